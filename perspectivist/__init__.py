@@ -1,0 +1,1 @@
+"""Whom do annotation models predict well, whom do they fail, and why?"""

@@ -1,0 +1,1 @@
+"""The ratings table, its cleaning and its splits."""

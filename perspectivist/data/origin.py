@@ -1,0 +1,54 @@
+"""Where a dataset's ratings came from, and what was left out on the way."""
+
+from typing import Self
+
+from pydantic import Field
+
+from perspectivist.records import Record
+
+
+class Sample(Record):
+    """The most texts and annotators that cleaning keeps."""
+
+    texts: int
+    annotators: int
+
+
+class Origin(Record):
+    """What must be said of a dataset wherever its results appear.
+
+    Attributes:
+        name: The dataset's name in every table.
+        family: Datasets of one family share texts or annotators, and are resampled together.
+        partial: Why this copy is not the whole dataset, if it is not.
+        simulated: Whether a program made the ratings up.
+        sample: Limits that cleaning applies. Only the paper's datasets have any.
+        dropped: The number of rows left out, by reason.
+        notes: Choices made in reading that the user should know of.
+    """
+
+    name: str
+    family: str
+    partial: str | None = None
+    simulated: bool = False
+    sample: Sample | None = None
+    dropped: dict[str, int] = Field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """The name, marked if the ratings are partial or simulated."""
+        if self.simulated:
+            return f"{self.name} (simulated)"
+        return f"{self.name} (partial)" if self.partial else self.name
+
+    def dropping(self, reason: str, rows: int) -> Self:
+        """This origin with more rows counted as left out."""
+        if not rows:
+            return self
+        dropped = self.dropped | {reason: self.dropped.get(reason, 0) + int(rows)}
+        return self.model_copy(update={"dropped": dropped})
+
+    def noting(self, note: str) -> Self:
+        """This origin with one more note."""
+        return self.model_copy(update={"notes": (*self.notes, note)})

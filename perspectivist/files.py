@@ -1,0 +1,44 @@
+"""Writing files so that a reader sees the old content or the new, never a part."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+UNFINISHED = ".*.unfinished"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a place to write, which replaces `path` once the block has ended without an error."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Readers of a Parquet dataset pass over names that start with a dot.
+    draft = path.with_name(UNFINISHED.replace("*", uuid4().hex))
+    try:
+        yield draft
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_parquet(path: Path, table: pa.Table, metadata: dict[str, str] | None = None) -> None:
+    """Write a table atomically. Dictionary columns read back as plain strings."""
+    with (
+        replacing(path) as draft,
+        pq.ParquetWriter(draft, table.schema, compression="zstd", store_schema=False) as writer,
+    ):
+        writer.write_table(table)
+        if metadata:
+            writer.add_key_value_metadata(metadata)

@@ -1,0 +1,1 @@
+"""Where the stages run on Ray, and how MLflow tracks them."""
