@@ -1,0 +1,1 @@
+"""Algorithms that predict the rating an annotator would give a text."""

@@ -1,0 +1,1 @@
+"""Kernel matrix factorisation: the search, the models it trains, and their compiled kernel."""

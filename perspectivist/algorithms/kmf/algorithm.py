@@ -1,0 +1,66 @@
+"""KMF as the paper ran it."""
+
+from dataclasses import asdict
+from typing import ClassVar
+
+import numpy as np
+
+from perspectivist.algorithms.kmf.config import KMFConfig
+from perspectivist.algorithms.protocol import Context, Cost, Size
+from perspectivist.arrays import FloatArray
+from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.splits import validation_split
+from perspectivist.records import Record
+
+_SECONDS_PER_STEP = 1e-8
+
+
+class KMF:
+    """Kernel matrix factorisation, with the size, kernel, rate and epoch chosen on validation.
+
+    Runs are fitted on 90% of the training ratings and chosen on 5%; the error on the last 5% is
+    only recorded. Nothing is refitted. An unseen text or annotator gets the average parameters
+    of the seen ones.
+    """
+
+    slug: ClassVar[str] = "kmf"
+    family: ClassVar[str] = "kmf"
+    version: ClassVar[int] = 1
+    Config: ClassVar[type[Record]] = KMFConfig
+
+    def __init__(self, config: KMFConfig) -> None:
+        self._config = config
+
+    def cost(self, size: Size) -> Cost:
+        steps = size.ratings * self._config.epochs * len(self._config.runs())
+        return Cost(seconds=_SECONDS_PER_STEP * steps)
+
+    def fit(self, train: Ratings, context: Context) -> None:
+        # Imported here so that only processes which fit KMF pay for loading numba.
+        from perspectivist.algorithms.kmf.search import first_run, search
+
+        fitted, validation, holdout = inner_split(train, context.rng)
+        if len(validation):
+            self._best = search(self._config, fitted, validation, context.rng)
+        else:
+            context.warnings.append("No rating is free for validation: took the first run.")
+            self._best = first_run(self._config, fitted, context.rng)
+        self._best.bundle.average_the_unseen()
+
+        run = self._best.bundle.runs[self._best.lane]
+        parameters = (train.texts.count + train.annotators.count) * (run.factors + 1)
+        context.details.update(asdict(run), epoch=self._best.epoch, parameters=parameters)
+        for name, ratings in (("validation_rmse", validation), ("holdout_rmse", holdout)):
+            if len(ratings):
+                errors = self.predict(ratings.pairs) - ratings.values
+                context.details[name] = float(np.sqrt(np.mean(errors**2)))
+
+    def predict(self, pairs: Pairs) -> FloatArray:
+        return self._best.predict(pairs)
+
+
+def inner_split(train: Ratings, rng: np.random.Generator) -> tuple[Ratings, Ratings, Ratings]:
+    """The ratings to fit on, those to choose by, and those whose error is only recorded."""
+    fitted, held_out = validation_split(train, rng)
+    chooses = np.arange(len(held_out)) % 2 == 0
+    return fitted, held_out.take(chooses), held_out.take(~chooses)
