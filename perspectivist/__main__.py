@@ -1,0 +1,5 @@
+"""`python -m perspectivist` is the `perspectivist` command."""
+
+from perspectivist.cli import main
+
+main()

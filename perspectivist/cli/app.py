@@ -1,0 +1,26 @@
+"""The commands, and the exit status."""
+
+import sys
+
+import typer
+
+from perspectivist.cli.console import err, say
+from perspectivist.errors import PerspectivistError
+
+BAD_INPUT = 2
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _about() -> None:
+    """Whom do annotation models predict well, whom do they fail, and why?"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command, and exit with its status."""
+    try:
+        app(arguments, prog_name="perspectivist")
+    except (PerspectivistError, OSError) as error:
+        say(f"Error: {error}", "red", console=err)
+        sys.exit(BAD_INPUT)

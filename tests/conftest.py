@@ -1,0 +1,57 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from perspectivist.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+SHARED = Path(os.environ.get("PERSPECTIVIST_SHARED", Path(__file__).parents[2] / "shared"))
+
+
+def shared_folder(name):
+    folder = SHARED / name
+    if not folder.is_dir():
+        reason = f"{folder} is absent; PERSPECTIVIST_SHARED names the folder that holds it"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    return shared_folder("data")
+
+
+@pytest.fixture(scope="session")
+def expected_dir():
+    return shared_folder("expected")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process."""
+
+    def invoke(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return invoke
