@@ -1,0 +1,1 @@
+"""Users' files: from an export as it was downloaded to `Ratings`."""

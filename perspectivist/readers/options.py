@@ -1,0 +1,113 @@
+"""The options wherever a file is read. Light to import: the command line's help needs it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, ValidationError
+
+from perspectivist.data.scale import Scale
+from perspectivist.errors import InputError, problems, quote
+from perspectivist.records import Record
+
+SKIP = "skip"
+_LABEL = re.compile(rf"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)|{SKIP})\s*(?:,|$)", re.DOTALL)
+
+
+def _spelt(value: Any) -> Any:
+    """YAML reads `2024` as a number, and `yes` as a boolean."""
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+def _names(value: Any) -> Any:
+    if value is None:
+        return ()
+    return tuple(map(_spelt, [value] if isinstance(value, str | int | float) else _listed(value)))
+
+
+def _listed(value: Any) -> list[Any]:
+    try:
+        return list(value)
+    except TypeError:
+        raise ValueError("expected a name or a list of names") from None
+
+
+def _conditions(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return [f"{column}={one}" for column, some in value.items() for one in _names(some)]
+    return _names(value)
+
+
+def _labels(value: Any) -> Any:
+    if value is None:
+        return {}
+    if isinstance(value, Mapping):
+        return {_spelt(word): None if to == SKIP else to for word, to in value.items()}
+    parts = [str(part) for part in _names(value)]
+    written = ",".join(parts)
+    if "=" not in written:
+        ordered = written.split(",") if len(parts) == 1 else parts
+        written = ",".join(f"{word}={rank}" for rank, word in enumerate(ordered))
+    pairs = [(word.strip(), to) for word, to in _LABEL.findall(written)]
+    if _LABEL.sub("", written) or len(dict(pairs)) != len(set(pairs)):
+        raise InputError(
+            f"{quote(','.join(parts))} does not give each label one number. Write, for example, "
+            f"--labels no=0,yes=1,unsure={SKIP}."
+        )
+    return _labels(dict(pairs))
+
+
+def _scale(value: Any) -> Any:
+    if isinstance(value, int | float):
+        raise ValueError('write it in quotes, as "1:5", or as [1, 5]: YAML reads 1:5 as a number')
+    if isinstance(value, str):
+        value = Scale.parse(value)
+    return (value.low, value.high) if isinstance(value, Scale) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Name = Annotated[str | None, BeforeValidator(_spelt)]
+
+
+class ReadOptions(Record):
+    """How to read a source. `perspectivist.read` describes each option."""
+
+    text: Names = ()
+    annotator: Names = ()
+    rating: Names = ()
+    labels: Annotated[dict[str, float | None], BeforeValidator(_labels)] = {}  # noqa: RUF012
+    scale: Annotated[tuple[float, float] | None, BeforeValidator(_scale)] = None
+    format: str | None = None
+    sheet: Name = None
+    where: Annotated[tuple[str, ...], BeforeValidator(_conditions)] = ()
+    time: Name = None
+    attributes: Path | None = None
+    attribute: Names = ()
+    item: Name = None
+    texts: Path | None = None
+    question: Name = None
+    sides: Names = ()
+    encoding: str | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+
+    @classmethod
+    def checked(cls, **options: Any) -> Self:
+        """Validate options as a user gave them.
+
+        Raises:
+            InputError: If one is unknown or malformed.
+        """
+        try:
+            return cls(**options)
+        except ValidationError as error:
+            cause = error.errors()[0].get("ctx", {}).get("error")
+            if isinstance(cause, InputError):
+                raise cause from None
+            raise InputError(f"Bad reading option. {problems(error)}.") from None
+
+    def relative_to(self, folder: Path) -> Self:
+        """These options, with the paths of their files resolved against a folder."""
+        paths = {"attributes": self.attributes, "texts": self.texts}
+        resolved = {name: folder / path.expanduser() for name, path in paths.items() if path}
+        return self.model_copy(update=resolved)
