@@ -1,0 +1,1 @@
+"""Public datasets: their declarations, and how their files are fetched and read."""

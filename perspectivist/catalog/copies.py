@@ -1,0 +1,122 @@
+"""Where a corpus's files lie, and which of them are there."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import file_digest
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from perspectivist.catalog.declarations import Corpus
+from perspectivist.catalog.sources import File
+from perspectivist.errors import InputError
+
+CACHE_VARIABLE = "PERSPECTIVIST_CACHE"
+
+
+class UnavailableError(InputError):
+    """A dataset's files are absent, and cannot be had without the user's help."""
+
+
+def cache_dir() -> Path:
+    """The folder that downloads go to."""
+    cache = os.environ.get(CACHE_VARIABLE) or user_cache_path("perspectivist", appauthor=False)
+    return Path(cache).expanduser() / "datasets"
+
+
+def data_root(data_dir: Path | None) -> Path:
+    """The folder to read from: the one given, which must exist, or else the cache."""
+    if data_dir is None:
+        return cache_dir()
+    if not data_dir.is_dir():
+        raise InputError(
+            f"The data folder {data_dir} does not exist or is not a folder. Give the folder that "
+            "holds one subfolder for each dataset."
+        )
+    return data_dir
+
+
+def sha256_of(path: Path) -> str:
+    """A file's checksum, in hexadecimal."""
+    with path.open("rb") as content:
+        return file_digest(content, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Copy:
+    """The files of a corpus that one folder holds.
+
+    Attributes:
+        corpus: What should be there.
+        folder: The corpus's own folder.
+        paths: The place of each file that is there.
+    """
+
+    corpus: Corpus
+    folder: Path
+    paths: dict[File, Path]
+
+    @property
+    def missing(self) -> list[File]:
+        """The declared files that are absent."""
+        return [file for file in dict.fromkeys(self.corpus.files) if file not in self.paths]
+
+    @property
+    def usable(self) -> bool:
+        """Whether there are any ratings, and the wordings that they need."""
+        has_ratings = any(part in self.paths for part in self.corpus.parts)
+        return has_ratings and self.corpus.texts not in self.missing
+
+    @property
+    def partial(self) -> str | None:
+        """Why this is not the whole dataset, if it is not."""
+        reasons = [self.corpus.partial, self.missing and f"lacks {self._missing_names()}"]
+        return "; ".join(reason for reason in reasons if reason) or None
+
+    @cached_property
+    def checksums(self) -> dict[File, str]:
+        """The SHA-256 of each file that is there."""
+        return {file: sha256_of(path) for file, path in self.paths.items()}
+
+    def alterations(self) -> list[str]:
+        """A sentence for each file that differs from its known copy."""
+        return [
+            f"{file.name} differs from the copy whose checksum is known: it may be another "
+            "release, or have been edited or cut short."
+            for file, found in self.checksums.items()
+            if file.sha256 not in (None, found)
+        ]
+
+    def unavailable(self) -> UnavailableError:
+        """The error that says what is absent, and how to obtain it."""
+        remedy = (
+            f"{self.corpus.by_hand}, and put the files in that folder."
+            if self.corpus.by_hand
+            else f"Run `perspectivist datasets fetch {self.corpus.family} --to "
+            f"{shlex.quote(str(self.folder.parent))}`."
+        )
+        return UnavailableError(f"{self.folder} lacks {self._missing_names()}. {remedy}")
+
+    def _missing_names(self) -> str:
+        return ", ".join(file.name for file in self.missing)
+
+
+def find_copy(corpus: Corpus, root: Path) -> Copy:
+    """Look for a corpus's files under a data folder or the cache."""
+    folder = root / corpus.folder
+    places = {file: _find(folder, file.name) for file in corpus.files}
+    return Copy(corpus, folder, {file: path for file, path in places.items() if path})
+
+
+def _find(folder: Path, name: str) -> Path | None:
+    if (folder / name).is_file():
+        return folder / name
+    # An archive that was unpacked by hand usually adds a folder of its own.
+    nested = sorted(path for path in folder.glob(f"*/{name}") if path.is_file())
+    if len(nested) > 1:
+        raise InputError(
+            f"{folder} holds {name} in several subfolders. Move the one to read into {folder}."
+        )
+    return nested[0] if nested else None

@@ -1,0 +1,141 @@
+"""What the catalogue knows about a dataset before any file is read."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Self
+
+import pandas as pd
+from pydantic import Field, model_validator
+
+from perspectivist.catalog.sources import Archive, File, Url
+from perspectivist.data.scale import Scale
+from perspectivist.records import Record
+
+NONE_STATED = "none stated"
+BINARY = Scale(0, 1)
+
+Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
+Phrase = Annotated[str, Field(min_length=1)]
+
+Layout = Callable[[Path, tuple[str, ...]], pd.DataFrame]
+"""Reads a file, given the label columns, as strings: `text`, `annotator` and each label."""
+
+
+class Credit(Record):
+    """Who made a corpus, who labelled it, and on what terms it may be used."""
+
+    citation: Phrase
+    labellers: Phrase
+    licence: Phrase
+    homepage: Url
+
+
+class Counts(Record):
+    """The size of a cleaned dataset, as Table 3 of the paper gives it."""
+
+    texts: int
+    annotators: int
+    per_text: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.texts:,} texts, {self.annotators:,} annotators and "
+            f"{self.per_text:.1f} ratings per text"
+        )
+
+
+class Corpus(Record):
+    """Files that are read together, and that hold the ratings of one or more datasets.
+
+    Attributes:
+        family: Datasets of one family share texts or annotators.
+        folder: The folder of its files, in the cache or the data folder.
+        credit: Its makers, labellers and terms.
+        parts: The files of ratings. A copy that lacks some of them is partial.
+        layout: Reads one part.
+        labels: The columns that its datasets take their ratings from.
+        texts: A file of wordings. If there is one, the parts name texts by id.
+        texts_layout: Reads that file as `id` and `text`.
+        archive: The download that holds all the files.
+        by_hand: What to do to obtain the files, if no program can.
+        platform_ids: Whether the annotators' ids come from a platform, and must be replaced.
+        checked: Whether the layout has been checked against real files.
+        partial: Why even all of these files are not the whole dataset.
+        notes: Choices made in reading that a user should know of.
+    """
+
+    family: Slug
+    folder: Slug
+    credit: Credit
+    parts: Annotated[tuple[File, ...], Field(min_length=1)]
+    layout: Layout
+    labels: tuple[str, ...]
+    texts: File | None = None
+    texts_layout: Callable[[Path], pd.DataFrame] | None = None
+    archive: Archive | None = None
+    by_hand: Phrase | None = None
+    platform_ids: bool = False
+    checked: bool = True
+    partial: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        """The parts, and the file of wordings if there is one."""
+        return (*self.parts, self.texts) if self.texts else self.parts
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if any(sum(map(bool, (f.url, self.archive, self.by_hand))) != 1 for f in self.files):
+            raise ValueError("each file needs exactly one of a url, an archive and by_hand")
+        if (self.texts is None) != (self.texts_layout is None):
+            raise ValueError("texts and texts_layout go together")
+        return self
+
+
+class Dataset(Record):
+    """One question put to the annotators of a corpus.
+
+    A rating is the label times `factor` plus `shift`, or its position among `words`.
+
+    Attributes:
+        slug: Its name on the command line and in every table.
+        corpus: The files that hold it.
+        scale: The range of its ratings, after mapping. Every rating is a whole number.
+        label: The column of its labels.
+        shift: Added to a numeric label.
+        factor: Multiplies a numeric label.
+        words: Worded labels, from the lowest up.
+        unordered: Worded labels that have no place on the scale. They are dropped and counted.
+        splits: The values of the column `split` that belong to it, if not all do.
+        paper: The paper's counts, if it is one of the paper's datasets.
+    """
+
+    slug: Slug
+    corpus: Corpus
+    scale: Scale
+    label: str
+    shift: int = 0
+    factor: int = 1
+    words: tuple[str, ...] = ()
+    unordered: tuple[str, ...] = ()
+    splits: tuple[str, ...] = ()
+    paper: Counts | None = None
+
+    @property
+    def family(self) -> str:
+        """The family of its corpus."""
+        return self.corpus.family
+
+    @property
+    def in_paper(self) -> bool:
+        """Whether it is one of the paper's 46."""
+        return self.paper is not None
+
+    @model_validator(mode="after")
+    def _check_mapping(self) -> Self:
+        if self.label not in self.corpus.labels:
+            raise ValueError(f"{self.label} is not among the corpus's labels")
+        if self.words and self.scale != Scale(0, len(self.words) - 1):
+            raise ValueError("the scale must count the words from 0")
+        return self

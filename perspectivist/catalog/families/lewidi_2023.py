@@ -1,0 +1,118 @@
+"""The sets of Learning With Disagreements 2023. The paper uses only their train files."""
+
+from perspectivist.catalog.declarations import BINARY, NONE_STATED, Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.documents import lewidi_2023
+from perspectivist.catalog.sources import on_github
+from perspectivist.data.scale import Scale
+
+REPOSITORY = "Le-Wi-Di/le-wi-di.github.io"
+COMMIT = "45d7b06e4c36b59472d6bdf9281f7f1e395eb0e0"
+HOMEPAGE = f"https://github.com/{REPOSITORY}"
+
+_EDITION = "Leonardelli et al. (2023), SemEval-2023 Task 11: Learning With Disagreements"
+_TRAIN_ONLY = "Only the train file is read, as in the paper."
+
+
+def _corpus(
+    name: str,
+    files: dict[str, str | None],
+    *,
+    makers: str,
+    labellers: str,
+    licence: str = NONE_STATED,
+    notes: tuple[str, ...] = (),
+) -> Corpus:
+    return Corpus(
+        family=name.lower(),
+        folder="lewidi-2023",
+        credit=Credit(
+            citation=f"{makers}; {_EDITION}",
+            labellers=labellers,
+            licence=licence,
+            homepage=HOMEPAGE,
+        ),
+        parts=on_github(REPOSITORY, COMMIT, f"LeWiDi_2-2023/{name}_dataset", files),
+        layout=lewidi_2023,
+        labels=("annotations",),
+        notes=notes,
+    )
+
+
+CONVABUSE = Dataset(
+    slug="convabuse",
+    corpus=_corpus(
+        "ConvAbuse",
+        {
+            "ConvAbuse_train.json": (
+                "f68d9c1e234afaf7e582103daac4e0f362da6418be3ff38e6cce76cfa3b674fc"
+            )
+        },
+        makers="Cercas Curry et al. (2021)",
+        labellers="eight experts in gender studies",
+        licence="CC BY 4.0",
+        notes=(_TRAIN_ONLY, "A text is four turns of a conversation, as a JSON string."),
+    ),
+    label="annotations",
+    shift=3,
+    scale=Scale(0, 4),
+    paper=Counts(texts=2398, annotators=8, per_text=3.0),
+)
+
+HS_BREXIT = Dataset(
+    slug="hs-brexit",
+    corpus=_corpus(
+        "HS-Brexit",
+        {
+            "HS-Brexit_train.json": (
+                "d204d83c7b1a73f037b3aff36aac61357c08a96f96292a37ac7655eb562d81fb"
+            )
+        },
+        makers="Akhtar et al. (2021)",
+        labellers="three members of the targeted group and three others",
+        notes=(_TRAIN_ONLY,),
+    ),
+    label="annotations",
+    scale=BINARY,
+    paper=Counts(texts=784, annotators=6, per_text=6.0),
+)
+
+MD_AGREEMENT = Dataset(
+    slug="md-agreement",
+    corpus=_corpus(
+        "MD-Agreement",
+        {
+            "MD-Agreement_train.json": (
+                "0b100595f7d10fd9b4624c647af2888597472b2dea90643dc788278714f57a6d"
+            )
+        },
+        makers="Leonardelli et al. (2021)",
+        labellers="MTurk workers",
+        licence="non-commercial research only",
+        notes=(
+            _TRAIN_ONLY,
+            "For non-commercial research only, without profiling. Its makers ask users to fill in "
+            "the form at https://github.com/dhfbk/annotators-agreement-dataset.",
+        ),
+    ),
+    label="annotations",
+    scale=BINARY,
+    paper=Counts(texts=6591, annotators=500, per_text=3.9),
+)
+
+ARMIS = Dataset(
+    slug="armis",
+    corpus=_corpus(
+        "ArMIS",
+        {
+            "ArMIS_train.json": (
+                "549dcd92484fa916e4b8076476fba451cda09b8dca0ba501e70cf5a72c1397f7"
+            ),
+            "ArMIS_dev.json": ("482112222496c64a704ea22f710bf184196beee848f5109406e3ca6196502526"),
+            "ArMIS_test.json": ("95498bb854fe476ee33a88cfecb3b05f26e0e1baef6c1083072a56b61586c06a"),
+        },
+        makers="Almanea and Poesio (2022)",
+        labellers="two women and a man of differing outlook",
+    ),
+    label="annotations",
+    scale=BINARY,
+)

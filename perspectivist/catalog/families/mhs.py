@@ -1,0 +1,48 @@
+"""Measuring Hate Speech: ten questions whose ratings all rise with hatefulness."""
+
+from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.layouts import Long
+from perspectivist.catalog.sources import File
+from perspectivist.data.scale import Scale
+
+_HOMEPAGE = "https://huggingface.co/datasets/ucberkeley-dlab/measuring-hate-speech"
+_FILE = "measuring-hate-speech.parquet"
+_COLUMNS = {
+    "sentiment": "sentiment",
+    "respect": "respect",
+    "insult": "insult",
+    "humiliation": "humiliate",
+    "status": "status",
+    "dehumanization": "dehumanize",
+    "violence": "violence",
+    "genocide": "genocide",
+    "attack-defense": "attack_defend",
+    "hate-speech": "hatespeech",
+}
+
+_CORPUS = Corpus(
+    family="mhs",
+    folder="measuring-hate-speech",
+    credit=Credit(
+        citation="Sachdeva et al. (2022), The Measuring Hate Speech Corpus, NLPerspectives; "
+        "Kennedy et al. (2020)",
+        labellers="7,912 crowd workers",
+        licence="CC BY 4.0",
+        homepage=_HOMEPAGE,
+    ),
+    parts=(File(name=_FILE, url=f"{_HOMEPAGE}/resolve/main/{_FILE}"),),
+    layout=Long(text=("text",), annotator="annotator_id"),
+    labels=tuple(_COLUMNS.values()),
+    checked=False,
+)
+
+DATASETS = tuple(
+    Dataset(
+        slug=f"mhs-{name}",
+        corpus=_CORPUS,
+        label=column,
+        scale=Scale(0, 2) if name == "hate-speech" else Scale(0, 4),
+        paper=Counts(texts=1362, annotators=494, per_text=1.6),
+    )
+    for name, column in _COLUMNS.items()
+)

@@ -1,0 +1,40 @@
+"""Sentiment as older adults rate it, from a study of age bias."""
+
+from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.layouts import Long
+from perspectivist.catalog.sources import File
+from perspectivist.data.scale import Scale
+
+_HOMEPAGE = "https://doi.org/10.7910/DVN/F6EMTS"
+
+_CORPUS = Corpus(
+    family="sentiment",
+    folder="age-bias-sentiment",
+    credit=Credit(
+        citation="Díaz et al. (2018), Addressing Age-Related Bias in Sentiment Analysis, CHI",
+        labellers="US survey respondents aged 50 or more",
+        licence="CC0 1.0",
+        homepage=_HOMEPAGE,
+    ),
+    parts=(
+        File(name="train_older_adult_annotations.csv"),
+        File(
+            name="test_annotations.csv",
+            sha256="d5e90afd4b74021083d0d9a375789d52adc3d984c1f27e847aa463c80e5a71dc",
+        ),
+    ),
+    by_hand=f"Download the ratings in their original CSV format from {_HOMEPAGE}",
+    layout=Long(text=("unit_text",), annotator="respondent_id", latin1=True),
+    labels=("annotation",),
+    platform_ids=True,
+    notes=("A file that is not valid UTF-8 is read as Latin-1.",),
+)
+
+DATASET = Dataset(
+    slug="sentiment",
+    corpus=_CORPUS,
+    label="annotation",
+    words=("Very negative", "Somewhat negative", "Neutral", "Somewhat positive", "Very positive"),
+    scale=Scale(0, 4),
+    paper=Counts(texts=8411, annotators=500, per_text=1.7),
+)

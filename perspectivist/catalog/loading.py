@@ -1,0 +1,99 @@
+"""Loading a catalogue dataset by its slug."""
+
+from dataclasses import replace
+from math import isclose
+from pathlib import Path
+
+from perspectivist.catalog.copies import Copy, UnavailableError, data_root, find_copy
+from perspectivist.catalog.declarations import Counts, Dataset
+from perspectivist.catalog.fetching import fetch
+from perspectivist.catalog.mapping import to_ratings
+from perspectivist.catalog.parsing import parse
+from perspectivist.catalog.registry import find_dataset
+from perspectivist.data.cleaning import clean
+from perspectivist.data.origin import Origin, Sample
+from perspectivist.data.ratings import Ratings
+
+__all__ = ["UnavailableError", "load", "load_dataset"]
+
+PAPER_SAMPLE = Sample(texts=10_000, annotators=500)
+UNCHECKED = "This loader follows the documented layout and is unchecked against real files."
+
+# The paper's seed is unknown, and seeds alone move MD-Agreement's ratings per text by over 10%.
+_COUNT_TOLERANCE = 0.15
+
+
+def load(slug: str, *, data_dir: str | Path | None = None) -> Ratings:
+    """Load a public dataset of the catalogue.
+
+    The labels are mapped to the dataset's scale, and rows without a rating, a text or an
+    annotator are dropped. Repeated ratings are still there, and no sample has been drawn: a run
+    does both, from its seed.
+
+    Args:
+        slug: The dataset's name, as `perspectivist datasets list` shows it.
+        data_dir: A folder of raw files, with a subfolder for each source. Nothing is downloaded
+            if it is given. Without it the files come from the cache, which the variable
+            `PERSPECTIVIST_CACHE` moves, and missing ones are downloaded first.
+
+    Returns:
+        The ratings. Their `origin` counts the dropped rows by reason, and says if the copy is
+        partial or differs from what is known of the dataset.
+
+    Raises:
+        UnavailableError: If the files are absent and cannot be downloaded.
+        InputError: If the slug is unknown, or a file is damaged.
+
+    Examples:
+        >>> load("hs-brexit")  # doctest: +SKIP
+        <Ratings hs-brexit: 4,704 ratings of 784 texts by 6 annotators, scale 0:1>
+    """
+    return load_dataset(slug, None if data_dir is None else Path(data_dir).expanduser())
+
+
+def load_dataset(slug: str, data_dir: Path | None) -> Ratings:
+    """The mapped but uncleaned ratings of a dataset: see `load`."""
+    dataset = find_dataset(slug)
+    copy = _usable_copy(dataset, data_dir)
+    origin = Origin(
+        name=dataset.slug,
+        family=dataset.family,
+        partial=copy.partial,
+        sample=PAPER_SAMPLE if dataset.in_paper else None,
+        notes=(*dataset.corpus.notes, *copy.alterations()),
+    )
+    return _compared_with_paper(to_ratings(dataset, parse(copy), origin), dataset)
+
+
+def _usable_copy(dataset: Dataset, data_dir: Path | None) -> Copy:
+    corpus, root = dataset.corpus, data_root(data_dir)
+    if data_dir is None and not corpus.by_hand:
+        fetch(corpus, root)
+    copy = find_copy(corpus, root)
+    if not copy.usable:
+        raise copy.unavailable()
+    return copy
+
+
+def _compared_with_paper(ratings: Ratings, dataset: Dataset) -> Ratings:
+    """Note the counts of an unchecked loader, and of a whole copy that misses the paper's."""
+    origin = ratings.origin if dataset.corpus.checked else ratings.origin.noting(UNCHECKED)
+    if dataset.paper is None or origin.partial:
+        return replace(ratings, origin=origin)
+    found = _counts(clean(ratings, seed=0))
+    agrees = all(
+        isclose(ours, getattr(dataset.paper, name), rel_tol=_COUNT_TOLERANCE)
+        for name, ours in found
+    )
+    if not (agrees and dataset.corpus.checked):
+        verdict = "close to" if agrees else "which differs from"
+        origin = origin.noting(
+            f"Cleaned with seed 0 it has {found}, {verdict} the paper's {dataset.paper}."
+        )
+    return replace(ratings, origin=origin)
+
+
+def _counts(cleaned: Ratings) -> Counts:
+    texts = cleaned.texts.count
+    per_text = len(cleaned) / max(texts, 1)
+    return Counts(texts=texts, annotators=cleaned.annotators.count, per_text=per_text)
