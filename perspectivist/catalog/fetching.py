@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from time import monotonic
 
 from filelock import FileLock
 from rich.console import Console
@@ -14,6 +15,9 @@ from perspectivist.catalog.download import DownloadError, download
 from perspectivist.catalog.sources import Archive
 from perspectivist.catalog.unpacking import ArchiveError, unpack
 
+REST_SECONDS = 30
+
+_failures: dict[tuple[Corpus, Path], tuple[float, str]] = {}
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
@@ -34,6 +38,18 @@ def fetch(corpus: Corpus, root: Path) -> Copy:
         if (copy := find_copy(corpus, root)).missing:
             _fetch_missing(copy)
     return find_copy(corpus, root)
+
+
+def fetch_unless_just_failed(corpus: Corpus, root: Path) -> None:
+    """Fetch, but spare a corpus's ten datasets from each waiting for the same dead server."""
+    rest_until, reason = _failures.get((corpus, root), (0.0, ""))
+    if monotonic() < rest_until and find_copy(corpus, root).missing:
+        raise UnavailableError(reason)
+    try:
+        fetch(corpus, root)
+    except UnavailableError as error:
+        _failures[corpus, root] = monotonic() + REST_SECONDS, str(error)
+        raise
 
 
 def _fetch_missing(copy: Copy) -> None:
@@ -76,5 +92,6 @@ def _or_by_hand(url: str, then: str) -> Iterator[None]:
     except (DownloadError, ArchiveError) as error:
         cause = f"it {error.problem}" if isinstance(error, ArchiveError) else error
         raise UnavailableError(
-            f"{url} could not be fetched: {cause}. Try again, or download it yourself and {then}."
+            f"{url} could not be fetched: {cause}. Try again in a minute, or download it "
+            f"yourself and {then}."
         ) from error

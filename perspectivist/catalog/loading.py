@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perspectivist.catalog.copies import Copy, UnavailableError, data_root, find_copy
 from perspectivist.catalog.declarations import Counts, Dataset
-from perspectivist.catalog.fetching import fetch
+from perspectivist.catalog.fetching import fetch_unless_just_failed
 from perspectivist.catalog.mapping import to_ratings
 from perspectivist.catalog.parsing import parse
 from perspectivist.catalog.registry import find_dataset
@@ -68,7 +68,7 @@ def load_dataset(slug: str, data_dir: Path | None) -> Ratings:
 def _usable_copy(dataset: Dataset, data_dir: Path | None) -> Copy:
     corpus, root = dataset.corpus, data_root(data_dir)
     if data_dir is None and not corpus.by_hand:
-        fetch(corpus, root)
+        fetch_unless_just_failed(corpus, root)
     copy = find_copy(corpus, root)
     if not copy.usable:
         raise copy.unavailable()

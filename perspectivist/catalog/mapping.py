@@ -56,15 +56,18 @@ def _is_sampled(rows: pd.DataFrame, origin: Origin) -> bool:
 
 def _values(dataset: Dataset, rows: pd.DataFrame) -> FloatArray:
     codes, labels = pd.factorize(rows[dataset.label].str.strip())
-    if dataset.words:
-        levels = pd.Index(dataset.words).get_indexer(labels).astype(np.float64)
-    else:
-        numbers = pd.Series(pd.to_numeric(labels, errors="coerce"), dtype=np.float64)
-        levels = (numbers * dataset.factor + dataset.shift).to_numpy()
+    levels: FloatArray = _levels(dataset, pd.Series(labels)).to_numpy(np.float64)
     valid = np.isin(levels, np.arange(dataset.scale.low, dataset.scale.high + 1))
     if not valid.all():
         raise _bad_label(dataset, rows.iloc[int(np.argmin(valid[codes]))])
     return levels[codes]
+
+
+def _levels(dataset: Dataset, labels: pd.Series) -> pd.Series:
+    """The rating that each label stands for, or NaN."""
+    if dataset.words:
+        return labels.map({word: level for level, word in enumerate(dataset.words)})
+    return pd.to_numeric(labels, errors="coerce") * dataset.factor + dataset.shift
 
 
 def _bad_label(dataset: Dataset, row: pd.Series) -> InputError:

@@ -31,7 +31,7 @@ def _parse(
     paths = dict(places)
     parts = [_read_part(corpus, paths[part]) for part in corpus.parts if part in paths]
     rows = pd.concat(parts, ignore_index=True).astype({"file": "category"})
-    rows["annotator"] = rows["annotator"].str.strip()
+    rows["annotator"] = _plain(rows["annotator"])
     if corpus.texts and corpus.texts_layout:
         wordings = corpus.texts_layout(paths[corpus.texts])
         rows["text"] = _look_up(rows["text"], wordings, paths[corpus.texts])
@@ -47,14 +47,19 @@ def _read_part(corpus: Corpus, path: Path) -> pd.DataFrame:
     return rows.assign(file=str(path))
 
 
+def _plain(ids: pd.Series) -> pd.Series:
+    """Ids without padding, and `7` for the `7.0` that a table of floats makes of it."""
+    return ids.str.strip().str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
+
+
 def _look_up(ids: pd.Series, wordings: pd.DataFrame, path: Path) -> pd.Series:
     """The wording of each id, or the empty string if there is none."""
-    distinct = wordings.assign(id=wordings["id"].str.strip()).drop_duplicates()
+    distinct = wordings.assign(id=_plain(wordings["id"])).drop_duplicates()
     by_id = distinct[distinct["id"] != ""].set_index("id")["text"]
     if by_id.index.has_duplicates:
         repeated = by_id.index[by_id.index.duplicated()][0]
         raise damaged(path, f"gives several texts the id {quote(repeated)}")
-    texts = by_id.reindex(ids.str.strip())
+    texts = by_id.reindex(_plain(ids))
     if texts.isna().all():
         raise damaged(path, "holds none of the texts that were rated")
     return texts.fillna("").set_axis(ids.index)

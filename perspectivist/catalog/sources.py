@@ -33,9 +33,7 @@ class Archive(Record):
     sha256: Sha256 | None = None
 
 
-def on_github(
-    repository: str, commit: str, folder: str, files: dict[str, str | None]
-) -> tuple[File, ...]:
-    """Declare files of one folder of a pinned commit, given their names and checksums."""
+def on_github(repository: str, commit: str, folder: str, *files: File) -> tuple[File, ...]:
+    """Give files their addresses in one folder of a pinned commit."""
     base = "/".join(filter(None, (GITHUB_FILES, repository, commit, folder)))
-    return tuple(File(name=name, url=f"{base}/{name}", sha256=sha) for name, sha in files.items())
+    return tuple(File(name=it.name, url=f"{base}/{it.name}", sha256=it.sha256) for it in files)

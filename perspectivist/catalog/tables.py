@@ -12,6 +12,8 @@ from pyarrow import csv
 from perspectivist.errors import InputError, listing
 
 _BLOCK_BYTES = 16 << 20
+# Arrow lets an unclosed quote swallow the rest of a file. This extra row would go with it.
+_END = b"end of the file\n"
 
 
 def damaged(file: Path, problem: str) -> InputError:
@@ -56,6 +58,21 @@ def as_utf8(content: bytes, file: Path, *, latin1: bool = False) -> bytes:
 
 def parse_table(content: bytes, file: Path, columns: Sequence[str]) -> pd.DataFrame:
     """Parse the UTF-8 content of a CSV or TSV file, refusing ragged rows."""
+    table, ragged = _parse(content.rstrip(b"\r\n") + b"\n" + _END, file, columns)
+    _require_columns(file, table.column_names, columns)
+    if not ragged or ragged[-1].text != _END.decode().strip():
+        raise damaged(file, "ends inside a quoted cell")
+    if len(ragged) > 1:
+        row = ragged[0]
+        raise damaged(
+            file, f"has {row.actual_columns} cells in row {row.number}, not {row.expected_columns}"
+        )
+    return _as_strings(table, columns)
+
+
+def _parse(
+    content: bytes, file: Path, columns: Sequence[str]
+) -> tuple[pa.Table, list[csv.InvalidRow]]:
     ragged: list[csv.InvalidRow] = []
 
     def note_ragged(row: csv.InvalidRow) -> str:
@@ -65,7 +82,7 @@ def parse_table(content: bytes, file: Path, columns: Sequence[str]) -> pd.DataFr
     # Arrow's own messages quote the row, which may hold a worker's id.
     try:
         table = csv.read_csv(
-            pa.BufferReader(content if content.endswith(b"\n") else content + b"\n"),
+            pa.BufferReader(content),
             csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES),
             csv.ParseOptions(
                 delimiter="\t" if file.suffix == ".tsv" else ",",
@@ -76,13 +93,7 @@ def parse_table(content: bytes, file: Path, columns: Sequence[str]) -> pd.DataFr
         )
     except pa.ArrowException:
         raise damaged(file, "cannot be read as a table") from None
-    _require_columns(file, table.column_names, columns)
-    if ragged:
-        row = ragged[0]
-        raise damaged(
-            file, f"has {row.actual_columns} cells in row {row.number}, not {row.expected_columns}"
-        )
-    return _as_strings(table, columns)
+    return table, ragged
 
 
 def _read_parquet(file: Path, columns: Sequence[str]) -> pd.DataFrame:

@@ -2,20 +2,20 @@
 
 from perspectivist.catalog.declarations import BINARY, NONE_STATED, Corpus, Counts, Credit, Dataset
 from perspectivist.catalog.layouts import Long, Wordings
-from perspectivist.catalog.sources import on_github
+from perspectivist.catalog.sources import File, on_github
 
 _VOTES, _WORDS = on_github(
     "CLARIN-PL/personalized-nlp",
     "49abd823043a78dc0523448988ac1a689a719797",
     "personalized_nlp/storage/cockamamie_gobbledegook/texts",
-    {
-        "cockamamie_annotations_only_controversial_a_non_empty.csv": (
-            "f2116aae6cc4c8813418a223f1f35a5bc80b329d67534b7b287548aa81826032"
-        ),
-        "cockamamie_texts_only_controversial_a_non_empty.csv": (
-            "31998786f9a15b60a7eda3505e942f001bf820f7761b7bdcc3deaba776874041"
-        ),
-    },
+    File(
+        name="cockamamie_annotations_only_controversial_a_non_empty.csv",
+        sha256="f2116aae6cc4c8813418a223f1f35a5bc80b329d67534b7b287548aa81826032",
+    ),
+    File(
+        name="cockamamie_texts_only_controversial_a_non_empty.csv",
+        sha256="31998786f9a15b60a7eda3505e942f001bf820f7761b7bdcc3deaba776874041",
+    ),
 )
 
 _CORPUS = Corpus(

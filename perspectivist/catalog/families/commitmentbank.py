@@ -2,7 +2,7 @@
 
 from perspectivist.catalog.declarations import NONE_STATED, Corpus, Counts, Credit, Dataset
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import on_github
+from perspectivist.catalog.sources import File, on_github
 from perspectivist.data.scale import Scale
 
 _CORPUS = Corpus(
@@ -19,11 +19,10 @@ _CORPUS = Corpus(
         "mcdm/CommitmentBank",
         "14ea91f56e3575b011d28fca5c37a1f5e92769b7",
         "",
-        {
-            "CommitmentBank-All.csv": (
-                "34a368dfdd87f4ea75638e34ecd9df0297577e238748a36280a9b047632bb769"
-            )
-        },
+        File(
+            name="CommitmentBank-All.csv",
+            sha256="34a368dfdd87f4ea75638e34ecd9df0297577e238748a36280a9b047632bb769",
+        ),
     ),
     # It takes all three fields to tell the 1,200 items apart.
     layout=Long(text=("Context", "Target", "Prompt"), annotator="WorkerID"),

@@ -10,7 +10,7 @@ _CORPUS = Corpus(
     credit=Credit(
         citation="Kennedy et al. (2022), Introducing the Gab Hate Corpus, Language Resources and "
         "Evaluation",
-        labellers="18 trained annotators",
+        labellers="18 annotators",
         licence="CC BY 4.0",
         homepage="https://osf.io/edua3/",
     ),

@@ -2,7 +2,7 @@
 
 from perspectivist.catalog.declarations import BINARY, NONE_STATED, Corpus, Counts, Credit, Dataset
 from perspectivist.catalog.documents import lewidi_2023
-from perspectivist.catalog.sources import on_github
+from perspectivist.catalog.sources import File, on_github
 from perspectivist.data.scale import Scale
 
 REPOSITORY = "Le-Wi-Di/le-wi-di.github.io"
@@ -15,8 +15,7 @@ _TRAIN_ONLY = "Only the train file is read, as in the paper."
 
 def _corpus(
     name: str,
-    files: dict[str, str | None],
-    *,
+    *files: File,
     makers: str,
     labellers: str,
     licence: str = NONE_STATED,
@@ -31,7 +30,7 @@ def _corpus(
             licence=licence,
             homepage=HOMEPAGE,
         ),
-        parts=on_github(REPOSITORY, COMMIT, f"LeWiDi_2-2023/{name}_dataset", files),
+        parts=on_github(REPOSITORY, COMMIT, f"LeWiDi_2-2023/{name}_dataset", *files),
         layout=lewidi_2023,
         labels=("annotations",),
         notes=notes,
@@ -42,11 +41,10 @@ CONVABUSE = Dataset(
     slug="convabuse",
     corpus=_corpus(
         "ConvAbuse",
-        {
-            "ConvAbuse_train.json": (
-                "f68d9c1e234afaf7e582103daac4e0f362da6418be3ff38e6cce76cfa3b674fc"
-            )
-        },
+        File(
+            name="ConvAbuse_train.json",
+            sha256="f68d9c1e234afaf7e582103daac4e0f362da6418be3ff38e6cce76cfa3b674fc",
+        ),
         makers="Cercas Curry et al. (2021)",
         labellers="eight experts in gender studies",
         licence="CC BY 4.0",
@@ -62,11 +60,10 @@ HS_BREXIT = Dataset(
     slug="hs-brexit",
     corpus=_corpus(
         "HS-Brexit",
-        {
-            "HS-Brexit_train.json": (
-                "d204d83c7b1a73f037b3aff36aac61357c08a96f96292a37ac7655eb562d81fb"
-            )
-        },
+        File(
+            name="HS-Brexit_train.json",
+            sha256="d204d83c7b1a73f037b3aff36aac61357c08a96f96292a37ac7655eb562d81fb",
+        ),
         makers="Akhtar et al. (2021)",
         labellers="three members of the targeted group and three others",
         notes=(_TRAIN_ONLY,),
@@ -80,11 +77,10 @@ MD_AGREEMENT = Dataset(
     slug="md-agreement",
     corpus=_corpus(
         "MD-Agreement",
-        {
-            "MD-Agreement_train.json": (
-                "0b100595f7d10fd9b4624c647af2888597472b2dea90643dc788278714f57a6d"
-            )
-        },
+        File(
+            name="MD-Agreement_train.json",
+            sha256="0b100595f7d10fd9b4624c647af2888597472b2dea90643dc788278714f57a6d",
+        ),
         makers="Leonardelli et al. (2021)",
         labellers="MTurk workers",
         licence="non-commercial research only",
@@ -103,13 +99,18 @@ ARMIS = Dataset(
     slug="armis",
     corpus=_corpus(
         "ArMIS",
-        {
-            "ArMIS_train.json": (
-                "549dcd92484fa916e4b8076476fba451cda09b8dca0ba501e70cf5a72c1397f7"
-            ),
-            "ArMIS_dev.json": ("482112222496c64a704ea22f710bf184196beee848f5109406e3ca6196502526"),
-            "ArMIS_test.json": ("95498bb854fe476ee33a88cfecb3b05f26e0e1baef6c1083072a56b61586c06a"),
-        },
+        File(
+            name="ArMIS_train.json",
+            sha256="549dcd92484fa916e4b8076476fba451cda09b8dca0ba501e70cf5a72c1397f7",
+        ),
+        File(
+            name="ArMIS_dev.json",
+            sha256="482112222496c64a704ea22f710bf184196beee848f5109406e3ca6196502526",
+        ),
+        File(
+            name="ArMIS_test.json",
+            sha256="95498bb854fe476ee33a88cfecb3b05f26e0e1baef6c1083072a56b61586c06a",
+        ),
         makers="Almanea and Poesio (2022)",
         labellers="two women and a man of differing outlook",
     ),

@@ -3,7 +3,7 @@
 from perspectivist.catalog.declarations import NONE_STATED, Corpus, Credit, Dataset
 from perspectivist.catalog.documents import Lewidi2025
 from perspectivist.catalog.families.lewidi_2023 import COMMIT, HOMEPAGE, REPOSITORY
-from perspectivist.catalog.sources import on_github
+from perspectivist.catalog.sources import File, on_github
 from perspectivist.data.scale import Scale
 
 _EDITION = "Leonardelli et al. (2025), Learning With Disagreements, third edition"
@@ -11,8 +11,7 @@ _EDITION = "Leonardelli et al. (2025), Learning With Disagreements, third editio
 
 def _corpus(
     name: str,
-    files: dict[str, str | None],
-    *,
+    *files: File,
     fields: tuple[str, str],
     citation: str,
     labellers: str,
@@ -23,7 +22,7 @@ def _corpus(
         credit=Credit(
             citation=citation, labellers=labellers, licence=NONE_STATED, homepage=HOMEPAGE
         ),
-        parts=on_github(REPOSITORY, COMMIT, f"LeWiDi_3-2025/{name}", files),
+        parts=on_github(REPOSITORY, COMMIT, f"LeWiDi_3-2025/{name}", *files),
         layout=Lewidi2025(fields),
         labels=("annotations",),
         notes=(f"A text is its {fields[0]} and its {fields[1]}, joined by a newline.",),
@@ -34,11 +33,15 @@ CSC = Dataset(
     slug="csc",
     corpus=_corpus(
         "CSC",
-        {
-            "CSC_train.json": None,
-            "CSC_dev.json": ("e20b142573639c50640b2ab720d79d348005b174e36bc8332fbadbfd53160be5"),
-            "CSC_test.json": ("80b7c33bd11de5bf6637876b73d923735029e8732eda3eba3f7b8b257f7b4181"),
-        },
+        File(name="CSC_train.json"),
+        File(
+            name="CSC_dev.json",
+            sha256="e20b142573639c50640b2ab720d79d348005b174e36bc8332fbadbfd53160be5",
+        ),
+        File(
+            name="CSC_test.json",
+            sha256="80b7c33bd11de5bf6637876b73d923735029e8732eda3eba3f7b8b257f7b4181",
+        ),
         fields=("context", "response"),
         citation="Jang and Frassinelli (2024), Generalizable Sarcasm Detection is Just Around the "
         f"Corner, of Course!, NAACL; {_EDITION}",
@@ -52,17 +55,18 @@ PARAPHRASE = Dataset(
     slug="paraphrase",
     corpus=_corpus(
         "Paraphrase",
-        {
-            "Paraphrase_train.json": (
-                "2ec98bad361732dbb568e4acea339edbbd747299fbd716e99812e4f14042bc53"
-            ),
-            "Paraphrase_dev.json": (
-                "821f8b142d63c9ccc38cb801fa6ca4cdcfe5049c8bfb151c7d7d3dd025db8e03"
-            ),
-            "Paraphrase_test.json": (
-                "5c2396b91ae84edcf64b1b529b8ade83b1fa3a78b4b930cbcf613b917875ae1d"
-            ),
-        },
+        File(
+            name="Paraphrase_train.json",
+            sha256="2ec98bad361732dbb568e4acea339edbbd747299fbd716e99812e4f14042bc53",
+        ),
+        File(
+            name="Paraphrase_dev.json",
+            sha256="821f8b142d63c9ccc38cb801fa6ca4cdcfe5049c8bfb151c7d7d3dd025db8e03",
+        ),
+        File(
+            name="Paraphrase_test.json",
+            sha256="5c2396b91ae84edcf64b1b529b8ade83b1fa3a78b4b930cbcf613b917875ae1d",
+        ),
         fields=("Question1", "Question2"),
         citation=_EDITION,
         labellers="four master's students",

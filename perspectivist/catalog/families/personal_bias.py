@@ -2,7 +2,7 @@
 
 from perspectivist.catalog.declarations import NONE_STATED, Corpus, Counts, Credit, Dataset
 from perspectivist.catalog.layouts import personal_bias_ratings, personal_bias_texts
-from perspectivist.catalog.sources import on_github
+from perspectivist.catalog.sources import File, on_github
 from perspectivist.data.scale import Scale
 
 _COLUMNS = {
@@ -22,7 +22,10 @@ _COLUMNS = {
     "CLARIN-PL/personal-bias",
     "c0c5062d19d8f5c795bf6f5e360fcd6e8837aede",
     "data",
-    {"sample_data.zip": ("fde6f0de6ee815e8ec805c9ca96ba6184b0adb27ebac8c86c1b085fd76b38c7a")},
+    File(
+        name="sample_data.zip",
+        sha256="fde6f0de6ee815e8ec805c9ca96ba6184b0adb27ebac8c86c1b085fd76b38c7a",
+    ),
 )
 
 _CORPUS = Corpus(

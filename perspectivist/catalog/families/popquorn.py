@@ -2,7 +2,7 @@
 
 from perspectivist.catalog.declarations import NONE_STATED, Corpus, Credit, Dataset
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import on_github
+from perspectivist.catalog.sources import File, on_github
 from perspectivist.data.scale import Scale
 
 _REPOSITORY = "Jiaxin-Pei/Potato-Prolific-Dataset"
@@ -21,11 +21,10 @@ _CORPUS = Corpus(
         _REPOSITORY,
         "dbb118c29b3d9bcce5aa172d8249ded9ece4df84",
         "dataset",
-        {
-            "offensiveness/raw_data.csv": (
-                "fb0589093d45da76bf4ef4d0abff679b540bdd5b17af5764913b3ccd0a069e1e"
-            )
-        },
+        File(
+            name="offensiveness/raw_data.csv",
+            sha256="fb0589093d45da76bf4ef4d0abff679b540bdd5b17af5764913b3ccd0a069e1e",
+        ),
     ),
     layout=Long(text=("text",), annotator="user_id"),
     labels=("offensiveness",),
