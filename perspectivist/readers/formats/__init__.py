@@ -1,0 +1,1 @@
+"""File formats: from bytes, or a caller's object, to tables of strings."""

@@ -1,0 +1,92 @@
+"""From rows of cells to a table: finding the header, and passing over empty rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+
+from perspectivist.errors import InputError, quote
+from perspectivist.readers import limits
+from perspectivist.readers.cells import Cells, column
+from perspectivist.readers.log import Log, counted
+from perspectivist.readers.names import knows_roles
+from perspectivist.readers.table import PATH, ROW, Table
+
+HEAD_ROWS = 100
+
+
+def columns_of(rows: Sequence[Sequence[object]], path: str) -> list[Cells]:
+    """Rows as columns. Short rows are filled with blanks."""
+    width = max(map(len, rows), default=0)
+    limits.COLUMNS.check(width, path)
+    limits.CELLS.check(width * len(rows), path)
+    return [column(cells) for cells in zip_longest(*rows, fillvalue="")]
+
+
+def header_row(head: Sequence[Sequence[str]]) -> int:
+    """The position of the header among a file's first rows, which may start with a title."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
+    # A title fills a cell or two. A header may leave one empty, above the row numbers.
+    least = max(2, (max(filled, default=0) + 1) // 2)
+    first = next((at for at, count in enumerate(filled) if count >= least), 0)
+    if not head or knows_roles(head[first]):
+        return first
+    fuller = next((at for at in range(first, len(head)) if filled[at] > filled[first]), None)
+    if fuller is None:
+        return first
+    is_title = filled[first] == 2 and bool(head[first][0].strip())
+    return fuller if is_title or (filled[first] < 4 and knows_roles(head[fuller])) else first
+
+
+def tabulate(columns: Sequence[Cells], path: str, log: Log, first_row: int = 1) -> Table:
+    """The table below the header. Rows are numbered as in a spreadsheet."""
+    head = list(zip(*(cells.iloc[:HEAD_ROWS].tolist() for cells in columns), strict=True))
+    if not head:
+        raise empty(path)
+    at = header_row(head)
+    if titles := sum(any(map(str.strip, row)) for row in head[:at]):
+        log.note(f"Passed over {counted(titles, 'row')} above the header.")
+    body = [cells.iloc[at + 1 :].reset_index(drop=True) for cells in columns]
+    named = {
+        name: cells
+        for name, heading, cells in zip(distinct_names(head[at]), head[at], body, strict=True)
+        if heading.strip() or (cells.str.strip() != "").any()
+    }
+    table = Table.of(path, named, np.arange(len(body[0])) + first_row + at + 1)
+    # Joining files end to end repeats the header.
+    echoes = _rows_equal_to([name.strip() for name in head[at]], body)
+    blank = _rows_equal_to([""] * len(body), body)
+    log.drop("repeated header", len(np.setdiff1d(echoes, blank)))
+    unwanted = np.union1d(echoes, blank)
+    return table.take(np.delete(np.arange(len(table)), unwanted)) if len(unwanted) else table
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """A name for each column. Equal headings are all numbered, so that none wins unnoticed."""
+    names = [" ".join(name.split()) or f"column {at}" for at, name in enumerate(header, 1)]
+    total, seen = Counter([*names, PATH, ROW]), Counter[str]()
+    for at, name in enumerate(names):
+        while total[name] > 1 and names[at] in total:
+            seen[name] += 1
+            names[at] = f"{name} ({seen[name]})"
+    return names
+
+
+def empty(path: str) -> InputError:
+    """The error for a file without rows."""
+    return InputError(
+        f"{quote(path)} is empty. It needs a header, such as text,annotator,rating, and a row "
+        "for each rating."
+    )
+
+
+def _rows_equal_to(row: Sequence[str], columns: Sequence[Cells]) -> np.ndarray:
+    rows = np.arange(len(columns[0]))
+    # The column with the least text rules out most rows soonest.
+    for value, cells in sorted(zip(row, columns, strict=True), key=lambda pair: pair[1].nbytes):
+        if not len(rows):
+            break
+        some = cells if len(rows) == len(cells) else cells.iloc[rows]
+        rows = rows[(some.str.strip() == value).to_numpy()]
+    return rows

@@ -1,0 +1,114 @@
+"""From a source to its tables. A file's format is told by its content."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from perspectivist.errors import InputError, quote
+from perspectivist.readers.formats.archives import ZIP, File, Unpacker
+from perspectivist.readers.formats.delimited import read_delimited
+from perspectivist.readers.formats.encoding import as_utf8
+from perspectivist.readers.formats.frames import is_frame, read_frame, read_parquet
+from perspectivist.readers.formats.grid import empty
+from perspectivist.readers.formats.json_files import read_json
+from perspectivist.readers.formats.records import record_columns
+from perspectivist.readers.formats.workbook import read_workbook
+from perspectivist.readers.log import Log
+from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.table import Table, stem
+
+IN_MEMORY = "ratings"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_JSON = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([\[\]{"\d]|$))')
+_MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A source's tables, its name, and the metadata of its Parquet files."""
+
+    name: str
+    tables: list[Table]
+    metadata: dict[bytes, bytes]
+
+
+def load(source: Any, options: ReadOptions, log: Log) -> Loaded:
+    """Read a path, a table in memory, or several of either."""
+    parts, metadata = _parts(source), dict[bytes, bytes]()
+    unpacker = Unpacker(log, filter(None, (options.texts, options.attributes)))
+    tables = []
+    for name, part in parts:
+        if isinstance(part, Path):
+            for file in unpacker.files(part):
+                tables += _tables(file, options, log, metadata)
+        elif isinstance(part, list):
+            tables.append(Table.of(name, record_columns(part, name), range(1, len(part) + 1)))
+        else:
+            tables.append(read_frame(part, name))
+    filled = [table for table in tables if len(table) and table.names]
+    if not filled:
+        first = parts[0][1]
+        raise empty(first.name if isinstance(first, Path) else IN_MEMORY)
+    if len(filled) < len(tables):
+        log.note(f"Empty files were passed over: {len(tables) - len(filled)}.")
+    return Loaded(_name([part for _, part in parts]), filled, metadata)
+
+
+def _parts(source: Any) -> list[tuple[str, Any]]:
+    is_list = isinstance(source, list | tuple) and len(source) > 0
+    if is_list and all(isinstance(each, dict) for each in source):
+        return [(IN_MEMORY, list(source))]
+    if isinstance(source, Mapping) and source and all(map(is_frame, source.values())):
+        return [(str(split), frame) for split, frame in source.items()]
+    parts = [_part(each) for each in (source if is_list else [source])]
+    # A file that is named twice is read once.
+    unique = {each.resolve() if isinstance(each, Path) else id(each): each for each in parts}
+    return [(IN_MEMORY, each) for each in unique.values()]
+
+
+def _part(source: Any) -> Any:
+    if isinstance(source, str | os.PathLike):
+        return Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on ~nobody)
+    if is_frame(source):
+        return source
+    raise InputError(
+        f"Ratings cannot be read from {quote(source)}, a {type(source).__name__}. Give a path, a "
+        "list of paths, a DataFrame, an Arrow table or a Hugging Face dataset."
+    )
+
+
+def _name(parts: list[Any]) -> str:
+    paths = [part.absolute() for part in parts if isinstance(part, Path)]
+    stems = sorted(path.resolve().name if path.is_dir() else stem(path.name) for path in paths)
+    prefix = os.path.commonprefix(stems)  # noqa: RUF071 (these are names, not paths)
+    shared = prefix.rstrip(" _-.") if len(stems) > 1 else prefix
+    name = shared if len(stems) < 2 or len(shared) > 2 else paths[0].resolve().parent.name
+    return name.encode(errors="replace").decode() or IN_MEMORY
+
+
+def _tables(
+    file: File, options: ReadOptions, log: Log, metadata: dict[bytes, bytes]
+) -> Iterator[Table]:
+    if file.data.startswith(b"PAR1"):
+        table = read_parquet(file)
+        metadata |= table.schema.metadata or {}
+        yield read_frame(table, file.path)
+    elif file.data.startswith((ZIP, _OLD_EXCEL)):
+        yield from read_workbook(file, options.sheet, log)
+    else:
+        yield _text_table(as_utf8(file, options.encoding, log), file.path, options, log)
+
+
+def _text_table(data: bytes, path: str, options: ReadOptions, log: Log) -> Table:
+    if not data or data.isspace():
+        return Table.of(path, {}, [])
+    if _MARKUP.match(data):
+        raise InputError(
+            f"{quote(path)} is a web page or XML, not a table. Export the ratings as CSV or JSON."
+        )
+    if _JSON.match(data) or (".json" in path.lower()[-9:] and data.lstrip()[:1] in b"[{"):
+        return read_json(data, path, options.sheet, log)
+    return read_delimited(data, path, log)
