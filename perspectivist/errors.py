@@ -49,3 +49,8 @@ def problems(error: ValidationError) -> str:
 def printable(text: str) -> str:
     """The text with its control characters spelt out, so that it cannot steer a terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 trial`, `2,000 trials`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,12 +8,12 @@ from perspectivist.data.scale import Scale
 from perspectivist.seeds import generator
 
 _CUTS = (-1.2, -0.4, 0.4, 1.2)
-_NOISE = 0.8
+_NOISE = 0.5
 _SHIFT = 2.0
 
 
 def simulate_panel(
-    *, texts: int = 1000, annotators: int = 100, per_text: int = 8, seed: int = 0
+    *, texts: int = 2000, annotators: int = 100, per_text: int = 10, seed: int = 0
 ) -> Ratings:
     """Simulate ratings from 1 to 5 by a panel in which three annotators in ten differ.
 

@@ -81,7 +81,7 @@ def require_splittable(ratings: Ratings, seed: int) -> None:
     """Raise now what splitting these uncleaned ratings would raise later."""
     distinct = 1 + np.count_nonzero(np.diff(ratings.pairs.codes()))
     most_reserved = ratings.texts.count + ratings.annotators.count - 1
-    if distinct < RATINGS_PER_TEST_RATING or distinct <= most_reserved:
+    if ratings.origin.sample or distinct < RATINGS_PER_TEST_RATING or distinct <= most_reserved:
         paper_split(clean(ratings, seed), seed)
 
 

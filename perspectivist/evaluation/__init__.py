@@ -1,0 +1,1 @@
+"""One trial, its errors, and the behaviour of each annotator."""

@@ -1,0 +1,44 @@
+"""Test errors for each annotator, and for a whole trial."""
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import FloatArray
+from perspectivist.data.ratings import Ratings
+from perspectivist.evaluation.behaviour import z_scores
+
+
+def annotator_errors(
+    test: Ratings, predictions: FloatArray, behaviour: pd.DataFrame
+) -> pd.DataFrame:
+    """A row for each annotator with a test rating: their error beside their behaviour."""
+    n_test = test.annotators.sizes()
+    squared = ((predictions - test.values) / test.scale.width) ** 2
+    tested = behaviour.reindex(test.annotators.names)
+    return pd.DataFrame(
+        {
+            "annotator": test.annotators.names,
+            "nmse": test.annotators.sums(squared) / n_test,
+            "n_test": n_test,
+            "disagreement": tested["disagreement"].to_numpy(),
+            "sparsity": tested["sparsity"].to_numpy(),
+            "log_test_count": np.log1p(n_test),
+            "z_disagreement": tested["z_disagreement"].to_numpy(),
+            "z_sparsity": tested["z_sparsity"].to_numpy(),
+            "z_log_test_count": z_scores(np.log1p(n_test)),
+        }
+    )
+
+
+def trial_metrics(errors: pd.DataFrame) -> dict[str, float]:
+    """Figures that mean the same for every dataset and algorithm."""
+    nmse = float(np.average(errors["nmse"], weights=errors["n_test"]))
+    return {
+        "nmse": nmse,
+        "nrmse": float(np.sqrt(nmse)),
+        "annotator_nmse_mean": float(errors["nmse"].mean()),
+        "annotator_nmse_median": float(errors["nmse"].median()),
+        "annotator_nmse_p90": float(errors["nmse"].quantile(0.9)),
+        "test_ratings": float(errors["n_test"].sum()),
+        "test_annotators": float(len(errors)),
+    }

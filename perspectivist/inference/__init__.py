@@ -1,0 +1,1 @@
+"""From per-annotator errors to verdicts: the regression and its checks."""
