@@ -1,1 +1,49 @@
-"""Whom do annotation models predict well, whom do they fail, and why?"""
+"""Whom do annotation models predict well, whom do they fail, and why?
+
+The names in `__all__` are the Python interface; every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from perspectivist.errors import InputError, PerspectivistError
+
+if TYPE_CHECKING:
+    from perspectivist.catalog.loading import load
+    from perspectivist.data.ratings import Ratings
+    from perspectivist.readers.api import read, read_all
+    from perspectivist.study.api import run
+    from perspectivist.study.result import Run, open_run
+
+__all__ = [
+    "InputError",
+    "PerspectivistError",
+    "Ratings",
+    "Run",
+    "load",
+    "open_run",
+    "read",
+    "read_all",
+    "run",
+]
+
+# Loaded on first use, so that the command line starts at once.
+_HOMES = {
+    "Ratings": "data.ratings",
+    "Run": "study.result",
+    "load": "catalog.loading",
+    "open_run": "study.result",
+    "read": "readers.api",
+    "read_all": "readers.api",
+    "run": "study.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

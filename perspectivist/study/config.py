@@ -1,0 +1,102 @@
+"""What a user asks for: on the command line, in a YAML file or from Python."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
+
+from perspectivist.errors import InputError, problems, quote, suggestion
+from perspectivist.readers.options import ReadOptions
+from perspectivist.records import Record
+
+PAPER = "paper"
+_LARGEST_SEED = 2**62
+
+
+class Source(Record):
+    """A catalogue slug, or the files of one table of ratings with the options to read them."""
+
+    paths: tuple[str, ...] = Field(min_length=1)
+    reading: ReadOptions = ReadOptions()
+
+
+class Settings(Record):
+    """The options of `run`, by name."""
+
+    study: Literal["paper"] | None = None
+    sources: tuple[Source, ...] = ()
+    data_dir: Path | None = None
+    algorithms: tuple[str, ...] | None = None
+    set: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    seed: NonNegativeInt = Field(0, lt=_LARGEST_SEED)
+    seeds: PositiveInt = 1
+    split: Literal["paper"] = "paper"
+
+    out: Path | None = Field(None, exclude=True)
+    serial: bool = Field(False, exclude=True)
+    dry_run: bool = Field(False, exclude=True)
+    cpus: PositiveInt | None = Field(None, exclude=True)
+    # Addresses may hold passwords, so they never reach the manifest.
+    address: str | None = Field(None, exclude=True)
+    tracking_uri: str | None = Field(None, exclude=True)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], where: str = "the options") -> Self:
+        """Validate options. One that is None keeps its default."""
+        given = {name: value for name, value in values.items() if value is not None}
+        if unknown := sorted(given.keys() - cls.model_fields.keys()):
+            name = unknown[0]
+            raise InputError(
+                f"Unknown option {quote(name)} in {where}.{suggestion(name, cls.model_fields)} "
+                f"The options are {', '.join(cls.model_fields)}."
+            )
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise InputError(f"Correct {where}: {problems(error)}.") from None
+
+    def overridden(self, values: Mapping[str, Any]) -> Self:
+        """These settings, with other options in their place. Sources and `set` are added to."""
+        new = self.of(values)
+        merged = {
+            name: self.set.get(name, {}) | new.set.get(name, {}) for name in self.set | new.set
+        }
+        changes = {name: getattr(new, name) for name in new.model_fields_set}
+        sources = self.sources + new.sources
+        return self.model_copy(update=changes | {"set": merged, "sources": sources})
+
+    @field_validator("algorithms", mode="before")
+    @classmethod
+    def _split_names(cls, names: Any) -> Any:
+        if isinstance(names, str):
+            return [name.strip() for name in names.split(",") if name.strip()]
+        return names
+
+    @field_validator("set", mode="before")
+    @classmethod
+    def _nest_options(cls, options: Any) -> Any:
+        """Accept `kmf.epochs=8`, `{"kmf.epochs": 8}` and `{"kmf": {"epochs": 8}}`."""
+        if isinstance(options, Mapping):
+            return _nest(options.items())
+        assignments = options if isinstance(options, list | tuple) else [options]
+        parts = [str(assignment).partition("=") for assignment in assignments]
+        return _nest((name.strip(), value if equals else None) for name, equals, value in parts)
+
+
+def looks_like_slug(name: str) -> bool:
+    """Whether a source is a bare word, without a folder or a file extension."""
+    return name.replace("-", "").replace("_", "").isalnum()
+
+
+def _nest(assignments: Iterable[tuple[Any, Any]]) -> dict[str, dict[str, Any]]:
+    nested: dict[str, dict[str, Any]] = {}
+    for name, value in assignments:
+        algorithm, _, option = str(name).rpartition(".")
+        if isinstance(value, Mapping):
+            nested.setdefault(name, {}).update(value)
+        elif algorithm and value is not None:
+            nested.setdefault(algorithm, {})[option] = value
+        else:
+            raise ValueError(f"write {quote(name)} as algorithm.option=value, like kmf.epochs=64")
+    return nested

@@ -1,0 +1,54 @@
+"""Where the stages of a study run, and who is told of their progress."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from perspectivist.inference.analysis import Calls, in_turn
+from perspectivist.study.folder import RunFolder
+from perspectivist.study.manifest import Manifest, TrialRecord
+from perspectivist.study.result import Run
+from perspectivist.study.shards import ShardJob
+from perspectivist.study.trials import TrialJob
+
+
+class Observer:
+    """Hears of a run's progress, in this order. This one does nothing with it."""
+
+    def resumed(self, done: int, superseded: int) -> None:
+        """This many trials were done already, and this many belong to another study."""
+
+    def prepared(self, manifest: Manifest) -> None:
+        """Every dataset is cleaned and split."""
+
+    def trial_ended(self, trial: TrialRecord) -> None:
+        """A trial is done, or has failed."""
+
+    def finished(self, run: Run) -> None:
+        """The folder is complete."""
+
+
+class Executor:
+    """Runs every stage in this process. `ray_jobs.RayExecutor` runs the same jobs on Ray."""
+
+    @contextmanager
+    def session(self, folder: RunFolder) -> Iterator[Observer]:
+        """Hold whatever the stages need, and yield whatever tracks them."""
+        yield Observer()
+
+    def prepare(self, jobs: Sequence[tuple[ShardJob, pa.Table]]) -> None:
+        """Write every shard."""
+        for job, table in jobs:
+            job.run(table)
+
+    def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
+        """Bring every trial to an end, and report each in this process."""
+        for job in jobs:
+            job.run()
+            ended(job)
+
+    def gather(self, calls: Calls) -> list[Any]:
+        """Make independent calls, and return their results in order."""
+        return in_turn(calls)

@@ -1,0 +1,113 @@
+"""What `manifest.json` holds. Changing these records changes the format of run folders."""
+
+import os
+import platform
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any, Literal
+
+from pydantic import Field
+
+from perspectivist.data.origin import Origin
+from perspectivist.records import Record
+
+FORMAT = "perspectivist-run"
+FORMAT_VERSION = 1
+
+Status = Literal["done", "failed", "skipped"]
+
+_PACKAGES = ("perspectivist", "numpy", "scipy", "pandas", "pyarrow", "numba", "ray", "mlflow")
+
+
+class TrialRecord(Record):
+    """How a trial ended.
+
+    Attributes:
+        reason: Why it failed or was skipped.
+        metrics: Its test errors.
+        details: What the algorithm chose.
+        warnings: The fallbacks that the algorithm took.
+        worker: The host and process that ran it.
+        traceback: Where it failed.
+    """
+
+    trial_id: str
+    dataset: str
+    algorithm: str
+    algorithm_family: str
+    options: dict[str, Any]
+    seed: int
+    status: Status
+    reason: str | None = None
+    seconds: float = 0.0
+    metrics: dict[str, float] = Field(default_factory=dict)
+    details: dict[str, int | float | str] = Field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    worker: str | None = None
+    traceback: str | None = None
+
+
+class DatasetRecord(Origin):
+    """A dataset as it was cleaned and split under one seed."""
+
+    seed: int
+    scale: tuple[float, float]
+    texts: int
+    annotators: int
+    ratings: int
+    test_ratings: int
+    has_items: bool
+    warnings: tuple[str, ...]
+    worker: str
+
+
+class Manifest(Record):
+    """A run's table of contents. Until it is `complete`, it lists only trials that have ended."""
+
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    complete: bool
+    config: dict[str, Any]
+    versions: dict[str, str]
+    datasets: tuple[DatasetRecord, ...]
+    trials: tuple[TrialRecord, ...]
+
+    def labels(self) -> dict[str, str]:
+        """Each dataset's name as people should see it: marked if partial or simulated."""
+        return {dataset.name: dataset.label for dataset in self.datasets}
+
+    def with_status(self, status: Status) -> list[TrialRecord]:
+        return [trial for trial in self.trials if trial.status == status]
+
+    def skipped_datasets(self) -> dict[str, str]:
+        """Why each dataset that had no trial was left out."""
+        names = self.labels()
+        skipped = self.with_status("skipped")
+        return {each.dataset: each.reason or "" for each in skipped if each.dataset not in names}
+
+    def warnings(self) -> list[str]:
+        """What splitting and fitting had to say, each once."""
+        labels = self.labels()
+        said = [f"{each.label}: {warning}" for each in self.datasets for warning in each.warnings]
+        said += [
+            f"{each.algorithm} on {labels[each.dataset]}: {warning}"
+            for each in self.trials
+            for warning in each.warnings
+        ]
+        return list(dict.fromkeys(said))
+
+
+def versions() -> dict[str, str]:
+    """The versions of Python and of those packages that affect a run and are installed."""
+    found = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        try:
+            found[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return found
+
+
+def this_worker() -> str:
+    """The host and the process."""
+    return f"{platform.node()}:{os.getpid()}"

@@ -1,0 +1,119 @@
+"""Expanding a study into shards and trials, each keyed by everything that affects it."""
+
+import json
+from dataclasses import asdict, dataclass
+from hashlib import blake2b
+from typing import Any
+
+from perspectivist.algorithms.protocol import Cost, Size
+from perspectivist.algorithms.registry import DEFAULT, IN_PAPER, Choice, choose
+from perspectivist.data.ratings import Ratings, fingerprint
+from perspectivist.data.splits import require_splittable
+from perspectivist.study.config import PAPER, Settings
+from perspectivist.study.manifest import Status, TrialRecord
+from perspectivist.study.sources import Datasets
+
+# Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
+_PROTOCOL_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    """One dataset, to be cleaned and split under one seed."""
+
+    key: str
+    ratings: Ratings
+    seed: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One dataset × algorithm × seed."""
+
+    trial_id: str
+    shard_key: str
+    dataset: str
+    choice: Choice
+    seed: int
+    cost: Cost
+
+    def record(self, status: Status, **outcome: Any) -> TrialRecord:
+        """This trial as the manifest lists it."""
+        return TrialRecord(
+            trial_id=self.trial_id,
+            dataset=self.dataset,
+            algorithm=self.choice.algorithm.slug,
+            algorithm_family=self.choice.algorithm.family,
+            options=self.choice.options,
+            seed=self.seed,
+            status=status,
+            **outcome,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All the work of a study. `config` holds its settings with every default filled in."""
+
+    config: Settings
+    datasets: Datasets
+    shards: list[Shard]
+    trials: list[Trial]
+    skipped: list[TrialRecord]
+
+
+def choose_algorithms(settings: Settings) -> list[Choice]:
+    """The algorithms that were asked for, or the study's default ones."""
+    default = IN_PAPER if settings.study == PAPER else DEFAULT
+    return choose(default if settings.algorithms is None else settings.algorithms, settings.set)
+
+
+def make_plan(settings: Settings, choices: list[Choice], datasets: Datasets) -> Plan:
+    """Plan the study, refusing a dataset that cannot be split before anything is written."""
+    seeds = range(settings.seed, settings.seed + settings.seeds)
+    shards = [
+        shard
+        for ratings in datasets.found.values()
+        for shard in _shards(ratings, settings.split, seeds)
+    ]
+    trials = [
+        _trial(shard.key, shard.ratings.origin.name, choice, shard.seed, _size(shard.ratings))
+        for shard in shards
+        for choice in choices
+    ]
+    skipped = [
+        _trial(_key(name, seed), name, choice, seed, Size(0, 0, 0)).record("skipped", reason=reason)
+        for name, reason in datasets.skipped.items()
+        for seed in seeds
+        for choice in choices
+    ]
+    options = {choice.algorithm.slug: choice.options for choice in choices}
+    config = settings.model_copy(update={"algorithms": tuple(options), "set": options})
+    return Plan(config, datasets, shards, trials, skipped)
+
+
+def _shards(ratings: Ratings, split: str, seeds: range) -> list[Shard]:
+    for seed in seeds:
+        require_splittable(ratings, seed)
+    origin = ratings.origin.model_dump(exclude={"dropped", "notes"})
+    data = [_PROTOCOL_VERSION, fingerprint(ratings), asdict(ratings.scale), origin]
+    return [Shard(_key(data, split, seed), ratings, seed) for seed in seeds]
+
+
+def _trial(shard_key: str, dataset: str, choice: Choice, seed: int, size: Size) -> Trial:
+    algorithm = choice.algorithm
+    trial_id = _key(shard_key, algorithm.slug, algorithm.family, algorithm.version, choice.options)
+    return Trial(trial_id, shard_key, dataset, choice, seed, choice.cost(size))
+
+
+def _size(ratings: Ratings) -> Size:
+    """The size expected after sampling."""
+    texts, annotators = ratings.texts.count, ratings.annotators.count
+    if not (sample := ratings.origin.sample):
+        return Size(texts, annotators, len(ratings))
+    kept = min(texts, sample.texts), min(annotators, sample.annotators)
+    return Size(*kept, len(ratings) * kept[0] * kept[1] // (texts * annotators))
+
+
+def _key(*parts: Any) -> str:
+    return blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=10).hexdigest()

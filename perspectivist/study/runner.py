@@ -1,0 +1,140 @@
+"""Carrying out a plan: shards, then trials, then the analysis, redoing nothing that is done."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+import pyarrow as pa
+
+from perspectivist.data.ratings import to_arrow
+from perspectivist.errors import PerspectivistError
+from perspectivist.files import write_parquet, write_text
+from perspectivist.inference.analysis import analyse
+from perspectivist.inference.table import KEY
+from perspectivist.study.execution import Executor, Observer
+from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
+from perspectivist.study.manifest import Manifest, TrialRecord, versions
+from perspectivist.study.parts import read_table
+from perspectivist.study.plan import Plan
+from perspectivist.study.result import Run
+from perspectivist.study.shards import ShardJob, describe_shard
+from perspectivist.study.trials import TrialJob
+
+
+def execute(
+    plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
+) -> Run:
+    """Bring the folder to the state that the plan describes."""
+    with folder.claimed(), executor.session(folder) as tracker:
+        return _Runner(plan, folder, executor, [tracker, *observers]).run()
+
+
+def done_already(plan: Plan, folder: RunFolder) -> dict[str, TrialRecord]:
+    """The records of the planned trials that need not run again, by id."""
+    outcomes = (TrialJob(trial, folder).outcome() for trial in plan.trials)
+    return {each.trial_id: each for each in outcomes if each and each.status == "done"}
+
+
+class _Runner:
+    def __init__(
+        self, plan: Plan, folder: RunFolder, executor: Executor, observers: list[Observer]
+    ) -> None:
+        self._plan = plan
+        self._folder = folder
+        self._executor = executor
+        self._observers = observers
+        self._previous = folder.read_manifest()
+        self._run_id = self._previous.run_id if self._previous else uuid4().hex
+        self._ended = done_already(plan, folder)
+
+    def run(self) -> Run:
+        concluded = self._is_concluded()
+        if not concluded:
+            self._folder.discard_conclusions()
+            self._save(complete=False)
+        self._set_aside_other_studies()
+        self._prepare(concluded)
+        if not concluded:
+            self._run_trials()
+            self._conclude()
+        run = Run(self._folder, self._save(complete=True))
+        for observer in self._observers:
+            observer.finished(run)
+        return run
+
+    def _is_concluded(self) -> bool:
+        """Whether exactly these trials are done, and were analysed together."""
+        if not self._previous or not self._previous.complete:
+            return False
+        planned = {trial.trial_id for trial in self._plan.trials}
+        analysed = {trial.trial_id for trial in self._previous.with_status("done")}
+        stored = self._folder.summary.exists() and self._folder.annotator_errors.exists()
+        return stored and planned == analysed == set(self._ended)
+
+    def _set_aside_other_studies(self) -> None:
+        trial_ids = {trial.trial_id for trial in self._plan.trials}
+        self._folder.keep_only(RATINGS, {shard.key for shard in self._plan.shards})
+        self._folder.keep_only(PREDICTIONS, trial_ids)
+        superseded = self._folder.keep_only(TRIALS, trial_ids)
+        self._ended = done_already(self._plan, self._folder)
+        for observer in self._observers:
+            observer.resumed(len(self._ended), superseded)
+
+    def _prepare(self, concluded: bool) -> None:
+        missing = [each for each in self._plan.shards if not describe_shard(each, self._folder)]
+        if missing:
+            tables = {ratings: to_arrow(ratings) for ratings in {each.ratings for each in missing}}
+            self._executor.prepare(
+                [(ShardJob.of(each, self._folder), tables[each.ratings]) for each in missing]
+            )
+        manifest = self._save(complete=concluded)
+        if len(manifest.datasets) < len(self._plan.shards):
+            raise PerspectivistError(
+                f"The workers' files did not arrive in {self._folder.path}. "
+                "Give --out a folder that every node shares."
+            )
+        for observer in self._observers:
+            observer.prepared(manifest)
+
+    def _run_trials(self) -> None:
+        pending = [trial for trial in self._plan.trials if trial.trial_id not in self._ended]
+        for trial in pending:
+            # An earlier failure must not pass for the outcome of this attempt.
+            self._folder.part(TRIALS, trial.trial_id).unlink(missing_ok=True)
+        try:
+            if pending:
+                jobs = [TrialJob(trial, self._folder) for trial in pending]
+                self._executor.run_trials(jobs, self._trial_ended)
+        finally:
+            self._save(complete=False)
+
+    def _trial_ended(self, job: TrialJob) -> None:
+        record = job.outcome() or job.trial.record(
+            "failed", reason="Its result did not reach the run folder, which every node must share."
+        )
+        self._ended[record.trial_id] = record
+        for observer in self._observers:
+            observer.trial_ended(record)
+
+    def _conclude(self) -> None:
+        done = [trial_id for trial_id, record in self._ended.items() if record.status == "done"]
+        if not done:
+            return
+        errors = pa.concat_tables(read_table(self._folder.part(TRIALS, each)) for each in done)
+        errors = errors.sort_by([(column, "ascending") for column in KEY])
+        write_parquet(self._folder.annotator_errors, errors)
+        summary = analyse(errors.to_pandas(), self._plan.config.seed, self._executor.gather)
+        write_text(self._folder.summary, summary.model_dump_json(indent=2) + "\n")
+
+    def _save(self, *, complete: bool) -> Manifest:
+        datasets = (describe_shard(shard, self._folder) for shard in self._plan.shards)
+        ended = (self._ended.get(trial.trial_id) for trial in self._plan.trials)
+        manifest = Manifest(
+            run_id=self._run_id,
+            complete=complete,
+            config=self._plan.config.model_dump(mode="json"),
+            versions=versions(),
+            datasets=tuple(filter(None, datasets)),
+            trials=(*filter(None, ended), *self._plan.skipped),
+        )
+        self._folder.write_manifest(manifest)
+        return manifest

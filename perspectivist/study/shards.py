@@ -1,0 +1,98 @@
+"""Writing a cleaned and split dataset into the run folder, and reading it back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from perspectivist.data.cleaning import clean
+from perspectivist.data.origin import Origin
+from perspectivist.data.ratings import from_arrow
+from perspectivist.data.scale import Scale
+from perspectivist.data.splits import Split, paper_split
+from perspectivist.errors import PerspectivistError
+from perspectivist.study.folder import RATINGS, RunFolder
+from perspectivist.study.manifest import DatasetRecord, this_worker
+from perspectivist.study.parts import constant, read_record, read_table, write_part
+from perspectivist.study.plan import Shard
+
+_SIDES = ["train", "test"]
+
+
+@dataclass(frozen=True)
+class ShardJob:
+    """Cleaning and splitting one dataset. The ratings travel apart, as an Arrow table."""
+
+    path: Path
+    scale: Scale
+    origin: Origin
+    seed: int
+
+    @classmethod
+    def of(cls, shard: Shard, folder: RunFolder) -> Self:
+        # How a file was read may change while its ratings do not, so a shard does not record it.
+        origin = shard.ratings.origin.model_copy(update={"dropped": {}, "notes": ()})
+        return cls(folder.part(RATINGS, shard.key), shard.ratings.scale, origin, shard.seed)
+
+    def run(self, table: pa.Table) -> None:
+        ratings = clean(from_arrow(table, self.scale, self.origin), self.seed)
+        split = paper_split(ratings, self.seed)
+        write_part(self.path, _rows(split, self.seed), _record(split, self.seed))
+
+
+def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
+    """A stored shard's record, with what reading dropped and noted; None if it is not stored."""
+    record = read_record(folder.part(RATINGS, shard.key), DatasetRecord)
+    if record is None:
+        return None
+    record = record.model_copy(update={"notes": shard.ratings.origin.notes})
+    for reason, rows in shard.ratings.origin.dropped.items():
+        record = record.dropping(reason, rows)
+    return record
+
+
+def read_shard(path: Path) -> Split:
+    """The split as it was written."""
+    record = read_record(path, DatasetRecord)
+    if record is None:
+        raise PerspectivistError(f"{path} is missing or damaged. Repeat the command to rebuild it.")
+    table = read_table(path, ["text_id", "text", "annotator"])
+    is_test = pc.equal(table["split"], "test").to_numpy()
+    if record.has_items:
+        table = table.rename_columns({"text_id": "item"})
+    origin = Origin(**{name: getattr(record, name) for name in Origin.model_fields})
+    return Split(from_arrow(table, Scale(*record.scale), origin), is_test)
+
+
+def _rows(split: Split, seed: int) -> pa.Table:
+    ratings = split.ratings
+    return pa.table(
+        {
+            "dataset": constant(ratings.origin.name, len(ratings)),
+            "seed": np.full(len(ratings), seed),
+            "text_id": ratings.pairs.text_ids().to_arrow(),
+            "text": (ratings.wording or ratings.texts).to_arrow(),
+            "annotator": ratings.annotators.to_arrow(),
+            "rating": ratings.values,
+            "split": pa.DictionaryArray.from_arrays(split.is_test.astype(np.int32), _SIDES),
+        }
+    )
+
+
+def _record(split: Split, seed: int) -> DatasetRecord:
+    ratings = split.ratings
+    return DatasetRecord(
+        **ratings.origin.model_dump(),
+        seed=seed,
+        scale=(ratings.scale.low, ratings.scale.high),
+        texts=ratings.texts.count,
+        annotators=ratings.annotators.count,
+        ratings=len(ratings),
+        test_ratings=int(split.is_test.sum()),
+        has_items=ratings.wording is not None,
+        warnings=split.warnings(),
+        worker=this_worker(),
+    )

@@ -1,0 +1,58 @@
+"""Reading a study from a YAML file."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from perspectivist.errors import InputError, problems, quote
+from perspectivist.readers.options import ReadOptions
+from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
+
+
+def read_study(path: Path) -> Settings:
+    """Read a study's YAML file. Its paths are relative to the folder that holds it."""
+    name = quote(path)
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the study {name}: {error.strerror}. --study takes {PAPER} or a YAML file."
+        ) from None
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InputError(f"Correct the YAML of {name}: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{name} holds no options. Write them by name, as in `sources: [a.csv]`.")
+    folder, values = path.absolute().parent, _by_name(content)
+    entries = values.get("sources") or []
+    entries = entries if isinstance(entries, list) else [entries]
+    values["sources"] = [_source(entry, folder, name) for entry in entries]
+    for option in ("out", "data_dir"):
+        if isinstance(values.get(option), str):
+            values[option] = folder / Path(values[option]).expanduser()
+    return Settings.of(values, name)
+
+
+def _by_name(options: dict[Any, Any]) -> dict[str, Any]:
+    return {str(name).replace("-", "_"): value for name, value in options.items()}
+
+
+def _source(entry: Any, folder: Path, where: str) -> Source:
+    options = _by_name(entry) if isinstance(entry, dict) else {"path": entry}
+    paths = options.pop("path", None)
+    if not paths:
+        raise InputError(f"A source in {where} has no `path`. Give it a file or a catalogue slug.")
+    if not isinstance(options.get("scale", ""), str | list):
+        raise InputError(f'YAML reads the scale in {where} as a number. Quote it: scale: "1:5".')
+    try:
+        reading = ReadOptions.model_validate(options).relative_to(folder)
+    except ValidationError as error:
+        raise InputError(f"Correct a source in {where}: {problems(error)}.") from None
+    names = map(str, paths if isinstance(paths, list) else [paths])
+    return Source(paths=tuple(_beside(folder, name) for name in names), reading=reading)
+
+
+def _beside(folder: Path, name: str) -> str:
+    path = folder / Path(name).expanduser()
+    return name if looks_like_slug(name) and not path.exists() else str(path)
