@@ -1,0 +1,59 @@
+"""Starting a Ray of our own that contacts nothing outside the machine.
+
+By default Ray finds its address through a socket aimed at public DNS, listens on that address,
+reports usage, and asks cloud metadata servers where it runs. Some of the remedies here are
+undocumented, so Ray's version is pinned and `tests/ray_jobs/test_privacy.py` watches the sockets.
+"""
+
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from perspectivist.errors import PerspectivistError
+from ray_jobs.environment import environment
+
+_ON_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+_PRIVATE = {
+    _ON_LOOPBACK: "0",  # Despite its name, on Linux too.
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Or `uv run` makes Ray copy the current folder.
+}
+# Ray reads its token once in a process, so every Ray that this process starts must share it.
+_TOKEN = secrets.token_hex(32)
+
+
+@contextmanager
+def local_ray(cpus: int | None = None) -> Iterator[None]:
+    """Run a Ray on loopback for the length of the block, on all CPUs unless told otherwise."""
+    _require_switches_unread()
+    with environment(_PRIVATE), TemporaryDirectory(prefix="perspectivist-") as home:
+        import ray
+
+        # The head skips its cloud probes if its home holds this file. Workers get the user's own.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        for_workers = {"env_vars": {"HOME": str(Path.home())}}
+        try:
+            with environment({"HOME": home, "RAY_AUTH_TOKEN": _TOKEN}):
+                ray.init(
+                    address="local",
+                    num_cpus=cpus,
+                    include_dashboard=False,
+                    configure_logging=False,
+                    runtime_env=for_workers,
+                )
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _require_switches_unread() -> None:
+    constants = sys.modules.get("ray._private.ray_constants")
+    if constants and constants.ENABLE_RAY_CLUSTER:
+        raise PerspectivistError(
+            "Ray was imported earlier, so a local run could not be kept on this machine. Set "
+            f"{_ON_LOOPBACK}=0 before importing it, or call ray.init() yourself to use your own."
+        )

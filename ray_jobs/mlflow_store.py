@@ -1,0 +1,135 @@
+"""A study in MLflow: a parent run, and a child for each trial that ran."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from hashlib import blake2b
+from typing import Any
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from mlflow.entities import Run as MlflowRun
+from mlflow.exceptions import MlflowException
+from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
+
+from perspectivist.inference.summary import Summary
+from perspectivist.inference.verdicts import verdicts
+from perspectivist.study.folder import TRIALS, RunFolder
+from perspectivist.study.manifest import Manifest, TrialRecord
+from perspectivist.study.parts import read_table
+from ray_jobs.mlflow_artifacts import log_annotator_errors
+
+EXPERIMENT = "perspectivist"
+
+_STUDY, _TRIAL, _CONCLUSION = "study_id", "trial_id", "conclusion"
+
+
+class Store:
+    """Makes MLflow match the run folder. No call adds what is there already."""
+
+    def __init__(self, folder: RunFolder, uri: str | None, manifest: Manifest) -> None:
+        self._folder = folder
+        self._study_id = manifest.run_id
+        self._datasets = {dataset.name: dataset for dataset in manifest.datasets}
+        self._client = MlflowClient(uri or _sqlite_uri(folder))
+        self._experiment = self._find_experiment(own_database=uri is None)
+        runs = {run.data.tags.get(_TRIAL): run for run in self._existing()}
+        self._parent = runs.pop(None, None) or self._create(folder.path.name, {})
+        self._children = {key: (run.info.run_id, run.info.status) for key, run in runs.items()}
+
+    def record(self, trial: TrialRecord) -> None:
+        """Log a trial, in place of a failed or half-logged attempt at it."""
+        if earlier := self._children.get(trial.trial_id):
+            if earlier[1] == "FINISHED" and trial.status == "done":
+                return
+            self._client.delete_run(earlier[0])
+        dataset = self._datasets[trial.dataset]
+        tags = {MLFLOW_PARENT_RUN_ID: self._parent.info.run_id, _TRIAL: trial.trial_id}
+        said = {"reason": trial.reason, "partial": dataset.partial, "warnings": trial.warnings}
+        tags |= {name: _text(value) for name, value in said.items() if value}
+        name = f"{trial.algorithm} on {dataset.label}, seed {trial.seed}"
+        run_id = self._create(name, tags, trial.seconds).info.run_id
+
+        params = trial.model_dump(include={"dataset", "algorithm", "algorithm_family", "seed"})
+        params |= {"dataset_family": dataset.family, "simulated": dataset.simulated}
+        params |= {"partial": bool(dataset.partial)}
+        params |= {f"option.{name}": value for name, value in trial.options.items()}
+        params |= {f"chosen.{name}": value for name, value in trial.details.items()}
+        self._log(run_id, trial.metrics | {"seconds": trial.seconds}, params)
+        if trial.status == "done":
+            errors = read_table(self._folder.part(TRIALS, trial.trial_id))
+            log_annotator_errors(self._client, run_id, errors)
+        status = "FINISHED" if trial.status == "done" else "FAILED"
+        self._client.set_terminated(run_id, status)
+        self._children[trial.trial_id] = run_id, status
+
+    def finish(self, manifest: Manifest, summary: Summary | None) -> None:
+        """Add trials that ran unseen, retire superseded ones, and conclude the parent."""
+        current = {each.trial_id: each for each in manifest.trials if each.status != "skipped"}
+        for trial_id, trial in current.items():
+            if trial.status == "done" or trial_id not in self._children:
+                self.record(trial)
+        for superseded in self._children.keys() - current.keys():
+            self._client.delete_run(self._children.pop(superseded)[0])
+        outcomes = json.dumps(sorted((each.trial_id, each.status) for each in manifest.trials))
+        conclusion = blake2b(outcomes.encode(), digest_size=10).hexdigest()
+        if self._parent.data.tags.get(_CONCLUSION) != conclusion:
+            self._conclude(manifest, summary)
+            self._client.set_tag(self._parent.info.run_id, _CONCLUSION, conclusion)
+
+    def _conclude(self, manifest: Manifest, summary: Summary | None) -> None:
+        run_id = self._parent.info.run_id
+        # Tags, since parameters cannot change and a study can grow.
+        for name in ("algorithms", "seed", "seeds", "split"):
+            self._client.set_tag(run_id, name, _text(manifest.config[name]))
+        statuses = ("done", "failed", "skipped")
+        metrics = {f"trials_{each}": float(len(manifest.with_status(each))) for each in statuses}
+        for verdict in verdicts(summary) if summary else ():
+            if verdict.estimate:
+                metrics[f"beta_{verdict.hypothesis.term}"] = verdict.estimate.coef
+                metrics[f"beta_{verdict.hypothesis.term}_se"] = verdict.estimate.se
+        self._log(run_id, metrics, {})
+        for path in (self._folder.manifest, self._folder.summary):
+            if path.exists():
+                self._client.log_artifact(run_id, str(path))
+        self._client.set_terminated(run_id, "FAILED" if metrics["trials_failed"] else "FINISHED")
+
+    def _find_experiment(self, *, own_database: bool) -> str:
+        # Left alone, MLflow would keep artifacts under the current directory.
+        artifacts = (self._folder.path / "mlflow-artifacts").as_uri() if own_database else None
+        try:
+            return str(self._client.create_experiment(EXPERIMENT, artifacts))
+        except MlflowException:
+            if existing := self._client.get_experiment_by_name(EXPERIMENT):
+                return str(existing.experiment_id)
+            raise
+
+    def _existing(self) -> Iterator[MlflowRun]:
+        ours, token = f"tags.{_STUDY} = '{self._study_id}'", None
+        while True:
+            page = self._client.search_runs([self._experiment], ours, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
+
+    def _create(self, name: str, tags: dict[str, str], seconds_ago: float = 0.0) -> MlflowRun:
+        started = round(1000 * (time.time() - seconds_ago))
+        tags = tags | {_STUDY: self._study_id}
+        return self._client.create_run(self._experiment, started, tags, name)
+
+    def _log(self, run_id: str, metrics: Mapping[str, float], params: Mapping[str, Any]) -> None:
+        now = round(1000 * time.time())
+        self._client.log_batch(
+            run_id,
+            [Metric(name, value, now, 0) for name, value in metrics.items()],
+            [Param(name, _text(value)) for name, value in params.items()],
+        )
+
+
+def _sqlite_uri(folder: RunFolder) -> str:
+    path = str(folder.path / "mlflow.db")
+    return "sqlite:///" + path.replace("%", "%25").replace("?", "%3F")
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
