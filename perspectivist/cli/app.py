@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from perspectivist.cli import datasets, results, run
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
 
@@ -15,6 +16,11 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 @app.callback()
 def _about() -> None:
     """Whom do annotation models predict well, whom do they fail, and why?"""
+
+
+for command in (run.run, results.analyze, results.report, results.algorithms):
+    app.command()(command)
+app.add_typer(datasets.app, name="datasets")
 
 
 def main(arguments: list[str] | None = None) -> None:
