@@ -27,8 +27,6 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import paper_split
 from perspectivist.seeds import generator
 
-DATASETS = ("hs-brexit", "md-agreement")
-
 Side = Callable[[KMFConfig, Ratings, Ratings, int], FloatArray]
 
 
@@ -95,11 +93,16 @@ def _measure(side: Side, ratings: Ratings, seed: int) -> tuple[float, float]:
     return seconds, float(np.mean(((predictions - test.values) / ratings.scale.width) ** 2))
 
 
-def main(data_dir: Path, seeds: int = 5, log: Path = Path("runs/benchmarks/kmf.jsonl")) -> None:
+def main(
+    data_dir: Path,
+    datasets: str = "hs-brexit,md-agreement",
+    seeds: int = 5,
+    log: Path = Path("runs/benchmarks/kmf.jsonl"),
+) -> None:
     """Print CPU seconds and test NMSE of both sides, averaged over the seeds."""
     log.parent.mkdir(parents=True, exist_ok=True)
     rows = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
-    for slug in DATASETS:
+    for slug in datasets.split(","):
         ratings = perspectivist.load(slug, data_dir=data_dir)
         for seed in sorted(set(range(seeds)) - {r["seed"] for r in rows if r["dataset"] == slug}):
             row = {"dataset": slug, "seed": seed}
@@ -109,7 +112,8 @@ def main(data_dir: Path, seeds: int = 5, log: Path = Path("runs/benchmarks/kmf.j
             rows.append(row)
             with log.open("a") as lines:
                 print(json.dumps(row), file=lines)
-    means = pd.DataFrame(rows).drop(columns="seed").groupby("dataset").mean()
+    wanted = [row for row in rows if row["seed"] < seeds and row["dataset"] in datasets.split(",")]
+    means = pd.DataFrame(wanted).drop(columns="seed").groupby("dataset").mean()
     means["times_faster"] = means["peer_seconds"] / means["ours_seconds"]
     means["error_ratio"] = means["ours_nmse"] / means["peer_nmse"]
     print(means.round(4).to_string())

@@ -1,6 +1,7 @@
 """The report's figures, as SVG."""
 
 from io import StringIO
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from perspectivist.inference.summary import Summary
 # Okabe and Ito's colours, which people with any colour vision can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "osD^v"
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.hashsalt": "perspectivist",
     "text.parse_math": False,
     "axes.spines.top": False,

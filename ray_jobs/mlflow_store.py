@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from hashlib import blake2b
-from typing import Any
+from typing import Any, get_args
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
@@ -15,7 +15,7 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from perspectivist.inference.summary import Summary
 from perspectivist.inference.verdicts import verdicts
 from perspectivist.study.folder import TRIALS, RunFolder
-from perspectivist.study.manifest import Manifest, TrialRecord
+from perspectivist.study.manifest import Manifest, Status, TrialRecord
 from perspectivist.study.parts import read_table
 from ray_jobs.mlflow_artifacts import log_annotator_errors
 
@@ -34,7 +34,7 @@ class Store:
         self._client = MlflowClient(uri or _sqlite_uri(folder))
         self._experiment = self._find_experiment(own_database=uri is None)
         runs = {run.data.tags.get(_TRIAL): run for run in self._existing()}
-        self._parent = runs.pop(None, None) or self._create(folder.path.name, {})
+        self._parent = runs.pop(None) if None in runs else self._create(folder.path.name, {})
         self._children = {key: (run.info.run_id, run.info.status) for key, run in runs.items()}
 
     def record(self, trial: TrialRecord) -> None:
@@ -82,7 +82,7 @@ class Store:
         # Tags, since parameters cannot change and a study can grow.
         for name in ("algorithms", "seed", "seeds", "split"):
             self._client.set_tag(run_id, name, _text(manifest.config[name]))
-        statuses = ("done", "failed", "skipped")
+        statuses = get_args(Status)
         metrics = {f"trials_{each}": float(len(manifest.with_status(each))) for each in statuses}
         for verdict in verdicts(summary) if summary else ():
             if verdict.estimate:

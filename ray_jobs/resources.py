@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from ray.tune import PlacementGroupFactory
+
 from perspectivist.study.trials import TrialJob
 
 
-def shape(job: TrialJob) -> dict[str, float]:
+def shape(job: TrialJob) -> PlacementGroupFactory:
     """The resources that a trial holds while it runs."""
-    return {"CPU": job.trial.cost.cpus}
+    return PlacementGroupFactory([{"CPU": job.trial.cost.cpus}])
 
 
 def in_starting_order(jobs: Sequence[TrialJob]) -> list[TrialJob]:

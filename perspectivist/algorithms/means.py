@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from perspectivist.algorithms.protocol import Context, NoOptions
-from perspectivist.arrays import FloatArray
+from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.records import Record
@@ -42,7 +42,7 @@ class _GroupMean(_Mean):
         self._global_mean = train.values.mean()
 
     def predict(self, pairs: Pairs) -> FloatArray:
-        positions = getattr(pairs, self._column).positions_in(self._names)
+        positions: IntArray = getattr(pairs, self._column).positions_in(self._names)
         return np.where(positions == UNSEEN, self._global_mean, self._means[positions])
 
 

@@ -1,20 +1,18 @@
 """The known algorithms, and how a user's names and options select from them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, get_origin
-
-from pydantic import ValidationError
+from typing import Any
 
 from perspectivist.algorithms.bias import Bias
+from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.kmf.algorithm import KMF
 from perspectivist.algorithms.means import ExampleMean, GlobalMean, UserMean
-from perspectivist.algorithms.protocol import Algorithm, Cost, Size
-from perspectivist.errors import InputError, listing, problems, quote, suggestion
-from perspectivist.records import Record
+from perspectivist.algorithms.plugins import Locator, installed
+from perspectivist.errors import InputError, quote, suggestion
 
-_BUILT_IN: tuple[type[Algorithm], ...] = (GlobalMean, ExampleMean, UserMean, Bias, KMF)
-ALGORITHMS = {algorithm.slug: algorithm for algorithm in _BUILT_IN}
+BUILT_IN = {
+    each.slug: each for each in map(Choice.of, (GlobalMean, ExampleMean, UserMean, Bias, KMF))
+}
 
 DEFAULT = ("mean", "bias")
 IN_PAPER = ("mean", "kmf")
@@ -22,72 +20,66 @@ IN_PAPER = ("mean", "kmf")
 Options = Mapping[str, Mapping[str, Any]]
 
 
-@dataclass(frozen=True)
-class Choice:
-    """An algorithm with its validated options."""
-
-    algorithm: type[Algorithm]
-    config: Record
-
-    @property
-    def options(self) -> dict[str, Any]:
-        """Every option, defaults included, as JSON values."""
-        return self.config.model_dump(mode="json")
-
-    def build(self) -> Algorithm:
-        """A new, unfitted model."""
-        return self.algorithm(self.config)
-
-    def cost(self, size: Size) -> Cost:
-        """The algorithm's own estimate, or one CPU and no time if it has none."""
-        estimate = getattr(self.build(), "cost", None)
-        return estimate(size) if estimate else Cost()
+def known() -> list[Choice]:
+    """Our algorithms, then those of installed packages."""
+    others = [Choice.of(each, slug) for slug, each in installed().items() if slug not in BUILT_IN]
+    return [*BUILT_IN.values(), *others]
 
 
-def choose(names: Iterable[str], options: Options) -> list[Choice]:
-    """The algorithms that these slugs and families name, each once and configured.
+def choose(names: Iterable[str | type[Any]], options: Options) -> list[Choice]:
+    """The algorithms that these names select, each once and configured.
 
     Args:
-        names: Slugs or family names.
+        names: Slugs, families, classes, or references such as `my_model.py:MyModel`.
         options: Option values by slug or family. A slug's values override its family's.
     """
-    chosen = {algorithm.slug: algorithm for name in names for algorithm in _named(name)}
+    chosen: dict[str, Choice] = {}
+    for choice in (each for name in names for each in _named(name)):
+        _require_own_slug(choice, chosen)
+        chosen[choice.slug] = choice
     if not chosen:
         raise InputError("No algorithm was named. Try --algorithms mean,bias.")
-    for name in options:
-        if not any(algorithm.slug in chosen for algorithm in _named(name)):
+    if all(each.broken for each in chosen.values()):
+        raise InputError(next(iter(chosen.values())).broken)
+    present = {name for each in chosen.values() for name in (each.slug, each.family)}
+    if not any(each.broken for each in chosen.values()):
+        for name in options.keys() - present:
             raise InputError(
-                f"Options are set for {quote(name)}, which is not in this study. "
-                "Add it to --algorithms, or remove its options."
+                f"Options are set for {quote(name)}, which is not in this study."
+                f"{suggestion(name, present)} Add it to --algorithms, or remove its options."
             )
     return [
-        _configure(each, {**options.get(each.family, {}), **options.get(each.slug, {})})
+        each.configured({**options.get(each.family, {}), **options.get(each.slug, {})})
         for each in chosen.values()
     ]
 
 
-def _named(name: str) -> list[type[Algorithm]]:
-    matches = [each for each in ALGORITHMS.values() if name in (each.slug, each.family)]
-    if not matches:
-        known = sorted({*ALGORITHMS, *(each.family for each in ALGORITHMS.values())})
+def _named(name: str | type[Any]) -> list[Choice]:
+    if isinstance(name, type):
+        return [Choice.of(name)]
+    if ":" in name:
+        return [Choice.of(Locator.parse(name))]
+    # Installed plug-ins are imported only if none of ours has the name.
+    if found := _called(name, BUILT_IN.values()) or _called(name, known()):
+        return found
+    names = sorted({called for each in known() for called in (each.slug, each.family)})
+    raise InputError(
+        f"Unknown algorithm {quote(name)}.{suggestion(name, names)} The algorithms and families "
+        f"are {', '.join(names)}; name one of your own as my_model.py:MyModel."
+    )
+
+
+def _called(name: str, choices: Iterable[Choice]) -> list[Choice]:
+    return [each for each in choices if name in (each.slug, each.family)]
+
+
+def _require_own_slug(choice: Choice, chosen: Mapping[str, Choice]) -> None:
+    other = chosen.get(choice.slug) or BUILT_IN.get(choice.slug)
+    if other and not (choice.broken and other.broken) and _class(other) is not _class(choice):
         raise InputError(
-            f"Unknown algorithm {quote(name)}.{suggestion(name, known)} "
-            f"The algorithms and families are {', '.join(known)}."
+            f"Two algorithms are called {quote(choice.slug)}. Give yours a `slug` of its own."
         )
-    return matches
 
 
-def _configure(algorithm: type[Algorithm], values: dict[str, Any]) -> Choice:
-    fields = algorithm.Config.model_fields
-    for name, value in values.items():
-        if name not in fields:
-            raise InputError(
-                f"{algorithm.slug} has no option {quote(name)}.{suggestion(name, fields)} "
-                + (f"Its options are {listing(fields)}." if fields else "It takes no options.")
-            )
-        if get_origin(fields[name].annotation) is tuple and not isinstance(value, list | tuple):
-            values[name] = value.split(",") if isinstance(value, str) else [value]
-    try:
-        return Choice(algorithm, algorithm.Config(**values))
-    except ValidationError as error:
-        raise InputError(f"Correct the options of {algorithm.slug}: {problems(error)}.") from None
+def _class(choice: Choice) -> type[Any] | None:
+    return None if choice.broken else choice.locate()

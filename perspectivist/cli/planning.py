@@ -18,9 +18,9 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
     for reason, names in by_reason(plan.datasets.skipped).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
     say(
-        f"{counted(len(origins), 'dataset')} × {counted(len(config.algorithms or ()), 'algorithm')}"
+        f"{counted(len(origins), 'dataset')} × {counted(len(config.set), 'algorithm')}"
         f" × {counted(config.seeds, 'seed')} = {counted(len(plan.trials), 'trial')}"
-        f" ({', '.join(config.algorithms or ())}), on the {config.split} split.",
+        f" ({', '.join(config.set)}), on the {config.split} split.",
         "bold",
     )
     pending = [trial.cost for trial in plan.trials if trial.trial_id not in done]

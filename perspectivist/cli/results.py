@@ -35,18 +35,18 @@ def report(run: Annotated[Path, typer.Argument(help="A run folder.")]) -> None:
 
 def algorithms(as_json: AsJson = False) -> None:
     """Show each algorithm, and whether it can run here."""
-    from perspectivist.algorithms.registry import ALGORITHMS
+    from perspectivist.algorithms.registry import known
 
     entries = [
         {
-            "slug": slug,
-            "family": algorithm.family,
-            "available": True,
-            "reason": None,
-            "description": (algorithm.__doc__ or "").partition("\n")[0],
-            "options": algorithm.Config().model_dump(mode="json"),
+            "slug": each.slug,
+            "family": each.family,
+            "available": not each.broken,
+            "reason": each.broken,
+            "description": each.description,
+            "options": each.configured({}).options,
         }
-        for slug, algorithm in ALGORITHMS.items()
+        for each in known()
     ]
     if as_json:
         print_json(entries)

@@ -27,6 +27,10 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.texts.codes)
 
+    def to_pandas(self) -> pd.DataFrame:
+        """The columns `text` and `annotator`, and `item` if there are items."""
+        return pd.DataFrame({name: keys.names[keys.codes] for name, keys in _columns(self).items()})
+
     def codes(self) -> IntArray:
         """One number per row, equal for equal pairs and ordered by text, then annotator."""
         return self.texts.codes * self.annotators.count + self.annotators.codes
@@ -92,8 +96,7 @@ class Ratings:
 
     def to_pandas(self) -> pd.DataFrame:
         """The columns `text`, `annotator` and `rating`, and `item` if there are items."""
-        named = {name: keys.names[keys.codes] for name, keys in _key_columns(self).items()}
-        return pd.DataFrame({**named, "rating": self.values})
+        return self.pairs.to_pandas().assign(rating=self.values)
 
 
 def from_columns(
@@ -108,7 +111,7 @@ def from_columns(
 
 def to_arrow(ratings: Ratings) -> pa.Table:
     """The columns of `to_pandas`, without repeating any name in memory."""
-    named = {name: keys.to_arrow() for name, keys in _key_columns(ratings).items()}
+    named = {name: keys.to_arrow() for name, keys in _columns(ratings.pairs).items()}
     return pa.table({**named, "rating": ratings.values})
 
 
@@ -122,7 +125,7 @@ def from_arrow(table: pa.Table, scale: Scale, origin: Origin) -> Ratings:
 def fingerprint(ratings: Ratings) -> str:
     """A hash of the texts, annotators and ratings."""
     digest = blake2b(digest_size=16)
-    for keys in _key_columns(ratings).values():
+    for keys in _columns(ratings.pairs).values():
         for name in keys.names:
             encoded = name.encode()
             digest.update(b"%d:%b" % (len(encoded), encoded))
@@ -140,7 +143,7 @@ def _assemble(
     return Ratings(Keys.encode(items), people, values, scale, origin, wording)
 
 
-def _key_columns(ratings: Ratings) -> dict[str, Keys]:
-    if ratings.wording is None:
-        return {"text": ratings.texts, "annotator": ratings.annotators}
-    return {"item": ratings.texts, "text": ratings.wording, "annotator": ratings.annotators}
+def _columns(pairs: Pairs) -> dict[str, Keys]:
+    if pairs.wording is None:
+        return {"text": pairs.texts, "annotator": pairs.annotators}
+    return {"item": pairs.texts, "text": pairs.wording, "annotator": pairs.annotators}

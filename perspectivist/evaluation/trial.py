@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
+from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Algorithm, Context
-from perspectivist.algorithms.registry import Choice
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Pairs, Ratings
@@ -38,7 +38,7 @@ class Evaluation:
 def evaluate(split: Split, choice: Choice, seed: int, threads: int = 1) -> Evaluation:
     """Fit on the training ratings and predict the test pairs, without showing their ratings."""
     train, test = split.train(), split.test()
-    context = Context(generator(seed, "algorithm", choice.algorithm.slug), threads)
+    context = Context(generator(seed, "algorithm", choice.slug), threads)
     # The number of threads decides the order of sums, so it may not depend on the machine.
     with _THREAD_POOLS.limit(limits=threads):
         model = choice.build()

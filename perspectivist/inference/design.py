@@ -80,4 +80,4 @@ def invert(moments: FloatArray, weight: FloatArray | float) -> tuple[FloatArray,
 
 
 def _codes(table: pd.DataFrame, *columns: str) -> IntArray:
-    return table.groupby(list(columns)).ngroup().to_numpy(np.intp)
+    return np.asarray(table.groupby(list(columns)).ngroup(), np.intp)

@@ -22,7 +22,7 @@ def run(
     ratings: Ratings | PathLike | Sequence[Ratings | PathLike],
     *,
     out: PathLike,
-    algorithms: str | Iterable[str] | None = None,
+    algorithms: str | Iterable[str | type[Any]] | None = None,
     options: Mapping[str, Any] | None = None,
     seed: int = 0,
     seeds: int = 1,
@@ -37,7 +37,7 @@ def run(
     Args:
         ratings: What `read` or `load` returned, a file or a catalogue slug; or a list of them.
         out: The run folder: new, empty, or an earlier run.
-        algorithms: Slugs or family names.
+        algorithms: Slugs, family names, classes, or references such as `"my_model.py:MyModel"`.
         options: Options of the algorithms, such as `{"kmf.epochs": 64}`.
         seed: The first seed.
         seeds: How many seeds to run, counting up from the first.

@@ -27,7 +27,7 @@ class Settings(Record):
     study: Literal["paper"] | None = None
     sources: tuple[Source, ...] = ()
     data_dir: Path | None = None
-    algorithms: tuple[str, ...] | None = None
+    algorithms: tuple[str | type[Any], ...] | None = None
     set: dict[str, dict[str, Any]] = Field(default_factory=dict)
     seed: NonNegativeInt = Field(0, lt=_LARGEST_SEED)
     seeds: PositiveInt = 1
@@ -71,7 +71,7 @@ class Settings(Record):
     def _split_names(cls, names: Any) -> Any:
         if isinstance(names, str):
             return [name.strip() for name in names.split(",") if name.strip()]
-        return names
+        return [names] if isinstance(names, type) else names
 
     @field_validator("set", mode="before")
     @classmethod

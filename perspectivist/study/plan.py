@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass
 from hashlib import blake2b
 from typing import Any
 
+from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Cost, Size
-from perspectivist.algorithms.registry import DEFAULT, IN_PAPER, Choice, choose
+from perspectivist.algorithms.registry import DEFAULT, IN_PAPER, choose
 from perspectivist.data.ratings import Ratings, fingerprint
 from perspectivist.data.splits import require_splittable
 from perspectivist.study.config import PAPER, Settings
@@ -42,8 +43,8 @@ class Trial:
         return TrialRecord(
             trial_id=self.trial_id,
             dataset=self.dataset,
-            algorithm=self.choice.algorithm.slug,
-            algorithm_family=self.choice.algorithm.family,
+            algorithm=self.choice.slug,
+            algorithm_family=self.choice.family,
             options=self.choice.options,
             seed=self.seed,
             status=status,
@@ -87,7 +88,7 @@ def make_plan(settings: Settings, choices: list[Choice], datasets: Datasets) -> 
         for seed in seeds
         for choice in choices
     ]
-    options = {choice.algorithm.slug: choice.options for choice in choices}
+    options = {choice.slug: choice.options for choice in choices}
     config = settings.model_copy(update={"algorithms": tuple(options), "set": options})
     return Plan(config, datasets, shards, trials, skipped)
 
@@ -101,8 +102,7 @@ def _shards(ratings: Ratings, split: str, seeds: range) -> list[Shard]:
 
 
 def _trial(shard_key: str, dataset: str, choice: Choice, seed: int, size: Size) -> Trial:
-    algorithm = choice.algorithm
-    trial_id = _key(shard_key, algorithm.slug, algorithm.family, algorithm.version, choice.options)
+    trial_id = _key(shard_key, choice.slug, choice.family, choice.version, choice.options)
     return Trial(trial_id, shard_key, dataset, choice, seed, choice.cost(size))
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from perspectivist.data.origin import Origin
+from perspectivist.errors import PerspectivistError
 from perspectivist.evaluation.metrics import trial_metrics
 from perspectivist.evaluation.trial import evaluate
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
@@ -44,7 +45,7 @@ class TrialJob:
             )
         except (Exception, SystemExit) as error:
             self.fail(
-                f"{type(error).__name__}: {error}",
+                _reason(error),
                 seconds=time.perf_counter() - started,
                 worker=this_worker(),
                 traceback=traceback.format_exc(),
@@ -71,6 +72,12 @@ class TrialJob:
 
     def _write(self, kind: str, table: pa.Table, record: TrialRecord) -> None:
         write_part(self.folder.part(kind, self.trial.trial_id), table, record)
+
+
+def _reason(error: BaseException) -> str:
+    return (
+        str(error) if isinstance(error, PerspectivistError) else f"{type(error).__name__}: {error}"
+    )
 
 
 def _prediction_rows(predictions: pd.DataFrame, trial: TrialRecord) -> pa.Table:

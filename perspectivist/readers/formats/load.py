@@ -39,7 +39,7 @@ def load(source: Any, options: ReadOptions, log: Log) -> Loaded:
     """Read a path, a table in memory, or several of either."""
     parts, metadata = _parts(source), dict[bytes, bytes]()
     unpacker = Unpacker(log, filter(None, (options.texts, options.attributes)))
-    tables = []
+    tables: list[Table] = []
     for name, part in parts:
         if isinstance(part, Path):
             for file in unpacker.files(part):

@@ -1,0 +1,123 @@
+"""An algorithm with its options: all that a worker needs to build it."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from inspect import signature
+from typing import Any, Self, get_origin
+
+from pydantic import BaseModel, ValidationError
+
+from perspectivist.algorithms.plugins import Locator, PluginError
+from perspectivist.algorithms.protocol import Algorithm, Cost, NoOptions, Size
+from perspectivist.errors import InputError, listing, problems, quote, suggestion
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An algorithm, named and configured.
+
+    Attributes:
+        slug: Its name in every table.
+        family: The algorithms that share its weight in the regression.
+        version: Changes whenever its predictions may.
+        locate: Returns its class.
+        options: Every option, defaults included, as JSON values.
+        changed: The names of the options that differ from the defaults.
+        broken: Why its class cannot be loaded. Its trials then fail, and no others.
+    """
+
+    slug: str
+    family: str
+    version: str
+    locate: Callable[[], type[Any]]
+    options: dict[str, Any] = field(default_factory=dict)
+    changed: tuple[str, ...] = ()
+    broken: str | None = None
+
+    @classmethod
+    def of(cls, algorithm: type[Any] | Locator, slug: str | None = None) -> Self:
+        """An algorithm as it describes itself, without options yet."""
+        locate: Callable[[], type[Any]]
+        if isinstance(algorithm, Locator):
+            name, digest, locate = algorithm.name, algorithm.digest, algorithm
+        else:
+            name, digest, locate = algorithm.__name__, "", partial(_itself, algorithm)
+        fallback = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", "-", name).lower()
+        try:
+            found = locate()
+        except PluginError as error:
+            return cls(slug or fallback, slug or fallback, digest, locate, broken=str(error))
+        slug = slug or str(getattr(found, "slug", fallback))
+        version = f"{getattr(found, 'version', 1)}{digest and '+'}{digest}"
+        return cls(slug, str(getattr(found, "family", slug)), version, locate)
+
+    @property
+    def description(self) -> str:
+        """The first line of the class's docstring."""
+        return "" if self.broken else (self.locate().__doc__ or "").strip().partition("\n")[0]
+
+    def configured(self, values: Mapping[str, Any]) -> Self:
+        """This algorithm with validated options.
+
+        Raises:
+            InputError: If an option is unknown, or its value does not fit.
+        """
+        if self.broken:
+            return self
+        schema = _schema(self.locate())
+        given = {name: self._shaped(schema, name, value) for name, value in values.items()}
+        try:
+            config = schema(**given)
+        except ValidationError as error:
+            raise InputError(f"Correct the options of {self.slug}: {problems(error)}.") from None
+        changed = config.model_dump(exclude_defaults=True)
+        return replace(self, options=config.model_dump(mode="json"), changed=tuple(changed))
+
+    def build(self) -> Algorithm:
+        """A new, unfitted model."""
+        algorithm = self.locate()
+        takes_config = hasattr(algorithm, "Config") and signature(algorithm).parameters
+        model: Algorithm = (
+            algorithm(_schema(algorithm)(**self.options)) if takes_config else algorithm()
+        )
+        return model
+
+    def cost(self, size: Size) -> Cost:
+        """The algorithm's own estimate, or one CPU and no time if it gives none."""
+        cost: Cost = self._ask("cost", size) or Cost()
+        return cost
+
+    def _ask(self, method: str, *arguments: Any) -> Any:
+        """What an optional method answers. A model that cannot be built says so in its trial."""
+        if self.broken or not hasattr(self.locate(), method):
+            return None
+        try:
+            model = self.build()
+        except Exception:
+            return None
+        return getattr(model, method)(*arguments)
+
+    def _shaped(self, schema: type[BaseModel], name: str, value: Any) -> Any:
+        fields = schema.model_fields
+        if name not in fields:
+            raise InputError(
+                f"{self.slug} has no option {quote(name)}.{suggestion(name, fields)} "
+                + (f"Its options are {listing(fields)}." if fields else "It takes no options.")
+            )
+        several = get_origin(fields[name].annotation) in (tuple, list)
+        if several and not isinstance(value, list | tuple):
+            return value.split(",") if isinstance(value, str) else [value]
+        return value
+
+
+def _itself(algorithm: type[Any]) -> type[Any]:
+    return algorithm
+
+
+def _schema(algorithm: type[Any]) -> type[BaseModel]:
+    schema = getattr(algorithm, "Config", NoOptions)
+    if not (isinstance(schema, type) and issubclass(schema, BaseModel)):
+        raise InputError(f"Make {algorithm.__name__}.Config a pydantic model, or remove it.")
+    return schema

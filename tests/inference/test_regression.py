@@ -1,0 +1,90 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from statsmodels.stats.multitest import multipletests
+
+from perspectivist.inference.analysis import analyse
+from perspectivist.inference.bootstrap import Units
+from perspectivist.inference.design import TERMS, Design
+from tests.inference.tables import errors_table
+
+
+def statsmodels_fit(table, *ways):
+    cells = table["dataset"] + "/" + table["algorithm"]
+    x = pd.concat(
+        [table[[f"z_{term}" for term in TERMS]], pd.get_dummies(cells, dtype=float)], axis=1
+    )
+    weights = table["n_test"] / table.groupby("algorithm_family")["algorithm"].transform("nunique")
+    model = sm.WLS(table["nmse"], x, weights)
+    if not ways:
+        return model.fit()
+    groups = np.column_stack([table.groupby(["dataset", way]).ngroup() for way in ways])
+    return model.fit(cov_type="cluster", cov_kwds={"groups": groups.squeeze()})
+
+
+@pytest.mark.parametrize(
+    ("datasets", "ways"), [(6, ("annotator", "algorithm")), (2, ("annotator",))]
+)
+def test_the_fit_is_that_of_statsmodels(datasets, ways):
+    table = errors_table(datasets)
+    summary, reference = analyse(table), statsmodels_fit(table, *ways)
+    assert len(summary.regression.clustered_by) == len(ways)
+    assert any("annotator alone" in each for each in summary.warnings) == (len(ways) == 1)
+    for term in TERMS:
+        ours, name = getattr(summary.regression, term), f"z_{term}"
+        expected = reference.params[name], reference.bse[name], reference.pvalues[name]
+        assert (ours.coef, ours.se, ours.p_two_sided) == pytest.approx(expected, rel=1e-8)
+        assert ours.ci == pytest.approx(tuple(reference.conf_int().loc[name]), rel=1e-8)
+    both = summary.regression.disagreement, summary.regression.sparsity
+    for raw, adjusted in (("p_one_sided", "p_holm"), ("p_two_sided", "p_two_sided_holm")):
+        expected = multipletests([getattr(each, raw) for each in both], method="holm")[1]
+        assert [getattr(each, adjusted) for each in both] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("datasets", [6, 2])
+def test_a_bootstrap_draw_is_a_refit_on_repeated_rows(datasets):
+    table = errors_table(datasets)
+    design = Design.of(table)
+    units = Units.of(design)
+    counts = units.draw(3, np.random.default_rng(0))
+    unit_of_row = design.families if datasets == 6 else design.people
+    assert (counts.sum(axis=0) == unit_of_row.max() + 1).all()
+    for times, coefficients in zip(counts.T, units.refit(counts), strict=True):
+        repeated = table.loc[table.index.repeat(times[unit_of_row])].reset_index()
+        assert coefficients == pytest.approx(statsmodels_fit(repeated).params[:3].to_numpy())
+
+
+def test_few_families_resample_annotators_and_say_so():
+    summary = analyse(errors_table(datasets=2, annotators=8))
+    assert summary.bootstrap.resampled == "annotators within datasets"
+    assert any("bootstrap resamples annotators" in each for each in summary.warnings)
+    assert any("unreliable" in each for each in summary.warnings)
+
+
+def test_a_term_without_variation_is_null_and_leaves_the_others_right():
+    table = errors_table().assign(z_sparsity=0.0)
+    summary = analyse(table)
+    assert summary.regression.sparsity is None
+    assert summary.bootstrap.sparsity is None
+    assert any("sparsity is not estimable" in each for each in summary.warnings)
+    expected = statsmodels_fit(table).params["z_disagreement"]
+    assert summary.regression.disagreement.coef == pytest.approx(expected)
+
+
+def test_without_any_disagreement_score_nothing_is_estimated():
+    summary = analyse(errors_table().assign(z_disagreement=np.nan))
+    assert (summary.regression.rows, summary.regression.disagreement) == (0, None)
+    assert len(summary.algorithms) == 4
+
+
+def test_row_order_changes_nothing():
+    table = errors_table()
+    assert analyse(table.sample(frac=1, random_state=1)) == analyse(table)
+
+
+def test_a_datasets_error_pools_its_test_ratings():
+    table = errors_table(datasets=1)
+    rows, errors = table[table["algorithm"] == "one"], analyse(table).algorithms["one"]
+    assert errors.nmse.mean == pytest.approx(np.average(rows["nmse"], weights=rows["n_test"]))
+    assert errors.annotator_nmse.mean == pytest.approx(rows["nmse"].mean())

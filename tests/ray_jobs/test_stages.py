@@ -1,0 +1,96 @@
+"""Each stage on a real Ray. Jobs that wait for one another can only end on several workers."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+import perspectivist
+from perspectivist.study.result import records_of
+from perspectivist.study.shards import ShardJob
+from ray_jobs import RayExecutor
+from tests.panels import assert_same_results, small_panel
+from tests.stand_ins import meet, named
+
+pytestmark = pytest.mark.usefixtures("cluster")
+
+
+@dataclass(frozen=True)
+class MeetingShardJob(ShardJob):
+    meeting: Path
+
+    def run(self, table):
+        meet(self.meeting)
+        super().run(table)
+
+
+def after_meeting(folder, call):
+    meet(folder)
+    return call()
+
+
+class MeetingExecutor(RayExecutor):
+    def __init__(self, shards, calls):
+        super().__init__()
+        self.shards, self.calls = shards, calls
+
+    def prepare(self, jobs):
+        super().prepare([(MeetingShardJob(**vars(j), meeting=self.shards), t) for j, t in jobs])
+
+    def gather(self, calls):
+        return super().gather([partial(after_meeting, self.calls, call) for call in calls])
+
+
+def panels(*sizes):
+    return [
+        replace(panel, origin=panel.origin.model_copy(update={"name": f"panel-{size}"}))
+        for size in sizes
+        for panel in [small_panel(texts=size)]
+    ]
+
+
+def test_every_stage_runs_on_several_workers_and_gives_the_serial_numbers(tmp_path):
+    stages = {name: tmp_path / name for name in ("shards", "trials", "calls")}
+    for folder in stages.values():
+        folder.mkdir()
+    study = {
+        "algorithms": f"mean,bias,kmf,{named('Meeting')}",
+        "options": {"kmf.epochs": 4, "meeting.folder": str(stages["trials"])},
+    }
+    executor = MeetingExecutor(stages["shards"], stages["calls"])
+    on_ray = perspectivist.run(panels(100, 120), out=tmp_path / "ray", executor=executor, **study)
+    assert (on_ray.trials["status"] == "done").all()
+    assert all(len(list(folder.iterdir())) >= 2 for folder in stages.values())
+    # Twelve trials, and no more processes than CPUs: actors are reused.
+    assert len({trial.worker for trial in records_of(on_ray)[0].trials}) == 2
+    assert_same_results(
+        on_ray, perspectivist.run(panels(100, 120), out=tmp_path / "serial", **study)
+    )
+
+
+def test_the_longest_trials_start_first(tmp_path):
+    from ray_jobs.resources import in_starting_order
+
+    class Ordering(RayExecutor):
+        def run_trials(self, jobs, ended):
+            self.order = [job.trial.dataset for job in in_starting_order(jobs)]
+            super().run_trials(jobs, ended)
+
+    study = {"algorithms": named("Counting"), "options": {"counting.folder": str(tmp_path)}}
+    executor = Ordering()
+    perspectivist.run(panels(20, 30, 60, 40, 50), out=tmp_path / "run", executor=executor, **study)
+    assert executor.order == [f"panel-{size}" for size in (60, 50, 40, 30, 20)]
+    # Either of the two workers may be ready first.
+    first = int((tmp_path / "fits").read_text().split()[0])
+    assert first in (6 * 60 - 18, 6 * 50 - 15)
+
+
+def test_a_worker_that_dies_costs_only_its_trial(tmp_path):
+    algorithms = f"{named('Dying', 'Raising')},bias"
+    run = perspectivist.run(
+        small_panel(), out=tmp_path, algorithms=algorithms, executor=RayExecutor()
+    )
+    assert run.trials["status"].tolist() == ["failed", "failed", "done"]
+    assert "worker failed 2 times" in run.trials["reason"][0]
+    assert list(run.summary["algorithms"]) == ["bias"]
