@@ -6,22 +6,15 @@ from perspectivist.catalog.copies import data_root, find_copy
 from perspectivist.catalog.loading import load_dataset
 from perspectivist.catalog.registry import DATASETS
 from perspectivist.data.cleaning import clean
-from perspectivist.data.ratings import Ratings, to_arrow
-from perspectivist.errors import InputError
-from perspectivist.files import write_parquet
+from perspectivist.data.ratings import Ratings
+from perspectivist.readers.converting import require_parquet, write_questions
+from perspectivist.readers.questions import Question
 
 
 def export(slug: str, out: Path, *, data_dir: Path | None, seed: int) -> Ratings:
-    """Write `text`, `annotator` and `rating` as Parquet, with the origin in its metadata."""
-    _require_writable(out, data_root(data_dir))
+    """Write `text`, `annotator` and `rating` as Parquet, which remembers a partial copy."""
+    copies = (find_copy(dataset.corpus, data_root(data_dir)) for dataset in DATASETS.values())
+    require_parquet(out, [raw for copy in copies for raw in copy.paths.values()])
     ratings = clean(load_dataset(slug, data_dir), seed)
-    write_parquet(out, to_arrow(ratings), {"origin": ratings.origin.model_dump_json()})
+    write_questions([Question("", ratings)], out)
     return ratings
-
-
-def _require_writable(out: Path, root: Path) -> None:
-    if out.suffix.lower() != ".parquet" or out.is_dir():
-        raise InputError(f"--out must name a file that ends in .parquet, which {out} does not.")
-    copies = (find_copy(dataset.corpus, root) for dataset in DATASETS.values())
-    if out.exists() and any(out.samefile(raw) for copy in copies for raw in copy.paths.values()):
-        raise InputError(f"{out} is one of the catalogue's raw files. Give another --out.")

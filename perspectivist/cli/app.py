@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from perspectivist.cli import datasets, results, run
+from perspectivist.cli import datasets, files, results, run
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
 
@@ -18,7 +18,14 @@ def _about() -> None:
     """Whom do annotation models predict well, whom do they fail, and why?"""
 
 
-for command in (run.run, results.analyze, results.report, results.algorithms):
+for command in (
+    run.run,
+    files.inspect,
+    files.convert,
+    results.analyze,
+    results.report,
+    results.algorithms,
+):
     app.command()(command)
 app.add_typer(datasets.app, name="datasets")
 

@@ -19,7 +19,7 @@ def clean(ratings: Ratings, seed: int) -> Ratings:
     The draws do not depend on the dataset's name, so questions that were put to the same people
     about the same texts share one sample.
     """
-    ratings = _keep(ratings, _one_per_pair(ratings, generator(seed, "repeats")), REPEATED)
+    ratings = _keep(ratings, one_per_pair(ratings, seed), REPEATED)
     sample = ratings.origin.sample
     if sample is None:
         return ratings
@@ -28,7 +28,9 @@ def clean(ratings: Ratings, seed: int) -> Ratings:
     return _keep(ratings, texts & annotators, NOT_SAMPLED)
 
 
-def _one_per_pair(ratings: Ratings, rng: np.random.Generator) -> BoolArray:
+def one_per_pair(ratings: Ratings, seed: int) -> BoolArray:
+    """Which rows to keep: a random one of each text and annotator."""
+    rng = generator(seed, "repeats")
     # Rows are sorted, so a pair's ratings are adjacent.
     starts = np.flatnonzero(np.diff(ratings.pairs.codes(), prepend=-1))
     kept = np.zeros(len(ratings), dtype=bool)

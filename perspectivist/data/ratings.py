@@ -60,6 +60,7 @@ class Ratings:
         scale: The range that the ratings could take.
         origin: The dataset's name, and what was dropped from it.
         wording: The wording of each row's text, if `texts` holds items.
+        attributes: What is known of the annotators, as text, indexed by their names.
     """
 
     texts: Keys
@@ -68,6 +69,7 @@ class Ratings:
     scale: Scale
     origin: Origin
     wording: Keys | None = None
+    attributes: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -92,6 +94,7 @@ class Ratings:
             self.scale,
             self.origin,
             self.wording and self.wording.take(rows),
+            self.attributes,
         )
 
     def to_pandas(self) -> pd.DataFrame:

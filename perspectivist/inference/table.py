@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.formats.load import load
 from perspectivist.readers.log import Log
 from perspectivist.readers.names import key
+from perspectivist.readers.numbers import plain_numbers
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.table import stack
 
@@ -32,7 +32,7 @@ def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
     """The columns that the analysis needs, typed. `seed` and the two flags may be absent.
 
     Args:
-        cells: A table of text or numbers.
+        cells: A table of text.
         name: What messages call it.
     """
     if missing := [column for column in (*_NAMES, *_NUMBERS) if column not in cells]:
@@ -65,8 +65,8 @@ def _names(column: pd.Series, name: str) -> "pd.Series[str]":
 
 
 def _numbers(column: pd.Series, name: str) -> "pd.Series[float]":
-    numbers = pd.to_numeric(column, errors="coerce").astype(np.float64)
-    wrong = numbers.isna() | numbers.abs().eq(np.inf)
+    numbers = pd.Series(plain_numbers(column))
+    wrong = numbers.isna()
     if column.name == "z_disagreement":
         wrong &= ~_words(column).isin(_UNDEFINED)
     _refuse(wrong, column, name, "a number")

@@ -29,11 +29,6 @@ class Log:
         _add(self.columns.setdefault(role, []), column)
 
 
-def counted(count: int, noun: str) -> str:
-    """A number with its noun, as in `1 row` and `2,000 rows`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _add(entries: list[str], entry: str) -> None:
     # A wide sheet may head its columns with emails.
     entry = _EMAIL.sub("(email)", entry)

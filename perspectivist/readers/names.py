@@ -42,6 +42,10 @@ ATTRIBUTE = (
     "|religion|politics|ideology|nationality|nativelanguage)"
     f"|({_STRONG})s?(group|country)"
 )
+QUESTION = (
+    "(question|aspect|dimension|criterion|criteria|metric|facet|construct|emotion)(name|id|type)?"
+)
+MOST_QUESTIONS = 50
 REMARK = "comments?|feedback|notes?|remarks?|explanation|rationale|reason|justification"
 
 _ID = re.compile(

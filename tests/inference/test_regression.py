@@ -30,7 +30,9 @@ def test_the_fit_is_that_of_statsmodels(datasets, ways):
     table = errors_table(datasets)
     summary, reference = analyse(table), statsmodels_fit(table, *ways)
     assert len(summary.regression.clustered_by) == len(ways)
-    assert any("annotator alone" in each for each in summary.warnings) == (len(ways) == 1)
+    assert any(each.startswith("Errors are clustered") for each in summary.warnings) == (
+        len(ways) == 1
+    )
     for term in TERMS:
         ours, name = getattr(summary.regression, term), f"z_{term}"
         expected = reference.params[name], reference.bse[name], reference.pvalues[name]

@@ -78,7 +78,7 @@ def _regular(data: bytes, dialect: _Dialect) -> list[Cells] | None:
             pa.BufferReader(data),
             arrow_csv.ReadOptions(column_names=names, block_size=1 << 23),
             arrow_csv.ParseOptions(
-                dialect.separator, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=dialect.separator, newlines_in_values=True, ignore_empty_lines=False
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )

@@ -17,8 +17,8 @@ from perspectivist.readers.formats.records import value_columns
 from perspectivist.readers.table import Table
 
 
-def read_parquet(file: File) -> pa.Table:
-    """Read a Parquet file, if what it declares is within the limits."""
+def read_parquet(file: File) -> tuple[pa.Table, dict[bytes, bytes]]:
+    """Read a Parquet file and its metadata, if what it declares is within the limits."""
     try:
         parquet = pq.ParquetFile(pa.BufferReader(file.data))
         about = parquet.metadata
@@ -31,7 +31,7 @@ def read_parquet(file: File) -> pa.Table:
         raise InputError(
             f"{quote(file.path)} is a damaged Parquet file: {quote(error)}. Export it again."
         ) from None
-    return table
+    return table, about.metadata or {}
 
 
 def is_frame(source: Any) -> bool:

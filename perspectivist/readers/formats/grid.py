@@ -6,10 +6,10 @@ from itertools import zip_longest
 
 import numpy as np
 
-from perspectivist.errors import InputError, quote
+from perspectivist.errors import InputError, counted, quote
 from perspectivist.readers import limits
 from perspectivist.readers.cells import Cells, column
-from perspectivist.readers.log import Log, counted
+from perspectivist.readers.log import Log
 from perspectivist.readers.names import knows_roles
 from perspectivist.readers.table import PATH, ROW, Table
 

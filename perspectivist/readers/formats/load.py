@@ -93,8 +93,8 @@ def _tables(
     file: File, options: ReadOptions, log: Log, metadata: dict[bytes, bytes]
 ) -> Iterator[Table]:
     if file.data.startswith(b"PAR1"):
-        table = read_parquet(file)
-        metadata |= table.schema.metadata or {}
+        table, about = read_parquet(file)
+        metadata |= about
         yield read_frame(table, file.path)
     elif file.data.startswith((ZIP, _OLD_EXCEL)):
         yield from read_workbook(file, options.sheet, log)

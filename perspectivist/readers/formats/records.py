@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from perspectivist.readers import limits
-from perspectivist.readers.cells import Cells, column, nested, objects, spell
+from perspectivist.readers.cells import Cells, column, nested, objects
 from perspectivist.readers.formats.grid import distinct_names
 from perspectivist.readers.table import Table
 
@@ -46,19 +46,3 @@ def expand(table: Table, records: Sequence[Sequence[Mapping[str, Any]]], *withou
 def objects_in(cells: Cells) -> list[list[dict[str, Any]]]:
     """The objects that each cell lists."""
     return [objects(nested(cell)) for cell in cells]
-
-
-def opened(table: Table, name: str) -> Table:
-    """The table with a column for each key of the objects in one of its columns."""
-    if table.starting(f"{name}."):
-        return table
-    values = [nested(cell) or spell(cell) for cell in table[name]]
-    return table.having(value_columns(name, values))
-
-
-def leaves(table: Table, names: Sequence[str]) -> list[str]:
-    """These columns, with each column of objects replaced by the columns of its keys."""
-    parents = {name.rpartition(".")[0] for name in table.names} & set(table.names)
-    parents = {name for name in parents if table[name].str.startswith("{").any()}
-    inside = (each for name in names for each in table.starting(f"{name}.") if name in parents)
-    return list(dict.fromkeys(name for name in [*names, *inside] if name not in parents))

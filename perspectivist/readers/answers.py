@@ -1,0 +1,148 @@
+"""From a long sheet to one table of answers, whose columns have fixed names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from perspectivist.errors import InputError, quote
+from perspectivist.readers import names, pairwise
+from perspectivist.readers.cells import Cells
+from perspectivist.readers.joins import attributes_of, joined_fields, wordings
+from perspectivist.readers.layouts.wide import melted
+from perspectivist.readers.names import called, is_called
+from perspectivist.readers.roles import (
+    find_annotator,
+    find_item,
+    find_ratings,
+    find_texts,
+    no_annotator,
+)
+from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHEN, WHO, WORDING, Sheet
+from perspectivist.readers.table import FILE, FOLDER
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A sheet of `WORDING`, `WHO` and `ANSWER`, with `ITEM`, `QUESTION` and `WHEN` if known."""
+
+    sheet: Sheet
+    attributes: pd.DataFrame | None
+
+
+def answers_of(sheet: Sheet) -> Answers:
+    """Find every column's role, and keep the columns that have one."""
+    annotator = find_annotator(sheet)
+    if not annotator:
+        raise no_annotator(sheet)
+    ratings = find_ratings(sheet, [annotator])
+    time = _time(sheet, [annotator, *ratings])
+    taken = [annotator, *ratings, *filter(None, [time])]
+    sheet, columns, fields = _texts(sheet, ratings, taken)
+    columns[WHO] = sheet.table[annotator]
+    question = _question(sheet, columns, [*taken, *fields])
+    _require_distinct(sheet, [*fields, *taken])
+    roles = {"annotator": [annotator], "rating": ratings, "time": [time], "question": [question]}
+    for role, some in roles.items():
+        for name in filter(None, some):
+            _took(sheet, role, name)
+    attributes = attributes_of(sheet, annotator, [*taken, *fields])
+
+    optional = {
+        WHEN: time,
+        QUESTION: question,
+        pairwise.SWAPPED: sheet.table.find(pairwise.SWAPPED),
+    }
+    columns |= {role: sheet.table[name] for role, name in optional.items() if name}
+    answers = {name: sheet.table[name] for name in ratings}
+    if len(ratings) == 1:
+        return Answers(
+            sheet.having(columns | {ANSWER: answers[ratings[0]]}, sheet.table.names), attributes
+        )
+    return Answers(
+        _by_question(sheet.having(columns | answers, sheet.table.names), ratings), attributes
+    )
+
+
+def _took(sheet: Sheet, role: str, name: str) -> None:
+    if not name.startswith("@") or name in (FILE, FOLDER):
+        sheet.log.took(role, name)
+
+
+def _time(sheet: Sheet, taken: Sequence[str]) -> str | None:
+    if sheet.options.time:
+        return sheet.table.select_one(sheet.options.time, "--time")
+    if sheet.time:
+        return sheet.time if sheet.time in sheet.table.names else None
+    found = called([name for name in sheet.table.names if name not in taken], *names.TIME)
+    if len(found) > 1:
+        sheet.log.note(f"Of several columns of times, {quote(found[0])} was read. See --time.")
+    return found[0] if found else None
+
+
+def _texts(
+    sheet: Sheet, ratings: Sequence[str], taken: Sequence[str]
+) -> tuple[Sheet, dict[str, Cells], list[str]]:
+    """The sheet, the columns `WORDING` and perhaps `ITEM`, and the names that they came from."""
+    options = sheet.options
+    if options.texts:
+        _took(sheet, "item", item := find_item(sheet, taken))
+        return sheet, {WORDING: wordings(sheet, options.texts, item), ITEM: sheet.table[item]}, []
+    if sides := pairwise.find_sides(sheet, ratings[0]):
+        prompts = find_texts(sheet, taken) if options.text else pairwise.prompts_of(sheet, taken)
+        fields = list(dict.fromkeys([*prompts, *sides]))
+        before = sheet
+        for rating in ratings:
+            read = pairwise.with_preferences(before, rating, sides)
+            sheet = sheet.having({rating: read.table[rating]}).knowing(options=read.options)
+        sheet = pairwise.aligned(sheet, fields, sides)
+    else:
+        fields = find_texts(sheet, taken)
+    item = find_item(sheet, taken) if options.item or not fields else ""
+    if not fields:
+        sheet.log.note("There is no wording, so each text is known by its id. --texts adds it.")
+    for role, name in [*(("text", name) for name in fields), *([("item", item)] if item else [])]:
+        _took(sheet, role, name)
+    columns = {WORDING: joined_fields(sheet.table, fields or [item])}
+    return sheet, columns | ({ITEM: sheet.table[item]} if item else {}), fields
+
+
+def _question(sheet: Sheet, columns: dict[str, Cells], taken: Sequence[str]) -> str | None:
+    """The column of question names: the one that is named, or one that explains the repeats."""
+    table = sheet.table
+    if sheet.options.question:
+        return table.select_one(sheet.options.question, "--question")
+    if sheet.question:
+        return sheet.question
+    telling = (names.QUESTION, *names.ITEM, pairwise.PROMPT, *names.TEXT)
+    others = [name for name in table.names if name not in taken and is_called(name, *telling)]
+    pairs = pd.DataFrame(columns)
+    if not others or not (repeats := pairs.duplicated().sum()):
+        return None
+    for name in others:
+        if pairs.assign(other=table[name]).duplicated().sum() > repeats / 10:
+            continue
+        if is_called(name, names.QUESTION) and table[name].nunique() <= names.MOST_QUESTIONS:
+            sheet.log.note(f"{quote(name)} tells repeated ratings apart, so it names questions.")
+            return name
+        if table[name].nunique() < len(table) or not names.is_id(name):
+            sheet.log.note(
+                f"Texts with one wording count as one, though their {quote(name)} differs. "
+                "--item or a further --text keeps them apart."
+            )
+    return None
+
+
+def _require_distinct(sheet: Sheet, columns: Sequence[str]) -> None:
+    if twice := [name for at, name in enumerate(columns) if name in columns[:at]]:
+        raise InputError(
+            f"The column {quote(twice[0])} of {sheet.table.title} was given two roles. Name "
+            "different columns as --text, --annotator, --rating and --time."
+        )
+
+
+def _by_question(sheet: Sheet, ratings: Sequence[str]) -> Sheet:
+    long = melted(sheet, ratings, "@column")
+    asked = long.table["@column"]
+    within = QUESTION in long.table.names
+    return long.having({QUESTION: long.table[QUESTION] + ": " + asked if within else asked})

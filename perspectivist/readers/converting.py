@@ -1,0 +1,68 @@
+"""Writing ratings as one clean table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from perspectivist.data.cleaning import one_per_pair
+from perspectivist.data.ratings import to_arrow
+from perspectivist.errors import InputError
+from perspectivist.files import write_parquet
+from perspectivist.readers import stamp
+from perspectivist.readers.questions import Question
+
+_FIRST = ("text", "annotator", "rating")
+
+
+def require_parquet(out: Path, sources: Sequence[Path] = ()) -> None:
+    """Refuse to write anything but Parquet, or over a file that is being read."""
+    if out.suffix.lower() != ".parquet" or out.is_dir():
+        raise InputError(f"--out must name a file that ends in .parquet, which {out} does not.")
+    if out.exists() and any(each.exists() and out.samefile(each) for each in sources):
+        raise InputError(f"{out} is one of the files that are read. Give another --out.")
+
+
+def write_questions(
+    questions: Sequence[Question],
+    out: Path,
+    *,
+    seed: int = 0,
+    keep_repeats: bool = False,
+    with_attributes: bool = False,
+) -> int:
+    """Write `text`, `annotator`, `rating` and whatever else is known, and count the rows."""
+    parts = [_rows(each, seed, keep_repeats, with_attributes) for each in questions]
+    table = pa.concat_tables(parts, promote_options="permissive")
+    origin = questions[0].every.origin
+    about = stamp.Stamp(
+        roles=tuple(role for role in ("item", "question") if role in table.column_names),
+        scales={each.name: (each.every.scale.low, each.every.scale.high) for each in questions},
+        partial=origin.partial,
+        simulated=origin.simulated,
+    )
+    write_parquet(out, table, {stamp.KEY: about.model_dump_json()})
+    return len(table)
+
+
+def _rows(question: Question, seed: int, keep_repeats: bool, with_attributes: bool) -> pa.Table:
+    rows = np.arange(len(question.every))
+    if not keep_repeats:
+        rows = rows[question.is_latest()]
+        rows = rows[one_per_pair(question.every.take(rows), seed)]
+    ratings = question.every.take(rows)
+    plain = to_arrow(ratings)
+    columns = {name: plain[name] for name in dict.fromkeys([*_FIRST, *plain.column_names])}
+    if question.name:
+        columns["question"] = pa.repeat(question.name, len(rows))
+    if question.times is not None:
+        times = question.times[rows]
+        moments = pd.to_datetime((times * 1e6).round(), unit="us", utc=True)
+        columns["time"] = pa.array(moments if question.are_dates else times, from_pandas=True)
+    if with_attributes and ratings.attributes is not None:
+        known = ratings.attributes.reindex(ratings.annotators.names).iloc[ratings.annotators.codes]
+        for name in known:
+            columns[f"annotator_{name}" if name in columns else name] = pa.array(known[name])
+    return pa.table(columns)

@@ -1,0 +1,119 @@
+"""Tables beside the ratings: the wording of each item, and the attributes of each annotator."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from perspectivist.errors import InputError, counted, listing, quote
+from perspectivist.readers import names
+from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids, tidy_texts
+from perspectivist.readers.formats.load import load
+from perspectivist.readers.log import Log
+from perspectivist.readers.names import called, is_id
+from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.roles import find_texts
+from perspectivist.readers.sheet import Sheet
+from perspectivist.readers.table import KEY, Table, stack
+
+
+def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
+    """A text of several fields has a line break between them."""
+    if len(fields) == 1:
+        return table[fields[0]]
+    first, *others = (tidy_texts(table[name]) for name in fields)
+    return first.str.cat(others, sep="\n")
+
+
+def wordings(sheet: Sheet, path: Path, item: str) -> Cells:
+    """The wording of each row's item, from `--texts`."""
+    table = _side_table(path, sheet.options, sheet.log)
+    key = _key(table, item, names.ITEM, "text")
+    fields = find_texts(Sheet(table, sheet.options, sheet.log), [key])
+    if not fields:
+        raise InputError(f"Name the wording among {listing(table.names)} of {table.title}: --text.")
+    for name in fields:
+        sheet.log.took("text", name)
+    by_id = _indexed(pd.DataFrame({"text": joined_fields(table, fields)}), table, key)["text"]
+    items = tidy_ids(sheet.table[item])
+    absent = items[~items.isin(by_id.index) & (items != "")].unique()
+    if len(absent):
+        raise InputError(
+            f"{table.title} lacks {counted(len(absent), 'rated item')}: {listing(absent)}. Add "
+            "them, or check that --item names the column of ids."
+        )
+    return by_id.reindex(items).fillna("").reset_index(drop=True)
+
+
+def attributes_of(sheet: Sheet, annotator: str, taken: Sequence[str]) -> pd.DataFrame | None:
+    """What is known of each annotator, from `--attributes` or from columns; NaN where nothing is."""
+    options = sheet.options
+    people = sheet.table[annotator]
+    found = _from_file(sheet, options.attributes, annotator) if options.attributes else None
+    if found is None:
+        return _from_columns(sheet, people, taken)
+    ids = pd.Index(tidy_ids(people).unique()).drop("", errors="ignore")
+    if not ids.isin(found.index).any():
+        raise InputError(
+            f"None of the annotators is in {quote(options.attributes)}. Give it a column with the "
+            "same ids as the ratings."
+        )
+    if absent := len(ids.difference(found.index)):
+        sheet.log.note(f"The file of attributes lacks {counted(absent, 'annotator')}.")
+    return _with_gaps(found).reindex(ids.sort_values())
+
+
+def _from_file(sheet: Sheet, path: Path, annotator: str) -> pd.DataFrame:
+    table = _side_table(path, sheet.options, sheet.log)
+    key = _key(table, annotator, (*names.ANNOTATOR, "id|name"), "annotator")
+    columns = table.select(sheet.options.attribute, "--attribute") or table.names
+    return _indexed(table.cells[[name for name in columns if name != key]], table, key)
+
+
+def _from_columns(sheet: Sheet, people: Cells, taken: Sequence[str]) -> pd.DataFrame | None:
+    table = sheet.table
+    asked = table.select(sheet.options.attribute, "--attribute")
+    columns = asked or called([name for name in table.names if name not in taken], names.ATTRIBUTE)
+    if not columns:
+        return None
+    by_person = _with_gaps(table.cells[columns]).groupby(tidy_ids(people).rename(None))
+    varying = by_person.nunique().max() > 1
+    if asked and varying.any():
+        raise InputError(
+            f"{quote(varying.idxmax())} differs between one annotator's rows, so it is no "
+            "attribute of theirs. Correct it, or drop it from --attribute."
+        )
+    found = by_person.first().drop("", errors="ignore").loc[:, ~varying]
+    return found if len(found.columns) else None
+
+
+def _with_gaps(cells: pd.DataFrame) -> pd.DataFrame:
+    return cells.apply(lambda each: tidy_ids(each).where(~folded(each).isin(MISSING)))
+
+
+def _side_table(path: Path, options: ReadOptions, log: Log) -> Table:
+    return stack(load(path, ReadOptions(encoding=options.encoding), log).tables)
+
+
+def _key(table: Table, name: str, usual: Sequence[str], what: str) -> str:
+    """The column of ids: named as in the ratings, or as such columns usually are."""
+    same = table.find(name, names.tail(name))
+    found = [same] if same else called(table.names, *usual)
+    found = found or [each for each in table.names if is_id(each) or each == KEY]
+    if len(found) != 1:
+        raise InputError(
+            f"Which of {listing(found or table.names)} in {table.title} identifies the {what}? "
+            f"Head that column {quote(what if name.startswith('@') else name)}."
+        )
+    return found[0]
+
+
+def _indexed(values: pd.DataFrame, table: Table, key: str) -> pd.DataFrame:
+    ids = tidy_ids(table[key])
+    rows = values.assign(**{KEY: ids})[ids != ""].drop_duplicates()
+    if (doubled := rows[KEY].duplicated()).any():
+        raise InputError(
+            f"The id {quote(rows[KEY][doubled].iloc[0])} occurs again, with other values, in "
+            f"{table.place(int(doubled.idxmax()))}. Keep one row for each id."
+        )
+    return rows.set_index(KEY).rename_axis(None)

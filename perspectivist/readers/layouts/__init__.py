@@ -1,0 +1,1 @@
+"""Layouts: each reshapes a sheet to a row per annotator and text."""

@@ -1,0 +1,88 @@
+"""A row per respondent, and a column per text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from perspectivist.errors import InputError, listing
+from perspectivist.readers import names
+from perspectivist.readers.filters import filtered
+from perspectivist.readers.layouts.wide import melted
+from perspectivist.readers.names import called
+from perspectivist.readers.roles import find_annotator, select_among
+from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHO, WORDING, Sheet
+
+_GRID_ROW = re.compile(r"(.*?)\s*\[(.+)\]", re.DOTALL)
+_CODED_ROW = re.compile(r"(\D.*)_\d+|\d+_(.+)")
+
+
+def from_survey(sheet: Sheet) -> Sheet:
+    """A row for each answer. `sheet.ratings`, if known, are the survey's questions."""
+    sheet = filtered(_with_annotator(sheet), is_last=True)
+    options, table = sheet.options, sheet.table
+    others = {sheet.annotator, sheet.time, *table.select(options.attribute, "--attribute")}
+    others |= {*called(table.names, *names.TIME), *table.select(options.annotator, "--annotator")}
+    questions = [name for name in sheet.ratings or table.names if name not in others]
+    columns = select_among(sheet, options.rating, questions, "--rating") or _one_grid(
+        sheet, questions
+    )
+    for name in columns:
+        sheet.log.took("rating", name)
+
+    parts = {name: _question_and_text(name, sheet) for name in columns}
+    long = melted(sheet, columns, ITEM).asking(annotator=(), rating=(), text=())
+    headings = long.table[ITEM]
+    added = {WORDING: headings.map({name: text for name, (_, text) in parts.items()}).astype("str")}
+    if len({question for question, _ in parts.values()}) > 1:
+        added[QUESTION] = headings.map({n: q for n, (q, _) in parts.items()}).astype("str")
+    if max(Counter(parts.values()).values()) > 1:
+        sheet.log.note("Some columns share their wording, so texts are told apart by column.")
+        long = long.asking(item=ITEM)
+    question = QUESTION if QUESTION in added else None
+    return long.having(added).knowing(texts=[WORDING], ratings=[ANSWER], question=question)
+
+
+def _with_annotator(sheet: Sheet) -> Sheet:
+    """The sheet with everyone's id in `WHO`. Responses without one are numbered."""
+    table, column = sheet.table, find_annotator(sheet)
+    if column:
+        sheet.log.took("annotator", column)
+    ids = table[column].str.strip() if column else table.get()
+    if (ids == "").any():
+        sheet.log.note("Responses without an id were numbered: each counts as a person.")
+        # By content, so that the numbers do not depend on the order of the rows.
+        rank = table.cells[table.names].sort_values(table.names).index.argsort() + 1
+        numbers = pd.Series(rank).astype("str")
+        ids = ids.where(ids != "", table["@file"] + " #" + numbers)
+    rest = [name for name in sheet.ratings or table.names if name != column]
+    return sheet.having({WHO: ids}).knowing(annotator=WHO, ratings=rest)
+
+
+def _one_grid(sheet: Sheet, questions: Sequence[str]) -> list[str]:
+    """All the questions, if they are the rows of one grid: otherwise some may be about people."""
+    grids = [_grid(name) for name in questions]
+    if len(set(grids)) == 1 and grids[0] and len(questions) > 1:
+        return [*questions]
+    if not questions:
+        raise InputError(f"{sheet.table.title} holds no questions. Export the answers again.")
+    grid, size = Counter(grids).most_common(1)[0]
+    example = f"*{grid}*" if grid and size > 1 else "*"
+    raise InputError(
+        f"{sheet.table.title} is a survey, and some of its questions may be about the respondent: "
+        f"{listing(questions)}. Name those that rate a text with --rating, by code or wording; "
+        f"for example --rating {example!r}."
+    )
+
+
+def _grid(name: str) -> str | None:
+    match = _GRID_ROW.fullmatch(name) or _CODED_ROW.fullmatch(name)
+    return match and (match[1] or match[2])
+
+
+def _question_and_text(name: str, sheet: Sheet) -> tuple[str, str]:
+    if name in sheet.table.wording:
+        return "", sheet.table.wording[name] or name
+    match = _GRID_ROW.fullmatch(name)
+    return (match[1], match[2]) if match else ("", name)

@@ -1,0 +1,118 @@
+"""Preferences between two texts: 0 for the first, 1 for a tie, 2 for the second."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.errors import InputError, quote
+from perspectivist.readers.cells import MISSING, Cells, Mask, column, folded, sample, tidy_texts
+from perspectivist.readers.names import called, is_called, key
+from perspectivist.readers.roles import select_among
+from perspectivist.readers.sheet import Sheet
+
+SWAPPED = "@swapped"
+PROMPT = "prompt|instruction|input|question|query|context|original|source|text"
+
+_SIDES = (("a", "b"), ("1", "2"), ("left", "right"), ("first", "second"))
+_THING = "(response|answer|output|completion|summary|option|candidate|model|system|text|side)?"
+_FIRST = re.compile(rf"{_THING}(a|left|first){_THING}(isbetter|better)?|[a-z]{{4,}}1")
+_SECOND = re.compile(rf"{_THING}(b|right|second){_THING}(isbetter|better)?|[a-z]{{4,}}2")
+_TIE = re.compile("tie.*|draw|equal(ly.*)?|same|similar|both.*|neither|nopreference")
+_PREFERENCE = "winner|prefer(ence|red)?|better|best|chosen"
+_COMPARED = "response|answer|output|completion|summary|candidate"
+
+
+def find_sides(sheet: Sheet, rating: str) -> list[str]:
+    """The two columns between which the ratings state a preference; none if they state none."""
+    table, options = sheet.table, sheet.options
+    if options.sides:
+        if len(sides := table.select(options.sides, "--sides")) != 2:
+            raise InputError(
+                "Name two columns as the sides: --sides response_a --sides response_b."
+            )
+        return sides
+    texts = select_among(sheet, options.text, sheet.texts, "--text") if not options.texts else []
+    pairs = _pairs(texts or table.names)
+    if not pairs:
+        return []
+    sides = max(pairs, key=lambda pair: table[pair[0]].str.len().mean())
+    answers = sample(table[rating])
+    is_coded = bool(re.search(_COMPARED, key(sides[0]))) and set(answers) == {"0", "1", "2"}
+    if is_coded and options.labels:
+        is_coded = options.labels.get("0") not in (min(_ends(sheet)), max(_ends(sheet)))
+    worded = _worded(sheet, rating)
+    is_worded = worded.isin(["0", "2"]).any() and worded.isin(["0", "1", "2", ""]).all()
+    is_named = is_called(rating, _PREFERENCE) and bool(options.labels)
+    return sides if is_worded or is_named or (is_coded and not options.scale) else []
+
+
+def with_preferences(sheet: Sheet, rating: str, sides: Sequence[str]) -> Sheet:
+    """The sheet with its preferences as numbers, unless `--labels` or `--scale` gives them."""
+    if sheet.options.scale or len(set(_ends(sheet))) > 1:
+        return sheet
+    answers, worded = sheet.table[rating], _worded(sheet, rating)
+    if (worded == "?").all() or answers[worded == "?"].str.fullmatch(r"\s*\d\s*").any():
+        raise InputError(
+            f"{sheet.table.title} seems to hold preferences between {quote(sides[0])} and "
+            f"{quote(sides[1])}, whose codes need an order: first, tie, second. If 0 is the tie, "
+            "pass --labels 1=0,0=1,2=2; if they are in order already, pass --scale, as in 0:2."
+        )
+    sheet.log.note("Preferences were read as 0 for the first, 1 for a tie and 2 for the second.")
+    return sheet.having({rating: worded.where(worded != "?", answers)}).asking(scale=(0, 2))
+
+
+def aligned(sheet: Sheet, texts: Sequence[str], sides: Sequence[str]) -> Sheet:
+    """Put a pair that was shown both ways round into one order, and mark the rows that turn."""
+    table = sheet.table
+    first, second = (tidy_texts(table[name]) for name in sides)
+    backward = first > second
+    low, high = first.where(~backward, second), second.where(~backward, first)
+    prompts = [tidy_texts(table[name]) for name in texts if name not in sides]
+    swapped: Mask = backward & ~backward.groupby([*prompts, low, high]).transform("all")
+    if swapped.any():
+        sheet.log.note(f"Preferences whose sides were swapped were mirrored: {swapped.sum():,}.")
+    turned = first.where(~swapped, second), second.where(~swapped, first), column(swapped)
+    return sheet.having(dict(zip((*sides, SWAPPED), turned, strict=True)))
+
+
+def prompts_of(sheet: Sheet, taken: Sequence[str]) -> list[str]:
+    """The columns that say what both sides respond to."""
+    return called([name for name in sheet.table.names if name not in taken], PROMPT)
+
+
+def _ends(sheet: Sheet) -> list[float]:
+    return [each for each in sheet.options.labels.values() if each is not None] or [0]
+
+
+def _pairs(columns: Sequence[str]) -> list[list[str]]:
+    keys = {key(name): name for name in columns}
+    return [
+        [name, keys[other]]
+        for stem, name in keys.items()
+        for first, second in _SIDES
+        for other in {re.sub(f"{first}$", second, stem), re.sub(f"^{first}", second, stem)}
+        if other != stem and other in keys
+    ]
+
+
+def _worded(sheet: Sheet, rating: str) -> Cells:
+    """Each answer as "0", "1" or "2"; blank if it is missing, and "?" if it names no side."""
+    answers = folded(sheet.table[rating])
+    worded = answers.map({each: _side(each) for each in answers.unique()}).astype("str")
+    # The winner may be named: by its wording, or by the system that wrote it.
+    for pair in _pairs(sheet.table.names):
+        first, second = (answers == folded(sheet.table[name]) for name in pair)
+        named = (first | second) & ~answers.str.fullmatch(r"[\d.]*")
+        if named.any() and (named | worded.isin(["1", ""])).all():
+            sides = np.where(first == second, "1", np.where(first, "0", "2"))
+            return worded.where(~named, pd.Series(sides, dtype="str"))
+    return worded
+
+
+def _side(answer: str) -> str:
+    if answer in MISSING:
+        return ""
+    patterns = (_FIRST, _TIE, _SECOND)
+    return next((str(n) for n, each in enumerate(patterns) if each.fullmatch(key(answer))), "?")

@@ -1,0 +1,25 @@
+"""Toloka's assignments."""
+
+from perspectivist.readers.cells import folded
+from perspectivist.readers.sheet import Sheet
+from perspectivist.readers.table import Table
+
+
+def recognises(table: Table) -> bool:
+    """Whether it has inputs and outputs."""
+    return bool(table.starting("INPUT:") and table.starting("OUTPUT:"))
+
+
+def prepare(sheet: Sheet) -> Sheet:
+    """Drop work that was rejected or never handed in, and control tasks."""
+    for status in ("rejected", "skipped", "expired"):
+        sheet = sheet.dropping(folded(sheet.table.get("ASSIGNMENT:status")) == status, status)
+    for name in sheet.table.starting("GOLDEN:"):
+        sheet = sheet.dropping(sheet.table[name].str.strip() != "", "control task")
+    table = sheet.table
+    return sheet.knowing(
+        texts=table.starting("INPUT:"),
+        ratings=table.starting("OUTPUT:"),
+        annotator=table.find("ASSIGNMENT:worker_id", "ASSIGNMENT:user_id"),
+        time=table.find("ASSIGNMENT:started", "ASSIGNMENT:submitted"),
+    )

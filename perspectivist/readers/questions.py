@@ -1,0 +1,210 @@
+"""From a table of answers to the ratings of each question."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.cleaning import REPEATED
+from perspectivist.data.keys import Keys
+from perspectivist.data.origin import Origin
+from perspectivist.data.ratings import Ratings
+from perspectivist.errors import InputError, listing, quote
+from perspectivist.readers import limits
+from perspectivist.readers.cells import Cells, column, recode, tidy_ids, tidy_texts
+from perspectivist.readers.choices import chosen_options
+from perspectivist.readers.log import Log
+from perspectivist.readers.numbers import rating_numbers
+from perspectivist.readers.pairwise import SWAPPED
+from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHEN, WHO, WORDING, Sheet
+from perspectivist.readers.times import Times, read_times
+from perspectivist.readers.values import levels_of
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Every rating of one question, repeats included.
+
+    Attributes:
+        name: Empty if the source has just one.
+        every: The ratings. Their origin counts the rows that this question alone dropped.
+        times: For each rating; NaN where unknown.
+        are_dates: Whether the times are seconds since 1970, rather than rounds.
+    """
+
+    name: str
+    every: Ratings
+    times: FloatArray | None = None
+    are_dates: bool = False
+
+    def is_latest(self) -> BoolArray:
+        """Which ratings no later one replaces. Without times that is all."""
+        if self.times is None:
+            return np.ones(len(self.every), dtype=bool)
+        return _is_latest(self.every.pairs.codes(), self.times)
+
+    def latest(self) -> Ratings:
+        """The ratings that no later one replaces."""
+        if (kept := self.is_latest()).all():
+            return self.every
+        origin = self.every.origin.dropping(REPEATED, int((~kept).sum()))
+        return replace(self.every.take(kept), origin=origin)
+
+
+def questions_of(sheet: Sheet) -> Iterator[Question]:
+    """The questions that have any rating. One that allows several choices is one per option."""
+    for name, part in _parts(sheet):
+        answers = Keys.encode(part.table[ANSWER])
+        chosen = chosen_options(pd.Series(answers.names), [*part.options.labels])
+        if chosen is None:
+            yield from _question(name, part, answers)
+        elif _allows_several(chosen, part):
+            yield from _by_option(name, part, answers, chosen)
+        else:
+            several = np.array([len(some or ()) > 1 for some in chosen])[answers.codes]
+            single = recode(answers, lambda _: column(s[0] if s else "" for s in chosen))  # noqa: B023
+            part = part.dropping(pd.Series(several), "several answers to one question")
+            yield from _question(name, part, single.take(~several))
+
+
+def _parts(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
+    if QUESTION not in sheet.table.names:
+        yield "", sheet
+        return
+    names = tidy_ids(sheet.table[QUESTION])
+    if (names == "").all() or names.nunique() == 1:
+        yield "", sheet
+        return
+    sheet.log.drop("missing question", (names == "").sum())
+    limits.QUESTIONS.check(names.nunique(), sheet.table.title.strip("'"))
+    for name, rows in sorted(names.groupby(names).indices.items()):
+        if name:
+            yield str(name), sheet.knowing(table=sheet.table.take(rows))
+
+
+def _allows_several(chosen: list[list[str] | None], sheet: Sheet) -> bool:
+    """Whether these are check boxes. Points of a scale exclude one another."""
+    options = column({option for some in chosen for option in some or ()})
+    is_scale = np.isfinite(rating_numbers(options)) | options.isin([*sheet.options.labels])
+    several = [len(some or ()) > 1 for some in chosen]
+    return any(several) and not (is_scale.all() and 2 * sum(several) <= len(several))
+
+
+def _by_option(
+    name: str, sheet: Sheet, answers: Keys, chosen: list[list[str] | None]
+) -> Iterator[Question]:
+    options = sorted({option for some in chosen for option in some or ()})
+    limits.QUESTIONS.check(len(options), sheet.table.title.strip("'"))
+    sheet.log.note(
+        f"Several options could be chosen, so each is a yes/no question: {listing(options)}."
+    )
+    binary = sheet.asking(labels={}, scale=(0, 1))
+    for option in options:
+        ticks = Keys.encode(
+            column(None if some is None else int(option in some) for some in chosen)
+        )
+        own = Keys(ticks.names, ticks.codes[answers.codes])
+        yield from _question(f"{name}: {option}" if name else option, binary, own)
+
+
+def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
+    table = sheet.table
+
+    def place(answer: int) -> str:
+        where = table.place(int(np.argmax(answers.codes == answer)))
+        return f"{where} ({quote(name)})" if name else where
+
+    levels = levels_of(pd.Series(answers.names), sheet.options, sheet.log, place)
+    values = levels.values[answers.codes]
+    texts = recode(Keys.encode(table[WORDING]), tidy_texts)
+    items = recode(Keys.encode(table[ITEM]), tidy_ids) if ITEM in table.names else None
+    people = recode(Keys.encode(table[WHO]), tidy_ids)
+    unusable = {
+        "skipped by --labels": levels.skipped[answers.codes],
+        "missing rating": np.isnan(values),
+        "missing annotator": _is_blank(people),
+        "missing text": _is_blank(items or texts),
+    }
+    kept, own = np.ones(len(table), dtype=bool), Log()
+    for reason, rows in unusable.items():
+        own.drop(reason, np.count_nonzero(kept & rows))
+        kept &= ~rows
+    if levels.scale is None or not kept.any():
+        sheet.log.dropped += own.dropped
+        return
+    if SWAPPED in table.names:
+        mirrored = levels.scale.low + levels.scale.high - values
+        values = np.where(table[SWAPPED] == "true", mirrored, values)
+    origin = Origin(name=name, family=name, dropped=own.dropped)
+    ratings = Ratings(items or texts, people, values + 0.0, levels.scale, origin, items and texts)
+    yield _in_order(name, _with_one_wording(ratings, kept, sheet), np.flatnonzero(kept), sheet)
+
+
+def _is_blank(keys: Keys) -> BoolArray:
+    # The names are sorted, so the empty one comes first.
+    return (keys.codes == 0) & (keys.count > 0 and keys.names[0] == "")
+
+
+def _with_one_wording(ratings: Ratings, kept: BoolArray, sheet: Sheet) -> Ratings:
+    """Give each item its wording, also in rows that leave it blank."""
+    if ratings.wording is None:
+        return ratings
+    items, wording = ratings.texts, ratings.wording
+    worded = kept & ~_is_blank(wording)
+    of_item = np.zeros(items.count, dtype=np.intp)
+    of_item[items.codes[worded]] = wording.codes[worded]
+    if (differs := worded & (of_item[items.codes] != wording.codes)).any():
+        row = int(differs.argmax())
+        raise InputError(
+            f"The item {quote(items.names[items.codes[row]])} has several wordings, one in "
+            f"{sheet.table.place(row)}. Correct them, or check --item: without it, the wording "
+            "identifies a text."
+        )
+    return replace(ratings, wording=Keys(wording.names, of_item[items.codes]))
+
+
+def _in_order(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -> Question:
+    times = _times(sheet, sheet.table[WHEN]) if WHEN in sheet.table.names else None
+    pairs = ratings.pairs.codes()
+    rows = rows[np.argsort(pairs[rows])]
+    # Only the few repeats need the slower sort by several keys.
+    follows = np.flatnonzero(np.diff(pairs[rows]) == 0)
+    repeats = np.union1d(follows, follows + 1)
+    keys = (*([times.values] if times else []), ratings.values, pairs)
+    rows[repeats] = rows[repeats][np.lexsort([key[rows[repeats]] for key in keys])]
+    if times is None:
+        return Question(name, ratings.take(rows))
+    if times.if_day_first is not None:
+        either = (_is_latest(pairs[rows], t[rows]) for t in (times.values, times.if_day_first))
+        if not np.array_equal(*either):
+            raise InputError(
+                f"The dates in {sheet.table.title} may start with the day or the month, and that "
+                "decides which repeated rating is the latest. Pass --dates day-first or "
+                "--dates month-first."
+            )
+        sheet.log.note("Dates such as 01/02 were read month first. --dates day-first turns them.")
+    return Question(name, ratings.take(rows), times.values[rows], times.are_dates)
+
+
+def _times(sheet: Sheet, cells: Cells) -> Times | None:
+    times = read_times(cells, sheet.options.dates)
+    if times.unread is not None:
+        problem = (
+            f"{quote(cells.iloc[times.unread])} in {sheet.table.place(times.unread)} is no time"
+        )
+        if sheet.options.time:
+            raise InputError(f"{problem}. Write it like 2024-01-31 14:05, or as a round's number.")
+        sheet.log.note(f"{problem}, so the times were not used.")
+        return None
+    return None if np.isnan(times.values).all() else times
+
+
+def _is_latest(pairs: IntArray, times: FloatArray) -> BoolArray:
+    """Of sorted pairs. A rating without a time counts as the earliest."""
+    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    known = np.nan_to_num(times, nan=-np.inf)
+    latest = np.repeat(np.maximum.reduceat(known, starts), np.diff(starts, append=len(pairs)))
+    is_latest: BoolArray = known == latest
+    return is_latest

@@ -1,0 +1,125 @@
+"""What was read, how much the annotators overlap, and which analyses that allows."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from perspectivist.data.cleaning import clean
+from perspectivist.data.ratings import Ratings
+from perspectivist.data.splits import RATINGS_PER_TEST_RATING
+from perspectivist.readers.reading import Reading
+from perspectivist.records import Record
+
+_ENOUGH_ANNOTATORS = 20
+
+
+class Overlap(Record):
+    """How far the annotators rated the same texts."""
+
+    ratings_per_text: float
+    median_ratings_per_annotator: float
+    texts_with_several_annotators: int
+    annotators_who_share_a_text: int
+    annotators_with_one_rating: int
+
+
+class Analysis(Record):
+    """Whether an analysis can be done, and what it lacks or must be read with."""
+
+    possible: bool
+    reason: str | None = None
+
+
+class Counts(Record):
+    """The ratings that count: one for each text and annotator."""
+
+    name: str
+    texts: int
+    annotators: int
+    ratings: int
+    scale: tuple[float, float]
+    dropped: dict[str, int]
+    overlap: Overlap
+    analyses: dict[str, Analysis]
+
+
+class Receipt(Counts):
+    """A source's totals. With several questions, the overlap is that of the largest."""
+
+    format: str
+    columns: dict[str, list[str]]
+    attributes: list[str]
+    questions: list[Counts]
+    notes: list[str]
+
+
+def receipt_of(reading: Reading) -> Receipt:
+    """Count what a run would use."""
+    cleaned = [clean(ratings, seed=0) for ratings in reading.datasets]
+    shared = reading.log.dropped
+    questions = [
+        _counts(question.name or reading.name, ratings, Counter(ratings.origin.dropped) - shared)
+        for question, ratings in zip(reading.questions, cleaned, strict=True)
+    ]
+    largest, attributes = max(questions, key=lambda each: each.ratings), cleaned[0].attributes
+    return Receipt(
+        name=reading.name,
+        format=reading.format,
+        texts=_distinct(cleaned, "texts"),
+        annotators=_distinct(cleaned, "annotators"),
+        ratings=sum(each.ratings for each in questions),
+        scale=(min(q.scale[0] for q in questions), max(q.scale[1] for q in questions)),
+        dropped=sum((Counter(each.dropped) for each in questions), shared),
+        overlap=largest.overlap,
+        analyses=largest.analyses,
+        columns=reading.log.columns,
+        attributes=[] if attributes is None else [*attributes.columns],
+        questions=questions,
+        notes=reading.log.notes,
+    )
+
+
+def _distinct(datasets: Sequence[Ratings], column: str) -> int:
+    first, *others = (getattr(each, column).names for each in datasets)
+    return int(first.append(others).nunique()) if others else len(first)
+
+
+def _counts(name: str, ratings: Ratings, dropped: dict[str, int]) -> Counts:
+    per_text, per_annotator = ratings.texts.sizes(), ratings.annotators.sizes()
+    shared = ratings.annotators.sums(per_text[ratings.texts.codes] > 1)
+    overlap = Overlap(
+        ratings_per_text=per_text.mean(),
+        median_ratings_per_annotator=np.median(per_annotator),
+        texts_with_several_annotators=np.count_nonzero(per_text > 1),
+        annotators_who_share_a_text=np.count_nonzero(shared),
+        annotators_with_one_rating=np.count_nonzero(per_annotator == 1),
+    )
+    return Counts(
+        name=name,
+        texts=ratings.texts.count,
+        annotators=ratings.annotators.count,
+        ratings=len(ratings),
+        scale=(ratings.scale.low, ratings.scale.high),
+        dropped=dropped,
+        overlap=overlap,
+        analyses=_analyses(ratings, overlap),
+    )
+
+
+def _analyses(ratings: Ratings, overlap: Overlap) -> dict[str, Analysis]:
+    too_few = len(ratings) < RATINGS_PER_TEST_RATING and f"needs {RATINGS_PER_TEST_RATING} ratings"
+    sharing = overlap.annotators_who_share_a_text
+    alone = not sharing and "needs texts that several annotators rated"
+    even = np.ptp(ratings.annotators.sizes()) == 0 and "needs annotators with unequal workloads"
+    weak = f"unreliable with fewer than {_ENOUGH_ANNOTATORS} annotators"
+    caveat = weak if sharing < _ENOUGH_ANNOTATORS else None
+    return {
+        "errors per annotator": _analysis(too_few),
+        "disagreement (H1)": _analysis(too_few or alone, caveat),
+        "sparsity (H2)": _analysis(too_few or alone or even, caveat),
+    }
+
+
+def _analysis(lack: str | bool, caveat: str | None = None) -> Analysis:
+    return Analysis(possible=not lack, reason=str(lack) if lack else caveat)
