@@ -42,10 +42,7 @@ def answers_of(sheet: Sheet) -> Answers:
     columns[WHO] = sheet.table[annotator]
     question = _question(sheet, columns, [*taken, *fields])
     _require_distinct(sheet, [*fields, *taken])
-    roles = {"annotator": [annotator], "rating": ratings, "time": [time], "question": [question]}
-    for role, some in roles.items():
-        for name in filter(None, some):
-            _took(sheet, role, name)
+    _took(sheet, annotator=[annotator], rating=ratings, time=[time], question=[question])
     attributes = attributes_of(sheet, annotator, [*taken, *fields])
 
     optional = {
@@ -64,9 +61,11 @@ def answers_of(sheet: Sheet) -> Answers:
     )
 
 
-def _took(sheet: Sheet, role: str, name: str) -> None:
-    if not name.startswith("@") or name in (FILE, FOLDER):
-        sheet.log.took(role, name)
+def _took(sheet: Sheet, **roles: Sequence[str | None]) -> None:
+    for role, columns in roles.items():
+        for name in filter(None, columns):
+            if not name.startswith("@") or name in (FILE, FOLDER):
+                sheet.log.took(role, name)
 
 
 def _time(sheet: Sheet, taken: Sequence[str]) -> str | None:
@@ -86,7 +85,7 @@ def _texts(
     """The sheet, the columns `WORDING` and perhaps `ITEM`, and the names that they came from."""
     options = sheet.options
     if options.texts:
-        _took(sheet, "item", item := find_item(sheet, taken))
+        _took(sheet, item=[item := find_item(sheet, taken)])
         return sheet, {WORDING: wordings(sheet, options.texts, item), ITEM: sheet.table[item]}, []
     if sides := pairwise.find_sides(sheet, ratings[0]):
         prompts = find_texts(sheet, taken) if options.text else pairwise.prompts_of(sheet, taken)
@@ -101,8 +100,7 @@ def _texts(
     item = find_item(sheet, taken) if options.item or not fields else ""
     if not fields:
         sheet.log.note("There is no wording, so each text is known by its id. --texts adds it.")
-    for role, name in [*(("text", name) for name in fields), *([("item", item)] if item else [])]:
-        _took(sheet, role, name)
+    _took(sheet, text=fields, item=[item])
     columns = {WORDING: joined_fields(sheet.table, fields or [item])}
     return sheet, columns | ({ITEM: sheet.table[item]} if item else {}), fields
 

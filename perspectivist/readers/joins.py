@@ -1,6 +1,7 @@
 """Tables beside the ratings: the wording of each item, and the attributes of each annotator."""
 
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 
 import pandas as pd
@@ -21,8 +22,8 @@ def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
     """A text of several fields has a line break between them."""
     if len(fields) == 1:
         return table[fields[0]]
-    first, *others = (tidy_texts(table[name]) for name in fields)
-    return first.str.cat(others, sep="\n")
+    parts = (tidy_texts(table[name]) for name in fields)
+    return reduce(lambda joined, part: joined + "\n" + part, parts)
 
 
 def wordings(sheet: Sheet, path: Path, item: str) -> Cells:
@@ -46,7 +47,7 @@ def wordings(sheet: Sheet, path: Path, item: str) -> Cells:
 
 
 def attributes_of(sheet: Sheet, annotator: str, taken: Sequence[str]) -> pd.DataFrame | None:
-    """What is known of each annotator, from `--attributes` or from columns; NaN where nothing is."""
+    """What `--attributes` or the columns say of each annotator; NaN where they say nothing."""
     options = sheet.options
     people = sheet.table[annotator]
     found = _from_file(sheet, options.attributes, annotator) if options.attributes else None
@@ -114,6 +115,6 @@ def _indexed(values: pd.DataFrame, table: Table, key: str) -> pd.DataFrame:
     if (doubled := rows[KEY].duplicated()).any():
         raise InputError(
             f"The id {quote(rows[KEY][doubled].iloc[0])} occurs again, with other values, in "
-            f"{table.place(int(doubled.idxmax()))}. Keep one row for each id."
+            f"{table.place(doubled.index[doubled][0])}. Keep one row for each id."
         )
     return rows.set_index(KEY).rename_axis(None)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import SupportsInt
 
 _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 
@@ -19,7 +20,7 @@ class Log:
         """Record a choice, once."""
         _add(self.notes, choice)
 
-    def drop(self, reason: str, rows: int) -> None:
+    def drop(self, reason: str, rows: SupportsInt) -> None:
         """Count rows that were left out."""
         if rows:
             self.dropped[reason] += int(rows)

@@ -7,14 +7,14 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 _STRONG = "an+otator|worker|rater|coder|judge|label+er|grader|turker|evaluator"
-_WEAK = "user|participant|respondent|reviewer|contributor|subject|assessor|person|ann"
+_WEAK = "user|participant|respondent|reviewer|contributor|subject|assessor|person"
 _ANSWER = "rating|label|score|annotation|answer|judge?ment|vote|grade|choice|preference|winner"
 
 # Each role has tiers of names. A name in an earlier tier wins over those in later ones.
 ANNOTATOR = (
     "annotator",
     f"({_STRONG})s?(id|name|email)?s?",
-    f"({_WEAK})s?(id|name)?s?|completedby|prolific(pid|id)",
+    f"({_WEAK})s?(id|name)?s?|completedby|annid|prolific(pid|id)",
 )
 TEXT = (
     "text",

@@ -144,7 +144,7 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
 
 def _is_blank(keys: Keys) -> BoolArray:
     # The names are sorted, so the empty one comes first.
-    return (keys.codes == 0) & (keys.count > 0 and keys.names[0] == "")
+    return np.equal(keys.codes, 0 if keys.count and keys.names[0] == "" else -1)
 
 
 def _with_one_wording(ratings: Ratings, kept: BoolArray, sheet: Sheet) -> Ratings:
@@ -177,8 +177,8 @@ def _in_order(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -> Ques
     if times is None:
         return Question(name, ratings.take(rows))
     if times.if_day_first is not None:
-        either = (_is_latest(pairs[rows], t[rows]) for t in (times.values, times.if_day_first))
-        if not np.array_equal(*either):
+        one, other = (_is_latest(pairs[rows], t[rows]) for t in (times.values, times.if_day_first))
+        if not np.array_equal(one, other):
             raise InputError(
                 f"The dates in {sheet.table.title} may start with the day or the month, and that "
                 "decides which repeated rating is the latest. Pass --dates day-first or "

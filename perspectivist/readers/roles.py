@@ -11,7 +11,7 @@ from perspectivist.readers.cells import Cells, sample
 from perspectivist.readers.names import called, is_called, is_id, matching
 from perspectivist.readers.numbers import rating_numbers
 from perspectivist.readers.sheet import Sheet
-from perspectivist.readers.table import FILE, KEY, PATH, Table
+from perspectivist.readers.table import FILE, KEY, Table
 
 _MOST_WORDED_ANSWERS = 12
 _LONGEST_ANSWER = 40
@@ -39,8 +39,7 @@ def no_annotator(sheet: Sheet) -> InputError:
         flags = " ".join(f"--annotator {shlex.quote(name)}" for name in columns[:8])
         more = " … (* is allowed)" if len(columns) > 8 else ""
         remedies.append(f"If each annotator has a column, name them: {flags}{more}.")
-    if table.cells[PATH].nunique() > 1:
-        remedies.append(f"If each file is one person's work, pass --annotator {FILE}.")
+    remedies.append(f"If a folder has a file for each person, pass --annotator {FILE}.")
     return InputError(
         f"{table.title} does not say who gave each rating, and errors per annotator need that: "
         f"labels without annotators' ids cannot be used. {' '.join(remedies)} Otherwise export "
@@ -60,7 +59,7 @@ def find_ratings(sheet: Sheet, taken: Collection[str]) -> list[str]:
         ] or filled
     else:
         free = _free(sheet, taken)
-        found = called(free, *names.RATING) or [n for n in free if _may_be_rated(table, n)]
+        found = called(free, *names.RATING) or _unnamed_ratings(sheet, free)
     if not found:
         raise InputError(
             f"{table.title} has no column of ratings. Its columns are {listing(table.names)}. "
@@ -131,6 +130,16 @@ def holds_answers(table: Table, name: str) -> bool:
     few = len(cells) <= _MOST_WORDED_ANSWERS and cells.str.len().max() <= _LONGEST_ANSWER
     is_nested = cells.str.match(r"[\[{]").all()
     return bool(few or is_nested or np.isfinite(rating_numbers(cells)).mean() > 0.5)
+
+
+def _unnamed_ratings(sheet: Sheet, free: Sequence[str]) -> list[str]:
+    table = sheet.table
+    worded = [name for name in free if _is_worded(table[name])]
+    if worded and not (sheet.options.text or sheet.options.texts or called(free, *names.TEXT)):
+        # In a small file the texts, too, are a few short words.
+        text = max(worded, key=lambda name: sample(table[name]).str.len().mean())
+        free = [name for name in free if name != text] or free
+    return [name for name in free if _may_be_rated(table, name)]
 
 
 def _may_be_rated(table: Table, name: str) -> bool:

@@ -1,8 +1,9 @@
 """From answers to numbers on a scale."""
 
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def levels_of(
         values[unread], ends = binary, [0, 1]
         log.note("Yes, true and accept were read as 1, and their opposites as 0.")
     elif unread.any():
-        raise _unreadable(answers, unread, np.isfinite(values).any(), place)
+        raise _unreadable(answers, unread, bool(np.isfinite(values).any()), place)
     if may_be_thousands(answers[~labelled & np.isfinite(values)]) and not options.scale:
         raise InputError(
             "A comma in the ratings may mark decimals or thousands, as in 1,234. If it marks "
@@ -69,7 +70,7 @@ def _labelled(
     if not labels:
         return labelled, stated
     words = column(labels)
-    spellings = zip(
+    spellings: Iterable[tuple[Any, Any]] = zip(
         (numbers, _loose(answers), answers.str.strip()),
         (plain_numbers(words), _loose(words), words),
         strict=True,

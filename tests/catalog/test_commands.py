@@ -44,7 +44,11 @@ def test_export_writes_the_cleaned_ratings(options, seed, cli, data_dir, tmp_pat
         ("hs-brexti", "out.parquet", "Did you mean 'hs-brexit'?"),
         ("ghc", "out.parquet", "datasets fetch ghc"),
         ("ghc", "out.csv", "ends in .parquet"),
-        ("mhs-insult", "measuring-hate-speech/measuring-hate-speech.parquet", "raw files"),
+        (
+            "mhs-insult",
+            "measuring-hate-speech/measuring-hate-speech.parquet",
+            "files that are read",
+        ),
     ],
 )
 def test_a_refused_export_writes_nothing(slug, out, problem, cli, root):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from types import UnionType
 from typing import Any
 
 from perspectivist.errors import InputError, quote
@@ -29,9 +30,7 @@ def from_lists(sheet: Sheet) -> Sheet | None:
         people = []
     if len(people) == 1 and (parallel := _parallel(sheet, people[0], ratings)):
         return parallel
-    if people and not any(
-        _first(table[name], dict) or _first(table[name], list) for name in people
-    ):
+    if any(not key(name).endswith("s") and not _first(table[name], dict | list) for name in people):
         return None
     return _of_records(sheet) or _of_mappings(sheet, ratings)
 
@@ -40,7 +39,7 @@ def _named(table: Table, patterns: Sequence[str]) -> list[str]:
     return [name for pattern in patterns for name in matching(pattern, table.names, {})]
 
 
-def _first(cells: Cells, kind: type) -> Any:
+def _first(cells: Cells, kind: type | UnionType) -> Any:
     """The first filled list or object among a column's first cells."""
     values = (nested(cell) for cell in cells.iloc[:_JUDGED])
     return next((value for value in values if value and isinstance(value, kind)), None)

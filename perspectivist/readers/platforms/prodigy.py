@@ -49,7 +49,7 @@ def _with_options_named(sheet: Sheet) -> Sheet:
     if len(labels):
         by_wording = folded(wordings).isin(labels).sum() > folded(ids).isin(labels).sum()
     else:
-        by_wording = np.isfinite(rating_numbers(wordings)).all()
+        by_wording = bool(np.isfinite(rating_numbers(wordings)).all())
     chosen = [nested(cell) or [] for cell in sheet.table.get("accept")]
     if by_wording:
         chosen = [[named.get(spell(each), each) for each in some] for some in chosen]
