@@ -41,9 +41,7 @@ def main(errors: Path, refits: int = 30) -> None:
     print(f"ours: {ours:.3f} s for {DRAWS:,} draws")
     print(f"pyfixest: {peer:.0f} s, extrapolated from {refits} refits")
     print(f"{peer / ours:,.0f}× faster")
-    print(
-        f"largest difference in a coefficient: {np.abs(units.refit(counts) - coefficients).max():.1e}"
-    )
+    print(f"coefficients differ by {np.abs(units.refit(counts) - coefficients).max():.1e} at most")
 
 
 if __name__ == "__main__":

@@ -112,8 +112,10 @@ def tidy_texts(texts: Cells) -> Cells:
 
 
 def tidy_ids(ids: Cells) -> Cells:
-    """Ids without surrounding space, and `7.0` as `7` unless some id has a true fraction."""
+    """Ids unpadded and in one Unicode form; `7.0` is `7` unless some id has a true fraction."""
     ids = ids.str.strip()
+    if not ids.str.isascii().all():
+        ids = ids.str.normalize("NFKC")
     decimals = ids[ids.str.fullmatch(r"-?\d+[.,]\d+")]
     if len(decimals) and decimals.str.fullmatch(r"-?\d+[.,]0+").all():
         return ids.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)

@@ -49,7 +49,7 @@ MOST_QUESTIONS = 50
 REMARK = "comments?|feedback|notes?|remarks?|explanation|rationale|reason|justification"
 
 _ID = re.compile(
-    r"(^|[\W_])(?i:id|ids|idx|index|uid|key)$|[a-z](Id|ID)$|^(?i:column|unnamed:) \d+$"
+    r"(^|[\W_])(?i:id|ids|idx|index|uid|key)$|[A-Za-z]Id$|[a-z]ID$|^(?i:column|unnamed:) \d+$"
 )
 
 

@@ -1,6 +1,7 @@
 """From a table of answers to the ratings of each question."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from perspectivist.readers.log import Log
 from perspectivist.readers.numbers import rating_numbers
 from perspectivist.readers.pairwise import SWAPPED
 from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHEN, WHO, WORDING, Sheet
+from perspectivist.readers.table import Table
 from perspectivist.readers.times import Times, read_times
 from perspectivist.readers.values import levels_of
 
@@ -110,36 +112,53 @@ def _by_option(
 
 
 def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
-    table = sheet.table
+    table, own = sheet.table, Log()
+    texts, items, people = _keys(table)
+    no_one, no_text = _is_blank(people), _is_blank(items or texts)
+    own.drop("missing annotator", np.count_nonzero(no_one))
+    own.drop("missing text", np.count_nonzero(no_text & ~no_one))
+    rows = np.flatnonzero(~(no_one | no_text))
+    answers = answers.take(rows)
 
     def place(answer: int) -> str:
-        where = table.place(int(np.argmax(answers.codes == answer)))
+        where = table.place(rows[np.argmax(answers.codes == answer)])
         return f"{where} ({quote(name)})" if name else where
 
     levels = levels_of(pd.Series(answers.names), sheet.options, sheet.log, place)
-    values = levels.values[answers.codes]
-    texts = recode(Keys.encode(table[WORDING]), tidy_texts)
-    items = recode(Keys.encode(table[ITEM]), tidy_ids) if ITEM in table.names else None
-    people = recode(Keys.encode(table[WHO]), tidy_ids)
-    unusable = {
-        "skipped by --labels": levels.skipped[answers.codes],
-        "missing rating": np.isnan(values),
-        "missing annotator": _is_blank(people),
-        "missing text": _is_blank(items or texts),
-    }
-    kept, own = np.ones(len(table), dtype=bool), Log()
-    for reason, rows in unusable.items():
-        own.drop(reason, np.count_nonzero(kept & rows))
-        kept &= ~rows
-    if levels.scale is None or not kept.any():
+    own.drop("skipped by --labels", answers.sizes()[levels.skipped].sum())
+    own.drop("missing rating", answers.sizes()[np.isnan(levels.values) & ~levels.skipped].sum())
+    if levels.scale is None:
         sheet.log.dropped += own.dropped
         return
+    values = np.full(len(table), np.nan)
+    values[rows] = levels.values[answers.codes]
     if SWAPPED in table.names:
         mirrored = levels.scale.low + levels.scale.high - values
         values = np.where(table[SWAPPED] == "true", mirrored, values)
-    origin = Origin(name=name, family=name, dropped=own.dropped)
+    _note_lookalikes(people, sheet.log)
+    kept, origin = ~np.isnan(values), Origin(name=name, family=name, dropped=own.dropped)
     ratings = Ratings(items or texts, people, values + 0.0, levels.scale, origin, items and texts)
     yield _in_order(name, _with_one_wording(ratings, kept, sheet), np.flatnonzero(kept), sheet)
+
+
+def _keys(table: Table) -> tuple[Keys, Keys | None, Keys]:
+    """The wordings, items and annotators. Arrow frees the interpreter, so threads gain time."""
+
+    def encoded(name: str) -> Keys:
+        return recode(Keys.encode(table[name]), tidy_texts if name == WORDING else tidy_ids)
+
+    with ThreadPoolExecutor() as threads:
+        texts, people = (threads.submit(encoded, name) for name in (WORDING, WHO))
+        items = encoded(ITEM) if ITEM in table.names else None
+    return texts.result(), items, people.result()
+
+
+def _note_lookalikes(people: Keys, log: Log) -> None:
+    if alike := people.names.str.lower().str.rstrip(".").duplicated().sum():
+        log.note(
+            "Annotators whose ids differ only in letter case or a final dot were kept apart: "
+            f"{alike:,}. If they are the same people, correct the file."
+        )
 
 
 def _is_blank(keys: Keys) -> BoolArray:

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from perspectivist.errors import InputError, listing, quote, suggestion
 from perspectivist.readers import limits
@@ -37,7 +39,8 @@ class Table:
         """A file's table, from its columns and the number of each row."""
         limits.COLUMNS.check(len(columns), path)
         for cells in columns.values():
-            if len(cells):
+            # Bytes are quick to count, and no fewer than the characters.
+            if (pc.max(pc.binary_length(pa.array(cells))).as_py() or 0) > limits.FIELD_LENGTH.most:
                 limits.FIELD_LENGTH.check(cells.str.len().max(), path)
         paths = pd.Categorical.from_codes(np.zeros(len(rows), np.int8), pd.Index([path]))
         arrays = {name: cells.array for name, cells in columns.items()}

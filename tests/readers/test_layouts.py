@@ -126,3 +126,16 @@ def test_tables_in_memory():
 
     for source in (frame, frame.set_index("text"), frame.to_dict("records"), {"train": Dataset()}):
         assert Read(source).rows == ROWS
+
+
+def test_a_spreadsheets_totals_are_no_text(read):
+    found = read("text,rater1,rater2\na,1,2\nmean,5,5\nb,3,2\n\nTotal,9,9\n")
+    assert (found.receipt.texts, found.receipt.scale) == (3, (1, 5))
+    assert found.receipt.dropped == {"row of totals": 1}
+    assert read("text,rater1,rater2\na,1,2\nb,3,2\nmean,5,5\n").receipt.texts == 3
+
+
+def test_ids_that_look_alike(read):
+    found = read("text,annotator,rating\na,Zoe\u0308,1\nb,Zo\u00eb,0\na,ann,1\nb,ANN,1\n")
+    assert found.receipt.annotators == 3
+    assert "letter case" in found.notes

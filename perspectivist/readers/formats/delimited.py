@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from perspectivist.errors import InputError, quote
@@ -80,7 +80,9 @@ def _regular(data: bytes, dialect: _Dialect) -> list[Cells] | None:
             arrow_csv.ParseOptions(
                 delimiter=dialect.separator, newlines_in_values=True, ignore_empty_lines=False
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+            ),
         )
     except pa.ArrowInvalid:
         return None
@@ -88,11 +90,13 @@ def _regular(data: bytes, dialect: _Dialect) -> list[Cells] | None:
 
 
 def _is_well_quoted(data: bytes, separator: str) -> bool:
-    # Arrow lets a stray quotation mark swallow the rows that follow, so it is checked first.
-    end = rf"{separator}\r\n"
-    cell = rf'(?:"(?:[^"]|"")*"|[^"{end}][^{end}]*)?'
-    whole = pa.array([data], pa.large_binary())
-    return bool(pc.match_substring_regex(whole, rf"\A{cell}(?:[{end}]{cell})*\z")[0].as_py())
+    """Whether quotation marks only enclose cells. Arrow lets a stray one swallow whole rows."""
+    characters = np.frombuffer(data, np.uint8)
+    marks = np.flatnonzero(characters == ord('"'))
+    may_adjoin = np.isin(np.arange(256), [*f'{separator}\r\n"'.encode()])
+    # At either end of the file, a mark is its own neighbour.
+    outside = (characters.take(at, mode="clip") for at in (marks[::2] - 1, marks[1::2] + 1))
+    return len(marks) % 2 == 0 and all(may_adjoin[each].all() for each in outside)
 
 
 def _irregular(data: bytes, dialect: _Dialect, path: str, log: Log) -> list[list[str]]:

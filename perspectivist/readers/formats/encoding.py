@@ -3,6 +3,7 @@
 import codecs
 import re
 
+import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from perspectivist.errors import InputError, quote
@@ -43,10 +44,17 @@ def as_utf8(file: File, stated: str | None, log: Log) -> bytes:
 
 
 def _transcode(data: bytes, encoding: str) -> bytes:
-    if encoding == "utf-8" and data.isascii():
-        return data
-    text = data.decode(encoding)
-    return data if encoding == "utf-8" else text.encode()
+    return data if encoding == "utf-8" and _is_utf8(data) else data.decode(encoding).encode()
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Checked in place: decoding would copy the file."""
+    ends = pa.array([0, len(data)]).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

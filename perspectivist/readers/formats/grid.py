@@ -1,19 +1,24 @@
 """From rows of cells to a table: finding the header, and passing over empty rows."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
 import numpy as np
+import pandas as pd
 
 from perspectivist.errors import InputError, counted, quote
 from perspectivist.readers import limits
 from perspectivist.readers.cells import Cells, column
 from perspectivist.readers.log import Log
 from perspectivist.readers.names import knows_roles
+from perspectivist.readers.numbers import plain_numbers
 from perspectivist.readers.table import PATH, ROW, Table
 
 HEAD_ROWS = 100
+
+_TOTALS = re.compile(r"(?i)(grand )?(totals?|sum|summe|average|mean):?")
 
 
 def columns_of(rows: Sequence[Sequence[object]], path: str) -> list[Cells]:
@@ -58,8 +63,28 @@ def tabulate(columns: Sequence[Cells], path: str, log: Log, first_row: int = 1) 
     echoes = _rows_equal_to([name.strip() for name in head[at]], body)
     blank = _rows_equal_to([""] * len(body), body)
     log.drop("repeated header", len(np.setdiff1d(echoes, blank)))
-    unwanted = np.union1d(echoes, blank)
-    return table.take(np.delete(np.arange(len(table)), unwanted)) if len(unwanted) else table
+    if len(unwanted := np.union1d(echoes, blank)):
+        table = table.take(np.delete(np.arange(len(table)), unwanted))
+    while _ends_in_totals(table):
+        log.drop("row of totals", 1)
+        table = table.take(np.arange(len(table) - 1))
+    return table
+
+
+def _ends_in_totals(table: Table) -> bool:
+    """Whether the last row is called a total or a mean, and holds one."""
+    if len(table) < 3:
+        return False
+    last = column(table.cells[table.names].iloc[-1])
+    if not _TOTALS.fullmatch(next(filter(None, last.str.strip()), "")):
+        return False
+    labels = table[table.names[int((last != "").argmax())]]
+    is_data = ~labels.str.fullmatch(_TOTALS.pattern)[::-1].cummin()[::-1]
+    for name, claimed in zip(table.names, plain_numbers(last), strict=True):
+        above = pd.Series(plain_numbers(table[name][is_data])).dropna()
+        if len(above) > 1 and np.isclose([above.sum(), above.mean()], claimed, atol=0.006).any():
+            return True
+    return False
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:

@@ -55,12 +55,15 @@ def _separator(table: Table, people: str, ratings: Sequence[str]) -> str | None:
     """What parts the annotators' names, if they are lists. `Doe, Jane` alone is none."""
     if _first(table[people], list):
         return ","
+    is_plural = key(people).endswith("s")
+    judged = table.cells if is_plural else table.cells.iloc[:_JUDGED]
     for separator in _SEPARATORS:
-        several = table[people].str.contains(separator, regex=False)
+        several = judged[people].str.contains(separator, regex=False)
         if several.any():
-            counts = (table[n][several].str.count(re.escape(separator)) for n in (people, *ratings))
+            counts = (
+                judged[n][several].str.count(re.escape(separator)) for n in (people, *ratings)
+            )
             wanted = next(counts)
-            is_plural = key(people).endswith("s")
             if any((each == wanted).mean() > (0 if is_plural else 0.9) for each in counts):
                 return separator
     return None

@@ -10,7 +10,7 @@ from perspectivist.errors import InputError, listing
 from perspectivist.readers import names
 from perspectivist.readers.filters import filtered
 from perspectivist.readers.layouts.wide import melted
-from perspectivist.readers.names import called
+from perspectivist.readers.names import called, is_called
 from perspectivist.readers.roles import find_annotator, select_among
 from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHO, WORDING, Sheet
 
@@ -62,6 +62,7 @@ def _with_annotator(sheet: Sheet) -> Sheet:
 
 def _one_grid(sheet: Sheet, questions: Sequence[str]) -> list[str]:
     """All the questions, if they are the rows of one grid: otherwise some may be about people."""
+    questions = [name for name in questions if not is_called(name, names.REMARK)]
     grids = [_grid(name) for name in questions]
     if len(set(grids)) == 1 and grids[0] and len(questions) > 1:
         return [*questions]

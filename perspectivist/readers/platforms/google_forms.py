@@ -11,15 +11,17 @@ _ACCOUNT = "emailaddress|username|email"
 
 
 def recognises(table: Table) -> bool:
-    """Whether questions follow a timestamp."""
-    first, *others = table.names
-    has_texts = knows_roles(others) or called(others, *names.TEXT)
-    return key(first) in _TIMESTAMP and bool(others) and not has_texts
+    """Whether it has a timestamp, and questions in place of a column of texts."""
+    time = table.find(*_TIMESTAMP)
+    is_form = time == table.names[0] or any(name.endswith("]") for name in table.names)
+    has_texts = knows_roles(table.names) or called(table.names, *names.TEXT)
+    return bool(time and is_form and not has_texts)
 
 
 def prepare(sheet: Sheet) -> Sheet:
     """A form that collects no addresses has a person for each response."""
-    time, *others = sheet.table.names
+    time = sheet.table.find(*_TIMESTAMP)
+    others = [name for name in sheet.table.names if name != time]
     account = next(iter(called(others, _ACCOUNT)), None)
     questions = [name for name in others if name != account and key(name) != "totalscore"]
     return from_survey(sheet.knowing(time=time, annotator=account, ratings=questions))

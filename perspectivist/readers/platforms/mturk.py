@@ -23,11 +23,10 @@ def prepare(sheet: Sheet) -> Sheet:
     sheet = _with_items_apart(_with_options_gathered(_with_answers_opened(sheet)))
     table = sheet.table
     return sheet.knowing(
-        texts=table.starting("Input."),
+        texts=table.starting("Input.") or [table.find("HITId")],
         ratings=table.starting("Answer."),
         annotator=table.find("WorkerId"),
         time=table.find("SubmitTime"),
-        item=None if table.starting("Input.") else table.find("HITId"),
     )
 
 

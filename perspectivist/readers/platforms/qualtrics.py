@@ -26,7 +26,12 @@ _NOT_RESPONSES = {
 
 def recognises(table: Table) -> bool:
     """Whether a row of wordings stands below Qualtrics' codes."""
-    return len(table) > 0 and "responseid" in map(key, table.cells[table.names].iloc[0])
+    second_row = table.cells[table.names].iloc[0]
+    return "responseid" in (key(cell[:20]) for cell in second_row) or _has_import_ids(table)
+
+
+def _has_import_ids(table: Table) -> bool:
+    return len(table) > 1 and "ImportId" in table[table.names[0]].iloc[1]
 
 
 def prepare(sheet: Sheet) -> Sheet:
@@ -55,8 +60,7 @@ def _below_headers(table: Table) -> Table:
         for n in table.names
         if re.fullmatch(r"V\d+", n) and _OWN.fullmatch(key(wording[n]))
     }
-    has_import_ids = len(table) > 1 and "ImportId" in table[table.names[0]].iloc[1]
-    body = table.take(np.arange(1 + has_import_ids, len(table)))
+    body = table.take(np.arange(1 + _has_import_ids(table), len(table)))
     return replace(body.having({new: body[old] for old, new in own.items()}, own), wording=wording)
 
 
