@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from perspectivist.algorithms.protocol import Context, Cost, Size
+from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Pairs, Ratings
@@ -59,7 +59,7 @@ class Bias:
     def _choose_strengths(self, train: Ratings, context: Context) -> tuple[float, float]:
         fitted, validation = validation_split(train, context.rng)
         if not len(validation):
-            context.warnings.append("No rating is free for validation: took the first strengths.")
+            context.warnings.append(f"{NO_VALIDATION}: took the first strengths.")
             return self._grid[0]
         offsets = _Offsets(fitted)
         positions = offsets.locate(validation.pairs)

@@ -58,6 +58,17 @@ class Choice:
         """The first line of the class's docstring."""
         return "" if self.broken else (self.locate().__doc__ or "").strip().partition("\n")[0]
 
+    @property
+    def notice(self) -> str | None:
+        """What whoever uses it must be told, such as the terms of its weights."""
+        return None if self.broken else getattr(self.locate(), "notice", None)
+
+    @property
+    def variant(self) -> str:
+        """The options that differ from the defaults, as its results are labelled."""
+        values = ((name, self.options[name]) for name in self.changed)
+        return ", ".join(name if value is True else f"{name}={value}" for name, value in values)
+
     def configured(self, values: Mapping[str, Any]) -> Self:
         """This algorithm with validated options.
 
@@ -88,6 +99,11 @@ class Choice:
         """The algorithm's own estimate, or one CPU and no time if it gives none."""
         cost: Cost = self._ask("cost", size) or Cost()
         return cost
+
+    def obstacle(self, size: Size | None = None) -> str | None:
+        """Why it cannot run here, or on a dataset of this size."""
+        reason: str | None = self._ask("unavailable") or (size and self._ask("unsuitable", size))
+        return reason
 
     def _ask(self, method: str, *arguments: Any) -> Any:
         """What an optional method answers. A model that cannot be built says so in its trial."""

@@ -1,13 +1,18 @@
 """What an algorithm must provide, and what it is given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol
+from pathlib import Path
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.errors import PerspectivistError
 from perspectivist.records import Record
+
+NO_VALIDATION = "No rating is free for validation"
 
 
 @dataclass(frozen=True)
@@ -17,56 +22,72 @@ class Context:
     Attributes:
         rng: The only source of randomness.
         threads: How many threads the trial was allotted.
+        device: The PyTorch device that it was allotted: `cpu`, `cuda` or `mps`.
+        checkpoints: A folder of this fit's own, which outlasts an interruption. It may not exist
+            yet, and is removed once the trial is done.
+        cache: A folder that all trials of the run share.
+        progress: To be called with the share of the fit that is done.
         details: Filled by the algorithm with what it chose; stored with the result.
         warnings: Filled by the algorithm with every fallback that it took.
     """
 
     rng: np.random.Generator
     threads: int = 1
+    device: str = "cpu"
+    checkpoints: Path | None = None
+    cache: Path | None = None
+    progress: Callable[[float], None] = lambda _: None
     details: dict[str, int | float | str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Size:
-    """How large a dataset is."""
+    """How large a dataset is.
+
+    Attributes:
+        levels: The number of points on its scale; 0 if the scale is continuous.
+        mean_tokens: Estimated from the texts' lengths, like `most_tokens`.
+    """
 
     texts: int
     annotators: int
     ratings: int
+    levels: int = 2
+    mean_tokens: int = 32
+    most_tokens: int = 128
 
 
 @dataclass(frozen=True)
 class Cost:
-    """What a trial is expected to need. The time only orders trials, so it may be rough."""
+    """What one fit is expected to need. Times only order and price trials, so they may be rough.
+
+    Attributes:
+        seconds: On CPUs alone.
+        cpus: The threads that it uses.
+        gpu_gigabytes: The memory that it needs on a GPU; 0 if it has no use for one.
+        gpu_seconds: With a GPU.
+    """
 
     seconds: float = 0.0
     cpus: int = 1
+    gpu_gigabytes: float = 0.0
+    gpu_seconds: float = 0.0
 
 
 class NoOptions(Record):
     """The config of an algorithm that has nothing to set."""
 
 
+class AlgorithmUnavailableError(PerspectivistError):
+    """Something that an algorithm needs cannot be had. Its trial is skipped, and does not fail."""
+
+
 class Algorithm(Protocol):
-    """A model of individual ratings. It may also define `cost(size) -> Cost`.
-
-    Attributes:
-        slug: Its name on the command line and in every table.
-        family: Algorithms of one family share one weight in the regression.
-        version: Raised whenever its predictions change, so that stored trials are redone.
-        Config: Its validated options.
-    """
-
-    slug: ClassVar[str]
-    family: ClassVar[str]
-    version: ClassVar[int]
-    Config: ClassVar[type[Record]]
-
-    def __init__(self, config: Any) -> None: ...
+    """A model of individual ratings. `docs/add-a-model.md` lists what else it may define."""
 
     def fit(self, train: Ratings, context: Context) -> None:
         """Learn from the training ratings. Any search for hyperparameters happens here."""
 
-    def predict(self, pairs: Pairs) -> FloatArray:
+    def predict(self, pairs: Pairs) -> ArrayLike:
         """One finite number for each pair, in order, for unseen texts and annotators too."""

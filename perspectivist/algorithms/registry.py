@@ -8,14 +8,21 @@ from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.kmf.algorithm import KMF
 from perspectivist.algorithms.means import ExampleMean, GlobalMean, UserMean
 from perspectivist.algorithms.plugins import Locator, installed
+from perspectivist.algorithms.ncf.algorithm import NCF
+from perspectivist.algorithms.tabular import regressors, tabfm
+from perspectivist.algorithms.text import multitask
+from perspectivist.algorithms.text.masda import MasdaCategorical, MasdaOrdinal
 from perspectivist.errors import InputError, quote, suggestion
 
-BUILT_IN = {
-    each.slug: each for each in map(Choice.of, (GlobalMean, ExampleMean, UserMean, Bias, KMF))
-}
+_OURS = (
+    *(GlobalMean, ExampleMean, UserMean, KMF, NCF),
+    *(*multitask.ALL, MasdaCategorical, MasdaOrdinal, *tabfm.ALL),
+    *(Bias, *regressors.ALL),
+)
+BUILT_IN = {each.slug: each for each in map(Choice.of, _OURS)}
 
 DEFAULT = ("mean", "bias")
-IN_PAPER = ("mean", "kmf")
+IN_PAPER = ("mean", "kmf", "ncf", "multitask", "masda", "tabfm")
 
 Options = Mapping[str, Mapping[str, Any]]
 

@@ -31,6 +31,19 @@ class Pairs:
         """The columns `text` and `annotator`, and `item` if there are items."""
         return pd.DataFrame({name: keys.names[keys.codes] for name, keys in _columns(self).items()})
 
+    def wordings(self) -> list[str]:
+        """The wording of each distinct text, in the order of `texts.names`."""
+        if self.wording is None:
+            return list(self.texts.names)
+        of_text = np.zeros(self.texts.count, np.intp)
+        of_text[self.texts.codes] = self.wording.codes
+        return list(self.wording.names[of_text])
+
+    def take(self, rows: IntArray | BoolArray) -> Pairs:
+        """These rows only."""
+        wording = self.wording and self.wording.take(rows)
+        return Pairs(self.texts.take(rows), self.annotators.take(rows), wording)
+
     def codes(self) -> IntArray:
         """One number per row, equal for equal pairs and ordered by text, then annotator."""
         return self.texts.codes * self.annotators.count + self.annotators.codes

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from perspectivist.algorithms.kmf.config import KMFConfig
-from perspectivist.algorithms.protocol import Context, Cost, Size
+from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.splits import validation_split
@@ -43,7 +43,7 @@ class KMF:
         if len(validation):
             self._best = search(self._config, fitted, validation, context.rng)
         else:
-            context.warnings.append("No rating is free for validation: took the first run.")
+            context.warnings.append(f"{NO_VALIDATION}: took the first run.")
             self._best = first_run(self._config, fitted, context.rng)
         self._best.bundle.average_the_unseen()
 

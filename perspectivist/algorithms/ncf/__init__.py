@@ -1,0 +1,1 @@
+"""Neural collaborative filtering: the search, the network and its optimiser."""

@@ -1,0 +1,79 @@
+"""NCF as the paper ran it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from perspectivist.algorithms.ncf.config import NCFConfig
+from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
+from perspectivist.arrays import FloatArray
+from perspectivist.data.levels import levels_between
+from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.splits import validation_split
+
+if TYPE_CHECKING:
+    from perspectivist.algorithms.ncf.network import Network
+
+_SECONDS_PER_RATING = 1e-6
+_SECONDS_PER_RATING_AND_WEIGHT = 7e-11
+
+
+class NCF:
+    """Neural collaborative filtering, with the width, rate and epoch chosen on validation.
+
+    Predictions are rounded to the scale's steps, unless it is continuous. An unseen text or
+    annotator gets the mean embedding.
+    """
+
+    slug: ClassVar[str] = "ncf"
+    Config: ClassVar[type[NCFConfig]] = NCFConfig
+
+    def __init__(self, config: NCFConfig) -> None:
+        self._config = config
+
+    def cost(self, size: Size) -> Cost:
+        config = self._config
+        each = (_SECONDS_PER_RATING + _SECONDS_PER_RATING_AND_WEIGHT * 42 * f**2 for f in config.widths)
+        return Cost(seconds=sum(each) * size.ratings * config.epochs * len(config.rates))
+
+    def fit(self, train: Ratings, context: Context) -> None:
+        # Imported here so that only processes which fit NCF pay for loading numba.
+        from perspectivist.algorithms.ncf.search import epochs, search
+
+        config, (fitted, validation) = self._config, validation_split(train, context.rng)
+        self._names = fitted.annotators.names, fitted.texts.names
+        # The paper's code clips at 0, since none of its scales goes below.
+        self._range = min(0, train.values.min()), train.values.max()
+        self._step = _rounding_step(train, context) if config.rounded else None
+
+        def error_of(network: Network) -> float:
+            errors = self._predict(network, validation.pairs) - validation.values
+            return float(np.sqrt(np.mean(errors**2)))
+
+        if len(validation):
+            best = search(config, fitted, error_of, context)
+            self._network = best.network
+            context.details.update(rate=best.rate, epoch=best.epoch, validation_rmse=best.error)
+        else:
+            context.warnings.append(f"{NO_VALIDATION}: took the first run.")
+            *_, self._network = epochs(config, fitted, config.widths[0], config.rates[0], context.rng)
+        context.details.update(width=self._network.width, parameters=self._network.size)
+
+    def predict(self, pairs: Pairs) -> FloatArray:
+        return self._predict(self._network, pairs)
+
+    def _predict(self, network: Network, pairs: Pairs) -> FloatArray:
+        annotators, texts = self._names
+        rows = pairs.annotators.positions_in(annotators), pairs.texts.positions_in(texts)
+        raw = network.predict(*rows).astype(np.float64)
+        rounded = np.round(raw / self._step) * self._step if self._step else raw
+        return np.where(np.isfinite(raw), np.clip(rounded, *self._range), np.nan)
+
+
+def _rounding_step(train: Ratings, context: Context) -> float | None:
+    if (levels := levels_between(train.values)) is None:
+        context.warnings.append("The scale is continuous, so predictions are not rounded.")
+        return None
+    return 0.5 if (levels % 1).any() else 1.0

@@ -1,0 +1,121 @@
+"""TabFM, a frozen in-context regressor, through its makers' package."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import PositiveInt
+
+from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Context, Cost, Size
+from perspectivist.algorithms.tabular.base import TabularConfig, TabularModel
+from perspectivist.algorithms.text import hub
+from perspectivist.arrays import FloatArray
+from perspectivist.data.ratings import Pairs, Ratings
+
+REPOSITORY = "google/tabfm-1.0.0-pytorch"
+LICENCE = (
+    "TabFM's weights are reported to be for non-commercial use only "
+    f"(tabfm-non-commercial-v1.0): read the terms at https://huggingface.co/{REPOSITORY}."
+)
+
+_PARAMETERS = 1_647_782_989
+_MOST_FEATURES = 500
+_FLOPS_PER_CELL, _BYTES_PER_CELL = 2e7, 4e3
+
+
+class TabFMConfig(TabularConfig):
+    """The defaults are the package's, as in the paper.
+
+    Attributes:
+        weights: A folder that holds them, in place of the Hugging Face cache.
+        download: Whether to fetch them: 6.6 GB, under a licence of their own.
+        estimators: The members of its ensemble.
+    """
+
+    weights: str | None = None
+    download: bool = False
+    estimators: PositiveInt = 32
+
+
+class _TabFM(TabularModel):
+    family: ClassVar[str] = "tabfm"
+    Config: ClassVar[type[TabFMConfig]] = TabFMConfig
+    notice: ClassVar[str] = LICENCE
+
+    def unavailable(self) -> str | None:
+        if not find_spec("tabfm"):
+            return 'The tabfm package is not installed. Install the extra: pip install ".[tabfm]".'
+        if not (self._folder() or self._config.download):
+            return (
+                "TabFM's weights are not here. Fetch them (6.6 GB) with --set tabfm.download=true, "
+                f"or name their folder with --set tabfm.weights=DIR. {LICENCE}"
+            )
+        return super().unavailable()
+
+    def cost(self, size: Size) -> Cost:
+        """From the network's size alone: no run with the real weights has been timed."""
+        features = min(size.annotators + 768 * (self.layout == "column-bert"), _MOST_FEATURES)
+        rows = size.ratings if self.layout == "cell" else size.texts
+        flops = self._config.estimators * size.ratings * (2 * _PARAMETERS + _FLOPS_PER_CELL * features)
+        memory = 2 * _PARAMETERS + _BYTES_PER_CELL * rows * features
+        return hub.cost_of(flops, memory, steps=self._config.estimators * size.ratings / rows)
+
+    def fit(self, train: Ratings, context: Context) -> None:
+        if reason := self.unavailable():
+            raise AlgorithmUnavailableError(reason)
+        import torch
+        from tabfm import tabfm_v1_0_0_pytorch as loader
+
+        from perspectivist.algorithms.text.device import Device
+
+        super().fit(train, context)
+        self._device = Device(context)
+        dtype = torch.bfloat16 if self._device.precision == "bfloat16" else None
+        try:
+            # The package's own cache would hold the GPU's memory after the trial.
+            self._model = loader.load(
+                "regression", self._folder(), device=context.device, dtype=dtype, use_cache=False
+            )
+        except OSError as error:
+            cause = str(error).partition("\n")[0]
+            raise AlgorithmUnavailableError(f"TabFM's weights cannot be had: {cause}") from error
+        context.details["parameters"] = sum(each.numel() for each in self._model.parameters())
+
+    def predict(self, pairs: Pairs) -> FloatArray:
+        with self._device.in_use():
+            return super().predict(pairs)
+
+    def regressor(self, seed: int) -> Any:
+        from tabfm import TabFMRegressor
+
+        return TabFMRegressor(self._model, n_estimators=self._config.estimators, random_state=seed)
+
+    def _folder(self) -> str | None:
+        if self._config.weights:
+            return str(Path(self._config.weights).expanduser())
+        weights = hub.cached(REPOSITORY, "regression/model.safetensors")
+        return weights and str(weights.parent)
+
+
+class TabFMColumn(_TabFM):
+    """TabFM for each annotator, on the other annotators' ratings of the text."""
+
+    slug: ClassVar[str] = "tabfm-column"
+    layout = "column"
+
+
+class TabFMColumnBert(_TabFM):
+    """TabFM for each annotator, on the others' ratings and the text's BERT embedding."""
+
+    slug: ClassVar[str] = "tabfm-column-bert"
+    layout = "column-bert"
+
+
+class TabFMCell(_TabFM):
+    """One TabFM for everyone, on the annotator's number and the text's other ratings."""
+
+    slug: ClassVar[str] = "tabfm-cell"
+    layout = "cell"
+
+
+ALL = TabFMColumn, TabFMColumnBert, TabFMCell

@@ -1,0 +1,1 @@
+"""Models that read the text: an encoder, heads for the annotators, and one training loop."""

@@ -1,0 +1,61 @@
+"""Running PyTorch on what a trial was allotted, and within its memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from perspectivist.algorithms.protocol import Context
+from perspectivist.arrays import IntArray
+
+T = TypeVar("T")
+
+_TOKENS_AT_ONCE = {"cuda": 2**16, "mps": 2**12, "cpu": 2**12}
+
+
+class Device:
+    """A trial's device. It uses bfloat16 where CUDA has it, and float32 elsewhere."""
+
+    def __init__(self, context: Context) -> None:
+        self.name, self._context = context.device, context
+        self.is_cuda = self.name == "cuda"
+        self._halves = self.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+        self._tokens_at_once = _TOKENS_AT_ONCE[self.name]
+        self.precision = "bfloat16" if self._halves else "float32"
+        context.details.update(device=self.name, precision=self.precision)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Keep to the trial's threads, and leave the process's random state as it was."""
+        threads = torch.get_num_threads()
+        torch.set_num_threads(self._context.threads)
+        try:
+            with torch.random.fork_rng(devices=[0] if self.is_cuda else []):
+                yield
+        finally:
+            torch.set_num_threads(threads)
+
+    def autocast(self) -> AbstractContextManager[object]:
+        return torch.autocast("cuda" if self.is_cuda else "cpu", torch.bfloat16, self._halves)
+
+    def in_parts(self, lengths: Sequence[int], work: Callable[[list[IntArray]], T]) -> T:
+        """Do the work on a batch cut into parts that fit; after running out of memory, smaller.
+
+        Args:
+            lengths: The number of tokens in each text of the batch.
+            work: Takes the positions in each part. It must be safe to start it again.
+        """
+        while True:
+            number = (np.cumsum(lengths) - 1) // self._tokens_at_once
+            parts = np.split(np.arange(len(lengths)), np.flatnonzero(np.diff(number)) + 1)
+            try:
+                return work(parts)
+            except torch.OutOfMemoryError:
+                if len(parts) == len(lengths):
+                    raise
+            # Outside the handler, whose traceback still holds the tensors.
+            self._tokens_at_once = max(1, min(self._tokens_at_once, sum(lengths)) // 2)
+            self._context.details["tokens_at_once"] = self._tokens_at_once
+            torch.cuda.empty_cache()

@@ -1,0 +1,91 @@
+"""The vectors of a frozen encoder, computed once for each text and kept in the run's cache."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from hashlib import blake2b
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import torch
+from numpy.typing import NDArray
+
+from perspectivist.algorithms.text.device import Device
+from perspectivist.algorithms.text.encoder import Encoder, Tokens
+from perspectivist.algorithms.text.hub import Pooling
+from perspectivist.files import write_parquet
+
+Vectors = NDArray[np.float32]
+
+_TEXTS_PER_FILE = 1024
+_GPU_BATCH = 64
+
+
+def encode(encoder: Encoder, tokens: Tokens, device: Device, batch: int) -> torch.Tensor:
+    """The vectors of some texts, without dropout or gradients."""
+    encoder.eval()
+    vectors = [torch.empty(0, encoder.width, device=device.name)]
+    with torch.no_grad(), device.autocast():
+        for first in range(0, len(tokens), batch):
+            some = tokens[first : first + batch]
+            vectors += device.in_parts(
+                [len(each) for each in some],
+                lambda parts: [encoder([some[at] for at in part]).float() for part in parts],  # noqa: B023
+            )
+    return torch.cat(vectors)
+
+
+class Embeddings:
+    """Looks texts up, and loads the encoder only if one is new. The cache holds no wording."""
+
+    def __init__(self, name: str, pooling: Pooling, device: Device, cache: Path | None) -> None:
+        self._name, self._pooling, self._device = name, pooling, device
+        edited = [each.stat().st_mtime_ns for each in sorted(Path(name).glob("*"))]
+        key = _digest(repr((name, edited, pooling, device.name, device.precision)))
+        self._folder = cache and cache / "embeddings" / key
+        self._known: dict[str, Vectors] = {}
+        self._read: set[Path] = set()
+
+    def __call__(self, texts: Sequence[str]) -> Vectors:
+        """The vectors of one or more texts, of shape (texts, width)."""
+        by_key = {_digest(text): text for text in texts}
+        while True:
+            self._read_new_files()
+            if not (new := [key for key in by_key if key not in self._known][:_TEXTS_PER_FILE]):
+                return np.stack([self._known[_digest(text)] for text in texts])
+            self._add(new, self._encode([by_key[key] for key in new]))
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self._name, self._pooling).to(self._device.name)
+
+    def _encode(self, texts: Sequence[str]) -> Vectors:
+        # On a CPU one by one: a vector's last digits would otherwise depend on its batch, and so
+        # on which trial filled the cache.
+        batch = 1 if self._device.name == "cpu" else _GPU_BATCH
+        with self._device.in_use():
+            vectors = encode(self._encoder, self._encoder.tokenise(texts), self._device, batch)
+        return vectors.cpu().numpy()
+
+    def _add(self, keys: list[str], vectors: Vectors) -> None:
+        self._known.update(zip(keys, vectors, strict=True))
+        if self._folder:
+            column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+            self._read.add(path := self._folder / f"{uuid4().hex}.parquet")
+            write_parquet(path, pa.table({"key": keys, "vector": column}))
+
+    def _read_new_files(self) -> None:
+        for path in {*self._folder.glob("*.parquet")} - self._read if self._folder else ():
+            self._read.add(path)
+            try:
+                table = pq.read_table(path)
+            except (pa.ArrowInvalid, OSError):
+                continue  # Its texts are encoded again.
+            vectors = table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+            self._known.update(zip(table["key"].to_pylist(), vectors, strict=True))
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(), digest_size=12).hexdigest()

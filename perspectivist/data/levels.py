@@ -1,0 +1,24 @@
+"""The points of a discrete scale."""
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import FloatArray
+
+_STEPS = (1.0, 0.5)
+_MOST_LEVELS = 1001
+
+
+def levels_between(values: FloatArray) -> FloatArray | None:
+    """Every whole or half step from the lowest value to the highest; None if they are continuous."""
+    low, high = values.min(), values.max()
+    for step in _STEPS:
+        if not (values % step).any() and (high - low) / step < _MOST_LEVELS:
+            return np.arange(low, high + step / 2, step, dtype=np.float64)
+    return None
+
+
+def between_neighbours(values: FloatArray, levels: FloatArray) -> pd.DataFrame:
+    """For each value, the distribution on the two nearest levels that has it as its mean."""
+    shares = [np.interp(values, levels, peak) for peak in np.eye(len(levels))]
+    return pd.DataFrame(np.column_stack(shares), columns=levels)
