@@ -69,7 +69,7 @@ class NCF:
         rows = pairs.annotators.positions_in(annotators), pairs.texts.positions_in(texts)
         raw = network.predict(*rows).astype(np.float64)
         rounded = np.round(raw / self._step) * self._step if self._step else raw
-        return np.where(np.isfinite(raw), np.clip(rounded, *self._range), np.nan)
+        return np.where(np.isfinite(raw), np.clip(rounded, *self._range) + 0.0, np.nan)
 
 
 def _rounding_step(train: Ratings, context: Context) -> float | None:

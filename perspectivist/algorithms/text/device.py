@@ -12,7 +12,7 @@ from perspectivist.arrays import IntArray
 
 T = TypeVar("T")
 
-_TOKENS_AT_ONCE = {"cuda": 2**16, "mps": 2**12, "cpu": 2**12}
+_TOKENS_AT_ONCE = {"cuda": 2**16, "mps": 2**12, "cpu": 2**11}
 
 
 class Device:

@@ -59,7 +59,7 @@ class Embeddings:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(self._name, self._pooling).to(self._device.name)
+        return Encoder(self._name, self._pooling, self._device.name)
 
     def _encode(self, texts: Sequence[str]) -> Vectors:
         # On a CPU one by one: a vector's last digits would otherwise depend on its batch, and so

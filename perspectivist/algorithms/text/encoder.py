@@ -8,28 +8,34 @@ import numpy as np
 import torch
 import transformers
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
+from perspectivist.algorithms.text import attention, cpu
 from perspectivist.algorithms.text.hub import Pooling
-from perspectivist.algorithms.text.packing import PADDING, Packed, pack
 from perspectivist.errors import PerspectivistError, quote
 
 Tokens = Sequence[Sequence[int]]
 
-# The models that are known to take each token's position and a full mask, with the first position.
+# The models that are known to work with texts end to end, and the number of their first position.
 _FIRST_POSITION = {"albert": 0, "bert": 0, "distilbert": 0, "gpt2": 0, "roberta": 2, "xlm-roberta": 2}
 
 
 class Encoder(nn.Module):
     """Loads a model by its name on the Hugging Face Hub, or from a folder."""
 
-    def __init__(self, name: str, pooling: Pooling) -> None:
+    def __init__(self, name: str, pooling: Pooling, device: str) -> None:
         super().__init__()
         self.pooling = pooling
         self.tokenizer, self.model = _load(name)
         config = self.model.config
         self.width: int = config.hidden_size
         self._first_position = _FIRST_POSITION.get(config.model_type)
-        self._is_causal = config.model_type == "gpt2"
+        config.use_cache = False
+        if self._first_position is not None:
+            self.model.set_attn_implementation(attention.NAME)
+        if device == "cpu":
+            cpu.speed_up(self.model)
+        self.to(device)
         positions = getattr(config, "max_position_embeddings", 512) - (self._first_position or 0)
         self._most_tokens = min(self.tokenizer.model_max_length, positions)
 
@@ -42,28 +48,24 @@ class Encoder(nn.Module):
 
     def forward(self, texts: Tokens) -> Tensor:
         """The vectors, of shape (texts, width): the same as if each text were encoded alone."""
-        packed = pack(texts, share_rows=self._first_position is not None)
-        states = self.model(**self._inputs(packed)).last_hidden_state.flatten(0, 1)
-        owners, positions = packed.texts.ravel(), packed.positions.ravel()
-        lengths = np.array([len(each) for each in texts])
+        states = self._padded(texts) if self._first_position is None else self._end_to_end(texts)
         if self.pooling == "mean":
-            shares = (owners == np.arange(len(texts))[:, None]) / lengths[:, None]
-            return torch.from_numpy(shares.astype(np.float32)).to(states) @ states  # type: ignore[no-any-return]
-        starts = np.flatnonzero((positions == 0) & (owners != PADDING))
-        places = starts[owners[starts].argsort()] + (lengths - 1 if self.pooling == "last" else 0)
-        return states[torch.from_numpy(places).to(states.device)]  # type: ignore[no-any-return]
+            return torch.stack([each.mean(dim=0) for each in states])
+        return torch.stack([each[0 if self.pooling == "first" else -1] for each in states])
 
-    def _inputs(self, packed: Packed) -> dict[str, Any]:
-        tokens, owners, positions = (
-            torch.from_numpy(each).to(self.model.device) for each in vars(packed).values()
-        )
-        if self._first_position is None:
-            return {"input_ids": tokens, "attention_mask": (owners != PADDING).long()}
-        sees = owners[:, None, :, None] == owners[:, None, None, :]
-        sees = sees.tril() if self._is_causal else sees
-        inputs = {"input_ids": tokens, "position_ids": positions + self._first_position}
-        inputs["attention_mask"] = torch.where(sees, 0.0, -torch.inf)
-        return inputs | ({"use_cache": False} if self._is_causal else {})
+    def _end_to_end(self, texts: Tokens) -> Sequence[Tensor]:
+        lengths = [len(each) for each in texts]
+        positions = np.concatenate([np.arange(length) for length in lengths]) + self._first_position
+        row = torch.tensor(np.stack([np.concatenate(texts), positions]), device=self.model.device)
+        output = self.model(input_ids=row[:1], position_ids=row[1:], lengths=lengths)
+        states: Sequence[Tensor] = output.last_hidden_state[0].split(lengths)
+        return states
+
+    def _padded(self, texts: Tokens) -> Sequence[Tensor]:
+        rows = [torch.tensor(each, device=self.model.device) for each in texts]
+        mask = pad_sequence([torch.ones_like(each) for each in rows], batch_first=True)
+        output = self.model(input_ids=pad_sequence(rows, batch_first=True), attention_mask=mask)
+        return [row[: len(ids)] for row, ids in zip(output.last_hidden_state, texts, strict=True)]
 
 
 def _load(name: str) -> tuple[Any, Any]:

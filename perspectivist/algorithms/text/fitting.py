@@ -37,7 +37,7 @@ class Fit:
         texts, seed = train.pairs.wordings(), int(context.rng.integers(2**62))
         with device.in_use():
             torch.manual_seed(seed)
-            encoder = None if recipe.frozen else Encoder(recipe.encoder, recipe.pooling)
+            encoder = None if recipe.frozen else Encoder(recipe.encoder, recipe.pooling, device.name)
             inputs = encoder.tokenise(texts) if encoder else self._fixed(texts)
             width = encoder.width if encoder else len(inputs[0])
             # Again, since a frozen encoder is loaded only if the cache lacks a text.
