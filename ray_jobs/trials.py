@@ -89,5 +89,9 @@ class _Reporter(tune.Callback):
         job, error = self._jobs[trial.config["job"]], trial.get_pickled_error() or trial.get_error()
         if not job.outcome():
             last_line = str(error).strip().rpartition("\n")[2]
-            job.fail(f"Its worker failed {1 + _RETRIES} times: {last_line}", traceback=str(error))
+            job.end(
+                "failed",
+                f"Its worker failed {1 + _RETRIES} times: {last_line}",
+                traceback=str(error),
+            )
         self._ended(job)

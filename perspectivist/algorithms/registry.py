@@ -7,8 +7,8 @@ from perspectivist.algorithms.bias import Bias
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.kmf.algorithm import KMF
 from perspectivist.algorithms.means import ExampleMean, GlobalMean, UserMean
-from perspectivist.algorithms.plugins import Locator, installed
 from perspectivist.algorithms.ncf.algorithm import NCF
+from perspectivist.algorithms.plugins import Locator, installed
 from perspectivist.algorithms.tabular import regressors, tabfm
 from perspectivist.algorithms.text import multitask
 from perspectivist.algorithms.text.masda import MasdaCategorical, MasdaOrdinal

@@ -1,6 +1,10 @@
 """Fitting one algorithm on one split, and scoring it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +16,22 @@ from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.splits import Split
+from perspectivist.errors import PerspectivistError
 from perspectivist.evaluation.behaviour import behaviour
-from perspectivist.evaluation.metrics import annotator_errors
+from perspectivist.evaluation.metrics import annotator_errors, trial_metrics
+from perspectivist.evaluation.soft_labels import checked, soft_label_metrics
 from perspectivist.seeds import generator
 
-# Finding the numerical libraries takes longer than a whole trial of a mean, so it is done once.
-_THREAD_POOLS = ThreadpoolController()
+
+@dataclass(frozen=True)
+class Workplace:
+    """What a trial was allotted: see `Context`."""
+
+    threads: int = 1
+    device: str = "cpu"
+    checkpoints: Path | None = None
+    cache: Path | None = None
+    progress: Callable[[float], None] = lambda _: None
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,23 +41,29 @@ class Evaluation:
     Attributes:
         predictions: A row for each test rating.
         errors: A row for each annotator with a test rating.
+        metrics: Figures for the whole trial.
         context: What the algorithm chose, and its warnings.
     """
 
     predictions: pd.DataFrame
     errors: pd.DataFrame
+    metrics: dict[str, float]
     context: Context
 
 
-def evaluate(split: Split, choice: Choice, seed: int, threads: int = 1) -> Evaluation:
+def evaluate(split: Split, choice: Choice, seed: int, place: Workplace | None = None) -> Evaluation:
     """Fit on the training ratings and predict the test pairs, without showing their ratings."""
     train, test = split.train(), split.test()
-    context = Context(generator(seed, "algorithm", choice.slug), threads)
+    context = Context(generator(seed, "algorithm", choice.slug), **vars(place or Workplace()))
+    model: Any = choice.build()
     # The number of threads decides the order of sums, so it may not depend on the machine.
-    with _THREAD_POOLS.limit(limits=threads):
-        model = choice.build()
-        model.fit(train, context)
-        predicted = np.clip(_predict(model, test.pairs), test.scale.low, test.scale.high)
+    with _thread_pools().limit(limits=context.threads):
+        # A copy of its own, so that a model which changes it cannot change the scores.
+        model.fit(split.train(), context)
+        pairs = split.test().pairs
+        predicted = np.clip(predictions_of(model, pairs), test.scale.low, test.scale.high)
+        has_distributions = hasattr(model, "distribution")
+        shares = checked(model.distribution(pairs), len(pairs)) if has_distributions else None
     text_ids = test.pairs.text_ids()
     predictions = pd.DataFrame(
         {
@@ -56,16 +76,30 @@ def evaluate(split: Split, choice: Choice, seed: int, threads: int = 1) -> Evalu
         }
     )
     errors = annotator_errors(test, predicted, behaviour(train, split.ratings.texts.count))
-    return Evaluation(predictions, errors, context)
+    soft = {} if shares is None else soft_label_metrics(test, shares)
+    return Evaluation(predictions, errors, trial_metrics(errors) | soft, context)
 
 
-def _predict(model: Algorithm, pairs: Pairs) -> FloatArray:
+def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:
+    """What a model predicts, if that is one finite number for each pair."""
     predicted = np.asarray(model.predict(pairs), dtype=np.float64)
     if predicted.shape != (len(pairs),):
-        raise ValueError(f"{len(pairs)} pairs got predictions of the shape {predicted.shape}.")
+        raise PerspectivistError(
+            f"{len(pairs):,} pairs got predictions of the shape {predicted.shape}. predict() must "
+            "return one number for each pair."
+        )
     if missing := np.count_nonzero(~np.isfinite(predicted)):
-        raise ValueError(f"{missing} of {len(pairs)} predictions are not finite numbers.")
+        raise PerspectivistError(
+            f"{missing:,} of {len(pairs):,} predictions are NaN or infinite. predict() must return "
+            "finite numbers, for unseen texts and annotators too."
+        )
     return predicted
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the numerical libraries takes longer than a whole trial of a mean."""
+    return ThreadpoolController()
 
 
 def _unseen(pairs: Pairs, train: Ratings) -> BoolArray:

@@ -14,6 +14,15 @@ from perspectivist.study.shards import ShardJob
 from perspectivist.study.trials import TrialJob
 
 
+def best_device() -> str:
+    """The best device that PyTorch finds, for a trial that has this machine to itself."""
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
 class Observer:
     """Hears of a run's progress, in this order. This one does nothing with it."""
 
@@ -46,7 +55,7 @@ class Executor:
     def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
         """Bring every trial to an end, and report each in this process."""
         for job in jobs:
-            job.run()
+            job.run(best_device() if job.trial.cost.gpu_gigabytes else "cpu")
             ended(job)
 
     def gather(self, calls: Calls) -> list[Any]:

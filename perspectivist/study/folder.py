@@ -56,6 +56,15 @@ class RunFolder:
     def log(self) -> Path:
         return self.path / "run.log"
 
+    @property
+    def cache(self) -> Path:
+        """What trials share, and can make again."""
+        return self.path / "cache"
+
+    def checkpoints(self, trial_id: str) -> Path:
+        """Where an unfinished trial keeps its state."""
+        return self.path / "checkpoints" / trial_id
+
     def part(self, kind: str, key: str) -> Path:
         """A shard's file among the ratings, or a trial's among the predictions or trials."""
         return self.path / kind / f"{key}.parquet"
@@ -110,7 +119,7 @@ class RunFolder:
                 f"Another run is writing to {self.path}. Wait for it, or choose another --out."
             ) from None
         try:
-            for pattern in (UNFINISHED, f"*/{UNFINISHED}"):
+            for pattern in (UNFINISHED, f"*/{UNFINISHED}", f"checkpoints/*/{UNFINISHED}"):
                 for draft in self.path.glob(pattern):
                     draft.unlink()
             yield

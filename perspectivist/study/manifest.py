@@ -15,13 +15,28 @@ FORMAT_VERSION = 1
 
 Status = Literal["done", "failed", "skipped"]
 
-_PACKAGES = ("perspectivist", "numpy", "scipy", "pandas", "pyarrow", "numba", "ray", "mlflow")
+_PACKAGES = (
+    "perspectivist",
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "numba",
+    "scikit-learn",
+    "torch",
+    "transformers",
+    "tabfm",
+    "ray",
+    "mlflow",
+)
 
 
 class TrialRecord(Record):
     """How a trial ended.
 
     Attributes:
+        shard: The key of its ratings.
+        variant: Its options that differ from the defaults.
         reason: Why it failed or was skipped.
         metrics: Its test errors.
         details: What the algorithm chose.
@@ -37,6 +52,8 @@ class TrialRecord(Record):
     options: dict[str, Any]
     seed: int
     status: Status
+    shard: str = ""
+    variant: str = ""
     reason: str | None = None
     seconds: float = 0.0
     metrics: dict[str, float] = Field(default_factory=dict)
@@ -49,6 +66,7 @@ class TrialRecord(Record):
 class DatasetRecord(Origin):
     """A dataset as it was cleaned and split under one seed."""
 
+    key: str = ""
     seed: int
     scale: tuple[float, float]
     texts: int
@@ -85,15 +103,23 @@ class Manifest(Record):
         skipped = self.with_status("skipped")
         return {each.dataset: each.reason or "" for each in skipped if each.dataset not in names}
 
+    def skipped_algorithms(self) -> dict[str, list[str]]:
+        """The algorithms that were skipped on datasets that are there, by reason."""
+        names, found = self.labels(), dict[str, dict[str, None]]()
+        for each in self.with_status("skipped"):
+            if each.dataset in names:
+                found.setdefault(each.reason or "", {})[each.algorithm] = None
+        return {reason: list(algorithms) for reason, algorithms in found.items()}
+
     def warnings(self) -> list[str]:
         """What splitting and fitting had to say, each once."""
         labels = self.labels()
         said = [f"{each.label}: {warning}" for each in self.datasets for warning in each.warnings]
-        said += [
-            f"{each.algorithm} on {labels[each.dataset]}: {warning}"
-            for each in self.trials
-            for warning in each.warnings
-        ]
+        where: dict[tuple[str, str], dict[str, None]] = {}
+        for trial in self.trials:
+            for warning in trial.warnings:
+                where.setdefault((trial.algorithm, warning), {})[labels[trial.dataset]] = None
+        said += [f"{who} on {', '.join(on)}: {warning}" for (who, warning), on in where.items()]
         return list(dict.fromkeys(said))
 
 

@@ -3,11 +3,16 @@
 import json
 from dataclasses import asdict, dataclass
 from hashlib import blake2b
+from itertools import product
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Cost, Size
 from perspectivist.algorithms.registry import DEFAULT, IN_PAPER, choose
+from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Ratings, fingerprint
 from perspectivist.data.splits import require_splittable
 from perspectivist.study.config import PAPER, Settings
@@ -48,6 +53,8 @@ class Trial:
             options=self.choice.options,
             seed=self.seed,
             status=status,
+            shard=self.shard_key,
+            variant=self.choice.variant,
             **outcome,
         )
 
@@ -57,6 +64,7 @@ class Plan:
     """All the work of a study. `config` holds its settings with every default filled in."""
 
     config: Settings
+    choices: list[Choice]
     datasets: Datasets
     shards: list[Shard]
     trials: list[Trial]
@@ -77,20 +85,22 @@ def make_plan(settings: Settings, choices: list[Choice], datasets: Datasets) -> 
         for ratings in datasets.found.values()
         for shard in _shards(ratings, settings.split, seeds)
     ]
-    trials = [
-        _trial(shard.key, shard.ratings.origin.name, choice, shard.seed, _size(shard.ratings))
-        for shard in shards
-        for choice in choices
-    ]
-    skipped = [
-        _trial(_key(name, seed), name, choice, seed, Size(0, 0, 0)).record("skipped", reason=reason)
-        for name, reason in datasets.skipped.items()
-        for seed in seeds
-        for choice in choices
+    sizes = {name: _size(ratings) for name, ratings in datasets.found.items()}
+    trials, skipped = [], []
+    for shard, choice in product(shards, choices):
+        name = shard.ratings.origin.name
+        trial = trial_of(shard.key, name, choice, shard.seed, choice.cost(sizes[name]))
+        if reason := choice.obstacle(sizes[name]):
+            skipped.append(trial.record("skipped", reason=reason))
+        else:
+            trials.append(trial)
+    skipped += [
+        trial_of(_key(name, seed), name, choice, seed, Cost()).record("skipped", reason=reason)
+        for (name, reason), seed, choice in product(datasets.skipped.items(), seeds, choices)
     ]
     options = {choice.slug: choice.options for choice in choices}
     config = settings.model_copy(update={"algorithms": tuple(options), "set": options})
-    return Plan(config, datasets, shards, trials, skipped)
+    return Plan(config, choices, datasets, shards, trials, skipped)
 
 
 def _shards(ratings: Ratings, split: str, seeds: range) -> list[Shard]:
@@ -101,18 +111,29 @@ def _shards(ratings: Ratings, split: str, seeds: range) -> list[Shard]:
     return [Shard(_key(data, split, seed), ratings, seed) for seed in seeds]
 
 
-def _trial(shard_key: str, dataset: str, choice: Choice, seed: int, size: Size) -> Trial:
+def trial_of(shard_key: str, dataset: str, choice: Choice, seed: int, cost: Cost) -> Trial:
+    """A trial, under its key."""
     trial_id = _key(shard_key, choice.slug, choice.family, choice.version, choice.options)
-    return Trial(trial_id, shard_key, dataset, choice, seed, choice.cost(size))
+    return Trial(trial_id, shard_key, dataset, choice, seed, cost)
 
 
 def _size(ratings: Ratings) -> Size:
     """The size expected after sampling."""
-    texts, annotators = ratings.texts.count, ratings.annotators.count
-    if not (sample := ratings.origin.sample):
-        return Size(texts, annotators, len(ratings))
-    kept = min(texts, sample.texts), min(annotators, sample.annotators)
-    return Size(*kept, len(ratings) * kept[0] * kept[1] // (texts * annotators))
+    whole = kept = ratings.texts.count, ratings.annotators.count
+    if sample := ratings.origin.sample:
+        kept = min(whole[0], sample.texts), min(whole[1], sample.annotators)
+    levels = levels_between(ratings.values)
+    wordings = pa.array((ratings.wording or ratings.texts).names)
+    # Scripts that take more bytes also take more tokens.
+    size, characters = pc.binary_length(wordings).to_numpy(), pc.utf8_length(wordings).to_numpy()
+    tokens = 2 + characters / 4 + (size - characters) * 0.7
+    return Size(
+        *kept,
+        ratings=len(ratings) * kept[0] * kept[1] // (whole[0] * whole[1]),
+        levels=0 if levels is None else len(levels),
+        mean_tokens=round(tokens.mean()),
+        most_tokens=round(tokens.max()),
+    )
 
 
 def _key(*parts: Any) -> str:

@@ -48,7 +48,7 @@ def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
     record = read_record(folder.part(RATINGS, shard.key), DatasetRecord)
     if record is None:
         return None
-    record = record.model_copy(update={"notes": shard.ratings.origin.notes})
+    record = record.model_copy(update={"key": shard.key, "notes": shard.ratings.origin.notes})
     for reason, rows in shard.ratings.origin.dropped.items():
         record = record.dropping(reason, rows)
     return record

@@ -1,18 +1,20 @@
 """Running one trial, and storing how it ended."""
 
+import shutil
 import time
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
 import pyarrow as pa
 
+from perspectivist.algorithms.protocol import AlgorithmUnavailableError
 from perspectivist.data.origin import Origin
 from perspectivist.errors import PerspectivistError
-from perspectivist.evaluation.metrics import trial_metrics
-from perspectivist.evaluation.trial import evaluate
+from perspectivist.evaluation.trial import Workplace, evaluate
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
-from perspectivist.study.manifest import TrialRecord, this_worker
+from perspectivist.study.manifest import Status, TrialRecord, this_worker
 from perspectivist.study.parts import read_record, write_part
 from perspectivist.study.plan import Trial
 from perspectivist.study.shards import read_shard
@@ -29,22 +31,25 @@ class TrialJob:
     trial: Trial
     folder: RunFolder
 
-    def run(self) -> None:
-        """Run the trial. Whatever the algorithm raises becomes the reason that it failed."""
+    def run(self, device: str = "cpu", progress: Callable[[float], None] = lambda _: None) -> None:
+        """Run the trial. Whatever the algorithm raises becomes the reason that it is not done."""
         trial, started = self.trial, time.perf_counter()
+        checkpoints = self.folder.checkpoints(trial.trial_id)
+        place = Workplace(trial.cost.cpus, device, checkpoints, self.folder.cache, progress)
         try:
             split = read_shard(self.folder.part(RATINGS, trial.shard_key))
-            found = evaluate(split, trial.choice, trial.seed, trial.cost.cpus)
+            found = evaluate(split, trial.choice, trial.seed, place)
             record = trial.record(
                 "done",
                 seconds=time.perf_counter() - started,
-                metrics=trial_metrics(found.errors),
+                metrics=found.metrics,
                 details=found.context.details,
-                warnings=found.context.warnings,
+                warnings=tuple(dict.fromkeys(found.context.warnings)),
                 worker=this_worker(),
             )
         except (Exception, SystemExit) as error:
-            self.fail(
+            self.end(
+                "skipped" if isinstance(error, AlgorithmUnavailableError) else "failed",
                 _reason(error),
                 seconds=time.perf_counter() - started,
                 worker=this_worker(),
@@ -53,12 +58,13 @@ class TrialJob:
             return
         self._write(PREDICTIONS, _prediction_rows(found.predictions, record), record)
         self._write(TRIALS, _error_rows(found.errors, record, split.ratings.origin), record)
+        shutil.rmtree(checkpoints, ignore_errors=True)
 
-    def fail(self, reason: str, **outcome: str | float) -> None:
-        """Record that the trial failed. It is tried again when the run is resumed."""
+    def end(self, status: Status, reason: str, **outcome: str | float) -> None:
+        """Record why the trial is not done. It is tried again when the run is resumed."""
         self.folder.part(PREDICTIONS, self.trial.trial_id).unlink(missing_ok=True)
         nothing = pa.table({"annotator": pa.array([], pa.string())})
-        self._write(TRIALS, nothing, self.trial.record("failed", reason=reason, **outcome))
+        self._write(TRIALS, nothing, self.trial.record(status, reason=reason, **outcome))
 
     def outcome(self) -> TrialRecord | None:
         """How the trial ended, or None if it has not or its files are not whole."""
@@ -93,9 +99,8 @@ def _error_rows(errors: pd.DataFrame, trial: TrialRecord, origin: Origin) -> pa.
         "algorithm_family": trial.algorithm_family,
         "seed": trial.seed,
     }
-    return _between(
-        before, errors, {"partial": bool(origin.partial), "simulated": origin.simulated}
-    )
+    after = {"partial": bool(origin.partial), "simulated": origin.simulated}
+    return _between(before, errors, after | {"variant": trial.variant})
 
 
 def _between(before: dict[str, object], rows: pd.DataFrame, after: dict[str, object]) -> pa.Table:

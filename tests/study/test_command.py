@@ -35,7 +35,7 @@ def test_the_papers_study_on_real_data(cli, data_dir, tmp_path):
     ("algorithm", "reason"),
     [
         ("Raising", "RuntimeError: the <b>model</b> broke"),
-        ("NotANumber", "not finite numbers"),
+        ("NotANumber", "NaN or infinite"),
         ("TooFew", "predictions of the shape"),
         ("Absent", "has no class 'Absent'"),
     ],

@@ -21,7 +21,9 @@ _LONGEST_DRIFT = 200
 
 
 @njit(cache=True, error_model="numpy")
-def step(values: Floats, first: Floats, second: Floats, slope: Floats, rate: float, now: int) -> None:
+def step(
+    values: Floats, first: Floats, second: Floats, slope: Floats, rate: float, now: int
+) -> None:
     """Take step number `now` on flat parameters and their two moments."""
     size = np.float32(rate / (1 - BETA_1**now))
     unbias = np.float32((1 - BETA_2**now) ** -0.5)
@@ -34,7 +36,9 @@ def step(values: Floats, first: Floats, second: Floats, slope: Floats, rate: flo
 
 
 @njit(cache=True, error_model="numpy")
-def step_rows(state: Floats, steps: IntArray, rows: IntArray, slopes: Floats, rate: float, now: int) -> None:
+def step_rows(
+    state: Floats, steps: IntArray, rows: IntArray, slopes: Floats, rate: float, now: int
+) -> None:
     """Take step number `now` on rows that have taken all the earlier ones.
 
     Args:

@@ -35,7 +35,9 @@ class NCF:
 
     def cost(self, size: Size) -> Cost:
         config = self._config
-        each = (_SECONDS_PER_RATING + _SECONDS_PER_RATING_AND_WEIGHT * 42 * f**2 for f in config.widths)
+        each = (
+            _SECONDS_PER_RATING + _SECONDS_PER_RATING_AND_WEIGHT * 42 * f**2 for f in config.widths
+        )
         return Cost(seconds=sum(each) * size.ratings * config.epochs * len(config.rates))
 
     def fit(self, train: Ratings, context: Context) -> None:
@@ -58,7 +60,9 @@ class NCF:
             context.details.update(rate=best.rate, epoch=best.epoch, validation_rmse=best.error)
         else:
             context.warnings.append(f"{NO_VALIDATION}: took the first run.")
-            *_, self._network = epochs(config, fitted, config.widths[0], config.rates[0], context.rng)
+            *_, self._network = epochs(
+                config, fitted, config.widths[0], config.rates[0], context.rng
+            )
         context.details.update(width=self._network.width, parameters=self._network.size)
 
     def predict(self, pairs: Pairs) -> FloatArray:

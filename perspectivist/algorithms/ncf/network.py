@@ -159,7 +159,10 @@ def _backward(
     of_first *= first > 0
     of_first.sum(axis=0, out=slopes[0][1])
     gradients = []
-    for side, other, half in ((annotators, q, slice(4 * width)), (texts, p, slice(4 * width, None))):
+    for side, other, half in (
+        (annotators, q, slice(4 * width)),
+        (texts, p, slice(4 * width, None)),
+    ):
         summed = _sums(of_first, side.of_rating, len(side.embeddings))
         np.matmul(side.embeddings[:, width:].T, summed, out=slopes[0][0][half])
         of_product = _sums(of_joined[:, :width] * other, side.of_rating, len(side.embeddings))

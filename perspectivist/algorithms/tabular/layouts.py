@@ -64,7 +64,9 @@ class Panel:
         """For all at once: the annotator's number, then the text's ratings without theirs."""
         train = self._train
         context = self._cells(train.texts.codes, train.annotators.codes)
-        yield Problem(context, train.values, self._cells(*self._locate(pairs)), np.arange(len(pairs)))
+        yield Problem(
+            context, train.values, self._cells(*self._locate(pairs)), np.arange(len(pairs))
+        )
 
     def _cells(self, texts: IntArray, annotators: IntArray) -> FloatArray:
         ratings = self._dense(texts, np.arange(self._train.annotators.count))

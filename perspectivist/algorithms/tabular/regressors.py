@@ -24,7 +24,9 @@ class SklearnConfig(TabularConfig):
     @classmethod
     def _require_known(cls, name: str) -> str:
         if name != cls.model_fields["regressor"].default and name not in _regressors():
-            raise ValueError(f"scikit-learn has no such regressor.{suggestion(name, _regressors())}")
+            raise ValueError(
+                f"scikit-learn has no such regressor.{suggestion(name, _regressors())}"
+            )
         return name
 
 

@@ -56,7 +56,9 @@ class _TabFM(TabularModel):
         """From the network's size alone: no run with the real weights has been timed."""
         features = min(size.annotators + 768 * (self.layout == "column-bert"), _MOST_FEATURES)
         rows = size.ratings if self.layout == "cell" else size.texts
-        flops = self._config.estimators * size.ratings * (2 * _PARAMETERS + _FLOPS_PER_CELL * features)
+        flops = (
+            self._config.estimators * size.ratings * (2 * _PARAMETERS + _FLOPS_PER_CELL * features)
+        )
         memory = 2 * _PARAMETERS + _BYTES_PER_CELL * rows * features
         return hub.cost_of(flops, memory, steps=self._config.estimators * size.ratings / rows)
 

@@ -56,7 +56,9 @@ class TextModel:
     def cost(self, size: Size) -> Cost:
         recipe, threads = self.recipe(), self._config.threads
         heads = size.annotators * self.pretrained.width * max(size.levels, 6)
-        cost = self.pretrained.cost(size, 0 if recipe.frozen else recipe.epochs, recipe.batch, heads)
+        cost = self.pretrained.cost(
+            size, 0 if recipe.frozen else recipe.epochs, recipe.batch, heads
+        )
         return replace(cost, seconds=cost.seconds / threads, cpus=threads)
 
     def fit(self, train: Ratings, context: Context) -> None:
@@ -69,7 +71,9 @@ class TextModel:
 
     def predict(self, pairs: Pairs) -> FloatArray:
         shares = self.distribution(pairs).to_numpy()
-        likeliest = np.where(np.isnan(shares).any(axis=1), np.nan, self._levels[shares.argmax(axis=1)])
+        likeliest = np.where(
+            np.isnan(shares).any(axis=1), np.nan, self._levels[shares.argmax(axis=1)]
+        )
         predictions: FloatArray = shares @ self._levels if self._config.expectation else likeliest
         return predictions
 

@@ -17,7 +17,14 @@ from perspectivist.errors import PerspectivistError, quote
 Tokens = Sequence[Sequence[int]]
 
 # The models that are known to work with texts end to end, and the number of their first position.
-_FIRST_POSITION = {"albert": 0, "bert": 0, "distilbert": 0, "gpt2": 0, "roberta": 2, "xlm-roberta": 2}
+_FIRST_POSITION = {
+    "albert": 0,
+    "bert": 0,
+    "distilbert": 0,
+    "gpt2": 0,
+    "roberta": 2,
+    "xlm-roberta": 2,
+}
 
 
 class Encoder(nn.Module):
@@ -76,7 +83,9 @@ def _load(name: str) -> tuple[Any, Any]:
                 model = transformers.AutoModel.from_pretrained(
                     name, local_files_only=cached, dtype=torch.float32
                 )
-                tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=cached)
+                tokenizer = transformers.AutoTokenizer.from_pretrained(
+                    name, local_files_only=cached
+                )
             # Without its files, a tokeniser loads with nothing but its special tokens.
             if len(tokenizer) > len(tokenizer.all_special_ids):
                 return tokenizer, model

@@ -29,7 +29,9 @@ class Fit:
         context: The trial's.
     """
 
-    def __init__(self, recipe: Recipe, train: Ratings, levels: FloatArray, context: Context) -> None:
+    def __init__(
+        self, recipe: Recipe, train: Ratings, levels: FloatArray, context: Context
+    ) -> None:
         self._recipe, self._train, self._levels, self._context = recipe, train, levels, context
         self._device = device = Device(context)
         self._embeddings = Embeddings(recipe.encoder, recipe.pooling, device, context.cache)
@@ -37,7 +39,9 @@ class Fit:
         texts, seed = train.pairs.wordings(), int(context.rng.integers(2**62))
         with device.in_use():
             torch.manual_seed(seed)
-            encoder = None if recipe.frozen else Encoder(recipe.encoder, recipe.pooling, device.name)
+            encoder = (
+                None if recipe.frozen else Encoder(recipe.encoder, recipe.pooling, device.name)
+            )
             inputs = encoder.tokenise(texts) if encoder else self._fixed(texts)
             width = encoder.width if encoder else len(inputs[0])
             # Again, since a frozen encoder is loaded only if the cache lacks a text.
@@ -56,7 +60,9 @@ class Fit:
     def examples(self, ratings: Ratings) -> Examples:
         """Some of the training ratings, as arrays."""
         if self._recipe.head == "OrdinalHead":
-            classes = ((ratings.values - self._levels[0]) / (np.ptp(self._levels) or 1)).astype("f4")
+            classes = ((ratings.values - self._levels[0]) / (np.ptp(self._levels) or 1)).astype(
+                "f4"
+            )
         else:
             classes = np.searchsorted(self._levels, ratings.values)
         texts = ratings.texts.positions_in(self._train.texts.names)

@@ -49,7 +49,9 @@ class _PerAnnotator(nn.Module):
 
     def of(self, annotators: Tensor) -> tuple[Tensor, Tensor]:
         """These annotators' weights and biases."""
-        weight, bias = (each.index_select(0, annotators.clamp(0)) for each in (self.weight, self.bias))
+        weight, bias = (
+            each.index_select(0, annotators.clamp(0)) for each in (self.weight, self.bias)
+        )
         if not self.training:
             unseen = annotators < 0
             weight[unseen], bias[unseen] = self.weight.mean(dim=0), self.bias.mean(dim=0)

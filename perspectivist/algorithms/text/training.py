@@ -37,8 +37,13 @@ class Examples:
         starts, ends = (np.searchsorted(self.texts, batch, side) for side in ("left", "right"))
         rows = np.concatenate([np.arange(starts[at], ends[at]) for at in part])
         texts = np.repeat(np.arange(len(part)), (ends - starts)[part])
-        columns = (torch.from_numpy(c).to(device) for c in (texts, self.annotators[rows], self.classes[rows]))
-        return Cells(next(columns), next(columns), next(columns), len(batch), int((ends - starts).sum()))
+        columns = (
+            torch.from_numpy(c).to(device)
+            for c in (texts, self.annotators[rows], self.classes[rows])
+        )
+        return Cells(
+            next(columns), next(columns), next(columns), len(batch), int((ends - starts).sum())
+        )
 
 
 class Network(nn.Module):
@@ -147,9 +152,13 @@ class Training:
     def _resume(self) -> tuple[int, dict[str, Any]]:
         if self._checkpoint and self._checkpoint.exists():
             try:
-                done, best, weights, moments = torch.load(self._checkpoint, "cpu", weights_only=True)
+                done, best, weights, moments = torch.load(
+                    self._checkpoint, "cpu", weights_only=True
+                )
             except (RuntimeError, EOFError, UnpicklingError, OSError):
-                self._context.warnings.append("The checkpoint was damaged, so training began again.")
+                self._context.warnings.append(
+                    "The checkpoint was damaged, so training began again."
+                )
             else:
                 self._network.load_state_dict(weights)
                 self._optimiser.load_state_dict(moments)
