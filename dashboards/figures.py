@@ -37,7 +37,7 @@ def _algorithms(summary: Summary) -> str:
         if errors.nmse.ci:
             axes.hlines(row, *errors.nmse.ci, color=_COLOURS[0])
         axes.plot(errors.nmse.mean, row, "o", color=_COLOURS[0])
-    axes.set_yticks(range(len(summary.algorithms)), list(summary.algorithms))
+    axes.set_yticks(range(len(summary.algorithms)), list(summary.labelled()))
     axes.set_ylim(len(summary.algorithms) - 0.5, -0.5)
     axes.set_xlim(0, 1.1 * axes.get_xlim()[1])
     axes.set_xlabel("Test NMSE (lower is better)")
@@ -46,7 +46,7 @@ def _algorithms(summary: Summary) -> str:
 
 def _disagreement(summary: Summary) -> str:
     figure, axes = _canvas(height=3.4)
-    for i, (name, errors) in enumerate(summary.algorithms.items()):
+    for i, (name, errors) in enumerate(summary.labelled().items()):
         if errors.nmse_by_disagreement:
             colour, marker = _COLOURS[i % len(_COLOURS)], _MARKERS[i % len(_MARKERS)]
             axes.plot(errors.nmse_by_disagreement, color=colour, marker=marker, label=name)

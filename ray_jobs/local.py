@@ -27,8 +27,8 @@ _TOKEN = secrets.token_hex(32)
 
 
 @contextmanager
-def local_ray(cpus: int | None = None) -> Iterator[None]:
-    """Run a Ray on loopback for the length of the block, on all CPUs unless told otherwise."""
+def local_ray(cpus: int | None = None, gpus: int | None = None) -> Iterator[None]:
+    """Run a Ray on loopback for the length of the block, by default on all CPUs and GPUs."""
     _require_switches_unread()
     with environment(_PRIVATE), TemporaryDirectory(prefix="perspectivist-") as home:
         import ray
@@ -41,6 +41,7 @@ def local_ray(cpus: int | None = None) -> Iterator[None]:
                 ray.init(
                     address="local",
                     num_cpus=cpus,
+                    num_gpus=gpus,
                     include_dashboard=False,
                     configure_logging=False,
                     runtime_env=for_workers,

@@ -17,7 +17,7 @@ from perspectivist.inference.verdicts import verdicts
 from perspectivist.study.folder import TRIALS, RunFolder
 from perspectivist.study.manifest import Manifest, Status, TrialRecord
 from perspectivist.study.parts import read_table
-from ray_jobs.mlflow_artifacts import log_annotator_errors
+from ray_jobs.mlflow_artifacts import TABLE_TAG, log_annotator_errors
 
 EXPERIMENT = "perspectivist"
 
@@ -39,6 +39,8 @@ class Store:
 
     def record(self, trial: TrialRecord) -> None:
         """Log a trial, in place of a failed or half-logged attempt at it."""
+        if trial.status == "skipped":
+            return
         if earlier := self._children.get(trial.trial_id):
             if earlier[1] == "FINISHED" and trial.status == "done":
                 return
@@ -47,7 +49,8 @@ class Store:
         tags = {MLFLOW_PARENT_RUN_ID: self._parent.info.run_id, _TRIAL: trial.trial_id}
         said = {"reason": trial.reason, "partial": dataset.partial, "warnings": trial.warnings}
         tags |= {name: _text(value) for name, value in said.items() if value}
-        name = f"{trial.algorithm} on {dataset.label}, seed {trial.seed}"
+        tags |= TABLE_TAG if trial.status == "done" else {}
+        name = f"{trial.label} on {dataset.label}, seed {trial.seed}"
         run_id = self._create(name, tags, trial.seconds).info.run_id
 
         params = trial.model_dump(include={"dataset", "algorithm", "algorithm_family", "seed"})

@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import ray
 from ray import tune
 from ray.tune.experiment import Trial
 
 from perspectivist.study.trials import TrialJob
 from ray_jobs.environment import environment
-from ray_jobs.resources import in_starting_order, shape
+from ray_jobs.resources import Resources, allotted_device
 
 # The run folder is the record, so Tune need keep none of its own.
 _LEAN = {
@@ -34,12 +33,14 @@ def run_trials(
         elastic: Whether the cluster can grow. Waiting trials are what makes it grow, but each
             costs the scheduler time, so otherwise only a few wait.
     """
-    jobs = in_starting_order(jobs)
-    waiting = {
-        "TUNE_MAX_PENDING_TRIALS_PG": str(max(1, int(ray.cluster_resources().get("CPU", 1))))
-    }
+    resources = Resources.of_cluster()
+    if not elastic:
+        resources.require_room(jobs)
+    jobs = resources.in_starting_order(jobs)
+    waiting = {"TUNE_MAX_PENDING_TRIALS_PG": str(resources.cpus)}
     trainable = tune.with_resources(
-        tune.with_parameters(_Worker, jobs=jobs), lambda config: shape(jobs[config["job"]])
+        tune.with_parameters(_Worker, jobs=jobs),
+        lambda config: resources.shape(jobs[config["job"]]),
     )
     reporter = _Reporter(jobs, ended)
     with environment(_LEAN | ({} if elastic else waiting)), TemporaryDirectory() as scratch:
@@ -64,7 +65,8 @@ class _Worker(tune.Trainable):
         self._jobs = jobs
 
     def step(self) -> dict[str, Any]:
-        self._jobs[self.config["job"]].run()
+        job = self._jobs[self.config["job"]]
+        job.run(allotted_device(job))
         return {"done": True}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:

@@ -79,3 +79,14 @@ class Counting(InFolder):
         if (self.folder / "fail").exists():
             raise RuntimeError("told to fail")
         super().fit(train, context)
+
+
+class Placed(Constant):
+    def fit(self, train, context):
+        context.details["device"] = context.device
+        super().fit(train, context)
+
+
+class WantsGpu(Placed):
+    def cost(self, size):
+        return Cost(gpu_gigabytes=1)

@@ -23,6 +23,7 @@ for command in (
     files.inspect,
     files.convert,
     results.analyze,
+    results.score,
     results.report,
     results.algorithms,
 ):

@@ -13,11 +13,17 @@ def print_run(run: Run) -> None:
     manifest, summary = records_of(run)
     if summary:
         print_summary(summary)
+    if soft := manifest.soft_labels():
+        say("\nHow near are the predicted distributions? (lower is better)", "bold")
+        header = ["Algorithm", "Dataset", ">Cross-entropy", ">Manhattan", ">Wasserstein"]
+        print_table(header, [(*names, *(f"{v:.3f}" for v in row)) for names, row in soft.items()])
+    for reason, algorithms in manifest.skipped_algorithms().items():
+        say(f"Skipped {', '.join(algorithms)}: {reason}", "yellow")
     for warning in manifest.warnings():
         say(f"Note: {warning}", "yellow")
     labels = manifest.labels()
     for trial in manifest.with_status("failed"):
-        which = f"{trial.algorithm} on {labels[trial.dataset]}, seed {trial.seed}"
+        which = f"{trial.label} on {labels[trial.dataset]}, seed {trial.seed}"
         say(f"Failed: {which}: {trial.reason}", "red", console=err)
     counts = run.trials["status"].value_counts()
     say(f"\nTrials: {', '.join(f'{n:,} {status}' for status, n in counts.items())}.")
@@ -34,7 +40,7 @@ def print_summary(summary: Summary) -> None:
             ["Algorithm", ">NMSE", ">95% interval", ">NRMSE"],
             [
                 (name, f"{each.nmse.mean:.4f}", interval(each.nmse.ci), f"{each.nrmse.mean:.3f}")
-                for name, each in summary.algorithms.items()
+                for name, each in summary.labelled().items()
             ],
         )
     for verdict in verdicts(summary):

@@ -1,10 +1,14 @@
 """Printing what a run is about to do."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from perspectivist.cli.console import say
+from perspectivist.algorithms.protocol import Cost
+from perspectivist.cli.console import print_table, say
 from perspectivist.errors import counted
-from perspectivist.study.plan import Plan
+from perspectivist.inference.summary import label
+from perspectivist.study.plan import Plan, Trial
+
+_WORTH_SAYING_SECONDS = 30
 
 
 def print_plan(plan: Plan, done: Collection[str]) -> None:
@@ -17,18 +21,52 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
             say(f"{origin.label}: {origin.partial}", "yellow")
     for reason, names in by_reason(plan.datasets.skipped).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
+    _print_algorithms(plan)
     say(
-        f"{counted(len(origins), 'dataset')} × {counted(len(config.set), 'algorithm')}"
-        f" × {counted(config.seeds, 'seed')} = {counted(len(plan.trials), 'trial')}"
-        f" ({', '.join(config.set)}), on the {config.split} split.",
+        f"{counted(len(origins), 'dataset')} × {counted(len(config.set), 'algorithm')} × "
+        f"{counted(config.seeds, 'seed')}: {counted(len(plan.trials), 'trial')}, on the "
+        f"{config.split} split.",
         "bold",
     )
-    pending = [trial.cost for trial in plan.trials if trial.trial_id not in done]
-    seconds = sum(cost.seconds * cost.cpus for cost in pending)
+    pending = [trial for trial in plan.trials if trial.trial_id not in done]
     if done:
         say(f"{len(done):,} done already, {len(pending):,} to run.")
-    if seconds >= 10:
-        say(f"Estimated from the datasets' sizes: {_duration(seconds)} of CPU time.")
+    _print_cost(pending)
+
+
+def _print_algorithms(plan: Plan) -> None:
+    obstacles = {
+        each.algorithm: each.reason or ""
+        for each in plan.skipped
+        if each.dataset in plan.datasets.found
+    }
+    for reason, names in by_reason(obstacles).items():
+        say(f"Skipping {', '.join(names)}: {reason}", "yellow")
+    running = {trial.choice.slug: trial.choice for trial in plan.trials}.values()
+    for notice in dict.fromkeys(filter(None, (choice.notice for choice in running))):
+        say(notice, "yellow")
+    if running:
+        say(f"Algorithms: {', '.join(label(each.slug, each.variant) for each in running)}.")
+
+
+def _print_cost(trials: Sequence[Trial]) -> None:
+    families: dict[str, list[Cost]] = {}
+    for trial in trials:
+        families.setdefault(trial.choice.family, []).append(trial.cost)
+    everything = [trial.cost for trial in trials]
+    if sum(cost.seconds for cost in everything) < _WORTH_SAYING_SECONDS:
+        return
+    say("Estimated from the datasets' sizes; the GPU figures rest on no measurement:")
+    print_table(
+        ["Family", ">Trials", ">On one CPU core", ">With one A100"],
+        [_costs(name, costs) for name, costs in [*families.items(), ("all", everything)]],
+    )
+
+
+def _costs(name: str, costs: Sequence[Cost]) -> tuple[str, ...]:
+    on_cpu = sum(cost.seconds * cost.cpus for cost in costs)
+    with_gpu = sum(cost.gpu_seconds or cost.seconds * cost.cpus for cost in costs)
+    return name, f"{len(costs):,}", _duration(on_cpu), _duration(with_gpu)
 
 
 def by_reason(skipped: dict[str, str]) -> dict[str, list[str]]:

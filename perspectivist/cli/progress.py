@@ -1,25 +1,30 @@
 """Showing a run's progress: a bar on a terminal, and a line now and then in a log."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from threading import Event, Thread
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from perspectivist.cli.console import say
-from perspectivist.errors import counted
+from perspectivist.errors import counted, printable
 from perspectivist.study.execution import Observer
+from perspectivist.study.folder import RunFolder
 from perspectivist.study.manifest import Manifest, TrialRecord
 from perspectivist.study.plan import Plan
+from perspectivist.study.trials import TrialJob
 
 _LINES_IN_A_LOG = 10
+_SECONDS_BETWEEN_LINES = 120
 
 
 class _Display(Observer):
-    def __init__(self, bar: Progress, trials: int) -> None:
+    def __init__(self, bar: Progress, jobs: Sequence[TrialJob]) -> None:
         self._bar = bar
-        self._trials = trials
+        self._waiting = {job.trial.trial_id: job for job in jobs}
+        self._trials = trials = len(jobs)
         self._ended = 0
         self._task = bar.add_task("Starting", total=trials)
 
@@ -37,11 +42,20 @@ class _Display(Observer):
 
     def trial_ended(self, trial: TrialRecord) -> None:
         self._ended += 1
+        self._waiting.pop(trial.trial_id, None)
         self._bar.update(self._task, completed=self._ended)
         if self._ended == self._trials:
             self._show("Analysing")
         elif self._ended % max(1, self._trials // _LINES_IN_A_LOG) == 0:
             self._show("Running trials")
+
+    def watch_long_trials(self, stop: Event) -> None:
+        """Show how far they are, until told to stop."""
+        while not stop.wait(_SECONDS_BETWEEN_LINES if self._bar.disable else 3):
+            shares = ((job.trial, job.progress()) for job in list(self._waiting.values()))
+            long = [f"{t.choice.slug} on {t.dataset} {share:.0%}" for t, share in shares if share]
+            if long:
+                self._show(printable(", ".join(long[:2])))
 
     def _show(self, stage: str) -> None:
         self._bar.update(self._task, description=stage, completed=self._ended)
@@ -50,12 +64,12 @@ class _Display(Observer):
 
 
 @contextmanager
-def showing_progress(plan: Plan) -> Iterator[Observer]:
+def showing_progress(plan: Plan, folder: RunFolder) -> Iterator[Observer]:
     """Yield an observer that shows progress on standard error."""
     # Bound to the stream, because an executor may send `sys.stderr` to the log.
     console = Console(file=sys.stderr, markup=False, highlight=False)
     with Progress(
-        TextColumn("{task.description}"),
+        TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
         TimeElapsedColumn(),
@@ -63,4 +77,9 @@ def showing_progress(plan: Plan) -> Iterator[Observer]:
         transient=True,
         disable=not console.is_terminal,
     ) as bar:
-        yield _Display(bar, len(plan.trials))
+        display, stop = _Display(bar, [TrialJob(trial, folder) for trial in plan.trials]), Event()
+        Thread(target=display.watch_long_trials, args=[stop], daemon=True).start()
+        try:
+            yield display
+        finally:
+            stop.set()

@@ -33,23 +33,47 @@ def report(run: Annotated[Path, typer.Argument(help="A run folder.")]) -> None:
     say(f"Report: {write_report(open_run(run))}")
 
 
+def score(
+    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    predictions: Annotated[
+        Path, typer.Argument(help="A table of dataset, text_id, annotator and prediction.")
+    ],
+    name: Annotated[str, typer.Option(help="What the model is called in the results.")],
+) -> None:
+    """Add predictions that were made elsewhere to a run."""
+    from dashboards.report import write_report
+    from perspectivist.cli.findings import print_run
+    from perspectivist.study import outside
+
+    result = outside.score(run, predictions, name)
+    write_report(result)
+    print_run(result)
+
+
 def algorithms(as_json: AsJson = False) -> None:
     """Show each algorithm, and whether it can run here."""
-    from perspectivist.algorithms.registry import known
+    from perspectivist.algorithms.registry import IN_PAPER, known
+    from perspectivist.cli.planning import by_reason
 
+    choices = [each.configured({}) for each in known()]
+    reasons = {each.slug: each.broken or each.obstacle() for each in choices}
     entries = [
         {
             "slug": each.slug,
             "family": each.family,
-            "available": not each.broken,
-            "reason": each.broken,
+            "available": not reasons[each.slug],
+            "reason": reasons[each.slug],
+            "in_paper": each.family in IN_PAPER,
             "description": each.description,
-            "options": each.configured({}).options,
+            "notice": each.notice,
+            "options": each.options,
         }
-        for each in known()
+        for each in choices
     ]
     if as_json:
         print_json(entries)
-    else:
-        rows = [[str(each[key]) for key in ("slug", "family", "description")] for each in entries]
-        print_table(["Algorithm", "Family", "What it predicts"], rows)
+        return
+    rows = [(c.slug, c.family, "no" if reasons[c.slug] else "yes", c.description) for c in choices]
+    print_table(["Algorithm", "Family", "Runs here", "What it predicts"], rows)
+    for reason, slugs in by_reason({slug: why for slug, why in reasons.items() if why}).items():
+        say(f"{', '.join(slugs)}: {reason}", "yellow")

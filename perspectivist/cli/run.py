@@ -35,7 +35,7 @@ def run(
     *,
     out: Annotated[Path | None, _option("The run folder: new, empty or to resume.", "RUN")] = None,
     study: Annotated[str | None, _option("The paper's study, or your own.", "paper|YAML")] = None,
-    algorithms: Annotated[str | None, _option("Slugs or families.", "A,B")] = None,
+    algorithms: Annotated[str | None, _option("Slugs, families or FILE.py:CLASS.", "A,B")] = None,
     options: Annotated[
         list[str] | None, _option("An option of an algorithm.", "ALGORITHM.OPTION=VALUE", "--set")
     ] = None,
@@ -96,7 +96,7 @@ def _carry_out(settings: Settings) -> None:
     print_plan(plan, done_already(plan, folder) if folder else {})
     if settings.dry_run or not folder:
         return
-    with showing_progress(plan) as progress:
+    with showing_progress(plan, folder) as progress:
         result = execute(plan, folder, executor, [progress])
     if not folder.report.exists():
         write_report(result)

@@ -10,7 +10,7 @@ _MOST_LEVELS = 1001
 
 
 def levels_between(values: FloatArray) -> FloatArray | None:
-    """Every whole or half step from the lowest value to the highest; None if they are continuous."""
+    """Each whole or half step from the lowest value to the highest; None for continuous ones."""
     low, high = values.min(), values.max()
     for step in _STEPS:
         if not (values % step).any() and (high - low) / step < _MOST_LEVELS:

@@ -1,12 +1,14 @@
 """The paper's split, and the validation sets that are cut in the same way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from perspectivist.arrays import BoolArray, IntArray
 from perspectivist.data.cleaning import clean
-from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.keys import Keys
+from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
 from perspectivist.seeds import generator
 
@@ -28,7 +30,13 @@ class Split:
         return self.ratings.take(self.is_test)
 
     def warnings(self) -> tuple[str, ...]:
-        """What a reader should know about the size of the test set."""
+        """What a reader should know about the test set."""
+        if not self.ratings.texts.sums(~self.is_test).all():
+            return (
+                "The annotators share too few texts for the paper's split, so the test ratings are "
+                "of texts that no model has seen. Only what an annotator does in general, and what "
+                "the wording shows, can be learnt.",
+            )
         wanted, found = len(self.ratings) // RATINGS_PER_TEST_RATING, int(self.is_test.sum())
         if found >= wanted:
             return ()
@@ -38,17 +46,18 @@ class Split:
         )
 
 
-def hold_out(pairs: Pairs, count: int, rng: np.random.Generator) -> IntArray:
-    """Choose up to `count` rows, in random order, leaving every text and annotator a row.
+def hold_out(kept: Sequence[Keys], count: int, rng: np.random.Generator) -> IntArray:
+    """Choose up to `count` rows, in random order, leaving a row to every name of these columns.
 
-    The rows are shuffled, the first of each text and of each annotator is reserved, and the last
-    `count` of the others are held out. The ratings play no part.
+    The rows are shuffled, the first of each name is reserved, and the last `count` of the others
+    are held out. The ratings play no part.
     """
-    order = rng.permutation(len(pairs))
-    reserved = np.zeros(len(pairs), dtype=bool)
-    for keys in (pairs.texts, pairs.annotators):
-        first = np.full(keys.count, len(pairs))
-        np.minimum.at(first, keys.codes[order], np.arange(len(pairs)))
+    rows = len(kept[0].codes)
+    order = rng.permutation(rows)
+    reserved = np.zeros(rows, dtype=bool)
+    for keys in kept:
+        first = np.full(keys.count, rows)
+        np.minimum.at(first, keys.codes[order], np.arange(rows))
         reserved[first] = True
     free = order[~reserved]
     return free[max(len(free) - count, 0) :]
@@ -56,6 +65,9 @@ def hold_out(pairs: Pairs, count: int, rng: np.random.Generator) -> IntArray:
 
 def paper_split(ratings: Ratings, seed: int) -> Split:
     """Hold out 5% of cleaned ratings for testing.
+
+    Every text and annotator trains. If that leaves nothing, as with one rating for each text,
+    then only every annotator does.
 
     Raises:
         InputError: If no rating can be held out.
@@ -66,28 +78,25 @@ def paper_split(ratings: Ratings, seed: int) -> Split:
             f"{name} has too few ratings to split: {len(ratings)}, repeats aside. A 5% test set "
             f"needs at least {RATINGS_PER_TEST_RATING}. Add more ratings."
         )
-    is_test = np.zeros(len(ratings), dtype=bool)
-    is_test[hold_out(ratings.pairs, count, generator(seed, "split"))] = True
-    if not is_test.any():
-        raise InputError(
-            f"{name} has too few ratings to split: its {ratings.texts.count:,} texts and "
-            f"{ratings.annotators.count:,} annotators must each keep a rating for training, which "
-            f"takes all {len(ratings):,}. Have several annotators rate the same texts."
-        )
-    return Split(ratings, is_test)
+    for kept in ([ratings.texts, ratings.annotators], [ratings.annotators]):
+        if len(rows := hold_out(kept, count, generator(seed, "split"))):
+            return Split(ratings, np.isin(np.arange(len(ratings)), rows))
+    raise InputError(
+        f"{name} has too few ratings to split: each of its {ratings.annotators.count:,} annotators "
+        "gave one, which must stay in training. Check --annotator, or have each rate several texts."
+    )
 
 
 def require_splittable(ratings: Ratings, seed: int) -> None:
     """Raise now what splitting these uncleaned ratings would raise later."""
     distinct = 1 + np.count_nonzero(np.diff(ratings.pairs.codes()))
-    most_reserved = ratings.texts.count + ratings.annotators.count - 1
-    if ratings.origin.sample or distinct < RATINGS_PER_TEST_RATING or distinct <= most_reserved:
+    if ratings.origin.sample or distinct <= max(RATINGS_PER_TEST_RATING, ratings.annotators.count):
         paper_split(clean(ratings, seed), seed)
 
 
 def validation_split(train: Ratings, rng: np.random.Generator) -> tuple[Ratings, Ratings]:
     """Cut training ratings into 90% to fit on and up to 10%, in random order, to choose by."""
-    held_out = hold_out(train.pairs, round(VALIDATION_SHARE * len(train)), rng)
+    held_out = hold_out([train.texts, train.annotators], round(VALIDATION_SHARE * len(train)), rng)
     fitted = np.ones(len(train), dtype=bool)
     fitted[held_out] = False
     return train.take(fitted), train.take(held_out)

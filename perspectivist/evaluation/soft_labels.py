@@ -8,6 +8,8 @@ from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import PerspectivistError
 
+SOFT_LABEL_METRICS = ("cross_entropy", "manhattan", "wasserstein")
+
 
 def soft_label_metrics(test: Ratings, distributions: pd.DataFrame) -> dict[str, float]:
     """Cross-entropy, Manhattan and Wasserstein distance for each text, averaged over the texts.
@@ -25,12 +27,10 @@ def soft_label_metrics(test: Ratings, distributions: pd.DataFrame) -> dict[str, 
     predicted = distributions.set_axis(offered, axis=1).reindex(columns=levels).fillna(0)
     p = _by_text(predicted.to_numpy(), test.texts.codes)
     t = _by_text(test.values[:, None] == levels, test.texts.codes)
-    by_text = {
-        "cross_entropy": -t * np.log(np.clip(p, 1e-12, 1 - 1e-12) + 1e-9),
-        "manhattan": np.abs(p - t),
-        "wasserstein": np.abs(np.cumsum(p - t, axis=1)),
-    }
-    return {name: float(terms.sum(axis=1).mean()) for name, terms in by_text.items()}
+    surprise = -t * np.log(np.clip(p, 1e-12, 1 - 1e-12) + 1e-9)
+    terms = surprise, np.abs(p - t), np.abs(np.cumsum(p - t, axis=1))
+    means = (float(each.sum(axis=1).mean()) for each in terms)
+    return dict(zip(SOFT_LABEL_METRICS, means, strict=True))
 
 
 def checked(distributions: object, pairs: int) -> pd.DataFrame:

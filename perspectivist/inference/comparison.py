@@ -35,10 +35,11 @@ def compare(table: pd.DataFrame, seed: int) -> tuple[dict[str, AlgorithmErrors],
     by_annotator = table.groupby(["algorithm", "dataset"])["nmse"].mean()
     fifths = _by_disagreement(table)
     resamples = generator(seed, "datasets").integers(len(shared), size=(_RESAMPLES, len(shared)))
-    families = table.groupby("algorithm")["algorithm_family"].first()
+    about = table.groupby("algorithm")[["algorithm_family", "variant"]].first()
     return {
         str(algorithm): AlgorithmErrors(
-            family=families[algorithm],
+            family=about["algorithm_family"][algorithm],
+            variant=about["variant"][algorithm],
             datasets=len(shared),
             nmse=_mean(shared[algorithm], resamples),
             nrmse=_mean(shared[algorithm] ** 0.5, resamples),

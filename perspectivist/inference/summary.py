@@ -60,6 +60,7 @@ class AlgorithmErrors(Record):
 
     Attributes:
         family: The algorithm's family.
+        variant: Its options that differ from the defaults.
         datasets: How many datasets were averaged.
         nmse: Each dataset's NMSE pools its test ratings.
         nrmse: The root is taken for each dataset.
@@ -69,6 +70,7 @@ class AlgorithmErrors(Record):
     """
 
     family: str
+    variant: str = ""
     datasets: int
     nmse: Mean
     nrmse: Mean
@@ -84,3 +86,12 @@ class Summary(Record):
     leave_one_out: dict[str, Regression]
     algorithms: dict[str, AlgorithmErrors]
     warnings: tuple[str, ...]
+
+    def labelled(self) -> dict[str, AlgorithmErrors]:
+        """Each algorithm's errors, under the name that people should see."""
+        return {label(name, each.variant): each for name, each in self.algorithms.items()}
+
+
+def label(algorithm: str, variant: str) -> str:
+    """An algorithm's name, marked if it ran with other options than its defaults."""
+    return f"{algorithm} ({variant})" if variant else algorithm

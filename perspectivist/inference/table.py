@@ -5,12 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.readers.formats.load import load
-from perspectivist.readers.log import Log
+from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.names import key
 from perspectivist.readers.numbers import plain_numbers
-from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.table import stack
 
 KEY = ("dataset", "algorithm", "seed", "annotator")
 
@@ -22,14 +19,14 @@ _UNDEFINED = ("", "na", "nan", "null", "none")
 
 def read_errors(path: Path) -> pd.DataFrame:
     """Read a per-annotator table from any file that holds a table."""
-    table = stack(load(path, ReadOptions(), Log()).tables)
-    known = {key(column): column for column in (*_NAMES, *_NUMBERS, *_FLAGS, "seed")}
+    table = load_table(path)
+    known = {key(column): column for column in (*_NAMES, *_NUMBERS, *_FLAGS, "seed", "variant")}
     found = {known[key(name)]: table[name] for name in table.names if key(name) in known}
     return validate(pd.DataFrame(found), table.title)
 
 
 def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The columns that the analysis needs, typed. `seed` and the two flags may be absent.
+    """The columns that the analysis needs. `seed`, `variant` and the flags may be absent.
 
     Args:
         cells: A table of text.
@@ -49,6 +46,7 @@ def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
         table[column] = _numbers(cells[column], name)
     for flag in _FLAGS:
         table[flag] = _words(cells[flag]).isin(["true", "1"]) if flag in cells else False
+    table["variant"] = cells.get("variant", "")
     _refuse(table["nmse"] < 0, cells["nmse"], name, "a number of 0 or more")
     _refuse(table["n_test"] < 1, cells["n_test"], name, "a count of 1 or more")
     _require_consistent(table, name)

@@ -80,7 +80,7 @@ def headline(summary: Summary) -> str | None:
     """Which algorithm predicts best, and how evenly it serves the annotators."""
     if not summary.algorithms:
         return None
-    name, best = min(summary.algorithms.items(), key=lambda item: item[1].nmse.mean)
+    name, best = min(summary.labelled().items(), key=lambda item: item[1].nmse.mean)
     role = "has the lowest test error" if len(summary.algorithms) > 1 else "was the only algorithm"
     sentence = f"{name} {role}: it typically misses by {best.nrmse.mean:.0%} of the scale."
     fifths = best.nmse_by_disagreement

@@ -9,13 +9,11 @@ import pandas as pd
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.readers import names
 from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids, tidy_texts
-from perspectivist.readers.formats.load import load
-from perspectivist.readers.log import Log
+from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.names import called, is_id
-from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.roles import find_texts
 from perspectivist.readers.sheet import Sheet
-from perspectivist.readers.table import KEY, Table, stack
+from perspectivist.readers.table import KEY, Table
 
 
 def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
@@ -28,7 +26,7 @@ def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
 
 def wordings(sheet: Sheet, path: Path, item: str) -> Cells:
     """The wording of each row's item, from `--texts`."""
-    table = _side_table(path, sheet.options, sheet.log)
+    table = load_table(path, sheet.options.encoding, sheet.log)
     key = _key(table, item, names.ITEM, "text")
     fields = find_texts(Sheet(table, sheet.options, sheet.log), [key])
     if not fields:
@@ -65,7 +63,7 @@ def attributes_of(sheet: Sheet, annotator: str, taken: Sequence[str]) -> pd.Data
 
 
 def _from_file(sheet: Sheet, path: Path, annotator: str) -> pd.DataFrame:
-    table = _side_table(path, sheet.options, sheet.log)
+    table = load_table(path, sheet.options.encoding, sheet.log)
     key = _key(table, annotator, (*names.ANNOTATOR, "id|name"), "annotator")
     columns = table.select(sheet.options.attribute, "--attribute") or table.names
     return _indexed(table.cells[[name for name in columns if name != key]], table, key)
@@ -90,10 +88,6 @@ def _from_columns(sheet: Sheet, people: Cells, taken: Sequence[str]) -> pd.DataF
 
 def _with_gaps(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.apply(lambda each: tidy_ids(each).where(~folded(each).isin(MISSING)))
-
-
-def _side_table(path: Path, options: ReadOptions, log: Log) -> Table:
-    return stack(load(path, ReadOptions(encoding=options.encoding), log).tables)
 
 
 def _key(table: Table, name: str, usual: Sequence[str], what: str) -> str:

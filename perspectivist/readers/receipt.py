@@ -109,6 +109,8 @@ def _counts(name: str, ratings: Ratings, dropped: dict[str, int]) -> Counts:
 
 def _analyses(ratings: Ratings, overlap: Overlap) -> dict[str, Analysis]:
     too_few = len(ratings) < RATINGS_PER_TEST_RATING and f"needs {RATINGS_PER_TEST_RATING} ratings"
+    if overlap.annotators_with_one_rating == ratings.annotators.count:
+        too_few = too_few or "needs annotators with several ratings"
     sharing = overlap.annotators_who_share_a_text
     alone = not sharing and "needs texts that several annotators rated"
     even = np.ptp(ratings.annotators.sizes()) == 0 and "needs annotators with unequal workloads"

@@ -3,11 +3,14 @@
 import os
 import platform
 from importlib.metadata import PackageNotFoundError, version
+from statistics import fmean
 from typing import Any, Literal
 
 from pydantic import Field
 
 from perspectivist.data.origin import Origin
+from perspectivist.evaluation.soft_labels import SOFT_LABEL_METRICS
+from perspectivist.inference.summary import label
 from perspectivist.records import Record
 
 FORMAT = "perspectivist-run"
@@ -62,6 +65,10 @@ class TrialRecord(Record):
     worker: str | None = None
     traceback: str | None = None
 
+    @property
+    def label(self) -> str:
+        return label(self.algorithm, self.variant)
+
 
 class DatasetRecord(Origin):
     """A dataset as it was cleaned and split under one seed."""
@@ -111,6 +118,19 @@ class Manifest(Record):
                 found.setdefault(each.reason or "", {})[each.algorithm] = None
         return {reason: list(algorithms) for reason, algorithms in found.items()}
 
+    def algorithms(self) -> dict[str, str]:
+        """The label of each algorithm that has a trial which is done."""
+        return {trial.algorithm: trial.label for trial in self.with_status("done")}
+
+    def soft_labels(self) -> dict[tuple[str, str], list[float]]:
+        """The soft-label metrics by algorithm and dataset, as labelled, averaged over seeds."""
+        labels, found = self.labels(), dict[tuple[str, str], list[list[float]]]()
+        for trial in self.with_status("done"):
+            if trial.metrics.keys() >= set(SOFT_LABEL_METRICS):
+                row = [trial.metrics[name] for name in SOFT_LABEL_METRICS]
+                found.setdefault((trial.label, labels[trial.dataset]), []).append(row)
+        return {names: [*map(fmean, zip(*rows, strict=True))] for names, rows in found.items()}
+
     def warnings(self) -> list[str]:
         """What splitting and fitting had to say, each once."""
         labels = self.labels()
@@ -118,7 +138,7 @@ class Manifest(Record):
         where: dict[tuple[str, str], dict[str, None]] = {}
         for trial in self.trials:
             for warning in trial.warnings:
-                where.setdefault((trial.algorithm, warning), {})[labels[trial.dataset]] = None
+                where.setdefault((trial.label, warning), {})[labels[trial.dataset]] = None
         said += [f"{who} on {', '.join(on)}: {warning}" for (who, warning), on in where.items()]
         return list(dict.fromkeys(said))
 

@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 from uuid import uuid4
 
-import pyarrow as pa
-
 from perspectivist.data.ratings import to_arrow
 from perspectivist.errors import PerspectivistError
-from perspectivist.files import write_parquet, write_text
-from perspectivist.inference.analysis import analyse
-from perspectivist.inference.table import KEY
+from perspectivist.study.conclusions import conclude
 from perspectivist.study.execution import Executor, Observer
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.study.manifest import Manifest, TrialRecord, versions
-from perspectivist.study.parts import read_table
+from perspectivist.study.outside import outside_trials
 from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
 from perspectivist.study.shards import ShardJob, describe_shard
@@ -45,6 +41,8 @@ class _Runner:
         self._previous = folder.read_manifest()
         self._run_id = self._previous.run_id if self._previous else uuid4().hex
         self._ended = done_already(plan, folder)
+        scored = outside_trials(folder, {shard.key for shard in plan.shards})
+        self._outside = [each for each in scored if each.algorithm not in plan.config.set]
 
     def run(self) -> Run:
         concluded = self._is_concluded()
@@ -55,7 +53,8 @@ class _Runner:
         self._prepare(concluded)
         if not concluded:
             self._run_trials()
-            self._conclude()
+            trials = [*self._ended.values(), *self._outside]
+            conclude(self._folder, trials, self._plan.config.seed, self._executor.gather)
         run = Run(self._folder, self._save(complete=True))
         for observer in self._observers:
             observer.finished(run)
@@ -68,10 +67,12 @@ class _Runner:
         planned = {trial.trial_id for trial in self._plan.trials}
         analysed = {trial.trial_id for trial in self._previous.with_status("done")}
         stored = self._folder.summary.exists() and self._folder.annotator_errors.exists()
-        return stored and planned == analysed == set(self._ended)
+        outside = {trial.trial_id for trial in self._outside}
+        return stored and planned == set(self._ended) and planned | outside == analysed
 
     def _set_aside_other_studies(self) -> None:
         trial_ids = {trial.trial_id for trial in self._plan.trials}
+        trial_ids |= {trial.trial_id for trial in self._outside}
         self._folder.keep_only(RATINGS, {shard.key for shard in self._plan.shards})
         self._folder.keep_only(PREDICTIONS, trial_ids)
         superseded = self._folder.keep_only(TRIALS, trial_ids)
@@ -115,16 +116,6 @@ class _Runner:
         for observer in self._observers:
             observer.trial_ended(record)
 
-    def _conclude(self) -> None:
-        done = [trial_id for trial_id, record in self._ended.items() if record.status == "done"]
-        if not done:
-            return
-        errors = pa.concat_tables(read_table(self._folder.part(TRIALS, each)) for each in done)
-        errors = errors.sort_by([(column, "ascending") for column in KEY])
-        write_parquet(self._folder.annotator_errors, errors)
-        summary = analyse(errors.to_pandas(), self._plan.config.seed, self._executor.gather)
-        write_text(self._folder.summary, summary.model_dump_json(indent=2) + "\n")
-
     def _save(self, *, complete: bool) -> Manifest:
         datasets = (describe_shard(shard, self._folder) for shard in self._plan.shards)
         ended = (self._ended.get(trial.trial_id) for trial in self._plan.trials)
@@ -134,7 +125,7 @@ class _Runner:
             config=self._plan.config.model_dump(mode="json"),
             versions=versions(),
             datasets=tuple(filter(None, datasets)),
-            trials=(*filter(None, ended), *self._plan.skipped),
+            trials=(*filter(None, ended), *self._outside, *self._plan.skipped),
         )
         self._folder.write_manifest(manifest)
         return manifest

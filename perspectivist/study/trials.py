@@ -13,11 +13,15 @@ from perspectivist.algorithms.protocol import AlgorithmUnavailableError
 from perspectivist.data.origin import Origin
 from perspectivist.errors import PerspectivistError
 from perspectivist.evaluation.trial import Workplace, evaluate
+from perspectivist.files import write_text
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.study.manifest import Status, TrialRecord, this_worker
 from perspectivist.study.parts import read_record, write_part
 from perspectivist.study.plan import Trial
 from perspectivist.study.shards import read_shard
+
+_PROGRESS = "progress"
+_SECONDS_BETWEEN_REPORTS = 5
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,11 @@ class TrialJob:
     trial: Trial
     folder: RunFolder
 
-    def run(self, device: str = "cpu", progress: Callable[[float], None] = lambda _: None) -> None:
+    def run(self, device: str = "cpu") -> None:
         """Run the trial. Whatever the algorithm raises becomes the reason that it is not done."""
         trial, started = self.trial, time.perf_counter()
         checkpoints = self.folder.checkpoints(trial.trial_id)
-        place = Workplace(trial.cost.cpus, device, checkpoints, self.folder.cache, progress)
+        place = Workplace(trial.cost.cpus, device, checkpoints, self.folder.cache, self._reporter())
         try:
             split = read_shard(self.folder.part(RATINGS, trial.shard_key))
             found = evaluate(split, trial.choice, trial.seed, place)
@@ -72,6 +76,25 @@ class TrialJob:
         if record and record.status == "done" and not self._read(PREDICTIONS):
             return None
         return record
+
+    def progress(self) -> float | None:
+        """The share that is done, if the trial has been running for a while."""
+        try:
+            return float((self.folder.checkpoints(self.trial.trial_id) / _PROGRESS).read_text())
+        except (OSError, ValueError):
+            return None
+
+    def _reporter(self) -> Callable[[float], None]:
+        """Reports through the folder, which the driver sees wherever the trial runs."""
+        last = time.monotonic()
+
+        def report(share: float) -> None:
+            nonlocal last
+            if time.monotonic() - last > _SECONDS_BETWEEN_REPORTS:
+                write_text(self.folder.checkpoints(self.trial.trial_id) / _PROGRESS, f"{share:.4f}")
+                last = time.monotonic()
+
+        return report
 
     def _read(self, kind: str) -> TrialRecord | None:
         return read_record(self.folder.part(kind, self.trial.trial_id), TrialRecord)

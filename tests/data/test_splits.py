@@ -27,7 +27,10 @@ def test_holding_out_is_the_papers_walk(ratings, seed, count):
         if seen.issuperset(rows[row][:2]):
             free.append(row)
         seen.update(rows[row][:2])
-    assert hold_out(ratings.pairs, count, np.random.default_rng(seed)).tolist() == free[-count:]
+    assert (
+        hold_out([ratings.texts, ratings.annotators], count, np.random.default_rng(seed)).tolist()
+        == free[-count:]
+    )
 
 
 @given(panels(), SEEDS)
@@ -46,7 +49,7 @@ def test_a_short_test_set_is_taken_whole_with_a_warning():
     assert "instead of 5" in split.warnings()[0]
 
 
-@pytest.mark.parametrize(("texts", "remedy"), [(19, "at least 20"), (50, "the same texts")])
-def test_too_few_ratings_are_refused(texts, remedy):
+@pytest.mark.parametrize(("people", "remedy"), [(19, "at least 20"), (50, "several texts")])
+def test_too_few_ratings_are_refused(people, remedy):
     with pytest.raises(InputError, match=f"too few ratings to split.*{remedy}"):
-        paper_split(ratings_of((f"t{i}", "a", 1) for i in range(texts)), 0)
+        paper_split(ratings_of(("t", f"a{i}", 1) for i in range(people)), 0)

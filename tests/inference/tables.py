@@ -26,4 +26,6 @@ def errors_table(datasets=6, annotators=25, seed=0):
             )
             for algorithm, family in FAMILIES.items()
         ]
-    return pd.concat(parts, ignore_index=True).assign(seed=0, partial=False, simulated=False)
+    return pd.concat(parts, ignore_index=True).assign(
+        seed=0, partial=False, simulated=False, variant=""
+    )

@@ -70,11 +70,11 @@ def test_every_stage_runs_on_several_workers_and_gives_the_serial_numbers(tmp_pa
 
 
 def test_the_longest_trials_start_first(tmp_path):
-    from ray_jobs.resources import in_starting_order
+    from ray_jobs.resources import Resources
 
     class Ordering(RayExecutor):
         def run_trials(self, jobs, ended):
-            self.order = [job.trial.dataset for job in in_starting_order(jobs)]
+            self.order = [job.trial.dataset for job in Resources(2, 0).in_starting_order(jobs)]
             super().run_trials(jobs, ended)
 
     study = {"algorithms": named("Counting"), "options": {"counting.folder": str(tmp_path)}}
@@ -94,3 +94,17 @@ def test_a_worker_that_dies_costs_only_its_trial(tmp_path):
     assert run.trials["status"].tolist() == ["failed", "failed", "done"]
     assert "worker failed 2 times" in run.trials["reason"][0]
     assert list(run.summary["algorithms"]) == ["bias"]
+
+
+def test_the_device_comes_from_the_allocation(tmp_path):
+    algorithms = named("Placed", "WantsGpu")
+    run = perspectivist.run(
+        small_panel(), out=tmp_path, algorithms=algorithms, executor=RayExecutor()
+    )
+    assert [trial.details["device"] for trial in records_of(run)[0].trials] == ["cpu", "cuda"]
+
+
+def test_a_trial_that_no_node_can_hold_is_refused(tmp_path):
+    study = {"algorithms": "masda-ordinal", "options": {"masda.threads": 3, "masda.encoder": "x"}}
+    with pytest.raises(perspectivist.InputError, match="asks for 3 CPUs"):
+        perspectivist.run(small_panel(), out=tmp_path, executor=RayExecutor(), **study)

@@ -48,6 +48,10 @@ def test_each_trial_is_one_child_however_often_the_run_is_repeated(tracked, tmp_
             table = client.download_artifacts(
                 child.info.run_id, "annotator_errors.parquet", tmp_path
             )
+            shown = client.load_table(
+                child.info.experiment_id, "annotator_errors.json", [child.info.run_id]
+            )
+            assert len(shown) == child.data.metrics["test_annotators"]
             expected = first.annotator_errors.query("algorithm == @trial.algorithm")
             assert pd.read_parquet(table)["nmse"].tolist() == expected["nmse"].tolist()
 

@@ -109,3 +109,22 @@ def test_someone_elses_folder_is_left_alone(name, cli, tmp_path):
     assert outcome.status == 2
     assert "new or empty folder" in outcome.err
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [(name, "{}")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        (
+            [(t, a) for t in range(12) for a in "xyz"] + [(0, "once")],
+            "unreliable with fewer than 20",
+        ),
+        ([(t, "xyz"[t % 3]) for t in range(60)], "needs texts that several annotators rated"),
+    ],
+)
+def test_small_projects_get_what_can_be_computed(rows, said, cli, tmp_path):
+    lines = (f"text {text},{who},{(text + len(who) + ord(who[0])) % 5}\n" for text, who in rows)
+    (tmp_path / "small.csv").write_text(HEADER + "".join(lines))
+    outcome = cli("run", tmp_path / "small.csv", "--serial", "--out", tmp_path / "run")
+    assert outcome.status == 0
+    assert said in outcome.out
+    assert len(perspectivist.open_run(tmp_path / "run").annotator_errors)

@@ -43,7 +43,7 @@ class TabularModel:
 
     def fit(self, train: Ratings, context: Context) -> None:
         self._panel, self._mean, self._context = Panel(train), train.values.mean(), context
-        self._seed = int(context.rng.integers(2**31))
+        self.regressor_seed = int(context.rng.integers(2**31))
         self._embed = self._embeddings() if self.layout == "column-bert" else None
 
     def predict(self, pairs: Pairs) -> FloatArray:
@@ -65,7 +65,7 @@ class TabularModel:
         return predictions
 
     def _regress(self, problem: Problem, context: pd.DataFrame, queries: pd.DataFrame) -> Any:
-        regressor = self.regressor(self._seed)
+        regressor = self.regressor(self.regressor_seed)
         regressor.fit(context, problem.targets)
         return np.ravel(regressor.predict(queries))
 

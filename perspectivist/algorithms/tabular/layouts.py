@@ -39,7 +39,7 @@ class Panel:
 
     def __init__(self, train: Ratings) -> None:
         self._train = train
-        # It holds each rating's number from 1, so that a gap is 0. Its last row is for unseen texts.
+        # Each rating's number from 1, so that a gap is 0. The last row is for unseen texts.
         shape = train.texts.count + 1, train.annotators.count
         places = train.texts.codes, train.annotators.codes
         self._numbers = sparse.csr_array((np.arange(len(train)) + 1, places), shape)
@@ -77,8 +77,8 @@ class Panel:
     def _dense(self, texts: IntArray, annotators: IntArray) -> FloatArray:
         if len(texts) * len(annotators) > _MOST_CELLS:
             raise PerspectivistError(
-                f"A table of {len(texts):,} rows by {len(annotators):,} annotators is too large for "
-                "this algorithm. Leave it out, or use fewer ratings."
+                f"A table of {len(texts):,} rows by {len(annotators):,} annotators is too large "
+                "for this algorithm. Leave it out, or use fewer ratings."
             )
         ratings: FloatArray = self._values[self._numbers[texts][:, annotators].toarray()]
         return ratings

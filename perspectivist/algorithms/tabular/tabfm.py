@@ -18,7 +18,7 @@ LICENCE = (
     f"(tabfm-non-commercial-v1.0): read the terms at https://huggingface.co/{REPOSITORY}."
 )
 
-_PARAMETERS = 1_647_782_989
+PARAMETERS = 1_647_782_989
 _MOST_FEATURES = 500
 _FLOPS_PER_CELL, _BYTES_PER_CELL = 2e7, 4e3
 
@@ -57,9 +57,9 @@ class _TabFM(TabularModel):
         features = min(size.annotators + 768 * (self.layout == "column-bert"), _MOST_FEATURES)
         rows = size.ratings if self.layout == "cell" else size.texts
         flops = (
-            self._config.estimators * size.ratings * (2 * _PARAMETERS + _FLOPS_PER_CELL * features)
+            self._config.estimators * size.ratings * (2 * PARAMETERS + _FLOPS_PER_CELL * features)
         )
-        memory = 2 * _PARAMETERS + _BYTES_PER_CELL * rows * features
+        memory = 2 * PARAMETERS + _BYTES_PER_CELL * rows * features
         return hub.cost_of(flops, memory, steps=self._config.estimators * size.ratings / rows)
 
     def fit(self, train: Ratings, context: Context) -> None:

@@ -18,7 +18,7 @@ from perspectivist.data.ratings import Pairs, Ratings
 
 
 class MasdaConfig(TextConfig):
-    """The rates are those of the public scripts; the paper states no batch size or stopping rule."""
+    """The rates are those of the public scripts. The paper states no batch size or epochs."""
 
     batch: PositiveInt = 64
     rate: PositiveFloat = 1e-5

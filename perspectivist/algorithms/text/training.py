@@ -104,20 +104,25 @@ class Training:
         self._network.zero_grad()
         self._network.eval()
 
+    def batches(self, fitted: Examples, epoch: int) -> list[IntArray]:
+        """Unshuffled batches keep the first epoch's order: the texts' own is alphabetical."""
+        order = generator(self._seed, "order", epoch if self._recipe.shuffles else 0)
+        return list(fitted.batches(self._recipe.batch, order))
+
     def train_epoch(self, fitted: Examples, epoch: int) -> None:
-        """One step for each batch. Unshuffled batches keep the first epoch's order."""
-        recipe = self._recipe
-        order = generator(self._seed, "order", epoch if recipe.shuffles else 0)
-        batches = list(fitted.batches(recipe.batch, order))
+        batches = self.batches(fitted, epoch)
         torch.manual_seed(int(generator(self._seed, "dropout", epoch).integers(2**62)))
         self._network.train()
         for number, batch in enumerate(batches):
-            done = (epoch + number / len(batches)) / recipe.epochs
-            for group, rate in zip(self._optimiser.param_groups, self._rates, strict=False):
-                group["lr"] = rate * (1 - done if recipe.rate_falls else 1)
-            self._loss(fitted, batch)
-            self._optimiser.step()
-            self._context.progress(done)
+            self.step(fitted, batch, (epoch + number / len(batches)) / self._recipe.epochs)
+
+    def step(self, fitted: Examples, batch: IntArray, done: float) -> None:
+        """One step of the optimiser, when this share of the training is done."""
+        for group, rate in zip(self._optimiser.param_groups, self._rates, strict=False):
+            group["lr"] = rate * (1 - done if self._recipe.rate_falls else 1)
+        self._loss(fitted, batch)
+        self._optimiser.step()
+        self._context.progress(done)
 
     def _validate(self, validation: Examples) -> float:
         self._network.eval()

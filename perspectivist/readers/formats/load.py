@@ -18,7 +18,7 @@ from perspectivist.readers.formats.records import record_columns
 from perspectivist.readers.formats.workbook import read_workbook
 from perspectivist.readers.log import Log
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.table import Table, stem
+from perspectivist.readers.table import Table, stack, stem
 
 IN_MEMORY = "ratings"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -55,6 +55,11 @@ def load(source: Any, options: ReadOptions, log: Log) -> Loaded:
     if len(filled) < len(tables):
         log.note(f"Empty files were passed over: {len(tables) - len(filled)}.")
     return Loaded(_name([part for _, part in parts]), filled, metadata)
+
+
+def load_table(path: Path, encoding: str | None = None, log: Log | None = None) -> Table:
+    """Read a table that holds something other than ratings."""
+    return stack(load(path, ReadOptions(encoding=encoding), log or Log()).tables)
 
 
 def _parts(source: Any) -> list[tuple[str, Any]]:

@@ -1,0 +1,7 @@
+"""For people who write an algorithm: the types that it meets, and the tests that ours pass."""
+
+from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Context, Cost, Size
+from perspectivist.data.ratings import Pairs
+from perspectivist.testing.conformance import AlgorithmTests
+
+__all__ = ["AlgorithmTests", "AlgorithmUnavailableError", "Context", "Cost", "Pairs", "Size"]

@@ -1,0 +1,102 @@
+"""What every algorithm must do, as tests to inherit."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+
+from perspectivist.algorithms.choice import Choice
+from perspectivist.algorithms.protocol import Context, Size
+from perspectivist.algorithms.registry import choose
+from perspectivist.arrays import FloatArray
+from perspectivist.data.origin import Origin
+from perspectivist.data.ratings import Pairs, Ratings, fingerprint, from_columns
+from perspectivist.data.scale import Scale
+from perspectivist.data.simulate import simulate_panel
+from perspectivist.evaluation.soft_labels import checked
+from perspectivist.evaluation.trial import predictions_of
+
+
+class AlgorithmTests:
+    """The conformance suite. Inherit it in a class whose name starts with `Test`, and run pytest.
+
+    Attributes:
+        algorithm: The class, or a name as `--algorithms` takes it.
+        options: Options that make it quick on 72 ratings.
+
+    Examples:
+        >>> class TestMyModel(AlgorithmTests):
+        ...     algorithm = "bias"
+    """
+
+    algorithm: ClassVar[type[Any] | str]
+    options: ClassVar[Mapping[str, Any]] = {}
+
+    def test_its_options_survive_being_stored(self) -> None:
+        choice = self._choice()
+        assert_equal(
+            choice.configured(json.loads(json.dumps(choice.options))).options, choice.options
+        )
+
+    def test_it_predicts_each_pair_whatever_else_is_asked(self) -> None:
+        model, pairs = self._fitted(_panel()), _panel().pairs
+        whole, some = predictions_of(model, pairs), np.arange(len(pairs))[::-3]
+        found = predictions_of(model, pairs.take(some))
+        assert_allclose(found, whole[some], atol=1e-3, err_msg="Keep the order of the pairs.")
+        predictions_of(model, pairs.take(some[:0]))
+
+    def test_it_predicts_unseen_texts_and_annotators(self) -> None:
+        train = _panel()
+        text, annotator = train.texts.names[0], train.annotators.names[0]
+        asked = _ratings([text, "Ünseen 文", ""], ["newcomer", annotator, "newcomer"], [1, 1, 1])
+        model = self._fitted(train)
+        predictions_of(model, asked.pairs)
+        if hasattr(model, "distribution"):
+            checked(model.distribution(asked.pairs), len(asked))
+
+    def test_equal_seeds_give_equal_predictions(self) -> None:
+        first, second = (self._predicted(_panel(), _panel().pairs) for _ in range(2))
+        assert_array_equal(first, second, "Draw random numbers from context.rng alone.")
+
+    def test_it_leaves_the_ratings_unchanged(self) -> None:
+        self._predicted(train := _panel(), train.pairs)
+        assert_equal(fingerprint(train), fingerprint(_panel()), "Copy the ratings to change them.")
+
+    def test_it_takes_negative_half_steps(self) -> None:
+        train = replace(_panel(), values=_panel().values / 2 - 2, scale=Scale(-2, 1))
+        self._predicted(train, train.pairs)
+
+    def test_it_takes_equal_ratings(self) -> None:
+        train = replace(_panel(), values=np.full(len(_panel()), 3.0))
+        self._predicted(train, train.pairs)
+
+    def test_it_takes_too_few_ratings_to_validate_on(self) -> None:
+        train = _ratings(["one", "two"], ["ann", "bob"], [1, 5])
+        self._predicted(train, train.pairs)
+
+    def test_its_cost_is_usable(self) -> None:
+        cost = self._choice().cost(Size(texts=1000, annotators=50, ratings=5000))
+        assert_equal(cost.cpus >= 1 and min(vars(cost).values()) >= 0, True, f"Correct {cost}.")
+
+    def _choice(self) -> Choice:
+        (choice,) = choose([self.algorithm], {})
+        return choice.configured(self.options)
+
+    def _fitted(self, train: Ratings) -> Any:
+        model = self._choice().build()
+        model.fit(train, Context(np.random.default_rng(0)))
+        return model
+
+    def _predicted(self, train: Ratings, pairs: Pairs) -> FloatArray:
+        return predictions_of(self._fitted(train), pairs)
+
+
+def _panel() -> Ratings:
+    return simulate_panel(texts=24, annotators=4, per_text=3)
+
+
+def _ratings(texts: list[str], annotators: list[str], values: list[float]) -> Ratings:
+    return from_columns(texts, annotators, values, Scale(1, 5), Origin(name="few", family="few"))

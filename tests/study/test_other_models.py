@@ -1,0 +1,137 @@
+"""Plug-ins, algorithms that cannot run, and predictions that were made elsewhere."""
+
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import perspectivist
+from perspectivist.algorithms.tabular import tabfm
+from tests.panels import small_panel
+
+MODEL = """
+class MyModel:
+    def fit(self, train, context): pass
+    def predict(self, pairs): return [{}] * len(pairs)
+"""
+
+
+def run(out, algorithms, ratings=None, **settings):
+    return perspectivist.run(ratings or small_panel(), out=out, algorithms=algorithms, **settings)
+
+
+def test_editing_a_plug_in_redoes_its_trials(tmp_path):
+    for rating in (2, 4):
+        (tmp_path / "mine.py").write_text(MODEL.format(rating))
+        predictions = run(tmp_path / "run", f"{tmp_path}/mine.py:MyModel").predictions
+        assert {*predictions["algorithm"], *predictions["prediction"]} == {"my-model", rating}
+
+
+def test_a_plug_in_that_fails_to_import_costs_only_its_trial(tmp_path):
+    (tmp_path / "mine.py").write_text("import no_such_package")
+    trials = run(tmp_path / "run", f"{tmp_path}/mine.py:MyModel,bias").trials
+    assert trials["status"].tolist() == ["failed", "done"]
+    assert "fails to import: ModuleNotFoundError" in trials["reason"][0]
+    with pytest.raises(perspectivist.InputError, match="There is no file"):
+        run(tmp_path / "run", "absent.py:MyModel")
+
+
+def test_a_plug_in_may_not_take_the_name_of_ours(tmp_path):
+    (tmp_path / "mine.py").write_text(MODEL.format(1).replace("MyModel", "Bias"))
+    with pytest.raises(perspectivist.InputError, match="Two algorithms are called 'bias'"):
+        run(tmp_path / "run", f"{tmp_path}/mine.py:Bias")
+
+
+def test_an_entry_point_is_found_by_its_name(cli, tmp_path, monkeypatch):
+    (tmp_path / "their_package.py").write_text(MODEL.format(3))
+    (about := tmp_path / "theirs-1.0.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: theirs\nVersion: 1.0\n")
+    (about / "entry_points.txt").write_text(
+        "[perspectivist.algorithms]\nthree = their_package:MyModel\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert json.loads(cli("algorithms", "--json").out)[-1]["slug"] == "three"
+    assert set(run(tmp_path / "run", "three").predictions["prediction"]) == {3}
+
+
+@pytest.mark.parametrize(
+    ("lacking", "reason"), [("find_spec", "not installed"), ("cached", "non-commercial")]
+)
+def test_tabfm_is_skipped_and_never_replaced(lacking, reason, tmp_path, monkeypatch):
+    monkeypatch.setattr(tabfm if lacking == "find_spec" else tabfm.hub, lacking, lambda *_: None)
+    result = run(tmp_path, "tabfm,bias")
+    skipped = result.trials.query("status == 'skipped'")
+    assert (len(skipped), skipped["reason"].str.contains(reason).all()) == (3, True)
+    assert set(result.predictions["algorithm"]) == {"bias"}
+
+
+def test_weights_that_cannot_be_had_skip_the_trial(tmp_path):
+    trials = run(tmp_path, "tabfm-cell", options={"tabfm.weights": str(tmp_path / "absent")}).trials
+    assert (trials["status"][0], "cannot be had" in trials["reason"][0]) == ("skipped", True)
+
+
+def test_models_of_classes_are_skipped_on_a_continuous_scale(tmp_path):
+    continuous = replace(small_panel(), values=1 + small_panel().values / 3)
+    trials = run(
+        tmp_path, "multitask-bert", continuous, options={"multitask.encoder": "unused"}
+    ).trials
+    assert (trials["status"][0], "continuous" in trials["reason"][0]) == ("skipped", True)
+
+
+def test_the_papers_study_has_fifteen_algorithms_and_shows_their_cost(cli, data_dir):
+    ready = "--set", "tabfm.download=true", "--set", "multitask.encoder=any"
+    printed = cli("run", "--study", "paper", "--data-dir", data_dir, *ready, "--dry-run").out
+    assert "25 datasets × 15 algorithms" in printed
+    assert "On one CPU core" in printed
+    assert "non-commercial" in printed
+
+
+@pytest.fixture
+def scoring(cli, tmp_path):
+    """A run's folder, bias's predictions as an outsider would give them, and the command."""
+    first = run(tmp_path / "run", "bias", seeds=2)
+    table = first.predictions[["dataset", "text_id", "annotator", "seed", "prediction"]]
+
+    def score(table, name="llm"):
+        table.to_csv(tmp_path / "llm.csv", index=False)
+        return cli("score", first.path, tmp_path / "llm.csv", "--name", name)
+
+    return first.path, table, score
+
+
+def test_scored_predictions_count_like_an_algorithms_and_outlast_a_resume(scoring):
+    folder, table, score = scoring
+    assert score(table.assign(prediction=1)).status == 0
+    assert score(table.sample(frac=1, random_state=0)).status == 0
+    assert "llm" in (folder / "report.html").read_text()
+    scored = perspectivist.open_run(folder).summary["algorithms"]
+    assert scored["llm"]["nmse"] == pytest.approx(scored["bias"]["nmse"])
+    assert set(run(folder, "bias", small_panel(seed=1)).predictions["algorithm"]) == {"bias"}
+    resumed = run(folder, "bias,global-mean", seeds=2)
+    assert resumed.predictions["algorithm"].value_counts().tolist() == [len(table)] * 3
+    assert resumed.summary["algorithms"]["llm"] == scored["llm"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda t: t[1:], "1 pair missing: text '{}'"),
+        (lambda t: pd.concat([t, t[:1]]), "1 pair given more than once: text '{}'"),
+        (lambda t: pd.concat([t, t[:1].assign(annotator="zed")]), "test pairs: text '{}' by 'zed'"),
+        (lambda t: t.assign(prediction=None), "no finite number: text '{}'"),
+        (lambda t: t.assign(dataset="other"), "no dataset 'other'"),
+        (lambda t: t.drop(columns="text_id"), "no column 'text_id'"),
+    ],
+)
+def test_faulty_predictions_are_refused_by_name(spoil, message, scoring):
+    folder, table, score = scoring
+    before = (folder / "manifest.json").read_text()
+    outcome = score(spoil(table))
+    assert (outcome.status, (folder / "manifest.json").read_text()) == (2, before)
+    assert message.format(table["text_id"][0]) in outcome.err
+
+
+def test_scored_predictions_cannot_pass_for_one_of_our_algorithms(scoring):
+    _, table, score = scoring
+    assert "Choose another --name" in score(table, "tabfm-cell").err
