@@ -102,8 +102,8 @@ class Choice:
 
     def obstacle(self, size: Size | None = None) -> str | None:
         """Why it cannot run here, or on a dataset of this size."""
-        reason: str | None = self._ask("unavailable") or (size and self._ask("unsuitable", size))
-        return reason
+        reason: str | None = self._ask("unavailable")
+        return reason or (self._ask("unsuitable", size) if size else None)
 
     def _ask(self, method: str, *arguments: Any) -> Any:
         """What an optional method answers. A model that cannot be built says so in its trial."""

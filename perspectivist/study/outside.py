@@ -42,7 +42,7 @@ class _Given:
         pass
 
     def predict(self, pairs: Pairs) -> FloatArray:
-        return self.predictions[pd.MultiIndex.from_frame(_ids(pairs))].to_numpy()
+        return np.asarray(self.predictions[pd.MultiIndex.from_frame(_ids(pairs))], np.float64)
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def test_it_infers_a_rating_from_those_of_others(name, options):
 
 
 MULTITASK = {"rate": 0.01, "epochs": 6, "batch": 8}
-MASDA = {"rate": 0.01, "head_rate": 0.03, "epochs": 10, "batch": 8}
+MASDA = {"rate": 0.01, "head_rate": 0.01, "epochs": 20, "batch": 8}
 
 
 @pytest.mark.parametrize(
@@ -56,8 +56,6 @@ MASDA = {"rate": 0.01, "head_rate": 0.03, "epochs": 10, "batch": 8}
         ),
         ("masda-categorical", MASDA),
         ("masda-ordinal", MASDA),
-        ("multitask-bert", {"frozen": True, "frozen_rate": 0.1}),
-        ("sklearn-column-bert", {"regressor": "Ridge"}),
     ],
 )
 def test_it_reads_each_annotators_taste_from_new_texts(name, options, tiny):
@@ -72,3 +70,20 @@ def test_a_real_encoder_is_fine_tuned(minilm):
     model, context = fitted("masda-categorical", train, epochs=5, batch=8, head_rate=0.03)
     assert np.mean(model.predict(test.pairs) == test.values) > 0.9
     assert context.details["parameters"] == 22_713_216 + 2310 * 8 + 6 * 5
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("multitask-bert", {"frozen": True, "frozen_rate": 0.05}),
+        ("sklearn-column-bert", {"regressor": "Ridge"}),
+    ],
+)
+def test_it_reads_taste_from_a_frozen_encoder(name, options, minilm):
+    # No two annotators share a text, so only the wording can tell.
+    rows = [
+        (f"{text} {who}", who, rating)
+        for text, who, rating in two_camps(range(24), np.random.default_rng(0))
+    ]
+    train, test = ratings_of(rows[:140]), ratings_of(rows[140:])
+    assert relative_error(name, train, test, encoder=minilm, **options) < 0.4

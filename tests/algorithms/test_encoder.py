@@ -61,5 +61,5 @@ def test_embeddings_are_cached_for_each_text(tiny, tmp_path, monkeypatch):
 
 
 def test_a_missing_model_is_named(tmp_path):
-    with pytest.raises(PerspectivistError, match="cannot be loaded.*option `encoder`"):
+    with pytest.raises(PerspectivistError, match=r"cannot be loaded.*option `encoder`"):
         Encoder(str(tmp_path), "first", "cpu")

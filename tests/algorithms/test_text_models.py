@@ -119,7 +119,8 @@ def test_masdas_losses_by_their_definitions():
 
 def test_the_epoch_with_the_least_validation_loss_is_kept(tiny, monkeypatch):
     def predicted(losses):
-        monkeypatch.setattr(Training, "_validate", lambda *_, each=iter(losses): next(each))
+        each = iter(losses)
+        monkeypatch.setattr(Training, "_validate", lambda *_: next(each))
         model, context = fitted("masda-ordinal", TRAIN, encoder=tiny, epochs=len(losses))
         return context.details["epoch"], model.predict(TRAIN.pairs).tolist()
 

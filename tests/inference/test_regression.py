@@ -26,6 +26,7 @@ def statsmodels_fit(table, *ways):
 @pytest.mark.parametrize(
     ("datasets", "ways"), [(6, ("annotator", "algorithm")), (2, ("annotator",))]
 )
+@pytest.mark.filterwarnings("ignore:invalid value")  # The variances of statsmodels' dummies.
 def test_the_fit_is_that_of_statsmodels(datasets, ways):
     table = errors_table(datasets)
     summary, reference = analyse(table), statsmodels_fit(table, *ways)

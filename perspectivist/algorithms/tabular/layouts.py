@@ -53,7 +53,7 @@ class Panel:
         for annotator in np.unique(annotators[annotators != UNSEEN]):
             rows, asked = rows_of[annotator], np.flatnonzero(annotators == annotator)
             rated = train.texts.codes[rows]
-            others = np.setdiff1d(self._numbers[rated].indices, annotator)
+            others = np.setdiff1d(self._numbers[rated].indices.astype(np.intp), annotator)
             context, queries = (self._dense(each, others) for each in (rated, texts[asked]))
             if vectors:
                 context = np.hstack([context, vectors[0][rated]])

@@ -96,7 +96,7 @@ class _TabFM(TabularModel):
         if self._config.weights:
             return str(Path(self._config.weights).expanduser())
         weights = hub.cached(REPOSITORY, "regression/model.safetensors")
-        return weights and str(weights.parent)
+        return str(weights.parent) if weights else None
 
 
 class TabFMColumn(_TabFM):

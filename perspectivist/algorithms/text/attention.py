@@ -39,7 +39,9 @@ def one_by_one(
 ) -> Tensor:
     """For a CPU, whose cache holds one text's scores."""
     outputs = []
-    for q, k, v in zip(*(each.split(lengths, dim=1) for each in (query, key, value)), strict=True):
+    for q, k, v in zip(
+        *(torch.split(each, lengths, dim=1) for each in (query, key, value)), strict=True
+    ):
         scores = q @ k.mT
         if is_causal:
             scores = scores + torch.full_like(scores[0], -torch.inf).triu(1)

@@ -55,14 +55,15 @@ class Encoder(nn.Module):
 
     def forward(self, texts: Tokens) -> Tensor:
         """The vectors, of shape (texts, width): the same as if each text were encoded alone."""
-        states = self._padded(texts) if self._first_position is None else self._end_to_end(texts)
+        first = self._first_position
+        states = self._padded(texts) if first is None else self._end_to_end(texts, first)
         if self.pooling == "mean":
             return torch.stack([each.mean(dim=0) for each in states])
         return torch.stack([each[0 if self.pooling == "first" else -1] for each in states])
 
-    def _end_to_end(self, texts: Tokens) -> Sequence[Tensor]:
+    def _end_to_end(self, texts: Tokens, first: int) -> Sequence[Tensor]:
         lengths = [len(each) for each in texts]
-        positions = np.concatenate([np.arange(length) for length in lengths]) + self._first_position
+        positions = first + np.concatenate([np.arange(length) for length in lengths])
         row = torch.tensor(np.stack([np.concatenate(texts), positions]), device=self.model.device)
         output = self.model(input_ids=row[:1], position_ids=row[1:], lengths=lengths)
         states: Sequence[Tensor] = output.last_hidden_state[0].split(lengths)

@@ -83,7 +83,7 @@ class Fit:
                 vectors = self._fixed(pairs.wordings())
             outputs = [
                 self.network.head(vectors[texts], torch.arange(len(texts), device=device.name), who)
-                for texts, who in rows.split(_PAIRS_AT_ONCE, dim=1)
+                for texts, who in torch.split(rows, _PAIRS_AT_ONCE, dim=1)
             ]
         return torch.cat(outputs).cpu().numpy().astype(np.float64)
 
