@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import ray
-from ray.tune import PlacementGroupFactory
 
 from perspectivist.errors import InputError
 from perspectivist.study.execution import best_device
@@ -25,9 +24,9 @@ class Resources:
         held = ray.cluster_resources()
         return cls(int(held.get("CPU", 0)), int(held.get("GPU", 0)))
 
-    def shape(self, job: TrialJob) -> PlacementGroupFactory:
+    def shape(self, job: TrialJob) -> dict[str, float]:
         """What a trial holds while it runs. One that has no use for a GPU holds none."""
-        return PlacementGroupFactory([{"CPU": job.trial.cost.cpus, "GPU": int(self._on_gpu(job))}])
+        return {"CPU": job.trial.cost.cpus, "GPU": int(self._on_gpu(job))}
 
     def in_starting_order(self, jobs: Sequence[TrialJob]) -> list[TrialJob]:
         """By shape, largest first, and longest first within a shape.

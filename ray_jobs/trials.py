@@ -6,6 +6,7 @@ from typing import Any
 
 from ray import tune
 from ray.tune.experiment import Trial
+from ray.tune.search import Searcher
 
 from perspectivist.study.trials import TrialJob
 from ray_jobs.environment import environment
@@ -20,6 +21,7 @@ _LEAN = {
 }
 # A trial records its own exceptions, so only the death of its worker is tried again.
 _RETRIES = 1
+_MOST_WAITING = 200
 
 
 def run_trials(
@@ -37,17 +39,15 @@ def run_trials(
     if not elastic:
         resources.require_room(jobs)
     jobs = resources.in_starting_order(jobs)
-    waiting = {"TUNE_MAX_PENDING_TRIALS_PG": str(resources.cpus)}
-    trainable = tune.with_resources(
-        tune.with_parameters(_Worker, jobs=jobs),
-        lambda config: resources.shape(jobs[config["job"]]),
-    )
+    waiting = {"TUNE_MAX_PENDING_TRIALS_PG": str(_MOST_WAITING if elastic else resources.cpus)}
+    # Tune unpickles the trainable twice for every trial, so it must not hold the jobs itself.
+    trainable = tune.with_resources(tune.with_parameters(_Worker, jobs=jobs), _request)
+    queue = _Queue([resources.shape(job) for job in jobs])
     reporter = _Reporter(jobs, ended)
-    with environment(_LEAN | ({} if elastic else waiting)), TemporaryDirectory() as scratch:
+    with environment(_LEAN | waiting), TemporaryDirectory() as scratch:
         tune.Tuner(
             trainable,
-            param_space={"job": tune.grid_search(range(len(jobs)))},
-            tune_config=tune.TuneConfig(reuse_actors=True),
+            tune_config=tune.TuneConfig(search_alg=queue, num_samples=len(jobs), reuse_actors=True),
             run_config=tune.RunConfig(
                 storage_path=scratch,
                 callbacks=[reporter],
@@ -56,6 +56,27 @@ def run_trials(
                 verbose=0,
             ),
         ).fit()
+
+
+def _request(config: dict[str, Any]) -> tune.PlacementGroupFactory:
+    return tune.PlacementGroupFactory([config["shape"]])
+
+
+class _Queue(Searcher):
+    """Hands out the jobs in order. A grid would be copied whole into every trial."""
+
+    def __init__(self, shapes: Sequence[dict[str, float]]) -> None:
+        super().__init__(metric="done", mode="max")
+        self._configs = iter([{"job": job, "shape": shape} for job, shape in enumerate(shapes)])
+
+    def suggest(self, trial_id: str) -> dict[str, Any]:
+        return next(self._configs)
+
+    def on_trial_complete(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def save(self, checkpoint_path: str) -> None:
+        pass
 
 
 class _Worker(tune.Trainable):

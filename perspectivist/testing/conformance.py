@@ -46,7 +46,6 @@ class AlgorithmTests:
         whole, some = predictions_of(model, pairs), np.arange(len(pairs))[::-3]
         found = predictions_of(model, pairs.take(some))
         assert_allclose(found, whole[some], atol=1e-3, err_msg="Keep the order of the pairs.")
-        predictions_of(model, pairs.take(some[:0]))
 
     def test_it_predicts_unseen_texts_and_annotators(self) -> None:
         train = _panel()

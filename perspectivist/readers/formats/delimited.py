@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -22,7 +23,7 @@ from perspectivist.readers.names import knows_roles
 from perspectivist.readers.table import Table
 
 _SEPARATORS = "\t;,|"
-_SNIFFED_BYTES = 1 << 18
+_SNIFFED_BYTES = _CACHED_BYTES = 1 << 18
 _EXCEL_HINT = re.compile(rb'"?sep=([\t;,|])"?[\t;,|]*\r?\n')
 _QUOTING = (
     "Put a text that holds the separator or a line break in quotation marks, and double those "
@@ -70,33 +71,40 @@ def _reader(text: str, separator: str, **settings: Any) -> Any:
 
 def _regular(data: bytes, dialect: _Dialect) -> list[Cells] | None:
     """The columns, if every row is as wide as the header and is properly quoted."""
-    if dialect.spaced or (b'"' in data and not _is_well_quoted(data, dialect.separator)):
+    if dialect.spaced:
         return None
     names = [str(at) for at in range(len(dialect.header))]
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=names, block_size=1 << 23),
-            arrow_csv.ParseOptions(
-                delimiter=dialect.separator, newlines_in_values=True, ignore_empty_lines=False
-            ),
-            arrow_csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    return [pd.Series(cells, dtype="str") for cells in table.columns]
+    with ThreadPoolExecutor(1) as thread:
+        is_well_quoted = thread.submit(_is_well_quoted, data, dialect.separator)
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(data),
+                arrow_csv.ReadOptions(column_names=names, block_size=1 << 23),
+                arrow_csv.ParseOptions(
+                    delimiter=dialect.separator, newlines_in_values=True, ignore_empty_lines=False
+                ),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+    return [pd.Series(each, dtype="str") for each in table.columns] if is_well_quoted.result() else None
 
 
 def _is_well_quoted(data: bytes, separator: str) -> bool:
     """Whether quotation marks only enclose cells. Arrow lets a stray one swallow whole rows."""
-    characters = np.frombuffer(data, np.uint8)
-    marks = np.flatnonzero(characters == ord('"'))
+    characters, is_open = np.frombuffer(data, np.uint8), 0
     may_adjoin = np.isin(np.arange(256), [*f'{separator}\r\n"'.encode()])
-    # At either end of the file, a mark is its own neighbour.
-    outside = (characters.take(at, mode="clip") for at in (marks[::2] - 1, marks[1::2] + 1))
-    return len(marks) % 2 == 0 and all(may_adjoin[each].all() for each in outside)
+    for first in range(0, len(data), _CACHED_BYTES):
+        marks = first + np.flatnonzero(characters[first : first + _CACHED_BYTES] == ord('"'))
+        marks[is_open::2] -= 1
+        marks[1 - is_open :: 2] += 1
+        # At either end of the file, a mark is its own neighbour.
+        if not may_adjoin.take(characters.take(marks, mode="clip")).all():
+            return False
+        is_open = (is_open + len(marks)) % 2
+    return not is_open
 
 
 def _irregular(data: bytes, dialect: _Dialect, path: str, log: Log) -> list[list[str]]:
