@@ -64,6 +64,14 @@ class Choice:
         return None if self.broken else getattr(self.locate(), "notice", None)
 
     @property
+    def defaults(self) -> dict[str, Any] | None:
+        """Its options if none is set; None if some must be."""
+        try:
+            return self.configured({}).options
+        except InputError:
+            return None
+
+    @property
     def variant(self) -> str:
         """The options that differ from the defaults, as its results are labelled."""
         values = ((name, self.options[name]) for name in self.changed)
@@ -89,7 +97,8 @@ class Choice:
     def build(self) -> Algorithm:
         """A new, unfitted model."""
         algorithm = self.locate()
-        takes_config = hasattr(algorithm, "Config") and signature(algorithm).parameters
+        arguments = signature(algorithm).parameters
+        takes_config = "config" in arguments or (hasattr(algorithm, "Config") and arguments)
         model: Algorithm = (
             algorithm(_schema(algorithm)(**self.options)) if takes_config else algorithm()
         )
@@ -113,7 +122,12 @@ class Choice:
             model = self.build()
         except Exception:
             return None
-        return getattr(model, method)(*arguments)
+        try:
+            return getattr(model, method)(*arguments)
+        except Exception as error:
+            raise InputError(
+                f"{method}() of {self.slug} raised {type(error).__name__}: {error}. Correct it."
+            ) from error
 
     def _shaped(self, schema: type[BaseModel], name: str, value: Any) -> Any:
         fields = schema.model_fields

@@ -28,7 +28,7 @@ Options = Mapping[str, Mapping[str, Any]]
 
 
 def known() -> list[Choice]:
-    """Our algorithms, then those of installed packages."""
+    """Our algorithms, then those of installed packages, without options yet."""
     others = [Choice.of(each, slug) for slug, each in installed().items() if slug not in BUILT_IN]
     return [*BUILT_IN.values(), *others]
 

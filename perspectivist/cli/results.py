@@ -10,7 +10,9 @@ from perspectivist.cli.console import AsJson, print_json, print_table, say
 
 def analyze(
     table: Annotated[Path, typer.Argument(help="A per-annotator table, as CSV or Parquet.")],
-    seed: Annotated[int, typer.Option(min=0, help="Decides the bootstrap draws.")] = 0,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Decides the bootstrap: by default the table's first.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit the regression and its checks on per-annotator errors."""
@@ -18,7 +20,8 @@ def analyze(
     from perspectivist.inference.analysis import analyse
     from perspectivist.inference.table import read_errors
 
-    summary = analyse(read_errors(table), seed)
+    errors = read_errors(table)
+    summary = analyse(errors, abs(int(errors["seed"].min())) if seed is None else seed)
     if as_json:
         print_json(summary.model_dump(mode="json"))
     else:
@@ -55,7 +58,7 @@ def algorithms(as_json: AsJson = False) -> None:
     from perspectivist.algorithms.registry import IN_PAPER, known
     from perspectivist.cli.planning import by_reason
 
-    choices = [each.configured({}) for each in known()]
+    choices = known()
     reasons = {each.slug: each.broken or each.obstacle() for each in choices}
     entries = [
         {
@@ -66,7 +69,7 @@ def algorithms(as_json: AsJson = False) -> None:
             "in_paper": each.family in IN_PAPER,
             "description": each.description,
             "notice": each.notice,
-            "options": each.options,
+            "options": each.defaults,
         }
         for each in choices
     ]

@@ -14,6 +14,7 @@ from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.keys import Keys
 from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale
+from perspectivist.errors import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +90,9 @@ class Ratings:
 
     def __repr__(self) -> str:
         return (
-            f"<Ratings {self.origin.label}: {len(self):,} ratings of {self.texts.count:,} texts "
-            f"by {self.annotators.count:,} annotators, scale {self.scale}>"
+            f"<Ratings {self.origin.label}: {counted(len(self), 'rating')} of "
+            f"{counted(self.texts.count, 'text')} by {counted(self.annotators.count, 'annotator')}"
+            f", scale {self.scale}>"
         )
 
     @property

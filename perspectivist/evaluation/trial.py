@@ -1,8 +1,9 @@
 """Fitting one algorithm on one split, and scoring it."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ def evaluate(split: Split, choice: Choice, seed: int, place: Workplace | None = 
     context = Context(generator(seed, "algorithm", choice.slug), **vars(place or Workplace()))
     model: Any = choice.build()
     # The number of threads decides the order of sums, so it may not depend on the machine.
-    with _thread_pools().limit(limits=context.threads):
+    with _thread_pools(len(sys.modules)).limit(limits=context.threads):
         # A copy of its own, so that a model which changes it cannot change the scores.
         model.fit(split.train(), context)
         pairs = split.test().pairs
@@ -96,9 +97,9 @@ def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:
     return predicted
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding the numerical libraries takes longer than a whole trial of a mean."""
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Looked for again only after an import: it takes longer than a whole trial of a mean."""
     return ThreadpoolController()
 
 

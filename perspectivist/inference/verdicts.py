@@ -82,7 +82,7 @@ def headline(summary: Summary) -> str | None:
         return None
     name, best = min(summary.labelled().items(), key=lambda item: item[1].nmse.mean)
     role = "has the lowest test error" if len(summary.algorithms) > 1 else "was the only algorithm"
-    sentence = f"{name} {role}: it typically misses by {best.nrmse.mean:.0%} of the scale."
+    sentence = f"“{name}” {role}: it typically misses by {best.nrmse.mean:.0%} of the scale."
     fifths = best.nmse_by_disagreement
     if not fifths or not fifths[0]:
         return sentence

@@ -1,5 +1,6 @@
 """From a long sheet to one table of answers, whose columns have fixed names."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from perspectivist.errors import InputError, quote
 from perspectivist.readers import names, pairwise
-from perspectivist.readers.cells import Cells
+from perspectivist.readers.cells import Cells, folded
 from perspectivist.readers.joins import attributes_of, joined_fields, wordings
 from perspectivist.readers.layouts.wide import melted
 from perspectivist.readers.names import called, is_called
@@ -42,6 +43,7 @@ def answers_of(sheet: Sheet) -> Answers:
     columns[WHO] = sheet.table[annotator]
     question = _question(sheet, columns, [*taken, *fields])
     _require_distinct(sheet, [*fields, *taken])
+    _note_unwanted(sheet)
     _took(sheet, annotator=[annotator], rating=ratings, time=[time], question=[question])
     attributes = attributes_of(sheet, annotator, [*taken, *fields])
 
@@ -129,6 +131,15 @@ def _question(sheet: Sheet, columns: dict[str, Cells], taken: Sequence[str]) -> 
                 "--item or a further --text keeps them apart."
             )
     return None
+
+
+def _note_unwanted(sheet: Sheet) -> None:
+    """An unknown platform's rejected work is kept, but not unnoticed."""
+    for name in called(sheet.table.names, "(assignment|annotation|review)?(status|state)"):
+        cells = sheet.table[name]
+        if len(found := cells[folded(cells).isin(["rejected", "draft", "discarded", "skipped"])]):
+            condition = shlex.quote(f"{name}!={found.min()}")
+            sheet.log.note(f"Rows marked {quote(found.min())} were kept. See --where {condition}.")
 
 
 def _require_distinct(sheet: Sheet, columns: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import MISSING, Cells, Mask, column, folded, sample, tidy_texts
-from perspectivist.readers.names import called, is_called, key
+from perspectivist.readers.names import REMARK, called, is_called, key
 from perspectivist.readers.roles import select_among
 from perspectivist.readers.sheet import Sheet
 
@@ -37,7 +37,7 @@ def find_sides(sheet: Sheet, rating: str) -> list[str]:
     pairs = _pairs(texts or table.names)
     if not pairs:
         return []
-    sides = max(pairs, key=lambda pair: table[pair[0]].str.len().mean())
+    sides = max(pairs, key=lambda pair: table[pair[0]].str.count(r"\s|$").mean())
     answers = sample(table[rating])
     is_coded = bool(re.search(_COMPARED, key(sides[0]))) and set(answers) == {"0", "1", "2"}
     if is_coded and options.labels:
@@ -71,15 +71,25 @@ def aligned(sheet: Sheet, texts: Sequence[str], sides: Sequence[str]) -> Sheet:
     low, high = first.where(~backward, second), second.where(~backward, first)
     prompts = [tidy_texts(table[name]) for name in texts if name not in sides]
     swapped: Mask = backward & ~backward.groupby([*prompts, low, high]).transform("all")
+    # Labels for the names of systems mean the same on either side.
+    labels = sheet.options.labels
+    by_side = not labels or any(
+        _side(w.lower()) in ("0", "2") or w.lstrip("-").isdigit() for w in labels
+    )
     if swapped.any():
-        sheet.log.note(f"Preferences whose sides were swapped were mirrored: {swapped.sum():,}.")
-    turned = first.where(~swapped, second), second.where(~swapped, first), column(swapped)
+        sheet.log.note(f"Pairs that were shown the other way round were turned: {swapped.sum():,}.")
+    mirrored = column(swapped & by_side)
+    turned = first.where(~swapped, second), second.where(~swapped, first), mirrored
     return sheet.having(dict(zip((*sides, SWAPPED), turned, strict=True)))
 
 
 def prompts_of(sheet: Sheet, taken: Sequence[str]) -> list[str]:
     """The columns that say what both sides respond to."""
-    return called([name for name in sheet.table.names if name not in taken], PROMPT)
+    table = sheet.table
+    paired = {name for pair in _pairs(table.names) for name in pair}
+    free = [name for name in table.names if name not in {*taken, *paired}]
+    sentences = (name for name in free if sample(table[name]).str.contains(" ").mean() > 0.5)
+    return called(free, PROMPT) or [name for name in sentences if not is_called(name, REMARK)]
 
 
 def _ends(sheet: Sheet) -> list[float]:

@@ -24,18 +24,25 @@ def find_annotator(sheet: Sheet) -> str | None:
         return table.select(sheet.options.annotator, "--annotator")[0]
     if sheet.annotator:
         return sheet.annotator
-    found = called(table.names, *names.ANNOTATOR)
-    if len(found) > 1:
+    exact, *usual = names.ANNOTATOR
+    found = called(table.names, exact, "|".join(usual))
+    if len(found) > 1 and not _are_aliases(table, found):
         raise table.ambiguous("several columns may name the annotator", "--annotator", found)
     return found[0] if found else None
+
+
+def _are_aliases(table: Table, columns: Sequence[str]) -> bool:
+    """Whether they tell the same people apart, as an id and a name do."""
+    cells = table.cells[[*columns]]
+    return bool((cells.nunique() == len(cells.drop_duplicates())).all())
 
 
 def no_annotator(sheet: Sheet) -> InputError:
     """The refusal of a table that does not say who rated, with the remedies that may apply."""
     table = sheet.table
-    remedies = [f"If one of {listing(table.names)} names the annotator, pass it as --annotator."]
+    remedies = [f"If one of {listing(table.headings)} names the annotator, pass it as --annotator."]
     columns = [name for name in _free(sheet, ()) if holds_answers(table, name)]
-    if len(columns) > 1:
+    if len(columns) > 1 and not sheet.ratings:
         flags = " ".join(f"--annotator {shlex.quote(name)}" for name in columns[:8])
         more = " … (* is allowed)" if len(columns) > 8 else ""
         remedies.append(f"If each annotator has a column, name them: {flags}{more}.")
@@ -60,9 +67,10 @@ def find_ratings(sheet: Sheet, taken: Collection[str]) -> list[str]:
     else:
         free = _free(sheet, taken)
         found = called(free, *names.RATING) or _unnamed_ratings(sheet, free)
+        _note_others(sheet, free, found, names.RATING, "--rating")
     if not found:
         raise InputError(
-            f"{table.title} has no column of ratings. Its columns are {listing(table.names)}. "
+            f"{table.title} has no column of ratings. Its columns are {listing(table.headings)}. "
             "Name the right one with --rating."
         )
     if len(found) > 1:
@@ -78,6 +86,7 @@ def find_texts(sheet: Sheet, taken: Collection[str]) -> list[str]:
         return select_among(sheet, sheet.options.text, sheet.texts, "--text")
     free = [name for name in sheet.texts if name not in taken] or _free(sheet, taken)
     found = called(free, *names.TEXT)
+    _note_others(sheet, free, found, names.TEXT, "--text")
     if not found:
         worded = [name for name in free if not is_id(name) and _is_worded(table[name])]
         found = [name for name in worded if not is_called(name, names.REMARK)] or worded
@@ -98,8 +107,8 @@ def find_item(sheet: Sheet, taken: Collection[str]) -> str:
     found = found or [name for name in (KEY, *sheet.texts) if name in table.names]
     if not found:
         raise InputError(
-            f"{table.title} has no column of texts. Its columns are {listing(table.names)}. Name "
-            "the wording with --text, or an id with --item."
+            f"{table.title} has no column of texts. Its columns are {listing(table.headings)}. "
+            "Name the wording with --text, or an id with --item."
         )
     if len(found) > 1:
         raise table.ambiguous("several columns may identify the text", "--item", found)
@@ -130,6 +139,13 @@ def holds_answers(table: Table, name: str) -> bool:
     few = len(cells) <= _MOST_WORDED_ANSWERS and cells.str.len().max() <= _LONGEST_ANSWER
     is_nested = cells.str.match(r"[\[{]").all()
     return bool(few or is_nested or np.isfinite(rating_numbers(cells)).mean() > 0.5)
+
+
+def _note_others(
+    sheet: Sheet, free: Sequence[str], taken: Sequence[str], usual: Sequence[str], flag: str
+) -> None:
+    if others := [name for name in free if name not in taken and is_called(name, *usual)]:
+        sheet.log.note(f"{listing(taken)} was read, and not {listing(others)}. See {flag}.")
 
 
 def _unnamed_ratings(sheet: Sheet, free: Sequence[str]) -> list[str]:

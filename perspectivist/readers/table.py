@@ -52,6 +52,11 @@ class Table:
         return [name for name in self.cells.columns.tolist() if name not in (PATH, ROW)]
 
     @property
+    def headings(self) -> list[str]:
+        """The names without those that reading has added, for a message."""
+        return [name for name in self.names if not name.startswith("@")]
+
+    @property
     def title(self) -> str:
         """The table's file, quoted for a message."""
         return quote(min(self.cells[PATH].unique(), default="the source"))
@@ -131,7 +136,7 @@ class Table:
             return self.select(map(str.strip, pattern.split(",")), flag)
         raise InputError(
             f"{self.title} has no column {quote(pattern)} for {flag}."
-            f"{suggestion(pattern, self.names)} Its columns are {listing(self.names)}."
+            f"{suggestion(pattern, self.names)} Its columns are {listing(self.headings)}."
         )
 
 

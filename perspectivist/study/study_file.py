@@ -31,7 +31,13 @@ def read_study(path: Path) -> Settings:
     for option in ("out", "data_dir"):
         if isinstance(values.get(option), str):
             values[option] = folder / Path(values[option]).expanduser()
-    return Settings.of(values, name)
+    settings = Settings.of(values, name)
+    # A plug-in's file, too, lies beside the study.
+    named = [
+        f"{folder / Path(n).expanduser()}" if ".py:" in n else n
+        for n in map(str, settings.algorithms or ())
+    ]
+    return settings.model_copy(update={"algorithms": tuple(named)}) if named else settings
 
 
 def _by_name(options: dict[Any, Any]) -> dict[str, Any]:

@@ -42,7 +42,7 @@ def test_each_layout(content, options, rows, read):
         ("text,label\na,1\nb,0\n", "does not say who gave each rating"),
         ([{"text": "a", "labels": [1, 0, 1]}], "does not say who gave each rating"),
         ("text,Ann,Bo\na,1,2\n", "--annotator Ann --annotator Bo"),
-        ("text,worker,rater,rating\na,x,y,1\n", "'worker', 'rater'.*--annotator worker"),
+        ("text,worker,user,rating\na,x,y,1\nb,x,z,1\n", "'worker', 'user'.*--annotator worker"),
         ("text,annotator,joy,fear\na,x,1,2\n", "'joy', 'fear'.*--rating joy"),
         ("premise,claim,annotator,rating\na b,c d,x,1\n", "'premise', 'claim'.*--text premise"),
         ([{"text": "a", "annotators": "x,y", "ratings": "1,2"}, {"text": "b", "annotators": "x,y", "ratings": "1"}], "row 2.*equally long"),
@@ -139,3 +139,11 @@ def test_ids_that_look_alike(read):
     found = read("text,annotator,rating\na,Zoe\u0308,1\nb,Zo\u00eb,0\na,ann,1\nb,ANN,1\n")
     assert found.receipt.annotators == 3
     assert "letter case" in found.notes
+
+
+def test_what_was_passed_over_or_kept_is_said(read):
+    found = read(
+        "text,worker_id,worker_name,rating,score,status\na,1,x,1,2,rejected\nb,2,y,2,2,ok\n"
+    )
+    assert "'rating' was read, and not 'score'" in found.notes
+    assert "--where 'status!=rejected'" in found.notes

@@ -240,7 +240,13 @@ def test_argilla_keeps_submitted_responses_in_both_forms(read):
         "quality.suggestion": 4,
         **dict(zip(parts, zip(*given, strict=True), strict=True)),
     }
-    for found in (read([nested]), read([flat]), Read(pd.DataFrame([flat]), rating="quality")):
+    first_version = {"text": "a", "quality": responses}
+    for found in (
+        read([nested]),
+        read([flat]),
+        read([first_version]),
+        Read(pd.DataFrame([flat]), rating="quality"),
+    ):
         assert found.rows == [("a", "u1", 3), ("a", "u4", 2)]
         assert found.receipt.dropped == {"draft": 1, "discarded": 1}
 

@@ -129,3 +129,17 @@ def test_a_tie_coded_as_zero_needs_its_order(read):
 def test_a_similarity_is_no_preference(read):
     content = "sentence1,sentence2,annotator,rating\na,b,x,0\nb,a,y,2\nb,a,x,1\n"
     assert [row[2] for row in read(content, text="sentence*").rows] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("labels", "values"), [(None, [0, 0, 1]), ("turk=0,similar=1,asset=2", [2, 2, 1])]
+)
+def test_a_winner_that_is_named_is_the_same_on_either_side(labels, values, read):
+    found = read(
+        "src,system_a,system_b,out_a,out_b,worker,winner\n"
+        "s t,asset,turk,a b,c d,1,asset\ns t,turk,asset,c d,a b,2,asset\ns t,turk,asset,c d,a b,3,similar\n",
+        labels=labels,
+    )
+    assert found.rows == [
+        ("s t\na b\nc d", who, value) for who, value in zip("123", values, strict=True)
+    ]

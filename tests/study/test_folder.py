@@ -53,7 +53,7 @@ def test_the_folder_holds_the_documented_files_and_columns(tmp_path):
 
 
 def test_the_summary_is_what_analyze_prints(cli, tmp_path):
-    run = perspectivist.run(small_panel(), out=tmp_path / "run", algorithms="mean,bias")
+    run = perspectivist.run(small_panel(), out=tmp_path / "run", algorithms="mean,bias", seed=3)
     assert (
         json.loads(cli("analyze", run.path / "annotator_errors.parquet", "--json").out)
         == run.summary

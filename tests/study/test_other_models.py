@@ -135,3 +135,11 @@ def test_faulty_predictions_are_refused_by_name(spoil, message, scoring):
 def test_scored_predictions_cannot_pass_for_one_of_our_algorithms(scoring):
     _, table, score = scoring
     assert "Choose another --name" in score(table, "tabfm-cell").err
+
+
+def test_a_study_file_finds_its_plug_in_beside_it(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(MODEL.format(2))
+    (tmp_path / "study.yaml").write_text("algorithms: mine.py:MyModel")
+    assert (
+        "Algorithms: my-model." in cli("run", "--study", tmp_path / "study.yaml", "--dry-run").out
+    )

@@ -89,7 +89,11 @@ def _regular(data: bytes, dialect: _Dialect) -> list[Cells] | None:
             )
         except pa.ArrowInvalid:
             return None
-    return [pd.Series(each, dtype="str") for each in table.columns] if is_well_quoted.result() else None
+    return (
+        [pd.Series(each, dtype="str") for each in table.columns]
+        if is_well_quoted.result()
+        else None
+    )
 
 
 def _is_well_quoted(data: bytes, separator: str) -> bool:

@@ -6,36 +6,46 @@ from typing import Any
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import nested, spell
 from perspectivist.readers.formats.records import expand, objects_in
-from perspectivist.readers.sheet import WHO, Sheet
+from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
 _FLAT, _NESTED = ".responses", "responses."
 _OWN = ("id", "_server_id", "status", "external_id", "inserted_at", "updated_at")
+_JUDGED = 20
 
 Responses = list[list[dict[str, Any]]]
 
 
 def recognises(table: Table) -> bool:
     """Whether it lists users' responses to questions."""
-    return bool(_flat_questions(table) or (table.has("fields") and table.starting(_NESTED)))
+    return bool(_flat_questions(table) or _nested_questions(table))
 
 
 def prepare(sheet: Sheet) -> Sheet:
     """A row for each user and record. Only submitted responses count, and no suggestions."""
     table = sheet.table
     questions = {name: _flat(table, name) for name in _flat_questions(table)}
-    questions |= {n.removeprefix(_NESTED): objects_in(table[n]) for n in table.starting(_NESTED)}
+    questions |= {n.removeprefix(_NESTED): objects_in(table[n]) for n in _nested_questions(table)}
     records = [list(_by_user(sheet, questions, row)) for row in range(len(table))]
     unanswered = (not any(each[row] for each in questions.values()) for row in range(len(table)))
     sheet.log.drop("record without responses", sum(unanswered))
-    plain = [name for name in table.names if "." not in name and name not in _OWN]
+    plain = [name for name in table.names if "." not in name and name not in (*_OWN, *questions)]
     asked = (name.removeprefix(_NESTED).removesuffix(_FLAT) for name in sheet.options.rating)
     return sheet.asking(rating=tuple(asked)).knowing(
         table=expand(table, records),
         texts=table.starting("fields.") or plain,
         ratings=[name for name in questions if any(name in r for some in records for r in some)],
-        annotator=WHO,
+        annotator="user_id",
     )
+
+
+def _nested_questions(table: Table) -> list[str]:
+    """Under `responses`; or in version 1, each in a column of its own."""
+    if table.has("fields") and table.starting(_NESTED):
+        return table.starting(_NESTED)
+    firsts = {name: objects_in(table[name].iloc[:_JUDGED]) for name in table.names}
+    fields = {"user_id", "value", "status"}
+    return [n for n, cells in firsts.items() if any(r.keys() >= fields for c in cells for r in c)]
 
 
 def _flat_questions(table: Table) -> list[str]:
@@ -63,7 +73,7 @@ def _by_user(sheet: Sheet, questions: dict[str, Responses], row: int) -> Iterato
     for question, responses in questions.items():
         for response in responses[row]:
             user, status = spell(response.get("user_id")), spell(response.get("status"))
-            answers.setdefault((user, status), {WHO: user})[question] = response.get("value")
+            answers.setdefault((user, status), {"user_id": user})[question] = response.get("value")
     for (_, status), record in answers.items():
         if status in ("", "submitted"):
             yield record

@@ -6,12 +6,12 @@ from perspectivist.readers.cells import folded, nested, objects
 from perspectivist.readers.formats.records import expand, objects_in
 from perspectivist.readers.names import key
 from perspectivist.readers.roles import holds_answers
-from perspectivist.readers.sheet import WHEN, WHO, Sheet
+from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
 _VALUES = ("choices", "rating", "number", "selected")
 _OWN = {"id", "annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"}
-_CANCELLED = "@cancelled"
+_WHO, _WHEN, _CANCELLED = "completed_by", "created_at", "was_cancelled"
 
 
 def is_nested(table: Table) -> bool:
@@ -36,17 +36,17 @@ def prepare_nested(sheet: Sheet) -> Sheet:
     return sheet.knowing(
         table=long,
         texts=texts,
-        ratings=[name for name in fields if not name.startswith("@")],
-        annotator=WHO,
-        time=WHEN,
+        ratings=[name for name in fields if name not in (_WHO, _WHEN, _CANCELLED)],
+        annotator=_WHO,
+        time=_WHEN,
     ).dropping(long.get(_CANCELLED) == "true", "skipped")
 
 
 def _record(annotation: dict[str, Any]) -> dict[str, Any]:
     who = annotation.get("completed_by")
     record = {
-        WHO: (who.get("email") or who.get("id")) if isinstance(who, dict) else who,
-        WHEN: annotation.get("created_at"),
+        _WHO: (who.get("email") or who.get("id")) if isinstance(who, dict) else who,
+        _WHEN: annotation.get("created_at"),
         _CANCELLED: bool(annotation.get("was_cancelled") or annotation.get("skipped")),
     }
     for result in objects(annotation.get("result")):

@@ -6,7 +6,7 @@ from perspectivist.errors import listing
 from perspectivist.readers.cells import column, folded, nested, spell
 from perspectivist.readers.formats.records import objects_in
 from perspectivist.readers.numbers import plain_numbers, rating_numbers
-from perspectivist.readers.sheet import WHO, Sheet
+from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import FILE, Table
 
 _TIMESTAMP = r".*\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d"
@@ -35,7 +35,7 @@ def prepare(sheet: Sheet) -> Sheet:
             f"several. If each file is one person's work, pass --annotator {FILE}."
         )
     if (ids != "").any():
-        sheet = sheet.having({WHO: ids}).knowing(annotator=WHO)
+        sheet = sheet.having({"_annotator_id": ids}).knowing(annotator="_annotator_id")
     texts = [name for name in table.names if not name.startswith(_OWN)]
     return sheet.knowing(texts=texts, time=table.find("_timestamp"))
 
