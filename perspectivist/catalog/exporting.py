@@ -8,7 +8,7 @@ from perspectivist.catalog.registry import DATASETS
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
 from perspectivist.readers.converting import require_parquet, write_questions
-from perspectivist.readers.questions import Question
+from perspectivist.readers.repeats import Question
 
 
 def export(slug: str, out: Path, *, data_dir: Path | None, seed: int) -> Ratings:

@@ -12,7 +12,7 @@ from perspectivist.data.ratings import to_arrow
 from perspectivist.errors import InputError
 from perspectivist.files import write_parquet
 from perspectivist.readers import stamp
-from perspectivist.readers.questions import Question
+from perspectivist.readers.repeats import Question
 
 _FIRST = ("text", "annotator", "rating")
 

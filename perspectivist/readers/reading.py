@@ -18,7 +18,8 @@ from perspectivist.readers.layouts.reshape import LAYOUTS, made_long
 from perspectivist.readers.log import Log
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.platforms.registry import PLATFORMS, format_named, platform_of
-from perspectivist.readers.questions import Question, questions_of
+from perspectivist.readers.questions import questions_of
+from perspectivist.readers.repeats import Question
 from perspectivist.readers.sheet import Sheet, merge
 from perspectivist.readers.stamp import Stamp
 from perspectivist.readers.table import PATH, Table, stack

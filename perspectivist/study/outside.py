@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
@@ -12,7 +12,6 @@ import pandas as pd
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Context, Cost
 from perspectivist.algorithms.registry import BUILT_IN
-from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.readers.cells import tidy_ids
@@ -30,27 +29,6 @@ from perspectivist.study.trials import TrialJob
 _PREFIX = "outside-"
 _PAIR = ["dataset", "text_id", "annotator"]
 _HOW = "Give one prediction for each row of the run's ratings/ whose split is not `train`."
-
-
-@dataclass(frozen=True, eq=False)
-class _Given:
-    """An algorithm that looks its predictions up."""
-
-    predictions: "pd.Series[float]"
-
-    def fit(self, train: Ratings, context: Context) -> None:
-        pass
-
-    def predict(self, pairs: Pairs) -> FloatArray:
-        return np.asarray(self.predictions[pd.MultiIndex.from_frame(_ids(pairs))], np.float64)
-
-
-@dataclass(frozen=True)
-class _GivenChoice(Choice):
-    given: _Given | None = None
-
-    def build(self) -> _Given:
-        return self.given  # type: ignore[return-value]
 
 
 def score(path: Path, predictions: Path, name: str) -> Run:
@@ -150,7 +128,15 @@ def _job(name: str, shard: DatasetRecord, given: pd.DataFrame, folder: RunFolder
     own = given[(given["dataset"] == shard.name) & (given.get("seed", shard.seed) == shard.seed)]
     predictions = own.set_index(_PAIR[1:])["prediction"].sort_index()
     version = blake2b(np.ascontiguousarray(predictions).tobytes(), digest_size=8).hexdigest()
-    choice = _GivenChoice(name, name, version, lambda: _Given, given=_Given(predictions))
+
+    class Given:
+        def fit(self, train: Ratings, context: Context) -> None:
+            pass
+
+        def predict(self, pairs: Pairs) -> "pd.Series[float]":
+            return predictions[pd.MultiIndex.from_frame(_ids(pairs))]
+
+    choice = Choice(slug=name, family=name, version=version, locate=lambda: Given)
     trial = trial_of(shard.key, shard.name, choice, shard.seed, Cost())
     return TrialJob(replace(trial, trial_id=_PREFIX + trial.trial_id), folder)
 

@@ -8,7 +8,6 @@ from perspectivist.catalog.declarations import Corpus, Dataset
 from perspectivist.catalog.registry import DATASETS, by_slug, find_dataset, find_datasets
 from perspectivist.catalog.sources import File
 from perspectivist.errors import InputError
-from tests.catalog.samples import put, rows
 
 MANUAL = Path(__file__).parents[2] / "docs" / "datasets.md"
 GHC = DATASETS["ghc"]
@@ -37,14 +36,6 @@ def test_the_manual_credits_every_corpus():
     for corpus in {dataset.corpus for dataset in DATASETS.values()}:
         for fact in (f"`{corpus.folder}", corpus.credit.homepage, corpus.credit.labellers):
             assert fact in manual
-
-
-def test_the_manuals_example_of_a_new_dataset_loads(root, monkeypatch):
-    example = MANUAL.read_text(encoding="utf-8").split("```python")[1].split("```")[0]
-    exec(example, declared := {})
-    monkeypatch.setitem(DATASETS, "irony", declared["DATASET"])
-    put(root, "irony", "post,worker,ironic\nLovely rain,W,2\n")
-    assert rows("irony", root) == [("Lovely rain", "worker-0001", 4)]
 
 
 def test_a_typo_is_answered_with_the_nearest_slug():

@@ -1,10 +1,12 @@
 """Any table reads back the same from any file, and no damage causes a traceback."""
 
+import bz2
 import contextlib
 import csv
 import gzip
 import io
 import json
+import lzma
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -63,6 +65,9 @@ SAVERS = {
         "utf-8-sig"
     ),
     "gzip": lambda t: gzip.compress(t.to_csv(index=False).encode(), mtime=0),
+    "bzip2 in xz": lambda t: lzma.compress(
+        bz2.compress(t.to_csv(index=False).encode(), 1), preset=0
+    ),
     "zip": zipped,
     "json": lambda t: t.to_json(orient="records").encode(),
     "jsonl": lambda t: t.to_json(orient="records", lines=True).encode(),

@@ -10,8 +10,9 @@ from perspectivist.algorithms.text import heads
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.embeddings import Embeddings, encode
 from perspectivist.algorithms.text.encoder import Encoder
+from perspectivist.algorithms.text.network import Examples, Network
 from perspectivist.algorithms.text.recipe import Recipe
-from perspectivist.algorithms.text.training import Examples, Network, Training
+from perspectivist.algorithms.text.training import Training
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.splits import validation_split

@@ -18,7 +18,7 @@ from perspectivist.readers.log import Log
 ZIP = b"PK\x03\x04"
 _STREAMS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY&SY": bz2.open,
+    b"BZh": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
 }
 _DATA = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods"}
