@@ -25,6 +25,7 @@ class Choice:
         locate: Returns its class.
         options: Every option, defaults included, as JSON values.
         changed: The names of the options that differ from the defaults.
+        incidental: The names of those that affect no result.
         broken: Why its class cannot be loaded. Its trials then fail, and no others.
     """
 
@@ -34,6 +35,7 @@ class Choice:
     locate: Callable[[], type[Any]]
     options: dict[str, Any] = field(default_factory=dict)
     changed: tuple[str, ...] = ()
+    incidental: tuple[str, ...] = ()
     broken: str | None = None
 
     @classmethod
@@ -91,8 +93,10 @@ class Choice:
             config = schema(**given)
         except ValidationError as error:
             raise InputError(f"Correct the options of {self.slug}: {problems(error)}.") from None
-        changed = config.model_dump(exclude_defaults=True)
-        return replace(self, options=config.model_dump(mode="json"), changed=tuple(changed))
+        incidental = getattr(schema, "incidental", ())
+        changed = tuple(config.model_dump(exclude_defaults=True, exclude=set(incidental)))
+        options = config.model_dump(mode="json")
+        return replace(self, options=options, changed=changed, incidental=incidental)
 
     def build(self) -> Algorithm:
         """A new, unfitted model."""

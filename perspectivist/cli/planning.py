@@ -3,7 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from perspectivist.algorithms.protocol import Cost
+from perspectivist.catalog.registry import DATASETS
 from perspectivist.cli.console import print_table, say
+from perspectivist.data.origin import Origin
 from perspectivist.errors import counted
 from perspectivist.inference.summary import label
 from perspectivist.study.plan import Plan, Trial
@@ -19,6 +21,7 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
             say(f"{origin.name} is simulated: a program made these ratings up.", "yellow")
         if origin.partial:
             say(f"{origin.label}: {origin.partial}", "yellow")
+    _print_catalogue_notes([origin for origin in origins if origin.name in DATASETS])
     for reason, names in by_reason(plan.datasets.skipped).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
     _print_algorithms(plan)
@@ -32,6 +35,17 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
     if done:
         say(f"{len(done):,} done already, {len(pending):,} to run.")
     _print_cost(pending)
+
+
+def _print_catalogue_notes(origins: Sequence[Origin]) -> None:
+    """A user's file has its notes in its receipt."""
+    noted: dict[str, list[str]] = {}
+    for origin in origins:
+        dropped = ", ".join(f"{rows:,} ({reason})" for reason, rows in origin.dropped.items())
+        for note in (*origin.notes, *([f"Dropped {dropped}."] if dropped else [])):
+            noted.setdefault(note, []).append(origin.name)
+    for note, names in noted.items():
+        say(f"{', '.join(names)}: {note}")
 
 
 def _print_algorithms(plan: Plan) -> None:

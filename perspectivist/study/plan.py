@@ -113,7 +113,8 @@ def _shards(ratings: Ratings, split: str, seeds: range) -> list[Shard]:
 
 def trial_of(shard_key: str, dataset: str, choice: Choice, seed: int, cost: Cost) -> Trial:
     """A trial, under its key."""
-    trial_id = _key(shard_key, choice.slug, choice.family, choice.version, choice.options)
+    options = {name: each for name, each in choice.options.items() if name not in choice.incidental}
+    trial_id = _key(shard_key, choice.slug, choice.family, choice.version, options)
     return Trial(trial_id, shard_key, dataset, choice, seed, cost)
 
 

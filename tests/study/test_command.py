@@ -25,6 +25,8 @@ def test_the_papers_study_on_real_data(cli, data_dir, tmp_path):
     assert (outcome.status, datasets) == (0, {"done": 25, "skipped": 21})
     skipped = run.trials.query("status == 'skipped'")
     assert all(each.dataset in outcome.out and each.reason for each in skipped.itertuples())
+    assert "md-agreement: For non-commercial research only" in outcome.out
+    assert "sbic: Dropped 241 (missing rating)." in outcome.out
     assert 0.02 < run.summary["regression"]["disagreement"]["coef"] < 0.03
     partial = set(run.annotator_errors.query("partial")["dataset"])
     assert partial == {"cockamamie", "dynasent", "sbic", "sentiment"}

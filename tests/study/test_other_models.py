@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 import perspectivist
+from perspectivist.algorithms.protocol import Cost
+from perspectivist.algorithms.registry import choose
 from perspectivist.algorithms.tabular import tabfm
+from perspectivist.study.plan import trial_of
 from tests.panels import small_panel
 
 MODEL = """
@@ -142,4 +145,15 @@ def test_a_study_file_finds_its_plug_in_beside_it(cli, tmp_path):
     (tmp_path / "study.yaml").write_text("algorithms: mine.py:MyModel")
     assert (
         "Algorithms: my-model." in cli("run", "--study", tmp_path / "study.yaml", "--dry-run").out
+    )
+
+
+def test_permission_to_download_is_no_part_of_a_result():
+    plain, permitted = (
+        choose(["tabfm-cell"], {"tabfm": {"download": d}})[0] for d in (False, True)
+    )
+    assert permitted.variant == ""
+    assert (
+        len({trial_of("shard", "data", each, 0, Cost()).trial_id for each in (plain, permitted)})
+        == 1
     )

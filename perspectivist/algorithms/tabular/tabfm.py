@@ -32,6 +32,8 @@ class TabFMConfig(TabularConfig):
         estimators: The members of its ensemble.
     """
 
+    incidental: ClassVar[tuple[str, ...]] = ("download",)
+
     weights: str | None = None
     download: bool = False
     estimators: PositiveInt = 32
