@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from perspectivist.cli.console import AsJson, err, print_json, print_table, say
+from perspectivist.cli.files import ParquetOut
 from perspectivist.errors import InputError
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def fetch_datasets(
 @app.command("export")
 def export_dataset(
     slug: Annotated[str, typer.Argument(help="The dataset.")],
-    out: Annotated[Path, typer.Option(help="The Parquet file to write.")],
+    out: ParquetOut,
     data_dir: DataDir = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides among repeats, and the sample.")] = 0,
 ) -> None:

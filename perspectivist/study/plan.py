@@ -64,7 +64,6 @@ class Plan:
     """All the work of a study. `config` holds its settings with every default filled in."""
 
     config: Settings
-    choices: list[Choice]
     datasets: Datasets
     shards: list[Shard]
     trials: list[Trial]
@@ -100,7 +99,7 @@ def make_plan(settings: Settings, choices: list[Choice], datasets: Datasets) -> 
     ]
     options = {choice.slug: choice.options for choice in choices}
     config = settings.model_copy(update={"algorithms": tuple(options), "set": options})
-    return Plan(config, choices, datasets, shards, trials, skipped)
+    return Plan(config, datasets, shards, trials, skipped)
 
 
 def _shards(ratings: Ratings, split: str, seeds: range) -> list[Shard]:
