@@ -56,6 +56,10 @@ class Bias:
     def predict(self, pairs: Pairs) -> FloatArray:
         return self._offsets.predict(*self._offsets.locate(pairs))
 
+    def predict_blind(self, pairs: Pairs) -> FloatArray:
+        texts, _ = self._offsets.locate(pairs)
+        return self._offsets.predict(texts, np.full_like(texts, UNSEEN))
+
     def _choose_strengths(self, train: Ratings, context: Context) -> tuple[float, float]:
         fitted, validation = validation_split(train, context.rng)
         if not len(validation):

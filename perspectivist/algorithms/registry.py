@@ -5,6 +5,7 @@ from typing import Any
 
 from perspectivist.algorithms.bias import Bias
 from perspectivist.algorithms.choice import Choice
+from perspectivist.algorithms.chorus.algorithm import Chorus
 from perspectivist.algorithms.kmf.algorithm import KMF
 from perspectivist.algorithms.means import ExampleMean, GlobalMean, UserMean
 from perspectivist.algorithms.ncf.algorithm import NCF
@@ -17,11 +18,11 @@ from perspectivist.errors import InputError, quote, suggestion
 _OURS = (
     *(GlobalMean, ExampleMean, UserMean, KMF, NCF),
     *(*multitask.ALL, MasdaCategorical, MasdaOrdinal, *tabfm.ALL),
-    *(Bias, *regressors.ALL),
+    *(Bias, Chorus, *regressors.ALL),
 )
 BUILT_IN = {each.slug: each for each in map(Choice.of, _OURS)}
 
-DEFAULT = ("mean", "bias")
+DEFAULT = ("mean", "bias", "chorus")
 IN_PAPER = ("mean", "kmf", "ncf", "multitask", "masda", "tabfm")
 
 Options = Mapping[str, Mapping[str, Any]]

@@ -1,0 +1,1 @@
+"""Our own model: a panel of annotators, their tastes, and a learnt correction."""

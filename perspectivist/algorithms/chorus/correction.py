@@ -1,0 +1,56 @@
+"""A smooth correction of the panel's predictions, learnt from their out-of-fold errors."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from perspectivist.arrays import FloatArray
+
+_LANDMARKS = 200
+_LINEAR_WEIGHT = 0.12
+_FARTHEST = 8.0
+_STRENGTH = 40.0
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """Kernel ridge regression on standardised signals: linear, plus Gaussians on landmarks."""
+
+    centre: FloatArray
+    spread: FloatArray
+    landmarks: FloatArray
+    weights: FloatArray
+
+    @classmethod
+    def fit(
+        cls, signals: FloatArray, errors: FloatArray, rng: np.random.Generator
+    ) -> tuple[Self, FloatArray]:
+        """The correction, and its value for each row had that row been left out."""
+        spread = signals.std(axis=0)
+        blank = cls(signals.mean(axis=0), np.where(spread > 1e-6, spread, 1), signals, errors)
+        chosen = signals[rng.permutation(len(signals))[:_LANDMARKS]]
+        blank = replace(blank, landmarks=blank._standardised(chosen))
+        # Nyström's map makes the penalty that of the kernel itself.
+        values, vectors = np.linalg.eigh(blank._features(chosen)[:, : len(chosen)])
+        whiten = np.eye(len(chosen) + signals.shape[1])
+        whiten[: len(chosen), : len(chosen)] = vectors / np.sqrt(np.maximum(values, 1e-6))
+
+        features = blank._features(signals) @ whiten
+        inverse = np.linalg.inv(features.T @ features + _STRENGTH * np.eye(len(whiten)))
+        weights = inverse @ (features.T @ errors)
+        leverage = np.einsum("ij,ij->i", features @ inverse, features)
+        left_out = errors - (errors - features @ weights) / (1 - leverage)
+        return replace(blank, weights=whiten @ weights), left_out
+
+    def __call__(self, signals: FloatArray) -> FloatArray:
+        return self._features(signals) @ self.weights
+
+    def _standardised(self, signals: FloatArray) -> FloatArray:
+        return np.clip((signals - self.centre) / self.spread, -_FARTHEST, _FARTHEST)
+
+    def _features(self, signals: FloatArray) -> FloatArray:
+        points = self._standardised(signals)
+        squares = np.sum(points**2, axis=1)[:, None] + np.sum(self.landmarks**2, axis=1)
+        distances = (squares - 2 * points @ self.landmarks.T) / points.shape[1]
+        return np.column_stack([np.exp(-distances / 2), _LINEAR_WEIGHT * points])

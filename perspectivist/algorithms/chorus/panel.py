@@ -1,0 +1,184 @@
+"""The panel: each text has a value, and each annotator an offset, a slope and a noise level.
+
+    opinion = offset[annotator] + slope[annotator] × value[text] + noise
+
+A rating only says between which cuts the opinion lay (an ordered probit model). Values are drawn
+toward the wording's guess, offsets toward 0, slopes toward 1 and noise toward everyone's, by
+variances that are estimated too. Texts and annotators are updated in turn by expectation
+propagation (Minka 2001): each rating is weighed against what is known without it.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr
+
+from perspectivist.arrays import FloatArray, IntArray
+
+_NOISE_PRIOR_RATINGS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Ratings as the panel sees them: codes, and the cuts around each opinion."""
+
+    text: IntArray
+    annotator: IntArray
+    lower: FloatArray
+    upper: FloatArray
+
+    def take(self, rows: IntArray) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """What was learnt. Each array of texts or annotators ends with an entry for the unseen.
+
+    Attributes:
+        trend: The intercept and the slope that turn the wording's guess into a value.
+        surplus: Each text's value, less that trend.
+        value_variance: The uncertainty of each text's value.
+        traits: Each annotator's offset and slope, of shape (2, annotators).
+        trait_variances: The variances of both, then their covariance.
+        noise: The variance of each annotator's noise.
+    """
+
+    trend: FloatArray
+    surplus: FloatArray
+    value_variance: FloatArray
+    traits: FloatArray
+    trait_variances: FloatArray
+    noise: FloatArray
+
+    def value(self, text: IntArray, guess: FloatArray) -> FloatArray:
+        value: FloatArray = self.trend[0] + self.trend[1] * guess + self.surplus[text]
+        return value
+
+    def opinion(
+        self, text: IntArray, annotator: IntArray, value: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """The mean and the standard deviation of each pair's opinion."""
+        (offset, slope), doubt = self.traits[:, annotator], self.value_variance[text]
+        of_traits = _variance_from(self.trait_variances[:, annotator], value, doubt)
+        return offset + slope * value, np.sqrt(self.noise[annotator] + of_traits + doubt * slope**2)
+
+
+class PanelFit:
+    """The state of a fit. Arrays with an entry for each rating leave that rating out."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        guess: FloatArray,
+        annotators: int,
+        without: Collection[str],
+        start: "PanelFit | None" = None,
+    ) -> None:
+        self._rows, self._annotators, self._without = rows, annotators + 1, without
+        self._design = np.column_stack([np.ones(len(guess) + 1), np.r_[guess, 0]])
+        self.priors: dict[str, float] = (
+            dict(start.priors)
+            if start
+            else {"value": 0.3, "offset": 0.15, "slope": 0.05, "noise": 0.5}
+        )
+        if "slopes" in without:
+            self.priors["slope"] = 1e-9
+        zeros = np.zeros(len(rows.text))
+        self.value, self._offset, self._slope = zeros, zeros, zeros + 1
+        self._value_variance = zeros + self.priors["value"]
+        self._trait_variance = zeros + self.priors["offset"]
+        self._noise = zeros + self.priors["noise"]
+
+    def run(self, sweeps: int) -> Panel:
+        for _ in range(sweeps):
+            of_texts, of_annotators = self._update_texts(), self._update_annotators()
+            noise = self._update_noise()
+        return Panel(*of_texts, *of_annotators, noise)
+
+    def evidence(self) -> tuple[FloatArray, FloatArray]:
+        """Each rating as a measurement: the opinion's distance from its mean, and the precision."""
+        variance = self._noise + self._trait_variance + self._value_variance * self._slope**2
+        mean, sd = self._offset + self._slope * self.value, np.sqrt(variance)
+        low, high = (self._rows.lower - mean) / sd, (self._rows.upper - mean) / sd
+        # Mirrored into the lower tail, where `ndtr` keeps its digits.
+        side = np.where(low > 0, -1.0, 1.0)
+        mass = np.maximum(np.abs(ndtr(side * high) - ndtr(side * low)), 1e-200)
+        at_low, at_high = (np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi) / mass for x in (low, high))
+        pull = at_low - at_high
+        learnt = np.clip(pull**2 + high * at_high - low * at_low, 1e-4, 1)
+        return sd * pull / learnt, learnt / variance
+
+    def _update_texts(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        text, prior = self._rows.text, self.priors["value"]
+        residual, precision = self.evidence()
+        weight = self._slope / (1 / precision - self._value_variance * self._slope**2)
+        own = np.stack([weight * self._slope, weight * (residual + self._slope * self.value)])
+        known, pull = sums = _sums(text, own, len(self._design))
+
+        kept = 1 / (1 + prior * known)
+        moments = (self._design.T * known * kept) @ self._design + np.eye(2)
+        trend = np.linalg.solve(moments, self._design.T @ (pull * kept))
+        expected = self._design @ trend
+        surprise = (pull - known * expected) * kept
+        prior *= (surprise @ surprise + 1) / (known @ kept + 1)
+        prior = self.priors["value"] = float(np.clip(prior, 1e-3, 10))
+
+        others_known, others_pull = sums[:, text] - own
+        self._value_variance = 1 / (1 / prior + others_known)
+        self.value = (expected[text] / prior + others_pull) * self._value_variance
+        variance = 1 / (1 / prior + known)
+        return trend, (pull - known * expected) * variance, variance
+
+    def _update_annotators(self) -> tuple[FloatArray, FloatArray]:
+        annotator, value = self._rows.annotator, self.value
+        residual, precision = self.evidence()
+        weight = 1 / (1 / precision - self._trait_variance)
+        gap = residual + self._offset + (self._slope - 1) * value
+        own = weight * np.stack([np.ones_like(value), value, value**2, gap, gap * value])
+        sums = _sums(annotator, own, self._annotators)
+
+        (self._offset, self._slope), variances = self._regress(sums[:, annotator] - own)
+        self._trait_variance = _variance_from(variances, value, self._value_variance)
+        traits, variances = self._regress(sums)
+        self._reestimate("offset", traits[0], variances[0], most=10)
+        if "slopes" not in self._without:
+            self._reestimate("slope", traits[1] - 1, variances[1], most=0.3)
+        return traits, variances
+
+    def _regress(self, sums: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Offsets and slopes with their variances, from the sums of a weighted regression."""
+        weight, value, square, gap, product = sums
+        weight, square = weight + 1 / self.priors["offset"], square + 1 / self.priors["slope"]
+        variances = np.stack([square, weight, -value]) / (weight * square - value**2)
+        offset = variances[0] * gap + variances[2] * product
+        return np.stack([offset, 1 + variances[2] * gap + variances[1] * product]), variances
+
+    def _reestimate(self, name: str, means: FloatArray, variances: FloatArray, most: float) -> None:
+        """MacKay's update, with one imagined annotator for when there are few."""
+        determined = np.sum(1 - variances / self.priors[name])
+        self.priors[name] = float(np.clip((means @ means + 0.1) / (determined + 1), 1e-3, most))
+
+    def _update_noise(self) -> FloatArray:
+        residual, precision = self.evidence()
+        share = self._noise * precision
+        own = np.stack([(share * residual) ** 2, share])
+        level = self.priors["noise"] = float(np.clip(own[0].sum() / own[1].sum(), 0.02, 10))
+        imagined = 1e12 if "noise" in self._without else _NOISE_PRIOR_RATINGS
+        sums = _sums(self._rows.annotator, own, self._annotators)
+        sums += np.array([[imagined * level], [imagined]])
+        self._noise = np.divide(*(sums[:, self._rows.annotator] - own))
+        noise: FloatArray = sums[0] / sums[1]
+        return noise
+
+
+def _variance_from(traits: FloatArray, value: FloatArray, doubt: FloatArray) -> FloatArray:
+    """What the uncertainty of an offset and a slope adds to the variance of an opinion."""
+    variance: FloatArray = traits[0] + traits[1] * (value**2 + doubt) + 2 * traits[2] * value
+    return variance
+
+
+def _sums(codes: IntArray, columns: FloatArray, groups: int) -> FloatArray:
+    return np.stack([np.bincount(codes, column, groups) for column in columns], dtype=np.float64)

@@ -1,0 +1,135 @@
+"""All that is known of a pair, as the few numbers that the correction learns from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from perspectivist.algorithms.chorus.ladder import Ladder
+from perspectivist.algorithms.chorus.panel import Panel, PanelFit, Rows
+from perspectivist.algorithms.chorus.solving import Single, conjugate_gradients
+from perspectivist.arrays import FloatArray, IntArray
+
+_TASTE_STRENGTH = 10.0
+_TASTE_STEPS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Asked:
+    """Pairs as codes, with -1 for the unseen, and the description of each pair's text."""
+
+    text: IntArray
+    annotator: IntArray
+    described: Single
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The panel's view of some pairs.
+
+    Attributes:
+        rating: Its expected rating.
+        sd: The standard deviation of the opinion.
+        signals: What the correction may use, of shape (pairs, signals).
+    """
+
+    rating: FloatArray
+    sd: FloatArray
+    signals: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """What some ratings say of each text and annotator. The last row is for the unseen.
+
+    Attributes:
+        tastes: How the topics shift an annotator's opinion, then how they turn their slope, of
+            shape (2, annotators, topics).
+        text_habits: Plain statistics of each text's ratings.
+        annotator_habits: The same of each annotator's.
+    """
+
+    panel: Panel
+    tastes: Single
+    text_habits: FloatArray
+    annotator_habits: FloatArray
+
+    @classmethod
+    def of(
+        cls,
+        fit: PanelFit,
+        panel: Panel,
+        rows: Rows,
+        places: FloatArray,
+        described: Single,
+        without: Collection[str],
+    ) -> Self:
+        """Add the tastes and habits to a fitted panel. `places` are the ratings, from 0 to 1."""
+        annotators, topics = len(panel.noise), described[rows.text, 1:]
+        tastes = np.zeros((2, annotators, topics.shape[1]), np.float32)
+        if "tastes" not in without:
+            of_each = partial(_by_annotator, rows.annotator, annotators, *fit.evidence())
+            tastes = np.stack([of_each(topics), of_each(topics * fit.value[:, None])])
+        habits = (
+            _habits(rows.text, len(panel.surplus), places),
+            _habits(rows.annotator, annotators, places),
+        )
+        return cls(panel, tastes, *(each * ("habits" not in without) for each in habits))
+
+    def read(self, asked: Asked, ladder: Ladder) -> Reading:
+        text, annotator = asked.text, asked.annotator
+        guess, topics = asked.described[:, 0].astype(np.float64), asked.described[:, 1:]
+        value = self.panel.value(text, guess)
+        mean, sd = self.panel.opinion(text, annotator, value)
+        rating = ladder.expected(mean, sd)
+        shift, turn = np.einsum("kpt,pt->kp", self.tastes[:, annotator], topics)
+        # How far the rating moves with the opinion: hardly, at an end of the scale.
+        response = ladder.expected(mean + 0.5, sd) - rating
+        signals = [rating, sd, value, guess, *self.panel.traits[:, annotator]]
+        signals += [response * shift, response * turn * value]
+        habits = self.text_habits[text], self.annotator_habits[annotator]
+        return Reading(rating, sd, np.column_stack([*signals, *habits]))
+
+
+def _by_annotator(
+    annotator: IntArray,
+    annotators: int,
+    residual: FloatArray,
+    precision: FloatArray,
+    features: FloatArray | Single,
+) -> Single:
+    """Each annotator's own ridge regression of their residuals on the features."""
+    columns, rows = features.astype(np.float32), np.arange(len(annotator))
+    weights = (precision / precision.mean()).astype(np.float32)
+    total = sparse.csr_array((weights, (annotator, rows)), shape=(annotators, len(rows)))
+    products = columns * residual[:, None].astype(np.float32)
+    targets, information = total @ products, total @ columns**2
+    by_chance = total @ (weights[:, None] * products**2)
+    # A topic on which annotators differ by more than chance is shrunk less.
+    excess = np.sum(targets**2 - by_chance, axis=0) - 2 * np.sqrt(2 * np.sum(by_chance**2, axis=0))
+    variance = np.maximum(excess, 0) / (np.sum(information**2, axis=0) + 1e-9)
+    strength = 1 / (1 / _TASTE_STRENGTH + variance[:, None] * np.float32(precision.mean()))
+
+    def apply(x: Single) -> Single:
+        fitted = np.einsum("pt,pt->p", columns, np.ascontiguousarray(x.T)[annotator])
+        image: Single = (total @ (columns * fitted[:, None])).T + strength * x
+        return image
+
+    return conjugate_gradients(apply, targets.T, _TASTE_STEPS).T
+
+
+def _habits(codes: IntArray, groups: int, places: FloatArray) -> FloatArray:
+    """How little is known; then the mean, the spread and the use of either end, all shrunk."""
+    sizes = np.bincount(codes, minlength=groups) + 1
+
+    def mean(values: FloatArray) -> FloatArray:
+        means: FloatArray = (np.bincount(codes, values, groups) + values.mean()) / sizes
+        return means
+
+    level = mean(places)
+    spread = np.sqrt(np.maximum(mean(places**2) - level**2, 0))
+    ends = (mean((places == end).astype(np.float64)) for end in (0, 1))
+    return np.column_stack([1 / np.sqrt(sizes), level, spread, *ends])

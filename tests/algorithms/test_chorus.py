@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import truncnorm
+from sklearn.feature_extraction.text import CountVectorizer
+
+from perspectivist.algorithms.chorus.correction import Correction
+from perspectivist.algorithms.chorus.intervals import shortest
+from perspectivist.algorithms.chorus.ladder import Ladder
+from perspectivist.algorithms.chorus.ngrams import count_ngrams
+from perspectivist.algorithms.chorus.panel import PanelFit, Rows
+from perspectivist.data.scale import Scale
+from perspectivist.data.simulate import simulate_panel
+from perspectivist.data.splits import Scheme, split
+from tests.panels import fitted, ratings_of, small_panel
+
+
+def test_ngrams_are_counted_like_scikit_learns():
+    text = "the theme then, 文本文本 שלום"
+    theirs = CountVectorizer(analyzer="char_wb", ngram_range=(3, 4)).fit_transform([text]).data
+    ours = count_ngrams([text, "", "THE  Theme\nthen, 文本文本 שלום"])
+    words = [f" {word} " for word in text.split()]
+    grams = [w[i : i + n] for w in words for n in range(1, 6) for i in range(len(w) - n + 1)]
+    counts = np.unique([each for each in grams if each != " "], return_counts=True)
+    assert sorted(ours[[0]].data) == sorted(counts[1])
+    assert sorted(theirs) == sorted(
+        n for gram, n in zip(*counts, strict=True) if len(gram) in (3, 4)
+    )
+    assert (ours[[1]].nnz, (ours[[0]] != ours[[2]]).nnz) == (0, 0)
+
+
+def test_a_rating_is_read_as_scipys_truncated_normal():
+    lower, upper = np.array([-30, -0.3, 2.5]), np.array([-1, 0.4, 30])
+    fit = PanelFit(Rows(np.arange(3), np.arange(3), lower, upper), np.zeros(3), 3, ())
+    (residual, precision), variance = fit.evidence(), 0.5 + 0.15 + 0.3
+    expected = truncnorm(lower / variance**0.5, upper / variance**0.5, scale=variance**0.5)
+    assert residual * precision * variance == pytest.approx(expected.mean())
+    assert variance * (1 - precision * variance) == pytest.approx(expected.var())
+
+
+def test_the_panel_recovers_planted_traits():
+    rng = np.random.default_rng(0)
+    offset, slope, noise = rng.normal(0, 0.5, 20), rng.normal(1, 0.4, 20), rng.uniform(0.2, 1, 20)
+    opinions = offset + slope * rng.normal(size=(300, 1)) + noise * rng.normal(size=(300, 20))
+    values = 1 + np.digitize(opinions, [-1.5, -0.5, 0.5, 1.5])
+    rows = [(f"t{t}", f"a{a:02d}", value) for (t, a), value in np.ndenumerate(values)]
+    panel = fitted("chorus", ratings_of(rows))[0].parameters.knowledge.panel
+    for found, planted in zip(
+        [*panel.traits, panel.noise**0.5], [offset, slope, noise], strict=True
+    ):
+        assert np.corrcoef(found[:-1], planted)[0, 1] > 0.95
+
+
+@pytest.mark.parametrize("words", [("awful", "lovely"), ("糟糕", "可爱"), ("فظيع", "جميل")])
+def test_a_new_text_is_judged_by_its_wording_in_any_script(words):
+    rows = [(f"{t}{words[t % 2]}{t}", who, 1 + 4 * (t % 2)) for t in range(60) for who in "abc"]
+    asked = ratings_of([(f"{n}x{word}", "a", 1) for n, word in enumerate(words)])
+    low, high = fitted("chorus", ratings_of(rows))[0].predict(asked.pairs)
+    assert low < 2 < 4 < high
+
+
+def test_the_corrections_left_out_values_are_those_of_a_refit():
+    rng = np.random.default_rng(0)
+    signals, errors = rng.normal(size=(50, 3)), rng.normal(size=50)
+    _, left_out = Correction.fit(signals, errors, np.random.default_rng(1))
+    # A row that is given its own left-out value has no pull on the fit.
+    neutral, _ = Correction.fit(signals, np.r_[left_out[0], errors[1:]], np.random.default_rng(1))
+    assert neutral(signals)[0] == pytest.approx(left_out[0])
+
+
+def test_intervals_are_the_shortest_that_hold_the_mass():
+    ladder, rng = Ladder.of(small_panel()), np.random.default_rng(0)
+    shares = rng.dirichlet(np.full(5, 0.5), 200)
+    runs = [(i, j) for i in range(5) for j in range(i, 5)]
+    best = [
+        min(
+            (r for r in runs if row[r[0] : r[1] + 1].sum() >= 0.8),
+            key=lambda r: (r[1] - r[0], -row[r[0] : r[1] + 1].sum()),
+        )
+        for row in shares
+    ]
+    lower, upper = 1 + np.transpose(best)
+    np.testing.assert_array_equal(
+        shortest(ladder, shares, (lower + upper) / 2, 0.8), [lower, upper]
+    )
+
+
+@pytest.mark.parametrize("scheme", ["fixed-fifth", "new-texts"])
+@pytest.mark.parametrize("continuous", [False, True])
+def test_intervals_cover_and_distributions_have_the_prediction_as_their_mean(scheme, continuous):
+    ratings = simulate_panel(texts=800, annotators=30, per_text=6)
+    if continuous:
+        jitter = np.random.default_rng(0).uniform(-0.5, 0.5, len(ratings))
+        ratings = replace(ratings, values=ratings.values + jitter, scale=Scale(0.5, 5.5))
+    made = split(ratings, Scheme(scheme), 0)
+    model, test = fitted("chorus", made.train())[0], made.test()
+    prediction, (lower, upper) = model.predict(test.pairs), model.predict_interval(test.pairs)
+    assert 0.86 < np.mean((lower <= test.values) & (test.values <= upper)) < 0.94
+    assert ((lower <= prediction) & (prediction <= upper)).all()
+    shares = model.distribution(test.pairs)
+    assert (shares @ shares.columns).to_numpy() == pytest.approx(prediction, abs=0.01)
