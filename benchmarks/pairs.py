@@ -13,7 +13,7 @@ import perspectivist
 from perspectivist.arrays import FloatArray
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
-from perspectivist.data.splits import paper_split
+from perspectivist.data.splits import Scheme, split
 
 # Takes the training and test ratings, the seed, and whether this is only to warm up.
 Side = Callable[[Ratings, Ratings, int, bool], FloatArray]
@@ -45,8 +45,8 @@ def compare(
 
 
 def _measure(side: Side, ratings: Ratings, seed: int) -> tuple[float, float]:
-    split = paper_split(clean(ratings, seed), seed)
-    train, test = split.train(), split.test()
+    made = split(clean(ratings, seed), Scheme(), seed)
+    train, test = made.train(), made.test()
     side(train, test, seed, True)
     with threadpool_limits(1):
         started = time.process_time()

@@ -11,31 +11,40 @@ from perspectivist.errors import InputError, PerspectivistError
 if TYPE_CHECKING:
     from perspectivist.catalog.loading import load
     from perspectivist.data.ratings import Ratings
+    from perspectivist.prediction.model import Model, fit, load_model
     from perspectivist.readers.api import read, read_all
-    from perspectivist.study.api import run
+    from perspectivist.study.api import run, withhold
     from perspectivist.study.result import Run, open_run
 
 __all__ = [
     "InputError",
+    "Model",
     "PerspectivistError",
     "Ratings",
     "Run",
+    "fit",
     "load",
+    "load_model",
     "open_run",
     "read",
     "read_all",
     "run",
+    "withhold",
 ]
 
 # Loaded on first use, so that the command line starts at once.
 _HOMES = {
+    "Model": "prediction.model",
     "Ratings": "data.ratings",
     "Run": "study.result",
+    "fit": "prediction.model",
     "load": "catalog.loading",
+    "load_model": "prediction.model",
     "open_run": "study.result",
     "read": "readers.api",
     "read_all": "readers.api",
     "run": "study.api",
+    "withhold": "study.api",
 }
 
 

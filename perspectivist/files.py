@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 UNFINISHED = ".*.unfinished"
+LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", ".gitkeep"}
 
 
 @contextmanager
@@ -29,8 +31,13 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text atomically."""
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file atomically."""
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(content)
 
 
 def write_parquet(path: Path, table: pa.Table, metadata: dict[str, str] | None = None) -> None:
@@ -42,3 +49,13 @@ def write_parquet(path: Path, table: pa.Table, metadata: dict[str, str] | None =
         writer.write_table(table)
         if metadata:
             writer.add_key_value_metadata(metadata)
+
+
+def write_frame(path: Path, frame: pd.DataFrame) -> None:
+    """Write a DataFrame's columns as Parquet, atomically."""
+    write_parquet(path, pa.Table.from_pandas(frame, preserve_index=False))
+
+
+def read_frame(path: Path) -> pd.DataFrame:
+    """Read a Parquet file, or a folder of them."""
+    return pd.read_parquet(path)

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from perspectivist.errors import InputError, quote
-from perspectivist.inference.analysis import Calls
+from perspectivist.inference.calls import Calls
 from perspectivist.study.execution import Executor, Observer
 from perspectivist.study.folder import RunFolder
 from perspectivist.study.shards import ShardJob

@@ -12,9 +12,9 @@ from mlflow.entities import Run as MlflowRun
 from mlflow.exceptions import MlflowException
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
+from perspectivist.inference.hypotheses import verdicts
 from perspectivist.inference.summary import Summary
-from perspectivist.inference.verdicts import verdicts
-from perspectivist.study.folder import TRIALS, RunFolder
+from perspectivist.study.folder import SUMMARY, TRIALS, RunFolder
 from perspectivist.study.manifest import Manifest, Status, TrialRecord
 from perspectivist.study.parts import read_table
 from ray_jobs.mlflow_artifacts import TABLE_TAG, log_annotator_errors
@@ -50,12 +50,12 @@ class Store:
         said = {"reason": trial.reason, "partial": dataset.partial, "warnings": trial.warnings}
         tags |= {name: _text(value) for name, value in said.items() if value}
         tags |= TABLE_TAG if trial.status == "done" else {}
-        name = f"{trial.label} on {dataset.label}, seed {trial.seed}"
+        name = f"{trial.label} on {dataset.label}, {trial.case}"
         run_id = self._create(name, tags, trial.seconds).info.run_id
 
         params = trial.model_dump(include={"dataset", "algorithm", "algorithm_family", "seed"})
         params |= {"dataset_family": dataset.family, "simulated": dataset.simulated}
-        params |= {"partial": bool(dataset.partial)}
+        params |= {"partial": bool(dataset.partial), **trial.condition}
         params |= {f"option.{name}": value for name, value in trial.options.items()}
         params |= {f"chosen.{name}": value for name, value in trial.details.items()}
         self._log(run_id, trial.metrics | {"seconds": trial.seconds}, params)
@@ -92,7 +92,7 @@ class Store:
                 metrics[f"beta_{verdict.hypothesis.term}"] = verdict.estimate.coef
                 metrics[f"beta_{verdict.hypothesis.term}_se"] = verdict.estimate.se
         self._log(run_id, metrics, {})
-        for path in (self._folder.manifest, self._folder.summary):
+        for path in (self._folder.manifest, self._folder.file(SUMMARY)):
             if path.exists():
                 self._client.log_artifact(run_id, str(path))
         self._client.set_terminated(run_id, "FAILED" if metrics["trials_failed"] else "FINISHED")

@@ -10,6 +10,7 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_columns
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
+from perspectivist.data.splits import Scheme, split
 
 
 def ratings_of(rows, scale=(1, 5), **origin):
@@ -25,6 +26,10 @@ def rows_of(ratings):
 
 def small_panel(seed=0, texts=120):
     return simulate_panel(texts=texts, annotators=30, per_text=6, seed=seed)
+
+
+def paper_split(ratings, seed):
+    return split(ratings, Scheme("paper"), seed)
 
 
 def panel_file(path, seed=0, shuffle=None):

@@ -59,6 +59,7 @@ def load_dataset(slug: str, data_dir: Path | None) -> Ratings:
         name=dataset.slug,
         family=dataset.family,
         partial=copy.partial,
+        in_catalogue=True,
         sample=PAPER_SAMPLE if dataset.in_paper else None,
         notes=(*dataset.corpus.notes, *copy.alterations()),
     )

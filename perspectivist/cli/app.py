@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from perspectivist.cli import datasets, files, results, run
+from perspectivist.cli import datasets, files, models, results, run
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
 
@@ -22,6 +22,9 @@ for command in (
     run.run,
     files.inspect,
     files.convert,
+    models.fit,
+    models.predict,
+    run.withhold,
     results.analyze,
     results.score,
     results.report,

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 
 from perspectivist.algorithms.protocol import Cost
-from perspectivist.catalog.registry import DATASETS
 from perspectivist.cli.console import print_table, say
 from perspectivist.data.origin import Origin
 from perspectivist.errors import counted
 from perspectivist.inference.summary import label
-from perspectivist.study.plan import Plan, Trial
+from perspectivist.study.plan import Plan
+from perspectivist.study.work import Trial
 
 _WORTH_SAYING_SECONDS = 30
 
@@ -21,14 +21,14 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
             say(f"{origin.name} is simulated: a program made these ratings up.", "yellow")
         if origin.partial:
             say(f"{origin.label}: {origin.partial}", "yellow")
-    _print_catalogue_notes([origin for origin in origins if origin.name in DATASETS])
+    _print_catalogue_notes([origin for origin in origins if origin.in_catalogue])
     for reason, names in by_reason(plan.datasets.skipped).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
     _print_algorithms(plan)
     say(
         f"{counted(len(origins), 'dataset')} × {counted(len(config.set), 'algorithm')} × "
         f"{counted(config.seeds, 'seed')}: {counted(len(plan.trials), 'trial')}, on the "
-        f"{config.split} split.",
+        f"{plan.scheme} split.",
         "bold",
     )
     pending = [trial for trial in plan.trials if trial.trial_id not in done]

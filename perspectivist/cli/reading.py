@@ -1,18 +1,13 @@
 """The options that every command shares if it reads a user's file."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
 
-import typer
-
+from perspectivist.cli.flags import Flags, sharing
 from perspectivist.readers.options import ReadOptions
 
 _SEVERAL, _ONE, _FILE = list[str] | None, str | None, Path | None
 
-_FLAGS: dict[str, tuple[Any, str, str]] = {
+_FLAGS: Flags = {
     "text": (_SEVERAL, "COLUMN", "The text that was rated. Repeatable; * is allowed."),
     "annotator": (_SEVERAL, "COLUMN", "Who rated. Several columns: one for each annotator."),
     "rating": (_SEVERAL, "COLUMN", "The rating. Several columns: several questions."),
@@ -32,26 +27,4 @@ _FLAGS: dict[str, tuple[Any, str, str]] = {
     "dates": (_ONE, "ORDER", "How to read 01/02/2024: day-first or month-first."),
 }
 
-
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the reading flags, and pass them to it as `reading: ReadOptions`."""
-
-    @wraps(command)
-    def with_flags(*arguments: Any, **named: Any) -> None:
-        flags = {name: named.pop(name, None) for name in _FLAGS}
-        command(*arguments, **named, reading=ReadOptions.checked(**flags))
-
-    signature = inspect.signature(command, eval_str=True)
-    own = [each for each in signature.parameters.values() if each.name != "reading"]
-    parameters = [*own, *map(_parameter, _FLAGS)]
-    with_flags.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_flags
-
-
-def _parameter(name: str) -> inspect.Parameter:
-    kind, metavar, meaning = _FLAGS[name]
-    flag = typer.Option(f"--{name}", metavar=metavar, help=meaning, rich_help_panel="Reading files")
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, flag]
-    )
+with_reading_options = sharing("reading", ReadOptions.checked, {"Reading files": _FLAGS})

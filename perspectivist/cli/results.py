@@ -6,10 +6,14 @@ from typing import Annotated
 import typer
 
 from perspectivist.cli.console import AsJson, print_json, print_table, say
+from perspectivist.cli.studies import REAL_NAMES
+
+RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
+RealNames = Annotated[bool, typer.Option("--real-names", help=REAL_NAMES)]
 
 
 def analyze(
-    table: Annotated[Path, typer.Argument(help="A per-annotator table, as CSV or Parquet.")],
+    table: Annotated[Path, typer.Argument(help="A per-annotator table, or a run folder.")],
     seed: Annotated[
         int | None, typer.Option(min=0, help="Decides the bootstrap: by default the table's first.")
     ] = None,
@@ -17,27 +21,25 @@ def analyze(
 ) -> None:
     """Fit the regression and its checks on per-annotator errors."""
     from perspectivist.cli.findings import print_summary
-    from perspectivist.inference.analysis import analyse
-    from perspectivist.inference.table import read_errors
+    from perspectivist.study.reanalysis import reanalyse
 
-    errors = read_errors(table)
-    summary = analyse(errors, abs(int(errors["seed"].min())) if seed is None else seed)
+    summary = reanalyse(table, seed)
     if as_json:
         print_json(summary.model_dump(mode="json"))
     else:
         print_summary(summary)
 
 
-def report(run: Annotated[Path, typer.Argument(help="A run folder.")]) -> None:
+def report(run: RunPath, real_names: RealNames = False) -> None:
     """Rebuild a run's report."""
     from dashboards.report import write_report
     from perspectivist.study.result import open_run
 
-    say(f"Report: {write_report(open_run(run))}")
+    say(f"Report: {write_report(open_run(run), real_names=real_names)}")
 
 
 def score(
-    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    run: RunPath,
     predictions: Annotated[
         Path, typer.Argument(help="A table of dataset, text_id, annotator and prediction.")
     ],

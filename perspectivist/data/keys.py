@@ -70,6 +70,13 @@ class Keys:
         """The sum of a per-row quantity for each name."""
         return np.bincount(self.codes, values, minlength=self.count).astype(np.float64, copy=False)
 
+    def ranks(self, values: FloatArray) -> IntArray:
+        """Each row's place, from 0, among the rows of its name, by ascending value."""
+        order, sizes = np.lexsort((values, self.codes)), self.sizes()
+        ranks = np.empty(len(order), np.intp)
+        ranks[order] = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return ranks
+
     def to_arrow(self) -> pa.DictionaryArray:
         """The column for an Arrow table, without repeating any name in memory."""
         return pa.DictionaryArray.from_arrays(

@@ -22,6 +22,7 @@ class Origin(Record):
         family: Datasets of one family share texts or annotators, and are resampled together.
         partial: Why this copy is not the whole dataset, if it is not.
         simulated: Whether a program made the ratings up.
+        in_catalogue: Whether it is a public dataset of ours, and not a user's file.
         sample: Limits that cleaning applies. Only the paper's datasets have any.
         dropped: The number of rows left out, by reason.
         notes: Choices made in reading that the user should know of.
@@ -31,6 +32,7 @@ class Origin(Record):
     family: str
     partial: str | None = None
     simulated: bool = False
+    in_catalogue: bool = False
     sample: Sample | None = None
     dropped: dict[str, int] = Field(default_factory=dict)
     notes: tuple[str, ...] = ()

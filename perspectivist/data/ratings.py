@@ -75,6 +75,7 @@ class Ratings:
         origin: The dataset's name, and what was dropped from it.
         wording: The wording of each row's text, if `texts` holds items.
         attributes: What is known of the annotators, as text, indexed by their names.
+        with_repeats: These ratings and the earlier ones that they replaced, if there were any.
     """
 
     texts: Keys
@@ -84,6 +85,7 @@ class Ratings:
     origin: Origin
     wording: Keys | None = None
     attributes: pd.DataFrame | None = None
+    with_repeats: Ratings | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -123,7 +125,11 @@ def from_columns(
     """Build ratings from valid columns in any row order. An item must have one wording."""
     # Adding zero turns -0.0 into 0.0, which would otherwise sort either way.
     numbers = np.asarray(values, dtype=np.float64) + 0.0
-    ratings = _assemble(texts, annotators, numbers, items, scale, origin)
+    return in_order(_assemble(texts, annotators, numbers, items, scale, origin))
+
+
+def in_order(ratings: Ratings) -> Ratings:
+    """The rows sorted by text, annotator and rating."""
     return ratings.take(np.lexsort((ratings.values, ratings.pairs.codes())))
 
 

@@ -8,12 +8,16 @@ from perspectivist.data.scale import Scale
 from perspectivist.seeds import generator
 
 _CUTS = (-1.2, -0.4, 0.4, 1.2)
-_NOISE = 0.5
 _SHIFT = 2.0
 
 
 def simulate_panel(
-    *, texts: int = 2000, annotators: int = 100, per_text: int = 10, seed: int = 0
+    *,
+    texts: int = 2000,
+    annotators: int = 100,
+    per_text: int = 10,
+    noise: float = 0.5,
+    seed: int = 0,
 ) -> Ratings:
     """Simulate ratings from 1 to 5 by a panel in which three annotators in ten differ.
 
@@ -31,7 +35,7 @@ def simulate_panel(
     seen += shifted * np.where(annotator % 20 < 10, _SHIFT, -_SHIFT)
     seen[reversing & political] *= -1
     seen[random] = rng.normal(size=random.sum())
-    values = 1 + np.digitize(seen + rng.normal(scale=_NOISE, size=len(text)), _CUTS)
+    values = 1 + np.digitize(seen + rng.normal(scale=noise, size=len(text)), _CUTS)
 
     wording = np.array(
         [f"Simulated text {i} about {'cooking' if i % 2 else 'politics'}" for i in range(texts)]

@@ -1,44 +1,72 @@
-"""How each annotator rated in training: how much they disagree, and how little they rate."""
+"""How each annotator rates: how much they disagree, and how little they rate."""
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import FloatArray
+from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
+from perspectivist.data.splits import CROSSFIT, Split
 
 # Equal shares that were summed in different orders differ by about 1e-16.
 _CONSTANT = 1e-12
 
 
-def behaviour(train: Ratings, texts: int) -> pd.DataFrame:
-    """Disagreement, sparsity and their z-scores, indexed by annotator.
-
-    Args:
-        train: The training ratings, one for each pair of a text and an annotator.
-        texts: The number of texts in the whole dataset.
-    """
-    differs, skips = disagreement(train), 1 - train.annotators.sizes() / texts
-    columns = {
-        "disagreement": differs,
-        "sparsity": skips,
-        "z_disagreement": z_scores(differs),
-        "z_sparsity": z_scores(skips),
-    }
-    return pd.DataFrame(columns, index=train.annotators.names)
+def behaviour(split: Split) -> pd.DataFrame:
+    """Disagreement, sparsity and their z-scores, indexed by annotator."""
+    seen, names = training_ratings(split), split.ratings.annotators.names
+    table = pd.DataFrame(
+        {
+            "disagreement": per_annotator(seen.annotators, disagreements(seen)),
+            "sparsity": 1 - seen.annotators.sizes() / split.ratings.texts.count,
+        },
+        index=seen.annotators.names,
+    )
+    table = table.reindex(names).fillna({"sparsity": 1.0})
+    return table.assign(**{f"z_{name}": z_scores(table[name].to_numpy()) for name in table})
 
 
-def disagreement(ratings: Ratings) -> FloatArray:
-    """For each annotator, the share of a text's other raters who differ, averaged over texts.
+def distance_scores(split: Split) -> pd.DataFrame:
+    """The distance-based disagreement and its z-score, indexed by annotator."""
+    seen = training_ratings(split)
+    distance = per_annotator(seen.annotators, distances(seen))
+    return pd.DataFrame(
+        {"distance": distance, "z_distance": z_scores(distance)}, index=seen.annotators.names
+    )
 
-    Texts with one rating are left out; an annotator who has no others gets NaN.
-    """
-    levels, level = np.unique(ratings.values, return_inverse=True)
-    cells = ratings.texts.codes * len(levels) + level
-    _, cell, cell_sizes = np.unique(cells, return_inverse=True, return_counts=True)
-    raters = ratings.texts.sizes()[ratings.texts.codes]
-    shares = (raters - cell_sizes[cell]) / np.maximum(raters - 1, 1)
-    shared_texts = ratings.annotators.sums(raters > 1)
-    return ratings.annotators.sums(shares) / np.where(shared_texts > 0, shared_texts, np.nan)
+
+def training_ratings(split: Split) -> Ratings:
+    """Under cross-fitting, every rating trains in some fold."""
+    return split.ratings if split.scheme.name == CROSSFIT else split.train()
+
+
+def disagreements(ratings: Ratings) -> FloatArray:
+    """For each rating, the share of its text's other raters who differ; NaN without any."""
+    return (ratings.texts.sizes()[ratings.texts.codes] - alike(ratings)) / _others(ratings)
+
+
+def alike(ratings: Ratings) -> IntArray:
+    """For each rating, how many of its text's ratings have its value, itself included."""
+    *_, sizes, cell = _cells(ratings)
+    return sizes[cell]
+
+
+def distances(ratings: Ratings) -> FloatArray:
+    """For each rating, its mean distance from its text's others, as a share of the scale."""
+    text, value, sizes, cell = _cells(ratings)
+    value = (value - ratings.scale.low) / ratings.scale.width
+    # The cells ascend within a text, so running sums tell those below from those above.
+    by_text = pd.DataFrame({"count": sizes, "sum": sizes * value}).groupby(text)
+    count, total = (2 * by_text.cumsum() - by_text.transform("sum")).to_numpy().T
+    mean: FloatArray = (value * count - total)[cell] / _others(ratings)
+    return mean
+
+
+def per_annotator(annotators: Keys, values: FloatArray) -> FloatArray:
+    """Each annotator's mean of the values that are defined; NaN if none is."""
+    defined = ~np.isnan(values)
+    counts = annotators.sums(defined)
+    return annotators.sums(np.where(defined, values, 0)) / np.where(counts > 0, counts, np.nan)
 
 
 def z_scores(values: FloatArray) -> FloatArray:
@@ -48,3 +76,17 @@ def z_scores(values: FloatArray) -> FloatArray:
         return np.where(np.isnan(values), np.nan, 0.0)
     scores: FloatArray = (values - defined.mean()) / defined.std()
     return scores
+
+
+def _cells(ratings: Ratings) -> tuple[IntArray, FloatArray, IntArray, IntArray]:
+    """Each distinct text and value, ascending, with its size; and the cell of each rating."""
+    level, levels = pd.factorize(ratings.values, sort=True)
+    cells, cell, sizes = np.unique(
+        ratings.texts.codes * len(levels) + level, return_inverse=True, return_counts=True
+    )
+    return cells // len(levels), levels[cells % len(levels)], sizes, cell
+
+
+def _others(ratings: Ratings) -> FloatArray:
+    raters = ratings.texts.sizes()
+    return np.where(raters > 1, raters - 1, np.nan)[ratings.texts.codes]

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from perspectivist.arrays import FloatArray
+from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
-from perspectivist.evaluation.behaviour import z_scores
+from perspectivist.evaluation.behaviour import alike, z_scores
 
 
 def annotator_errors(
@@ -42,3 +43,20 @@ def trial_metrics(errors: pd.DataFrame) -> dict[str, float]:
         "test_ratings": float(errors["n_test"].sum()),
         "test_annotators": float(len(errors)),
     }
+
+
+def interval_metrics(
+    ratings: Ratings, rows: IntArray, lower: ArrayLike, upper: ArrayLike
+) -> dict[str, float]:
+    """How many of these rows' ratings lie in their intervals, and how wide those are."""
+    low, high, agreeing = np.asarray(lower), np.asarray(upper), alike(ratings)
+    covered = (low <= ratings.values[rows]) & (ratings.values[rows] <= high)
+    metrics = {
+        "coverage": covered.mean(),
+        "interval_width": np.mean(high - low) / ratings.scale.width,
+    }
+    modal = np.zeros(ratings.texts.count, np.intp)
+    np.maximum.at(modal, ratings.texts.codes, agreeing)
+    if (off_mode := (agreeing < modal[ratings.texts.codes])[rows]).any():
+        metrics["coverage_off_mode"] = covered[off_mode].mean()
+    return {name: float(value) for name, value in metrics.items()}

@@ -1,27 +1,42 @@
-"""Fitting one algorithm on one split, and scoring it."""
+"""One algorithm on every fold of a split, and its scores."""
 
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import ThreadpoolController
 
 from perspectivist.algorithms.choice import Choice
-from perspectivist.algorithms.protocol import Algorithm, Context
-from perspectivist.arrays import BoolArray, FloatArray
-from perspectivist.data.keys import UNSEEN
-from perspectivist.data.ratings import Pairs, Ratings
-from perspectivist.data.splits import Split
-from perspectivist.errors import PerspectivistError
+from perspectivist.algorithms.protocol import Context
+from perspectivist.data.splits import CROSSFIT, Fold, Split
 from perspectivist.evaluation.behaviour import behaviour
-from perspectivist.evaluation.metrics import annotator_errors, trial_metrics
-from perspectivist.evaluation.soft_labels import checked, soft_label_metrics
+from perspectivist.evaluation.fitting import OPTIONAL, fit_and_ask
+from perspectivist.evaluation.metrics import annotator_errors, interval_metrics, trial_metrics
+from perspectivist.evaluation.soft_labels import soft_label_metrics
 from perspectivist.seeds import generator
+
+Details = dict[str, int | float | str]
+
+
+class Condition(Protocol):
+    """A change to what an algorithm may learn from, which an experiment varies between trials."""
+
+    @property
+    def labels(self) -> dict[str, int | str]:
+        """What tells it from the experiment's other conditions."""
+
+    @property
+    def identity(self) -> object:
+        """All that decides its folds, as JSON values."""
+
+    @property
+    def fits(self) -> int:
+        """The most folds that it makes."""
+
+    def folds(self, split: Split, seed: int) -> Iterator[Fold]:
+        """The fits to make. No two test the same row."""
 
 
 @dataclass(frozen=True)
@@ -34,77 +49,84 @@ class Workplace:
     cache: Path | None = None
     progress: Callable[[float], None] = lambda _: None
 
+    def context(self, seed: int, slug: str, fold: int, folds: int) -> Context:
+        """That of one of a trial's fits."""
+        return Context(
+            generator(seed, "algorithm", slug, *([fold] if fold else [])),
+            self.threads,
+            self.device,
+            self.checkpoints / f"fold-{fold}" if self.checkpoints and fold else self.checkpoints,
+            self.cache,
+            lambda share: self.progress((fold + share) / folds),
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """What a trial found.
 
     Attributes:
-        predictions: A row for each test rating.
+        predictions: A row for each test rating, in the order of the split.
         errors: A row for each annotator with a test rating.
         metrics: Figures for the whole trial.
-        context: What the algorithm chose, and its warnings.
+        details: What the algorithm chose.
+        warnings: The fallbacks that it took.
     """
 
     predictions: pd.DataFrame
     errors: pd.DataFrame
     metrics: dict[str, float]
-    context: Context
+    details: Details
+    warnings: tuple[str, ...]
 
 
-def evaluate(split: Split, choice: Choice, seed: int, place: Workplace | None = None) -> Evaluation:
-    """Fit on the training ratings and predict the test pairs, without showing their ratings."""
-    train, test = split.train(), split.test()
-    context = Context(generator(seed, "algorithm", choice.slug), **vars(place or Workplace()))
-    model: Any = choice.build()
-    # The number of threads decides the order of sums, so it may not depend on the machine.
-    with _thread_pools(len(sys.modules)).limit(limits=context.threads):
-        # A copy of its own, so that a model which changes it cannot change the scores.
-        model.fit(split.train(), context)
-        pairs = split.test().pairs
-        predicted = np.clip(predictions_of(model, pairs), test.scale.low, test.scale.high)
-        has_distributions = hasattr(model, "distribution")
-        shares = checked(model.distribution(pairs), len(pairs)) if has_distributions else None
+def evaluate(
+    split: Split,
+    choice: Choice,
+    seed: int,
+    place: Workplace | None = None,
+    condition: Condition | None = None,
+) -> Evaluation:
+    """Fit on each fold's training ratings and predict its test pairs."""
+    folds = condition.folds(split, seed) if condition else split.folds()
+    fits = condition.fits if condition else split.scheme.folds
+    contexts, columns, shares = [], [], []
+    for number, fold in enumerate(folds):
+        contexts.append((place or Workplace()).context(seed, choice.slug, number, fits))
+        answers = fit_and_ask(
+            choice, fold.train, split.ratings.pairs.take(fold.tested), contexts[-1]
+        )
+        columns.append(answers.columns.assign(fold=number).set_axis(fold.tested))
+        shares += [] if answers.shares is None else [answers.shares.set_axis(fold.tested)]
+    answered = pd.concat(columns).sort_index()
+    rows = answered.index.to_numpy()
+    test = split.ratings.take(rows)
+
+    errors = annotator_errors(test, answered["prediction"].to_numpy(), behaviour(split))
+    metrics = trial_metrics(errors)
+    if shares:
+        metrics |= soft_label_metrics(test, pd.concat(shares).sort_index().fillna(0))
+    if "lower" in answered:
+        metrics |= interval_metrics(split.ratings, rows, answered["lower"], answered["upper"])
     text_ids = test.pairs.text_ids()
-    predictions = pd.DataFrame(
-        {
-            "fold": 0,
-            "text_id": text_ids.names[text_ids.codes],
-            "annotator": test.annotators.names[test.annotators.codes],
-            "rating": test.values,
-            "prediction": predicted,
-            "unseen": _unseen(test.pairs, train),
-        }
-    )
-    errors = annotator_errors(test, predicted, behaviour(train, split.ratings.texts.count))
-    soft = {} if shares is None else soft_label_metrics(test, shares)
-    return Evaluation(predictions, errors, trial_metrics(errors) | soft, context)
+    optional = OPTIONAL if split.scheme.name == CROSSFIT else ()
+    predictions = answered.reset_index(drop=True).assign(
+        text_id=text_ids.names[text_ids.codes],
+        annotator=test.annotators.names[test.annotators.codes],
+        rating=test.values,
+        **{name: np.nan for name in optional if name not in answered},
+    )[["fold", "text_id", "annotator", "rating", "prediction", "unseen", *optional]]
+    warnings = dict.fromkeys(each for context in contexts for each in context.warnings)
+    return Evaluation(predictions, errors, metrics, _details(contexts), tuple(warnings))
 
 
-def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:
-    """What a model predicts, if that is one finite number for each pair."""
-    predicted = np.asarray(model.predict(pairs), dtype=np.float64)
-    if predicted.shape != (len(pairs),):
-        raise PerspectivistError(
-            f"{len(pairs):,} pairs got predictions of the shape {predicted.shape}. predict() must "
-            "return one number for each pair."
-        )
-    if missing := np.count_nonzero(~np.isfinite(predicted)):
-        raise PerspectivistError(
-            f"{missing:,} of {len(pairs):,} predictions are NaN or infinite. predict() must return "
-            "finite numbers, for unseen texts and annotators too."
-        )
-    return predicted
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(modules: int) -> ThreadpoolController:
-    """Looked for again only after an import: it takes longer than a whole trial of a mean."""
-    return ThreadpoolController()
-
-
-def _unseen(pairs: Pairs, train: Ratings) -> BoolArray:
-    texts = pairs.texts.positions_in(train.texts.names)
-    annotators = pairs.annotators.positions_in(train.annotators.names)
-    unseen: BoolArray = (texts == UNSEEN) | (annotators == UNSEEN)
-    return unseen
+def _details(contexts: Sequence[Context]) -> Details:
+    """A choice that differs between the folds is listed for each."""
+    details: Details = {}
+    for name in dict.fromkeys(name for each in contexts for name in each.details):
+        chosen = {n: each.details[name] for n, each in enumerate(contexts) if name in each.details}
+        if len(set(chosen.values())) == 1:
+            details[name] = next(iter(chosen.values()))
+        else:
+            details |= {f"{name}.fold-{number}": value for number, value in chosen.items()}
+    return details

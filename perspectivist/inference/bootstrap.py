@@ -8,7 +8,7 @@ from scipy import sparse
 
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.inference.design import HYPOTHESES, TERMS, Design, count, invert, sums_by
-from perspectivist.inference.summary import Bootstrap, Regression, Spread
+from perspectivist.inference.summary import Bootstrap, Histogram, Regression, Spread
 from perspectivist.seeds import generator
 
 DRAWS = 10_000
@@ -18,6 +18,7 @@ FEWEST_FAMILIES = 5
 FAMILIES = "dataset families"
 ANNOTATORS = "annotators within datasets"
 
+_BINS = 40
 _COLUMNS = len(TERMS) + 1
 _NUMBERS_AT_ONCE = 2**21
 
@@ -111,6 +112,17 @@ def summarise_draws(
         if len(defined):
             low, median, high = np.quantile(defined, [0.025, 0.5, 0.975])
             spreads[term] = Spread(
-                median=median, ci=(low, high), positive_rate=np.mean(defined > 0)
+                median=median,
+                ci=(low, high),
+                positive_rate=np.mean(defined > 0),
+                histogram=_histogram(defined),
             )
     return Bootstrap(draws=len(draws), resampled=kind, **spreads), warnings
+
+
+def _histogram(draws: FloatArray) -> Histogram | None:
+    """Without the outermost draws, which would squeeze the rest into a few bins."""
+    low, high = np.quantile(draws, [0.0005, 0.9995])
+    if np.isclose(low, high, rtol=1e-9, atol=0):
+        return None
+    return Histogram(span=(low, high), counts=np.histogram(draws, _BINS, (low, high))[0].tolist())

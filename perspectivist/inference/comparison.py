@@ -5,11 +5,11 @@ import pandas as pd
 
 from perspectivist.arrays import IntArray
 from perspectivist.errors import listing
+from perspectivist.inference.design import FIFTHS, fifth_of
 from perspectivist.inference.summary import AlgorithmErrors, Mean
 from perspectivist.seeds import generator
 
 _RESAMPLES = 1000
-_FIFTHS = 5
 
 
 def dataset_nmse(table: pd.DataFrame, *also_by: str) -> "pd.Series[float]":
@@ -19,7 +19,9 @@ def dataset_nmse(table: pd.DataFrame, *also_by: str) -> "pd.Series[float]":
     return sums["squared"] / sums["n_test"]
 
 
-def compare(table: pd.DataFrame, seed: int) -> tuple[dict[str, AlgorithmErrors], list[str]]:
+def compare(
+    table: pd.DataFrame, by_fifth: pd.DataFrame | None, seed: int
+) -> tuple[dict[str, AlgorithmErrors], list[str]]:
     """Average over the datasets that every algorithm has, so that the means can be compared."""
     pooled = dataset_nmse(table).unstack("algorithm")
     shared = pooled.dropna()
@@ -33,7 +35,7 @@ def compare(table: pd.DataFrame, seed: int) -> tuple[dict[str, AlgorithmErrors],
         return {}, warnings
     table = table[table["dataset"].isin(shared.index)]
     by_annotator = table.groupby(["algorithm", "dataset"])["nmse"].mean()
-    fifths = _by_disagreement(table)
+    fifths = {} if by_fifth is None else _means(by_fifth[by_fifth["dataset"].isin(shared.index)])
     resamples = generator(seed, "datasets").integers(len(shared), size=(_RESAMPLES, len(shared)))
     about = table.groupby("algorithm")[["algorithm_family", "variant"]].first()
     return {
@@ -50,16 +52,20 @@ def compare(table: pd.DataFrame, seed: int) -> tuple[dict[str, AlgorithmErrors],
     }, warnings
 
 
+def fifths_by_disagreement(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a disagreement score, with their `fifth` of their trial's annotators."""
+    table = table[table["z_disagreement"].notna()]
+    scores = table.groupby(["algorithm", "dataset", "seed"])["z_disagreement"]
+    return table.assign(fifth=scores.transform(fifth_of))
+
+
 def _mean(errors: "pd.Series[float]", resamples: IntArray) -> Mean:
     values = errors.to_numpy()
     low, high = np.quantile(values[resamples].mean(axis=1), [0.025, 0.975])
     return Mean(mean=values.mean(), ci=(low, high) if len(values) > 1 else None)
 
 
-def _by_disagreement(table: pd.DataFrame) -> dict[str, tuple[float, ...]]:
-    table = table[table["z_disagreement"].notna()]
-    scores = table.groupby(["algorithm", "dataset", "seed"])["z_disagreement"]
-    fifth = ((scores.rank() - 0.5) * _FIFTHS // scores.transform("size")).astype(int)
-    errors = dataset_nmse(table.assign(fifth=fifth), "fifth").unstack("fifth")
-    means = errors.reindex(columns=range(_FIFTHS)).dropna().groupby("algorithm").mean()
+def _means(by_fifth: pd.DataFrame) -> dict[str, tuple[float, ...]]:
+    errors = dataset_nmse(by_fifth, "fifth").unstack("fifth")
+    means = errors.reindex(columns=range(FIFTHS)).dropna().groupby("algorithm").mean()
     return {str(algorithm): tuple(row) for algorithm, row in means.iterrows()}

@@ -10,6 +10,7 @@ from perspectivist.arrays import BoolArray, FloatArray, IntArray
 
 TERMS = ("disagreement", "sparsity", "log_test_count")
 HYPOTHESES = TERMS[:2]
+FIFTHS = 5
 
 # Tables keep about eight digits, so less than this share of the variance is rounding.
 _NEGLIGIBLE = 1e-11
@@ -60,6 +61,11 @@ def count(codes: IntArray) -> int:
 def sums_by(codes: IntArray, values: FloatArray) -> FloatArray:
     """The column sums of each group: (rows, columns) to (groups, columns)."""
     return np.stack([np.bincount(codes, column) for column in values.T], axis=1, dtype=np.float64)
+
+
+def fifth_of(scores: "pd.Series[float]") -> "pd.Series[float]":
+    """From 0 for the lowest fifth of the scores to 4 for the highest; NaN where undefined."""
+    return (scores.rank() - 0.5) * FIFTHS // max(scores.count(), 1)
 
 
 def invert(moments: FloatArray, weight: FloatArray | float) -> tuple[FloatArray, BoolArray]:

@@ -54,15 +54,6 @@ class Verdict:
             return "No. If anything, they are predicted better."
         return "There is no evidence that they do."
 
-    def rows(self) -> list[tuple[str, str, str, str, str]]:
-        """Source, coefficient, 95% interval, p-value and outcome: this study's and the paper's."""
-        paper, ours = self.hypothesis, self.estimate
-        found = (
-            _cells(ours.coef, ours.ci, self._p_holm) if ours else ("–", "–", "–", "not estimable")
-        )
-        published = _cells(paper.paper_coef, paper.paper_ci, paper.paper_p_holm, digits=3)
-        return [("this study", *found), ("the paper", *published)]
-
     @property
     def _p_holm(self) -> float:
         return 1.0 if not self.estimate or self.estimate.p_holm is None else self.estimate.p_holm
@@ -76,27 +67,6 @@ def verdicts(summary: Summary) -> list[Verdict]:
     ]
 
 
-def headline(summary: Summary) -> str | None:
-    """Which algorithm predicts best, and how evenly it serves the annotators."""
-    if not summary.algorithms:
-        return None
-    name, best = min(summary.labelled().items(), key=lambda item: item[1].nmse.mean)
-    role = "has the lowest test error" if len(summary.algorithms) > 1 else "was the only algorithm"
-    sentence = f"“{name}” {role}: it typically misses by {best.nrmse.mean:.0%} of the scale."
-    fifths = best.nmse_by_disagreement
-    if not fifths or not fifths[0]:
-        return sentence
-    return (
-        f"{sentence} For the fifth of annotators who disagree most, its squared error is "
-        f"{fifths[-1] / fifths[0]:.1f} times that for the fifth who disagree least."
-    )
-
-
 def interval(bounds: Interval | None, digits: int = 4) -> str:
     """An interval as it is printed everywhere."""
     return f"[{bounds[0]:.{digits}f}, {bounds[1]:.{digits}f}]" if bounds else "–"
-
-
-def _cells(coef: float, ci: Interval, p: float, digits: int = 4) -> tuple[str, str, str, str]:
-    outcome = "supported" if p < LEVEL else "not supported"
-    return f"{coef:.{digits}f}", interval(ci, digits), f"{p:.3g}", outcome

@@ -8,6 +8,7 @@ small-sample correction of statsmodels. The fixed effects are removed by demeani
 
 from collections.abc import Iterator
 from statistics import NormalDist
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import ndtr
@@ -20,9 +21,11 @@ BY_ANNOTATOR = "dataset × annotator"
 BY_CELL = "dataset × algorithm"
 FEWEST_CLUSTERS = 20
 
+Name = TypeVar("Name")
+
 _Z_95 = NormalDist().inv_cdf(0.975)
 # A standard error of rounding noise: with two annotators, say, the fit passes through both.
-_NO_VARIANCE = 1e-24
+NO_VARIANCE = 1e-24
 
 
 def regress(design: Design) -> tuple[Regression, list[str]]:
@@ -30,19 +33,18 @@ def regress(design: Design) -> tuple[Regression, list[str]]:
     clusters = {BY_ANNOTATOR: count(design.people), BY_CELL: count(design.cells)}
     fit = _Fit(design)
     variances, clustered_by, warnings = _variances(fit, design)
-    usable = fit.estimable & (variances > _NO_VARIANCE)
+    usable = fit.estimable & (variances > NO_VARIANCE)
     warnings.extend(_reservations(fit.estimable, usable, clusters[BY_ANNOTATOR]))
     found = {
         term: (float(fit.coefficients[j]), float(np.sqrt(variances[j])))
         for j, term in enumerate(TERMS)
         if usable[j]
     }
-    estimates = dict.fromkeys(TERMS) | _estimates(found)
     about = {"clustered_by": clustered_by, "rows": len(design), "clusters": clusters}
-    return Regression.model_validate(estimates | about), warnings
+    return Regression.model_validate(estimates(found) | about), warnings
 
 
-def holm(p_values: dict[str, float]) -> dict[str, float]:
+def holm(p_values: dict[Name, float]) -> dict[Name, float]:
     """Holm's step-down adjustment."""
     adjusted, floor = {}, 0.0
     for rank, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
@@ -78,7 +80,7 @@ def _variances(fit: _Fit, design: Design) -> tuple[FloatArray, tuple[str, ...], 
     else:
         both = np.unique(design.people * cells + design.cells, return_inverse=True)[1]
         two_way = by_annotator + fit.variances(design.cells) - fit.variances(both)
-        if (two_way[fit.estimable] > _NO_VARIANCE).all():
+        if (two_way[fit.estimable] > NO_VARIANCE).all():
             return two_way, (BY_ANNOTATOR, BY_CELL), []
         reason = "two-way clustering gave a variance that is not positive"
     return by_annotator, (BY_ANNOTATOR,), [f"Errors are clustered by annotator alone: {reason}."]
@@ -97,14 +99,15 @@ def _reservations(estimable: BoolArray, usable: BoolArray, annotators: int) -> I
             yield f"The term {term} is not estimable: nothing is left to measure its error by."
 
 
-def _estimates(found: dict[str, tuple[float, float]]) -> dict[str, Estimate]:
+def estimates(found: dict[str, tuple[float, float]]) -> dict[str, Estimate | None]:
+    """Every term, from the coefficients and standard errors of those that were estimated."""
     one_sided = {term: float(ndtr(-coef / se)) for term, (coef, se) in found.items()}
     two_sided = {term: float(2 * ndtr(-abs(coef) / se)) for term, (coef, se) in found.items()}
     one_sided_holm, two_sided_holm = (
         holm({term: p_values[term] for term in HYPOTHESES if term in found})
         for p_values in (one_sided, two_sided)
     )
-    return {
+    return dict.fromkeys(TERMS) | {
         term: Estimate(
             coef=coef,
             se=se,

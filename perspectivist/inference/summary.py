@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from perspectivist.records import Record
 
 Interval = tuple[float, float]
@@ -25,10 +27,17 @@ class Regression(Record):
     disagreement: Estimate | None
     sparsity: Estimate | None
     log_test_count: Estimate | None
-    method: Literal["paper"] = "paper"
+    method: Literal["paper", "within-text"] = "paper"
     clustered_by: tuple[str, ...]
     rows: int
     clusters: dict[str, int]
+
+
+class Histogram(Record):
+    """Counts in bins of equal width."""
+
+    span: Interval
+    counts: tuple[int, ...]
 
 
 class Spread(Record):
@@ -37,6 +46,7 @@ class Spread(Record):
     median: float
     ci: Interval
     positive_rate: float
+    histogram: Histogram | None = None
 
 
 class Bootstrap(Record):
@@ -46,6 +56,9 @@ class Bootstrap(Record):
     resampled: str
     disagreement: Spread | None
     sparsity: Spread | None
+
+
+NO_BOOTSTRAP = Bootstrap(draws=0, resampled="nothing", disagreement=None, sparsity=None)
 
 
 class Mean(Record):
@@ -78,14 +91,51 @@ class AlgorithmErrors(Record):
     nmse_by_disagreement: tuple[float, ...] | None
 
 
-class Summary(Record):
-    """Everything that is inferred from a per-annotator table."""
+class Comparison(Record):
+    """Two algorithms on the same ratings.
+
+    Attributes:
+        lead: How much lower the better one's mean NMSE is.
+        wins: In how many of the `trials`, each a dataset and a seed, it is lower.
+        over: What the interval takes to be independent.
+    """
+
+    better: str
+    worse: str
+    lead: float
+    ci: Interval
+    p: float
+    p_holm: float
+    wins: int
+    trials: int
+    over: str
+
+
+class Tests(Record):
+    """The test of both hypotheses, and its checks.
+
+    Attributes:
+        leave_one_out: Without each family of algorithms.
+        by_algorithm: For each algorithm alone.
+        by_dataset: For each dataset alone. Only the within-text test holds on one.
+        by_distance: With the distance between ratings as the measure of disagreement.
+    """
 
     regression: Regression
     bootstrap: Bootstrap
     leave_one_out: dict[str, Regression]
-    algorithms: dict[str, AlgorithmErrors]
+    by_algorithm: dict[str, Regression] = Field(default_factory=dict)
+    by_dataset: dict[str, Regression] = Field(default_factory=dict)
+    by_distance: Regression | None = None
     warnings: tuple[str, ...]
+
+
+class Summary(Tests):
+    """Everything that is inferred from a study. `verdicts` counts the annotators who got each."""
+
+    algorithms: dict[str, AlgorithmErrors]
+    comparisons: tuple[Comparison, ...] = ()
+    verdicts: dict[str, int] = Field(default_factory=dict)
 
     def labelled(self) -> dict[str, AlgorithmErrors]:
         """Each algorithm's errors, under the name that people should see."""

@@ -14,19 +14,20 @@ KEY = ("dataset", "algorithm", "seed", "annotator")
 _NAMES = ("dataset", "dataset_family", "algorithm", "algorithm_family", "annotator")
 _NUMBERS = ("nmse", "n_test", "z_disagreement", "z_sparsity", "z_log_test_count")
 _FLAGS = ("partial", "simulated")
+_OPTIONAL = ("seed", "variant", "split", "z_distance")
 _UNDEFINED = ("", "na", "nan", "null", "none")
 
 
 def read_errors(path: Path) -> pd.DataFrame:
     """Read a per-annotator table from any file that holds a table."""
     table = load_table(path)
-    known = {key(column): column for column in (*_NAMES, *_NUMBERS, *_FLAGS, "seed", "variant")}
+    known = {key(column): column for column in (*_NAMES, *_NUMBERS, *_FLAGS, *_OPTIONAL)}
     found = {known[key(name)]: table[name] for name in table.names if key(name) in known}
     return validate(pd.DataFrame(found), table.title)
 
 
 def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The columns that the analysis needs. `seed`, `variant` and the flags may be absent.
+    """The columns that the analysis needs. The optional ones and the flags may be absent.
 
     Args:
         cells: A table of text.
@@ -47,6 +48,9 @@ def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
     for flag in _FLAGS:
         table[flag] = _words(cells[flag]).isin(["true", "1"]) if flag in cells else False
     table["variant"] = cells.get("variant", "")
+    table["split"] = _words(cells["split"]) if "split" in cells else ""
+    if "z_distance" in cells:
+        table["z_distance"] = _numbers(cells["z_distance"], name)
     _refuse(table["nmse"] < 0, cells["nmse"], name, "a number of 0 or more")
     _refuse(table["n_test"] < 1, cells["n_test"], name, "a count of 1 or more")
     _require_consistent(table, name)
@@ -65,7 +69,7 @@ def _names(column: pd.Series, name: str) -> "pd.Series[str]":
 def _numbers(column: pd.Series, name: str) -> "pd.Series[float]":
     numbers = pd.Series(plain_numbers(column))
     wrong = numbers.isna()
-    if column.name == "z_disagreement":
+    if column.name in ("z_disagreement", "z_distance"):
         wrong &= ~_words(column).isin(_UNDEFINED)
     _refuse(wrong, column, name, "a number")
     return numbers

@@ -40,7 +40,7 @@ class Question:
         if (kept := self.is_latest()).all():
             return self.every
         origin = self.every.origin.dropping(REPEATED, int((~kept).sum()))
-        return replace(self.every.take(kept), origin=origin)
+        return replace(self.every.take(kept), origin=origin, with_repeats=self.every)
 
 
 def in_order(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -> Question:

@@ -31,9 +31,11 @@ class Settings(Record):
     set: dict[str, dict[str, Any]] = Field(default_factory=dict)
     seed: NonNegativeInt = Field(0, lt=_LARGEST_SEED)
     seeds: PositiveInt = 1
-    split: Literal["paper"] = "paper"
+    split: Literal["paper", "crossfit", "new-texts", "new-annotators"] | None = None
+    known: NonNegativeInt | None = None
 
     out: Path | None = Field(None, exclude=True)
+    real_names: bool = Field(False, exclude=True)
     serial: bool = Field(False, exclude=True)
     dry_run: bool = Field(False, exclude=True)
     cpus: PositiveInt | None = Field(None, exclude=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from perspectivist.inference.analysis import Calls, in_turn
+from perspectivist.inference.calls import Calls, in_turn
 from perspectivist.study.folder import RunFolder
 from perspectivist.study.manifest import Manifest, TrialRecord
 from perspectivist.study.result import Run

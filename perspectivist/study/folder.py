@@ -1,24 +1,28 @@
 """The run folder: where each thing lies, and who may write there."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.files import UNFINISHED, write_text
-from perspectivist.study.manifest import FORMAT, FORMAT_VERSION, Manifest
+from perspectivist.files import LEFT_BY_FILE_MANAGERS, UNFINISHED, write_frame, write_text
+from perspectivist.study.manifest import FORMAT, FORMAT_VERSION, MAIN_JOB, Manifest
 
 RATINGS, PREDICTIONS, TRIALS = "ratings", "predictions", "trials"
-FIGURES = ("algorithms", "disagreement")
+ERRORS, VERDICTS = "annotator_errors.parquet", "annotator_verdicts.parquet"
+SUMMARY, CURVES, REPORT = "summary.json", "withholding.parquet", "report.html"
+REPEATS = "repeats.parquet"
 
+_FACTS = (REPEATS,)
+_CONCLUSIONS = (ERRORS, VERDICTS, SUMMARY, CURVES, REPORT)
 _LOCK = ".perspectivist.lock"
 _SUPERSEDED = "superseded"
-_LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", ".gitkeep"}
 
 
 @dataclass(frozen=True)
@@ -37,22 +41,6 @@ class RunFolder:
         return self.path / "manifest.json"
 
     @property
-    def annotator_errors(self) -> Path:
-        return self.path / "annotator_errors.parquet"
-
-    @property
-    def summary(self) -> Path:
-        return self.path / "summary.json"
-
-    @property
-    def report(self) -> Path:
-        return self.path / "report.html"
-
-    @property
-    def figures(self) -> Path:
-        return self.path / "figures"
-
-    @property
     def log(self) -> Path:
         return self.path / "run.log"
 
@@ -60,6 +48,9 @@ class RunFolder:
     def cache(self) -> Path:
         """What trials share, and can make again."""
         return self.path / "cache"
+
+    def file(self, name: str) -> Path:
+        return self.path / name
 
     def checkpoints(self, trial_id: str) -> Path:
         """Where an unfinished trial keeps its state."""
@@ -75,7 +66,7 @@ class RunFolder:
             content = json.loads(self.manifest.read_bytes())
             if not isinstance(content, dict) or content.get("format") != FORMAT:
                 return None
-            if content.get("format_version") != FORMAT_VERSION:
+            if content.get("format_version") not in range(1, FORMAT_VERSION + 1):
                 raise InputError(
                     f"{quote(self.path)} has format version {quote(content.get('format_version'))}"
                     f", and this release reads up to {FORMAT_VERSION}. Upgrade perspectivist."
@@ -92,24 +83,30 @@ class RunFolder:
             ) from None
 
     def write_manifest(self, manifest: Manifest) -> None:
-        write_text(self.manifest, manifest.model_dump_json(indent=1) + "\n")
+        current = manifest.model_copy(update={"format_version": FORMAT_VERSION})
+        write_text(self.manifest, current.model_dump_json(indent=1) + "\n")
 
-    def require_ours(self) -> None:
-        """Refuse a place that holds anything but a run that this release can read."""
+    def require_ours(self, experiment: str = MAIN_JOB) -> None:
+        """Refuse a place that holds anything but a readable run of this experiment."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file. Give --out a new or empty folder.")
-        if self.read_manifest() or not self.path.exists() or (self.path / _LOCK).exists():
+        if (manifest := self.read_manifest()) and manifest.experiment != experiment:
+            raise InputError(
+                f"{self.path} holds the results of `{manifest.experiment}`, not of `{experiment}`. "
+                "Nothing was changed. Give another folder."
+            )
+        if manifest or not self.path.exists() or (self.path / _LOCK).exists():
             return
-        if names := sorted({each.name for each in self.path.iterdir()} - _LEFT_BY_FILE_MANAGERS):
+        if names := sorted({each.name for each in self.path.iterdir()} - LEFT_BY_FILE_MANAGERS):
             raise InputError(
                 f"{self.path} is not a run, and holds {listing(names)}. Nothing was changed. "
                 "Give --out a new or empty folder."
             )
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self, experiment: str = MAIN_JOB) -> Iterator[None]:
         """Be the only writer. The lock ends with the process, however that ends."""
-        self.require_ours()
+        self.require_ours(experiment)
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / _LOCK, blocking=False)
         try:
@@ -119,7 +116,7 @@ class RunFolder:
                 f"Another run is writing to {self.path}. Wait for it, or choose another --out."
             ) from None
         try:
-            for pattern in (UNFINISHED, f"*/{UNFINISHED}", f"checkpoints/*/{UNFINISHED}"):
+            for pattern in (UNFINISHED, f"*/{UNFINISHED}", f"checkpoints/*/**/{UNFINISHED}"):
                 for draft in self.path.glob(pattern):
                     draft.unlink()
             yield
@@ -141,6 +138,13 @@ class RunFolder:
 
     def discard_conclusions(self) -> None:
         """Remove what is derived from all trials together, before the trials change."""
-        figures = (self.figures / f"{name}.svg" for name in FIGURES)
-        for path in (self.annotator_errors, self.summary, self.report, *figures):
-            path.unlink(missing_ok=True)
+        for name in _CONCLUSIONS:
+            self.file(name).unlink(missing_ok=True)
+
+    def write_facts(self, facts: Mapping[str, pd.DataFrame]) -> None:
+        """Store the tables that the conclusions need, in place of any earlier ones."""
+        for name in _FACTS:
+            if name in facts:
+                write_frame(self.file(name), facts[name])
+            else:
+                self.file(name).unlink(missing_ok=True)

@@ -14,7 +14,9 @@ from perspectivist.inference.summary import label
 from perspectivist.records import Record
 
 FORMAT = "perspectivist-run"
-FORMAT_VERSION = 1
+# Version 2 only added fields, so the same records read version 1.
+FORMAT_VERSION = 2
+MAIN_JOB = "run"
 
 Status = Literal["done", "failed", "skipped"]
 
@@ -40,6 +42,7 @@ class TrialRecord(Record):
     Attributes:
         shard: The key of its ratings.
         variant: Its options that differ from the defaults.
+        condition: What its experiment varied.
         reason: Why it failed or was skipped.
         metrics: Its test errors.
         details: What the algorithm chose.
@@ -57,6 +60,7 @@ class TrialRecord(Record):
     status: Status
     shard: str = ""
     variant: str = ""
+    condition: dict[str, int | str] = Field(default_factory=dict)
     reason: str | None = None
     seconds: float = 0.0
     metrics: dict[str, float] = Field(default_factory=dict)
@@ -69,12 +73,19 @@ class TrialRecord(Record):
     def label(self) -> str:
         return label(self.algorithm, self.variant)
 
+    @property
+    def case(self) -> str:
+        """The seed and the condition, in words."""
+        return ", ".join(f"{k} {v}" for k, v in ({"seed": self.seed} | self.condition).items())
+
 
 class DatasetRecord(Origin):
     """A dataset as it was cleaned and split under one seed."""
 
     key: str = ""
     seed: int
+    split: str = "paper"
+    known: int = 0
     scale: tuple[float, float]
     texts: int
     annotators: int
@@ -91,6 +102,8 @@ class Manifest(Record):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
     run_id: str
+    experiment: str = MAIN_JOB
+    analysis_key: str = ""
     complete: bool
     config: dict[str, Any]
     versions: dict[str, str]

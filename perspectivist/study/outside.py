@@ -21,10 +21,10 @@ from perspectivist.study.conclusions import conclude
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.study.manifest import DatasetRecord, Manifest, TrialRecord
 from perspectivist.study.parts import read_record
-from perspectivist.study.plan import trial_of
 from perspectivist.study.result import Run, open_run, records_of
 from perspectivist.study.shards import read_shard
 from perspectivist.study.trials import TrialJob
+from perspectivist.study.work import Trial
 
 _PREFIX = "outside-"
 _PAIR = ["dataset", "text_id", "annotator"]
@@ -55,8 +55,9 @@ def score(path: Path, predictions: Path, name: str) -> Run:
         for job in jobs:
             job.run()
         trials = (*kept, *filter(None, (job.outcome() for job in jobs)))
-        conclude(folder, trials, manifest.config["seed"])
-        folder.write_manifest(manifest := manifest.model_copy(update={"trials": trials}))
+        manifest = manifest.model_copy(update={"trials": trials})
+        conclude(folder, manifest)
+        folder.write_manifest(manifest)
     return Run(folder, manifest)
 
 
@@ -137,7 +138,7 @@ def _job(name: str, shard: DatasetRecord, given: pd.DataFrame, folder: RunFolder
             return predictions[pd.MultiIndex.from_frame(_ids(pairs))]
 
     choice = Choice(slug=name, family=name, version=version, locate=lambda: Given)
-    trial = trial_of(shard.key, shard.name, choice, shard.seed, Cost())
+    trial = Trial.of(shard.key, shard.name, choice, shard.seed, Cost())
     return TrialJob(replace(trial, trial_id=_PREFIX + trial.trial_id), folder)
 
 

@@ -29,10 +29,12 @@ def read_record(path: Path, kind: type[R]) -> R | None:
         return None
 
 
-def read_table(path: Path, names: list[str] | None = None) -> pa.Table:
+def read_table(
+    path: Path, names: list[str] | None = None, columns: list[str] | None = None
+) -> pa.Table:
     """A part's rows. The columns in `names` hold each distinct string once."""
     with pq.ParquetFile(path, read_dictionary=names) as part:
-        return part.read(use_threads=False)
+        return part.read(columns, use_threads=False)
 
 
 def constant(value: str, rows: int) -> pa.DictionaryArray:

@@ -1,120 +1,133 @@
 """Expanding a study into shards and trials, each keyed by everything that affects it."""
 
-import json
-from dataclasses import asdict, dataclass
-from hashlib import blake2b
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from itertools import product
-from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Cost, Size
-from perspectivist.algorithms.registry import DEFAULT, IN_PAPER, choose
+from perspectivist.algorithms.registry import choose
 from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Ratings, fingerprint
-from perspectivist.data.splits import require_splittable
-from perspectivist.study.config import PAPER, Settings
-from perspectivist.study.manifest import Status, TrialRecord
+from perspectivist.data.splits import Scheme, require_splittable
+from perspectivist.errors import InputError, quote
+from perspectivist.study.config import Settings
+from perspectivist.study.experiment import Experiment
+from perspectivist.study.manifest import TrialRecord
 from perspectivist.study.sources import Datasets
+from perspectivist.study.work import Shard, Trial, key_of
 
 # Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
 _PROTOCOL_VERSION = 1
-
-
-@dataclass(frozen=True, eq=False)
-class Shard:
-    """One dataset, to be cleaned and split under one seed."""
-
-    key: str
-    ratings: Ratings
-    seed: int
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One dataset × algorithm × seed."""
-
-    trial_id: str
-    shard_key: str
-    dataset: str
-    choice: Choice
-    seed: int
-    cost: Cost
-
-    def record(self, status: Status, **outcome: Any) -> TrialRecord:
-        """This trial as the manifest lists it."""
-        return TrialRecord(
-            trial_id=self.trial_id,
-            dataset=self.dataset,
-            algorithm=self.choice.slug,
-            algorithm_family=self.choice.family,
-            options=self.choice.options,
-            seed=self.seed,
-            status=status,
-            shard=self.shard_key,
-            variant=self.choice.variant,
-            **outcome,
-        )
+# Raised whenever the conclusions change, so that a resumed run draws them again.
+_ANALYSIS_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """All the work of a study. `config` holds its settings with every default filled in."""
+    """All the work of a study.
 
+    Attributes:
+        config: Its settings, with every default filled in.
+        facts: What the conclusions need besides the trials, by file name.
+    """
+
+    experiment: Experiment
     config: Settings
+    scheme: Scheme
     datasets: Datasets
     shards: list[Shard]
     trials: list[Trial]
     skipped: list[TrialRecord]
+    facts: dict[str, pd.DataFrame]
+
+    @cached_property
+    def analysis_key(self) -> str:
+        """Changes whenever the same trials would be concluded differently."""
+        facts = {name: table.to_csv() for name, table in self.facts.items()}
+        return key_of(_ANALYSIS_VERSION, self.experiment.options, facts)
 
 
-def choose_algorithms(settings: Settings) -> list[Choice]:
-    """The algorithms that were asked for, or the study's default ones."""
-    default = IN_PAPER if settings.study == PAPER else DEFAULT
+def choose_algorithms(settings: Settings, experiment: Experiment) -> list[Choice]:
+    """The algorithms that were asked for, or the experiment's default ones."""
+    default = experiment.algorithms(settings)
     return choose(default if settings.algorithms is None else settings.algorithms, settings.set)
 
 
-def make_plan(settings: Settings, choices: list[Choice], datasets: Datasets) -> Plan:
+def make_plan(
+    experiment: Experiment, settings: Settings, choices: list[Choice], datasets: Datasets
+) -> Plan:
     """Plan the study, refusing a dataset that cannot be split before anything is written."""
     seeds = range(settings.seed, settings.seed + settings.seeds)
-    shards = [
-        shard
-        for ratings in datasets.found.values()
-        for shard in _shards(ratings, settings.split, seeds)
-    ]
-    sizes = {name: _size(ratings) for name, ratings in datasets.found.items()}
-    trials, skipped = [], []
-    for shard, choice in product(shards, choices):
-        name = shard.ratings.origin.name
-        trial = trial_of(shard.key, name, choice, shard.seed, choice.cost(sizes[name]))
-        if reason := choice.obstacle(sizes[name]):
-            skipped.append(trial.record("skipped", reason=reason))
-        else:
-            trials.append(trial)
+    scheme = experiment.scheme(settings, [*datasets.found.values()])
+    datasets = _suitable(datasets, experiment, seeds)
+    shards, trials, skipped = [], [], []
+    for ratings in datasets.found.values():
+        shards += (own := _shards(ratings, scheme, seeds))
+        for trial, obstacle in _trials(own, choices, experiment):
+            if obstacle:
+                skipped.append(trial.record("skipped", reason=obstacle))
+            else:
+                trials.append(trial)
     skipped += [
-        trial_of(_key(name, seed), name, choice, seed, Cost()).record("skipped", reason=reason)
+        Trial.of(key_of(name, seed), name, choice, seed, Cost()).record("skipped", reason=reason)
         for (name, reason), seed, choice in product(datasets.skipped.items(), seeds, choices)
     ]
     options = {choice.slug: choice.options for choice in choices}
-    config = settings.model_copy(update={"algorithms": tuple(options), "set": options})
-    return Plan(config, datasets, shards, trials, skipped)
+    resolved = {"algorithms": tuple(options), "set": options, "split": scheme.name}
+    config, facts = settings.model_copy(update=resolved), _facts(experiment, datasets)
+    return Plan(experiment, config, scheme, datasets, shards, trials, skipped, facts)
 
 
-def _shards(ratings: Ratings, split: str, seeds: range) -> list[Shard]:
+def _suitable(datasets: Datasets, experiment: Experiment, seeds: range) -> Datasets:
+    obstacles = {name: experiment.obstacle(each, seeds) for name, each in datasets.found.items()}
+    unsuitable = {name: reason for name, reason in obstacles.items() if reason}
+    if len(unsuitable) == len(obstacles):
+        name, reason = next(iter(unsuitable.items()))
+        raise InputError(f"{quote(name)} cannot be used. {reason}")
+    found = {name: each for name, each in datasets.found.items() if name not in unsuitable}
+    return Datasets(found, datasets.skipped | unsuitable)
+
+
+def _shards(ratings: Ratings, scheme: Scheme, seeds: range) -> list[Shard]:
     for seed in seeds:
-        require_splittable(ratings, seed)
-    origin = ratings.origin.model_dump(exclude={"dropped", "notes"})
+        require_splittable(ratings, scheme, seed)
+    origin = ratings.origin.model_dump(exclude={"dropped", "notes", "in_catalogue"})
     data = [_PROTOCOL_VERSION, fingerprint(ratings), asdict(ratings.scale), origin]
-    return [Shard(_key(data, split, seed), ratings, seed) for seed in seeds]
+    how = [scheme.name, scheme.known] if scheme.known else scheme.name
+    return [Shard(key_of(data, how, seed), ratings, scheme, seed) for seed in seeds]
 
 
-def trial_of(shard_key: str, dataset: str, choice: Choice, seed: int, cost: Cost) -> Trial:
-    """A trial, under its key."""
-    options = {name: each for name, each in choice.options.items() if name not in choice.incidental}
-    trial_id = _key(shard_key, choice.slug, choice.family, choice.version, options)
-    return Trial(trial_id, shard_key, dataset, choice, seed, cost)
+def _trials(
+    shards: Sequence[Shard], choices: Sequence[Choice], experiment: Experiment
+) -> Iterator[tuple[Trial, str | None]]:
+    """The trials of one dataset, each with what keeps it from running."""
+    ratings = shards[0].ratings
+    size, conditions = _size(ratings), experiment.conditions(ratings)
+    asked = [(choice, choice.cost(size), choice.obstacle(size)) for choice in choices]
+    for shard, (choice, one, obstacle), condition in product(shards, asked, conditions):
+        fits = condition.fits if condition else shard.scheme.folds
+        cost = replace(one, seconds=fits * one.seconds, gpu_seconds=fits * one.gpu_seconds)
+        yield (
+            Trial.of(shard.key, ratings.origin.name, choice, shard.seed, cost, condition),
+            obstacle,
+        )
+
+
+def _facts(experiment: Experiment, datasets: Datasets) -> dict[str, pd.DataFrame]:
+    tables: dict[str, list[pd.DataFrame]] = {}
+    for dataset, ratings in datasets.found.items():
+        for name, table in experiment.facts(ratings).items():
+            if len(table):
+                tables.setdefault(name, []).append(
+                    table.assign(dataset=dataset)[["dataset", *table]]
+                )
+    return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
 
 
 def _size(ratings: Ratings) -> Size:
@@ -134,7 +147,3 @@ def _size(ratings: Ratings) -> Size:
         mean_tokens=round(tokens.mean()),
         most_tokens=round(tokens.max()),
     )
-
-
-def _key(*parts: Any) -> str:
-    return blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=10).hexdigest()

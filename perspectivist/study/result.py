@@ -3,15 +3,17 @@
 import json
 import os
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from perspectivist.errors import InputError
+from perspectivist.inference.answers import answers
 from perspectivist.inference.summary import Summary
-from perspectivist.study.folder import PREDICTIONS, RATINGS, RunFolder
-from perspectivist.study.manifest import Manifest
+from perspectivist.study.folder import ERRORS, PREDICTIONS, RATINGS, SUMMARY, VERDICTS, RunFolder
+from perspectivist.study.manifest import MAIN_JOB, Manifest
 
 _TRIAL_COLUMNS = ("trial_id", "dataset", "algorithm", "options", "seed", "status", "reason")
 
@@ -32,18 +34,31 @@ class Run:
         counts = self.trials["status"].value_counts()
         return f"<Run {self.path}: {', '.join(f'{n} {status}' for status, n in counts.items())}>"
 
+    def _repr_html_(self) -> str:
+        """The answers and each algorithm's error, for a notebook."""
+        summary = records_of(self)[1] if self._manifest.complete else None
+        parts = [f"<p><code>{escape(repr(self))}</code></p>"]
+        if summary:
+            said = answers(summary).items()
+            parts += [f"<p><b>{escape(q)}</b><br>{escape(words)}</p>" for q, words in said]
+            errors = {name: (e.nmse.mean, e.nrmse.mean) for name, e in summary.labelled().items()}
+            table = pd.DataFrame(errors, index=["NMSE", "NRMSE"]).T
+            parts.append(table.to_html(float_format="{:.4f}".format, border=0))
+            parts += [f"<p><small>{escape(warning)}</small></p>" for warning in summary.warnings]
+        return "".join(parts)
+
     @cached_property
     def trials(self) -> pd.DataFrame:
         """A row for each trial: its status, the reason if it is not done, and its test errors."""
         rows = [
-            trial.model_dump(include={*_TRIAL_COLUMNS, "seconds"}) | trial.metrics
+            trial.model_dump(include={*_TRIAL_COLUMNS, "seconds"}) | trial.condition | trial.metrics
             for trial in self._manifest.trials
         ]
         return pd.DataFrame(rows) if rows else pd.DataFrame(columns=_TRIAL_COLUMNS)
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
-        """The cleaned ratings of every dataset and seed, each marked `train` or `test`."""
+        """The cleaned ratings of every dataset and seed, marked `train`, `test` or with a fold."""
         return pd.read_parquet(self.path / RATINGS)
 
     @cached_property
@@ -54,22 +69,23 @@ class Run:
     @cached_property
     def annotator_errors(self) -> pd.DataFrame:
         """A row for each trial and annotator with a test rating."""
-        return pd.read_parquet(self._concluded(self._folder.annotator_errors))
+        return pd.read_parquet(stored(self, ERRORS))
+
+    @cached_property
+    def annotator_verdicts(self) -> pd.DataFrame:
+        """A row for each dataset and annotator of a `crossfit` run, the worst served first."""
+        if self._folder.file(SUMMARY).exists() and not self._folder.file(VERDICTS).exists():
+            raise InputError(
+                f"The run {self.path} has no verdicts. They need --split crossfit, and chorus "
+                "among the algorithms."
+            )
+        return pd.read_parquet(stored(self, VERDICTS))
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The regression, its checks and each algorithm's errors, as in `summary.json`."""
-        summary: dict[str, Any] = json.loads(self._concluded(self._folder.summary).read_bytes())
+        summary: dict[str, Any] = json.loads(stored(self, SUMMARY).read_bytes())
         return summary
-
-    def _concluded(self, path: Path) -> Path:
-        if not path.exists():
-            cause = "has no trial that is done" if self._manifest.complete else "is unfinished"
-            raise InputError(
-                f"The run {self.path} {cause}, so it has no {path.name}. "
-                "Repeat the command that made it to resume it."
-            )
-        return path
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:
@@ -87,5 +103,25 @@ def open_run(path: str | os.PathLike[str]) -> Run:
 
 def records_of(run: Run) -> tuple[Manifest, Summary | None]:
     """A run's typed records, for our own reports. It has no summary if no trial is done."""
-    concluded = not run._manifest.complete or run._manifest.with_status("done")
-    return run._manifest, Summary.model_validate(run.summary) if concluded else None
+    manifest = run._manifest
+    expected = not manifest.complete or manifest.with_status("done")
+    has_summary = manifest.experiment == MAIN_JOB and expected
+    return manifest, Summary.model_validate(run.summary) if has_summary else None
+
+
+def stored(run: Run, name: str) -> Path:
+    """One of a run's conclusions, or an error that says why it is absent."""
+    path, manifest = run._folder.file(name), run._manifest
+    if path.exists():
+        return path
+    if (
+        manifest.complete
+        and manifest.experiment != MAIN_JOB
+        and name in (ERRORS, VERDICTS, SUMMARY)
+    ):
+        raise InputError(f"{run.path} was made by `{manifest.experiment}`, which has no {name}.")
+    cause = "lacks trials that are done" if manifest.complete else "is unfinished"
+    raise InputError(
+        f"The run {run.path} {cause}, so it has no {name}. "
+        "Repeat the command that made it to resume it."
+    )

@@ -5,7 +5,6 @@ from uuid import uuid4
 
 from perspectivist.data.ratings import to_arrow
 from perspectivist.errors import PerspectivistError
-from perspectivist.study.conclusions import conclude
 from perspectivist.study.execution import Executor, Observer
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.study.manifest import Manifest, TrialRecord, versions
@@ -20,7 +19,7 @@ def execute(
     plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
 ) -> Run:
     """Bring the folder to the state that the plan describes."""
-    with folder.claimed(), executor.session(folder) as tracker:
+    with folder.claimed(plan.experiment.name), executor.session(folder) as tracker:
         return _Runner(plan, folder, executor, [tracker, *observers]).run()
 
 
@@ -53,8 +52,7 @@ class _Runner:
         self._prepare(concluded)
         if not concluded:
             self._run_trials()
-            trials = [*self._ended.values(), *self._outside]
-            conclude(self._folder, trials, self._plan.config.seed, self._executor.gather)
+            self._conclude()
         run = Run(self._folder, self._save(complete=True))
         for observer in self._observers:
             observer.finished(run)
@@ -64,9 +62,11 @@ class _Runner:
         """Whether exactly these trials are done, and were analysed together."""
         if not self._previous or not self._previous.complete:
             return False
+        if self._previous.analysis_key != self._plan.analysis_key:
+            return False
         planned = {trial.trial_id for trial in self._plan.trials}
         analysed = {trial.trial_id for trial in self._previous.with_status("done")}
-        stored = self._folder.summary.exists() and self._folder.annotator_errors.exists()
+        stored = all(self._folder.file(name).exists() for name in self._plan.experiment.outputs)
         outside = {trial.trial_id for trial in self._outside}
         return stored and planned == set(self._ended) and planned | outside == analysed
 
@@ -105,8 +105,15 @@ class _Runner:
             if pending:
                 jobs = [TrialJob(trial, self._folder) for trial in pending]
                 self._executor.run_trials(jobs, self._trial_ended)
-        finally:
+        except BaseException:
             self._save(complete=False)
+            raise
+
+    def _conclude(self) -> None:
+        manifest = self._save(complete=False)
+        self._folder.write_facts(self._plan.facts)
+        if manifest.with_status("done"):
+            self._plan.experiment.conclude(self._folder, manifest, self._executor.gather)
 
     def _trial_ended(self, job: TrialJob) -> None:
         record = job.outcome() or job.trial.record(
@@ -121,8 +128,10 @@ class _Runner:
         ended = (self._ended.get(trial.trial_id) for trial in self._plan.trials)
         manifest = Manifest(
             run_id=self._run_id,
+            experiment=self._plan.experiment.name,
+            analysis_key=self._plan.analysis_key,
             complete=complete,
-            config=self._plan.config.model_dump(mode="json"),
+            config=self._plan.config.model_dump(mode="json") | self._plan.experiment.options,
             versions=versions(),
             datasets=tuple(filter(None, datasets)),
             trials=(*filter(None, ended), *self._outside, *self._plan.skipped),

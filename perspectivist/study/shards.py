@@ -12,14 +12,12 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_arrow
 from perspectivist.data.scale import Scale
-from perspectivist.data.splits import Split, paper_split
+from perspectivist.data.splits import CROSSFIT, Scheme, Split, split
 from perspectivist.errors import PerspectivistError
 from perspectivist.study.folder import RATINGS, RunFolder
 from perspectivist.study.manifest import DatasetRecord, this_worker
 from perspectivist.study.parts import constant, read_record, read_table, write_part
-from perspectivist.study.plan import Shard
-
-_SIDES = ["train", "test"]
+from perspectivist.study.work import Shard
 
 
 @dataclass(frozen=True)
@@ -29,18 +27,20 @@ class ShardJob:
     path: Path
     scale: Scale
     origin: Origin
+    scheme: Scheme
     seed: int
 
     @classmethod
     def of(cls, shard: Shard, folder: RunFolder) -> Self:
         # How a file was read may change while its ratings do not, so a shard does not record it.
         origin = shard.ratings.origin.model_copy(update={"dropped": {}, "notes": ()})
-        return cls(folder.part(RATINGS, shard.key), shard.ratings.scale, origin, shard.seed)
+        path = folder.part(RATINGS, shard.key)
+        return cls(path, shard.ratings.scale, origin, shard.scheme, shard.seed)
 
     def run(self, table: pa.Table) -> None:
         ratings = clean(from_arrow(table, self.scale, self.origin), self.seed)
-        split = paper_split(ratings, self.seed)
-        write_part(self.path, _rows(split, self.seed), _record(split, self.seed))
+        made = split(ratings, self.scheme, self.seed)
+        write_part(self.path, _rows(made, self.seed), _record(made, self.seed))
 
 
 def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
@@ -59,12 +59,18 @@ def read_shard(path: Path) -> Split:
     record = read_record(path, DatasetRecord)
     if record is None:
         raise PerspectivistError(f"{path} is missing or damaged. Repeat the command to rebuild it.")
-    table = read_table(path, ["text_id", "text", "annotator"])
-    is_test = pc.equal(table["split"], "test").to_numpy()
+    names, scheme = ["text_id", "text", "annotator", "split"], Scheme(record.split, record.known)
+    table = read_table(path, names, [*names, "rating"])
+    side = pc.index_in(table["split"], pa.array(_sides(scheme))).to_numpy()
     if record.has_items:
         table = table.rename_columns({"text_id": "item"})
     origin = Origin(**{name: getattr(record, name) for name in Origin.model_fields})
-    return Split(from_arrow(table, Scale(*record.scale), origin), is_test)
+    return Split(from_arrow(table, Scale(*record.scale), origin), side.astype(np.intp) - 1, scheme)
+
+
+def _sides(scheme: Scheme) -> list[str]:
+    """What the column `split` says: first of the rows that no fold tests, then of each fold's."""
+    return ["train", *(map(str, range(scheme.folds)) if scheme.name == CROSSFIT else ["test"])]
 
 
 def _rows(split: Split, seed: int) -> pa.Table:
@@ -77,7 +83,9 @@ def _rows(split: Split, seed: int) -> pa.Table:
             "text": (ratings.wording or ratings.texts).to_arrow(),
             "annotator": ratings.annotators.to_arrow(),
             "rating": ratings.values,
-            "split": pa.DictionaryArray.from_arrays(split.is_test.astype(np.int32), _SIDES),
+            "split": pa.DictionaryArray.from_arrays(
+                (split.fold + 1).astype(np.int32), _sides(split.scheme)
+            ),
         }
     )
 
@@ -87,6 +95,8 @@ def _record(split: Split, seed: int) -> DatasetRecord:
     return DatasetRecord(
         **ratings.origin.model_dump(),
         seed=seed,
+        split=split.scheme.name,
+        known=split.scheme.known,
         scale=(ratings.scale.low, ratings.scale.high),
         texts=ratings.texts.count,
         annotators=ratings.annotators.count,

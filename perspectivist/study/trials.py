@@ -17,8 +17,8 @@ from perspectivist.files import write_text
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.study.manifest import Status, TrialRecord, this_worker
 from perspectivist.study.parts import read_record, write_part
-from perspectivist.study.plan import Trial
 from perspectivist.study.shards import read_shard
+from perspectivist.study.work import Trial
 
 _PROGRESS = "progress"
 _SECONDS_BETWEEN_REPORTS = 5
@@ -42,13 +42,13 @@ class TrialJob:
         place = Workplace(trial.cost.cpus, device, checkpoints, self.folder.cache, self._reporter())
         try:
             split = read_shard(self.folder.part(RATINGS, trial.shard_key))
-            found = evaluate(split, trial.choice, trial.seed, place)
+            found = evaluate(split, trial.choice, trial.seed, place, trial.condition)
             record = trial.record(
                 "done",
                 seconds=time.perf_counter() - started,
                 metrics=found.metrics,
-                details=found.context.details,
-                warnings=tuple(dict.fromkeys(found.context.warnings)),
+                details=found.details,
+                warnings=found.warnings,
                 worker=this_worker(),
             )
         except (Exception, SystemExit) as error:

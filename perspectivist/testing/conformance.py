@@ -16,8 +16,8 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Pairs, Ratings, fingerprint, from_columns
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
+from perspectivist.evaluation.fitting import predictions_of
 from perspectivist.evaluation.soft_labels import checked
-from perspectivist.evaluation.trial import predictions_of
 
 
 class AlgorithmTests:

@@ -6,10 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perspectivist.algorithms.registry import choose
-from perspectivist.data.splits import Split, paper_split
-from perspectivist.evaluation.behaviour import behaviour, disagreement, z_scores
-from perspectivist.evaluation.trial import evaluate
-from tests.panels import panels, ratings_of, rows_of
+from perspectivist.data.splits import Scheme, Split, split
+from perspectivist.evaluation.behaviour import (
+    behaviour,
+    disagreements,
+    distances,
+    per_annotator,
+    z_scores,
+)
+from perspectivist.evaluation.fitting import fit_and_ask
+from perspectivist.evaluation.metrics import interval_metrics
+from perspectivist.evaluation.trial import Workplace, evaluate
+from tests.panels import panels, paper_split, ratings_of, rows_of, small_panel
 from tests.stand_ins import Constant
 
 QUICK = choose(["mean", "bias", "kmf"], {"kmf": {"epochs": 4}})
@@ -24,7 +32,9 @@ def test_behaviour_by_hand():
         ("y", "b", 4),
         ("z", "d", 5),
     ]
-    table = behaviour(ratings_of(rows), texts=4)
+    table = behaviour(
+        Split(ratings_of([*rows, ("zz", "d", 1)]), np.array([-1] * 6 + [0]), Scheme())
+    )
     assert table["disagreement"].tolist() == pytest.approx([0.75, 0.75, 1, np.nan], nan_ok=True)
     assert table["sparsity"].tolist() == [0.5, 0.5, 0.75, 0.75]
     assert table["z_sparsity"].tolist() == [-1, -1, 1, 1]
@@ -41,7 +51,20 @@ def test_disagreement_matches_its_definition(ratings):
         ]
         shares = [np.mean(each) for each in differ if each]
         expected.append(np.mean(shares) if shares else np.nan)
-    assert disagreement(ratings) == pytest.approx(expected, nan_ok=True)
+    assert per_annotator(ratings.annotators, disagreements(ratings)) == pytest.approx(
+        expected, nan_ok=True
+    )
+
+
+@given(panels())
+def test_distance_matches_its_definition(ratings):
+    rows = rows_of(ratings)
+    gaps = [
+        [abs(r - mine) / 4 for t, w, r in rows if t == text and w != who]
+        for text, who, mine in rows
+    ]
+    expected = [np.mean(each) if each else np.nan for each in gaps]
+    assert distances(ratings) == pytest.approx(expected, nan_ok=True)
 
 
 def test_a_column_that_is_constant_but_for_rounding_scores_zero():
@@ -54,8 +77,8 @@ def test_errors_are_clipped_and_normalised_by_the_scales_width():
             return np.full(len(pairs), 99.0)
 
     rows = [(t, a, r) for t, r in zip("xyz", (3, 5, 7), strict=True) for a in "ab"]
-    is_test = np.array([True, False, True, False, False, True])
-    found = evaluate(Split(ratings_of(rows, (3, 7)), is_test), choose([High], {})[0], 0)
+    fold = np.array([0, -1, 0, -1, -1, 0])
+    found = evaluate(Split(ratings_of(rows, (3, 7)), fold, Scheme()), choose([High], {})[0], 0)
     assert found.predictions["prediction"].tolist() == [7, 7, 7]
     assert found.errors["nmse"].tolist() == [(16 + 4) / 2 / 16, 0]
     assert found.errors["n_test"].tolist() == [2, 1]
@@ -66,11 +89,60 @@ def test_errors_are_clipped_and_normalised_by_the_scales_width():
 @settings(max_examples=10)
 @given(ratings=panels(), seed=st.integers(0, 99))
 def test_changing_test_ratings_changes_no_prediction(choice, ratings, seed):
-    split = paper_split(ratings, seed)
+    made = paper_split(ratings, seed)
     changed = replace(
-        ratings, values=np.where(split.is_test, ratings.values % 5 + 1, ratings.values)
+        ratings, values=np.where(made.is_test, ratings.values % 5 + 1, ratings.values)
     )
     before, after = (evaluate(paper_split(each, seed), choice, seed) for each in (ratings, changed))
     assert before.predictions["prediction"].equals(after.predictions["prediction"])
     assert before.errors["disagreement"].equals(after.errors["disagreement"])
     assert (before.predictions["rating"] != after.predictions["rating"]).all()
+
+
+SCHEMES = [
+    Scheme("paper"),
+    Scheme("crossfit"),
+    Scheme("new-texts"),
+    Scheme("new-annotators"),
+    Scheme("new-annotators", 5),
+]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES, ids=str)
+def test_test_ratings_reach_no_part_of_chorus(scheme):
+    """Features, stacking and calibration all show in the predictions, intervals or distributions."""
+    ratings, (chorus,) = small_panel(texts=60), choose(["chorus"], {})
+    tested = split(ratings, scheme, 0).fold == 0
+    changed = replace(ratings, values=np.where(tested, ratings.values % 5 + 1, ratings.values))
+
+    def answers(each):
+        fold = next(split(each, scheme, 0).folds())
+        return fit_and_ask(
+            chorus, fold.train, each.pairs.take(fold.tested), Workplace().context(0, "", 0, 1)
+        )
+
+    before, after = answers(ratings), answers(changed)
+    assert {"prediction", "blind", "lower", "upper"} < set(before.columns)
+    assert before.columns.equals(after.columns)
+    assert before.shares.equals(after.shares)
+
+
+def test_under_cross_fitting_a_rating_moves_only_the_other_folds():
+    ratings, (bias,) = small_panel(), choose(["bias"], {})
+    made = split(ratings, Scheme("crossfit"), 0)
+    changed = replace(ratings, values=np.where(made.fold == 3, 6 - ratings.values, ratings.values))
+    before, after = (
+        evaluate(replace(made, ratings=each), bias, 0).predictions for each in (ratings, changed)
+    )
+    moved = (before["prediction"] != after["prediction"]).groupby(before["fold"]).any()
+    assert moved.tolist() == [True, True, True, False, True]
+
+
+def test_coverage_by_hand():
+    ratings = ratings_of(
+        [("x", "a", 1), ("x", "b", 1), ("x", "c", 4), ("y", "a", 2), ("y", "b", 3)]
+    )
+    found = interval_metrics(ratings, np.array([0, 2, 3]), [1, 1, 2], [3, 3, 2])
+    assert found == pytest.approx(
+        {"coverage": 2 / 3, "interval_width": 1 / 3, "coverage_off_mode": 0}
+    )

@@ -35,7 +35,7 @@ def test_the_verdicts_stand_beside_the_papers(cli, tmp_path):
     errors_table().to_parquet(tmp_path / "errors.parquet")
     printed = cli("analyze", tmp_path / "errors.parquet").out
     assert "disagree with others?\nYes." in printed
-    assert "[0.016, 0.033]" in printed
+    assert "the paper 0.0250 0.0160 0.0330" in " ".join(printed.split())
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ def counting(tmp_path):
             out=tmp_path / "run",
             algorithms=f"bias,{named('Counting')}",
             options={"counting.folder": str(tmp_path)},
+            split="paper",
             **settings,
         )
         return result, len((tmp_path / "fits").read_text().split())
@@ -32,9 +33,11 @@ def counting(tmp_path):
 
 
 def test_the_folder_holds_the_documented_files_and_columns(tmp_path):
-    out = perspectivist.run(small_panel(), out=tmp_path / "run", algorithms="mean", seeds=2).path
+    out = perspectivist.run(
+        small_panel(), out=tmp_path / "run", algorithms="mean", seeds=2, split="paper"
+    ).path
     manifest = json.loads((out / "manifest.json").read_text())
-    assert (manifest["format_version"], len(manifest["trials"])) == (1, 6)
+    assert (manifest["format_version"], len(manifest["trials"])) == (2, 6)
     assert {"trial_id", "options", "status", "reason", "seconds"} <= manifest["trials"][0].keys()
     ratings, predictions = (pd.read_parquet(out / name) for name in ("ratings", "predictions"))
     assert " ".join(ratings) == "dataset seed text_id text annotator rating split"

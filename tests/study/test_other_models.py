@@ -10,7 +10,7 @@ import perspectivist
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
 from perspectivist.algorithms.tabular import tabfm
-from perspectivist.study.plan import trial_of
+from perspectivist.study.work import Trial
 from tests.panels import small_panel
 
 MODEL = """
@@ -154,6 +154,6 @@ def test_permission_to_download_is_no_part_of_a_result():
     )
     assert permitted.variant == ""
     assert (
-        len({trial_of("shard", "data", each, 0, Cost()).trial_id for each in (plain, permitted)})
+        len({Trial.of("shard", "data", each, 0, Cost()).trial_id for each in (plain, permitted)})
         == 1
     )

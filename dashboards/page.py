@@ -1,0 +1,81 @@
+"""Writing a report: one HTML file that needs no network, with its figures and tables beside it."""
+
+import json
+from base64 import b64encode
+from collections.abc import Collection, Sequence
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from dashboards.document import Plot, Roster, Section, Table
+from dashboards.exports import as_csv, as_latex
+from dashboards.plotting import rendered
+from dashboards.roster import PAGE, embedded
+from perspectivist.files import write_bytes, write_text
+from perspectivist.study.folder import REPORT
+
+_EXPORTED = ".exported.json"
+_MOST_ROWS_SHOWN = 300
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("dashboards"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def write_page(folder: Path, title: str, sections: Sequence[Section]) -> Path:
+    """Write `report.html`, `figures/` and `tables/`, and remove what an earlier report left."""
+    exports: dict[str, bytes] = {}
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Plot):
+            exports |= {f"figures/{block.name}.{k}": v for k, v in rendered(block.draw).items()}
+        elif isinstance(block, Table | Roster):
+            exports |= {f"tables/{name}": text.encode() for name, text in _tables(block).items()}
+    script = files("dashboards").joinpath("templates/roster.js").read_text(encoding="utf-8")
+    page = _TEMPLATES.get_template("report.html").render(
+        title=title,
+        name=folder.name,
+        sections=sections,
+        kind=lambda block: type(block).__name__,
+        image=lambda plot: b64encode(exports[f"figures/{plot.name}.svg"]).decode(),
+        embedded=embedded,
+        page=PAGE,
+        most_rows=_MOST_ROWS_SHOWN,
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    _remove_stale(folder, exports.keys())
+    for name, content in exports.items():
+        write_bytes(folder / name, content)
+    write_text(folder / REPORT, page)
+    return folder / REPORT
+
+
+def _tables(block: Table | Roster) -> dict[str, str]:
+    table = block if isinstance(block, Table) else block.table
+    tables = {f"{table.name}.csv": as_csv(table.frame)}
+    if len(table.frame) <= _MOST_ROWS_SHOWN:
+        tables[f"{table.name}.tex"] = as_latex(table)
+    if isinstance(block, Roster) and block.examples is not None:
+        who = table.frame.select_dtypes(exclude="number").iloc[block.examples["row"]]
+        texts = block.examples.drop(columns="row").set_axis(who.index)
+        tables[f"{table.name}-texts.csv"] = as_csv(pd.concat([who, texts], axis=1))
+    return tables
+
+
+def _remove_stale(folder: Path, current: Collection[str]) -> None:
+    """Only files that a report wrote: users keep their own in these folders too."""
+    record = folder / "figures" / _EXPORTED
+    earlier = set(json.loads(record.read_bytes())) if record.exists() else set()
+    for kind in ("figures", "tables"):
+        for path in list((folder / kind).glob("*")):
+            if f"{kind}/{path.name}" in earlier.difference(current):
+                path.unlink()
+    write_text(record, json.dumps(sorted(current)))

@@ -1,0 +1,65 @@
+"""What was read, dropped and skipped, and what failed."""
+
+from collections.abc import Iterable, Iterator
+
+from dashboards.document import COUNT, Block, Points, Table
+from perspectivist.data.origin import Origin
+from perspectivist.study.manifest import Manifest
+
+
+def provenance(manifest: Manifest) -> Iterator[Block]:
+    """The datasets of a run, and the trials that are not in its results."""
+    seed = manifest.config["seed"]
+    datasets = [each for each in manifest.datasets if each.seed == seed]
+    counts = dict.fromkeys(["Texts", "Annotators", "Ratings", "Tested"], COUNT)
+    yield Table.of(
+        "datasets",
+        f"After cleaning, under seed {seed}.",
+        {"Dataset": ""} | counts | {"Scale": ""},
+        [
+            (
+                d.label,
+                d.texts,
+                d.annotators,
+                d.ratings,
+                d.test_ratings,
+                "{:g} to {:g}".format(*d.scale),
+            )
+            for d in datasets
+        ],
+    )
+    yield from losses(datasets)
+    skipped = [f"{name}: {reason}" for name, reason in manifest.skipped_datasets().items()]
+    yield Points(skipped, f"Skipped datasets: {len(skipped)}")
+    yield Points([*skipped_algorithms(manifest)])
+    yield Points([*failures(manifest)])
+
+
+def failures(manifest: Manifest) -> Iterator[str]:
+    """A sentence for each trial that failed."""
+    labels = manifest.labels()
+    for trial in manifest.with_status("failed"):
+        yield f"Failed: {trial.label} on {labels[trial.dataset]}, {trial.case}: {trial.reason}"
+
+
+def skipped_algorithms(manifest: Manifest) -> Iterator[str]:
+    """A sentence for each reason."""
+    for reason, algorithms in manifest.skipped_algorithms().items():
+        yield f"Skipped {', '.join(algorithms)}: {reason}"
+
+
+def losses(origins: Iterable[Origin]) -> Iterator[Block]:
+    """What each dataset lacks, and the choices made in reading it."""
+    lacking, noted = [], dict[str, list[str]]()
+    for each in origins:
+        dropped = ", ".join(f"{rows:,} ({reason})" for reason, rows in each.dropped.items())
+        if said := " ".join(filter(None, [each.partial, dropped and f"Dropped {dropped}."])):
+            lacking.append(f"{each.label}: {said}")
+        for note in each.notes:
+            noted.setdefault(note, []).append(each.name)
+    yield Points(
+        lacking or ["No row was dropped."], "What is missing or was dropped" * (len(lacking) > 3)
+    )
+    yield Points(
+        [f"{', '.join(names)}: {note}" for note, names in noted.items()], "Notes on reading"
+    )

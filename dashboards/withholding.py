@@ -1,0 +1,90 @@
+"""The report of the withholding experiment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from dashboards.document import COUNT, ERROR, Block, Plot, Points, Section, Table, Text, section
+from dashboards.plotting import GREY, canvas, legend, look, short
+from dashboards.references import PAPER, cited
+from dashboards.study.methods import setup
+from perspectivist.inference.withholding import LEAST_COST, advice
+from perspectivist.study.manifest import Manifest
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TITLE = "What does sharing fewer ratings cost?"
+
+_METHOD = (
+    "We cut a random fifth of the annotators down to k training ratings, refitted, rotated through "
+    "the fifths, and compared each person's normalised squared error (Sivakumar et al. 2026) with "
+    "their own under full training. The withheld ratings were either deleted, or each kept under a "
+    "fresh id. Intervals were clustered by annotator, or by text with fewer than 20 annotators. We "
+    f"claim a cost where its 95% interval excludes zero and it exceeds {LEAST_COST:.0%}."
+)
+
+
+def answer(curves: pd.DataFrame, manifest: Manifest) -> Iterator[Block]:
+    """The cost of not being known, and how many ratings are worth buying."""
+    labels, algorithms = manifest.labels(), manifest.algorithms()
+    yield Text("What does it cost a person not to be known to the model?", "heading")
+    yield Points([f"{labels[d]}, {algorithms[a]}: {words}" for d, a, words in advice(curves)])
+
+
+def details(curves: pd.DataFrame, manifest: Manifest) -> Iterator[Section]:
+    """The curves, and the method."""
+    curves = curves.assign(dataset=curves["dataset"].map(manifest.labels()))
+    caption = (
+        "How much a person's error rises under {}, with 95% intervals. Anonymised ratings still "
+        "say what the texts are like; deleted ones are lost altogether."
+    )
+    plots = [
+        Plot(
+            f"withholding-{number}",
+            caption.format(manifest.algorithms()[str(name)]),
+            partial(_curves, rows),
+        )
+        for number, (name, rows) in enumerate(curves.groupby("algorithm"), 1)
+    ]
+    columns = {"Dataset": "", "Algorithm": "", "Arm": "", "Kept": COUNT, "NMSE": ERROR}
+    columns |= {"With all": ERROR} | dict.fromkeys(["Cost", "From", "To"], "+.1%")
+    values = [
+        "dataset",
+        "algorithm",
+        "arm",
+        "kept",
+        "nmse",
+        "nmse_full",
+        "cost",
+        "ci_low",
+        "ci_high",
+    ]
+    rows = curves[values].itertuples(index=False)
+    table = Table.of(
+        "withholding", "Every point of the curves.", columns, rows, folded="The numbers"
+    )
+    yield from section("curves", "The curves", [*plots, table])
+    paragraph = f"{setup(manifest)} {_METHOD}"
+    yield from section("methods", "Methods", cited(paragraph, [PAPER], manifest.datasets))
+
+
+def _curves(points: pd.DataFrame) -> Figure:
+    datasets = points.groupby("dataset")
+    figure, grid = canvas(2.4 if len(datasets) < 3 else 1.5, len(datasets), columns=3)
+    for axes, (name, rows) in zip(grid, datasets, strict=True):
+        for number, (arm, curve) in enumerate(rows.sort_values("kept").groupby("arm")):
+            style, bounds = look(number), (curve["ci_low"], curve["ci_high"])
+            axes.fill_between(curve["kept"], *bounds, color=style["color"], alpha=0.15, linewidth=0)
+            axes.plot(curve["kept"], curve["cost"], label=arm, **style)
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        axes.set_title(short(name))
+        axes.locator_params(axis="x", integer=True, nbins=5)
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:+.3g}%")
+    figure.supxlabel("Training ratings kept under the person's own id", size="medium")
+    legend(figure, grid[0])
+    return figure

@@ -1,0 +1,87 @@
+"""`fit` and `predict`: a model to keep."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from perspectivist.cli.console import say
+from perspectivist.cli.datasets import DataDir
+from perspectivist.cli.files import ParquetOut
+from perspectivist.cli.reading import with_reading_options
+from perspectivist.cli.receipt import print_receipt
+from perspectivist.errors import InputError, counted, listing
+from perspectivist.readers.options import ReadOptions
+
+Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="If its name is unusual.")]
+
+
+@with_reading_options
+def fit(
+    files: Annotated[list[str], typer.Argument(help="The ratings, or a catalogue slug.")],
+    *,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
+    seed: Annotated[int, typer.Option(min=0, help="Equal seeds give equal models.")] = 0,
+    data_dir: DataDir = None,
+    reading: ReadOptions,
+) -> None:
+    """Fit chorus on all ratings of one question, and save it."""
+    from perspectivist.prediction import model, storage
+    from perspectivist.study.config import Settings, Source
+    from perspectivist.study.sources import gather_datasets
+
+    storage.require_free(out)
+    settings = Settings(sources=(Source(paths=tuple(files), reading=reading),), data_dir=data_dir)
+    found = gather_datasets(settings, on_read=print_receipt).found
+    if len(found) > 1:
+        raise InputError(
+            f"A model is for one question, and there are {len(found)}: {listing(found)}. Choose "
+            "one with --rating or --where."
+        )
+    model.fit(*found.values(), seed=seed).save(out)
+    say(f"Saved the model to {out}. It holds the texts and the annotators' ids.")
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(help="The folder that fit wrote.")],
+    pairs: Annotated[
+        Path | None, typer.Argument(help="A table with the columns text and annotator.")
+    ] = None,
+    *,
+    out: ParquetOut,
+    panel: Annotated[
+        bool, typer.Option("--panel", help="Every known text and annotator, in place of PAIRS.")
+    ] = False,
+    distribution: Annotated[
+        bool, typer.Option("--distribution", help="The shares of the ratings of each text.")
+    ] = False,
+    by: Annotated[
+        str | None, typer.Option(metavar="ATTRIBUTE", help="A distribution for each group.")
+    ] = None,
+    text: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="If its name is unusual. Repeatable.")
+    ] = None,
+    annotator: Column = None,
+    item: Column = None,
+) -> None:
+    """Predict each pair's rating, with a 90% interval."""
+    from perspectivist.files import write_frame
+    from perspectivist.prediction.model import load_model
+    from perspectivist.readers.converting import require_parquet
+
+    if panel == bool(pairs) or (panel and (distribution or by)):
+        raise InputError("Name a table of pairs or of texts, or else pass --panel alone.")
+    require_parquet(out, [pairs] if pairs else [])
+    fitted = load_model(model)
+    if panel:
+        table = fitted.complete()
+    elif distribution or by:
+        table = fitted.distribution(pairs, by=by, text=text, item=item)
+    else:
+        table = fitted.predict(pairs, text=text, annotator=annotator, item=item)
+    write_frame(out, table)
+    say(f"Wrote {counted(len(table), 'row')} to {out}.")
+    guesses = {"text": "its wording alone is read", "annotator": "a typical one is assumed"}
+    for role, guess in guesses.items():
+        if f"unseen_{role}" in table and (rows := int(table[f"unseen_{role}"].sum())):
+            say(f"The {role} is unseen in {counted(rows, 'row')}: {guess}.", "yellow")

@@ -1,0 +1,93 @@
+"""What the commands that run trials share: their options, and carrying out a study."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from perspectivist.cli.flags import Flags, sharing
+from perspectivist.cli.receipt import print_receipt
+from perspectivist.errors import InputError
+from perspectivist.readers.options import ReadOptions
+from perspectivist.study.config import PAPER, Settings, Source
+from perspectivist.study.study_file import read_study
+
+if TYPE_CHECKING:
+    from perspectivist.study.execution import Executor
+    from perspectivist.study.experiment import Experiment
+
+TRIAL_FAILED = 1
+REAL_NAMES = "Show annotators' own ids in the report, not pseudonyms."
+
+_WHAT: Flags = {
+    "out": (Path | None, "RUN", "The run folder: new, empty or to resume."),
+    "study": (str | None, "paper|YAML", "The paper's study, or your own."),
+    "algorithms": (str | None, "A,B", "Slugs, families or FILE.py:CLASS."),
+    "set": (list[str] | None, "ALGORITHM.OPTION=VALUE", "An option of an algorithm."),
+    "data_dir": (Path | None, "DIR", "The catalogue's raw files. Nothing is downloaded then."),
+    "seed": (int | None, "N", "The first seed: 0 unless given."),
+    "seeds": (int | None, "COUNT", "How many seeds to run."),
+    "real_names": (bool | None, None, REAL_NAMES),
+    "dry_run": (bool | None, None, "Print the plan, and stop."),
+}
+_WHERE: Flags = {
+    "serial": (bool | None, None, "In one process, without Ray or MLflow."),
+    "cpus": (int | None, "N", "CPUs of the local Ray: all."),
+    "address": (str | None, "HOST:PORT", "A running Ray cluster."),
+    "tracking_uri": (str | None, "URI", "An MLflow server."),
+}
+
+with_study_options = sharing("given", dict, {None: _WHAT, "Where it runs": _WHERE})
+
+
+def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str, Any]) -> Settings:
+    """The study that the flags name, with the other flags in place of its options."""
+    if reading != ReadOptions() and not sources:
+        raise InputError("Options for reading were given, but no file. Name it after the command.")
+    study = given["study"]
+    base = Settings.of({"study": study}) if study in (None, PAPER) else read_study(Path(study))
+    named = [Source(paths=(source,), reading=reading) for source in sources or ()]
+    return base.overridden(given | {"study": None, "sources": named})
+
+
+def carry_out(experiment: Experiment, settings: Settings) -> None:
+    """Plan, run, report and print."""
+    from dashboards.report import is_current, write_report
+    from perspectivist.cli.findings import print_run
+    from perspectivist.cli.planning import print_plan
+    from perspectivist.cli.progress import showing_progress
+    from perspectivist.study.api import plan_study
+    from perspectivist.study.folder import RunFolder
+    from perspectivist.study.runner import done_already, execute
+
+    executor = _executor(settings)
+    folder = RunFolder(settings.out) if settings.out else None
+    if not folder and not settings.dry_run:
+        raise InputError("Say where the results go: --out runs/first.")
+    plan = plan_study(experiment, settings, folder, on_read=print_receipt)
+    print_plan(plan, done_already(plan, folder) if folder else {})
+    if settings.dry_run or not folder:
+        return
+    with showing_progress(plan, folder) as progress:
+        result = execute(plan, folder, executor, [progress])
+    if not is_current(result, real_names=settings.real_names):
+        write_report(result, real_names=settings.real_names)
+    print_run(result)
+    if (result.trials["status"] == "failed").any():
+        raise typer.Exit(TRIAL_FAILED)
+
+
+def _executor(settings: Settings) -> Executor:
+    from perspectivist.study.execution import Executor
+    from ray_jobs import RayExecutor
+
+    where = {name: getattr(settings, name) for name in ("address", "tracking_uri", "cpus")}
+    if not settings.serial:
+        return RayExecutor(**where)
+    if any(where.values()):
+        raise InputError(
+            "--serial runs without Ray or MLflow. Drop it, or --address, --tracking-uri and --cpus."
+        )
+    return Executor()

@@ -1,0 +1,75 @@
+"""A study's findings as answers to a reader's questions."""
+
+from perspectivist.errors import counted
+from perspectivist.inference import personal
+from perspectivist.inference.hypotheses import LEVEL, Verdict, interval, verdicts
+from perspectivist.inference.summary import Summary, label
+
+_BRIEF = {
+    personal.CONSENSUS: "with the consensus",
+    personal.OWN_VIEW: "with a consistent view of their own",
+    personal.UNPREDICTABLE: "not predictable from this data",
+    personal.TOO_FEW: "with too few ratings to tell",
+}
+
+
+def answers(summary: Summary) -> dict[str, str]:
+    """Each question that the study can answer, with its answer."""
+    found = {
+        "Which model predicts best?": _best(summary),
+        "Who is served worst?": " ".join(filter(None, (_worst(summary), _kinds(summary)))),
+        **{
+            each.question: f"{each.answer} {_certainty(each)}".strip() for each in verdicts(summary)
+        },
+    }
+    return {question: answer for question, answer in found.items() if answer}
+
+
+def _best(summary: Summary) -> str:
+    if not summary.algorithms:
+        return ""
+    (name, best), *others = summary.algorithms.items()
+    role = "has the lowest test error" if others else "was the only algorithm"
+    said = (
+        f"“{label(name, best.variant)}” {role}: it typically misses by {best.nrmse.mean:.0%} of "
+        "the scale."
+    )
+    leads = [each for each in summary.comparisons if each.better == name]
+    if not leads:
+        return said
+    doubtful = [each for each in leads if each.p_holm >= LEVEL or each.lead <= 0]
+    lead = (doubtful or leads)[0]
+    rival = summary.algorithms[lead.worse]
+    share = lead.lead / rival.nmse.mean if rival.nmse.mean else 0.0
+    return (
+        f"{said} Its lead over “{label(lead.worse, rival.variant)}”, {share:.0%} of the squared "
+        f"error, {'could be chance' if doubtful else 'is real'} (adjusted p = {lead.p_holm:.2g})."
+    )
+
+
+def _worst(summary: Summary) -> str:
+    fifths = next((each.nmse_by_disagreement for each in summary.algorithms.values()), None)
+    if not fifths or not fifths[0]:
+        return ""
+    return (
+        f"For the fifth of annotators who disagree most, the best model's squared error is "
+        f"{fifths[-1] / fifths[0]:.1f} times that for the fifth who disagree least."
+    )
+
+
+def _kinds(summary: Summary) -> str:
+    if not summary.verdicts:
+        return ""
+    counts = ", ".join(f"{n:,} {_BRIEF[verdict]}" for verdict, n in summary.verdicts.items() if n)
+    return f"Of {counted(sum(summary.verdicts.values()), 'annotator')}: {counts}."
+
+
+def _certainty(verdict: Verdict) -> str:
+    if not verdict.estimate:
+        return ""
+    draws = (
+        f", and {verdict.spread.positive_rate:.1%} of bootstrap draws are positive"
+        if verdict.spread
+        else ""
+    )
+    return f"The 95% interval is {interval(verdict.estimate.ci)}{draws}."

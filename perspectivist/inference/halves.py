@@ -1,0 +1,130 @@
+"""The within-text test on one cross-fitted dataset.
+
+The texts are split into random halves. In one, an annotator's score is how much more they disagree
+than the other raters of the same texts. In the other, each rating's error is regressed on that
+score and on sparsity, with a fixed effect for each text. Then the halves swap. So a hard text
+raises neither side, and no rating is on both.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.ratings import Ratings
+from perspectivist.evaluation.behaviour import disagreements, distances, per_annotator, z_scores
+from perspectivist.inference.design import fifth_of, invert, sums_by
+from perspectivist.seeds import generator
+
+FEWEST_TEXTS = 20
+# The bootstrap draws groups of texts, so that its cost does not grow with their number.
+_MOST_GROUPS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One half's regression, for the errors of each algorithm at once.
+
+    Attributes:
+        coefficients: Of shape (terms, algorithms); NaN for a term that cannot be estimated.
+        covariances: Clustered by text, of shape (terms, algorithms, algorithms).
+        moments: X'X of each group of texts, of shape (groups, terms, terms).
+        products: X'y of each group, of shape (groups, terms, algorithms).
+    """
+
+    rows: int
+    texts: int
+    coefficients: FloatArray
+    covariances: FloatArray
+    moments: FloatArray
+    products: FloatArray
+
+    @classmethod
+    def of(cls, text: IntArray, terms: FloatArray, errors: FloatArray) -> Self | None:
+        """Regress within texts. None if too few of them have several rows."""
+        shared = np.bincount(text)[text] > 1
+        texts, text = np.unique(text[shared], return_inverse=True)
+        if len(texts) < FEWEST_TEXTS:
+            return None
+        x, y = (_demeaned(each[shared], text) for each in (terms, errors))
+        inverse, estimable = invert(x.T @ x, len(x))
+        coefficients = inverse @ (x.T @ y)
+        residuals = y - x @ coefficients
+        influence = np.stack([sums_by(text, each[:, None] * residuals) for each in inverse @ x.T])
+        correction = len(texts) / (len(texts) - 1) * (len(x) - 1) / (len(x) - estimable.sum())
+        moments, products = (
+            np.stack([sums_by(text % _MOST_GROUPS, term[:, None] * other) for term in x.T], axis=1)
+            for other in (x, y)
+        )
+        return cls(
+            len(x),
+            len(texts),
+            np.where(estimable[:, None], coefficients, np.nan),
+            correction * np.einsum("kta,ktb->kab", influence, influence),
+            moments,
+            products,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Half:
+    """Half of the texts of one dataset, under one seed.
+
+    Attributes:
+        ratings: The size of the whole dataset.
+        algorithms: The family of each algorithm, in the order of the fits' columns.
+        fits: The regression on each measure of disagreement that has enough rows.
+        fifths: For each `algorithm` and `fifth` of the scores, the `nmse` and `n_test`.
+    """
+
+    dataset: str
+    family: str
+    ratings: int
+    algorithms: dict[str, str]
+    fits: dict[str, Fit]
+    fifths: pd.DataFrame
+
+
+def halves_of(
+    ratings: Ratings, errors: FloatArray, algorithms: dict[str, str], seed: int
+) -> list[Half]:
+    """Both halves' regressions.
+
+    Args:
+        ratings: A cleaned dataset.
+        errors: Each rating's normalised squared out-of-fold error, with a column per algorithm.
+        algorithms: Their families, by name.
+        seed: Decides the halves.
+    """
+    text, annotator = ratings.texts.codes, ratings.annotators.codes
+    in_first = (generator(seed, "halves").permutation(ratings.texts.count) % 2 == 0)[text]
+    sparsity = z_scores(1 - ratings.annotators.sizes() / ratings.texts.count)
+    measures = {"disagreement": disagreements(ratings), "distance": distances(ratings)}
+    halves = []
+    for scoring in (in_first, ~in_first):
+        scores = {name: _scores(ratings, each, scoring) for name, each in measures.items()}
+        rows = ~scoring & ~np.isnan(scores["disagreement"])[annotator]
+        fits = {
+            name: Fit.of(text[rows], np.c_[each, sparsity][annotator[rows]], errors[rows])
+            for name, each in scores.items()
+        }
+        fifth = fifth_of(pd.Series(scores["disagreement"])).to_numpy()[annotator[rows]]
+        by_fifth = pd.DataFrame(errors[rows], columns=[*algorithms]).groupby(fifth)
+        fifths = by_fifth.mean().assign(n_test=by_fifth.size()).reset_index(names="fifth")
+        long = fifths.melt(["fifth", "n_test"], var_name="algorithm", value_name="nmse")
+        found = {name: fit for name, fit in fits.items() if fit}
+        origin = ratings.origin
+        halves.append(Half(origin.name, origin.family, len(ratings), algorithms, found, long))
+    return halves
+
+
+def _scores(ratings: Ratings, measure: FloatArray, scoring: BoolArray) -> FloatArray:
+    centred = _demeaned(measure[:, None], ratings.texts.codes)[:, 0]
+    return z_scores(per_annotator(ratings.annotators, np.where(scoring, centred, np.nan)))
+
+
+def _demeaned(values: FloatArray, codes: IntArray) -> FloatArray:
+    demeaned: FloatArray = values - (sums_by(codes, values) / np.bincount(codes)[:, None])[codes]
+    return demeaned

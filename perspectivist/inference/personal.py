@@ -1,0 +1,116 @@
+"""A verdict on each annotator, from cross-fitted predictions of all their ratings."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from perspectivist.arrays import FloatArray
+from perspectivist.data.splits import Split
+
+CONSENSUS = "follows the consensus"
+OWN_VIEW = "holds a consistent view of their own"
+UNPREDICTABLE = "is not predictable from this data"
+TOO_FEW = "has too few ratings to tell"
+VERDICTS = (CONSENSUS, OWN_VIEW, UNPREDICTABLE, TOO_FEW)
+
+FEWEST_RATINGS = 10
+_PLENTY = 50
+_LEAST_REMOVED = 0.1
+_Z = 1.959964
+
+
+def evidence(split: Split, prediction: FloatArray, blind: FloatArray) -> pd.DataFrame:
+    """What each rating says of its annotator, in units of the scale's squared width.
+
+    Args:
+        split: Cross-fitted ratings.
+        prediction: The personal model's, for each of them.
+        blind: The same model's, when it is not told who rates.
+    """
+    ratings, values = split.ratings, split.ratings.values
+    everyone, own = values.mean(), _own_means(split)
+    columns = {
+        "nmse": (values - prediction) ** 2,
+        "nmse_blind": (values - blind) ** 2,
+        "nmse_own_mean": (values - own) ** 2,
+        "beyond_own_mean": (values - own) * (prediction - own),
+        "with_consensus": (values - everyone) * (blind - everyone),
+        "consensus": (blind - everyone) ** 2,
+    }
+    return pd.DataFrame(columns) / ratings.scale.width**2
+
+
+def verdicts_of(rows: pd.DataFrame, annotator: Any) -> pd.DataFrame:
+    """A row for each annotator, from the worst served to the best.
+
+    Args:
+        rows: The `evidence` of one dataset, with a row for each rating.
+        annotator: Who gave each.
+    """
+    people = rows.assign(gain=rows["nmse_blind"] - rows["nmse"]).groupby(annotator, observed=True)
+    mean, count = people.mean(), people.size()
+    # What a mean must exceed to be above zero, at the one-sided 5% level.
+    margin = people.sem().mul(stdtrit(np.maximum(count - 1, 1), 0.95), axis=0)
+    removed = (mean["gain"] / mean["nmse_blind"].where(mean["nmse_blind"] > 0)).fillna(0)
+
+    real = mean > margin
+    # Someone who only rates more boldly than the cautious consensus has no view of their own.
+    boldness = (mean["with_consensus"] - mean["consensus"]).clip(lower=0) ** 2 / mean["consensus"]
+    rescaled = mean["nmse_blind"] - boldness.fillna(0)
+    personal = real["gain"] & (mean["nmse"] <= (1 - _LEAST_REMOVED) * rescaled)
+    predictable = real["beyond_own_mean"] & (mean["nmse"] < mean["nmse_own_mean"])
+    follows = real["with_consensus"] & (mean["with_consensus"] > mean["consensus"] / 2)
+    strays = mean["with_consensus"] + margin["with_consensus"] < mean["consensus"]
+    verdict = np.select(
+        [count < FEWEST_RATINGS, personal & predictable, follows | predictable],
+        [TOO_FEW, OWN_VIEW, CONSENSUS],
+        np.where(strays | personal | (count >= _PLENTY), UNPREDICTABLE, TOO_FEW),
+    )
+    errors = _errors(mean["nmse"], people["nmse"].var(), count)
+    table = errors.join(mean[["nmse_blind", "nmse_own_mean"]]).assign(
+        removed=removed, verdict=verdict
+    )
+    table = table.sort_values("nmse_shrunk", ascending=False, kind="stable")
+    return table.assign(rank=np.arange(len(table)) + 1).reset_index(names="annotator")
+
+
+def _errors(
+    mean: "pd.Series[float]", variance: "pd.Series[float]", count: "pd.Series[int]"
+) -> pd.DataFrame:
+    """Each NMSE with its 95% interval, and shrunk toward the dataset's.
+
+    A squared error lies between 0 and 1, so its variance is a share of mean × (1 − mean). That
+    share is the whole dataset's, which gives a Wilson interval even for a single rating.
+    """
+    overall, spare = np.average(mean, weights=count), count.sum() - len(count)
+    within = ((count - 1) * variance).sum() / spare if spare else 0.0
+    ceiling = (count * mean * (1 - mean)).sum() / spare if spare else 0.0
+    worth = count / (within / ceiling if within and ceiling else 1.0)
+    centre = (mean + _Z**2 / (2 * worth)) / (1 + _Z**2 / worth)
+    half = _Z * np.sqrt(mean * (1 - mean) / worth + (_Z / (2 * worth)) ** 2) / (1 + _Z**2 / worth)
+
+    # The variance between annotators, by moments. Its floor keeps their order when it is 0.
+    spread = (count * (mean - overall) ** 2).sum() - (len(count) - 1) * within
+    size = count.sum() - (count**2).sum() / count.sum()
+    between = max(spread / size if size else 0.0, 1e-6 * within)
+    kept = count * between / (count * between + within) if within else 1.0
+    columns = {
+        "n_ratings": count,
+        "nmse": mean,
+        "nmse_low": np.clip(centre - half, 0, mean),
+        "nmse_high": np.maximum(centre + half, mean),
+        "nmse_shrunk": overall + kept * (mean - overall),
+    }
+    return pd.DataFrame(columns)
+
+
+def _own_means(split: Split) -> FloatArray:
+    """For each rating, its annotator's mean in the other folds; everyone's if they have none."""
+    values, people = split.ratings.values, split.ratings.annotators
+    cell = people.codes * split.scheme.folds + split.fold
+    total = people.sums(values)[people.codes] - np.bincount(cell, values)[cell]
+    count = people.sizes()[people.codes] - np.bincount(cell)[cell]
+    means: FloatArray = np.where(count > 0, total / np.maximum(count, 1), values.mean())
+    return means

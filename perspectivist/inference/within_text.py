@@ -1,0 +1,194 @@
+"""The within-text test of a study: its halves, seeds and datasets put together.
+
+The halves, seeds and datasets of one family share texts or annotators. So their coefficients are
+averaged, and so are their standard errors, which is conservative whatever their correlation.
+Families are independent, and from five on they are resampled.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from perspectivist.arrays import FloatArray
+from perspectivist.errors import listing
+from perspectivist.inference.bootstrap import DRAWS, FAMILIES, FEWEST_FAMILIES, summarise_draws
+from perspectivist.inference.design import HYPOTHESES, invert
+from perspectivist.inference.halves import FEWEST_TEXTS, Fit, Half
+from perspectivist.inference.regression import NO_VARIANCE, estimates
+from perspectivist.inference.summary import NO_BOOTSTRAP, Regression, Tests
+from perspectivist.seeds import generator
+
+METHOD = "within-text"
+
+# Whether to count an algorithm, given its name and its family.
+Wanted = Callable[[str, str], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """A half's regression of one weighted mean of the algorithms' errors."""
+
+    half: Half
+    fit: Fit
+    weights: FloatArray
+
+    @property
+    def coefficients(self) -> FloatArray:
+        return self.fit.coefficients @ self.weights
+
+    @property
+    def standard_errors(self) -> FloatArray:
+        return np.sqrt(np.maximum(self.fit.covariances @ self.weights @ self.weights, 0))
+
+    @property
+    def shares(self) -> FloatArray:
+        """Its weight for each term. Both halves of a dataset have the same."""
+        return np.where(np.isnan(self.coefficients), 0.0, self.half.ratings)
+
+    def draws(self, rng: np.random.Generator) -> FloatArray:
+        """The coefficients on resampled texts, each column sorted."""
+        groups = len(self.fit.moments)
+        counts = rng.multinomial(groups, np.full(groups, 1 / groups), DRAWS)
+        inverse, _ = invert(np.tensordot(counts, self.fit.moments, 1), self.fit.rows)
+        products = counts @ (self.fit.products @ self.weights)
+        return np.sort(np.einsum("dij,dj->di", inverse, products), axis=0)
+
+
+def within_text_tests(halves: Sequence[Half], seed: int) -> Tests:
+    """The test on everything, and on each part that a reader may ask about."""
+    parts = _parts(halves)
+    regression = _pool(parts, seed)
+    algorithms = {name: family for half in halves for name, family in half.algorithms.items()}
+    families = sorted(set(algorithms.values()))
+    bootstrap, warnings = NO_BOOTSTRAP, list[str]()
+    if parts:
+        by_family = len(_by_family(parts)) >= FEWEST_FAMILIES
+        draws = (_family_draws if by_family else _text_draws)(parts, seed)
+        bootstrap, warnings = summarise_draws(draws, FAMILIES if by_family else "texts", regression)
+
+    def only(algorithm: str) -> Wanted:
+        return lambda name, _: name == algorithm
+
+    def without(left_out: str) -> Wanted:
+        return lambda _, family: family != left_out
+
+    return Tests(
+        regression=regression,
+        bootstrap=bootstrap,
+        leave_one_out={
+            each: _pool(_parts(halves, without(each)), seed) for each in families if families[1:]
+        },
+        by_algorithm={each: _pool(_parts(halves, only(each)), seed) for each in sorted(algorithms)},
+        by_dataset={
+            name: _pool([each for each in parts if each.half.dataset == name], seed)
+            for name in dict.fromkeys(half.dataset for half in halves)
+        },
+        by_distance=_pool(_parts(halves, measure="distance"), seed),
+        warnings=(*_reservations(halves, parts, regression), *warnings),
+    )
+
+
+def within_text_regression(halves: Sequence[Half], seed: int) -> Regression:
+    """The test alone, without its checks."""
+    return _pool(_parts(halves), seed)
+
+
+def _parts(
+    halves: Sequence[Half], wanted: Wanted = lambda *_: True, measure: str = "disagreement"
+) -> list[_Part]:
+    parts = []
+    for half in halves:
+        counted = [wanted(*each) for each in half.algorithms.items()]
+        if measure in half.fits and any(counted):
+            siblings = Counter(half.algorithms.values())
+            weights = np.divide(counted, [siblings[each] for each in half.algorithms.values()])
+            parts.append(_Part(half, half.fits[measure], weights / weights.sum()))
+    return parts
+
+
+def _pool(parts: Sequence[_Part], seed: int) -> Regression:
+    families, found = _by_family(parts), {}
+    resampled = len(families) >= FEWEST_FAMILIES
+    if parts:
+        total = _total(parts)
+        coefficients = _sum(parts, lambda part: part.coefficients) / total
+        if resampled:
+            errors = np.array([_sd(column) for column in _family_draws(parts, seed).T])
+        else:
+            of_families = [_sum(each, lambda part: part.standard_errors) for each in families]
+            errors = np.linalg.norm(of_families, axis=0) / total
+        found = {
+            term: (float(coefficient), float(error))
+            for term, coefficient, error in zip(HYPOTHESES, coefficients, errors, strict=True)
+            if error**2 > NO_VARIANCE
+        }
+    unit = "dataset family" if resampled else "text"
+    about = {
+        "method": METHOD,
+        "clustered_by": (unit,),
+        "rows": sum(part.fit.rows for part in parts),
+        "clusters": {unit: len(families) if resampled else sum(part.fit.texts for part in parts)},
+    }
+    return Regression.model_validate(estimates(found) | about)
+
+
+def _by_family(parts: Sequence[_Part]) -> list[list[_Part]]:
+    families: dict[str, list[_Part]] = {}
+    for part in parts:
+        families.setdefault(part.half.family, []).append(part)
+    return [families[name] for name in sorted(families)]
+
+
+def _sum(parts: Sequence[_Part], value: Callable[[_Part], FloatArray]) -> FloatArray:
+    total: FloatArray = np.sum([each.shares * np.nan_to_num(value(each)) for each in parts], axis=0)
+    return total
+
+
+def _total(parts: Sequence[_Part]) -> FloatArray:
+    total = np.sum([part.shares for part in parts], axis=0)
+    return np.where(total > 0, total, np.nan)
+
+
+def _sd(draws: FloatArray) -> float:
+    defined = draws[~np.isnan(draws)]
+    return float(defined.std()) if len(defined) else np.nan
+
+
+def _family_draws(parts: Sequence[_Part], seed: int) -> FloatArray:
+    families = _by_family(parts)
+    chances = np.full(len(families), 1 / len(families))
+    counts = generator(seed, "bootstrap").multinomial(len(families), chances, DRAWS)
+    sums = counts @ [_sum(each, lambda part: part.coefficients) for each in families]
+    shares = counts @ [np.nan_to_num(_total(each)) for each in families]
+    draws: FloatArray = sums / np.where(shares > 0, shares, np.nan)
+    return draws
+
+
+def _text_draws(parts: Sequence[_Part], seed: int) -> FloatArray:
+    """Within a family the parts' draws rise together, as their standard errors add up."""
+    rng = generator(seed, "bootstrap")
+    sums = [rng.permutation(_sum(each, lambda part: part.draws(rng))) for each in _by_family(parts)]
+    draws: FloatArray = np.sum(sums, axis=0) / _total(parts)
+    return draws
+
+
+def _reservations(
+    halves: Sequence[Half], parts: Sequence[_Part], regression: Regression
+) -> Iterator[str]:
+    tested = {part.half.dataset for part in parts}
+    if left_out := sorted({half.dataset for half in halves} - tested):
+        yield (
+            f"The within-text test cannot use {listing(left_out)}. It needs {2 * FEWEST_TEXTS} "
+            "texts that have two or more raters, each of whom shares other texts too."
+        )
+    if not parts:
+        return
+    for term in HYPOTHESES:
+        if getattr(regression, term) is None:
+            yield f"The term {term} is not estimable: it does not vary among a text's raters."
+    yield (
+        "The within-text test compares the raters of each text, so its conclusions concern these "
+        "annotators only. Its result for sparsity is exploratory."
+    )

@@ -1,0 +1,33 @@
+"""What a release wrote keeps opening. The fixtures are simulated, and are never made again."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import perspectivist
+from tests.panels import small_panel
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("run-format-*")), ids=lambda p: p.name)
+def test_a_run_opens_whole(fixture, cli, tmp_path):
+    run = perspectivist.open_run(shutil.copytree(fixture, tmp_path / "run"))
+    tested = run.trials["test_ratings"].sum()
+    assert (len(run.ratings), len(run.predictions)) == (720, tested)
+    assert run.annotator_errors["n_test"].sum() == tested
+    assert run.summary["regression"]["disagreement"]["se"] > 0
+    assert cli("report", run.path).status == cli("analyze", run.path).status == 0
+
+
+def test_a_run_of_the_first_format_resumes_with_its_split_and_its_trials(tmp_path):
+    earlier = perspectivist.open_run(FIXTURES / "run-format-1")
+    out = shutil.copytree(earlier.path, tmp_path / "run")
+    resumed = perspectivist.run(small_panel(), out=out, algorithms="example-mean,bias,chorus")
+    pd.testing.assert_frame_equal(resumed.trials[[*earlier.trials]][:2], earlier.trials)
+    kept = resumed.annotator_errors.query("algorithm != 'chorus'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(kept[[*earlier.annotator_errors]], earlier.annotator_errors)
+    assert kept["distance"].notna().all()
+    assert len(pd.read_parquet(out / "predictions")) == 3 * 36
