@@ -4,12 +4,15 @@ WRAP ?= $(wildcard ../shared/tools/loopback)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint models setup
+.PHONY: demo test test-all lint models servers setup
 
 demo: $(READY)
 	$(WRAP) $(BIN)/perspectivist run --out runs/demo
 
 test: $(READY)
+	$(WRAP) $(BIN)/pytest -m "not slow"
+
+test-all: $(READY)
 	$(WRAP) $(BIN)/pytest
 
 lint: $(READY)
@@ -22,6 +25,12 @@ lint: $(READY)
 models: $(READY)
 	$(BIN)/hf download --quiet sentence-transformers/all-MiniLM-L6-v2 \
 		config.json model.safetensors tokenizer.json tokenizer_config.json vocab.txt
+
+# The S3 server that some tests start, from conda-forge. They are skipped without it.
+servers: .venv/seaweedfs
+
+.venv/seaweedfs: | $(READY)
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge seaweedfs
 
 setup: $(READY)
 

@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Collection, Sequence
 from hashlib import sha256
 from importlib.resources import files
-from pathlib import Path
+from pathlib import PurePosixPath
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -16,6 +16,7 @@ from dashboards.exports import as_csv, as_latex
 from dashboards.plotting import rendered
 from dashboards.roster import PAGE, embedded
 from perspectivist.files import write_bytes, write_text
+from perspectivist.storage import Location
 from perspectivist.study.folder import REPORT
 
 _EXPORTED = ".exported.json"
@@ -30,7 +31,7 @@ _TEMPLATES = Environment(
 )
 
 
-def write_page(folder: Path, title: str, sections: Sequence[Section]) -> Path:
+def write_page(folder: Location, title: str, sections: Sequence[Section]) -> Location:
     """Write `report.html`, `figures/` and `tables/`, and remove what an earlier report left."""
     exports: dict[str, bytes] = {}
     for block in (block for section in sections for block in section.blocks):
@@ -70,12 +71,12 @@ def _tables(block: Table | Roster) -> dict[str, str]:
     return tables
 
 
-def _remove_stale(folder: Path, current: Collection[str]) -> None:
+def _remove_stale(folder: Location, current: Collection[str]) -> None:
     """Only files that a report wrote: users keep their own in these folders too."""
     record = folder / "figures" / _EXPORTED
     earlier = set(json.loads(record.read_bytes())) if record.exists() else set()
     for kind in ("figures", "tables"):
-        for path in list((folder / kind).glob("*")):
-            if f"{kind}/{path.name}" in earlier.difference(current):
-                path.unlink()
+        for name in earlier.difference(current):
+            if name == f"{kind}/{PurePosixPath(name).name}":
+                (folder / name).unlink(missing_ok=True)
     write_text(record, json.dumps(sorted(current)))

@@ -1,20 +1,20 @@
 """Pseudonyms for annotators, so that a report can be passed on."""
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 import pandas as pd
 
 from dashboards.exports import as_csv
 from perspectivist.files import write_text
 from perspectivist.seeds import generator
+from perspectivist.storage import Location
 
 KEY = "pseudonyms.csv"
 
 Naming = Callable[["pd.Series[str]"], "pd.Series[str]"]
 
 
-def naming(folder: Path, annotators: Iterable[str], secret: str, *, real_names: bool) -> Naming:
+def naming(folder: Location, annotators: Iterable[str], secret: str, *, real_names: bool) -> Naming:
     """What a report calls each annotator. The key is written beside it, unless there is none.
 
     Args:

@@ -1,7 +1,6 @@
 """A run's report, from its folder alone, whichever experiment made it."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 
@@ -18,6 +17,7 @@ from dashboards.study.methods import methods
 from dashboards.study.people import annotators, people_of
 from perspectivist.files import read_frame
 from perspectivist.inference.summary import Summary
+from perspectivist.storage import Location
 from perspectivist.study.folder import CURVES, RATINGS, REPORT, RunFolder
 from perspectivist.study.manifest import Manifest
 from perspectivist.study.result import Run, records_of
@@ -26,7 +26,7 @@ from perspectivist.study.shards import read_shard
 _TITLES = {"run": "Whom do the models predict well?", "withhold": withholding.TITLE}
 
 
-def write_report(run: Run, *, real_names: bool = False) -> Path:
+def write_report(run: Run, *, real_names: bool = False) -> Location:
     """Write `report.html`, with its figures, its tables and the key to its pseudonyms."""
     manifest, summary = records_of(run)
     opening = [*notices(manifest), *(answer(summary) if summary else _other_answer(run))]

@@ -4,19 +4,29 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from perspectivist.storage import Location, is_remote
+
 UNFINISHED = ".*.unfinished"
 LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", ".gitkeep"}
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Location) -> Iterator[Path]:
     """Yield a place to write, which replaces `path` once the block has ended without an error."""
+    if is_remote(path):
+        with TemporaryDirectory() as scratch:
+            yield (draft := Path(scratch, "draft"))
+            # An object appears whole, or not at all.
+            path.fs.put_file(str(draft), path.path)
+        return
+    path = Path(str(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     # Readers of a Parquet dataset pass over names that start with a dot.
     draft = path.with_name(UNFINISHED.replace("*", uuid4().hex))
@@ -29,18 +39,18 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Location, text: str) -> None:
     """Write UTF-8 text atomically."""
     write_bytes(path, text.encode(errors="backslashreplace"))
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def write_bytes(path: Location, content: bytes) -> None:
     """Write a file atomically."""
     with replacing(path) as draft:
         draft.write_bytes(content)
 
 
-def write_parquet(path: Path, table: pa.Table, metadata: dict[str, str] | None = None) -> None:
+def write_parquet(path: Location, table: pa.Table, metadata: dict[str, str] | None = None) -> None:
     """Write a table atomically. Dictionary columns read back as plain strings."""
     with (
         replacing(path) as draft,
@@ -51,11 +61,13 @@ def write_parquet(path: Path, table: pa.Table, metadata: dict[str, str] | None =
             writer.add_key_value_metadata(metadata)
 
 
-def write_frame(path: Path, frame: pd.DataFrame) -> None:
+def write_frame(path: Location, frame: pd.DataFrame) -> None:
     """Write a DataFrame's columns as Parquet, atomically."""
     write_parquet(path, pa.Table.from_pandas(frame, preserve_index=False))
 
 
-def read_frame(path: Path) -> pd.DataFrame:
+def read_frame(path: Location) -> pd.DataFrame:
     """Read a Parquet file, or a folder of them."""
-    return pd.read_parquet(path)
+    if is_remote(path):
+        return pd.read_parquet(path.path, filesystem=path.fs)
+    return pd.read_parquet(str(path))

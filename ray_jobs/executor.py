@@ -4,19 +4,28 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from perspectivist.errors import InputError, quote
+from perspectivist.files import write_bytes
 from perspectivist.inference.calls import Calls
+from perspectivist.storage import is_remote
 from perspectivist.study.execution import Executor, Observer
 from perspectivist.study.folder import RunFolder
 from perspectivist.study.shards import ShardJob
 from perspectivist.study.trials import TrialJob
+from perspectivist.study.work import Trial
 from ray_jobs.chatter import chatter_to
 from ray_jobs.local import local_ray
+from ray_jobs.nodes import connected_node_types, read_node_types
+from ray_jobs.resources import Cluster
 from ray_jobs.tracking import tracking
+
+# How often a trial may lose its worker. Rented nodes are taken away now and then.
+_ATTEMPTS_ON_A_CLUSTER, _ATTEMPTS_HERE = 6, 2
 
 
 class RayExecutor(Executor):
@@ -29,6 +38,8 @@ class RayExecutor(Executor):
         address: A running cluster. Every node must see the run folder.
         tracking_uri: An MLflow server or database. The default is SQLite in the run folder.
         cpus: How many CPUs a Ray of its own may use. The default is all.
+        cluster: The file that declares the cluster's node types. On the head of a cluster that
+            `ray up` started, it is found without this.
     """
 
     def __init__(
@@ -37,10 +48,12 @@ class RayExecutor(Executor):
         address: str | None = None,
         tracking_uri: str | None = None,
         cpus: int | None = None,
+        cluster: str | os.PathLike[str] | None = None,
     ) -> None:
         self._address = address or os.environ.get("RAY_ADDRESS") or "local"
         self._tracking_uri = tracking_uri
         self._cpus = cpus
+        self._declared = read_node_types(Path(cluster)) if cluster else None
         self._held = ExitStack()
         if cpus and self._address != "local":
             raise InputError("A running cluster has its own CPUs. Drop --cpus, or the address.")
@@ -50,6 +63,14 @@ class RayExecutor(Executor):
         with tracking(folder, self._tracking_uri) as tracker, chatter_to(folder.log), self._held:
             yield tracker
             tracker.wait()
+        if is_remote(folder.path):
+            write_bytes(folder.file(folder.log.name), folder.log.read_bytes())
+
+    def admit(self, trials: Sequence[Trial]) -> None:
+        cluster = self._cluster()
+        cluster.require_cpus()
+        for trial in trials:
+            cluster.shapes(trial)
 
     def prepare(self, jobs: Sequence[tuple[ShardJob, pa.Table]]) -> None:
         self._connect()
@@ -61,7 +82,8 @@ class RayExecutor(Executor):
         self._connect()
         from ray_jobs.trials import run_trials
 
-        run_trials(jobs, ended, elastic=self._address != "local")
+        attempts = _ATTEMPTS_HERE if self._address == "local" else _ATTEMPTS_ON_A_CLUSTER
+        run_trials(jobs, ended, self._cluster(), attempts)
 
     def gather(self, calls: Calls) -> list[Any]:
         self._connect()
@@ -69,11 +91,36 @@ class RayExecutor(Executor):
 
         return gather(calls)
 
+    def _cluster(self) -> Cluster:
+        self._connect()
+        if self._declared is None or self._address == "local":
+            return Cluster(connected_node_types())
+        return Cluster(self._declared)
+
     def _connect(self) -> None:
         if "ray" in sys.modules and sys.modules["ray"].is_initialized():
             return
         local = self._address == "local"
         self._held.enter_context(local_ray(self._cpus) if local else _joined(self._address))
+
+
+def known_cluster(executor: Executor) -> Cluster | None:
+    """The nodes that an executor would use, if they can be told without starting a Ray."""
+    if not isinstance(executor, RayExecutor):
+        return None
+    if executor._declared is not None:
+        return Cluster(executor._declared)
+    with executor._held:
+        return None if executor._address == "local" else executor._cluster()
+
+
+def require_lasting(folder: RunFolder) -> None:
+    """Refuse a folder within a job's own copy of the code, which is deleted with the job."""
+    if {"runtime_resources", "working_dir_files"} <= set(folder.path.parts):
+        raise InputError(
+            "A job runs in a temporary copy of your folder, so results there would be lost. Give "
+            "--out as s3://BUCKET/FOLDER, or as the absolute path of a shared mount."
+        )
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from perspectivist.errors import PerspectivistError
 from ray_jobs.environment import environment
 
 _ON_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
-_PRIVATE = {
+PRIVATE = {
     _ON_LOOPBACK: "0",  # Despite its name, on Linux too.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "",
@@ -30,7 +30,7 @@ _TOKEN = secrets.token_hex(32)
 def local_ray(cpus: int | None = None, gpus: int | None = None) -> Iterator[None]:
     """Run a Ray on loopback for the length of the block, by default on all CPUs and GPUs."""
     _require_switches_unread()
-    with environment(_PRIVATE), TemporaryDirectory(prefix="perspectivist-") as home:
+    with environment(PRIVATE), TemporaryDirectory(prefix="perspectivist-") as home:
         import ray
 
         # The head skips its cloud probes if its home holds this file. Workers get the user's own.

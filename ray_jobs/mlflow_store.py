@@ -18,8 +18,7 @@ from perspectivist.study.folder import SUMMARY, TRIALS, RunFolder
 from perspectivist.study.manifest import Manifest, Status, TrialRecord
 from perspectivist.study.parts import read_table
 from ray_jobs.mlflow_artifacts import TABLE_TAG, log_annotator_errors
-
-EXPERIMENT = "perspectivist"
+from ray_jobs.mlflow_database import ARTIFACTS, EXPERIMENT, own_database
 
 _STUDY, _TRIAL, _CONCLUSION = "study_id", "trial_id", "conclusion"
 
@@ -31,9 +30,13 @@ class Store:
         self._folder = folder
         self._study_id = manifest.run_id
         self._datasets = {dataset.name: dataset for dataset in manifest.datasets}
-        self._client = MlflowClient(uri or _sqlite_uri(folder))
-        self._experiment = self._find_experiment(own_database=uri is None)
-        runs = {run.data.tags.get(_TRIAL): run for run in self._existing()}
+        self._client = MlflowClient(uri or own_database(folder))
+        self._experiment = self._find_experiment(is_ours=uri is None)
+        runs: dict[str | None, MlflowRun] = {}
+        for run in sorted(self._existing(), key=lambda run: run.info.status == "RUNNING"):
+            # A request that timed out and was sent again leaves an empty twin.
+            if runs.setdefault(run.data.tags.get(_TRIAL), run) is not run:
+                self._client.delete_run(run.info.run_id)
         self._parent = runs.pop(None) if None in runs else self._create(folder.path.name, {})
         self._children = {key: (run.info.run_id, run.info.status) for key, run in runs.items()}
 
@@ -58,7 +61,9 @@ class Store:
         params |= {"partial": bool(dataset.partial), **trial.condition}
         params |= {f"option.{name}": value for name, value in trial.options.items()}
         params |= {f"chosen.{name}": value for name, value in trial.details.items()}
-        self._log(run_id, trial.metrics | {"seconds": trial.seconds}, params)
+        self._log(
+            run_id, trial.metrics | trial.model_dump(include={"seconds", "gpu_share"}), params
+        )
         if trial.status == "done":
             errors = read_table(self._folder.part(TRIALS, trial.trial_id))
             log_annotator_errors(self._client, run_id, errors)
@@ -94,12 +99,12 @@ class Store:
         self._log(run_id, metrics, {})
         for path in (self._folder.manifest, self._folder.file(SUMMARY)):
             if path.exists():
-                self._client.log_artifact(run_id, str(path))
+                self._client.log_text(run_id, path.read_text(encoding="utf-8"), path.name)
         self._client.set_terminated(run_id, "FAILED" if metrics["trials_failed"] else "FINISHED")
 
-    def _find_experiment(self, *, own_database: bool) -> str:
+    def _find_experiment(self, *, is_ours: bool) -> str:
         # Left alone, MLflow would keep artifacts under the current directory.
-        artifacts = (self._folder.path / "mlflow-artifacts").as_uri() if own_database else None
+        artifacts = (self._folder.on_disk / ARTIFACTS).as_uri() if is_ours else None
         try:
             return str(self._client.create_experiment(EXPERIMENT, artifacts))
         except MlflowException:
@@ -127,11 +132,6 @@ class Store:
             [Metric(name, value, now, 0) for name, value in metrics.items()],
             [Param(name, _text(value)) for name, value in params.items()],
         )
-
-
-def _sqlite_uri(folder: RunFolder) -> str:
-    path = str(folder.path / "mlflow.db")
-    return "sqlite:///" + path.replace("%", "%25").replace("?", "%3F")
 
 
 def _text(value: Any) -> str:

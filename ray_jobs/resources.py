@@ -1,62 +1,113 @@
-"""What each trial asks of the cluster, and the order in which trials start."""
+"""What each trial asks of a cluster. There are few shapes, so that Tune can reuse its actors."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
-import ray
+from perspectivist.errors import InputError, counted
+from perspectivist.study.work import Trial
+from ray_jobs.nodes import CPU_WORKER, NodeType
 
-from perspectivist.errors import InputError
-from perspectivist.study.execution import best_device
-from perspectivist.study.trials import TrialJob
+# Each is half the next, so that they fill a card without gaps.
+SHARES = (0.125, 0.25, 0.5, 1.0)
+
+# A node has one unit of a resource that only marks it.
+_SLIVER = 0.001
 
 
 @dataclass(frozen=True)
-class Resources:
-    """What a cluster has now."""
+class Shape:
+    """What a trial holds while it runs.
+
+    Attributes:
+        gpu: Its share of one card.
+        gigabytes: The memory that this share is sure to have, if the cards' size is known.
+        marker: The resource of the nodes that it is kept to.
+    """
 
     cpus: int
-    gpus: int
+    gpu: float = 0.0
+    gigabytes: float | None = None
+    marker: str | None = None
 
-    @classmethod
-    def of_cluster(cls) -> Self:
-        held = ray.cluster_resources()
-        return cls(int(held.get("CPU", 0)), int(held.get("GPU", 0)))
+    def __str__(self) -> str:
+        share = "1 GPU" if self.gpu == 1 else f"1/{1 / (self.gpu or 1):.0f} GPU"
+        memory = f" ({self.gigabytes:g} GB)" if self.gigabytes else ""
+        return counted(self.cpus, "CPU") + f", {share}{memory}" * bool(self.gpu)
 
-    def shape(self, job: TrialJob) -> dict[str, float]:
-        """What a trial holds while it runs. One that has no use for a GPU holds none."""
-        return {"CPU": job.trial.cost.cpus, "GPU": int(self._on_gpu(job))}
+    @property
+    def request(self) -> dict[str, float]:
+        """As Ray takes it."""
+        amounts = {"CPU": self.cpus, "GPU": self.gpu, self.marker: _SLIVER}
+        return {name: amount for name, amount in amounts.items() if name and amount}
 
-    def in_starting_order(self, jobs: Sequence[TrialJob]) -> list[TrialJob]:
-        """By shape, largest first, and longest first within a shape.
+    def seconds(self, trial: Trial) -> float:
+        """How long a trial is expected to hold it."""
+        return trial.cost.gpu_seconds if self.gpu else trial.cost.seconds
 
-        Tune keeps an actor only for a waiting trial of the same shape, and a long trial that
-        starts last leaves every other worker idle.
+
+@dataclass(frozen=True)
+class Cluster:
+    """The nodes that trials may run on."""
+
+    nodes: Sequence[NodeType]
+
+    def shapes(self, trial: Trial) -> list[Shape]:
+        """The trial's shape, then ever larger ones in case it runs out of memory.
+
+        Raises:
+            InputError: If no node could ever hold it.
         """
+        cost, cards = trial.cost, self._with("GPU")
+        if cost.gpu_gigabytes and cards:
+            fitting = [each for each in self._gpu_shapes(cost.cpus) if self.holds(each)]
+            shapes = [each for each in fitting if (each.gigabytes or 1e9) >= cost.gpu_gigabytes]
+        else:
+            marker = CPU_WORKER if self._with(CPU_WORKER) else None
+            tried = (Shape(cost.cpus, marker=marker), Shape(cost.cpus))
+            shapes = [each for each in tried if self.holds(each)][:1]
+        if not shapes:
+            raise self._no_room(trial)
+        return shapes
 
-        def rank(job: TrialJob) -> tuple[bool, int, float]:
-            cost, on_gpu = job.trial.cost, self._on_gpu(job)
-            return on_gpu, cost.cpus, cost.gpu_seconds if on_gpu else cost.seconds
+    def holds(self, shape: Shape) -> int:
+        """How many trials of a shape can run at once, when the cluster is at its largest."""
+        return sum(each.holds(shape.request) for each in self.nodes)
 
-        return sorted(jobs, key=rank, reverse=True)
-
-    def require_room(self, jobs: Sequence[TrialJob]) -> None:
-        """Refuse a trial that would wait for ever."""
-        widest = max(jobs, key=lambda job: job.trial.cost.cpus).trial
-        if widest.cost.cpus > self.cpus:
+    def require_cpus(self) -> None:
+        """Refuse a cluster on which nothing would ever run."""
+        if not self._with("CPU"):
             raise InputError(
-                f"{widest.choice.slug} asks for {widest.cost.cpus} CPUs, and there are "
-                f"{self.cpus}. Lower its threads, or raise --cpus."
+                "The cluster has no node with a CPU for trials. Start a worker or, if it starts "
+                "them itself, name its file with --cluster."
             )
 
-    def _on_gpu(self, job: TrialJob) -> bool:
-        return bool(self.gpus and job.trial.cost.gpu_gigabytes)
+    def _with(self, resource: str) -> list[NodeType]:
+        return [each for each in self.nodes if each.resources.get(resource)]
 
+    def _gpu_shapes(self, cpus: int) -> list[Shape]:
+        """Shares of the smallest card, which fit every card; then whole cards that are larger."""
+        cards = self._with("GPU")
+        sizes = {each.gigabytes: each.card for each in cards if each.gigabytes}
+        if not all(each.gigabytes for each in cards):
+            return [Shape(cpus, 1.0)]
+        smallest, *larger = sorted(sizes)
+        shares = [Shape(cpus, share, share * smallest) for share in SHARES]
+        return [*shares, *(Shape(cpus, 1.0, size, sizes[size]) for size in larger)]
 
-def allotted_device(job: TrialJob) -> str:
-    """In a worker: the device of its allocation. A CPU trial can see its node's GPUs."""
-    if ray.get_gpu_ids():
-        return "cuda"
-    # Ray does not schedule Apple's GPU.
-    return best_device() if sys.platform == "darwin" and job.trial.cost.gpu_gigabytes else "cpu"
+    def _no_room(self, trial: Trial) -> InputError:
+        cost, cards = trial.cost, self._with("GPU")
+        who, largest = (
+            f"{trial.choice.slug} on {trial.dataset}",
+            max((each.gigabytes or 1e9 for each in cards), default=1e9),
+        )
+        if cost.gpu_gigabytes > largest:
+            return InputError(
+                f"{who} needs about {cost.gpu_gigabytes:.0f} GB on a GPU, and the largest card has "
+                f"{largest:g}. Add a larger one, or lower the algorithm's batch with --set."
+            )
+        nodes = cards if cost.gpu_gigabytes and cards else self.nodes
+        most = max((each.resources.get("CPU", 0) for each in nodes), default=0)
+        return InputError(
+            f"{who} asks for {counted(cost.cpus, 'CPU')}, and no suitable node has more than "
+            f"{most:g}. Lower its threads, or add CPUs."
+        )

@@ -1,5 +1,6 @@
 """Scheduling trials with Ray Tune."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -8,54 +9,54 @@ from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
+from perspectivist.storage import is_storage_fault, storage_fault
 from perspectivist.study.trials import TrialJob
+from ray_jobs.devices import allotted
 from ray_jobs.environment import environment
-from ray_jobs.resources import Resources, allotted_device
+from ray_jobs.resources import Cluster
+from ray_jobs.waiting import Waiting
 
 # The run folder is the record, so Tune need keep none of its own.
 _LEAN = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "86400",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    "TUNE_MAX_PENDING_TRIALS_PG": "10000",  # `Waiting` sets the limits.
     "RAY_CHDIR_TO_TRIAL_DIR": "0",
 }
-# A trial records its own exceptions, so only the death of its worker is tried again.
-_RETRIES = 1
-_MOST_WAITING = 200
 
 
 def run_trials(
-    jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None], *, elastic: bool
+    jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None], cluster: Cluster, attempts: int
 ) -> None:
     """Run each job as a Tune trial, and report it here when it has ended.
 
     Args:
         jobs: The trials to run.
         ended: Called once for each.
-        elastic: Whether the cluster can grow. Waiting trials are what makes it grow, but each
-            costs the scheduler time, so otherwise only a few wait.
+        cluster: The nodes that there are, or may be.
+        attempts: How often a trial may lose its worker. It records its own exceptions.
     """
-    resources = Resources.of_cluster()
-    if not elastic:
-        resources.require_room(jobs)
-    jobs = resources.in_starting_order(jobs)
-    waiting = {"TUNE_MAX_PENDING_TRIALS_PG": str(_MOST_WAITING if elastic else resources.cpus)}
+    waiting = Waiting([job.trial for job in jobs], cluster)
     # Tune unpickles the trainable twice for every trial, so it must not hold the jobs itself.
     trainable = tune.with_resources(tune.with_parameters(_Worker, jobs=jobs), _request)
-    queue = _Queue([resources.shape(job) for job in jobs])
-    reporter = _Reporter(jobs, ended)
-    with environment(_LEAN | waiting), TemporaryDirectory() as scratch:
+    reporter = _Reporter(jobs, ended, waiting, attempts)
+    with environment(_LEAN), TemporaryDirectory() as scratch:
         tune.Tuner(
             trainable,
-            tune_config=tune.TuneConfig(search_alg=queue, num_samples=len(jobs), reuse_actors=True),
+            tune_config=tune.TuneConfig(
+                search_alg=_Queue(waiting), num_samples=-1, reuse_actors=True
+            ),
             run_config=tune.RunConfig(
                 storage_path=scratch,
                 callbacks=[reporter],
-                failure_config=tune.FailureConfig(max_failures=_RETRIES),
+                stop=reporter,
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 verbose=0,
             ),
         ).fit()
+    if reporter.fault:
+        raise reporter.fault
 
 
 def _request(config: dict[str, Any]) -> tune.PlacementGroupFactory:
@@ -65,12 +66,14 @@ def _request(config: dict[str, Any]) -> tune.PlacementGroupFactory:
 class _Queue(Searcher):
     """Hands out the jobs in order. A grid would be copied whole into every trial."""
 
-    def __init__(self, shapes: Sequence[dict[str, float]]) -> None:
+    def __init__(self, waiting: Waiting) -> None:
         super().__init__(metric="done", mode="max")
-        self._configs = iter([{"job": job, "shape": shape} for job, shape in enumerate(shapes)])
+        self._waiting = waiting
 
-    def suggest(self, trial_id: str) -> dict[str, Any]:
-        return next(self._configs)
+    def suggest(self, trial_id: str) -> Any:
+        if (number := self._waiting.take()) is None:
+            return Searcher.FINISHED if self._waiting.is_over else None
+        return {"job": number, "shape": self._waiting.shape(number).request}
 
     def on_trial_complete(self, *_: Any, **__: Any) -> None:
         pass
@@ -86,35 +89,79 @@ class _Worker(tune.Trainable):
         self._jobs = jobs
 
     def step(self) -> dict[str, Any]:
-        job = self._jobs[self.config["job"]]
-        job.run(allotted_device(job))
+        job, share = self._jobs[self.config["job"]], self.config["shape"].get("GPU", 0.0)
+        try:
+            with allotted(share, wants_gpu=bool(job.trial.cost.gpu_gigabytes)) as device:
+                job.run(device, share)
+        except Exception as error:
+            if not is_storage_fault(error):
+                raise
+            return {"done": True, "storage_fault": str(error)}
         return {"done": True}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True
 
 
-class _Reporter(tune.Callback):
-    def __init__(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
-        self._jobs = jobs
-        self._ended = ended
+class _Reporter(tune.Callback, tune.Stopper):
+    """Decides what becomes of each attempt, and stops them all once results cannot be stored."""
+
+    def __init__(
+        self,
+        jobs: Sequence[TrialJob],
+        ended: Callable[[TrialJob], None],
+        waiting: Waiting,
+        attempts: int,
+    ) -> None:
+        self.fault: Exception | None = None
+        self._jobs, self._ended, self._waiting, self._attempts = jobs, ended, waiting, attempts
+        self._losses: Counter[int] = Counter()
 
     def __getstate__(self) -> dict[str, Any]:
         """Tune pickles its callbacks to restore an experiment, which is never done."""
         return {}
 
+    def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
+        return False
+
+    def stop_all(self) -> bool:
+        return self.fault is not None
+
     def on_trial_complete(
         self, iteration: int, trials: list[Trial], trial: Trial, **_: Any
     ) -> None:
-        self._ended(self._jobs[trial.config["job"]])
+        self._settle(trial, self._completed)
 
     def on_trial_error(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
-        job, error = self._jobs[trial.config["job"]], trial.get_pickled_error() or trial.get_error()
-        if not job.outcome():
-            last_line = str(error).strip().rpartition("\n")[2]
-            job.end(
-                "failed",
-                f"Its worker failed {1 + _RETRIES} times: {last_line}",
-                traceback=str(error),
-            )
-        self._ended(job)
+        self._settle(trial, self._lost)
+
+    def _settle(self, trial: Trial, has_ended: Callable[[int, Trial], bool]) -> None:
+        self._waiting.release(number := trial.config["job"])
+        try:
+            if has_ended(number, trial):
+                self._ended(self._jobs[number])
+            else:
+                self._jobs[number].forget()
+                self._waiting.put_back(number)
+        # Tune would take it for the trial's own error, and go on.
+        except Exception as error:
+            self.fault = self.fault or error
+
+    def _completed(self, number: int, trial: Trial) -> bool:
+        job = self._jobs[number]
+        if cause := trial.last_result.get("storage_fault"):
+            raise storage_fault(job.folder.path, cause)
+        outcome = job.outcome() if trial.config["shape"].get("GPU") else None
+        return not (outcome and outcome.out_of_memory and self._waiting.enlarge(number))
+
+    def _lost(self, number: int, trial: Trial) -> bool:
+        job, error = self._jobs[number], trial.get_pickled_error() or trial.get_error()
+        if job.outcome():
+            return self._completed(number, trial)
+        self._losses[number] += 1
+        if self._losses[number] < self._attempts:
+            return False
+        last_line = str(error).strip().rpartition("\n")[2]
+        reason = f"Its worker failed {self._attempts} times: {last_line}"
+        job.end("failed", reason, traceback=str(error))
+        return True

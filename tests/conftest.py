@@ -20,11 +20,14 @@ settings.load_profile("seeded")
 SHARED = Path(os.environ.get("PERSPECTIVIST_SHARED", Path(__file__).parents[2] / "shared"))
 
 
+def lacking(reason):
+    """Skip a test that lacks something, except in CI, where every test must run."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def shared_folder(name):
-    folder = SHARED / name
-    if not folder.is_dir():
-        reason = f"{folder} is absent; PERSPECTIVIST_SHARED names the folder that holds it"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    if not (folder := SHARED / name).is_dir():
+        lacking(f"{folder} is absent; PERSPECTIVIST_SHARED names the folder that holds it")
     return folder
 
 

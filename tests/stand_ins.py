@@ -3,6 +3,7 @@
 import os
 import time
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from pydantic import BaseModel
@@ -79,6 +80,64 @@ class Counting(InFolder):
         if (self.folder / "fail").exists():
             raise RuntimeError("told to fail")
         super().fit(train, context)
+
+
+class Gated(InFolder):
+    """Notes each finished fit in `fits`. From the third on, waits while there is a file `hold`."""
+
+    class Config(InFolder.Config):
+        incidental: ClassVar = ("folder",)
+
+    def fit(self, train, context):
+        self.offset = context.rng.random()
+        fits = self.folder / "fits"
+        while (self.folder / "hold").exists() and len(fits.read_text().split()) >= 2:
+            (self.folder / f"waiting-{os.getpid()}").touch()
+            time.sleep(0.05)
+        self.mean = train.values.mean() + self.offset
+        with fits.open("a") as noted:
+            print(self.mean, file=noted)
+
+
+class Peeking(Constant):
+    class Config(BaseModel):
+        path: Path
+
+    def __init__(self, config):
+        self.path = config.path
+
+    def fit(self, train, context):
+        context.details["sees"] = str(self.path.exists())
+        super().fit(train, context)
+
+
+class Hungry(InFolder):
+    """Estimates 1 GB, and runs out of memory on a share of a card below `needs`."""
+
+    class Config(InFolder.Config):
+        needs: float
+
+    def __init__(self, config):
+        self.folder, self.needs = config.folder, config.needs
+
+    def cost(self, size):
+        return Cost(gpu_gigabytes=1)
+
+    def fit(self, train, context):
+        import ray
+        import torch
+
+        (bundle,) = ray.util.get_current_placement_group().bundle_specs
+        with (self.folder / "shares").open("a") as shares:
+            print(bundle["GPU"], file=shares)
+        if bundle["GPU"] < self.needs:
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+        super().fit(train, context)
+
+
+class MeetingOnGpu(Meeting):
+    def cost(self, size):
+        return Cost(gpu_gigabytes=15)
 
 
 class Placed(Constant):

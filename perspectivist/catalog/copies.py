@@ -1,19 +1,22 @@
 """Where a corpus's files lie, and which of them are there."""
 
-import os
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import file_digest
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from perspectivist.catalog.declarations import Corpus
 from perspectivist.catalog.sources import File
 from perspectivist.errors import InputError
-
-CACHE_VARIABLE = "PERSPECTIVIST_CACHE"
+from perspectivist.storage import (
+    Location,
+    cache_root,
+    is_address,
+    local_copy,
+    locate,
+    require_reachable,
+)
 
 
 class UnavailableError(InputError):
@@ -22,20 +25,21 @@ class UnavailableError(InputError):
 
 def cache_dir() -> Path:
     """The folder that downloads go to."""
-    cache = os.environ.get(CACHE_VARIABLE) or user_cache_path("perspectivist", appauthor=False)
-    return Path(cache).expanduser() / "datasets"
+    return cache_root() / "datasets"
 
 
-def data_root(data_dir: Path | None) -> Path:
+def data_root(data_dir: Path | None) -> Location:
     """The folder to read from: the one given, which must exist, or else the cache."""
     if data_dir is None:
         return cache_dir()
-    if not data_dir.is_dir():
+    root = locate(data_dir) if is_address(data_dir) else data_dir
+    require_reachable(root)
+    if not root.is_dir():
         raise InputError(
-            f"The data folder {data_dir} does not exist or is not a folder. Give the folder that "
+            f"The data folder {root} does not exist or is not a folder. Give the folder that "
             "holds one subfolder for each dataset."
         )
-    return data_dir
+    return root
 
 
 def sha256_of(path: Path) -> str:
@@ -52,11 +56,13 @@ class Copy:
         corpus: What should be there.
         folder: The corpus's own folder.
         paths: The place of each file that is there.
+        source: The folder as the user knows it. For a bucket, `folder` is its local copy.
     """
 
     corpus: Corpus
     folder: Path
     paths: dict[File, Path]
+    source: Location
 
     @property
     def missing(self) -> list[File]:
@@ -97,17 +103,22 @@ class Copy:
             else f"Run `perspectivist datasets fetch {self.corpus.family} --to "
             f"{shlex.quote(str(self.folder.parent))}`."
         )
-        return UnavailableError(f"{self.folder} lacks {self._missing_names()}. {remedy}")
+        if is_address(self.source):
+            remedy = (
+                "`perspectivist datasets fetch --to DIR` gets the files, or says how. Upload DIR."
+            )
+        return UnavailableError(f"{self.source} lacks {self._missing_names()}. {remedy}")
 
     def _missing_names(self) -> str:
         return ", ".join(file.name for file in self.missing)
 
 
-def find_copy(corpus: Corpus, root: Path) -> Copy:
+def find_copy(corpus: Corpus, root: Location) -> Copy:
     """Look for a corpus's files under a data folder or the cache."""
     folder = root / corpus.folder
-    places = {file: _find(folder, file.name) for file in corpus.files}
-    return Copy(corpus, folder, {file: path for file, path in places.items() if path})
+    local = local_copy(folder)
+    places = {file: _find(local, file.name) for file in corpus.files}
+    return Copy(corpus, local, {file: path for file, path in places.items() if path}, folder)
 
 
 def _find(folder: Path, name: str) -> Path | None:

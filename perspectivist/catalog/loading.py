@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import isclose
 from pathlib import Path
 
-from perspectivist.catalog.copies import Copy, UnavailableError, data_root, find_copy
+from perspectivist.catalog.copies import Copy, UnavailableError, cache_dir, data_root, find_copy
 from perspectivist.catalog.declarations import Counts, Dataset
 from perspectivist.catalog.fetching import fetch_unless_just_failed
 from perspectivist.catalog.mapping import to_ratings
@@ -32,8 +32,9 @@ def load(slug: str, *, data_dir: str | Path | None = None) -> Ratings:
 
     Args:
         slug: The dataset's name, as `perspectivist datasets list` shows it.
-        data_dir: A folder of raw files, with a subfolder for each source. Nothing is downloaded
-            if it is given. Without it the files come from the cache, which the variable
+        data_dir: A folder or `s3://…` of raw files, with a subfolder for each source. Nothing
+            else is downloaded if it is given.
+            Without it the files come from the cache, which the variable
             `PERSPECTIVIST_CACHE` moves, and missing ones are downloaded first.
 
     Returns:
@@ -69,7 +70,7 @@ def load_dataset(slug: str, data_dir: Path | None) -> Ratings:
 def _usable_copy(dataset: Dataset, data_dir: Path | None) -> Copy:
     corpus, root = dataset.corpus, data_root(data_dir)
     if data_dir is None and not corpus.by_hand:
-        fetch_unless_just_failed(corpus, root)
+        fetch_unless_just_failed(corpus, cache_dir())
     copy = find_copy(corpus, root)
     if not copy.usable:
         raise copy.unavailable()

@@ -8,6 +8,7 @@ import typer
 from perspectivist.cli.console import AsJson, err, print_json, print_table, say
 from perspectivist.cli.files import ParquetOut
 from perspectivist.errors import InputError
+from perspectivist.storage import Location
 
 if TYPE_CHECKING:
     from perspectivist.catalog.declarations import Corpus, Dataset
@@ -80,7 +81,7 @@ def export_dataset(
     _say_caveats(ratings)
 
 
-def _entry(dataset: "Dataset", root: Path) -> dict[str, Any]:
+def _entry(dataset: "Dataset", root: Location) -> dict[str, Any]:
     from perspectivist.catalog.copies import find_copy
 
     copy = find_copy(dataset.corpus, root)
@@ -109,7 +110,7 @@ def _row(entry: dict[str, Any]) -> tuple[str, ...]:
     return name, "yes" if entry["in_paper"] else "no", scale, entry["licence"], files
 
 
-def _fetch(corpus: "Corpus", root: Path) -> bool:
+def _fetch(corpus: "Corpus", root: Location) -> bool:
     from perspectivist.catalog.copies import UnavailableError
     from perspectivist.catalog.fetching import fetch
     from perspectivist.catalog.registry import DATASETS

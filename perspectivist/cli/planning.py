@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.cli.console import print_table, say
 from perspectivist.data.origin import Origin
@@ -9,8 +11,16 @@ from perspectivist.errors import counted
 from perspectivist.inference.summary import label
 from perspectivist.study.plan import Plan
 from perspectivist.study.work import Trial
+from ray_jobs.nodes import CARD_SIZE, NodeType
+from ray_jobs.resources import Cluster, Shape
 
 _WORTH_SAYING_SECONDS = 30
+_ASSUMED = Cluster([NodeType("assumed", {"CPU": 1024, "GPU": 1, f"{CARD_SIZE}80": 1})])
+_BASIS = (
+    "Basis: each algorithm's steps or arithmetic at the datasets' sizes. The CPU rates were "
+    "measured on one core of an AMD EPYC. The GPU rate is assumed, at a fifth of an A100's peak, "
+    "and rests on no measurement."
+)
 
 
 def print_plan(plan: Plan, done: Collection[str]) -> None:
@@ -35,6 +45,30 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
     if done:
         say(f"{len(done):,} done already, {len(pending):,} to run.")
     _print_cost(pending)
+
+
+def print_shapes(plan: Plan, done: Collection[str], cluster: Cluster | None) -> None:
+    """Say what the trials that are left would hold, and for how long."""
+    shapes: dict[Shape, list[Trial]] = {}
+    for trial in (each for each in plan.trials if each.trial_id not in done):
+        shapes.setdefault((cluster or _ASSUMED).shapes(trial)[0], []).append(trial)
+    rows, totals = [], np.zeros(3)
+    for shape in sorted(shapes, key=lambda each: (each.gpu, each.gigabytes or 0, each.cpus)):
+        hours = (
+            sum(map(shape.seconds, shapes[shape]))
+            / 3600
+            * np.array([shape.cpus, bool(shape.gpu), shape.gpu])
+        )
+        totals += hours
+        room = f"{cluster.holds(shape):,}" if cluster else "–"
+        rows.append((str(shape), f"{len(shapes[shape]):,}", room, *(f"{h:.2f}" for h in hours[:2])))
+    if not cluster and any(shape.gpu for shape in shapes):
+        say("These shapes are for cards of 80 GB. --cluster FILE shows those of your nodes.")
+    if rows:
+        print_table(["Shape", ">Trials", ">At once", ">CPU hours", ">GPU hours"], rows)
+    packed = f", or {totals[2]:.2f} if sharing a card slows no trial" * bool(totals[2] < totals[1])
+    say(f"Estimated: {totals[0]:.2f} CPU hours and {totals[1]:.2f} GPU hours{packed}.")
+    say(_BASIS)
 
 
 def _print_catalogue_notes(origins: Sequence[Origin]) -> None:

@@ -1,7 +1,7 @@
 """Showing a run's progress: a bar on a terminal, and a line now and then in a log."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
@@ -14,17 +14,17 @@ from perspectivist.study.execution import Observer
 from perspectivist.study.folder import RunFolder
 from perspectivist.study.manifest import Manifest, TrialRecord
 from perspectivist.study.plan import Plan
-from perspectivist.study.trials import TrialJob
+from perspectivist.study.workspace import progress_of
 
 _LINES_IN_A_LOG = 10
 _SECONDS_BETWEEN_LINES = 120
 
 
 class _Display(Observer):
-    def __init__(self, bar: Progress, jobs: Sequence[TrialJob]) -> None:
-        self._bar = bar
-        self._waiting = {job.trial.trial_id: job for job in jobs}
-        self._trials = trials = len(jobs)
+    def __init__(self, bar: Progress, plan: Plan, folder: RunFolder) -> None:
+        self._bar, self._folder = bar, folder
+        self._waiting = {trial.trial_id: trial for trial in plan.trials}
+        self._trials = trials = len(plan.trials)
         self._ended = 0
         self._task = bar.add_task("Starting", total=trials)
 
@@ -52,8 +52,10 @@ class _Display(Observer):
     def watch_long_trials(self, stop: Event) -> None:
         """Show how far they are, until told to stop."""
         while not stop.wait(_SECONDS_BETWEEN_LINES if self._bar.disable else 3):
-            shares = ((job.trial, job.progress()) for job in list(self._waiting.values()))
-            long = [f"{t.choice.slug} on {t.dataset} {share:.0%}" for t, share in shares if share]
+            shares = (
+                (self._waiting.get(k), share) for k, share in progress_of(self._folder).items()
+            )
+            long = [f"{t.choice.slug} on {t.dataset} {share:.0%}" for t, share in shares if t]
             if long:
                 self._show(printable(", ".join(long[:2])))
 
@@ -77,7 +79,7 @@ def showing_progress(plan: Plan, folder: RunFolder) -> Iterator[Observer]:
         transient=True,
         disable=not console.is_terminal,
     ) as bar:
-        display, stop = _Display(bar, [TrialJob(trial, folder) for trial in plan.trials]), Event()
+        display, stop = _Display(bar, plan, folder), Event()
         Thread(target=display.watch_long_trials, args=[stop], daemon=True).start()
         try:
             yield display

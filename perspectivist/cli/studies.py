@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from perspectivist.cli.console import err, say
 from perspectivist.cli.flags import Flags, sharing
 from perspectivist.cli.receipt import print_receipt
 from perspectivist.errors import InputError
@@ -22,7 +23,7 @@ TRIAL_FAILED = 1
 REAL_NAMES = "Show annotators' own ids in the report, not pseudonyms."
 
 _WHAT: Flags = {
-    "out": (Path | None, "RUN", "The run folder: new, empty or to resume."),
+    "out": (Path | None, "RUN", "The run folder, or s3://…: new, empty or to resume."),
     "study": (str | None, "paper|YAML", "The paper's study, or your own."),
     "algorithms": (str | None, "A,B", "Slugs, families or FILE.py:CLASS."),
     "set": (list[str] | None, "ALGORITHM.OPTION=VALUE", "An option of an algorithm."),
@@ -36,6 +37,7 @@ _WHERE: Flags = {
     "serial": (bool | None, None, "In one process, without Ray or MLflow."),
     "cpus": (int | None, "N", "CPUs of the local Ray: all."),
     "address": (str | None, "HOST:PORT", "A running Ray cluster."),
+    "cluster": (Path | None, "YAML", "Its node types, where they are not found."),
     "tracking_uri": (str | None, "URI", "An MLflow server."),
 }
 
@@ -56,24 +58,35 @@ def carry_out(experiment: Experiment, settings: Settings) -> None:
     """Plan, run, report and print."""
     from dashboards.report import is_current, write_report
     from perspectivist.cli.findings import print_run
-    from perspectivist.cli.planning import print_plan
+    from perspectivist.cli.planning import print_plan, print_shapes
     from perspectivist.cli.progress import showing_progress
+    from perspectivist.storage import told_plainly
     from perspectivist.study.api import plan_study
     from perspectivist.study.folder import RunFolder
     from perspectivist.study.runner import done_already, execute
+    from ray_jobs.executor import known_cluster, require_lasting
 
     executor = _executor(settings)
     folder = RunFolder(settings.out) if settings.out else None
-    if not folder and not settings.dry_run:
+    if folder:
+        require_lasting(folder)
+    elif not settings.dry_run:
         raise InputError("Say where the results go: --out runs/first.")
     plan = plan_study(experiment, settings, folder, on_read=print_receipt)
-    print_plan(plan, done_already(plan, folder) if folder else {})
+    done = done_already(plan, folder) if folder else {}
+    print_plan(plan, done)
     if settings.dry_run or not folder:
+        print_shapes(plan, done, known_cluster(executor))
         return
-    with showing_progress(plan, folder) as progress:
-        result = execute(plan, folder, executor, [progress])
+    try:
+        with showing_progress(plan, folder) as progress:
+            result = execute(plan, folder, executor, [progress])
+    except KeyboardInterrupt:
+        say("Stopped. Finished trials are kept: repeat the command to resume.", console=err)
+        raise
     if not is_current(result, real_names=settings.real_names):
-        write_report(result, real_names=settings.real_names)
+        with told_plainly(folder.path):
+            write_report(result, real_names=settings.real_names)
     print_run(result)
     if (result.trials["status"] == "failed").any():
         raise typer.Exit(TRIAL_FAILED)
@@ -83,11 +96,14 @@ def _executor(settings: Settings) -> Executor:
     from perspectivist.study.execution import Executor
     from ray_jobs import RayExecutor
 
-    where = {name: getattr(settings, name) for name in ("address", "tracking_uri", "cpus")}
+    where = {
+        name: getattr(settings, name) for name in ("address", "cluster", "tracking_uri", "cpus")
+    }
     if not settings.serial:
         return RayExecutor(**where)
     if any(where.values()):
         raise InputError(
-            "--serial runs without Ray or MLflow. Drop it, or --address, --tracking-uri and --cpus."
+            "--serial runs without Ray or MLflow. Drop it, or --address, --cluster, "
+            "--tracking-uri and --cpus."
         )
     return Executor()

@@ -77,6 +77,10 @@ class Keys:
         ranks[order] = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         return ranks
 
+    def to_pandas(self) -> pd.Categorical[str]:
+        """The column for a DataFrame, without repeating any name in memory."""
+        return pd.Categorical.from_codes(self.codes, self.names)
+
     def to_arrow(self) -> pa.DictionaryArray:
         """The column for an Arrow table, without repeating any name in memory."""
         return pa.DictionaryArray.from_arrays(

@@ -111,8 +111,8 @@ def evaluate(
     text_ids = test.pairs.text_ids()
     optional = OPTIONAL if split.scheme.name == CROSSFIT else ()
     predictions = answered.reset_index(drop=True).assign(
-        text_id=text_ids.names[text_ids.codes],
-        annotator=test.annotators.names[test.annotators.codes],
+        text_id=text_ids.to_pandas(),
+        annotator=test.annotators.to_pandas(),
         rating=test.values,
         **{name: np.nan for name in optional if name not in answered},
     )[["fold", "text_id", "annotator", "rating", "prediction", "unseen", *optional]]

@@ -183,10 +183,10 @@ class Model:
             return {"all": people[people.isin(wanted)]}
         if by not in attributes:
             known = (
-                f"It has {listing(attributes)}." if attributes.size else "Fit with --attributes."
+                f"There are {listing(attributes)}." if attributes.size else "Fit with --attributes."
             )
             raise InputError(
-                f"The model has no attribute {quote(by)}.{suggestion(by, attributes.columns)} {known}"
+                f"There is no attribute {quote(by)}.{suggestion(by, attributes.columns)} {known}"
             )
         levels = attributes[by].fillna("(unknown)").set_axis(people)[people.isin(wanted)]
         return {str(level): members.index for level, members in levels.groupby(levels)}

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, ValidationError
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, problems, quote
 from perspectivist.records import Record
+from perspectivist.storage import beside
 
 SKIP = "skip"
 _LABEL = re.compile(rf"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)|{SKIP})\s*(?:,|$)", re.DOTALL)
@@ -109,5 +110,5 @@ class ReadOptions(Record):
     def relative_to(self, folder: Path) -> Self:
         """These options, with the paths of their files resolved against a folder."""
         paths = {"attributes": self.attributes, "texts": self.texts}
-        resolved = {name: folder / path.expanduser() for name, path in paths.items() if path}
+        resolved = {name: beside(folder, path) for name, path in paths.items() if path}
         return self.model_copy(update=resolved)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
+from perspectivist.files import read_frame
 from perspectivist.readers.reading import Reading
 from perspectivist.study.config import Settings, Source
 from perspectivist.study.execution import Executor
@@ -44,7 +45,7 @@ def run(
 
     Args:
         ratings: What `read` or `load` returned, a file or a catalogue slug; or a list of them.
-        out: The run folder: new, empty, or an earlier run.
+        out: The run folder: new, empty, or an earlier run. It may be `s3://…`.
         algorithms: Slugs, family names, classes, or references such as `"my_model.py:MyModel"`.
         options: Options of the algorithms, such as `{"kmf.epochs": 64}`.
         seed: The first seed.
@@ -87,7 +88,7 @@ def withhold(
     """
     chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
     done = _carry_out(Withhold(kept), ratings, chosen | {"data_dir": data_dir}, out, executor)
-    return pd.read_parquet(stored(done, CURVES))
+    return read_frame(stored(done, CURVES))
 
 
 def plan_study(

@@ -39,6 +39,7 @@ class Settings(Record):
     serial: bool = Field(False, exclude=True)
     dry_run: bool = Field(False, exclude=True)
     cpus: PositiveInt | None = Field(None, exclude=True)
+    cluster: Path | None = Field(None, exclude=True)
     # Addresses may hold passwords, so they never reach the manifest.
     address: str | None = Field(None, exclude=True)
     tracking_uri: str | None = Field(None, exclude=True)

@@ -65,7 +65,7 @@ def _preferred(algorithms: Sequence[str]) -> str:
 def _evidence(split: Split, found: pd.DataFrame) -> pd.DataFrame:
     rows = evidence(split, found["prediction"].to_numpy(), found["blind"].to_numpy())
     keys = split.ratings.texts, split.ratings.annotators
-    return rows.set_index([each.names[each.codes] for each in keys])
+    return rows.set_index([pd.CategoricalIndex(each.to_pandas()) for each in keys])
 
 
 def _verdicts(dataset: str, by_algorithm: dict[str, list[pd.DataFrame]]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from perspectivist.study.manifest import Manifest, TrialRecord
 from perspectivist.study.result import Run
 from perspectivist.study.shards import ShardJob
 from perspectivist.study.trials import TrialJob
+from perspectivist.study.work import Trial
 
 
 def best_device() -> str:
@@ -46,6 +47,9 @@ class Executor:
     def session(self, folder: RunFolder) -> Iterator[Observer]:
         """Hold whatever the stages need, and yield whatever tracks them."""
         yield Observer()
+
+    def admit(self, trials: Sequence[Trial]) -> None:
+        """Refuse trials that could never run here, before any work is done."""
 
     def prepare(self, jobs: Sequence[tuple[ShardJob, pa.Table]]) -> None:
         """Write every shard."""

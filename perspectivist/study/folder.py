@@ -4,14 +4,16 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import blake2b
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.files import LEFT_BY_FILE_MANAGERS, UNFINISHED, write_frame, write_text
+from perspectivist.storage import Location, cache_root, locate, move, require_reachable
+from perspectivist.study.locking import LOCK, locked
 from perspectivist.study.manifest import FORMAT, FORMAT_VERSION, MAIN_JOB, Manifest
 
 RATINGS, PREDICTIONS, TRIALS = "ratings", "predictions", "trials"
@@ -21,7 +23,6 @@ REPEATS = "repeats.parquet"
 
 _FACTS = (REPEATS,)
 _CONCLUSIONS = (ERRORS, VERDICTS, SUMMARY, CURVES, REPORT)
-_LOCK = ".perspectivist.lock"
 _SUPERSEDED = "superseded"
 
 
@@ -29,34 +30,39 @@ _SUPERSEDED = "superseded"
 class RunFolder:
     """The record of what is done. Its path is absolute, since workers change directory."""
 
-    path: Path
+    path: Location
 
     def __post_init__(self) -> None:
-        if "://" in str(self.path) or self.path.parts[:1] in (("s3:",), ("gs:",)):
-            raise InputError("A run folder must be on a disk or a shared mount. Give its path.")
-        object.__setattr__(self, "path", self.path.expanduser().resolve())
+        object.__setattr__(self, "path", locate(self.path))
 
     @property
-    def manifest(self) -> Path:
+    def on_disk(self) -> Path:
+        """Where the log, the cache and MLflow's database are: for a bucket, on each node."""
+        if isinstance(self.path, Path):
+            return self.path
+        return cache_root() / "runs" / blake2b(str(self.path).encode(), digest_size=8).hexdigest()
+
+    @property
+    def manifest(self) -> Location:
         return self.path / "manifest.json"
 
     @property
     def log(self) -> Path:
-        return self.path / "run.log"
+        return self.on_disk / "run.log"
 
     @property
     def cache(self) -> Path:
         """What trials share, and can make again."""
-        return self.path / "cache"
+        return self.on_disk / "cache"
 
-    def file(self, name: str) -> Path:
+    def file(self, name: str) -> Location:
         return self.path / name
 
-    def checkpoints(self, trial_id: str) -> Path:
+    def checkpoints(self, trial_id: str) -> Location:
         """Where an unfinished trial keeps its state."""
         return self.path / "checkpoints" / trial_id
 
-    def part(self, kind: str, key: str) -> Path:
+    def part(self, kind: str, key: str) -> Location:
         """A shard's file among the ratings, or a trial's among the predictions or trials."""
         return self.path / kind / f"{key}.parquet"
 
@@ -75,7 +81,7 @@ class RunFolder:
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
         except (json.JSONDecodeError, UnicodeDecodeError, ValidationError):
-            if not (self.path / _LOCK).exists():
+            if not (self.path / LOCK).exists():
                 return None
             raise InputError(
                 f"{self.manifest} is damaged. Delete it and repeat the command that made the run: "
@@ -88,6 +94,7 @@ class RunFolder:
 
     def require_ours(self, experiment: str = MAIN_JOB) -> None:
         """Refuse a place that holds anything but a readable run of this experiment."""
+        require_reachable(self.path)
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file. Give --out a new or empty folder.")
         if (manifest := self.read_manifest()) and manifest.experiment != experiment:
@@ -95,7 +102,7 @@ class RunFolder:
                 f"{self.path} holds the results of `{manifest.experiment}`, not of `{experiment}`. "
                 "Nothing was changed. Give another folder."
             )
-        if manifest or not self.path.exists() or (self.path / _LOCK).exists():
+        if manifest or not self.path.exists() or (self.path / LOCK).exists():
             return
         if names := sorted({each.name for each in self.path.iterdir()} - LEFT_BY_FILE_MANAGERS):
             raise InputError(
@@ -105,36 +112,31 @@ class RunFolder:
 
     @contextmanager
     def claimed(self, experiment: str = MAIN_JOB) -> Iterator[None]:
-        """Be the only writer. The lock ends with the process, however that ends."""
+        """Be the only writer, and clear away the drafts that a killed one left."""
         self.require_ours(experiment)
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / _LOCK, blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(
-                f"Another run is writing to {self.path}. Wait for it, or choose another --out."
-            ) from None
-        try:
+        with locked(self.path):
+            self.on_disk.mkdir(parents=True, exist_ok=True)
             for pattern in (UNFINISHED, f"*/{UNFINISHED}", f"checkpoints/*/**/{UNFINISHED}"):
-                for draft in self.path.glob(pattern):
+                for draft in self.on_disk.glob(pattern):
                     draft.unlink()
             yield
-        finally:
-            lock.release()
+
+    def parts(self, kind: str, *, superseded: bool = False) -> list[Location]:
+        """The files of this kind that belong to the current study, or to earlier ones."""
+        folder = self.path / _SUPERSEDED / kind if superseded else self.path / kind
+        return sorted(folder.glob("*.parquet"), key=str)
 
     def keep_only(self, kind: str, keys: Collection[str]) -> int:
         """Move other parts aside, bring these back if they were, and count those moved aside."""
-        current, aside = self.path / kind, self.path / _SUPERSEDED / kind
-        current.mkdir(exist_ok=True)
-        superseded = [part for part in current.glob("*.parquet") if part.stem not in keys]
-        for part in superseded:
-            aside.mkdir(parents=True, exist_ok=True)
-            part.replace(aside / part.name)
-        for part in list(aside.glob("*.parquet")):
+        if isinstance(self.path, Path):
+            (self.path / kind).mkdir(exist_ok=True)
+        unwanted = [part for part in self.parts(kind) if part.stem not in keys]
+        for part in unwanted:
+            move(part, self.path / _SUPERSEDED / kind / part.name)
+        for part in self.parts(kind, superseded=True):
             if part.stem in keys:
-                part.replace(current / part.name)
-        return len(superseded)
+                move(part, self.part(kind, part.stem))
+        return len(unwanted)
 
     def discard_conclusions(self) -> None:
         """Remove what is derived from all trials together, before the trials change."""

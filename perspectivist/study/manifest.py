@@ -47,6 +47,8 @@ class TrialRecord(Record):
         metrics: Its test errors.
         details: What the algorithm chose.
         warnings: The fallbacks that the algorithm took.
+        gpu_share: The share of a card that it held.
+        out_of_memory: Whether it failed for lack of memory on that card.
         worker: The host and process that ran it.
         traceback: Where it failed.
     """
@@ -66,6 +68,8 @@ class TrialRecord(Record):
     metrics: dict[str, float] = Field(default_factory=dict)
     details: dict[str, int | float | str] = Field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    gpu_share: float = 0.0
+    out_of_memory: bool = False
     worker: str | None = None
     traceback: str | None = None
 

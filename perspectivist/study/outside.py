@@ -63,7 +63,8 @@ def score(path: Path, predictions: Path, name: str) -> Run:
 
 def outside_trials(folder: RunFolder, shards: Collection[str]) -> list[TrialRecord]:
     """The scored predictions of these shards, also those that were moved aside."""
-    parts = sorted(folder.path.glob(f"**/{TRIALS}/{_PREFIX}*.parquet"), key=lambda part: part.name)
+    stored = (*folder.parts(TRIALS), *folder.parts(TRIALS, superseded=True))
+    parts = sorted((each for each in stored if each.name.startswith(_PREFIX)), key=lambda p: p.name)
     records = filter(None, (read_record(part, TrialRecord) for part in parts))
     return [each for each in records if each.shard in shards and each.status == "done"]
 

@@ -1,6 +1,7 @@
 """The Parquet files of shards and trials. Each carries its record in its metadata."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import pyarrow as pa
@@ -9,34 +10,47 @@ from pydantic import ValidationError
 
 from perspectivist.files import write_parquet
 from perspectivist.records import Record
+from perspectivist.storage import Location, is_remote
 
 _RECORD = "perspectivist"
 
 R = TypeVar("R", bound=Record)
 
 
-def write_part(path: Path, table: pa.Table, record: Record) -> None:
+def write_part(path: Location, table: pa.Table, record: Record) -> None:
     """Write a table and its record in one atomic step."""
     write_parquet(path, table, {_RECORD: record.model_dump_json()})
 
 
-def read_record(path: Path, kind: type[R]) -> R | None:
+def read_record(path: Location, kind: type[R]) -> R | None:
     """A part's record, or None if the file is missing or cut short."""
     try:
-        metadata = pq.read_metadata(path).metadata or {}
+        with _opened(path) as part:
+            metadata = part.metadata.metadata or {}
         return kind.model_validate_json(metadata.get(_RECORD.encode(), b""))
     except (FileNotFoundError, pa.ArrowInvalid, ValidationError):
         return None
 
 
 def read_table(
-    path: Path, names: list[str] | None = None, columns: list[str] | None = None
+    path: Location, names: list[str] | None = None, columns: list[str] | None = None
 ) -> pa.Table:
     """A part's rows. The columns in `names` hold each distinct string once."""
-    with pq.ParquetFile(path, read_dictionary=names) as part:
+    with _opened(path, names) as part:
         return part.read(columns, use_threads=False)
 
 
-def constant(value: str, rows: int) -> pa.DictionaryArray:
-    """A column that repeats one string."""
+def constant(value: object, rows: int) -> pa.Array:
+    """A column that repeats one value. A string is held once."""
+    if not isinstance(value, str):
+        return pa.repeat(value, rows)
     return pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int32()), rows), [value])
+
+
+@contextmanager
+def _opened(path: Location, names: list[str] | None = None) -> Iterator[pq.ParquetFile]:
+    with (
+        path.open("rb", cache_type="none") if is_remote(path) else pa.OSFile(str(path)) as file,
+        pq.ParquetFile(file, read_dictionary=names) as part,
+    ):
+        yield part

@@ -5,6 +5,7 @@ from pathlib import Path
 from perspectivist.inference.analysis import analyse
 from perspectivist.inference.summary import Summary
 from perspectivist.inference.table import read_errors
+from perspectivist.storage import locate
 from perspectivist.study.conclusions import draw_conclusions
 from perspectivist.study.folder import ERRORS, RunFolder
 from perspectivist.study.result import open_run, records_of, stored
@@ -12,10 +13,11 @@ from perspectivist.study.result import open_run, records_of, stored
 
 def reanalyse(path: Path, seed: int | None) -> Summary:
     """Analyse a table. A cross-fitted one needs its run's folder, and finds it by lying there."""
-    if path.is_dir() and RunFolder(path).read_manifest():
-        path = stored(open_run(path), ERRORS)
-    errors, folder = read_errors(path), RunFolder(path.parent)
+    place = locate(path)
+    if place.is_dir() and RunFolder(place).read_manifest():
+        place = stored(open_run(place), ERRORS)
+    errors, folder = read_errors(Path(str(place))), RunFolder(place.parent)
     seed = abs(int(errors["seed"].min())) if seed is None else seed
-    if path.name == ERRORS and (errors["split"] == "crossfit").all() and folder.read_manifest():
+    if place.name == ERRORS and (errors["split"] == "crossfit").all() and folder.read_manifest():
         return draw_conclusions(folder, records_of(open_run(folder.path))[0], seed).summary
     return analyse(errors, seed)

@@ -1,17 +1,20 @@
 """A run, opened for reading."""
 
+from __future__ import annotations
+
 import json
 import os
 from functools import cached_property
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from perspectivist.errors import InputError
+from perspectivist.files import read_frame
 from perspectivist.inference.answers import answers
 from perspectivist.inference.summary import Summary
+from perspectivist.storage import Location, locate, require_reachable
 from perspectivist.study.folder import ERRORS, PREDICTIONS, RATINGS, SUMMARY, VERDICTS, RunFolder
 from perspectivist.study.manifest import MAIN_JOB, Manifest
 
@@ -59,17 +62,17 @@ class Run:
     @cached_property
     def ratings(self) -> pd.DataFrame:
         """The cleaned ratings of every dataset and seed, marked `train`, `test` or with a fold."""
-        return pd.read_parquet(self.path / RATINGS)
+        return read_frame(self.path / RATINGS)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each trial and test rating."""
-        return pd.read_parquet(self.path / PREDICTIONS)
+        return read_frame(self.path / PREDICTIONS)
 
     @cached_property
     def annotator_errors(self) -> pd.DataFrame:
         """A row for each trial and annotator with a test rating."""
-        return pd.read_parquet(stored(self, ERRORS))
+        return read_frame(stored(self, ERRORS))
 
     @cached_property
     def annotator_verdicts(self) -> pd.DataFrame:
@@ -79,7 +82,7 @@ class Run:
                 f"The run {self.path} has no verdicts. They need --split crossfit, and chorus "
                 "among the algorithms."
             )
-        return pd.read_parquet(stored(self, VERDICTS))
+        return read_frame(stored(self, VERDICTS))
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -88,13 +91,14 @@ class Run:
         return summary
 
 
-def open_run(path: str | os.PathLike[str]) -> Run:
+def open_run(path: str | os.PathLike[str] | Location) -> Run:
     """Open the folder that `run` wrote.
 
     Raises:
         InputError: If it is not a run, or was written by a later release.
     """
-    folder = RunFolder(Path(path))
+    folder = RunFolder(locate(path))
+    require_reachable(folder.path)
     manifest = folder.read_manifest()
     if manifest is None:
         raise InputError(f"{folder.path} is not a run. Give the folder that was passed to --out.")
@@ -109,7 +113,7 @@ def records_of(run: Run) -> tuple[Manifest, Summary | None]:
     return manifest, Summary.model_validate(run.summary) if has_summary else None
 
 
-def stored(run: Run, name: str) -> Path:
+def stored(run: Run, name: str) -> Location:
     """One of a run's conclusions, or an error that says why it is absent."""
     path, manifest = run._folder.file(name), run._manifest
     if path.exists():

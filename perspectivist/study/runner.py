@@ -1,31 +1,40 @@
 """Carrying out a plan: shards, then trials, then the analysis, redoing nothing that is done."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from uuid import uuid4
 
 from perspectivist.data.ratings import to_arrow
 from perspectivist.errors import PerspectivistError
+from perspectivist.storage import told_plainly
 from perspectivist.study.execution import Executor, Observer
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
-from perspectivist.study.manifest import Manifest, TrialRecord, versions
+from perspectivist.study.manifest import DatasetRecord, Manifest, TrialRecord, versions
 from perspectivist.study.outside import outside_trials
 from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
 from perspectivist.study.shards import ShardJob, describe_shard
 from perspectivist.study.trials import TrialJob
+from perspectivist.study.work import Shard, Trial
 
 
 def execute(
     plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
 ) -> Run:
     """Bring the folder to the state that the plan describes."""
-    with folder.claimed(plan.experiment.name), executor.session(folder) as tracker:
+    with (
+        told_plainly(folder.path),
+        folder.claimed(plan.experiment.name),
+        executor.session(folder) as tracker,
+    ):
         return _Runner(plan, folder, executor, [tracker, *observers]).run()
 
 
 def done_already(plan: Plan, folder: RunFolder) -> dict[str, TrialRecord]:
     """The records of the planned trials that need not run again, by id."""
-    outcomes = (TrialJob(trial, folder).outcome() for trial in plan.trials)
+    stored = {part.stem for part in folder.parts(TRIALS)}
+    outcomes = (TrialJob(each, folder).outcome() for each in plan.trials if each.trial_id in stored)
     return {each.trial_id: each for each in outcomes if each and each.status == "done"}
 
 
@@ -40,12 +49,14 @@ class _Runner:
         self._previous = folder.read_manifest()
         self._run_id = self._previous.run_id if self._previous else uuid4().hex
         self._ended = done_already(plan, folder)
+        self._datasets: dict[Shard, DatasetRecord] = {}
         scored = outside_trials(folder, {shard.key for shard in plan.shards})
         self._outside = [each for each in scored if each.algorithm not in plan.config.set]
 
     def run(self) -> Run:
         concluded = self._is_concluded()
         if not concluded:
+            self._executor.admit(self._pending())
             self._folder.discard_conclusions()
             self._save(complete=False)
         self._set_aside_other_studies()
@@ -76,12 +87,12 @@ class _Runner:
         self._folder.keep_only(RATINGS, {shard.key for shard in self._plan.shards})
         self._folder.keep_only(PREDICTIONS, trial_ids)
         superseded = self._folder.keep_only(TRIALS, trial_ids)
-        self._ended = done_already(self._plan, self._folder)
+        self._ended |= done_already(replace(self._plan, trials=self._pending()), self._folder)
         for observer in self._observers:
             observer.resumed(len(self._ended), superseded)
 
     def _prepare(self, concluded: bool) -> None:
-        missing = [each for each in self._plan.shards if not describe_shard(each, self._folder)]
+        missing = [each for each in self._plan.shards if not self._described(each)]
         if missing:
             tables = {ratings: to_arrow(ratings) for ratings in {each.ratings for each in missing}}
             self._executor.prepare(
@@ -97,17 +108,22 @@ class _Runner:
             observer.prepared(manifest)
 
     def _run_trials(self) -> None:
-        pending = [trial for trial in self._plan.trials if trial.trial_id not in self._ended]
-        for trial in pending:
-            # An earlier failure must not pass for the outcome of this attempt.
-            self._folder.part(TRIALS, trial.trial_id).unlink(missing_ok=True)
+        jobs = [TrialJob(trial, self._folder) for trial in self._pending()]
+        stored = {part.stem for part in self._folder.parts(TRIALS)}
+        for job in jobs:
+            if job.trial.trial_id in stored:
+                job.forget()
         try:
-            if pending:
-                jobs = [TrialJob(trial, self._folder) for trial in pending]
+            if jobs:
                 self._executor.run_trials(jobs, self._trial_ended)
         except BaseException:
-            self._save(complete=False)
+            # Only a courtesy, which must not hide the cause: the trials' own files are the record.
+            with suppress(OSError):
+                self._save(complete=False)
             raise
+
+    def _pending(self) -> list[Trial]:
+        return [trial for trial in self._plan.trials if trial.trial_id not in self._ended]
 
     def _conclude(self) -> None:
         manifest = self._save(complete=False)
@@ -123,8 +139,13 @@ class _Runner:
         for observer in self._observers:
             observer.trial_ended(record)
 
+    def _described(self, shard: Shard) -> DatasetRecord | None:
+        if shard not in self._datasets and (record := describe_shard(shard, self._folder)):
+            self._datasets[shard] = record
+        return self._datasets.get(shard)
+
     def _save(self, *, complete: bool) -> Manifest:
-        datasets = (describe_shard(shard, self._folder) for shard in self._plan.shards)
+        datasets = map(self._described, self._plan.shards)
         ended = (self._ended.get(trial.trial_id) for trial in self._plan.trials)
         manifest = Manifest(
             run_id=self._run_id,

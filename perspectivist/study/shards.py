@@ -1,7 +1,6 @@
 """Writing a cleaned and split dataset into the run folder, and reading it back."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from perspectivist.data.ratings import from_arrow
 from perspectivist.data.scale import Scale
 from perspectivist.data.splits import CROSSFIT, Scheme, Split, split
 from perspectivist.errors import PerspectivistError
+from perspectivist.storage import Location
 from perspectivist.study.folder import RATINGS, RunFolder
 from perspectivist.study.manifest import DatasetRecord, this_worker
 from perspectivist.study.parts import constant, read_record, read_table, write_part
@@ -24,7 +24,7 @@ from perspectivist.study.work import Shard
 class ShardJob:
     """Cleaning and splitting one dataset. The ratings travel apart, as an Arrow table."""
 
-    path: Path
+    path: Location
     scale: Scale
     origin: Origin
     scheme: Scheme
@@ -54,7 +54,7 @@ def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
     return record
 
 
-def read_shard(path: Path) -> Split:
+def read_shard(path: Location) -> Split:
     """The split as it was written."""
     record = read_record(path, DatasetRecord)
     if record is None:

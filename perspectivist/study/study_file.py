@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from perspectivist.errors import InputError, problems, quote
 from perspectivist.readers.options import ReadOptions
+from perspectivist.storage import beside
 from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
 
 
@@ -28,9 +29,9 @@ def read_study(path: Path) -> Settings:
     entries = values.get("sources") or []
     entries = entries if isinstance(entries, list) else [entries]
     values["sources"] = [_source(entry, folder, name) for entry in entries]
-    for option in ("out", "data_dir"):
+    for option in ("out", "data_dir", "cluster"):
         if isinstance(values.get(option), str):
-            values[option] = folder / Path(values[option]).expanduser()
+            values[option] = beside(folder, values[option])
     settings = Settings.of(values, name)
     # A plug-in's file, too, lies beside the study.
     named = [
@@ -56,9 +57,9 @@ def _source(entry: Any, folder: Path, where: str) -> Source:
     except ValidationError as error:
         raise InputError(f"Correct a source in {where}: {problems(error)}.") from None
     names = map(str, paths if isinstance(paths, list) else [paths])
-    return Source(paths=tuple(_beside(folder, name) for name in names), reading=reading)
+    return Source(paths=tuple(_source_name(folder, name) for name in names), reading=reading)
 
 
-def _beside(folder: Path, name: str) -> str:
-    path = folder / Path(name).expanduser()
+def _source_name(folder: Path, name: str) -> str:
+    path = beside(folder, name)
     return name if looks_like_slug(name) and not path.exists() else str(path)

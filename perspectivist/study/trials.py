@@ -1,10 +1,10 @@
 """Running one trial, and storing how it ended."""
 
-import shutil
+import re
 import time
 import traceback
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -13,15 +13,15 @@ from perspectivist.algorithms.protocol import AlgorithmUnavailableError
 from perspectivist.data.origin import Origin
 from perspectivist.errors import PerspectivistError
 from perspectivist.evaluation.trial import Workplace, evaluate
-from perspectivist.files import write_text
+from perspectivist.storage import is_storage_fault
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.study.manifest import Status, TrialRecord, this_worker
-from perspectivist.study.parts import read_record, write_part
+from perspectivist.study.parts import constant, read_record, write_part
 from perspectivist.study.shards import read_shard
 from perspectivist.study.work import Trial
+from perspectivist.study.workspace import workspace
 
-_PROGRESS = "progress"
-_SECONDS_BETWEEN_REPORTS = 5
+_OUT_OF_MEMORY = re.compile("out ?of ?memory|CUBLAS_STATUS_ALLOC_FAILED", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,36 +35,42 @@ class TrialJob:
     trial: Trial
     folder: RunFolder
 
-    def run(self, device: str = "cpu") -> None:
+    def run(self, device: str = "cpu", gpu_share: float = 0.0) -> None:
         """Run the trial. Whatever the algorithm raises becomes the reason that it is not done."""
         trial, started = self.trial, time.perf_counter()
-        checkpoints = self.folder.checkpoints(trial.trial_id)
-        place = Workplace(trial.cost.cpus, device, checkpoints, self.folder.cache, self._reporter())
-        try:
-            split = read_shard(self.folder.part(RATINGS, trial.shard_key))
-            found = evaluate(split, trial.choice, trial.seed, place, trial.condition)
-            record = trial.record(
-                "done",
-                seconds=time.perf_counter() - started,
-                metrics=found.metrics,
-                details=found.details,
-                warnings=found.warnings,
-                worker=this_worker(),
-            )
-        except (Exception, SystemExit) as error:
-            self.end(
-                "skipped" if isinstance(error, AlgorithmUnavailableError) else "failed",
-                _reason(error),
-                seconds=time.perf_counter() - started,
-                worker=this_worker(),
-                traceback=traceback.format_exc(),
-            )
-            return
-        self._write(PREDICTIONS, _prediction_rows(found.predictions, record), record)
-        self._write(TRIALS, _error_rows(found.errors, record, split.ratings.origin), record)
-        shutil.rmtree(checkpoints, ignore_errors=True)
 
-    def end(self, status: Status, reason: str, **outcome: str | float) -> None:
+        def where() -> dict[str, Any]:
+            seconds = time.perf_counter() - started
+            return {"seconds": seconds, "gpu_share": gpu_share, "worker": this_worker()}
+
+        with workspace(self.folder, trial.trial_id) as space:
+            folders = space.checkpoints, self.folder.cache
+            place = Workplace(trial.cost.cpus, device, *folders, space.report)
+            try:
+                split = read_shard(self.folder.part(RATINGS, trial.shard_key))
+                found = evaluate(split, trial.choice, trial.seed, place, trial.condition)
+                said = {"metrics": found.metrics, "details": found.details}
+                record = trial.record("done", **said, warnings=found.warnings, **where())
+            except (Exception, SystemExit) as error:
+                if is_storage_fault(error):
+                    raise
+                self.end(
+                    "skipped" if isinstance(error, AlgorithmUnavailableError) else "failed",
+                    reason := _reason(error),
+                    out_of_memory=device == "cuda" and bool(_OUT_OF_MEMORY.search(reason)),
+                    traceback=traceback.format_exc(),
+                    **where(),
+                )
+                return
+            self._write(PREDICTIONS, _prediction_rows(found.predictions, record), record)
+            self._write(TRIALS, _error_rows(found.errors, record, split.ratings.origin), record)
+            space.discard()
+
+    def forget(self) -> None:
+        """Remove an earlier failure, which must not pass for the outcome of the next attempt."""
+        self.folder.part(TRIALS, self.trial.trial_id).unlink(missing_ok=True)
+
+    def end(self, status: Status, reason: str, **outcome: Any) -> None:
         """Record why the trial is not done. It is tried again when the run is resumed."""
         self.folder.part(PREDICTIONS, self.trial.trial_id).unlink(missing_ok=True)
         nothing = pa.table({"annotator": pa.array([], pa.string())})
@@ -76,25 +82,6 @@ class TrialJob:
         if record and record.status == "done" and not self._read(PREDICTIONS):
             return None
         return record
-
-    def progress(self) -> float | None:
-        """The share that is done, if the trial has been running for a while."""
-        try:
-            return float((self.folder.checkpoints(self.trial.trial_id) / _PROGRESS).read_text())
-        except (OSError, ValueError):
-            return None
-
-    def _reporter(self) -> Callable[[float], None]:
-        """Reports through the folder, which the driver sees wherever the trial runs."""
-        last = time.monotonic()
-
-        def report(share: float) -> None:
-            nonlocal last
-            if time.monotonic() - last > _SECONDS_BETWEEN_REPORTS:
-                write_text(self.folder.checkpoints(self.trial.trial_id) / _PROGRESS, f"{share:.4f}")
-                last = time.monotonic()
-
-        return report
 
     def _read(self, kind: str) -> TrialRecord | None:
         return read_record(self.folder.part(kind, self.trial.trial_id), TrialRecord)
@@ -129,7 +116,7 @@ def _error_rows(errors: pd.DataFrame, trial: TrialRecord, origin: Origin) -> pa.
 def _between(before: dict[str, object], rows: pd.DataFrame, after: dict[str, object]) -> pa.Table:
     """The rows, with constant columns on either side."""
     first, last = (
-        {name: pa.repeat(value, len(rows)) for name, value in constants.items()}
+        {name: constant(value, len(rows)) for name, value in constants.items()}
         for constants in (before, after)
     )
     return pa.table(first | {name: pa.array(column) for name, column in rows.items()} | last)

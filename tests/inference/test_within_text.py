@@ -85,7 +85,10 @@ def test_families_are_resampled_from_five_on():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_it_finds_a_planted_effect(seed):
-    ratings = simulate_panel(texts=1000, per_text=5, noise=0.8, seed=seed)
+    rng = np.random.default_rng(seed)
+    panel, noise = simulate_panel(texts=1000, per_text=5, seed=seed), rng.uniform(0.3, 1.3, 100)
+    opinions = rng.normal(rng.normal(size=1000)[panel.texts.codes], noise[panel.annotators.codes])
+    ratings = replace(panel, values=1.0 + np.digitize(opinions, [-1.2, -0.4, 0.4, 1.2]))
     assert regression_of(ratings, "bias", seed).disagreement.p_holm < 0.05
 
 

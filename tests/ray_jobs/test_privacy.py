@@ -13,6 +13,7 @@ import sys
 import pytest
 
 import perspectivist
+from tests.conftest import lacking
 from tests.panels import assert_same_results, panel_file
 
 LOOPBACK = {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
@@ -38,7 +39,7 @@ def traced(tmp_path):
     isolated = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
     tools = shutil.which("strace") and shutil.which("unshare")
     if not tools or subprocess.run([*isolated, "true"], check=False).returncode:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs strace and unshare --net")
+        lacking("needs strace and unshare --net")
     (home := tmp_path / "home").mkdir()
     calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
     strace = ["strace", "-f", "--seccomp-bpf", "-e", calls, "-o", tmp_path / "trace"]

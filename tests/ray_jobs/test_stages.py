@@ -70,17 +70,9 @@ def test_every_stage_runs_on_several_workers_and_gives_the_serial_numbers(tmp_pa
 
 
 def test_the_longest_trials_start_first(tmp_path):
-    from ray_jobs.resources import Resources
-
-    class Ordering(RayExecutor):
-        def run_trials(self, jobs, ended):
-            self.order = [job.trial.dataset for job in Resources(2, 0).in_starting_order(jobs)]
-            super().run_trials(jobs, ended)
-
     study = {"algorithms": named("Counting"), "options": {"counting.folder": str(tmp_path)}}
-    executor = Ordering()
-    perspectivist.run(panels(20, 30, 60, 40, 50), out=tmp_path / "run", executor=executor, **study)
-    assert executor.order == [f"panel-{size}" for size in (60, 50, 40, 30, 20)]
+    sources = panels(20, 30, 60, 40, 50)
+    perspectivist.run(sources, out=tmp_path / "run", split="paper", executor=RayExecutor(), **study)
     # Either of the two workers may be ready first.
     first = int((tmp_path / "fits").read_text().split()[0])
     assert first in (6 * 60 - 18, 6 * 50 - 15)
@@ -101,10 +93,12 @@ def test_the_device_comes_from_the_allocation(tmp_path):
     run = perspectivist.run(
         small_panel(), out=tmp_path, algorithms=algorithms, executor=RayExecutor()
     )
-    assert [trial.details["device"] for trial in records_of(run)[0].trials] == ["cpu", "cuda"]
+    held = [(trial.details["device"], trial.gpu_share) for trial in records_of(run)[0].trials]
+    assert held == [("cpu", 0), ("cuda", 1)]
 
 
 def test_a_trial_that_no_node_can_hold_is_refused(tmp_path):
     study = {"algorithms": "masda-ordinal", "options": {"masda.threads": 3, "masda.encoder": "x"}}
     with pytest.raises(perspectivist.InputError, match="asks for 3 CPUs"):
         perspectivist.run(small_panel(), out=tmp_path, executor=RayExecutor(), **study)
+    assert not (tmp_path / "ratings").exists()

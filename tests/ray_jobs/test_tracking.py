@@ -1,35 +1,18 @@
+import shutil
+
 import pandas as pd
 import pytest
 
 import perspectivist
 from ray_jobs import RayExecutor
+from tests.faults import Study, tracked
 from tests.panels import small_panel
 from tests.stand_ins import named
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
 
-@pytest.fixture
-def tracked(monkeypatch):
-    """Reads a run folder's MLflow: the client, the parent, and the children by trial id."""
-    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
-    from mlflow import MlflowClient
-
-    def read(folder):
-        client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
-        runs = client.search_runs([client.get_experiment_by_name("perspectivist").experiment_id])
-        (parent,) = (run for run in runs if "mlflow.parentRunId" not in run.data.tags)
-        children = {run.data.tags["trial_id"]: run for run in runs if run is not parent}
-        assert len(children) == len(runs) - 1
-        assert {run.data.tags["mlflow.parentRunId"] for run in children.values()} == {
-            parent.info.run_id
-        }
-        return client, parent, children
-
-    return read
-
-
-def test_each_trial_is_one_child_however_often_the_run_is_repeated(tracked, tmp_path):
+def test_each_trial_is_one_child_however_often_the_run_is_repeated(tmp_path):
     def run(algorithms, executor):
         out = tmp_path / "run"
         return perspectivist.run(small_panel(), out=out, algorithms=algorithms, executor=executor)
@@ -61,3 +44,11 @@ def test_each_trial_is_one_child_however_often_the_run_is_repeated(tracked, tmp_
     assert {key: each.info.run_id for key, each in kept.items()} == {
         key: children[key].info.run_id for key in second.trials["trial_id"]
     }
+
+
+def test_the_database_is_rebuilt_from_the_run_folder(tmp_path):
+    study = Study(tmp_path)
+    study.run()
+    (study.out / "mlflow.db").unlink()
+    shutil.rmtree(study.out / "mlflow-artifacts")
+    study.assert_undisturbed(study.run())

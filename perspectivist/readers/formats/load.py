@@ -19,6 +19,7 @@ from perspectivist.readers.formats.workbook import read_workbook
 from perspectivist.readers.log import Log
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.table import Table, stack, stem
+from perspectivist.storage import is_address, local_copy, locate
 
 IN_MEMORY = "ratings"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -75,6 +76,10 @@ def _parts(source: Any) -> list[tuple[str, Any]]:
 
 
 def _part(source: Any) -> Any:
+    if isinstance(source, str | os.PathLike) and is_address(source):
+        if not (copy := local_copy(source)).exists():
+            raise InputError(f"There is no object or folder {locate(source)}. Check its name.")
+        return copy
     if isinstance(source, str | os.PathLike):
         return Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on ~nobody)
     if is_frame(source):

@@ -1,0 +1,90 @@
+"""Runs in a bucket of a real S3 server, in one process."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+import perspectivist
+from perspectivist import InputError
+from perspectivist.storage import locate
+from perspectivist.study import workspace
+from perspectivist.study.folder import RunFolder
+from tests.panels import assert_same_results, panel_file, small_panel
+from tests.stand_ins import Constant
+
+
+def test_a_run_in_a_bucket_equals_one_on_disk_and_resumes(bucket, cli, tmp_path):
+    source, out = panel_file(tmp_path / "panel.csv"), f"{bucket}/runs/first"
+    locate(remote := f"{bucket}/in/panel.csv").write_bytes(source.read_bytes())
+    assert cli("run", remote, "--serial", "--algorithms", "mean,bias", "--out", out).status == 0
+    first = perspectivist.open_run(out)
+    assert_same_results(
+        first, perspectivist.run(source, out=tmp_path / "run", algorithms="mean,bias")
+    )
+    assert "Which model predicts best?" in (first.path / "report.html").read_text()
+    assert json.loads(cli("analyze", out, "--json").out) == first.summary
+
+    assert len(perspectivist.run(remote, out=out, algorithms="bias").predictions) == 720
+    assert perspectivist.run(remote, out=out, algorithms="mean,bias").trials.equals(first.trials)
+    locate(remote).write_bytes(panel_file(source, seed=1).read_bytes())
+    assert not perspectivist.run(remote, out=out, algorithms="mean,bias").trials.equals(
+        first.trials
+    )
+
+
+def test_the_catalogue_is_read_from_a_bucket(bucket, data_dir):
+    root = locate(f"{bucket}/data")
+    root.fs.put(str(data_dir / "affective-text"), f"{root.path}/affective-text", recursive=True)
+    remote, local = (
+        perspectivist.load("affective-joy", data_dir=each) for each in (str(root), data_dir)
+    )
+    assert remote.to_pandas().equals(local.to_pandas())
+    with pytest.raises(InputError, match=f"{bucket}/data/sbic lacks"):
+        perspectivist.load("sbic", data_dir=str(root))
+
+
+def test_one_writer_holds_the_bucket_until_it_ends_or_dies(bucket):
+    folder = RunFolder(f"{bucket}/held")
+    with folder.claimed(), pytest.raises(InputError, match="Another run"):
+        perspectivist.run(small_panel(), out=str(folder.path))
+    claim = f"from perspectivist.study.folder import RunFolder\nwith RunFolder('{folder.path}').claimed():"
+    assert (
+        subprocess.run(
+            [sys.executable, "-c", f"{claim} __import__('os')._exit(9)"], check=False
+        ).returncode
+        == 9
+    )
+    assert (
+        len(perspectivist.run(small_panel(), out=str(folder.path), algorithms="bias").trials) == 1
+    )
+
+
+def test_checkpoints_reach_the_next_attempt_through_the_bucket(bucket, monkeypatch):
+    class Interrupted(Constant):
+        def fit(self, train, context):
+            if not (state := context.checkpoints / "state").exists():
+                state.parent.mkdir(parents=True)
+                state.write_text("half")
+                context.progress(0.5)
+                raise RuntimeError("interrupted")
+            super().fit(train, context)
+
+    monkeypatch.setattr(workspace, "_SECONDS_BETWEEN_UPLOADS", 0)
+    study = {"out": f"{bucket}/checkpointed", "algorithms": [Interrupted], "split": "paper"}
+    runs = [perspectivist.run(small_panel(), **study) for _ in range(2)]
+    assert [each.trials["status"][0] for each in runs] == ["failed", "done"]
+    assert not list(runs[1].path.glob("checkpoints/*/*"))
+
+
+def test_bad_places_get_one_message(bucket, cli):
+    locate(f"{bucket}/theirs/thesis.tex").write_text("")
+    for out, message in [
+        ("s3://absent/run", "Cannot reach"),
+        (f"{bucket}/theirs", "is not a run"),
+        ("gs://a/b", "s3://"),
+    ]:
+        outcome = cli("run", "--serial", "--out", out)
+        assert outcome.status == 2
+        assert message in outcome.err
