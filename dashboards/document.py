@@ -61,6 +61,21 @@ class Table:
             name, caption, frame, {name: each for name, each in columns.items() if each}, folded
         )
 
+    @classmethod
+    def picked(
+        cls,
+        name: str,
+        caption: str,
+        frame: pd.DataFrame,
+        columns: Mapping[str, tuple[str, str]],
+        folded: str = "",
+    ) -> Table:
+        """From those of a tidy table's columns that it has, each with its heading and format."""
+        present = {column: about for column, about in columns.items() if column in frame}
+        shown = frame[[*present]].set_axis([heading for heading, _ in present.values()], axis=1)
+        formats = {heading: each for heading, each in present.values() if each}
+        return cls(name, caption, shown.reset_index(drop=True), formats, folded)
+
     def cells(self, most: int | None = None) -> list[list[str]]:
         """The rows as people read them."""
         formats = [self.formats.get(str(name), "") for name in self.frame]

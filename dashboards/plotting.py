@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from io import BytesIO
 from math import ceil
 from typing import TYPE_CHECKING, Any
@@ -89,13 +89,20 @@ def legend(figure: Figure, axes: Axes) -> None:
     figure.legend(handles, labels, loc="outside upper center", ncols=min(len(labels), 5) or 1)
 
 
-def forest(labels: Sequence[object], panels: dict[str, Any], mark: float | None = 0.0) -> Figure:
+def forest(
+    labels: Sequence[object],
+    panels: Mapping[str, Any],
+    mark: float | None = 0.0,
+    *,
+    ratios: bool = False,
+) -> Figure:
     """For each label, an estimate with its interval.
 
     Args:
         labels: The rows, from the top.
         panels: By the title of its axis, each panel's rows of (estimate, low, high).
         mark: Where a dashed line shows no effect.
+        ratios: Whether the axis is logarithmic.
     """
     figure, grid = canvas(0.24 * len(labels), len(panels), sharey=True)
     for axes, (title, values) in zip(grid, panels.items(), strict=True):
@@ -105,7 +112,11 @@ def forest(labels: Sequence[object], panels: dict[str, Any], mark: float | None 
         if mark is not None:
             axes.axvline(mark, color=GREY, linestyle="--", linewidth=0.8)
         axes.set_xlabel(title)
-        axes.locator_params(axis="x", nbins=4)
+        if ratios:
+            axes.set_xscale("log", base=2)
+            axes.xaxis.set_major_formatter("{x:g}")
+        else:
+            axes.locator_params(axis="x", nbins=4)
         axes.grid(axis="y", color="#eaeef2")
     _name_rows(grid[0], labels)
     return figure
@@ -144,6 +155,16 @@ def heatmap(values: pd.DataFrame, title: str, *, signed: bool = False) -> Figure
     axes.set_xticks(range(cells.shape[1]), [short(each, 24) for each in values], **slant)
     _name_rows(axes, [*values.index])
     figure.colorbar(mesh, label=title, aspect=max(10, len(values)))
+    return figure
+
+
+def histograms(samples: Mapping[str, pd.Series]) -> Figure:
+    """A panel for each sample of values between −1 and 1."""
+    figure, grid = canvas(1.4, len(samples), sharey=True)
+    for axes, (title, values) in zip(grid, samples.items(), strict=True):
+        counts, edges = np.histogram(values.dropna().clip(-1, 1), 40, (-1, 1))
+        axes.stairs(counts, edges, fill=True, color=COLOURS[0])
+        axes.set_xlabel(title)
     return figure
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from dashboards.document import COUNT, Block, Points, Table
+from dashboards.document import COUNT, Block, Points, Table, Text
 from perspectivist.data.origin import Origin
 from perspectivist.study.manifest import Manifest
 
@@ -33,6 +33,13 @@ def provenance(manifest: Manifest) -> Iterator[Block]:
     yield Points(skipped, f"Skipped datasets: {len(skipped)}")
     yield Points([*skipped_algorithms(manifest)])
     yield Points([*failures(manifest)])
+
+
+def simulation_notice(origins: Iterable[Origin]) -> Iterator[Block]:
+    """What a reader must know before anything else, if it applies."""
+    if any(each.simulated for each in origins):
+        words = "A program made these ratings up: they say nothing about real people."
+        yield Text(f"Simulated data. {words}", "notice")
 
 
 def failures(manifest: Manifest) -> Iterator[str]:

@@ -13,7 +13,7 @@ from dashboards.plotting import GREY, canvas, legend, look, short
 from dashboards.references import PAPER, cited
 from dashboards.study.methods import setup
 from perspectivist.inference.withholding import LEAST_COST, advice
-from perspectivist.study.manifest import Manifest
+from perspectivist.study.result import Run, records_of, table_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,15 +29,22 @@ _METHOD = (
 )
 
 
-def answer(curves: pd.DataFrame, manifest: Manifest) -> Iterator[Block]:
+def answer(run: Run) -> Iterator[Block]:
     """The cost of not being known, and how many ratings are worth buying."""
+    manifest, curves = records_of(run)[0], table_of(run, "withholding")
+    if curves.empty:
+        yield Text("Too few trials are done for any point of a curve.", "lead")
+        return
     labels, algorithms = manifest.labels(), manifest.algorithms()
     yield Text("What does it cost a person not to be known to the model?", "heading")
     yield Points([f"{labels[d]}, {algorithms[a]}: {words}" for d, a, words in advice(curves)])
 
 
-def details(curves: pd.DataFrame, manifest: Manifest) -> Iterator[Section]:
-    """The curves, and the method."""
+def details(run: Run) -> Iterator[Section]:
+    """The curves."""
+    manifest, curves = records_of(run)[0], table_of(run, "withholding")
+    if curves.empty:
+        return
     curves = curves.assign(dataset=curves["dataset"].map(manifest.labels()))
     caption = (
         "How much a person's error rises under {}, with 95% intervals. Anonymised ratings still "
@@ -51,26 +58,19 @@ def details(curves: pd.DataFrame, manifest: Manifest) -> Iterator[Section]:
         )
         for number, (name, rows) in enumerate(curves.groupby("algorithm"), 1)
     ]
-    columns = {"Dataset": "", "Algorithm": "", "Arm": "", "Kept": COUNT, "NMSE": ERROR}
-    columns |= {"With all": ERROR} | dict.fromkeys(["Cost", "From", "To"], "+.1%")
-    values = [
-        "dataset",
-        "algorithm",
-        "arm",
-        "kept",
-        "nmse",
-        "nmse_full",
-        "cost",
-        "ci_low",
-        "ci_high",
-    ]
-    rows = curves[values].itertuples(index=False)
-    table = Table.of(
-        "withholding", "Every point of the curves.", columns, rows, folded="The numbers"
+    columns = {each: (each.capitalize(), "") for each in ("dataset", "algorithm", "arm")}
+    columns |= {"kept": ("Kept", COUNT), "nmse": ("NMSE", ERROR), "nmse_full": ("With all", ERROR)}
+    columns |= {"cost": ("Cost", "+.1%"), "ci_low": ("From", "+.1%"), "ci_high": ("To", "+.1%")}
+    table = Table.picked(
+        "withholding", "Every point of the curves.", curves, columns, "The numbers"
     )
     yield from section("curves", "The curves", [*plots, table])
-    paragraph = f"{setup(manifest)} {_METHOD}"
-    yield from section("methods", "Methods", cited(paragraph, [PAPER], manifest.datasets))
+
+
+def methods(run: Run) -> Iterator[Block]:
+    """What was done, in the past tense."""
+    manifest = records_of(run)[0]
+    yield from cited(f"{setup(manifest)} {_METHOD}", [PAPER], manifest.datasets)
 
 
 def _curves(points: pd.DataFrame) -> Figure:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from perspectivist.errors import InputError, quote
 from perspectivist.files import write_bytes
 from perspectivist.inference.calls import Calls
-from perspectivist.storage import is_remote
+from perspectivist.storage import Location, is_remote
 from perspectivist.study.execution import Executor, Observer
 from perspectivist.study.folder import RunFolder
 from perspectivist.study.shards import ShardJob
@@ -116,11 +116,15 @@ def known_cluster(executor: Executor) -> Cluster | None:
 
 def require_lasting(folder: RunFolder) -> None:
     """Refuse a folder within a job's own copy of the code, which is deleted with the job."""
-    if {"runtime_resources", "working_dir_files"} <= set(folder.path.parts):
+    if _is_in_a_jobs_copy(folder.path):
         raise InputError(
             "A job runs in a temporary copy of your folder, so results there would be lost. Give "
             "--out as s3://BUCKET/FOLDER, or as the absolute path of a shared mount."
         )
+
+
+def _is_in_a_jobs_copy(path: Location) -> bool:
+    return {"runtime_resources", "working_dir_files"} <= set(path.parts)
 
 
 @contextmanager
@@ -137,4 +141,6 @@ def _joined(address: str) -> Iterator[None]:
     try:
         yield
     finally:
-        ray.shutdown()
+        # Ray deletes a job's copy of the code when its driver leaves, and the report needs it.
+        if not _is_in_a_jobs_copy(Path.cwd()):
+            ray.shutdown()

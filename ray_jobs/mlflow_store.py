@@ -31,7 +31,7 @@ class Store:
         self._study_id = manifest.run_id
         self._datasets = {dataset.name: dataset for dataset in manifest.datasets}
         self._client = MlflowClient(uri or own_database(folder))
-        self._experiment = self._find_experiment(is_ours=uri is None)
+        self.experiment = self._find_experiment(is_ours=uri is None)
         runs: dict[str | None, MlflowRun] = {}
         for run in sorted(self._existing(), key=lambda run: run.info.status == "RUNNING"):
             # A request that timed out and was sent again leaves an empty twin.
@@ -70,6 +70,10 @@ class Store:
         status = "FINISHED" if trial.status == "done" else "FAILED"
         self._client.set_terminated(run_id, status)
         self._children[trial.trial_id] = run_id, status
+
+    def run_id(self, trial: TrialRecord) -> str:
+        """MLflow's id of a trial that was logged."""
+        return str(self._children[trial.trial_id][0])
 
     def finish(self, manifest: Manifest, summary: Summary | None) -> None:
         """Add trials that ran unseen, retire superseded ones, and conclude the parent."""
@@ -115,7 +119,7 @@ class Store:
     def _existing(self) -> Iterator[MlflowRun]:
         ours, token = f"tags.{_STUDY} = '{self._study_id}'", None
         while True:
-            page = self._client.search_runs([self._experiment], ours, page_token=token)
+            page = self._client.search_runs([self.experiment], ours, page_token=token)
             yield from page
             if not (token := page.token):
                 return
@@ -123,7 +127,7 @@ class Store:
     def _create(self, name: str, tags: dict[str, str], seconds_ago: float = 0.0) -> MlflowRun:
         started = round(1000 * (time.time() - seconds_ago))
         tags = tags | {_STUDY: self._study_id}
-        return self._client.create_run(self._experiment, started, tags, name)
+        return self._client.create_run(self.experiment, started, tags, name)
 
     def _log(self, run_id: str, metrics: Mapping[str, float], params: Mapping[str, Any]) -> None:
         now = round(1000 * time.time())

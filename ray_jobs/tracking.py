@@ -16,7 +16,7 @@ from ray_jobs.environment import environment
 if TYPE_CHECKING:
     from ray_jobs.mlflow_store import Store
 
-_PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 # MLflow's own default waits four minutes for a server that is down.
 _PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 
@@ -72,7 +72,7 @@ def tracking(folder: RunFolder, uri: str | None) -> Iterator[Tracker]:
     patience = {name: value for name, value in _PATIENCE.items() if name not in os.environ}
     thread = ThreadPoolExecutor(1, thread_name_prefix="mlflow")
     tracker = Tracker(folder, uri, thread)
-    with environment(_PRIVATE | patience):
+    with environment(PRIVATE | patience):
         try:
             yield tracker
         finally:

@@ -91,10 +91,7 @@ def annotators(people: pd.DataFrame, datasets: Sequence[Ratings], name: Naming) 
         caption += f" The names are pseudonyms; {KEY} has the key."
     if people["dataset"].nunique() == 1:
         shown = shown.drop(columns="dataset")
-    columns = {column: about for column, about in _COLUMNS.items() if column in shown}
-    table = Table.of(
-        "annotators", caption, dict(columns.values()), shown[[*columns]].itertuples(False)
-    )
+    table = Table.picked("annotators", caption, shown, _COLUMNS)
     rows = people[["dataset", "annotator"]].reset_index(names="row")
     examples = pd.concat(map(_differing_most, datasets)).merge(rows)
     yield Roster(

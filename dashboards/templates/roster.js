@@ -14,7 +14,7 @@ function valueOf(column, row) {
 
 function cellOf(column, row) {
   const value = valueOf(column, row);
-  if (column.words) return element("td", "", element("bdi", "", value));
+  if (column.words) return element("td", value.length > 40 ? "long" : "", element("bdi", "", value));
   const digits = { minimumFractionDigits: column.digits, maximumFractionDigits: column.digits };
   const shown = (value / 10 ** column.digits).toLocaleString("en", digits) + column.unit;
   return element("td", "number", value === null ? "–" : shown);

@@ -6,6 +6,7 @@ from typing import Any
 from perspectivist.algorithms.bias import Bias
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.chorus.algorithm import Chorus
+from perspectivist.algorithms.classifiers import TextBert, TextLogistic
 from perspectivist.algorithms.kmf.algorithm import KMF
 from perspectivist.algorithms.means import ExampleMean, GlobalMean, UserMean
 from perspectivist.algorithms.ncf.algorithm import NCF
@@ -18,7 +19,7 @@ from perspectivist.errors import InputError, quote, suggestion
 _OURS = (
     *(GlobalMean, ExampleMean, UserMean, KMF, NCF),
     *(*multitask.ALL, MasdaCategorical, MasdaOrdinal, *tabfm.ALL),
-    *(Bias, Chorus, *regressors.ALL),
+    *(Bias, Chorus, *regressors.ALL, TextLogistic, TextBert),
 )
 BUILT_IN = {each.slug: each for each in map(Choice.of, _OURS)}
 

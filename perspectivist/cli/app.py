@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from perspectivist.cli import datasets, files, models, results, run
+from perspectivist.cli import datasets, files, models, people, results, run
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
 
@@ -25,9 +25,12 @@ for command in (
     models.fit,
     models.predict,
     run.withhold,
+    people.annotators,
+    people.groups,
     results.analyze,
     results.score,
     results.report,
+    results.ui,
     results.algorithms,
 ):
     app.command()(command)

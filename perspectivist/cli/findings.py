@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from dashboards.document import Block, Points, Table, Text
 from dashboards.provenance import failures, skipped_algorithms
-from dashboards.report import brief, brief_of
+from dashboards.report import brief, reservations
+from dashboards.study import view
 from perspectivist.cli.console import err, print_table, say
 from perspectivist.inference.summary import Summary
 from perspectivist.study.folder import REPORT
@@ -13,21 +14,21 @@ from perspectivist.study.result import Run, records_of
 
 def print_run(run: Run) -> None:
     """The findings, the trials that failed, and where to read on."""
-    manifest, summary = records_of(run)
+    manifest, _ = records_of(run)
     print_blocks(brief(run))
     for sentence in skipped_algorithms(manifest):
         say(sentence, "yellow")
-    print_notes([*(summary.warnings if summary else ()), *manifest.warnings()])
+    print_notes(reservations(run))
     for sentence in failures(manifest):
         say(sentence, "red", console=err)
     counts = run.trials["status"].value_counts()
-    say(f"\nTrials: {', '.join(f'{n:,} {status}' for status, n in counts.items())}.")
+    say(f"\nTrials: {', '.join(f'{n:,} {status}' for status, n in counts.items()) or 'none'}.")
     say(f"Report: {run.path / REPORT}", "bold")
 
 
 def print_summary(summary: Summary) -> None:
     """The answers, the figures behind them, and every reservation."""
-    print_blocks(brief_of(summary))
+    print_blocks(view.brief(summary))
     print_notes(summary.warnings)
 
 

@@ -35,10 +35,12 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
     for reason, names in by_reason(plan.datasets.skipped).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
     _print_algorithms(plan)
+    varied = len({str(trial.condition and trial.condition.labels) for trial in plan.trials})
+    conditions = f" × {varied} conditions" * (varied > 1)
     say(
-        f"{counted(len(origins), 'dataset')} × {counted(len(config.set), 'algorithm')} × "
-        f"{counted(config.seeds, 'seed')}: {counted(len(plan.trials), 'trial')}, on the "
-        f"{plan.scheme} split.",
+        f"{counted(len(origins), 'dataset')} × {counted(len(config.set), 'algorithm')}"
+        f"{conditions} × {counted(config.seeds, 'seed')}: {counted(len(plan.trials), 'trial')}, "
+        f"on the {plan.scheme} split.",
         "bold",
     )
     pending = [trial for trial in plan.trials if trial.trial_id not in done]

@@ -1,5 +1,7 @@
 """The commands that work on results, and the list of algorithms."""
 
+import signal
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +9,7 @@ import typer
 
 from perspectivist.cli.console import AsJson, print_json, print_table, say
 from perspectivist.cli.studies import REAL_NAMES
+from perspectivist.errors import PerspectivistError
 
 RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
 RealNames = Annotated[bool, typer.Option("--real-names", help=REAL_NAMES)]
@@ -36,6 +39,27 @@ def report(run: RunPath, real_names: RealNames = False) -> None:
     from perspectivist.study.result import open_run
 
     say(f"Report: {write_report(open_run(run), real_names=real_names)}")
+
+
+def ui(
+    run: RunPath,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 0,
+) -> None:
+    """Compare a run's trials in MLflow, served on this machine alone until you press Ctrl-C."""
+    from dashboards.mlflow_views import MOST_COMPARED, comparison, trial_table
+    from perspectivist.study.result import open_run
+    from ray_jobs.mlflow_server import serving
+
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), serving(open_run(run), port) as server:
+        some = f"first {MOST_COMPARED} " * (len(server.trials) > MOST_COMPARED)
+        link = comparison(server.address, server.experiment, server.trials)
+        say(f"Compare the {some}trials: {link}")
+        say(f"All trials, as a table: {trial_table(server.address, server.experiment)}")
+        say("Press Ctrl-C to stop.", "bold")
+        if server.process.wait():
+            raise PerspectivistError("MLflow's server has stopped. See the run's run.log.")
 
 
 def score(

@@ -13,6 +13,10 @@ Sources = Annotated[
     typer.Argument(help="Ratings files or catalogue slugs. With none, a simulated panel."),
 ]
 
+MinGroup = Annotated[
+    int | None, typer.Option(metavar="N", help="Groups of fewer annotators are hidden: 5.")
+]
+
 
 @with_reading_options
 @with_study_options
@@ -26,13 +30,15 @@ def run(
     known: Annotated[
         int | None, typer.Option(metavar="K", help="Ratings known of each new annotator: 0.")
     ] = None,
+    min_group: MinGroup = None,
     given: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
     """Find out whom the models predict well. Repeat the command to resume."""
     from perspectivist.study.experiment import Experiment
 
-    carry_out(Experiment(), settings_of(sources, reading, given | {"split": split, "known": known}))
+    own = {"split": split, "known": known, "min_group": min_group}
+    carry_out(Experiment(), settings_of(sources, reading, given | own))
 
 
 @with_reading_options

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from perspectivist.study.config import PAPER, Settings, Source
 from perspectivist.study.study_file import read_study
 
 if TYPE_CHECKING:
+    from perspectivist.data.ratings import Ratings
     from perspectivist.study.execution import Executor
     from perspectivist.study.experiment import Experiment
 
@@ -24,14 +26,16 @@ REAL_NAMES = "Show annotators' own ids in the report, not pseudonyms."
 
 _WHAT: Flags = {
     "out": (Path | None, "RUN", "The run folder, or s3://…: new, empty or to resume."),
-    "study": (str | None, "paper|YAML", "The paper's study, or your own."),
     "algorithms": (str | None, "A,B", "Slugs, families or FILE.py:CLASS."),
     "set": (list[str] | None, "ALGORITHM.OPTION=VALUE", "An option of an algorithm."),
-    "data_dir": (Path | None, "DIR", "The catalogue's raw files. Nothing is downloaded then."),
     "seed": (int | None, "N", "The first seed: 0 unless given."),
     "seeds": (int | None, "COUNT", "How many seeds to run."),
-    "real_names": (bool | None, None, REAL_NAMES),
     "dry_run": (bool | None, None, "Print the plan, and stop."),
+}
+_SOURCES: Flags = {
+    "study": (str | None, "paper|YAML", "The paper's study, or your own."),
+    "data_dir": (Path | None, "DIR", "The catalogue's raw files. Nothing is downloaded then."),
+    "real_names": (bool | None, None, REAL_NAMES),
 }
 _WHERE: Flags = {
     "serial": (bool | None, None, "In one process, without Ray or MLflow."),
@@ -41,7 +45,8 @@ _WHERE: Flags = {
     "tracking_uri": (str | None, "URI", "An MLflow server."),
 }
 
-with_study_options = sharing("given", dict, {None: _WHAT, "Where it runs": _WHERE})
+with_trial_options = sharing("given", dict, {None: _WHAT, "Where it runs": _WHERE})
+with_study_options = sharing("given", dict, {None: _WHAT | _SOURCES, "Where it runs": _WHERE})
 
 
 def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str, Any]) -> Settings:
@@ -54,8 +59,8 @@ def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str
     return base.overridden(given | {"study": None, "sources": named})
 
 
-def carry_out(experiment: Experiment, settings: Settings) -> None:
-    """Plan, run, report and print."""
+def carry_out(experiment: Experiment, settings: Settings, given: Sequence[Ratings] = ()) -> None:
+    """Plan, run, report and print. `given` are datasets that were read already."""
     from dashboards.report import is_current, write_report
     from perspectivist.cli.findings import print_run
     from perspectivist.cli.planning import print_plan, print_shapes
@@ -72,7 +77,7 @@ def carry_out(experiment: Experiment, settings: Settings) -> None:
         require_lasting(folder)
     elif not settings.dry_run:
         raise InputError("Say where the results go: --out runs/first.")
-    plan = plan_study(experiment, settings, folder, on_read=print_receipt)
+    plan = plan_study(experiment, settings, folder, given, print_receipt)
     done = done_already(plan, folder) if folder else {}
     print_plan(plan, done)
     if settings.dry_run or not folder:

@@ -18,6 +18,7 @@ def answers(summary: Summary) -> dict[str, str]:
     found = {
         "Which model predicts best?": _best(summary),
         "Who is served worst?": " ".join(filter(None, (_worst(summary), _kinds(summary)))),
+        "Are some groups served worse?": _groups(summary),
         **{
             each.question: f"{each.answer} {_certainty(each)}".strip() for each in verdicts(summary)
         },
@@ -62,6 +63,21 @@ def _kinds(summary: Summary) -> str:
         return ""
     counts = ", ".join(f"{n:,} {_BRIEF[verdict]}" for verdict, n in summary.verdicts.items() if n)
     return f"Of {counted(sum(summary.verdicts.values()), 'annotator')}: {counts}."
+
+
+def _groups(summary: Summary) -> str:
+    if not (found := summary.groups):
+        return ""
+    if not found.worse:
+        return f"There is no evidence of that, among {counted(found.compared, 'group')}."
+    several = len({each.dataset for each in found.worse}) > 1
+    gaps = [
+        f"{f'On {each.dataset}, for' if several else 'For'} {each.attribute} = {each.level} "
+        f"the NMSE is {each.gap:.2g} higher than for the others; with disagreement allowed for, "
+        f"{'a gap remains' if each.remains else 'no clear gap remains'}."
+        for each in found.worse[:3]
+    ]
+    return f"Yes, {len(found.worse)} of {counted(found.compared, 'group')}. {' '.join(gaps)}"
 
 
 def _certainty(verdict: Verdict) -> str:

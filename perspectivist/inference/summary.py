@@ -1,6 +1,6 @@
 """The statistics of a study, as `summary.json` holds them."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -130,12 +130,35 @@ class Tests(Record):
     warnings: tuple[str, ...]
 
 
+class Gap(Record):
+    """A group whose error is higher than the others', and whether disagreement leaves it so."""
+
+    dataset: str
+    attribute: str
+    level: str
+    gap: float
+    remains: bool
+
+
+class GroupFindings(Record):
+    """Which of the `compared` groups one algorithm serves worse, from the largest gap down."""
+
+    algorithm: str
+    compared: int
+    worse: tuple[Gap, ...]
+
+
 class Summary(Tests):
     """Everything that is inferred from a study. `verdicts` counts the annotators who got each."""
 
     algorithms: dict[str, AlgorithmErrors]
     comparisons: tuple[Comparison, ...] = ()
     verdicts: dict[str, int] = Field(default_factory=dict)
+    groups: GroupFindings | None = None
+
+    def warned(self, *warnings: str) -> Self:
+        """This summary with more warnings."""
+        return self.model_copy(update={"warnings": (*self.warnings, *warnings)})
 
     def labelled(self) -> dict[str, AlgorithmErrors]:
         """Each algorithm's errors, under the name that people should see."""

@@ -58,7 +58,7 @@ def _advice(curve: pd.DataFrame) -> str:
         return f"No cost of being unknown was found{bound}."
     first, last = costly.iloc[0], costly.iloc[-1]
     cost = (
-        f"Being known by {counted(first['kept'], 'rating')} raises a person's error by "
+        f"With {counted(first['kept'], 'rating')} under their own id, a person's error is up "
         f"{first['cost']:.0%} [{first['ci_low']:.0%}, {first['ci_high']:.0%}]."
     )
     enough = curve[curve["kept"] > last["kept"]]

@@ -19,7 +19,7 @@ from perspectivist.readers.roles import (
     find_texts,
     no_annotator,
 )
-from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHEN, WHO, WORDING, Sheet
+from perspectivist.readers.sheet import ANSWER, CARRIED, ITEM, QUESTION, WHEN, WHO, WORDING, Sheet
 from perspectivist.readers.table import FILE, FOLDER
 
 
@@ -51,6 +51,10 @@ def answers_of(sheet: Sheet) -> Answers:
         WHEN: time,
         QUESTION: question,
         pairwise.SWAPPED: sheet.table.find(pairwise.SWAPPED),
+        **{
+            CARRIED + role: sheet.table.select_one(name, f"--{role}")
+            for role, name in sheet.options.carried.items()
+        },
     }
     columns |= {role: sheet.table[name] for role, name in optional.items() if name}
     answers = {name: sheet.table[name] for name in ratings}

@@ -15,6 +15,9 @@ from perspectivist.readers.roles import find_texts
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import KEY, Table
 
+# A few people answer the questions about themselves differently on another day.
+_MOST_UNCLEAR = 0.05
+
 
 def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
     """A text of several fields has a line break between them."""
@@ -76,13 +79,17 @@ def _from_columns(sheet: Sheet, people: Cells, taken: Sequence[str]) -> pd.DataF
     if not columns:
         return None
     by_person = _with_gaps(table.cells[columns]).groupby(tidy_ids(people).rename(None))
-    varying = by_person.nunique().max() > 1
+    unclear = by_person.nunique() > 1
+    varying = unclear.mean() > _MOST_UNCLEAR
     if asked and varying.any():
         raise InputError(
             f"{quote(varying.idxmax())} differs between one annotator's rows, so it is no "
             "attribute of theirs. Correct it, or drop it from --attribute."
         )
-    found = by_person.first().drop("", errors="ignore").loc[:, ~varying]
+    for name, count in unclear.sum()[unclear.any()].items():
+        outcome = "it is no attribute" if varying[name] else "it counts as unknown for them"
+        sheet.log.note(f"{quote(name)} varies within {counted(count, 'annotator')}, so {outcome}.")
+    found = by_person.first().mask(unclear).drop("", errors="ignore").loc[:, ~varying]
     return found if len(found.columns) else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, problems, quote
@@ -91,6 +91,8 @@ class ReadOptions(Record):
     sides: Names = ()
     encoding: str | None = None
     dates: Literal["day-first", "month-first"] | None = None
+    # Further columns that a command wants beside each rating, by what it calls them.
+    carried: dict[str, str] = Field(default_factory=dict, exclude=True)
 
     @classmethod
     def checked(cls, **options: Any) -> Self:

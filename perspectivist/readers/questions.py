@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -107,7 +108,15 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
     _note_lookalikes(people, sheet.log)
     kept, origin = ~np.isnan(values), Origin(name=name, family=name, dropped=own.dropped)
     ratings = Ratings(items or texts, people, values + 0.0, levels.scale, origin, items and texts)
-    yield in_order(name, _with_one_wording(ratings, kept, sheet), np.flatnonzero(kept), sheet)
+    skipped = np.zeros(len(table), dtype=bool)
+    skipped[rows] = levels.skipped[answers.codes]
+
+    def question(wanted: BoolArray) -> Question:
+        return in_order(
+            name, _with_one_wording(ratings, wanted, sheet), np.flatnonzero(wanted), sheet
+        )
+
+    yield replace(question(kept), undecided=partial(question, skipped) if skipped.any() else None)
 
 
 def _keys(table: Table) -> tuple[Keys, Keys | None, Keys]:

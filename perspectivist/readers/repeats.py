@@ -1,6 +1,7 @@
 """A question's ratings with their times, which decide among repeats."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,8 +9,8 @@ from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.cleaning import REPEATED
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
-from perspectivist.readers.cells import Cells
-from perspectivist.readers.sheet import WHEN, Sheet
+from perspectivist.readers.cells import Cells, tidy_ids
+from perspectivist.readers.sheet import CARRIED, WHEN, Sheet
 from perspectivist.readers.times import Times, read_times
 
 
@@ -22,12 +23,16 @@ class Question:
         every: The ratings. Their origin counts the rows that this question alone dropped.
         times: For each rating; NaN where unknown.
         are_dates: Whether the times are seconds since 1970, rather than rounds.
+        carried: Further columns that were asked for, with a value for each rating.
+        undecided: Reads the answers that `--labels` skips, if there are any.
     """
 
     name: str
     every: Ratings
     times: FloatArray | None = None
     are_dates: bool = False
+    carried: Mapping[str, Cells] = field(default_factory=dict)
+    undecided: "Callable[[], Question] | None" = None
 
     def is_latest(self) -> BoolArray:
         """Which ratings no later one replaces. Without times that is all."""
@@ -53,8 +58,12 @@ def in_order(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -> Quest
     repeats = np.union1d(follows, follows + 1)
     keys = (*([times.values] if times else []), ratings.values, pairs)
     rows[repeats] = rows[repeats][np.lexsort([key[rows[repeats]] for key in keys])]
+    carried = {
+        role: tidy_ids(sheet.table[CARRIED + role]).iloc[rows].reset_index(drop=True)
+        for role in sheet.options.carried
+    }
     if times is None:
-        return Question(name, ratings.take(rows))
+        return Question(name, ratings.take(rows), carried=carried)
     if times.if_day_first is not None:
         one, other = (_is_latest(pairs[rows], t[rows]) for t in (times.values, times.if_day_first))
         if not np.array_equal(one, other):
@@ -64,7 +73,7 @@ def in_order(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -> Quest
                 "--dates month-first."
             )
         sheet.log.note("Dates such as 01/02 were read month first. --dates day-first turns them.")
-    return Question(name, ratings.take(rows), times.values[rows], times.are_dates)
+    return Question(name, ratings.take(rows), times.values[rows], times.are_dates, carried)
 
 
 def _times(sheet: Sheet, cells: Cells) -> Times | None:

@@ -171,7 +171,7 @@ def _is_worded(cells: Cells) -> bool:
 def _free(sheet: Sheet, taken: Collection[str]) -> list[str]:
     """The columns that have no role yet."""
     options, table = sheet.options, sheet.table
-    patterns = (*options.text, *options.attribute, *options.sides)
+    patterns = (*options.text, *options.attribute, *options.sides, *options.carried.values())
     patterns += tuple(filter(None, (options.item, options.question, options.time)))
     named = {name for pattern in patterns for name in matching(pattern, table.names, {})}
     used = {*taken, *named, sheet.time, sheet.question}

@@ -14,6 +14,7 @@ from perspectivist.readers.table import Table, stack
 # The columns that reshaping adds.
 WHO, ANSWER, WHEN = "@annotator", "@rating", "@time"
 WORDING, ITEM, QUESTION = "@text", "@item", "@question"
+CARRIED = "@carried:"
 
 
 @dataclass(frozen=True, eq=False)

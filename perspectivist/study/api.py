@@ -36,6 +36,7 @@ def run(
     seeds: int = 1,
     split: str | None = None,
     known: int | None = None,
+    min_group: int | None = None,
     data_dir: PathLike | None = None,
     executor: Executor | None = None,
 ) -> Run:
@@ -53,6 +54,7 @@ def run(
         split: `crossfit`, `paper`, `new-texts` or `new-annotators`. The default is `paper` for
             the catalogue and `crossfit` for all else; a resumed run keeps its own.
         known: With `new-annotators`, how many ratings of each new annotator are trained on.
+        min_group: Errors by attribute hide groups of fewer annotators than this: 5.
         data_dir: Where the catalogue's files are. Nothing is downloaded if it is given.
         executor: `ray_jobs.RayExecutor()` runs on Ray and tracks in MLflow. Without one,
             everything runs in this process, with the same numbers.
@@ -61,7 +63,7 @@ def run(
         InputError: If an argument or a source is unusable. Nothing is written then.
     """
     chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
-    others = {"split": split, "known": known, "data_dir": data_dir}
+    others = {"split": split, "known": known, "min_group": min_group, "data_dir": data_dir}
     return _carry_out(Experiment(), ratings, chosen | others, out, executor)
 
 

@@ -1,49 +1,43 @@
 """What the main job derives from all of its trials together."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 import pyarrow as pa
 
 from perspectivist.data.splits import CROSSFIT
-from perspectivist.files import write_frame, write_text
+from perspectivist.files import read_frame, write_frame, write_text
 from perspectivist.inference.analysis import analyse
 from perspectivist.inference.calls import Gather, in_turn
+from perspectivist.inference.group_errors import group_errors, served_worse
 from perspectivist.inference.personal import VERDICTS
 from perspectivist.inference.summary import Summary
 from perspectivist.inference.table import KEY
 from perspectivist.study import folder as files
-from perspectivist.study.examination import examine
+from perspectivist.study.examination import Examination, examine
 from perspectivist.study.folder import RunFolder
 from perspectivist.study.manifest import Manifest, TrialRecord
 from perspectivist.study.parts import read_table
 
+CONCLUSIONS = (files.ERRORS, files.VERDICTS, files.GROUP_ERRORS, files.SUMMARY)
+
 _NO_VERDICTS = "Verdicts on annotators need a personal model. Add chorus to --algorithms."
-
-
-@dataclass(frozen=True, eq=False)
-class Conclusions:
-    """The per-annotator errors, their statistics, and under cross-fitting the verdicts."""
-
-    errors: pd.DataFrame
-    summary: Summary
-    verdicts: pd.DataFrame | None
+_UNTESTED_GROUPS = "Groups with fewer than {} annotators who have a test rating are hidden."
 
 
 def conclude(folder: RunFolder, manifest: Manifest, gather: Gather = in_turn) -> None:
     """Write the conclusions. At least one trial must be done."""
-    found = draw_conclusions(folder, manifest, manifest.config["seed"], gather)
-    write_frame(folder.file(files.ERRORS), found.errors)
-    if found.verdicts is not None:
-        write_frame(folder.file(files.VERDICTS), found.verdicts)
-    write_text(folder.file(files.SUMMARY), found.summary.model_dump_json(indent=2) + "\n")
+    summary, tables = draw_conclusions(folder, manifest, manifest.config["seed"], gather)
+    for name, table in tables.items():
+        write_frame(folder.file(name), table)
+    write_text(folder.file(files.SUMMARY), summary.model_dump_json(indent=2) + "\n")
 
 
 def draw_conclusions(
     folder: RunFolder, manifest: Manifest, seed: int, gather: Gather = in_turn
-) -> Conclusions:
-    """Analyse the trials that are done."""
+) -> tuple[Summary, dict[str, pd.DataFrame]]:
+    """The statistics of the trials that are done, and their tables by file name."""
     done, by_dataset = manifest.with_status("done"), dict[str, list[TrialRecord]]()
     for trial in sorted(done, key=lambda trial: trial.dataset):
         by_dataset.setdefault(trial.dataset, []).append(trial)
@@ -55,18 +49,46 @@ def draw_conclusions(
     errors = errors.merge(distances, how="left").assign(split=manifest.config["split"])
     summary = analyse(errors, seed, gather, [half for each in examined for half in each.halves])
 
-    tables = [each.verdicts for each in examined if each.verdicts is not None]
-    if not tables:
-        lack = [_NO_VERDICTS] if manifest.config["split"] == CROSSFIT else []
-        summary = summary.model_copy(update={"warnings": (*summary.warnings, *lack)})
-        return Conclusions(errors, summary, None)
-    verdicts = _with_floors(pd.concat(tables, ignore_index=True), folder)
+    tables = {files.ERRORS: errors}
+    if manifest.config["split"] == CROSSFIT:
+        summary = _with_verdicts(summary, tables, examined, folder)
+    if folder.file(files.NOTES).exists():
+        summary = summary.warned(*read_frame(folder.file(files.NOTES))["note"])
+    if folder.file(files.ATTRIBUTES).exists():
+        levels = read_frame(folder.file(files.ATTRIBUTES))
+        summary = _with_groups(summary, tables, levels, manifest.config["min_group"])
+    return summary, tables
+
+
+def _with_verdicts(
+    summary: Summary,
+    tables: dict[str, pd.DataFrame],
+    examined: Sequence[Examination],
+    folder: RunFolder,
+) -> Summary:
+    if not (found := [each.verdicts for each in examined if each.verdicts is not None]):
+        return summary.warned(_NO_VERDICTS)
+    verdicts = pd.concat(found, ignore_index=True)
+    if folder.file(files.REPEATS).exists():
+        verdicts = verdicts.merge(read_frame(folder.file(files.REPEATS)), how="left")
+    else:
+        verdicts = verdicts.assign(repeats=0, floor=float("nan"))
+    tables[files.VERDICTS] = verdicts.fillna({"repeats": 0}).astype({"repeats": int})
     counts = {each: int((verdicts["verdict"] == each).sum()) for each in VERDICTS}
-    return Conclusions(errors, summary.model_copy(update={"verdicts": counts}), verdicts)
+    return summary.model_copy(update={"verdicts": counts})
 
 
-def _with_floors(verdicts: pd.DataFrame, folder: RunFolder) -> pd.DataFrame:
-    if not folder.file(files.REPEATS).exists():
-        return verdicts.assign(repeats=0, floor=float("nan"))
-    floors = read_table(folder.file(files.REPEATS)).to_pandas()
-    return verdicts.merge(floors, how="left").fillna({"repeats": 0}).astype({"repeats": int})
+def _with_groups(
+    summary: Summary, tables: dict[str, pd.DataFrame], levels: pd.DataFrame, smallest: int
+) -> Summary:
+    found, group = (
+        group_errors(tables[files.ERRORS], levels, smallest),
+        ["dataset", "attribute", "level"],
+    )
+    if found.empty or len(found.drop_duplicates(group)) < len(levels.drop_duplicates(group)):
+        summary = summary.warned(_UNTESTED_GROUPS.format(smallest))
+    if found.empty:
+        return summary
+    tables[files.GROUP_ERRORS] = found
+    best = next(iter(summary.algorithms), found["algorithm"].iloc[0])
+    return summary.model_copy(update={"groups": served_worse(found, best)})

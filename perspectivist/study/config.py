@@ -33,6 +33,7 @@ class Settings(Record):
     seeds: PositiveInt = 1
     split: Literal["paper", "crossfit", "new-texts", "new-annotators"] | None = None
     known: NonNegativeInt | None = None
+    min_group: int = Field(5, ge=2)
 
     out: Path | None = Field(None, exclude=True)
     real_names: bool = Field(False, exclude=True)

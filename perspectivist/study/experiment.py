@@ -6,15 +6,17 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from perspectivist.algorithms.registry import DEFAULT, IN_PAPER
+from perspectivist.annotators.attributes import Groups
+from perspectivist.annotators.tables import Tables
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.repeats import noise_floors
 from perspectivist.data.splits import CROSSFIT, NEW_ANNOTATORS, PAPER, Scheme
 from perspectivist.errors import InputError
 from perspectivist.evaluation.trial import Condition
 from perspectivist.inference.calls import Gather
-from perspectivist.study.conclusions import conclude
+from perspectivist.study.conclusions import CONCLUSIONS, conclude
 from perspectivist.study.config import Settings
-from perspectivist.study.folder import ERRORS, REPEATS, SUMMARY, RunFolder
+from perspectivist.study.folder import ATTRIBUTES, ERRORS, NOTES, REPEATS, SUMMARY, RunFolder
 from perspectivist.study.manifest import MAIN_JOB, Manifest
 
 
@@ -23,12 +25,16 @@ class Experiment:
 
     Attributes:
         name: The command that runs it.
-        outputs: The files that `conclude` always writes.
+        outputs: The files without which a run is not concluded.
+        conclusions: All that `conclude` may write.
+        fact_files: All that `facts` may return.
         options: Those of its own, as JSON values.
     """
 
     name: ClassVar[str] = MAIN_JOB
     outputs: ClassVar[tuple[str, ...]] = (ERRORS, SUMMARY)
+    conclusions: ClassVar[tuple[str, ...]] = CONCLUSIONS
+    fact_files: ClassVar[tuple[str, ...]] = (REPEATS, ATTRIBUTES, NOTES)
 
     def __init__(self) -> None:
         self.options: dict[str, Any] = {}
@@ -51,9 +57,16 @@ class Experiment:
         """Each gets a trial for every algorithm and seed."""
         return [None]
 
-    def facts(self, ratings: Ratings) -> dict[str, pd.DataFrame]:
-        """Tables that the conclusions need and no trial does, by the names of their files."""
-        return {REPEATS: noise_floors(ratings)}
+    def facts(self, settings: Settings, datasets: Sequence[Ratings]) -> dict[str, pd.DataFrame]:
+        """Tables that need no trial, and that no trial needs, by the names of their files."""
+        tables = Tables(len(datasets), "dataset")
+        for ratings in datasets:
+            tables.add("repeats", noise_floors(ratings), name := ratings.origin.name)
+            if ratings.attributes is not None:
+                groups = Groups.of(ratings.attributes, ratings.annotators.names, settings.min_group)
+                tables.add("attributes", groups.long(), name)
+                tables.note(groups.notes, name)
+        return tables.files()
 
     def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> None:
         """Write what is derived from all trials together. At least one is done."""

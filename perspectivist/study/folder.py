@@ -1,17 +1,16 @@
 """The run folder: where each thing lies, and who may write there."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
-import pandas as pd
 from pydantic import ValidationError
 
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.files import LEFT_BY_FILE_MANAGERS, UNFINISHED, write_frame, write_text
+from perspectivist.files import LEFT_BY_FILE_MANAGERS, UNFINISHED, write_text
 from perspectivist.storage import Location, cache_root, locate, move, require_reachable
 from perspectivist.study.locking import LOCK, locked
 from perspectivist.study.manifest import FORMAT, FORMAT_VERSION, MAIN_JOB, Manifest
@@ -19,10 +18,9 @@ from perspectivist.study.manifest import FORMAT, FORMAT_VERSION, MAIN_JOB, Manif
 RATINGS, PREDICTIONS, TRIALS = "ratings", "predictions", "trials"
 ERRORS, VERDICTS = "annotator_errors.parquet", "annotator_verdicts.parquet"
 SUMMARY, CURVES, REPORT = "summary.json", "withholding.parquet", "report.html"
-REPEATS = "repeats.parquet"
+REPEATS, ATTRIBUTES, NOTES = "repeats.parquet", "attributes.parquet", "notes.parquet"
+GROUP_ERRORS = "group_errors.parquet"
 
-_FACTS = (REPEATS,)
-_CONCLUSIONS = (ERRORS, VERDICTS, SUMMARY, CURVES, REPORT)
 _SUPERSEDED = "superseded"
 
 
@@ -138,15 +136,7 @@ class RunFolder:
                 move(part, self.part(kind, part.stem))
         return len(unwanted)
 
-    def discard_conclusions(self) -> None:
-        """Remove what is derived from all trials together, before the trials change."""
-        for name in _CONCLUSIONS:
+    def discard(self, names: Iterable[str]) -> None:
+        """Remove these derived files, and the report on them, before they go out of date."""
+        for name in (*names, REPORT):
             self.file(name).unlink(missing_ok=True)
-
-    def write_facts(self, facts: Mapping[str, pd.DataFrame]) -> None:
-        """Store the tables that the conclusions need, in place of any earlier ones."""
-        for name in _FACTS:
-            if name in facts:
-                write_frame(self.file(name), facts[name])
-            else:
-                self.file(name).unlink(missing_ok=True)

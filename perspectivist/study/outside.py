@@ -17,7 +17,7 @@ from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.readers.cells import tidy_ids
 from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.numbers import plain_numbers
-from perspectivist.study.conclusions import conclude
+from perspectivist.study.conclusions import CONCLUSIONS, conclude
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.study.manifest import DatasetRecord, Manifest, TrialRecord
 from perspectivist.study.parts import read_record
@@ -48,7 +48,7 @@ def score(path: Path, predictions: Path, name: str) -> Run:
         kept = [each for each in manifest.trials if each not in replaced]
 
         folder.write_manifest(manifest.model_copy(update={"complete": False}))
-        folder.discard_conclusions()
+        folder.discard(CONCLUSIONS)
         for trial in replaced:
             for kind in (TRIALS, PREDICTIONS):
                 folder.part(kind, trial.trial_id).unlink(missing_ok=True)

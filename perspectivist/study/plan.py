@@ -49,8 +49,11 @@ class Plan:
     @cached_property
     def analysis_key(self) -> str:
         """Changes whenever the same trials would be concluded differently."""
-        facts = {name: table.to_csv() for name, table in self.facts.items()}
-        return key_of(_ANALYSIS_VERSION, self.experiment.options, facts)
+        facts = {
+            name: [*table, int(pd.util.hash_pandas_object(table).sum())]
+            for name, table in self.facts.items()
+        }
+        return key_of(_ANALYSIS_VERSION, self.experiment.options, self.config.min_group, facts)
 
 
 def choose_algorithms(settings: Settings, experiment: Experiment) -> list[Choice]:
@@ -80,7 +83,10 @@ def make_plan(
     ]
     options = {choice.slug: choice.options for choice in choices}
     resolved = {"algorithms": tuple(options), "set": options, "split": scheme.name}
-    config, facts = settings.model_copy(update=resolved), _facts(experiment, datasets)
+    config, facts = (
+        settings.model_copy(update=resolved),
+        experiment.facts(settings, [*datasets.found.values()]),
+    )
     return Plan(experiment, config, scheme, datasets, shards, trials, skipped, facts)
 
 
@@ -117,17 +123,6 @@ def _trials(
             Trial.of(shard.key, ratings.origin.name, choice, shard.seed, cost, condition),
             obstacle,
         )
-
-
-def _facts(experiment: Experiment, datasets: Datasets) -> dict[str, pd.DataFrame]:
-    tables: dict[str, list[pd.DataFrame]] = {}
-    for dataset, ratings in datasets.found.items():
-        for name, table in experiment.facts(ratings).items():
-            if len(table):
-                tables.setdefault(name, []).append(
-                    table.assign(dataset=dataset)[["dataset", *table]]
-                )
-    return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
 
 
 def _size(ratings: Ratings) -> Size:

@@ -15,9 +15,19 @@ from perspectivist.files import read_frame
 from perspectivist.inference.answers import answers
 from perspectivist.inference.summary import Summary
 from perspectivist.storage import Location, locate, require_reachable
-from perspectivist.study.folder import ERRORS, PREDICTIONS, RATINGS, SUMMARY, VERDICTS, RunFolder
+from perspectivist.study.folder import (
+    CURVES,
+    ERRORS,
+    GROUP_ERRORS,
+    PREDICTIONS,
+    RATINGS,
+    SUMMARY,
+    VERDICTS,
+    RunFolder,
+)
 from perspectivist.study.manifest import MAIN_JOB, Manifest
 
+_RESUME = "Repeat the command that made it to resume it."
 _TRIAL_COLUMNS = ("trial_id", "dataset", "algorithm", "options", "seed", "status", "reason")
 
 
@@ -77,18 +87,25 @@ class Run:
     @cached_property
     def annotator_verdicts(self) -> pd.DataFrame:
         """A row for each dataset and annotator of a `crossfit` run, the worst served first."""
-        if self._folder.file(SUMMARY).exists() and not self._folder.file(VERDICTS).exists():
-            raise InputError(
-                f"The run {self.path} has no verdicts. They need --split crossfit, and chorus "
-                "among the algorithms."
-            )
-        return read_frame(stored(self, VERDICTS))
+        return self._optional(VERDICTS, "verdicts. They need --split crossfit, and chorus")
+
+    @cached_property
+    def group_errors(self) -> pd.DataFrame:
+        """A row for each dataset, algorithm and group of annotators, if they have attributes."""
+        return self._optional(
+            GROUP_ERRORS, "errors by group. They need attributes of the annotators"
+        )
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The regression, its checks and each algorithm's errors, as in `summary.json`."""
         summary: dict[str, Any] = json.loads(stored(self, SUMMARY).read_bytes())
         return summary
+
+    def _optional(self, name: str, lack: str) -> pd.DataFrame:
+        if self._folder.file(SUMMARY).exists() and not self._folder.file(name).exists():
+            raise InputError(f"The run {self.path} has no {lack}.")
+        return read_frame(stored(self, name))
 
 
 def open_run(path: str | os.PathLike[str] | Location) -> Run:
@@ -108,9 +125,16 @@ def open_run(path: str | os.PathLike[str] | Location) -> Run:
 def records_of(run: Run) -> tuple[Manifest, Summary | None]:
     """A run's typed records, for our own reports. It has no summary if no trial is done."""
     manifest = run._manifest
-    expected = not manifest.complete or manifest.with_status("done")
-    has_summary = manifest.experiment == MAIN_JOB and expected
+    if not manifest.complete:
+        raise InputError(f"The run {run.path} is unfinished. {_RESUME}")
+    has_summary = manifest.experiment == MAIN_JOB and manifest.with_status("done")
     return manifest, Summary.model_validate(run.summary) if has_summary else None
+
+
+def table_of(run: Run, name: str) -> pd.DataFrame:
+    """A table that an experiment writes only if it has rows for it; else an empty one."""
+    path = run._folder.file(f"{name}.parquet")
+    return read_frame(path) if path.exists() else pd.DataFrame()
 
 
 def stored(run: Run, name: str) -> Location:
@@ -118,14 +142,7 @@ def stored(run: Run, name: str) -> Location:
     path, manifest = run._folder.file(name), run._manifest
     if path.exists():
         return path
-    if (
-        manifest.complete
-        and manifest.experiment != MAIN_JOB
-        and name in (ERRORS, VERDICTS, SUMMARY)
-    ):
+    if manifest.complete and manifest.experiment != MAIN_JOB and name != CURVES:
         raise InputError(f"{run.path} was made by `{manifest.experiment}`, which has no {name}.")
     cause = "lacks trials that are done" if manifest.complete else "is unfinished"
-    raise InputError(
-        f"The run {run.path} {cause}, so it has no {name}. "
-        "Repeat the command that made it to resume it."
-    )
+    raise InputError(f"The run {run.path} {cause}, so it has no {name}. {_RESUME}")

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from perspectivist.data.ratings import to_arrow
 from perspectivist.errors import PerspectivistError
+from perspectivist.files import write_frame
 from perspectivist.storage import told_plainly
 from perspectivist.study.execution import Executor, Observer
 from perspectivist.study.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
@@ -54,10 +55,10 @@ class _Runner:
         self._outside = [each for each in scored if each.algorithm not in plan.config.set]
 
     def run(self) -> Run:
-        concluded = self._is_concluded()
+        concluded, experiment = self._is_concluded(), self._plan.experiment
         if not concluded:
             self._executor.admit(self._pending())
-            self._folder.discard_conclusions()
+            self._folder.discard((*experiment.conclusions, *experiment.fact_files))
             self._save(complete=False)
         self._set_aside_other_studies()
         self._prepare(concluded)
@@ -127,7 +128,8 @@ class _Runner:
 
     def _conclude(self) -> None:
         manifest = self._save(complete=False)
-        self._folder.write_facts(self._plan.facts)
+        for name, table in self._plan.facts.items():
+            write_frame(self._folder.file(name), table)
         if manifest.with_status("done"):
             self._plan.experiment.conclude(self._folder, manifest, self._executor.gather)
 

@@ -38,6 +38,7 @@ class Withhold(Experiment):
 
     name: ClassVar[str] = "withhold"
     outputs: ClassVar[tuple[str, ...]] = (CURVES,)
+    conclusions: ClassVar[tuple[str, ...]] = outputs
 
     def __init__(self, kept: str | Iterable[int] | None = None) -> None:
         self._kept = _counts(KEPT if kept is None else kept)
@@ -67,7 +68,7 @@ class Withhold(Experiment):
         cuts = [(arm, kept) for arm in (ANONYMISED, DELETED) for kept in self._kept]
         return [Withholding(arm, kept, self._fewest) for arm, kept in [(FULL, 0), *cuts]]
 
-    def facts(self, ratings: Ratings) -> dict[str, pd.DataFrame]:
+    def facts(self, settings: Settings, datasets: Sequence[Ratings]) -> dict[str, pd.DataFrame]:
         return {}
 
     def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> None:

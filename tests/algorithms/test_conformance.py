@@ -23,7 +23,7 @@ class TestOurs(AlgorithmTests):
             "masda": reading,
             "tabfm": {"encoder": tiny, "weights": tiny_tabfm, "estimators": 2},
             "sklearn": {"encoder": tiny} | FOREST,
-        }.get(BUILT_IN[request.param].family, {})
+        }.get(BUILT_IN[request.param].family, reading if request.param == "text-bert" else {})
 
 
 class Sorting(Constant):

@@ -37,7 +37,7 @@ def test_a_job_gives_the_serial_numbers_and_its_failure_reaches_the_exit_status(
         f"{bucket}/job",
     )
     assert done.returncode == 1, done.stdout + done.stderr
-    assert "Trials: 2 done, 1 failed." in done.stdout
+    assert "Trials: 2 done, 1 failed." in done.stdout, done.stdout
     run = perspectivist.open_run(f"{bucket}/job")
     assert records_of(run)[0].trials[1].details == {"sees": "False"}
     serial = perspectivist.run(

@@ -5,6 +5,7 @@ import pytest
 
 import perspectivist
 from ray_jobs import RayExecutor
+from tests.annotators.test_groups import panel
 from tests.faults import Study, tracked
 from tests.panels import small_panel
 from tests.stand_ins import named
@@ -52,3 +53,14 @@ def test_the_database_is_rebuilt_from_the_run_folder(tmp_path):
     (study.out / "mlflow.db").unlink()
     shutil.rmtree(study.out / "mlflow-artifacts")
     study.assert_undisturbed(study.run())
+
+
+def test_the_other_experiments_share_the_runner_and_the_tracking(cli, tmp_path):
+    panel(2).to_csv(source := tmp_path / "panel.csv", index=False)
+    for command, varied, *flags in [
+        ("groups", "level", "--attribute", "side", "--seeds", 1),
+        ("withhold", "arm", "--algorithms", "user-mean", "--kept", 0),
+    ]:
+        assert cli(command, source, *flags, "--out", tmp_path / command).status == 0
+        children = tracked(tmp_path / command)[2].values()
+        assert len({each.data.params.get(varied) for each in children}) == len(children) == 3

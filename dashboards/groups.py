@@ -1,0 +1,257 @@
+"""The report on groups of annotators."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from dashboards.document import COUNT, P_VALUE, SHARE, Block, Plot, Section, Table, Text, section
+from dashboards.plotting import forest, heatmap
+from dashboards.references import PREFERENCES, cited
+from perspectivist.annotators.classifiers import EVERYONE, INTERSECTION
+from perspectivist.errors import counted
+from perspectivist.inference.hypotheses import LEVEL, interval
+from perspectivist.study.result import Run, records_of, table_of
+
+TITLE = "Do groups of annotators rate differently?"
+
+_MOST_PLOTS = 12
+_GROUP = {"attribute": ("Attribute", ""), "level": ("Level", "")}
+_COMPARED = {"first": ("First", ""), "second": ("Second", "")}
+_KS = {"ks": ("KS", ".2f"), "p": ("p", P_VALUE)}
+_MEDIANS = (
+    _COMPARED
+    | {f"{n}_median": (f"{n.capitalize()} median", ".3f") for n in ("first", "second")}
+    | _KS
+)
+_ODDS = _GROUP | {
+    "reference": ("Against", ""),
+    "odds_ratio": ("Odds ratio", ".2f"),
+    "ci_low_clustered": ("From", ".2f"),
+    "ci_high_clustered": ("To", ".2f"),
+    "p_bonferroni_clustered": ("p", P_VALUE),
+    "p_bonferroni": ("p if independent", P_VALUE),
+}
+# The caption and the columns of each table that is shown as it is.
+_PLAIN = {
+    "groups": (
+        "Each group's positive ratings, and their unalikeability on texts that two members rated. "
+        "It grows with the number of raters.",
+        _GROUP
+        | {"annotators": ("Annotators", COUNT), "positive_share": ("Positive", SHARE)}
+        | {"unalikeability": ("Unalikeability", ".2f"), "raters": ("Raters per text", ".1f")},
+    ),
+    "coincidence": (
+        "How often a group's answers to the two questions are the same.",
+        _GROUP | {"rows": ("Ratings", COUNT), "coincidence": ("The same", SHARE)},
+    ),
+    "categories": ("The unalikeability of each two categories' texts.", _MEDIANS),
+    "category_odds_ratios": ("The odds of a positive rating, by category.", _ODDS),
+    "batches": (
+        "The unalikeability in each two batches, among texts with equally many raters.",
+        {"raters": ("Raters", COUNT)} | _MEDIANS,
+    ),
+    "batch_labels": (
+        "Each batch's ratings, and how many texts' majority changes without the batch.",
+        {"batch": ("Batch", ""), "rating": ("Rating", "g"), "share": ("Share", SHARE)}
+        | {"majorities_changed": ("Majorities changed", COUNT)},
+    ),
+    "classifier_tests": (
+        "Two groups' classifiers, compared over the seeds on everyone's test ratings.",
+        {"attribute": ("Attribute", "")} | _COMPARED | _KS,
+    ),
+    "accuracy": (
+        "The control's accuracy on texts that are at least this unalike.",
+        {"least_unalikeability": ("Unalikeability", ".1f"), "accuracy": ("Accuracy", ".1%")},
+    ),
+    "ensemble": (
+        "Balanced accuracy against each group's majority, with 95% half-widths over the seeds. "
+        "Seeds reuse the data, so the p-values are optimistic.",
+        _GROUP
+        | {
+            "size": ("Annotators", COUNT),
+            "ensemble": ("Ensemble", ".1%"),
+            "ensemble_ci": ("±", ".1%"),
+        }
+        | {"control": ("Control", ".1%"), "control_ci": ("± ", ".1%"), "p": ("p", P_VALUE)},
+    ),
+    "size_effects": (
+        "Accuracy on an intersection, regressed on its number of annotators.",
+        {"model": ("Model", ""), "slope": ("Slope", ".2g"), "p": ("p", P_VALUE)},
+    ),
+}
+_METHOD = (
+    "Following Agis Lerner et al. (2024), we binarised the ratings and fitted one unpenalised "
+    "logistic regression on all attributes of the annotators. We report Wald intervals with errors "
+    "clustered by annotator, and Bonferroni-adjusted p-values. Groups of fewer than {smallest} "
+    "annotators were left out."
+)
+_CLASSIFIERS = (
+    " For each of {seeds}, we split the texts 80/10/10 and trained {algorithms} on each group's "
+    "ratings, and a control on all. Each threshold maximised balanced accuracy on the validation "
+    "ratings of the group that was scored. The ensemble is the majority vote of the groups' "
+    "classifiers."
+)
+
+
+def answer(run: Run) -> Iterator[Block]:
+    """The findings in plain words."""
+    found = {
+        "Which groups rate differently?": _on_odds(table_of(run, "odds_ratios")),
+        "Does a group need a classifier of its own?": _on_classifiers(table_of(run, "classifiers")),
+        "Does a vote of the groups' classifiers help?": _on_ensemble(table_of(run, "ensemble")),
+    }
+    for question, words in found.items():
+        if words:
+            yield from (Text(question, "heading"), Text(words, "lead"))
+
+
+def details(run: Run) -> Iterator[Section]:
+    """The figures behind them."""
+    yield from section(
+        "odds", "How the groups rate", [*_odds(run), *_plain(run, "groups", "coincidence")]
+    )
+    kinds = _plain(run, "categories", "category_odds_ratios", "batches", "batch_labels")
+    yield from section("texts", "Where ratings differ", [*_unalikeability(run), *kinds])
+    checks = _plain(run, "classifier_tests", "accuracy", folded=True)
+    yield from section("classifiers", "A classifier for each group", [*_classifiers(run), *checks])
+    yield from section("ensemble", "The ensemble", _plain(run, "ensemble", "size_effects"))
+
+
+def methods(run: Run) -> Iterator[Block]:
+    """What was done, in the past tense."""
+    manifest = records_of(run)[0]
+    paragraph = _METHOD.format(smallest=manifest.config["min_group"])
+    if algorithms := ", ".join(manifest.algorithms().values()):
+        paragraph += _CLASSIFIERS.format(
+            seeds=counted(manifest.config["seeds"], "seed"), algorithms=algorithms
+        )
+    yield from cited(paragraph, [PREFERENCES], manifest.datasets)
+
+
+def _on_odds(odds: pd.DataFrame) -> str:
+    if odds.empty or (tested := odds.dropna(subset="p_clustered")).empty:
+        return ""
+    real = tested[tested["p_bonferroni_clustered"] < LEVEL].sort_values("p_clustered")
+    said = [
+        f"For {label}, the odds of a positive rating are {row['odds_ratio']:.2f} times as high "
+        f"{interval((row['ci_low_clustered'], row['ci_high_clustered']), 2)}."
+        for label, (_, row) in zip(
+            _labels(tested)[real.index[:3]], real[:3].iterrows(), strict=True
+        )
+    ]
+    naive = int((tested["p_bonferroni"] < LEVEL).sum())
+    said += [f"Taking one person's ratings for independent would make it {naive}."] * (
+        naive > len(real)
+    )
+    return " ".join([f"Differences beyond chance: {len(real)} of {len(tested)}.", *said])
+
+
+def _on_classifiers(cells: pd.DataFrame) -> str:
+    if cells.empty:
+        return ""
+    key, of_groups = (
+        ["question", "algorithm", "attribute", "tested_on"],
+        cells[cells["tested_on"] != EVERYONE],
+    )
+    own, control = (
+        of_groups[of_groups["trained_on"] == trained].set_index(key)["balanced_accuracy"]
+        for trained in (of_groups["tested_on"], EVERYONE)
+    )
+    if (gains := (own - control).dropna()).empty:
+        return ""
+    return (
+        f"A group's own classifier beats the one trained on everyone for {(gains > 0).sum()} of "
+        f"{counted(len(gains), 'group')}. On average it changes their balanced accuracy by "
+        f"{100 * gains.mean():+.1f} points."
+    )
+
+
+def _on_ensemble(votes: pd.DataFrame) -> str:
+    if votes.empty or (tested := votes[votes["attribute"] != EVERYONE].dropna(subset="p")).empty:
+        return ""
+    leads = (tested["ensemble"] - tested["control"])[tested["p"] < LEVEL]
+    crossed = (tested["attribute"] == INTERSECTION).any()
+    return (
+        f"Of {len(tested)} groups{' and intersections' * int(crossed)}, it is significantly better "
+        f"than the control for {(leads > 0).sum()}, and worse for {(leads < 0).sum()}."
+    )
+
+
+def _labels(odds: pd.DataFrame) -> "pd.Series[str]":
+    against = (" against " + odds["reference"].astype("str")).fillna("")
+    question = " on " + odds["question"] if odds["question"].nunique() > 1 else ""
+    return odds["attribute"] + ": " + odds["level"] + against + question
+
+
+def _odds(run: Run) -> Iterator[Block]:
+    if (odds := table_of(run, "odds_ratios")).empty:
+        return
+    estimated = odds.dropna(subset="odds_ratio")
+    for number, (question, rows) in enumerate([*estimated.groupby("question")][:_MOST_PLOTS], 1):
+        panel = {"Odds ratio": rows[["odds_ratio", "ci_low_clustered", "ci_high_clustered"]]}
+        draw = partial(
+            forest, [*(rows["attribute"] + ": " + rows["level"])], panel, 1.0, ratios=True
+        )
+        caption = (
+            f"The odds of a positive rating on “{question}”, against each attribute's reference."
+        )
+        yield Plot(f"odds-{number}", caption, draw)
+    caption = (
+        "With the other attributes held equal. Intervals and p allow for one person giving many "
+        "ratings, and the last column does not. Both are Bonferroni-adjusted p-values."
+    )
+    yield Table.picked("odds-ratios", caption, odds, _varying(odds) | _ODDS, "The numbers")
+
+
+def _unalikeability(run: Run) -> Iterator[Block]:
+    if len(items := table_of(run, "unalikeability")):
+        medians = (
+            items[items["raters"] > 1]
+            .groupby("question", as_index=False)["unalikeability"]
+            .median()
+        )
+        caption = (
+            "The chance that two ratings of a text differ: the median over texts with several."
+        )
+        columns = {"question": ("Question", ""), "unalikeability": ("Unalikeability", ".3f")}
+        yield Table.picked("unalikeability", caption, medians, columns)
+
+
+def _classifiers(run: Run) -> Iterator[Block]:
+    if (cells := table_of(run, "classifiers")).empty:
+        return
+    grids = cells.dropna(subset="balanced_accuracy").groupby(["question", "algorithm", "attribute"])
+    for number, ((question, algorithm, attribute), rows) in enumerate([*grids][:_MOST_PLOTS], 1):
+        grid = rows.pivot(index="trained_on", columns="tested_on", values="balanced_accuracy")
+        caption = (
+            f"By {attribute}: {algorithm} trained on each row's ratings of “{question}”, and "
+            "scored on each column's."
+        )
+        yield Plot(f"classifiers-{number}", caption, partial(heatmap, grid, "Balanced accuracy"))
+    scores = {"balanced_accuracy": "Balanced accuracy", "ci_low": "From", "ci_high": "To"}
+    scores |= {each: each.capitalize() for each in ("sensitivity", "specificity")}
+    columns = {
+        "attribute": ("Attribute", ""),
+        "trained_on": ("Trained on", ""),
+        "tested_on": ("Tested on", ""),
+    }
+    columns = _varying(cells) | columns | {name: (title, ".1%") for name, title in scores.items()}
+    yield Table.picked(
+        "classifiers", "Means over the seeds, with 95% intervals.", cells, columns, "The numbers"
+    )
+
+
+def _plain(run: Run, *names: str, folded: bool = False) -> Iterator[Block]:
+    for name in names:
+        (caption, columns), table = _PLAIN[name], table_of(run, name)
+        yield Table.picked(
+            name.replace("_", "-"), caption, table, _varying(table) | columns, caption * folded
+        )
+
+
+def _varying(table: pd.DataFrame) -> dict[str, tuple[str, str]]:
+    labels = [
+        each for each in ("question", "algorithm") if each in table and table[each].nunique() > 1
+    ]
+    return {each: (each.capitalize(), "") for each in labels}

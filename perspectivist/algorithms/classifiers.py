@@ -1,0 +1,89 @@
+"""Models of the text alone, which ignore who rates. `groups` trains one on each group's ratings."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat, PositiveInt
+from scipy import sparse
+from scipy.special import expit
+
+from perspectivist.algorithms.chorus.ngrams import count_ngrams
+from perspectivist.algorithms.chorus.wording import Vocabulary
+from perspectivist.algorithms.protocol import Context, Cost, Size
+from perspectivist.algorithms.text.multitask import MultitaskBert, MultitaskConfig
+from perspectivist.arrays import FloatArray
+from perspectivist.data.keys import Keys
+from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.records import Record
+
+
+class LogisticConfig(Record):
+    """`strength` is that of the ridge penalty."""
+
+    strength: PositiveFloat = 1.0
+
+
+class TextLogistic:
+    """Logistic regression of a rating's place on the scale on the text's character n-grams."""
+
+    slug: ClassVar[str] = "text-logistic"
+    family: ClassVar[str] = "text"
+    version: ClassVar[int] = 1
+    Config: ClassVar[type[Record]] = LogisticConfig
+
+    def __init__(self, config: LogisticConfig) -> None:
+        self._strength = config.strength
+
+    def cost(self, size: Size) -> Cost:
+        return Cost(seconds=5e-6 * size.texts * size.mean_tokens)
+
+    def fit(self, train: Ratings, context: Context) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        self._scale, counts = train.scale, count_ngrams(train.pairs.wordings())
+        self._vocabulary = Vocabulary.of(counts)
+        vectors = self._vectors(counts)
+        # Two weighted rows for each text have the likelihood of all its ratings.
+        high = train.texts.sums((train.values - train.scale.low) / train.scale.width)
+        weights = np.r_[high, train.texts.sizes() - high] + 1e-6
+        rows, labels = sparse.vstack([vectors, vectors]), np.repeat([1, 0], len(high))
+        model = LogisticRegression(C=1 / self._strength, max_iter=1000).fit(rows, labels, weights)
+        self._weights, self._intercept = model.coef_[0], model.intercept_[0]
+
+    def predict(self, pairs: Pairs) -> FloatArray:
+        places = expit(
+            self._vectors(count_ngrams(pairs.wordings())) @ self._weights + self._intercept
+        )
+        predictions: FloatArray = self._scale.low + self._scale.width * places[pairs.texts.codes]
+        return predictions
+
+    def _vectors(self, counts: sparse.csr_array) -> sparse.csr_array:
+        """With an empty column, since a fit needs one even if no n-gram is shared."""
+        vectors = self._vocabulary.vectors(counts)
+        vectors.resize(vectors.shape[0], vectors.shape[1] + 1)
+        return vectors
+
+
+class BertConfig(MultitaskConfig):
+    """It gives probabilities, and needs fewer epochs than a head for each annotator."""
+
+    expectation: bool = True
+    epochs: PositiveInt = 3
+
+
+class TextBert(MultitaskBert):
+    """A fine-tuned BERT with one classifier for all annotators."""
+
+    slug: ClassVar[str] = "text-bert"
+    family: ClassVar[str] = "text"
+    Config: ClassVar[type[MultitaskConfig]] = BertConfig
+
+    def cost(self, size: Size) -> Cost:
+        return super().cost(replace(size, annotators=1))
+
+    def fit(self, train: Ratings, context: Context) -> None:
+        # Everyone else is then unseen, and gets the mean of this one head.
+        anyone = Keys(pd.Index([""]), np.zeros(len(train), np.intp))
+        super().fit(replace(train, annotators=anyone), context)

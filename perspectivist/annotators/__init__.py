@@ -1,0 +1,1 @@
+"""Who the annotators are, and how they rate: alone, in pairs and in groups."""

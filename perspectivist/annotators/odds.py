@@ -1,0 +1,119 @@
+"""Odds ratios of a positive rating, from one unpenalised logistic regression."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtr, ndtri
+
+from perspectivist.arrays import FloatArray
+from perspectivist.errors import listing
+from perspectivist.inference.design import invert, sums_by
+
+PER_UNIT = "per unit"
+
+_STEPS = 40
+# A coefficient that still moves after so many of Newton's steps is on its way to infinity.
+_SETTLED = 1e-6
+
+
+def odds_ratios(
+    cells: pd.DataFrame, terms: pd.DataFrame, references: Mapping[str, str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each level but the references, and what a reader must know.
+
+    The intervals take ratings to be independent, as Agis Lerner et al. (2024) do. Those that end
+    in `_clustered` allow for one person giving many, with the correction of statsmodels.
+
+    Args:
+        cells: `annotator`, `ratings` and `positives`, for ratings whose terms are equal.
+        terms: For each cell, a level of each attribute, or a number.
+        references: The level that an attribute's others are compared with; else its largest.
+    """
+    cells, terms, separated = _without_separated(cells, terms)
+    design, chosen = _design(cells, terms, references)
+    found = pd.DataFrame([*design], columns=["attribute", "level"])
+    if design:
+        found = found.join(
+            _estimates(cells, np.column_stack([np.ones(len(cells)), *design.values()]))
+        )
+    lost = pd.DataFrame(separated, columns=["attribute", "level"]).assign(problem="separation")
+    found = pd.concat([found, lost], ignore_index=True).reindex(columns=_COLUMNS)
+    found["reference"] = found["attribute"].map(chosen)
+    for suffix in ("", "_clustered"):
+        found[f"p_bonferroni{suffix}"] = np.minimum(1, len(design) * found[f"p{suffix}"])
+    problems = found.groupby("problem")
+    notes = [
+        _PROBLEMS[str(p)].format(listing(rows["attribute"] + " = " + rows["level"]))
+        for p, rows in problems
+    ]
+    return found.astype({"reference": "str", "problem": "str"}), notes
+
+
+_COLUMNS = [
+    *("attribute", "level", "reference", "odds_ratio", "ci_low", "ci_high", "p"),
+    *("ci_low_clustered", "ci_high_clustered", "p_clustered", "problem"),
+]
+_PROBLEMS = {
+    "separation": "Perfect separation: the odds ratio for {} is 0 or infinite.",
+    "collinear": "No odds ratio can be estimated for {}: the other attributes determine it.",
+}
+
+
+def _without_separated(
+    cells: pd.DataFrame, terms: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, list[tuple[str, str]]]:
+    """A level with one outcome is fitted perfectly, and says nothing of the other terms."""
+    for name, levels in terms.select_dtypes(exclude="number").items():
+        sums = cells.groupby(levels)[["positives", "ratings"]].sum()
+        if len(pure := sums.index[sums["positives"] % sums["ratings"] == 0]):
+            kept = ~levels.isin(pure)
+            cells, terms, others = _without_separated(cells[kept], terms[kept])
+            return cells, terms, [*((str(name), each) for each in pure), *others]
+    return cells, terms, []
+
+
+def _design(
+    cells: pd.DataFrame, terms: pd.DataFrame, references: Mapping[str, str]
+) -> tuple[dict[tuple[str, str], FloatArray], dict[str, str]]:
+    design, chosen = {}, {}
+    for name, values in terms.items() if len(terms) else ():
+        if pd.api.types.is_numeric_dtype(values):
+            design[str(name), PER_UNIT] = (values - values.mean()).to_numpy()
+            continue
+        sizes = cells["ratings"].groupby(values).sum()
+        wanted = references.get(str(name))
+        chosen[str(name)] = reference = wanted if wanted in sizes else str(sizes.idxmax())
+        others = sizes.index.drop(reference)
+        design |= {(str(name), level): (values == level).to_numpy(float) for level in others}
+    return design, chosen
+
+
+def _estimates(cells: pd.DataFrame, x: FloatArray) -> pd.DataFrame:
+    ratings, positives = cells["ratings"].to_numpy(), cells["positives"].to_numpy()
+    units = np.where((largest := np.abs(x).max(axis=0)) > 0, largest, 1)
+    x, coefficients = x / units, np.zeros(x.shape[1])
+    _, identified = invert((x.T * ratings) @ x, ratings.sum())
+    for _ in range(_STEPS):
+        chance = expit(x @ coefficients)
+        inverse, estimable = invert((x.T * ratings * chance * (1 - chance)) @ x, ratings.sum())
+        scores = x * (positives - ratings * chance)[:, None]
+        coefficients += (step := inverse @ scores.sum(axis=0))
+    usable = identified & estimable & (np.abs(step) < _SETTLED)
+
+    influence = sums_by(pd.factorize(cells["annotator"])[0], scores) @ inverse
+    people, rows = len(influence), ratings.sum()
+    spare = (people - 1) * (rows - x.shape[1])
+    correction = people * (rows - 1) / spare if spare > 0 else np.nan
+    variances = {"": np.diag(inverse), "_clustered": correction * np.sum(influence**2, axis=0)}
+    estimate = np.where(usable, coefficients, np.nan) / units
+    columns = {"odds_ratio": np.exp(estimate)}
+    for suffix, variance in variances.items():
+        error = np.sqrt(np.where(usable & (variance > 1e-20), variance, np.nan)) / units
+        low, high = (
+            np.exp(np.clip(estimate + ndtri(q) * error, -700, 700)) for q in (0.025, 0.975)
+        )
+        p = 2 * ndtr(-np.abs(estimate) / error)
+        columns |= {f"ci_low{suffix}": low, f"ci_high{suffix}": high, f"p{suffix}": p}
+    problem = pd.Series(np.where(identified, "separation", "collinear")).where(~usable)
+    return pd.DataFrame(columns).assign(problem=problem)[1:].reset_index(drop=True)
