@@ -27,6 +27,7 @@ from tests.servers import Head, ray_head, until
 
 _SMALLEST_PANEL = 20
 _GIGABYTES = 80
+_PORT = 6379  # The simulated nodes look for their head nowhere else.
 _NODES = {
     "cpu": {"CPU": 4, "cpu-worker": 1},
     "a100": {"CPU": 8, "GPU": 1, "accelerator_type:A100": 1, f"gpu-gigabytes:{_GIGABYTES}": 1},
@@ -154,7 +155,10 @@ def main(bound: float = 900, whole_gpus: bool = False) -> None:
         factor = bound / _lower_bound(asked, Cluster(read_node_types(config)))
         trials = [_scaled(each, factor) for each in asked]
         with ray_head(
-            f"--autoscaling-config={config}", "--include-dashboard=false", RAY_FAKE_CLUSTER="1"
+            f"--autoscaling-config={config}",
+            "--include-dashboard=false",
+            port=_PORT,
+            RAY_FAKE_CLUSTER="1",
         ) as head:
             started = time.time()
             ran = _run_stand_ins(trials, folder, head)

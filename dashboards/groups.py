@@ -206,11 +206,8 @@ def _odds(run: Run) -> Iterator[Block]:
 
 def _unalikeability(run: Run) -> Iterator[Block]:
     if len(items := table_of(run, "unalikeability")):
-        medians = (
-            items[items["raters"] > 1]
-            .groupby("question", as_index=False)["unalikeability"]
-            .median()
-        )
+        shared = items[items["raters"] > 1]
+        medians = shared.groupby("question")["unalikeability"].median().reset_index()
         caption = (
             "The chance that two ratings of a text differ: the median over texts with several."
         )

@@ -5,15 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import urlencode
 
 # MLflow's comparison fetches each run by itself.
-MOST_COMPARED = 100
-
-_COLUMNS = (
-    "params.`dataset`",
-    "params.`algorithm`",
-    "params.`seed`",
-    "metrics.`nmse`",
-    "metrics.`annotator_nmse_p90`",
-)
+MOST_COMPARED = 250
 
 
 def comparison(server: str, experiment: str, runs: Sequence[str]) -> str:
@@ -25,6 +17,5 @@ def comparison(server: str, experiment: str, runs: Sequence[str]) -> str:
 
 
 def trial_table(server: str, experiment: str) -> str:
-    """All trials, to sort, filter and pick from."""
-    view = {"searchFilter": "tags.trial_id != ''", "selectedColumns": ",".join(_COLUMNS)}
-    return f"{server}/#/experiments/{experiment}/runs?{urlencode(view)}"
+    """The study, which opens into all its trials to pick from."""
+    return f"{server}/#/experiments/{experiment}/runs"

@@ -125,7 +125,9 @@ def forest(
 def bars(values: pd.Series, title: str) -> Figure:
     """A bar for each label of the index."""
     figure, (axes,) = canvas(0.26 * len(values))
-    axes.bar_label(axes.barh(range(len(values)), values, 0.65, color=COLOURS[0]), fmt=" %.3g")
+    axes.bar_label(
+        axes.barh(range(len(values)), values, 0.65, color=COLOURS[0]), fmt="%.3g", padding=4
+    )
     axes.set_xlabel(title)
     axes.margins(x=0.12)
     _name_rows(axes, [*values.index])
@@ -134,7 +136,7 @@ def bars(values: pd.Series, title: str) -> Figure:
 
 def heatmap(values: pd.DataFrame, title: str, *, signed: bool = False) -> Figure:
     """A cell for each row and column, with its number where there is room."""
-    slanted = sum(len(short(each)) + 2 for each in values) > 60
+    slanted = values.shape[1] * max(len(short(each)) + 2 for each in values) > 60
     figure, (axes,) = canvas(0.22 * len(values) + 0.9 * slanted + 0.3)
     colours: dict[str, Any] = (
         {"cmap": "PuOr_r", "vmin": -1, "vmax": 1} if signed else {"cmap": "cividis_r"}

@@ -12,6 +12,7 @@ PAGE = 25
 
 # With the figures, this keeps a report under 10 MB.
 _BYTES_OF_ROWS, _BYTES_OF_EXAMPLES = 5_500_000, 2_000_000
+_MOST_WITH_EXAMPLES = 8000
 _LONGEST_EXAMPLE = 240
 
 
@@ -21,7 +22,7 @@ def embedded(roster: Roster) -> tuple[Markup, str]:
     rows = total
     while len((columns := _json(_columns(roster, rows))).encode()) > _BYTES_OF_ROWS:
         rows = rows * 4 // 5
-    with_examples = rows
+    with_examples = rows if roster.examples is None else min(rows, _MOST_WITH_EXAMPLES)
     while len((examples := _json(_examples(roster, with_examples))).encode()) > _BYTES_OF_EXAMPLES:
         with_examples //= 2
     lacks = [f"This page holds the first {rows:,} of {total:,} rows."] * (rows < total)

@@ -13,6 +13,6 @@ def _make(call: Callable[[], Any]) -> Any:
     return call()
 
 
-def gather(calls: Calls) -> list[Any]:
+def gather(calls: Calls, resources: dict[str, float]) -> list[Any]:
     """Make each call in a task of its own, and return the results in order."""
-    return ray.get([_make.remote(call) for call in calls])
+    return ray.get([_make.options(resources=resources).remote(call) for call in calls])

@@ -76,7 +76,7 @@ class RayExecutor(Executor):
         self._connect()
         from ray_jobs.prepare import prepare
 
-        prepare(jobs)
+        prepare(jobs, self._cluster().chores)
 
     def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
         self._connect()
@@ -89,7 +89,7 @@ class RayExecutor(Executor):
         self._connect()
         from ray_jobs.aggregate import gather
 
-        return gather(calls)
+        return gather(calls, self._cluster().chores)
 
     def _cluster(self) -> Cluster:
         self._connect()

@@ -59,7 +59,7 @@ def serving(run: Run, port: int) -> Iterator[Server]:
         )
     try:
         _await(process, port, folder)
-        trials = [store.run_id(each) for each in manifest.with_status("done")]
+        trials = [*map(store.run_id, sorted(manifest.with_status("done"), key=lambda t: t.seed))]
         yield Server(f"http://{_HOST}:{port}", store.experiment, trials, process)
     finally:
         with suppress(ProcessLookupError):

@@ -20,6 +20,7 @@ from perspectivist.study.parts import read_table
 from ray_jobs.mlflow_artifacts import TABLE_TAG, log_annotator_errors
 from ray_jobs.mlflow_database import ARTIFACTS, EXPERIMENT, own_database
 
+_OF_MODELS = {"mlflow.experimentKind": "custom_model_development"}
 _STUDY, _TRIAL, _CONCLUSION = "study_id", "trial_id", "conclusion"
 
 
@@ -60,7 +61,8 @@ class Store:
         params |= {"dataset_family": dataset.family, "simulated": dataset.simulated}
         params |= {"partial": bool(dataset.partial), **trial.condition}
         params |= {f"option.{name}": value for name, value in trial.options.items()}
-        params |= {f"chosen.{name}": value for name, value in trial.details.items()}
+        # Named to sort after `dataset`: MLflow's comparison plots the first three parameters.
+        params |= {f"selected.{name}": value for name, value in trial.details.items()}
         self._log(
             run_id, trial.metrics | trial.model_dump(include={"seconds", "gpu_share"}), params
         )
@@ -110,7 +112,7 @@ class Store:
         # Left alone, MLflow would keep artifacts under the current directory.
         artifacts = (self._folder.on_disk / ARTIFACTS).as_uri() if is_ours else None
         try:
-            return str(self._client.create_experiment(EXPERIMENT, artifacts))
+            return str(self._client.create_experiment(EXPERIMENT, artifacts, _OF_MODELS))
         except MlflowException:
             if existing := self._client.get_experiment_by_name(EXPERIMENT):
                 return str(existing.experiment_id)

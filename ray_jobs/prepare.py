@@ -11,7 +11,7 @@ from perspectivist.study.shards import ShardJob
 _DATASET = "dataset"
 
 
-def prepare(jobs: Sequence[tuple[ShardJob, pa.Table]]) -> None:
+def prepare(jobs: Sequence[tuple[ShardJob, pa.Table]], resources: dict[str, float]) -> None:
     """Write every shard. Cleaning needs a dataset whole, so each dataset is one block."""
     by_dataset: dict[str, list[ShardJob]] = {}
     blocks = {}
@@ -30,5 +30,8 @@ def prepare(jobs: Sequence[tuple[ShardJob, pa.Table]]) -> None:
     labelled = [
         table.append_column(_DATASET, constant(name, len(table))) for name, table in blocks.items()
     ]
-    datasets = ray.data.from_arrow(labelled)
-    datasets.map_batches(write_shards, batch_size=None, batch_format="pyarrow").materialize()
+    # Unlike `from_arrow`, this starts no task, which could not be kept off the GPU nodes.
+    datasets = ray.data.from_blocks(labelled)
+    datasets.map_batches(
+        write_shards, batch_size=None, batch_format="pyarrow", resources=resources
+    ).materialize()

@@ -62,7 +62,7 @@ class Cluster:
             fitting = [each for each in self._gpu_shapes(cost.cpus) if self.holds(each)]
             shapes = [each for each in fitting if (each.gigabytes or 1e9) >= cost.gpu_gigabytes]
         else:
-            marker = CPU_WORKER if self._with(CPU_WORKER) else None
+            marker = next(iter(self.chores), None)
             tried = (Shape(cost.cpus, marker=marker), Shape(cost.cpus))
             shapes = [each for each in tried if self.holds(each)][:1]
         if not shapes:
@@ -72,6 +72,11 @@ class Cluster:
     def holds(self, shape: Shape) -> int:
         """How many trials of a shape can run at once, when the cluster is at its largest."""
         return sum(each.holds(shape.request) for each in self.nodes)
+
+    @property
+    def chores(self) -> dict[str, float]:
+        """What other tasks ask for, beside a CPU, so that no GPU node is started for them."""
+        return {CPU_WORKER: _SLIVER} if self._with(CPU_WORKER) else {}
 
     def require_cpus(self) -> None:
         """Refuse a cluster on which nothing would ever run."""

@@ -108,8 +108,9 @@ def mlflow_server(folder, port):
 class Head:
     """A Ray head that runs no trials, and what is needed to join it."""
 
-    def __init__(self, home, variables):
+    def __init__(self, home, variables, port):
         self.home, (self.port, self.dashboard) = home, free_ports(2)
+        self.port = port or self.port
         self.address = f"127.0.0.1:{self.port}"
         # With this file in its home, the head does not ask which cloud it is on.
         (home / "ray_bootstrap_config.yaml").write_text("{}")
@@ -154,10 +155,10 @@ class Head:
 
 
 @contextmanager
-def ray_head(*flags, **variables):
+def ray_head(*flags, port=None, **variables):
     # Not under pytest's folder: the paths of Ray's sockets must be short.
     with TemporaryDirectory(prefix="head-", ignore_cleanup_errors=True) as home:
-        head = Head(Path(home), variables)
+        head = Head(Path(home), variables, port)
         command = [
             BIN / "ray",
             "start",

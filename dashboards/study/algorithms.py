@@ -14,6 +14,7 @@ from perspectivist.inference.comparison import dataset_nmse
 from perspectivist.inference.summary import Mean, Summary
 from perspectivist.study.manifest import Manifest
 
+_LEAD = ".1%"
 _INTERVAL_METRICS = ("coverage", "coverage_off_mode", "interval_width")
 
 
@@ -27,14 +28,14 @@ def ranking(summary: Summary) -> Table:
             summary.labelled().items(), map(behind.get, summary.algorithms), strict=True
         )
     ]
-    columns = {"Algorithm": "", "NMSE": ERROR, "NRMSE": ".3f", "Behind the best": ERROR}
+    columns = {"Algorithm": "", "NMSE": ERROR, "NRMSE": ".3f", "Lead of the best": _LEAD}
     datasets = counted(
         max((each.datasets for each in summary.algorithms.values()), default=0), "dataset"
     )
     caption = (
-        f"Mean test error over {datasets}, and each gap to the best with its paired 95% interval."
+        f"Mean test error over {datasets}, and the best one's lead with its paired 95% interval."
     )
-    return Table.of("algorithms", caption, columns | {"From": ERROR, "To": ERROR}, rows)
+    return Table.of("algorithms", caption, columns | {"From": _LEAD, "To": _LEAD}, rows)
 
 
 def soft_labels(manifest: Manifest) -> Table:
@@ -89,7 +90,7 @@ def _checks(summary: Summary, manifest: Manifest) -> Iterator[Block]:
     labels, datasets = manifest.algorithms(), manifest.labels()
     compared = summary.comparisons
     if len(compared) > 1:
-        columns = {"Better": "", "Worse": "", "Lead": ERROR, "From": ERROR, "To": ERROR}
+        columns = {"Better": "", "Worse": "", "Lead": _LEAD, "From": _LEAD, "To": _LEAD}
         yield Table.of(
             "comparisons",
             f"Every pair on the same ratings, with 95% intervals over {compared[0].over}. Wins are "

@@ -12,3 +12,4 @@ def answer(summary: Summary) -> Iterator[Block]:
     for question, words in answers(summary).items():
         yield Text(question, "heading")
         yield Text(words, "lead")
+    yield Text("NMSE is the mean squared error, with the scale's width taken as 1.", "muted")

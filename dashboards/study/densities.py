@@ -52,7 +52,7 @@ def densities(splits: Sequence[Split]) -> Iterator[Block]:
     yield Plot("ratings", caption + some, partial(_panels, ratings))
     caption = (
         "The density of the annotators' agreement with others, and of the share of the texts that "
-        "they rated."
+        "they rated. Each curve is scaled to its own peak."
     )
     yield Plot("agreement", caption + some, partial(_panels, people))
 
@@ -62,7 +62,10 @@ def _panels(samples: Mapping[str, Mapping[str, FloatArray]]) -> Figure:
     for axes, (name, series) in zip(grid, samples.items(), strict=True):
         for number, (label, values) in enumerate(series.items()):
             if len(values):
-                axes.plot(POINTS, density(values), label=label, **look(number, marked=False))
+                heights = density(values)
+                axes.plot(
+                    POINTS, heights / heights.max(), label=label, **look(number, marked=False)
+                )
         axes.set_title(short(name, 26), size=8)
         axes.set(xlim=(0, 1), ylim=0, yticks=[], xticks=[0, 1])
         axes.spines["left"].set_visible(False)

@@ -61,9 +61,10 @@ class TextLogistic:
 
     def _vectors(self, counts: sparse.csr_array) -> sparse.csr_array:
         """With an empty column, since a fit needs one even if no n-gram is shared."""
-        vectors = self._vocabulary.vectors(counts)
-        vectors.resize(vectors.shape[0], vectors.shape[1] + 1)
-        return vectors
+        rows = self._vocabulary.vectors(counts)
+        return sparse.csr_array(
+            (rows.data, rows.indices, rows.indptr), (rows.shape[0], rows.shape[1] + 1)
+        )
 
 
 class BertConfig(MultitaskConfig):

@@ -50,11 +50,15 @@ def _disagreements(
     category, categories = pd.factorize(ratings)
     if len(categories) <= _MOST_CATEGORIES:
         cell = pd.factorize(item * len(categories) + category)[0]
-        margins = weights @ sparse.csr_array((np.ones(len(item)), (group, category)))
+        margins = weights @ sparse.csr_array((np.ones(len(item)), (group, category))).toarray()
         observed = total((raters - np.bincount(cell)[cell]) / (raters - 1))
         yield "nominal", observed, (count**2 - np.sum(margins**2, axis=1)) / (count - 1)
     for level, scores in (("ordinal", ratings.rank()), ("interval", ratings)):
-        values = ((scores - scores.min()) / (np.ptp(scores) or 1)).to_numpy()
-        gaps = values - np.bincount(item, values)[item] / raters
-        squares = total(values**2) - total(values) ** 2 / count
-        yield level, total(gaps**2 * raters / (raters - 1)), squares * count / (count - 1)
+        values = ((scores - scores.min()) / (np.ptp(scores) or 1)).to_numpy(np.float64)
+        gaps: FloatArray = values - np.bincount(item, values)[item] / raters
+        squares = np.subtract(total(values**2), total(values) ** 2 / count)
+        yield (
+            level,
+            total(np.asarray(gaps**2 * raters / (raters - 1))),
+            squares * count / (count - 1),
+        )

@@ -36,7 +36,7 @@ def conformity(rows: pd.DataFrame) -> pd.DataFrame:
     """
     label, share = rows["positive"], rows.groupby("item")["positive"].transform("mean")
     majority = (share > 0.5).astype(float)
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, score, by in (
         ("conformity", (label == majority).astype(float), majority),
         ("weighted_conformity", share.where(label == 1, 1 - share), label),

@@ -13,9 +13,7 @@ from perspectivist.storage import Location, require_reachable
 
 _ABOUT = "about.json"
 _HEADER = {"format": "perspectivist-annotators", "format_version": 1}
-_ALWAYS = {
-    "pairs": {"question": "str", "first": "str", "second": "str", "kappa": float, "tau": float}
-}
+_PAIR_COLUMNS = {"question": "str", "first": "str", "second": "str", "kappa": "f8", "tau": "f8"}
 
 
 def identity(folder: Location) -> str:
@@ -46,7 +44,7 @@ def identity(folder: Location) -> str:
 def write_tables(folder: Location, analysis_id: str, tables: Mapping[str, pd.DataFrame]) -> None:
     """Write the tables in place of an earlier analysis's. That of pairs exists even if empty."""
     write_text(folder / _ABOUT, json.dumps(_HEADER | {"id": analysis_id}) + "\n")
-    empty = {name: pd.DataFrame(columns=[*types]).astype(types) for name, types in _ALWAYS.items()}
+    empty = {"pairs": pd.DataFrame(columns=[*_PAIR_COLUMNS]).astype(_PAIR_COLUMNS)}
     for name in TABLES:
         if (table := (empty | dict(tables)).get(name)) is None:
             (folder / f"{name}.parquet").unlink(missing_ok=True)

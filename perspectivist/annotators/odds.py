@@ -83,7 +83,7 @@ def _design(
             continue
         sizes = cells["ratings"].groupby(values).sum()
         wanted = references.get(str(name))
-        chosen[str(name)] = reference = wanted if wanted in sizes else str(sizes.idxmax())
+        chosen[str(name)] = reference = str(wanted if wanted in sizes else sizes.idxmax())
         others = sizes.index.drop(reference)
         design |= {(str(name), level): (values == level).to_numpy(float) for level in others}
     return design, chosen

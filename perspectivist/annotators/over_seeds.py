@@ -1,6 +1,7 @@
 """The classifiers' scores over the seeds. Seeds reuse the data, so these tests are optimistic."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def ensemble_means(rounds: pd.DataFrame) -> pd.DataFrame:
     """For each group, both models' mean with its 95% half-width, on the seeds that score both."""
     scored = rounds.copy()
     scored.loc[rounds[["ensemble", "control"]].isna().any(axis=1), ["ensemble", "control"]] = np.nan
-    by_group, columns = scored.groupby(["attribute", "level"]), {}
+    by_group, columns = scored.groupby(["attribute", "level"]), dict[str, pd.Series]()
     for name in ("ensemble", "control"):
         columns |= {name: by_group[name].mean(), f"{name}_ci": _margin(by_group[name])}
     return pd.DataFrame(columns).assign(seeds=by_group["control"].count()).reset_index()
@@ -50,7 +51,7 @@ def ensemble_means(rounds: pd.DataFrame) -> pd.DataFrame:
 def ensemble_p_values(means: pd.DataFrame) -> "pd.Series[float]":
     """Two-sided unpaired t-tests between the ensemble and the control, from `ensemble_means`."""
     spare = (means["seeds"] - 1).where(means["seeds"] > 1)
-    error = np.hypot(means["ensemble_ci"], means["control_ci"]) / stdtrit(spare, 0.975)
+    error = (means["ensemble_ci"] ** 2 + means["control_ci"] ** 2) ** 0.5 / stdtrit(spare, 0.975)
     t = (means["ensemble"] - means["control"]).abs() / error.where(error > 0)
     return pd.Series(2 * stdtr(2 * spare, -t), means.index)
 
@@ -66,7 +67,7 @@ def size_effects(intersections: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, columns=["model", "slope", "p", "intersections"])
 
 
-def _margin(scores: "SeriesGroupBy[float, tuple[str, ...]]") -> "pd.Series[float]":
+def _margin(scores: "SeriesGroupBy[Any, Any]") -> "pd.Series[float]":
     seeds = scores.count()
     margin: pd.Series[float] = scores.sem() * stdtrit((seeds - 1).where(seeds > 1), 0.975)
     return margin

@@ -81,9 +81,9 @@ def _tables(
     kinds, kind = np.unique(annotator * levels + level, return_inverse=True)
     who, what = np.divmod(kinds, levels)
     given = sparse.csr_array((np.ones(len(item), np.int32), (kind, item)))
-    work = np.minimum(given @ np.bincount(item), len(kinds))
+    work = np.minimum(np.bincount(kind, np.bincount(item)[item]), len(kinds))
     block = (np.cumsum(np.bincount(who, work)) // _CELLS_AT_ONCE)[who]
-    starts = np.flatnonzero(np.diff(block, prepend=-1))
+    starts = np.flatnonzero(np.diff(block, prepend=-1)).tolist()
     for start, end in zip(starts, [*starts[1:], len(kinds)], strict=True):
         product = (given[start:end] @ given[start:].T).tocoo()
         row, column = product.row + start, product.col + start

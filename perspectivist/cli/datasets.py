@@ -110,7 +110,7 @@ def _row(entry: dict[str, Any]) -> tuple[str, ...]:
     return name, "yes" if entry["in_paper"] else "no", scale, entry["licence"], files
 
 
-def _fetch(corpus: "Corpus", root: Location) -> bool:
+def _fetch(corpus: "Corpus", root: Path) -> bool:
     from perspectivist.catalog.copies import UnavailableError
     from perspectivist.catalog.fetching import fetch
     from perspectivist.catalog.registry import DATASETS

@@ -56,7 +56,7 @@ def ui(
         some = f"first {MOST_COMPARED} " * (len(server.trials) > MOST_COMPARED)
         link = comparison(server.address, server.experiment, server.trials)
         say(f"Compare the {some}trials: {link}")
-        say(f"All trials, as a table: {trial_table(server.address, server.experiment)}")
+        say(f"Or pick some from the table: {trial_table(server.address, server.experiment)}")
         say("Press Ctrl-C to stop.", "bold")
         if server.process.wait():
             raise PerspectivistError("MLflow's server has stopped. See the run's run.log.")

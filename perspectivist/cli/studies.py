@@ -46,7 +46,7 @@ _WHERE: Flags = {
 }
 
 with_trial_options = sharing("given", dict, {None: _WHAT, "Where it runs": _WHERE})
-with_study_options = sharing("given", dict, {None: _WHAT | _SOURCES, "Where it runs": _WHERE})
+with_study_options = sharing("given", dict, {None: {**_WHAT, **_SOURCES}, "Where it runs": _WHERE})
 
 
 def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str, Any]) -> Settings:

@@ -2,7 +2,7 @@
 
 from perspectivist.errors import counted
 from perspectivist.inference import personal
-from perspectivist.inference.hypotheses import LEVEL, Verdict, interval, verdicts
+from perspectivist.inference.hypotheses import H2, LEVEL, Verdict, interval, verdicts
 from perspectivist.inference.summary import Summary, label
 
 _BRIEF = {
@@ -19,9 +19,7 @@ def answers(summary: Summary) -> dict[str, str]:
         "Which model predicts best?": _best(summary),
         "Who is served worst?": " ".join(filter(None, (_worst(summary), _kinds(summary)))),
         "Are some groups served worse?": _groups(summary),
-        **{
-            each.question: f"{each.answer} {_certainty(each)}".strip() for each in verdicts(summary)
-        },
+        **{each.question: _with_certainty(each, summary) for each in verdicts(summary)},
     }
     return {question: answer for question, answer in found.items() if answer}
 
@@ -41,10 +39,10 @@ def _best(summary: Summary) -> str:
     doubtful = [each for each in leads if each.p_holm >= LEVEL or each.lead <= 0]
     lead = (doubtful or leads)[0]
     rival = summary.algorithms[lead.worse]
-    share = lead.lead / rival.nmse.mean if rival.nmse.mean else 0.0
     return (
-        f"{said} Its lead over “{label(lead.worse, rival.variant)}”, {share:.0%} of the squared "
-        f"error, {'could be chance' if doubtful else 'is real'} (adjusted p = {lead.p_holm:.2g})."
+        f"{said} Its lead over “{label(lead.worse, rival.variant)}”, {lead.lead:.0%} of the "
+        f"squared error, {'could be chance' if doubtful else 'is real'} (adjusted p = "
+        f"{lead.p_holm:.2g})."
     )
 
 
@@ -80,12 +78,13 @@ def _groups(summary: Summary) -> str:
     return f"Yes, {len(found.worse)} of {counted(found.compared, 'group')}. {' '.join(gaps)}"
 
 
-def _certainty(verdict: Verdict) -> str:
+def _with_certainty(verdict: Verdict, summary: Summary) -> str:
     if not verdict.estimate:
-        return ""
-    draws = (
-        f", and {verdict.spread.positive_rate:.1%} of bootstrap draws are positive"
-        if verdict.spread
-        else ""
-    )
-    return f"The 95% interval is {interval(verdict.estimate.ci)}{draws}."
+        return verdict.answer
+    said = f"{verdict.answer} The 95% interval is {interval(verdict.estimate.ci)}"
+    if verdict.spread:
+        said += f", and {verdict.spread.positive_rate:.1%} of bootstrap draws are positive"
+    # On shuffled ratings, this test finds an effect of sparsity too often.
+    if verdict.supported and verdict.hypothesis is H2 and summary.regression.method != "paper":
+        return f"{said.replace('Yes.', 'Perhaps.', 1)}; but this test of sparsity is exploratory."
+    return f"{said}."

@@ -72,14 +72,14 @@ def _compared(rows: pd.DataFrame, member: "pd.Series[bool]") -> dict[str, float]
     found: dict[str, float] = {"annotators": int(member.sum())}
     for name, (estimate, error) in fits.items():
         freedom = spare.get(name, spare["gap"])
-        margin = stdtrit(freedom, 0.975) * error
+        margin = float(stdtrit(freedom, 0.975)) * error
         found |= {
             name: estimate,
             f"{name}_low": estimate - margin,
             f"{name}_high": estimate + margin,
         }
         if name != "nmse":
-            found[f"{name}_p"] = 2 * stdtr(freedom, -abs(estimate) / error)
+            found[f"{name}_p"] = 2 * float(stdtr(freedom, -abs(estimate) / error))
     return found | {"nmse_low": float(np.maximum(found["nmse_low"], 0))}
 
 

@@ -11,10 +11,14 @@ from perspectivist.inference.clustered import t_interval
 from perspectivist.inference.regression import holm
 from perspectivist.inference.summary import Comparison
 
+# No error is taken for less than this, so that every ratio is defined.
+_PERFECT = 1e-12
+
 
 def paired_comparisons(table: pd.DataFrame, ranked: Sequence[str]) -> tuple[Comparison, ...]:
     """Each pair of algorithms, the better one first, on the trials that all of them share.
 
+    Datasets differ in difficulty, so a lead is the geometric mean of the errors' ratios.
     Seeds reuse the same ratings, so they sharpen the estimate but never count as independent.
     The independent units are dataset families or, with few of them, annotators.
     """
@@ -25,21 +29,26 @@ def paired_comparisons(table: pd.DataFrame, ranked: Sequence[str]) -> tuple[Comp
     if wide.empty:
         return ()
     counts = table.groupby(key)["n_test"].first()[wide.index]
-    datasets = wide.index.get_level_values("dataset").nunique()
-    shares = counts / counts.groupby("dataset").transform("sum") / datasets
-    parts = wide.mul(shares, axis=0)
-    by_trial = parts.groupby(["dataset", "seed"]).sum()
+    parts = wide.clip(lower=_PERFECT).mul(counts, axis=0)
+    by_trial, totals = parts.groupby(["dataset", "seed"]).sum(), parts.groupby(key[:2]).sum()
+    logs = totals.map(np.log)
 
-    by_family = wide.index.get_level_values("dataset_family").nunique() >= FEWEST_FAMILIES
-    means = parts.sum() if by_family else parts.groupby("dataset").transform("sum") * datasets
-    units = ["dataset_family"] if by_family else ["dataset_family", "annotator"]
-    influence = (wide - means).mul(shares, axis=0).groupby(units).sum()
+    by_family = len(logs.groupby("dataset_family")) >= FEWEST_FAMILIES
+    if by_family:
+        influence = (logs - logs.mean()).groupby("dataset_family").sum() / len(logs)
+    else:
+        shares = parts / parts.groupby(key[:2]).transform("sum")
+        influence = shares.groupby(["dataset_family", "annotator"]).sum() / len(logs)
 
     found = {}
     for better, worse in combinations(ranked, 2):
-        lead = float(parts[worse].sum() - parts[better].sum())
-        if tested := t_interval(lead, (influence[worse] - influence[better]).to_numpy()):
-            found[better, worse] = lead, *tested
+        gap = float((logs[worse] - logs[better]).mean())
+        if tested := t_interval(gap, (influence[worse] - influence[better]).to_numpy()):
+            found[better, worse] = (
+                _saved(gap),
+                (_saved(tested[0][0]), _saved(tested[0][1])),
+                tested[1],
+            )
     adjusted = holm({pair: p for pair, (_, _, p) in found.items()})
     return tuple(
         Comparison(
@@ -55,3 +64,8 @@ def paired_comparisons(table: pd.DataFrame, ranked: Sequence[str]) -> tuple[Comp
         )
         for (better, worse), (lead, ci, p) in found.items()
     )
+
+
+def _saved(log_ratio: float) -> float:
+    """The share of the larger error that the smaller one saves."""
+    return float(-np.expm1(min(-log_ratio, 700)))

@@ -18,6 +18,7 @@ VERDICTS = (CONSENSUS, OWN_VIEW, UNPREDICTABLE, TOO_FEW)
 FEWEST_RATINGS = 10
 _PLENTY = 50
 _LEAST_REMOVED = 0.1
+_LEAST_BETWEEN = 1e-6
 _Z = 1.959964
 
 
@@ -68,7 +69,7 @@ def verdicts_of(rows: pd.DataFrame, annotator: Any) -> pd.DataFrame:
         [TOO_FEW, OWN_VIEW, CONSENSUS],
         np.where(strays | personal | (count >= _PLENTY), UNPREDICTABLE, TOO_FEW),
     )
-    errors = _errors(mean["nmse"], people["nmse"].var(), count)
+    errors = _errors(mean["nmse"], people["nmse"].var(ddof=0), count)
     table = errors.join(mean[["nmse_blind", "nmse_own_mean"]]).assign(
         removed=removed, verdict=verdict
     )
@@ -81,29 +82,43 @@ def _errors(
 ) -> pd.DataFrame:
     """Each NMSE with its 95% interval, and shrunk toward the dataset's.
 
-    A squared error lies between 0 and 1, so its variance is a share of mean × (1 − mean). That
-    share is the whole dataset's, which gives a Wilson interval even for a single rating.
+    A squared error lies between 0 and 1, so its variance is a share of mean × (1 − mean), and
+    Wilson's interval applies. The share is the larger of the dataset's and the person's own.
     """
-    overall, spare = np.average(mean, weights=count), count.sum() - len(count)
-    within = ((count - 1) * variance).sum() / spare if spare else 0.0
-    ceiling = (count * mean * (1 - mean)).sum() / spare if spare else 0.0
-    worth = count / (within / ceiling if within and ceiling else 1.0)
+    ceiling = mean * (1 - mean)
+    pooled = (count * variance).sum() / ((count * ceiling).sum() or 1.0)
+    # A few ratings cannot show their own spread, so they get that of a squared normal error.
+    own = (variance / ceiling).where(count >= FEWEST_RATINGS, (2 * mean).clip(upper=1))
+    worth = count / own.fillna(0).clip(lower=pooled if pooled > 1e-9 else 1.0)
     centre = (mean + _Z**2 / (2 * worth)) / (1 + _Z**2 / worth)
-    half = _Z * np.sqrt(mean * (1 - mean) / worth + (_Z / (2 * worth)) ** 2) / (1 + _Z**2 / worth)
+    half = _Z * np.sqrt(ceiling / worth + (_Z / (2 * worth)) ** 2) / (1 + _Z**2 / worth)
 
-    # The variance between annotators, by moments. Its floor keeps their order when it is 0.
-    spread = (count * (mean - overall) ** 2).sum() - (len(count) - 1) * within
-    size = count.sum() - (count**2).sum() / count.sum()
-    between = max(spread / size if size else 0.0, 1e-6 * within)
-    kept = count * between / (count * between + within) if within else 1.0
+    overall, between = np.average(mean, weights=count), _between(mean, variance, count)
     columns = {
         "n_ratings": count,
         "nmse": mean,
         "nmse_low": np.clip(centre - half, 0, mean),
         "nmse_high": np.maximum(centre + half, mean),
-        "nmse_shrunk": overall + kept * (mean - overall),
+        "nmse_shrunk": overall + (mean - overall) * count * between / (count * between + 1),
     }
     return pd.DataFrame(columns)
+
+
+def _between(
+    mean: "pd.Series[float]", variance: "pd.Series[float]", count: "pd.Series[int]"
+) -> float:
+    """The variance between annotators over that within one, by moments.
+
+    Only people with enough ratings tell: with few, each is predicted from the others, so their
+    errors rise and fall together. The floor keeps everyone's order when no difference shows.
+    """
+    mean, variance, count = (each[count >= FEWEST_RATINGS] for each in (mean, variance, count))
+    if len(count) < 2:
+        return _LEAST_BETWEEN
+    within = (count * variance).sum() / (count.sum() - len(count)) + 1e-30
+    spread = (count * (mean - np.average(mean, weights=count)) ** 2).sum() / within
+    size = count.sum() - (count**2).sum() / count.sum()
+    return max(float((spread - len(count) + 1) / size), _LEAST_BETWEEN)
 
 
 def _own_means(split: Split) -> FloatArray:

@@ -95,7 +95,7 @@ class Comparison(Record):
     """Two algorithms on the same ratings.
 
     Attributes:
-        lead: How much lower the better one's mean NMSE is.
+        lead: The share by which the better one's NMSE is lower on a typical dataset.
         wins: In how many of the `trials`, each a dataset and a seed, it is lower.
         over: What the interval takes to be independent.
     """

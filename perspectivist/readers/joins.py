@@ -87,7 +87,7 @@ def _from_columns(sheet: Sheet, people: Cells, taken: Sequence[str]) -> pd.DataF
             "attribute of theirs. Correct it, or drop it from --attribute."
         )
     for name, count in unclear.sum()[unclear.any()].items():
-        outcome = "it is no attribute" if varying[name] else "it counts as unknown for them"
+        outcome = "it is no attribute" if varying[str(name)] else "it counts as unknown for them"
         sheet.log.note(f"{quote(name)} varies within {counted(count, 'annotator')}, so {outcome}.")
     found = by_person.first().mask(unclear).drop("", errors="ignore").loc[:, ~varying]
     return found if len(found.columns) else None

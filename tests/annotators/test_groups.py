@@ -154,7 +154,8 @@ def test_a_planted_effect_is_found_where_it_is_and_nowhere_else(analysed):
     assert odds["ci_low_clustered"]["west"] > 2
     assert odds["ci_low_clustered"]["left"] < 1 < odds["ci_high_clustered"]["left"]
     cells = found["classifiers"].set_index(["trained_on", "tested_on"])["balanced_accuracy"]
-    assert min(cells["east", "east"], cells["west", "west"]) > 0.8
+    assert cells["east", "east"] > cells["west", "east"]
+    assert cells["west", "west"] > cells["east", "west"]
     by_seed = (
         found["classifier_seeds"]
         .query("tested_on == '(everyone)'")

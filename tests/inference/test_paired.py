@@ -6,8 +6,7 @@ from scipy.stats import ttest_rel
 from perspectivist.inference.paired import paired_comparisons
 
 
-@pytest.mark.parametrize(("datasets", "people", "unit"), [(1, 25, "annotator"), (8, 3, "dataset")])
-def test_it_is_scipys_paired_t_test_over_units_and_not_over_seeds(datasets, people, unit):
+def table_of(datasets, people):
     levels = {
         "dataset": range(datasets),
         "annotator": range(people),
@@ -17,11 +16,25 @@ def test_it_is_scipys_paired_t_test_over_units_and_not_over_seeds(datasets, peop
     table = pd.MultiIndex.from_product(map(list, levels.values()), names=[*levels]).to_frame(
         index=False
     )
-    table = table.assign(
-        dataset_family=table["dataset"], n_test=4, nmse=np.random.default_rng(0).random(len(table))
+    errors = np.random.default_rng(0).random(len(table)) * np.where(
+        table["algorithm"] == "a", 0.8, 1
     )
-    (found,) = paired_comparisons(table, ["a", "b"])
-    means = table.pivot_table("nmse", unit, "algorithm")
-    expected = ttest_rel(means["b"], means["a"])
-    assert (*found.ci, found.p) == pytest.approx((*expected.confidence_interval(), expected.pvalue))
-    assert found.trials == 3 * datasets
+    return table.assign(dataset_family=table["dataset"], n_test=4, nmse=errors)
+
+
+def test_over_datasets_it_is_scipys_paired_t_test_of_the_logarithms():
+    (found,) = paired_comparisons(table := table_of(8, 3), ["a", "b"])
+    logs = np.log(table.pivot_table("nmse", "dataset", "algorithm"))
+    expected = ttest_rel(logs["b"], logs["a"])
+    assert found.ci == pytest.approx(1 - np.exp(-np.array(expected.confidence_interval())))
+    assert (found.p, found.trials) == (pytest.approx(expected.pvalue), 24)
+
+
+def test_on_one_dataset_it_agrees_with_resampling_the_annotators_and_not_the_seeds():
+    (found,) = paired_comparisons(table := table_of(1, 200), ["a", "b"])
+    means = table.pivot_table("nmse", "annotator", "algorithm").to_numpy()
+    draws = means[np.random.default_rng(0).integers(200, size=(4000, 200))].mean(axis=1)
+    assert found.lead == pytest.approx(1 - np.divide(*means.mean(axis=0)))
+    assert found.ci == pytest.approx(
+        np.quantile(1 - np.divide(*draws.T), [0.025, 0.975]), abs=0.004
+    )

@@ -65,7 +65,9 @@ def test_intervals_cover_and_shrinking_brings_errors_nearer_the_truth():
     truth, counts = rng.uniform(0.02, 0.08, 2000), rng.integers(1, 60, 2000)
     annotator = np.repeat(np.arange(2000), counts)
     found = verdicts(np.minimum(truth[annotator] * rng.chisquare(1, len(annotator)), 1), annotator)
-    assert 0.93 < np.mean((found["nmse_low"] <= truth) & (truth <= found["nmse_high"])) < 0.98
+    covered = (found["nmse_low"] <= truth) & (truth <= found["nmse_high"])
+    assert 0.94 < covered.mean() < 0.99
+    assert min(covered[truth > 0.07].mean(), covered[counts < 5].mean()) > 0.93
     assert np.mean((found["nmse_shrunk"] - truth) ** 2) < 0.5 * np.mean(
         (found["nmse"] - truth) ** 2
     )
@@ -91,3 +93,14 @@ def test_without_a_personal_model_the_remedy_is_named(tmp_path):
     assert "Add chorus" in run.summary["warnings"][-1]
     with pytest.raises(perspectivist.InputError, match="no verdicts"):
         _ = run.annotator_verdicts
+
+
+def test_two_unlucky_ratings_put_no_one_first():
+    """Two ratings are each predicted from the other, so both errors are large or neither is."""
+    rng = np.random.default_rng(0)
+    errors = np.r_[
+        np.repeat(rng.uniform(0, 0.2, 500), 2),
+        np.repeat([0.08, 0.1, 0.1, 0.18], 100) * rng.chisquare(1, 400),
+    ]
+    found = verdicts(errors.clip(max=1), np.repeat(np.arange(504), [2] * 500 + [100] * 4))
+    assert found["rank"].idxmin() == 503 != found["nmse"].idxmax()

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import perspectivist
+from perspectivist.prediction import storage
+from perspectivist.study import manifest
 from tests.panels import small_panel
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -31,3 +33,15 @@ def test_a_run_of_the_first_format_resumes_with_its_split_and_its_trials(tmp_pat
     pd.testing.assert_frame_equal(kept[[*earlier.annotator_errors]], earlier.annotator_errors)
     assert kept["distance"].notna().all()
     assert len(pd.read_parquet(out / "predictions")) == 3 * 36
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("model-format-*")), ids=lambda p: p.name)
+def test_a_model_predicts_what_it_did(fixture):
+    expected = pd.read_csv(FIXTURES / f"predictions-of-{fixture.name}.csv")
+    found = perspectivist.load_model(fixture).predict(expected[["text", "annotator"]])
+    pd.testing.assert_frame_equal(found, expected, atol=1e-4)
+
+
+def test_each_current_format_has_a_fixture():
+    assert (FIXTURES / f"run-format-{manifest.FORMAT_VERSION}").is_dir()
+    assert (FIXTURES / f"model-format-{storage.FORMAT_VERSION}").is_dir()

@@ -1,0 +1,80 @@
+"""How a whole command scales: with a second core, and with ten times the ratings."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import psutil
+import typer
+
+import perspectivist
+
+app = typer.Typer()
+
+
+def _measured(*arguments: object, cores: int | None = None) -> tuple[float, float, float]:
+    """The seconds of a run and of its trials alone, and the peak GB of all its processes."""
+    with TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "perspectivist", "run", *map(str, arguments), "--out", out]
+        started, peak = time.perf_counter(), 0
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process.cpu_affinity(sorted(os.sched_getaffinity(0))[:cores])
+        while process.poll() is None:
+            peak = max(peak, _memory(process))
+            time.sleep(0.5)
+        if process.returncode:
+            raise RuntimeError(f"{command} ended with {process.returncode}.")
+        seconds, run = time.perf_counter() - started, perspectivist.open_run(out)
+        done = run.trials[run.trials["status"] == "done"]
+        ends = np.array(
+            [(run.path / f"trials/{each}.parquet").stat().st_mtime for each in done["trial_id"]]
+        )
+        return seconds, ends.max() - (ends - done["seconds"]).min(), peak / 1e9
+
+
+def _memory(process: psutil.Process) -> int:
+    """Shared pages count once for each process, so this is an upper bound."""
+    try:
+        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+    except psutil.NoSuchProcess:
+        return 0
+
+
+@app.command()
+def cores(data: Path) -> None:
+    """KMF on the held datasets, confined to two cores and to one."""
+    study = "--study", "paper", "--data-dir", data, "--algorithms", "kmf"
+    two, one = (_measured(*study, "--cpus", count, cores=count) for count in (2, 1))
+    for number, what in enumerate(("the whole command", "the trials")):
+        print(f"{what}: {one[number]:.0f} s, {two[number]:.0f} s: {one[number] / two[number]:.2f}×")
+
+
+@app.command()
+def ratings(split: str = "crossfit", serial: bool = False) -> None:
+    """`mean,bias` on one million and ten million ratings: ten per text, 100 per annotator."""
+    found, rng = [], np.random.default_rng(0)
+    for count in (10**6, 10**7):
+        text, who = np.arange(count) // 10, rng.integers(count // 100, size=count)
+        opinion = rng.normal(3, 0.8, count // 10)[text] + rng.normal(0, 0.4, count // 100)[who]
+        columns = {
+            "text": pd.Categorical.from_codes(
+                text, [f"Simulated text {n}" for n in range(count // 10)]
+            ),
+            "annotator": who,
+            "rating": np.clip(rng.normal(opinion, 0.6).round(), 1, 5),
+        }
+        with TemporaryDirectory() as folder:
+            pd.DataFrame(columns).to_parquet(path := Path(folder, "simulated.parquet"))
+            where = ["--serial"] * serial
+            found.append(_measured(path, "--algorithms", "mean,bias", "--split", split, *where))
+        print(f"{count:,} ratings: {found[-1][0]:.0f} s, {found[-1][2]:.1f} GB", flush=True)
+    print(f"{found[1][0] / found[0][0]:.1f}× the time")
+
+
+if __name__ == "__main__":
+    app()
