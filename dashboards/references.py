@@ -10,8 +10,14 @@ PAPER = (
     "Sivakumar, Samaddar, Mundada, Kaur, Gini et al. (2026), Who Do Perspectivist Models Predict "
     "Well?, arXiv 2610.22567"
 )
-PERSPECTIVES = "Mieleszczenko-Kowszewicz et al. (2023), Capturing Human Perspectives in NLP"
-PREFERENCES = "Agis Lerner et al. (2024), Whose Preferences?"
+PERSPECTIVES = (
+    "Mieleszczenko-Kowszewicz et al. (2023), Capturing Human Perspectives in NLP: Questionnaires, "
+    "Annotations, and Biases, 2nd Workshop on Perspectivist Approaches to NLP"
+)
+PREFERENCES = (
+    "Agis Lerner, Dorner, Ash and Goel (2024), Whose Preferences? Differences in Fairness "
+    "Preferences and Their Impact on the Fairness of AI Utilizing Human Feedback, ACL"
+)
 
 
 def cited(paragraph: str, works: Iterable[str], origins: Iterable[Origin]) -> Iterator[Block]:

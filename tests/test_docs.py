@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import perspectivist
 from perspectivist.catalog import registry
 from perspectivist.readers import limits
+from tests.panels import panel_file
 
 ROOT = Path(__file__).parents[1]
 
@@ -41,6 +43,42 @@ def test_add_a_model(cli, tmp_path, monkeypatch):
             getattr(suite, name)()
 
 
+def commands(page):
+    """The arguments of each `perspectivist` command on a page."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").replace("-m ray_jobs.study", "\nperspectivist run")
+    words = (shlex.split(line, comments=True) for line in lines.splitlines())
+    return [each[1:] for each in words if each[:1] == ["perspectivist"]]
+
+
+def test_the_tutorial_and_the_pages_that_go_on_from_it(cli, tmp_path, monkeypatch):
+    """Trials run in this process here. The tests of `ray_jobs` show that Ray gives the same."""
+    monkeypatch.chdir(tmp_path)
+    exec(*blocks("tutorial.md", "python"), {})
+    for page in ("tutorial.md", "chorus.md", "annotators.md", "report.md"):
+        for command in commands(page):
+            outcome = cli(*command, *["--serial"] * (command[0] in ("run", "withhold", "groups")))
+            assert outcome.status == 0, (command, outcome.err)
+    verdicts = perspectivist.open_run("runs/mine").annotator_verdicts.set_index("annotator")
+    assert verdicts["verdict"][[*"0123"]].str.contains("view of their own").all()
+
+
+@pytest.mark.parametrize("page", ["../README.md", "cluster.md", "reproduction.md"])
+def test_the_long_commands_can_be_planned(page, cli, data_dir, tmp_path, monkeypatch):
+    """They take hours or a cloud, so they run as far as `--dry-run`, on the data that is here."""
+    monkeypatch.chdir(tmp_path)
+    panel_file(tmp_path / "export.csv")
+    shutil.copy(ROOT / "cluster.yaml", tmp_path)
+    places = dict.fromkeys(["DATA", "data", "s3://my-bucket/data"], data_dir) | {"s3://my-bucket/paper": "out"}
+    for command in commands(page):
+        words = [places.get(each, each) for each in command]
+        if command[0] not in ("run", "withhold"):
+            assert cli(*words, "--help").status == 0
+            continue
+        offline = ["--data-dir", data_dir] * (data_dir not in words)
+        outcome = cli(*words, *offline, "--dry-run")
+        assert (outcome.status, "Estimated" in outcome.out) == (0, True), (command, outcome.err)
+
+
 def test_add_a_dataset(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(registry, "DATASETS", {})
@@ -60,5 +98,9 @@ def test_the_stated_limits_are_the_real_ones():
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [each for each in targets if not (page.parent / each).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles}
