@@ -141,7 +141,7 @@ def _living_nodes(head: Head) -> int:
     )
 
 
-def main(bound: float = 900, whole_gpus: bool = False) -> None:
+def main(bound: float = 1500, whole_gpus: bool = False) -> None:
     """Scale the times so that the lower bound is this many seconds, and print what it takes."""
     real = paper_trials()
     asked = real

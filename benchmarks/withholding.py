@@ -11,10 +11,14 @@ from perspectivist.data.cleaning import clean
 
 
 def main(
-    data: Path, algorithms: str = "bias", out: Path = Path("runs/benchmarks/withholding")
+    data: Path,
+    algorithms: str = "bias",
+    only: str = "",
+    out: Path = Path("runs/benchmarks/withholding"),
 ) -> None:
-    """Print the range of the costs, and every point beyond ±2%."""
-    datasets = [shuffled(clean(each, seed=0), seed=0) for each in held_datasets(data)]
+    """Print the range of the costs, and every point beyond ±2%. `only` lists slugs."""
+    held = [each for each in held_datasets(data) if not only or each.origin.name in only.split(",")]
+    datasets = [shuffled(clean(each, seed=0), seed=0) for each in held]
     curves = perspectivist.withhold(datasets, out=out, algorithms=algorithms)
     points = curves[curves["arm"] == "anonymised"]
     beyond = points[points["cost"].abs() > 0.02]

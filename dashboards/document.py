@@ -118,6 +118,13 @@ class Section:
     blocks: Sequence[Block]
 
 
+def answered(answers: Mapping[str, str]) -> Iterator[Block]:
+    """Each question that has an answer, with it."""
+    for question, words in answers.items():
+        if words:
+            yield from (Text(question, "heading"), Text(words, "lead"))
+
+
 def section(key: str, title: str, blocks: Iterable[Block]) -> Iterator[Section]:
     """A section, unless it has nothing to show. Empty tables and lists are left out."""
     if shown := [each for each in blocks if not _is_empty(each)]:

@@ -1,9 +1,10 @@
 """What was read, dropped and skipped, and what failed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from dashboards.document import COUNT, Block, Points, Table, Text
 from perspectivist.data.origin import Origin
+from perspectivist.errors import by_reason
 from perspectivist.study.manifest import Manifest
 
 
@@ -55,15 +56,11 @@ def skipped_algorithms(manifest: Manifest) -> Iterator[str]:
         yield f"Skipped {', '.join(algorithms)}: {reason}"
 
 
-def losses(origins: Iterable[Origin]) -> Iterator[Block]:
+def losses(origins: Sequence[Origin]) -> Iterator[Block]:
     """What each dataset lacks, and the choices made in reading it."""
-    lacking, noted = [], dict[str, list[str]]()
-    for each in origins:
-        dropped = ", ".join(f"{rows:,} ({reason})" for reason, rows in each.dropped.items())
-        if said := " ".join(filter(None, [each.partial, dropped and f"Dropped {dropped}."])):
-            lacking.append(f"{each.label}: {said}")
-        for note in each.notes:
-            noted.setdefault(note, []).append(each.name)
+    said = {each.label: f"{each.partial or ''} {each.losses}".strip() for each in origins}
+    lacking = [f"{label}: {words}" for label, words in said.items() if words]
+    noted = by_reason((each.name, note) for each in origins for note in each.notes)
     yield Points(
         lacking or ["No row was dropped."], "What is missing or was dropped" * (len(lacking) > 3)
     )

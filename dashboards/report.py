@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from dashboards import groups, withholding
+from dashboards import withholding
 from dashboards.document import Block, Points, Section, Text, section
+from dashboards.groups import view as groups
 from dashboards.page import write_page
 from dashboards.provenance import provenance, simulation_notice
 from dashboards.pseudonyms import KEY

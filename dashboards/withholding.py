@@ -35,9 +35,9 @@ def answer(run: Run) -> Iterator[Block]:
     if curves.empty:
         yield Text("Too few trials are done for any point of a curve.", "lead")
         return
-    labels, algorithms = manifest.labels(), manifest.algorithms()
+    labels = manifest.labels()
     yield Text("What does it cost a person not to be known to the model?", "heading")
-    yield Points([f"{labels[d]}, {algorithms[a]}: {words}" for d, a, words in advice(curves)])
+    yield Points([f"{labels[d]}, {a}: {words}" for d, a, words in advice(curves)])
 
 
 def details(run: Run) -> Iterator[Section]:
@@ -53,7 +53,7 @@ def details(run: Run) -> Iterator[Section]:
     plots = [
         Plot(
             f"withholding-{number}",
-            caption.format(manifest.algorithms()[str(name)]),
+            caption.format(name),
             partial(_curves, rows),
         )
         for number, (name, rows) in enumerate(curves.groupby("algorithm"), 1)

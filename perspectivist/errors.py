@@ -54,3 +54,11 @@ def printable(text: str) -> str:
 def counted(number: int, noun: str) -> str:
     """`1 trial`, `2,000 trials`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def by_reason(named: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """From pairs of a name and a reason, the distinct names that share each reason."""
+    names: dict[str, dict[str, None]] = {}
+    for name, reason in named:
+        names.setdefault(reason, {})[name] = None
+    return {reason: list(each) for reason, each in names.items()}

@@ -26,5 +26,6 @@ def allotted(share: float, *, wants_gpu: bool) -> Iterator[str]:
         yield "cuda"
     finally:
         # The actor lives on, and must hand the next trial an empty share.
-        gc.collect()
-        torch.cuda.empty_cache()
+        if torch.cuda.is_initialized():
+            gc.collect()
+            torch.cuda.empty_cache()

@@ -45,7 +45,11 @@ def test_add_a_model(cli, tmp_path, monkeypatch):
 
 def commands(page):
     """The arguments of each `perspectivist` command on a page."""
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").replace("-m ray_jobs.study", "\nperspectivist run")
+    lines = (
+        "".join(blocks(page, "sh"))
+        .replace("\\\n", "")
+        .replace("-m ray_jobs.study", "\nperspectivist run")
+    )
     words = (shlex.split(line, comments=True) for line in lines.splitlines())
     return [each[1:] for each in words if each[:1] == ["perspectivist"]]
 
@@ -68,7 +72,9 @@ def test_the_long_commands_can_be_planned(page, cli, data_dir, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     panel_file(tmp_path / "export.csv")
     shutil.copy(ROOT / "cluster.yaml", tmp_path)
-    places = dict.fromkeys(["DATA", "data", "s3://my-bucket/data"], data_dir) | {"s3://my-bucket/paper": "out"}
+    places = dict.fromkeys(["DATA", "data", "s3://my-bucket/data"], data_dir) | {
+        "s3://my-bucket/paper": "out"
+    }
     for command in commands(page):
         words = [places.get(each, each) for each in command]
         if command[0] not in ("run", "withhold"):

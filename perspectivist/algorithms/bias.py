@@ -1,7 +1,7 @@
 """The additive model: a global mean, an offset per text and an offset per annotator."""
 
 from itertools import product
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -15,14 +15,19 @@ from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.splits import validation_split
 from perspectivist.records import Record
 
-Strengths = Annotated[tuple[PositiveFloat, ...], Field(min_length=1)]
+Strengths = Annotated[tuple[PositiveFloat | Literal["estimated"], ...], Field(min_length=1)]
 
 _GRID = (2.0, 0.25, 0.5, 1.0, 4.0, 8.0, 16.0, 64.0, 1024.0)
+_ESTIMATING_STEPS = 25
 _SECONDS_PER_RATING_AND_FIT = 1e-7
 
 
 class BiasConfig(Record):
-    """Ridge strengths to try. A strength of s counts as s extra ratings with no offset."""
+    """Ridge strengths to try. A strength of s counts as s extra ratings with no offset.
+
+    `estimated` stands for the noise's variance over the offsets'. Unlike validation, that also
+    suits annotators who have far fewer ratings than the others.
+    """
 
     text_strengths: Strengths = _GRID
     annotator_strengths: Strengths = _GRID
@@ -62,17 +67,26 @@ class Bias:
 
     def _choose_strengths(self, train: Ratings, context: Context) -> tuple[float, float]:
         fitted, validation = validation_split(train, context.rng)
+        grid = self._in_numbers(train)
         if not len(validation):
             context.warnings.append(f"{NO_VALIDATION}: took the first strengths.")
-            return self._grid[0]
+            return grid[0]
         offsets = _Offsets(fitted)
         positions = offsets.locate(validation.pairs)
         errors = []
-        for strengths in self._grid:
+        for strengths in grid:
             offsets.solve(*strengths)
             errors.append(np.mean((offsets.predict(*positions) - validation.values) ** 2))
         context.details["validation_rmse"] = float(np.sqrt(min(errors)))
-        return self._grid[int(np.argmin(errors))]
+        return grid[int(np.argmin(errors))]
+
+    def _in_numbers(self, train: Ratings) -> list[tuple[float, float]]:
+        wanted = any(isinstance(each, str) for pair in self._grid for each in pair)
+        text, annotator = _Offsets(train).estimated_strengths(train) if wanted else (0.0, 0.0)
+        return [
+            (text if isinstance(t, str) else t, annotator if isinstance(a, str) else a)
+            for t, a in self._grid
+        ]
 
 
 class _Offsets:
@@ -107,6 +121,18 @@ class _Offsets:
         if unconverged:
             raise ArithmeticError("The offsets did not converge. Use larger strengths.")
         self._text = (self._sums[0] - rated @ self._annotator) / text_weight
+
+    def estimated_strengths(self, ratings: Ratings) -> tuple[float, float]:
+        """By MacKay's (1992) fixed point, on the ratings that these offsets were made for."""
+        strengths, codes = np.full(2, 2.0), self.locate(ratings.pairs)
+        for _ in range(_ESTIMATING_STEPS):
+            self.solve(*strengths)
+            fitted = self._mean + self._text[codes[0]] + self._annotator[codes[1]]
+            free = [np.sum(n / (n + s)) for n, s in zip(self._sizes, strengths, strict=True)]
+            noise = np.sum((ratings.values - fitted) ** 2) / max(len(ratings) - sum(free), 1)
+            spreads = np.divide([self._text @ self._text, self._annotator @ self._annotator], free)
+            strengths = np.clip(noise / (spreads + 1e-30), min(_GRID), max(_GRID))
+        return float(strengths[0]), float(strengths[1])
 
     def locate(self, pairs: Pairs) -> tuple[IntArray, IntArray]:
         texts, annotators = self._names

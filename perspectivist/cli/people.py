@@ -40,7 +40,8 @@ def annotators(
     reading: ReadOptions,
 ) -> None:
     """Measure each annotator's bias, agreement and consistency, and relate them to traits."""
-    from dashboards.annotators import answer, write_report
+    from dashboards.annotators.answer import answer
+    from dashboards.annotators.view import write_report
     from perspectivist.annotators import folder
     from perspectivist.annotators.answers import Answers
     from perspectivist.annotators.profile import profile

@@ -7,7 +7,7 @@ import numpy as np
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.cli.console import print_table, say
 from perspectivist.data.origin import Origin
-from perspectivist.errors import counted
+from perspectivist.errors import by_reason, counted
 from perspectivist.inference.summary import label
 from perspectivist.study.plan import Plan
 from perspectivist.study.work import Trial
@@ -32,7 +32,7 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
         if origin.partial:
             say(f"{origin.label}: {origin.partial}", "yellow")
     _print_catalogue_notes([origin for origin in origins if origin.in_catalogue])
-    for reason, names in by_reason(plan.datasets.skipped).items():
+    for reason, names in by_reason(plan.datasets.skipped.items()).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
     _print_algorithms(plan)
     varied = len({str(trial.condition and trial.condition.labels) for trial in plan.trials})
@@ -75,12 +75,8 @@ def print_shapes(plan: Plan, done: Collection[str], cluster: Cluster | None) -> 
 
 def _print_catalogue_notes(origins: Sequence[Origin]) -> None:
     """A user's file has its notes in its receipt."""
-    noted: dict[str, list[str]] = {}
-    for origin in origins:
-        dropped = ", ".join(f"{rows:,} ({reason})" for reason, rows in origin.dropped.items())
-        for note in (*origin.notes, *([f"Dropped {dropped}."] if dropped else [])):
-            noted.setdefault(note, []).append(origin.name)
-    for note, names in noted.items():
+    noted = [(origin.name, note) for origin in origins for note in (*origin.notes, origin.losses)]
+    for note, names in by_reason(each for each in noted if each[1]).items():
         say(f"{', '.join(names)}: {note}")
 
 
@@ -90,7 +86,7 @@ def _print_algorithms(plan: Plan) -> None:
         for each in plan.skipped
         if each.dataset in plan.datasets.found
     }
-    for reason, names in by_reason(obstacles).items():
+    for reason, names in by_reason(obstacles.items()).items():
         say(f"Skipping {', '.join(names)}: {reason}", "yellow")
     running = {trial.choice.slug: trial.choice for trial in plan.trials}.values()
     for notice in dict.fromkeys(filter(None, (choice.notice for choice in running))):
@@ -106,6 +102,9 @@ def _print_cost(trials: Sequence[Trial]) -> None:
     everything = [trial.cost for trial in trials]
     if sum(cost.seconds for cost in everything) < _WORTH_SAYING_SECONDS:
         return
+    if not any(cost.gpu_gigabytes for cost in everything):
+        say(f"Estimated from the datasets' sizes: {_costs('all', everything)[2]} on one CPU core.")
+        return
     say("Estimated from the datasets' sizes; the GPU figures rest on no measurement:")
     print_table(
         ["Family", ">Trials", ">On one CPU core", ">With one A100"],
@@ -117,14 +116,6 @@ def _costs(name: str, costs: Sequence[Cost]) -> tuple[str, ...]:
     on_cpu = sum(cost.seconds * cost.cpus for cost in costs)
     with_gpu = sum(cost.gpu_seconds or cost.seconds * cost.cpus for cost in costs)
     return name, f"{len(costs):,}", _duration(on_cpu), _duration(with_gpu)
-
-
-def by_reason(skipped: dict[str, str]) -> dict[str, list[str]]:
-    """The names that share each reason."""
-    names: dict[str, list[str]] = {}
-    for name, reason in skipped.items():
-        names.setdefault(reason, []).append(name)
-    return names
 
 
 def _duration(seconds: float) -> str:

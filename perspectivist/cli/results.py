@@ -9,7 +9,7 @@ import typer
 
 from perspectivist.cli.console import AsJson, print_json, print_table, say
 from perspectivist.cli.studies import REAL_NAMES
-from perspectivist.errors import PerspectivistError
+from perspectivist.errors import PerspectivistError, by_reason
 
 RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
 RealNames = Annotated[bool, typer.Option("--real-names", help=REAL_NAMES)]
@@ -82,7 +82,6 @@ def score(
 def algorithms(as_json: AsJson = False) -> None:
     """Show each algorithm, and whether it can run here."""
     from perspectivist.algorithms.registry import IN_PAPER, known
-    from perspectivist.cli.planning import by_reason
 
     choices = known()
     reasons = {each.slug: each.broken or each.obstacle() for each in choices}
@@ -104,5 +103,5 @@ def algorithms(as_json: AsJson = False) -> None:
         return
     rows = [(c.slug, c.family, "no" if reasons[c.slug] else "yes", c.description) for c in choices]
     print_table(["Algorithm", "Family", "Runs here", "What it predicts"], rows)
-    for reason, slugs in by_reason({slug: why for slug, why in reasons.items() if why}).items():
+    for reason, slugs in by_reason((slug, why) for slug, why in reasons.items() if why).items():
         say(f"{', '.join(slugs)}: {reason}", "yellow")

@@ -44,6 +44,12 @@ class Origin(Record):
             return f"{self.name} (simulated)"
         return f"{self.name} (partial)" if self.partial else self.name
 
+    @property
+    def losses(self) -> str:
+        """A sentence on the rows that were left out, if any were."""
+        dropped = ", ".join(f"{rows:,} ({reason})" for reason, rows in self.dropped.items())
+        return dropped and f"Dropped {dropped}."
+
     def dropping(self, reason: str, rows: int) -> Self:
         """This origin with more rows counted as left out."""
         if not rows:

@@ -1,7 +1,7 @@
 """Fitting a model on all ratings, and asking it."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,15 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.splits import RATINGS_PER_TEST_RATING
-from perspectivist.errors import InputError, counted, listing, quote, suggestion
+from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.evaluation.fitting import one_order_of_sums
 from perspectivist.prediction import storage
-from perspectivist.readers.asked import Asked, read_asked
-from perspectivist.readers.cells import column, tidy_ids
+from perspectivist.prediction.asking import crossed, groups, text_keys
+from perspectivist.readers.asked import read_asked
 from perspectivist.readers.options import ReadOptions
 from perspectivist.seeds import generator
 
 _MOST_PAIRS = 50_000_000
-_PAIRS_AT_ONCE = 200_000
 _MOST_ASKED_OF_A_GROUP = 1000
 
 Columns = str | Sequence[str] | None
@@ -62,7 +61,7 @@ class Model:
         """
         options = ReadOptions.checked(text=text, annotator=annotator, item=item)
         asked = read_asked(pairs, options, pairs=True, has_items="item" in self._fitted.texts)
-        texts, wording = self._keys(asked)
+        texts, wording = text_keys(self._fitted, asked)
         found = self._predicted(Pairs(texts, Keys.encode(asked.annotators), wording))
         if taken := [name for name in found if name in asked.rows]:
             raise InputError(f"The pairs have a column {listing(taken)} already. Rename it.")
@@ -77,7 +76,7 @@ class Model:
                 "the pairs that you need, in parts."
             )
         parts = []
-        for _, pairs in _crossed(Keys.encode(self._chorus.texts), None, people):
+        for _, pairs in crossed(Keys.encode(self._chorus.texts), None, people):
             rows = texts.iloc[pairs.texts.positions_in(self._chorus.texts)]
             who = pairs.annotators.names[pairs.annotators.codes]
             parts.append(rows.assign(annotator=who, **self._predicted(pairs)))
@@ -109,7 +108,7 @@ class Model:
         """
         options = ReadOptions.checked(text=text, item=item)
         asked = read_asked(texts, options, pairs=False, has_items="item" in self._fitted.texts)
-        keys, wording = self._keys(asked)
+        keys, wording = text_keys(self._fitted, asked)
         named = {"item": asked.items, "text": asked.texts}
         rows = pd.DataFrame({name: each for name, each in named.items() if each is not None})
         rows["unseen_text"] = keys.positions_in(self._chorus.texts) == UNSEEN
@@ -117,7 +116,7 @@ class Model:
             rows.assign(group=group, annotators=len(people)).join(
                 self._shares(keys, wording, people)
             )
-            for group, people in self._groups(by, annotators).items()
+            for group, people in groups(self._fitted, by, annotators).items()
         ]
         return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
@@ -147,49 +146,13 @@ class Model:
         with one_order_of_sums():
             means = [
                 self._chorus.distribution(pairs).groupby(rows).mean()
-                for rows, pairs in _crossed(texts, wording, asked)
+                for rows, pairs in crossed(texts, wording, asked)
             ]
         return (
             pd.concat(means)
             .melt(var_name="rating", value_name="probability", ignore_index=False)
             .astype(float)
         )
-
-    def _keys(self, asked: Asked) -> tuple[Keys, Keys | None]:
-        """What identifies each row's text to this model, and its wording if that differs."""
-        known, wording = self._fitted.texts, Keys.encode(asked.texts)
-        if "item" not in known:
-            return wording, None
-        if asked.items is not None:
-            return Keys.encode(asked.items), wording
-        known = known[known["text"].isin(wording.names)]
-        if (shared := known["text"].duplicated()).any():
-            raise InputError(
-                f"Several items have the wording {quote(known['text'][shared].iloc[0])}. Add a "
-                "column `item`, or name it with --item."
-            )
-        # No tidied id starts with a space, so a new wording cannot pass for a known item.
-        items = asked.texts.map(known.set_index("text")["item"]).astype("str")
-        return Keys.encode(items.fillna(" " + asked.texts)), wording
-
-    def _groups(self, by: str | None, chosen: Iterable[Any] | None) -> "dict[str, pd.Index[str]]":
-        people, attributes = self._chorus.annotators, self._fitted.attributes
-        wanted = people
-        if chosen is not None:
-            wanted = pd.Index(tidy_ids(column([chosen] if isinstance(chosen, str) else chosen)))
-            if len(unknown := wanted.difference(people)) or not len(wanted):
-                raise InputError(f"Name annotators whom the model knows, not [{listing(unknown)}].")
-        if by is None:
-            return {"all": people[people.isin(wanted)]}
-        if by not in attributes:
-            known = (
-                f"There are {listing(attributes)}." if attributes.size else "Fit with --attributes."
-            )
-            raise InputError(
-                f"There is no attribute {quote(by)}.{suggestion(by, attributes.columns)} {known}"
-            )
-        levels = attributes[by].fillna("(unknown)").set_axis(people)[people.isin(wanted)]
-        return {str(level): members.index for level, members in levels.groupby(levels)}
 
 
 def fit(ratings: Ratings, *, seed: int = 0) -> Model:
@@ -229,14 +192,3 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         InputError: If it is no model, is damaged, or was written by a later release.
     """
     return Model(storage.load(Path(path).expanduser()))
-
-
-def _crossed(
-    texts: Keys, wording: Keys | None, people: "pd.Index[str]"
-) -> Iterator[tuple[Any, Pairs]]:
-    """Every row of the texts with every annotator, in batches, beside the text's row."""
-    step, count = max(1, _PAIRS_AT_ONCE // len(people)), len(texts.codes)
-    for start in range(0, max(count, 1), step):
-        rows = np.repeat(np.arange(start, min(start + step, count)), len(people))
-        annotators = Keys(people, np.arange(len(rows)) % len(people))
-        yield rows, Pairs(texts.take(rows), annotators, wording and wording.take(rows))

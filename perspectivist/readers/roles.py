@@ -173,6 +173,5 @@ def _free(sheet: Sheet, taken: Collection[str]) -> list[str]:
     options, table = sheet.options, sheet.table
     patterns = (*options.text, *options.attribute, *options.sides, *options.carried.values())
     patterns += tuple(filter(None, (options.item, options.question, options.time)))
-    named = {name for pattern in patterns for name in matching(pattern, table.names, {})}
-    used = {*taken, *named, sheet.time, sheet.question}
+    used = {*taken, *table.named(patterns), sheet.time, sheet.question}
     return [name for name in table.names if name not in used and not name.startswith("@")]

@@ -92,6 +92,10 @@ class Table:
         """The columns whose names start with a prefix, in any case."""
         return [name for name in self.names if name.lower().startswith(prefix.lower())]
 
+    def named(self, patterns: Iterable[str]) -> list[str]:
+        """The columns that any of these patterns fits. Unlike `select`, it may find none."""
+        return [name for pattern in patterns for name in matching(pattern, self.names, {})]
+
     def select(self, patterns: Iterable[str], flag: str) -> list[str]:
         """The columns that the user's option names."""
         return list(dict.fromkeys(name for each in patterns for name in self._match(each, flag)))

@@ -28,6 +28,7 @@ class Experiment:
         outputs: The files without which a run is not concluded.
         conclusions: All that `conclude` may write.
         fact_files: All that `facts` may return.
+        presets: Options of algorithms, by slug, that stand in for their defaults.
         options: Those of its own, as JSON values.
     """
 
@@ -35,6 +36,7 @@ class Experiment:
     outputs: ClassVar[tuple[str, ...]] = (ERRORS, SUMMARY)
     conclusions: ClassVar[tuple[str, ...]] = CONCLUSIONS
     fact_files: ClassVar[tuple[str, ...]] = (REPEATS, ATTRIBUTES, NOTES)
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}
 
     def __init__(self) -> None:
         self.options: dict[str, Any] = {}

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from perspectivist.data.origin import Origin
+from perspectivist.errors import by_reason
 from perspectivist.evaluation.soft_labels import SOFT_LABEL_METRICS
 from perspectivist.inference.summary import label
 from perspectivist.records import Record
@@ -129,11 +130,8 @@ class Manifest(Record):
 
     def skipped_algorithms(self) -> dict[str, list[str]]:
         """The algorithms that were skipped on datasets that are there, by reason."""
-        names, found = self.labels(), dict[str, dict[str, None]]()
-        for each in self.with_status("skipped"):
-            if each.dataset in names:
-                found.setdefault(each.reason or "", {})[each.algorithm] = None
-        return {reason: list(algorithms) for reason, algorithms in found.items()}
+        names, skipped = self.labels(), self.with_status("skipped")
+        return by_reason((t.algorithm, t.reason or "") for t in skipped if t.dataset in names)
 
     def algorithms(self) -> dict[str, str]:
         """The label of each algorithm that has a trial which is done."""

@@ -59,7 +59,12 @@ class Plan:
 def choose_algorithms(settings: Settings, experiment: Experiment) -> list[Choice]:
     """The algorithms that were asked for, or the experiment's default ones."""
     default = experiment.algorithms(settings)
-    return choose(default if settings.algorithms is None else settings.algorithms, settings.set)
+    choices = choose(default if settings.algorithms is None else settings.algorithms, settings.set)
+    return [
+        each.configured(presets | settings.set.get(each.slug, {})) if presets else each
+        for each in choices
+        for presets in [experiment.presets.get(each.slug)]
+    ]
 
 
 def make_plan(

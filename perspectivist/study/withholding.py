@@ -39,6 +39,11 @@ class Withhold(Experiment):
     name: ClassVar[str] = "withhold"
     outputs: ClassVar[tuple[str, ...]] = (CURVES,)
     conclusions: ClassVar[tuple[str, ...]] = outputs
+    # Validation hardly tests the people who are cut, so it may leave their offsets unshrunk. That
+    # would pass for a cost of withholding, even among identical annotators.
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "bias": dict.fromkeys(("text_strengths", "annotator_strengths"), "estimated")
+    }
 
     def __init__(self, kept: str | Iterable[int] | None = None) -> None:
         self._kept = _counts(KEPT if kept is None else kept)

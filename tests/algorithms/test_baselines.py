@@ -44,3 +44,14 @@ def test_without_validation_ratings_the_fallback_is_reported(slug):
     model, context = fitted(slug, ratings_of([("x", "ann", 1), ("y", "bob", 5)]))
     assert "validation" in context.warnings[0]
     assert np.isfinite(model.predict(ASKED)).all()
+
+
+def test_estimated_strengths_are_the_ratios_of_the_planted_variances():
+    rng = np.random.default_rng(0)
+    values = rng.normal(0, 1, (400, 1)) + rng.normal(0, 0.5, 300) + rng.normal(0, 1, (400, 300))
+    rows = [
+        (f"t{t}", f"a{a}", values[t, a]) for t, a in np.argwhere(rng.random(values.shape) < 0.1)
+    ]
+    estimated = dict.fromkeys(("text_strengths", "annotator_strengths"), "estimated")
+    found = fitted("bias", ratings_of(rows, (-9, 9)), **estimated)[1].details
+    assert (found["text_strength"], found["annotator_strength"]) == pytest.approx((1, 4), rel=0.2)

@@ -74,3 +74,10 @@ def test_the_command_writes_curves_and_a_report_and_keeps_its_folder_apart(cli, 
     assert "results of `withhold`" in cli("run", *study).err
     assert "2 annotators with 150 training ratings" in cli("withhold", *study, "--kept", "100").err
     assert "counts of ratings" in cli("withhold", *study, "--kept", "-1").err
+
+
+def test_a_small_dense_panel_of_equal_annotators_shows_no_cost(data_dir, tmp_path):
+    """With strengths chosen on validation, one kept rating would seem to cost 67% here."""
+    alike = shuffled(clean(perspectivist.load("hs-brexit", data_dir=data_dir), 0), 0)
+    curves = perspectivist.withhold(alike, out=tmp_path, algorithms="bias", kept=[1, 20])
+    assert curves.query("arm == 'anonymised'")["cost"].abs().max() < 0.02

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import count
 from types import UnionType
 from typing import Any
 
@@ -24,19 +25,15 @@ def from_lists(sheet: Sheet) -> Sheet | None:
     if sheet.annotator:
         return None
     table, options = sheet.table, sheet.options
-    people = _named(table, options.annotator) or called(table.names, *names.ANNOTATOR)
-    ratings = _named(table, options.rating) or called(table.names, *names.RATING)
-    if options.annotator and not _named(table, options.annotator):
+    people = table.named(options.annotator) or called(table.names, *names.ANNOTATOR)
+    ratings = table.named(options.rating) or called(table.names, *names.RATING)
+    if options.annotator and not table.named(options.annotator):
         people = []
     if len(people) == 1 and (parallel := _parallel(sheet, people[0], ratings)):
         return parallel
     if any(not key(name).endswith("s") and not _first(table[name], dict | list) for name in people):
         return None
     return _of_records(sheet) or _of_mappings(sheet, ratings)
-
-
-def _named(table: Table, patterns: Sequence[str]) -> list[str]:
-    return [name for pattern in patterns for name in matching(pattern, table.names, {})]
 
 
 def _first(cells: Cells, kind: type | UnionType) -> Any:
@@ -128,7 +125,7 @@ def _of_records(sheet: Sheet) -> Sheet | None:
 def _of_mappings(sheet: Sheet, ratings: Sequence[str]) -> Sheet | None:
     """`ratings: {"a": 1, "b": 2}`, or `labels: {"yes": ["a", "b"], "no": []}`."""
     table = sheet.table
-    pool = [*ratings, *_named(table, sheet.options.annotator)]
+    pool = [*ratings, *table.named(sheet.options.annotator)]
     found = [name for name in dict.fromkeys(pool) if _first(table[name], dict)]
     found = found or [n for n in called(table.names, "labeldistribution") if _first(table[n], dict)]
     if not found:
@@ -141,7 +138,7 @@ def _of_mappings(sheet: Sheet, ratings: Sequence[str]) -> Sheet | None:
         for name, cell in zip(found, cells, strict=True):
             for who, answer in _votes(nested(cell)):
                 # Someone who is listed under two labels has rated twice.
-                turn = sum(name in answers.get((who, n), ()) for n in range(len(answers)))
+                turn = next(n for n in count() if name not in answers.get((who, n), ()))
                 answers.setdefault((who, turn), {WHO: who})[name] = answer
         records.append([*answers.values()])
     keyed = [each for name in found for each in (name, *table.starting(f"{name}."))]

@@ -8,7 +8,7 @@ import pandas as pd
 from perspectivist.errors import InputError
 from perspectivist.readers import names
 from perspectivist.readers.cells import Cells
-from perspectivist.readers.names import called, matching
+from perspectivist.readers.names import called
 from perspectivist.readers.roles import holds_answers
 from perspectivist.readers.sheet import ANSWER, WHO, Sheet
 
@@ -20,7 +20,7 @@ def annotator_columns(sheet: Sheet) -> list[str]:
         columns = table.select(options.annotator, "--annotator")
         # `--annotator '*'` means every column that has no other role.
         patterns = (*options.text, *filter(None, (options.item, options.question, options.time)))
-        others = {name for pattern in patterns for name in matching(pattern, table.names, {})}
+        others = set(table.named(patterns))
         columns = [name for name in columns if name not in others]
         return columns if len(columns) > 1 or options.format == "wide" else []
     if options.format == "wide":

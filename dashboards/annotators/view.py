@@ -1,10 +1,9 @@
 """The report on how the annotators rate."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-import pandas as pd
-
+from dashboards.annotators.answer import Tables, answer, ordinal_alpha
 from dashboards.document import (
     COUNT,
     P_VALUE,
@@ -14,7 +13,6 @@ from dashboards.document import (
     Points,
     Roster,
     Table,
-    Text,
     section,
 )
 from dashboards.page import write_page
@@ -23,11 +21,7 @@ from dashboards.provenance import losses, simulation_notice
 from dashboards.pseudonyms import KEY, Naming, naming
 from dashboards.references import PERSPECTIVES, cited
 from perspectivist.data.origin import Origin
-from perspectivist.errors import counted
-from perspectivist.inference.hypotheses import interval
 from perspectivist.storage import Location
-
-Tables = Mapping[str, pd.DataFrame]
 
 _WORTH_SHOWING = 0.1
 _MOST_CORRELATED = 60
@@ -61,69 +55,8 @@ def write_report(
     return write_page(folder, "How do the annotators rate?", sections)
 
 
-def answer(tables: Tables) -> Iterator[Block]:
-    """The findings in plain words."""
-    found = {
-        "Do they agree with each other?": _on_agreement(tables),
-        "Do some rate higher than others?": _on_bias(tables),
-        "Do they agree with themselves?": _on_repeats(tables["questions"]),
-        "Do their traits go with their bias?": _on_traits(tables),
-    }
-    for question, words in found.items():
-        if words:
-            yield from (Text(question, "heading"), Text(words, "lead"))
-
-
-def _ordinal_alpha(tables: Tables) -> pd.DataFrame:
-    alphas = tables.get("alpha", pd.DataFrame(columns=["level", "alpha"]))
-    return alphas[alphas["level"] == "ordinal"].dropna(subset="alpha").sort_values("alpha")
-
-
-def _on_agreement(tables: Tables) -> str:
-    if (alphas := _ordinal_alpha(tables)).empty:
-        return ""
-    low, high = (
-        f"{r['alpha']:.2f} {interval(None if r.hasnans else (r['ci_low'], r['ci_high']), 2)}"
-        for r in (alphas.iloc[0], alphas.iloc[-1])
-    )
-    first, last = alphas["question"].iloc[[0, -1]]
-    span = (
-        f"is {low}" if len(alphas) == 1 else f"runs from {low} for “{first}” to {high} for “{last}”"
-    )
-    return f"Krippendorff's ordinal α {span}, where 0 is chance and 1 is perfect agreement."
-
-
-def _on_bias(tables: Tables) -> str:
-    if "pairs" not in tables:
-        return ""
-    bias = tables["annotators"].drop_duplicates("annotator")["overall_bias"].dropna()
-    return (
-        f"The middle 80% of the {counted(len(bias), 'annotator')} lie between "
-        f"{bias.quantile(0.1):+.2f} and {bias.quantile(0.9):+.2f} standard deviations from the "
-        f"other raters of their texts. The extremes are {bias.min():+.2f} and {bias.max():+.2f}."
-    )
-
-
-def _on_repeats(questions: pd.DataFrame) -> str:
-    if not (repeats := questions["repeats"].sum()):
-        return ""
-    same = (questions["self_strict"] * questions["repeats"]).sum() / repeats
-    return f"Of {counted(repeats, 'repeated rating')}, {same:.0%} are the same as the first."
-
-
-def _on_traits(tables: Tables) -> str:
-    if "trait_bias" not in tables or (found := tables["trait_bias"].dropna()).empty:
-        return ""
-    top = found.iloc[int(found["r"].abs().argmax())]
-    return (
-        f"The strongest of {counted(len(found), 'correlation')} is r = {top['r']:.2f}, between "
-        f"“{top['trait']}” and the bias on “{top['question']}” (p = "
-        f"{min(1, top['p'] * len(found)):.2g}, adjusted for their number)."
-    )
-
-
 def _agreement(tables: Tables) -> Iterator[Block]:
-    if len(alphas := _ordinal_alpha(tables)[::-1]) > 1:
+    if len(alphas := ordinal_alpha(tables)[::-1]) > 1:
         draw = partial(
             forest, [*alphas["question"]], {"Ordinal α": alphas[["alpha", "ci_low", "ci_high"]]}
         )
