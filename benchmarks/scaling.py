@@ -26,7 +26,7 @@ def _measured(*arguments: object, cores: int | None = None) -> tuple[float, floa
         process.cpu_affinity(sorted(os.sched_getaffinity(0))[:cores])
         while process.poll() is None:
             peak = max(peak, _memory(process))
-            time.sleep(0.5)
+            time.sleep(1)
         if process.returncode:
             raise RuntimeError(f"{command} ended with {process.returncode}.")
         seconds, run = time.perf_counter() - started, perspectivist.open_run(out)
@@ -38,9 +38,11 @@ def _measured(*arguments: object, cores: int | None = None) -> tuple[float, floa
 
 
 def _memory(process: psutil.Process) -> int:
-    """Shared pages count once for each process, so this is an upper bound."""
+    """Of a process and its descendants. A page that several share counts once."""
     try:
-        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+        return sum(
+            each.memory_full_info().pss for each in [process, *process.children(recursive=True)]
+        )
     except psutil.NoSuchProcess:
         return 0
 

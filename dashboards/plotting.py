@@ -21,7 +21,7 @@ GREY = "#6e7781"
 
 _MARKERS, _DASHES = "osD^v", ("-", "--", ":", "-.")
 _WIDTH = 7.2
-_LONGEST_LABEL = 34
+_LONGEST_LABEL = 44
 _MOST_POINTS = 2000
 _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "perspectivist",

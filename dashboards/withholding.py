@@ -82,7 +82,7 @@ def _curves(points: pd.DataFrame) -> Figure:
             axes.fill_between(curve["kept"], *bounds, color=style["color"], alpha=0.15, linewidth=0)
             axes.plot(curve["kept"], curve["cost"], label=arm, **style)
         axes.axhline(0, color=GREY, linewidth=0.8)
-        axes.set_title(short(name))
+        axes.set_title(short(name, 30))
         axes.locator_params(axis="x", integer=True, nbins=5)
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:+.3g}%")
     figure.supxlabel("Training ratings kept under the person's own id", size="medium")

@@ -97,7 +97,8 @@ def _autoscaling_config(address: str) -> Path | None:
     for process in psutil.process_iter(["cmdline"]):
         flags = dict(each.partition("=")[::2] for each in process.info["cmdline"] or ())
         if flags.get("--gcs-address") == address and "--autoscaling-config" in flags:
-            return Path(process.cwd(), Path(flags["--autoscaling-config"]).expanduser())
+            config = Path(flags["--autoscaling-config"]).expanduser()
+            return config if config.is_absolute() else process.cwd() / config
     return None
 
 

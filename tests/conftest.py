@@ -41,6 +41,12 @@ def expected_dir():
     return shared_folder("expected")
 
 
+@pytest.fixture(autouse=True)
+def _figures(monkeypatch):
+    """Figures are drawn, which data can trip, but not rendered, which takes the time."""
+    monkeypatch.setattr("dashboards.page.rendered", lambda draw: draw() and {"svg": b""})
+
+
 @dataclass
 class Outcome:
     status: int

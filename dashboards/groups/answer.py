@@ -36,10 +36,15 @@ def _on_odds(odds: pd.DataFrame) -> str:
         )
     ]
     naive = int((tested["p_bonferroni"] < LEVEL).sum())
-    said += [f"Taking one person's ratings for independent would make it {naive}."] * (
+    said += [f"If one person's ratings were taken for independent, {naive} would."] * (
         naive > len(real)
     )
-    return " ".join([f"Differences beyond chance: {len(real)} of {len(tested)}.", *said])
+    return " ".join(
+        [
+            f"{len(real) or 'None'} of {counted(len(tested), 'comparison')} went beyond chance.",
+            *said,
+        ]
+    )
 
 
 def _on_classifiers(cells: pd.DataFrame) -> str:

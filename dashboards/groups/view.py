@@ -127,9 +127,9 @@ def _odds(run: Run) -> Iterator[Block]:
         draw = partial(
             forest, [*(rows["attribute"] + ": " + rows["level"])], panel, 1.0, ratios=True
         )
-        caption = (
-            f"The odds of a positive rating on “{question}”, against each attribute's reference."
-        )
+        against = ", ".join(rows["reference"].dropna().unique())
+        caption = f"The odds of a positive rating on “{question}”, with 95% intervals."
+        caption += f" The references are: {against}." * bool(against)
         yield Plot(f"odds-{number}", caption, draw)
     caption = (
         "With the other attributes held equal. Intervals and p allow for one person giving many "

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from perspectivist.errors import counted, listing, quote
+from perspectivist.errors import counted, quote
 from perspectivist.readers.numbers import plain_numbers
 
 # Numbers with no more values than this are codes of groups.
@@ -28,17 +28,20 @@ class Groups:
     Attributes:
         levels: Their level of each attribute; NaN where it is unknown or too small to show.
         traits: The attributes that are quantities. Their levels are the halves of the annotators.
+        hidden: The levels that are too small. Even their names may tell on someone.
         notes: What was left out, and why.
     """
 
     levels: pd.DataFrame
     traits: pd.DataFrame
+    hidden: tuple[str, ...]
     notes: tuple[str, ...]
 
     @classmethod
     def of(cls, attributes: pd.DataFrame, annotators: pd.Index, smallest: int) -> Self:
         attributes = attributes.reindex(annotators)
         traits, levels, notes = traits_of(attributes, _MOST_CODES + 1), {}, []
+        hidden: list[str] = []
         for name, values in attributes.items():
             found = _halves(traits[name]) if name in traits else values
             sizes = found.value_counts().sort_index()
@@ -50,17 +53,20 @@ class Groups:
                 )
                 continue
             levels[name] = found.where(found.isin(shown))
-            if len(hidden := sizes.index.difference(shown)):
+            if small := [f"{name} = {each}" for each in sizes.index.difference(shown)]:
+                hidden += small
                 notes.append(
-                    f"Levels of {quote(name)} with fewer than {smallest} annotators are hidden: "
-                    f"{listing(hidden)}."
+                    f"Of {quote(name)}, {counted(len(small), 'level')} with fewer than {smallest} "
+                    "annotators cannot be shown."
                 )
             if unknown := int(found.isna().sum()):
                 notes.append(
                     f"The attribute {quote(name)} is missing for {counted(unknown, 'annotator')}."
                 )
         table = pd.DataFrame(levels, annotators)
-        return cls(table, traits[traits.columns.intersection(table.columns)], tuple(notes))
+        return cls(
+            table, traits[traits.columns.intersection(table.columns)], tuple(hidden), tuple(notes)
+        )
 
     def members(self) -> dict[tuple[str, str], pd.Index]:
         """The annotators of each attribute and level."""

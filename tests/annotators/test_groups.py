@@ -201,7 +201,8 @@ def test_missing_annotators_and_a_level_of_two_are_named_and_hidden(
     quick = "--seeds", 1, "--algorithms", "bias" if command == "run" else "text-logistic"
     printed, found = analysed(command, rows.iloc[:, :3], "--attributes", attributes, *quick)
     assert "'side' is missing for 3 annotators" in printed
-    assert "fewer than 5 annotators are hidden: 'north'" in printed
+    assert "fewer than 5 annotators are hidden: 'side = north'" in printed
+    assert "north" not in (tmp_path / command / "report.html").read_text()
     assert len(found[table])
     assert not any("north" in set(each.get("level", ())) for each in found.values())
 

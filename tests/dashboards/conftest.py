@@ -6,6 +6,11 @@ from playwright.sync_api import sync_playwright
 from tests.conftest import lacking
 
 
+@pytest.fixture(autouse=True)
+def _figures():
+    """Here they are rendered too."""
+
+
 @pytest.fixture(scope="package")
 def browser():
     if not (chromium := shutil.which("chromium")):

@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboards import page
-
 
 def table(texts, people, rating):
     rng = np.random.default_rng(0)
@@ -43,9 +41,7 @@ COMMANDS = [
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_every_command_copes(name, cli, tmp_path, monkeypatch):
-    # Figures are drawn, which is where data can trip them, but not rendered, which takes the time.
-    monkeypatch.setattr(page, "rendered", lambda draw: draw() and {"svg": b""})
+def test_every_command_copes(name, cli, tmp_path):
     AWKWARD[name].to_csv(source := tmp_path / "ratings.csv", index=False)
     for number, command in enumerate(COMMANDS):
         outcome = cli(*command.split(), source, "--scale", "1:5", "--out", tmp_path / str(number))
