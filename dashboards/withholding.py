@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 TITLE = "What does sharing fewer ratings cost?"
 
+_FEW_PEOPLE = (
+    "With fewer than 20 annotators, a curve depends on which of their ratings happened to be kept, "
+    "and its interval does not show that. More --seeds even it out."
+)
 _METHOD = (
     "We cut a random fifth of the annotators down to k training ratings, refitted, rotated through "
     "the fifths, and compared each person's normalised squared error (Sivakumar et al. 2026) with "
@@ -38,6 +42,8 @@ def answer(run: Run) -> Iterator[Block]:
     labels = manifest.labels()
     yield Text("What does it cost a person not to be known to the model?", "heading")
     yield Points([f"{labels[d]}, {a}: {words}" for d, a, words in advice(curves)])
+    if (curves["clustered_by"] == "text").any():
+        yield Text(_FEW_PEOPLE, "notice")
 
 
 def details(run: Run) -> Iterator[Section]:

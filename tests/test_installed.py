@@ -37,3 +37,12 @@ def test_the_help_loads_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "pyarrow", "ray", "mlflow", "torch", "matplotlib"}
+
+
+def test_a_terminal_without_unicode_still_gets_the_findings():
+    command = sys.executable, "-m", "perspectivist", "analyze", ROOT / "tests/fixtures/run-format-1"
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert (
+        b"lowest test error"
+        in subprocess.run(command, env=ascii_only, check=True, capture_output=True).stdout
+    )

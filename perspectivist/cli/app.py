@@ -1,6 +1,7 @@
 """The commands, and the exit status."""
 
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -39,6 +40,9 @@ app.add_typer(datasets.app, name="datasets")
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, and exit with its status."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A terminal or a log that is not UTF-8 must not cost a finished run its summary.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="perspectivist")
     except (PerspectivistError, OSError) as error:

@@ -36,13 +36,13 @@ def _best(summary: Summary) -> str:
     leads = [each for each in summary.comparisons if each.better == name]
     if not leads:
         return said
-    doubtful = [each for each in leads if each.p_holm >= LEVEL or each.lead <= 0]
+    # It must beat every other at once, so these p-values need no adjustment.
+    doubtful = [each for each in leads if each.p >= LEVEL or each.lead <= 0]
     lead = (doubtful or leads)[0]
     rival = summary.algorithms[lead.worse]
     return (
         f"{said} Its lead over “{label(lead.worse, rival.variant)}”, {lead.lead:.0%} of the "
-        f"squared error, {'could be chance' if doubtful else 'is real'} (adjusted p = "
-        f"{lead.p_holm:.2g})."
+        f"squared error, {'could be chance' if doubtful else 'is real'} (p = {lead.p:.2g})."
     )
 
 
