@@ -1,4 +1,4 @@
-"""What each part of chorus is worth: its error without the part, on the development seeds."""
+"""What each part of chorus is worth: its error without the part, on a development seed."""
 
 from pathlib import Path
 from typing import get_args
@@ -15,7 +15,7 @@ from perspectivist.data.splits import FIXED_FIFTH, Scheme, split
 from perspectivist.evaluation.trial import evaluate
 
 
-def main(data: Path, seeds: int = 2) -> None:
+def main(data: Path, seeds: int = 1) -> None:
     """Print how much the error rises, on a test set of a fifth of the ratings."""
     rows = []
     for ratings in held_datasets(data):

@@ -74,7 +74,7 @@ def ratings(split: str = "crossfit", serial: bool = False) -> None:
             pd.DataFrame(columns).to_parquet(path := Path(folder, "simulated.parquet"))
             where = ["--serial"] * serial
             found.append(_measured(path, "--algorithms", "mean,bias", "--split", split, *where))
-        print(f"{count:,} ratings: {found[-1][0]:.0f} s, {found[-1][2]:.1f} GB", flush=True)
+        print(f"{count:,} ratings: {found[-1][0]:.0f} s, {found[-1][2]:.2f} GB", flush=True)
     print(f"{found[1][0] / found[0][0]:.1f}× the time")
 
 

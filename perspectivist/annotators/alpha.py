@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
 from perspectivist.arrays import FloatArray, IntArray
@@ -43,7 +44,7 @@ def _disagreements(
 ) -> Iterator[tuple[str, FloatArray, FloatArray]]:
     """The observed and the expected disagreement under each row of weights, times the ratings."""
 
-    def total(values: FloatArray) -> FloatArray:
+    def total(values: NDArray[np.floating]) -> FloatArray:
         return weights @ np.bincount(group, values)
 
     raters, count = np.bincount(item)[item], total(np.ones(len(item)))
@@ -59,6 +60,6 @@ def _disagreements(
         squares = np.subtract(total(values**2), total(values) ** 2 / count)
         yield (
             level,
-            total(np.asarray(gaps**2 * raters / (raters - 1))),
+            total(gaps**2 * raters / (raters - 1)),
             squares * count / (count - 1),
         )

@@ -90,7 +90,7 @@ def evaluate(
     """Fit on each fold's training ratings and predict its test pairs."""
     folds = condition.folds(split, seed) if condition else split.folds()
     fits = condition.fits if condition else split.scheme.folds
-    contexts, columns, shares = [], [], []
+    contexts, columns, shares, conduct = [], [], [], behaviour(split)
     for number, fold in enumerate(folds):
         contexts.append((place or Workplace()).context(seed, choice.slug, number, fits))
         answers = fit_and_ask(
@@ -100,9 +100,11 @@ def evaluate(
         shares += [] if answers.shares is None else [answers.shares.set_axis(fold.tested)]
     answered = pd.concat(columns).sort_index()
     rows = answered.index.to_numpy()
-    test = split.ratings.take(rows)
+    # On millions of ratings, each copy counts.
+    del columns, fold, answers
+    test = split.ratings if len(rows) == len(split.ratings) else split.ratings.take(rows)
 
-    errors = annotator_errors(test, answered["prediction"].to_numpy(), behaviour(split))
+    errors = annotator_errors(test, answered["prediction"].to_numpy(), conduct)
     metrics = trial_metrics(errors)
     if shares:
         metrics |= soft_label_metrics(test, pd.concat(shares).sort_index().fillna(0))

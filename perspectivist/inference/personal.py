@@ -112,7 +112,8 @@ def _between(
     Only people with enough ratings tell: with few, each is predicted from the others, so their
     errors rise and fall together. The floor keeps everyone's order when no difference shows.
     """
-    mean, variance, count = (each[count >= FEWEST_RATINGS] for each in (mean, variance, count))
+    enough = count >= FEWEST_RATINGS
+    mean, variance, count = mean[enough], variance[enough], count[enough]
     if len(count) < 2:
         return _LEAST_BETWEEN
     within = (count * variance).sum() / (count.sum() - len(count)) + 1e-30

@@ -76,8 +76,9 @@ def test_the_command_writes_curves_and_a_report_and_keeps_its_folder_apart(cli, 
     assert "counts of ratings" in cli("withhold", *study, "--kept", "-1").err
 
 
-def test_a_small_dense_panel_of_equal_annotators_shows_no_cost(data_dir, tmp_path):
-    """With strengths chosen on validation, one kept rating would seem to cost 67% here."""
+@pytest.mark.parametrize("algorithm", ["bias", "chorus"])
+def test_a_small_dense_panel_of_equal_annotators_shows_no_cost(algorithm, data_dir, tmp_path):
+    """A model that trusts one rating too much would find a cost here."""
     alike = shuffled(clean(perspectivist.load("hs-brexit", data_dir=data_dir), 0), 0)
-    curves = perspectivist.withhold(alike, out=tmp_path, algorithms="bias", kept=[1, 20])
+    curves = perspectivist.withhold(alike, out=tmp_path, algorithms=algorithm, kept=[1])
     assert curves.query("arm == 'anonymised'")["cost"].abs().max() < 0.02

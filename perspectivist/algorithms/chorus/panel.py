@@ -3,7 +3,7 @@
     opinion = offset[annotator] + slope[annotator] × value[text] + noise
 
 A rating only says between which cuts the opinion lay (an ordered probit model). Values are drawn
-toward the wording's guess, offsets toward 0, slopes toward 1 and noise toward everyone's, by
+toward the wording's guess, and offsets, slopes and noise toward the typical annotator's, by
 variances that are estimated too. Texts and annotators are updated in turn by expectation
 propagation (Minka 2001): each rating is weighed against what is known without it.
 """
@@ -18,6 +18,7 @@ from scipy.special import ndtr
 from perspectivist.arrays import FloatArray, IntArray
 
 _NOISE_PRIOR_RATINGS = 8
+_SWEEPS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,30 +71,24 @@ class PanelFit:
     """The state of a fit. Arrays with an entry for each rating leave that rating out."""
 
     def __init__(
-        self,
-        rows: Rows,
-        guess: FloatArray,
-        annotators: int,
-        without: Collection[str],
-        start: "PanelFit | None" = None,
+        self, rows: Rows, guess: FloatArray, annotators: int, without: Collection[str]
     ) -> None:
         self._rows, self._annotators, self._without = rows, annotators + 1, without
         self._design = np.column_stack([np.ones(len(guess) + 1), np.r_[guess, 0]])
-        self.priors: dict[str, float] = (
-            dict(start.priors)
-            if start
-            else {"value": 0.3, "offset": 0.15, "slope": 0.05, "noise": 0.5}
-        )
+        self._priors = {"value": 0.3, "offset": 0.15, "slope": 0.05, "noise": 0.5}
         if "slopes" in without:
-            self.priors["slope"] = 1e-9
+            self._priors["slope"] = 1e-9
+        self._typical = np.array([0.0, 1.0])
+        # One rating cannot tell a person's traits from their noise.
+        self._telling = np.bincount(rows.annotator, minlength=self._annotators) > 1
         zeros = np.zeros(len(rows.text))
         self.value, self._offset, self._slope = zeros, zeros, zeros + 1
-        self._value_variance = zeros + self.priors["value"]
-        self._trait_variance = zeros + self.priors["offset"]
-        self._noise = zeros + self.priors["noise"]
+        self._value_variance = zeros + self._priors["value"]
+        self._trait_variance = zeros + self._priors["offset"]
+        self._noise = zeros + self._priors["noise"]
 
-    def run(self, sweeps: int) -> Panel:
-        for _ in range(sweeps):
+    def run(self) -> Panel:
+        for _ in range(_SWEEPS):
             of_texts, of_annotators = self._update_texts(), self._update_annotators()
             noise = self._update_noise()
         return Panel(*of_texts, *of_annotators, noise)
@@ -112,7 +107,7 @@ class PanelFit:
         return sd * pull / learnt, learnt / variance
 
     def _update_texts(self) -> tuple[FloatArray, FloatArray, FloatArray]:
-        text, prior = self._rows.text, self.priors["value"]
+        text, prior = self._rows.text, self._priors["value"]
         residual, precision = self.evidence()
         weight = self._slope / (1 / precision - self._value_variance * self._slope**2)
         own = np.stack([weight * self._slope, weight * (residual + self._slope * self.value)])
@@ -124,7 +119,7 @@ class PanelFit:
         expected = self._design @ trend
         surprise = (pull - known * expected) * kept
         prior *= (surprise @ surprise + 1) / (known @ kept + 1)
-        prior = self.priors["value"] = float(np.clip(prior, 1e-3, 10))
+        prior = self._priors["value"] = float(np.clip(prior, 1e-3, 10))
 
         others_known, others_pull = sums[:, text] - own
         self._value_variance = 1 / (1 / prior + others_known)
@@ -143,29 +138,41 @@ class PanelFit:
         (self._offset, self._slope), variances = self._regress(sums[:, annotator] - own)
         self._trait_variance = _variance_from(variances, value, self._value_variance)
         traits, variances = self._regress(sums)
-        self._reestimate("offset", traits[0], variances[0], most=10)
+        self._reestimate(0, traits[0], variances[0], most=10)
         if "slopes" not in self._without:
-            self._reestimate("slope", traits[1] - 1, variances[1], most=0.3)
+            self._reestimate(1, traits[1], variances[1], most=0.3)
         return traits, variances
 
     def _regress(self, sums: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Offsets and slopes with their variances, from the sums of a weighted regression."""
         weight, value, square, gap, product = sums
-        weight, square = weight + 1 / self.priors["offset"], square + 1 / self.priors["slope"]
+        prior = 1 / np.array([self._priors["offset"], self._priors["slope"]])
+        weight, square = weight + prior[0], square + prior[1]
+        gap, product = (
+            gap + prior[0] * self._typical[0],
+            product + prior[1] * (self._typical[1] - 1),
+        )
         variances = np.stack([square, weight, -value]) / (weight * square - value**2)
         offset = variances[0] * gap + variances[2] * product
         return np.stack([offset, 1 + variances[2] * gap + variances[1] * product]), variances
 
-    def _reestimate(self, name: str, means: FloatArray, variances: FloatArray, most: float) -> None:
+    def _reestimate(
+        self, trait: int, means: FloatArray, variances: FloatArray, most: float
+    ) -> None:
         """MacKay's update, with one imagined annotator for when there are few."""
-        determined = np.sum(1 - variances / self.priors[name])
-        self.priors[name] = float(np.clip((means @ means + 0.1) / (determined + 1), 1e-3, most))
+        name, gaps = ("offset", "slope")[trait], means[self._telling] - self._typical[trait]
+        determined = 1 - variances[self._telling] / self._priors[name]
+        self._typical[trait] += (shift := gaps.sum() / (determined.sum() + 1))
+        gaps -= shift * determined
+        self._priors[name] = float(
+            np.clip((gaps @ gaps + 0.1) / (determined.sum() + 1), 1e-3, most)
+        )
 
     def _update_noise(self) -> FloatArray:
         residual, precision = self.evidence()
         share = self._noise * precision
         own = np.stack([(share * residual) ** 2, share])
-        level = self.priors["noise"] = float(np.clip(own[0].sum() / own[1].sum(), 0.02, 10))
+        level = self._priors["noise"] = float(np.clip(own[0].sum() / own[1].sum(), 0.02, 10))
         imagined = 1e12 if "noise" in self._without else _NOISE_PRIOR_RATINGS
         sums = _sums(self._rows.annotator, own, self._annotators)
         sums += np.array([[imagined * level], [imagined]])

@@ -18,7 +18,6 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import deal
 
 _FOLDS = 10
-_SWEEPS, _SWEEPS_IN_A_FOLD = 12, 6
 _MOST_HELD_OUT = 40_000
 _MOST_CALIBRATED_ON = 5000
 # As seen, without the text, without the annotator, and without either.
@@ -90,7 +89,7 @@ class _Teacher:
         self._without = without
         self._rows = Rows(train.texts.codes, train.annotators.codes, *ladder.bounds(train.values))
         self._places = (train.values - train.values.min()) / (np.ptp(train.values) or 1.0)
-        self._whole, self.knowledge = self._fit(np.arange(len(train)), _SWEEPS)
+        self.knowledge = self._fit(np.arange(len(train)))
 
     def out_of_fold(
         self, rng: np.random.Generator, progress: Callable[[float], None]
@@ -105,13 +104,13 @@ class _Teacher:
         found = []
         for number in range(folds):
             others = np.flatnonzero(fold != number)
-            fit = self._fit(others, _SWEEPS_IN_A_FOLD, self._whole) if len(others) else None
+            knowledge = self._fit(others) if len(others) else self.knowledge
             rows = rng.permutation(np.flatnonzero(fold == number))[:_MOST_HELD_OUT]
             again = rows[: max(len(rows) // 3, 100)]
             hidden = np.r_[np.zeros(len(rows), np.intp), 1 + np.arange(len(again)) % (_CASES - 1)]
             rows = np.r_[rows, again]
             asked = self._asked(rows, hidden, others)
-            reading = (fit[1] if fit else self.knowledge).read(asked, self._ladder)
+            reading = knowledge.read(asked, self._ladder)
             found.append((rows, case_of(asked.text, asked.annotator), *vars(reading).values()))
             progress((number + 1) / folds)
         rows, cases, *columns = (np.concatenate(each) for each in zip(*found, strict=True))
@@ -125,10 +124,8 @@ class _Teacher:
         )
         return Asked(*codes, described=self._described[text[rows]])  # type: ignore[misc]
 
-    def _fit(
-        self, kept: IntArray, sweeps: int, start: PanelFit | None = None
-    ) -> tuple[PanelFit, Knowledge]:
+    def _fit(self, kept: IntArray) -> Knowledge:
         rows, guess = self._rows.take(kept), self._described[:, 0].astype(np.float64)
-        fit = PanelFit(rows, guess, self._train.annotators.count, self._without, start)
-        panel, places = fit.run(sweeps), self._places[kept]
-        return fit, Knowledge.of(fit, panel, rows, places, self._described, self._without)
+        fit = PanelFit(rows, guess, self._train.annotators.count, self._without)
+        panel, places = fit.run(), self._places[kept]
+        return Knowledge.of(fit, panel, rows, places, self._described, self._without)

@@ -15,6 +15,7 @@ from perspectivist.arrays import FloatArray, IntArray
 
 _TASTE_STRENGTH = 10.0
 _TASTE_STEPS = 5
+_MOST_PRIOR_RATINGS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +75,8 @@ class Knowledge:
             of_each = partial(_by_annotator, rows.annotator, annotators, *fit.evidence())
             tastes = np.stack([of_each(topics), of_each(topics * fit.value[:, None])])
         habits = (
-            _habits(rows.text, len(panel.surplus), places),
-            _habits(rows.annotator, annotators, places),
+            _habits(rows.text, len(panel.surplus), places, 1.0),
+            _habits(rows.annotator, annotators, places, _prior_ratings(rows.annotator, places)),
         )
         return cls(panel, tastes, *(each * ("habits" not in without) for each in habits))
 
@@ -121,15 +122,26 @@ def _by_annotator(
     return conjugate_gradients(apply, targets.T, _TASTE_STEPS).T
 
 
-def _habits(codes: IntArray, groups: int, places: FloatArray) -> FloatArray:
-    """How little is known; then the mean, the spread and the use of either end, all shrunk."""
-    sizes = np.bincount(codes, minlength=groups) + 1
+def _habits(codes: IntArray, groups: int, places: FloatArray, prior: float) -> FloatArray:
+    """How little is known; then the mean, the spread and the use of either end.
+
+    Each is shrunk by `prior` imagined ratings that are like everyone's.
+    """
+    sizes = np.bincount(codes, minlength=groups) + prior
 
     def mean(values: FloatArray) -> FloatArray:
-        means: FloatArray = (np.bincount(codes, values, groups) + values.mean()) / sizes
+        means: FloatArray = (np.bincount(codes, values, groups) + prior * values.mean()) / sizes
         return means
 
     level = mean(places)
     spread = np.sqrt(np.maximum(mean(places**2) - level**2, 0))
     ends = (mean((places == end).astype(np.float64)) for end in (0, 1))
-    return np.column_stack([1 / np.sqrt(sizes), level, spread, *ends])
+    return np.column_stack([np.sqrt(prior / sizes), level, spread, *ends])
+
+
+def _prior_ratings(annotator: IntArray, places: FloatArray) -> float:
+    """The variance within annotators over that between them, from two ratings of one person."""
+    gaps, sizes = places - places.mean(), np.bincount(annotator)
+    products = np.bincount(annotator, gaps) ** 2 - np.bincount(annotator, gaps**2)
+    between = products.sum() / max(np.sum(sizes * (sizes - 1)), 1)
+    return float(np.clip(gaps.var() / max(between, 1e-12) - 1, 1, _MOST_PRIOR_RATINGS))
