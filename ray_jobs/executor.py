@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 from perspectivist.errors import InputError, quote
 from perspectivist.files import write_bytes
 from perspectivist.inference.calls import Calls
-from perspectivist.storage import Location, is_remote
+from perspectivist.storage import is_remote
 from perspectivist.study.execution import Executor, Observer
 from perspectivist.study.folder import RunFolder
 from perspectivist.study.shards import ShardJob
@@ -55,6 +55,7 @@ class RayExecutor(Executor):
         self._cpus = cpus
         self._declared = read_node_types(Path(cluster)) if cluster else None
         self._held = ExitStack()
+        self._here = Path.cwd()
         if cpus and self._address != "local":
             raise InputError("A running cluster has its own CPUs. Drop --cpus, or the address.")
 
@@ -62,6 +63,7 @@ class RayExecutor(Executor):
     def session(self, folder: RunFolder) -> Iterator[Observer]:
         with tracking(folder, self._tracking_uri) as tracker, chatter_to(folder.log), self._held:
             yield tracker
+            self._reenter()
             tracker.wait()
         if is_remote(folder.path):
             write_bytes(folder.file(folder.log.name), folder.log.read_bytes())
@@ -83,7 +85,12 @@ class RayExecutor(Executor):
         from ray_jobs.trials import run_trials
 
         attempts = _ATTEMPTS_HERE if self._address == "local" else _ATTEMPTS_ON_A_CLUSTER
-        run_trials(jobs, ended, self._cluster(), attempts)
+
+        def report(job: TrialJob) -> None:
+            self._reenter()
+            ended(job)
+
+        run_trials(jobs, report, self._cluster(), attempts)
 
     def gather(self, calls: Calls) -> list[Any]:
         self._connect()
@@ -97,7 +104,16 @@ class RayExecutor(Executor):
             return Cluster(connected_node_types())
         return Cluster(self._declared)
 
+    def _reenter(self) -> None:
+        """A node that shares this disk unpacks a job's code anew, and so deletes our folder."""
+        try:
+            Path.cwd()
+        except FileNotFoundError:
+            with suppress(OSError):
+                os.chdir(self._here)
+
     def _connect(self) -> None:
+        self._reenter()
         if "ray" in sys.modules and sys.modules["ray"].is_initialized():
             return
         local = self._address == "local"
@@ -116,15 +132,11 @@ def known_cluster(executor: Executor) -> Cluster | None:
 
 def require_lasting(folder: RunFolder) -> None:
     """Refuse a folder within a job's own copy of the code, which is deleted with the job."""
-    if _is_in_a_jobs_copy(folder.path):
+    if {"runtime_resources", "working_dir_files"} <= set(folder.path.parts):
         raise InputError(
             "A job runs in a temporary copy of your folder, so results there would be lost. Give "
             "--out as s3://BUCKET/FOLDER, or as the absolute path of a shared mount."
         )
-
-
-def _is_in_a_jobs_copy(path: Location) -> bool:
-    return {"runtime_resources", "working_dir_files"} <= set(path.parts)
 
 
 @contextmanager
@@ -141,6 +153,4 @@ def _joined(address: str) -> Iterator[None]:
     try:
         yield
     finally:
-        # Ray deletes a job's copy of the code when its driver leaves, and the report needs it.
-        if not _is_in_a_jobs_copy(Path.cwd()):
-            ray.shutdown()
+        ray.shutdown()

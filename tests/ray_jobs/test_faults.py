@@ -57,12 +57,14 @@ def test_files_are_cut_short(study):
     study.assert_undisturbed(study.run(), redone=1)
 
 
+@pytest.mark.slow
 def test_the_study_grows(study):
     study.run()
     study.algorithms, study.seeds = f"{study.algorithms},bias", 7
     study.assert_undisturbed(study.run())
 
 
+@pytest.mark.slow
 def test_the_input_changes(study):
     study.run()
     panel_file(study.source, seed=1)
@@ -70,6 +72,7 @@ def test_the_input_changes(study):
     assert len(list(study.out.glob("superseded/trials/*"))) == 5
 
 
+@pytest.mark.slow
 def test_mlflow_is_unreachable_and_catches_up_later(study, caplog):
     (port,) = free_ports(1)
     uri = f"http://127.0.0.1:{port}"

@@ -47,6 +47,7 @@ def test_each_trial_is_one_child_however_often_the_run_is_repeated(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_the_database_is_rebuilt_from_the_run_folder(tmp_path):
     study = Study(tmp_path)
     study.run()
