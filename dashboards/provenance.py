@@ -10,8 +10,7 @@ from perspectivist.study.manifest import Manifest
 
 def provenance(manifest: Manifest) -> Iterator[Block]:
     """The datasets of a run, and the trials that are not in its results."""
-    seed = manifest.config["seed"]
-    datasets = [each for each in manifest.datasets if each.seed == seed]
+    seed, datasets = manifest.config["seed"], manifest.first_datasets()
     counts = dict.fromkeys(["Texts", "Annotators", "Ratings", "Tested"], COUNT)
     yield Table.of(
         "datasets",

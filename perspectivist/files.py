@@ -14,7 +14,13 @@ import pyarrow.parquet as pq
 from perspectivist.storage import Location, is_remote
 
 UNFINISHED = ".*.unfinished"
-LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", ".gitkeep"}
+
+_LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", ".gitkeep"}
+
+
+def contents(folder: Location) -> list[str]:
+    """The sorted names in a folder, but for those that file managers leave."""
+    return sorted({each.name for each in folder.iterdir()} - _LEFT_BY_FILE_MANAGERS)
 
 
 @contextmanager

@@ -4,8 +4,15 @@ from zlib import crc32
 
 import numpy as np
 
+from perspectivist.arrays import IntArray
+
 
 def generator(seed: int, *purpose: str | int) -> np.random.Generator:
     """An independent stream for one purpose, so that no step's draws shift another's."""
     spawn_key = [crc32(str(part).encode()) for part in purpose]
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=spawn_key))
+
+
+def resampled_counts(units: int, draws: int, rng: np.random.Generator) -> IntArray:
+    """How often each bootstrap draw takes each unit, of shape (draws, units)."""
+    return rng.multinomial(units, np.full(units, 1 / units), draws)

@@ -35,8 +35,7 @@ _TERMS = (
 
 def setup(manifest: Manifest) -> str:
     """The sentences on the data, the algorithms and the split, which every experiment needs."""
-    config = manifest.config
-    first = [each for each in manifest.datasets if each.seed == config["seed"]]
+    config, first = manifest.config, manifest.first_datasets()
     named = f"{len(first)} datasets" if len(first) > 3 else ", ".join(each.label for each in first)
     split = _SPLITS[config["split"]].format(known=counted(config.get("known") or 0, "rating"))
     return (

@@ -32,8 +32,7 @@ def details(
 ) -> Iterator[Section]:
     """The sections between the answer and the account of the data."""
     folder, people = RunFolder(run.path), people_of(run, summary)
-    first = [each for each in manifest.datasets if each.seed == manifest.config["seed"]]
-    splits = [read_shard(folder.part(RATINGS, each.key)) for each in first]
+    splits = [read_shard(folder.part(RATINGS, each.key)) for each in manifest.first_datasets()]
     name = naming(run.path, people["annotator"], manifest.run_id, real_names=real_names)
     compared = algorithms(summary, manifest, run.annotator_errors)
     yield from section("algorithms", "Which model predicts best?", compared)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.seeds import resampled_counts
 
 _DRAWS = 2000
 # Items are drawn in groups, so that the cost does not grow with their number.
@@ -27,7 +28,7 @@ def krippendorff_alpha(rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataF
         item = pd.factorize(rows["item"], sort=True)[0]
         group = (rng.permutation(item.max() + 1) % _MOST_GROUPS)[item]
         groups = group.max() + 1
-        draws = rng.multinomial(groups, np.full(groups, 1 / groups), _DRAWS)
+        draws = resampled_counts(groups, _DRAWS, rng)
         weights = np.vstack([np.ones(groups), draws])
         for level, observed, expected in _disagreements(rows["rating"], item, group, weights):
             alpha, *resampled = 1 - observed / np.where(expected > 1e-9, expected, np.nan)

@@ -22,13 +22,13 @@ def back_saturation(every: pd.DataFrame) -> "pd.Series[float]":
     return pd.concat(terms, axis=1).sum(axis=1, skipna=False).where(is_placed)
 
 
-def repeat_pairs(answers: Answers) -> pd.DataFrame:
+def repeat_pairs(answers: Answers, saturation: "pd.Series[float]") -> pd.DataFrame:
     """Each annotator's first and second rating of one wording, unless either is no decision.
 
     `change` and `saturation_change` are NaN where their order is unknown, and `same_day` where
-    there are no dates.
+    there are no dates. `saturation` is the `back_saturation` of every answer.
     """
-    rows = answers.every.assign(saturation=back_saturation(answers.every))
+    rows = answers.every.assign(saturation=saturation)
     turn, key = rows.groupby(["annotator", "text"]).cumcount(), ["annotator", "text"]
     first, second = (rows[turn == n][[*key, "rating", "time", "saturation"]] for n in (0, 1))
     both = first.merge(second, on=key, suffixes=("", "_2")).dropna(subset=["rating", "rating_2"])

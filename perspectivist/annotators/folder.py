@@ -8,7 +8,7 @@ import pandas as pd
 
 from perspectivist.annotators.profile import TABLES
 from perspectivist.errors import InputError, listing
-from perspectivist.files import LEFT_BY_FILE_MANAGERS, write_frame, write_text
+from perspectivist.files import contents, write_frame, write_text
 from perspectivist.storage import Location, require_reachable
 
 _ABOUT = "about.json"
@@ -33,7 +33,7 @@ def identity(folder: Location) -> str:
             return f"{int(about['id'], 16):032x}"
     except (OSError, ValueError, KeyError, TypeError):
         pass
-    if names := sorted({each.name for each in folder.iterdir()} - LEFT_BY_FILE_MANAGERS):
+    if names := contents(folder):
         raise InputError(
             f"{folder} holds {listing(names)}. Nothing was changed. "
             "Give --out a new or empty folder."

@@ -106,12 +106,11 @@ def _pairs(answers: Answers, people: pd.DataFrame, tables: Tables) -> dict[str, 
 
 def _repeats(answers: Answers, tables: Tables) -> tuple[pd.DataFrame, dict[str, float]]:
     """Agreement with oneself: by annotator, and for everyone together."""
-    name, pairs = answers.name, consistency.repeat_pairs(answers)
+    name, saturation = answers.name, consistency.back_saturation(answers.every)
+    pairs = consistency.repeat_pairs(answers, saturation)
     agreeing = consistency.agreements(pairs, answers).add_prefix("self_")
-    saturation = answers.every.assign(back_saturation=consistency.back_saturation(answers.every))
-    known = saturation[["item", "annotator", "rating", "back_saturation"]].dropna(
-        subset="back_saturation"
-    )
+    rows = answers.every[["item", "annotator", "rating"]]
+    known = rows.assign(back_saturation=saturation).dropna(subset="back_saturation")
     tables.add("repeats", pairs, name)
     tables.add("back_saturation", known, name)
     tables.add("repeats_by_day", by_day := consistency.changes_by_day(pairs), name)

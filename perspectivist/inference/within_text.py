@@ -18,7 +18,7 @@ from perspectivist.inference.design import HYPOTHESES, invert
 from perspectivist.inference.halves import FEWEST_TEXTS, Fit, Half
 from perspectivist.inference.regression import NO_VARIANCE, estimates
 from perspectivist.inference.summary import NO_BOOTSTRAP, Regression, Tests
-from perspectivist.seeds import generator
+from perspectivist.seeds import generator, resampled_counts
 
 METHOD = "within-text"
 
@@ -49,8 +49,7 @@ class _Part:
 
     def draws(self, rng: np.random.Generator) -> FloatArray:
         """The coefficients on resampled texts, each column sorted."""
-        groups = len(self.fit.moments)
-        counts = rng.multinomial(groups, np.full(groups, 1 / groups), DRAWS)
+        counts = resampled_counts(len(self.fit.moments), DRAWS, rng)
         inverse, _ = invert(np.tensordot(counts, self.fit.moments, 1), self.fit.rows)
         products = counts @ (self.fit.products @ self.weights)
         return np.sort(np.einsum("dij,dj->di", inverse, products), axis=0)
@@ -158,8 +157,7 @@ def _sd(draws: FloatArray) -> float:
 
 def _family_draws(parts: Sequence[_Part], seed: int) -> FloatArray:
     families = _by_family(parts)
-    chances = np.full(len(families), 1 / len(families))
-    counts = generator(seed, "bootstrap").multinomial(len(families), chances, DRAWS)
+    counts = resampled_counts(len(families), DRAWS, generator(seed, "bootstrap"))
     sums = counts @ [_sum(each, lambda part: part.coefficients) for each in families]
     shares = counts @ [np.nan_to_num(_total(each)) for each in families]
     draws: FloatArray = sums / np.where(shares > 0, shares, np.nan)

@@ -17,7 +17,7 @@ from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
 from perspectivist.algorithms.chorus.parameters import Parameters
 from perspectivist.data.origin import Origin
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.files import LEFT_BY_FILE_MANAGERS, write_frame
+from perspectivist.files import contents, write_frame
 from perspectivist.records import Record
 
 FORMAT = "perspectivist-model"
@@ -58,10 +58,10 @@ def require_free(path: Path) -> None:
         return
     if not path.is_dir():
         raise InputError(f"{path} is a file, and a model is a folder. Give a new or empty one.")
-    names = {each.name for each in path.iterdir()} - LEFT_BY_FILE_MANAGERS
-    if names and (names - {_ABOUT, *_DATA} or not _header(path)):
+    names = contents(path)
+    if names and (set(names) - {_ABOUT, *_DATA} or not _header(path)):
         raise InputError(
-            f"{path} holds {listing(sorted(names))}, and not just a model. Nothing was changed. "
+            f"{path} holds {listing(names)}, and not just a model. Nothing was changed. "
             "Give a new or empty folder."
         )
 

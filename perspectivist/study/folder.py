@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.files import LEFT_BY_FILE_MANAGERS, UNFINISHED, write_text
+from perspectivist.files import UNFINISHED, contents, write_text
 from perspectivist.storage import Location, cache_root, locate, move, require_reachable
 from perspectivist.study.locking import LOCK, locked
 from perspectivist.study.manifest import FORMAT, FORMAT_VERSION, MAIN_JOB, Manifest
@@ -102,7 +102,7 @@ class RunFolder:
             )
         if manifest or not self.path.exists() or (self.path / LOCK).exists():
             return
-        if names := sorted({each.name for each in self.path.iterdir()} - LEFT_BY_FILE_MANAGERS):
+        if names := contents(self.path):
             raise InputError(
                 f"{self.path} is not a run, and holds {listing(names)}. Nothing was changed. "
                 "Give --out a new or empty folder."

@@ -95,12 +95,11 @@ class CompareGroups(Experiment):
         return tables.files()
 
     def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> None:
-        calls, about = [], []
+        calls, about, done = [], [], manifest.with_status("done")
         for dataset, (answers, groups) in self._questions.items():
+            scoring = group_rounds.Scoring.of(answers, groups, self._smallest)
             for algorithm in manifest.algorithms():
-                done = manifest.with_status("done")
                 if trials := [t for t in done if (t.dataset, t.algorithm) == (dataset, algorithm)]:
-                    scoring = group_rounds.Scoring.of(answers, groups, self._smallest)
                     calls.append(partial(scoring.tables, folder, trials))
                     about.append({"question": answers.name, "algorithm": algorithm})
         found = gather(calls)

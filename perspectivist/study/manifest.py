@@ -128,6 +128,10 @@ class Manifest(Record):
         skipped = self.with_status("skipped")
         return {each.dataset: each.reason or "" for each in skipped if each.dataset not in names}
 
+    def first_datasets(self) -> list[DatasetRecord]:
+        """Each dataset once, as it was under the first seed."""
+        return [each for each in self.datasets if each.seed == self.config["seed"]]
+
     def skipped_algorithms(self) -> dict[str, list[str]]:
         """The algorithms that were skipped on datasets that are there, by reason."""
         names, skipped = self.labels(), self.with_status("skipped")
