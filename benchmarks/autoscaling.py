@@ -19,10 +19,10 @@ import yaml
 import perspectivist
 from benchmarks.paper_sizes import paper_trials
 from perspectivist.data.simulate import simulate_panel
+from perspectivist.runs.trials import Trial
 from perspectivist.study.result import records_of
-from perspectivist.study.work import Trial
+from ray_jobs.cluster import Cluster
 from ray_jobs.nodes import read_node_types
-from ray_jobs.resources import Cluster
 from tests.servers import Head, ray_head, until
 
 _SMALLEST_PANEL = 20

@@ -8,7 +8,7 @@ from scipy.stats import gmean
 import perspectivist
 from benchmarks.held import held_datasets
 from perspectivist.inference.comparison import dataset_nmse
-from perspectivist.inference.hypotheses import interval
+from perspectivist.reporting.findings import interval
 
 
 def main(data: Path, out: Path = Path("runs/benchmarks/chorus")) -> None:

@@ -3,7 +3,7 @@
 from perspectivist.algorithms.protocol import Size
 from perspectivist.algorithms.registry import IN_PAPER, choose
 from perspectivist.catalog.registry import DATASETS
-from perspectivist.study.work import Trial
+from perspectivist.runs.trials import Trial
 
 
 def paper_trials() -> list[Trial]:

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from dashboards.document import NOTHING, Table
+from perspectivist.reporting.blocks import NOTHING, Table
 
 # What makes a spreadsheet run a cell as a formula.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"

@@ -11,13 +11,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from dashboards.document import Plot, Roster, Section, Table
 from dashboards.exports import as_csv, as_latex
-from dashboards.plotting import rendered
+from dashboards.figures import rendered
 from dashboards.roster import PAGE, embedded
-from perspectivist.files import write_bytes, write_text
-from perspectivist.storage import Location
-from perspectivist.study.folder import REPORT
+from perspectivist.io.files import write_bytes, write_text
+from perspectivist.io.paths import Location
+from perspectivist.reporting.blocks import Plot, Roster, Section, Table
+from perspectivist.runs.folder import REPORT
 
 _EXPORTED = ".exported.json"
 _MOST_ROWS_SHOWN = 300

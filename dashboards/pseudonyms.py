@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 
 from dashboards.exports import as_csv
-from perspectivist.files import write_text
+from perspectivist.io.files import write_text
+from perspectivist.io.paths import Location
 from perspectivist.seeds import generator
-from perspectivist.storage import Location
 
 KEY = "pseudonyms.csv"
 

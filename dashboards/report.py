@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-from dashboards import withholding
-from dashboards.document import Block, Points, Section, Text, section
-from dashboards.groups import view as groups
 from dashboards.page import write_page
-from dashboards.provenance import provenance, simulation_notice
 from dashboards.pseudonyms import KEY
-from dashboards.study import view
-from dashboards.study.answer import answer
-from dashboards.study.methods import methods
-from perspectivist.storage import Location
-from perspectivist.study.folder import REPORT
-from perspectivist.study.manifest import Manifest
+from perspectivist.experiments.errors import report as view
+from perspectivist.experiments.errors.report import answer, methods
+from perspectivist.experiments.groups import report as groups
+from perspectivist.experiments.withholding import report as withholding
+from perspectivist.io.paths import Location
+from perspectivist.reporting.blocks import Block, Points, Section, Text, section
+from perspectivist.reporting.provenance import provenance, simulation_notice
+from perspectivist.runs.folder import REPORT
+from perspectivist.runs.manifest import Manifest
 from perspectivist.study.result import Run, records_of, table_of
 
 # Each has a `TITLE`, and gives a run's `answer`, `details` and `methods`.

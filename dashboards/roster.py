@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from dashboards.document import Roster
+from perspectivist.reporting.blocks import Roster
 
 PAGE = 25
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from perspectivist.errors import InputError, PerspectivistError
 
 if TYPE_CHECKING:
+    from perspectivist.api import run, withhold
     from perspectivist.catalog.loading import load
     from perspectivist.data.ratings import Ratings
     from perspectivist.prediction.model import Model, fit, load_model
     from perspectivist.readers.api import read, read_all
-    from perspectivist.study.api import run, withhold
     from perspectivist.study.result import Run, open_run
 
 __all__ = [
@@ -43,8 +43,8 @@ _HOMES = {
     "open_run": "study.result",
     "read": "readers.api",
     "read_all": "readers.api",
-    "run": "study.api",
-    "withhold": "study.api",
+    "run": "api",
+    "withhold": "api",
 }
 
 

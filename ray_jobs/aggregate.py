@@ -5,7 +5,7 @@ from typing import Any
 
 import ray
 
-from perspectivist.inference.calls import Calls
+from perspectivist.tasks import Calls
 
 
 @ray.remote(num_cpus=1)

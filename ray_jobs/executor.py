@@ -10,19 +10,18 @@ from typing import Any
 import pyarrow as pa
 
 from perspectivist.errors import InputError, quote
-from perspectivist.files import write_bytes
-from perspectivist.inference.calls import Calls
-from perspectivist.storage import is_remote
-from perspectivist.study.execution import Executor, Observer
-from perspectivist.study.folder import RunFolder
-from perspectivist.study.shards import ShardJob
-from perspectivist.study.trials import TrialJob
-from perspectivist.study.work import Trial
-from ray_jobs.chatter import chatter_to
+from perspectivist.io.files import write_bytes
+from perspectivist.io.paths import is_remote
+from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.shards import ShardJob
+from perspectivist.runs.trials import Trial, TrialJob
+from perspectivist.study.executor import Executor, Observer
+from perspectivist.tasks import Calls
+from ray_jobs.cluster import Cluster
 from ray_jobs.local import local_ray
 from ray_jobs.nodes import connected_node_types, read_node_types
-from ray_jobs.resources import Cluster
-from ray_jobs.tracking import tracking
+from ray_jobs.process import chatter_to
+from ray_jobs.tracking.tracker import tracking
 
 # How often a trial may lose its worker. Rented nodes are taken away now and then.
 _ATTEMPTS_ON_A_CLUSTER, _ATTEMPTS_HERE = 6, 2

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from perspectivist.errors import PerspectivistError
-from ray_jobs.environment import environment
+from ray_jobs.process import environment
 
 _ON_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
 PRIVATE = {

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pyarrow as pa
 import ray.data
 
-from perspectivist.study.parts import constant
-from perspectivist.study.shards import ShardJob
+from perspectivist.runs.parts import constant
+from perspectivist.runs.shards import ShardJob
 
 _DATASET = "dataset"
 

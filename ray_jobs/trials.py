@@ -1,7 +1,10 @@
 """Scheduling trials with Ray Tune."""
 
+import gc
+import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -9,12 +12,12 @@ from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
-from perspectivist.storage import is_storage_fault, storage_fault
-from perspectivist.study.trials import TrialJob
-from ray_jobs.devices import allotted
-from ray_jobs.environment import environment
-from ray_jobs.resources import Cluster
-from ray_jobs.waiting import Waiting
+from perspectivist.io.paths import is_storage_fault, storage_fault
+from perspectivist.runs.trials import TrialJob
+from perspectivist.study.executor import best_device
+from ray_jobs.cluster import Cluster
+from ray_jobs.process import environment
+from ray_jobs.trial_queue import Waiting
 
 # The run folder is the record, so Tune need keep none of its own.
 _LEAN = {
@@ -165,3 +168,27 @@ class _Reporter(tune.Callback, tune.Stopper):
         reason = f"Its worker failed {self._attempts} times: {last_line}"
         job.end("failed", reason, traceback=str(error))
         return True
+
+
+# The rest of a share is for CUDA's own context, which PyTorch does not count.
+_USABLE = 0.92
+
+
+@contextmanager
+def allotted(share: float, *, wants_gpu: bool) -> Iterator[str]:
+    """Yield the device, with its memory capped: Ray's fractions only decide who is admitted."""
+    if not share:
+        # A CPU trial can see its node's GPUs, and must not use them. Ray does not schedule Apple's.
+        yield best_device() if sys.platform == "darwin" and wants_gpu else "cpu"
+        return
+    import torch
+
+    if share < 1 and torch.cuda.is_available():
+        torch.cuda.set_per_process_memory_fraction(share * _USABLE)
+    try:
+        yield "cuda"
+    finally:
+        # The actor lives on, and must hand the next trial an empty share.
+        if torch.cuda.is_initialized():
+            gc.collect()
+            torch.cuda.empty_cache()

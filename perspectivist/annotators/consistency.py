@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators.answers import Answers
+from perspectivist.annotators.responses import Responses
 from perspectivist.data.levels import levels_between
 
 _WEIGHTS = (3, 2, 1, 1, 1)
@@ -22,7 +22,7 @@ def back_saturation(every: pd.DataFrame) -> "pd.Series[float]":
     return pd.concat(terms, axis=1).sum(axis=1, skipna=False).where(is_placed)
 
 
-def repeat_pairs(answers: Answers, saturation: "pd.Series[float]") -> pd.DataFrame:
+def repeat_pairs(answers: Responses, saturation: "pd.Series[float]") -> pd.DataFrame:
     """Each annotator's first and second rating of one wording, unless either is no decision.
 
     `change` and `saturation_change` are NaN where their order is unknown, and `same_day` where
@@ -44,7 +44,7 @@ def repeat_pairs(answers: Answers, saturation: "pd.Series[float]") -> pd.DataFra
     )
 
 
-def agreements(pairs: pd.DataFrame, answers: Answers) -> pd.DataFrame:
+def agreements(pairs: pd.DataFrame, answers: Responses) -> pd.DataFrame:
     """For each pair of repeats, whether it agrees: strictly, or softly within one step.
 
     The `nonzero` versions are NaN where both are the scale's lowest point. Soft agreement needs

@@ -9,7 +9,7 @@ from pathlib import Path
 from perspectivist.catalog.declarations import Corpus
 from perspectivist.catalog.sources import File
 from perspectivist.errors import InputError
-from perspectivist.storage import (
+from perspectivist.io.paths import (
     Location,
     cache_root,
     is_address,

@@ -20,7 +20,7 @@ from shutil import copyfileobj
 from typing import IO, cast
 
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.files import replacing
+from perspectivist.io.files import replacing
 
 MOST_UNPACKED_BYTES = 2 << 30
 MOST_MEMBERS = 10_000

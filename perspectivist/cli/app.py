@@ -5,7 +5,7 @@ from io import TextIOWrapper
 
 import typer
 
-from perspectivist.cli import datasets, files, models, people, results, run
+from perspectivist.cli import analyses, datasets, files, models, results
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
 
@@ -20,14 +20,14 @@ def _about() -> None:
 
 
 for command in (
-    run.run,
+    analyses.run,
     files.inspect,
     files.convert,
     models.fit,
     models.predict,
-    run.withhold,
-    people.annotators,
-    people.groups,
+    analyses.withhold,
+    analyses.annotators,
+    analyses.groups,
     results.analyze,
     results.score,
     results.report,

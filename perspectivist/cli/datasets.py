@@ -8,7 +8,7 @@ import typer
 from perspectivist.cli.console import AsJson, err, print_json, print_table, say
 from perspectivist.cli.files import ParquetOut
 from perspectivist.errors import InputError
-from perspectivist.storage import Location
+from perspectivist.io.paths import Location
 
 if TYPE_CHECKING:
     from perspectivist.catalog.declarations import Corpus, Dataset

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from dashboards.document import Block, Points, Table, Text
-from dashboards.provenance import failures, skipped_algorithms
 from dashboards.report import brief, reservations
-from dashboards.study import view
 from perspectivist.cli.console import err, print_table, say
+from perspectivist.experiments.errors import report as view
 from perspectivist.inference.summary import Summary
-from perspectivist.study.folder import REPORT
+from perspectivist.reporting.blocks import Block, Points, Table, Text
+from perspectivist.reporting.provenance import failures, skipped_algorithms
+from perspectivist.runs.folder import REPORT
 from perspectivist.study.result import Run, records_of
 
 

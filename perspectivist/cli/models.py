@@ -7,8 +7,7 @@ import typer
 
 from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
-from perspectivist.cli.files import ParquetOut
-from perspectivist.cli.reading import with_reading_options
+from perspectivist.cli.files import ParquetOut, with_reading_options
 from perspectivist.cli.receipt import print_receipt
 from perspectivist.errors import InputError, counted, listing
 from perspectivist.readers.options import ReadOptions
@@ -65,7 +64,7 @@ def predict(
     item: Column = None,
 ) -> None:
     """Predict each pair's rating, with a 90% interval."""
-    from perspectivist.files import write_frame
+    from perspectivist.io.files import write_frame
     from perspectivist.prediction.model import load_model
     from perspectivist.readers.converting import require_parquet
 

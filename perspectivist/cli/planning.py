@@ -10,10 +10,10 @@ from perspectivist.cli.console import print_table, say
 from perspectivist.data.origin import Origin
 from perspectivist.errors import by_reason, counted, listing
 from perspectivist.inference.summary import label
+from perspectivist.runs.trials import Trial
 from perspectivist.study.plan import Plan
-from perspectivist.study.work import Trial
+from ray_jobs.cluster import Cluster, Shape
 from ray_jobs.nodes import CARD_SIZE, NodeType
-from ray_jobs.resources import Cluster, Shape
 
 _WORTH_SAYING_SECONDS = 30
 _ASSUMED = Cluster([NodeType("assumed", {"CPU": 1024, "GPU": 1, f"{CARD_SIZE}80": 1})])

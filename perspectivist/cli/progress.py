@@ -10,11 +10,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from perspectivist.cli.console import say
 from perspectivist.errors import counted, printable
-from perspectivist.study.execution import Observer
-from perspectivist.study.folder import RunFolder
-from perspectivist.study.manifest import Manifest, TrialRecord
+from perspectivist.runs.checkpoints import progress_of
+from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.manifest import Manifest, TrialRecord
+from perspectivist.study.executor import Observer
 from perspectivist.study.plan import Plan
-from perspectivist.study.workspace import progress_of
 
 _LINES_IN_A_LOG = 10
 _SECONDS_BETWEEN_LINES = 120

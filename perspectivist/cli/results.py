@@ -24,7 +24,7 @@ def analyze(
 ) -> None:
     """Fit the regression and its checks on per-annotator errors."""
     from perspectivist.cli.findings import print_summary
-    from perspectivist.study.reanalysis import reanalyse
+    from perspectivist.experiments.errors.from_table import reanalyse
 
     summary = reanalyse(table, seed)
     if as_json:
@@ -46,9 +46,8 @@ def ui(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 0,
 ) -> None:
     """Compare a run's trials in MLflow, served on this machine alone until you press Ctrl-C."""
-    from dashboards.mlflow_views import MOST_COMPARED, comparison, trial_table
     from perspectivist.study.result import open_run
-    from ray_jobs.mlflow_server import serving
+    from ray_jobs.tracking.server import MOST_COMPARED, comparison, serving, trial_table
 
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
@@ -72,7 +71,7 @@ def score(
     """Add predictions that were made elsewhere to a run."""
     from dashboards.report import write_report
     from perspectivist.cli.findings import print_run
-    from perspectivist.study import outside
+    from perspectivist.experiments.errors import scoring as outside
 
     result = outside.score(run, predictions, name)
     write_report(result)

@@ -18,8 +18,8 @@ from perspectivist.study.study_file import read_study
 
 if TYPE_CHECKING:
     from perspectivist.data.ratings import Ratings
-    from perspectivist.study.execution import Executor
-    from perspectivist.study.experiment import Experiment
+    from perspectivist.study.analysis import Experiment
+    from perspectivist.study.executor import Executor
 
 TRIAL_FAILED = 1
 REAL_NAMES = "Show annotators' own ids in the report, not pseudonyms."
@@ -62,13 +62,13 @@ def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str
 def carry_out(experiment: Experiment, settings: Settings, given: Sequence[Ratings] = ()) -> None:
     """Plan, run, report and print. `given` are datasets that were read already."""
     from dashboards.report import is_current, write_report
+    from perspectivist.api import plan_study
     from perspectivist.cli.findings import print_run
     from perspectivist.cli.planning import print_plan, print_shapes
     from perspectivist.cli.progress import showing_progress
-    from perspectivist.storage import told_plainly
-    from perspectivist.study.api import plan_study
-    from perspectivist.study.folder import RunFolder
-    from perspectivist.study.runner import done_already, execute
+    from perspectivist.io.paths import told_plainly
+    from perspectivist.runs.folder import RunFolder
+    from perspectivist.study.pipeline import done_already, execute
     from ray_jobs.executor import known_cluster, require_lasting
 
     executor = _executor(settings)
@@ -98,7 +98,7 @@ def carry_out(experiment: Experiment, settings: Settings, given: Sequence[Rating
 
 
 def _executor(settings: Settings) -> Executor:
-    from perspectivist.study.execution import Executor
+    from perspectivist.study.executor import Executor
     from ray_jobs import RayExecutor
 
     where = {

@@ -15,13 +15,13 @@ from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import PerspectivistError
-from perspectivist.evaluation.soft_labels import checked
+from perspectivist.evaluation.metrics import checked
 
 OPTIONAL = ("blind", "lower", "upper")
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class Predictions:
     """What a model said of some pairs.
 
     Attributes:
@@ -33,8 +33,8 @@ class Answers:
     shares: pd.DataFrame | None
 
 
-def fit_and_ask(choice: Choice, train: Ratings, pairs: Pairs, context: Context) -> Answers:
-    """Fit a new model, which never sees the pairs' ratings. Answers are clipped to the scale."""
+def fit_and_ask(choice: Choice, train: Ratings, pairs: Pairs, context: Context) -> Predictions:
+    """Fit a new model and predict the pairs, whose ratings it never sees. Clips to the scale."""
     model: Any = choice.build()
     scale, unseen = train.scale, _unseen(pairs, train)
     with one_order_of_sums(context.threads):
@@ -47,7 +47,9 @@ def fit_and_ask(choice: Choice, train: Ratings, pairs: Pairs, context: Context) 
                 found[name] = _finite(bound, pairs, "predict_interval")
         has_distributions = hasattr(model, "distribution")
         shares = checked(model.distribution(pairs), len(pairs)) if has_distributions else None
-    return Answers(pd.DataFrame(found).clip(scale.low, scale.high).assign(unseen=unseen), shares)
+    return Predictions(
+        pd.DataFrame(found).clip(scale.low, scale.high).assign(unseen=unseen), shares
+    )
 
 
 def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:

@@ -13,8 +13,12 @@ from perspectivist.algorithms.protocol import Context
 from perspectivist.data.splits import CROSSFIT, Fold, Split
 from perspectivist.evaluation.behaviour import behaviour
 from perspectivist.evaluation.fitting import OPTIONAL, fit_and_ask
-from perspectivist.evaluation.metrics import annotator_errors, interval_metrics, trial_metrics
-from perspectivist.evaluation.soft_labels import soft_label_metrics
+from perspectivist.evaluation.metrics import (
+    annotator_errors,
+    interval_metrics,
+    soft_label_metrics,
+    trial_metrics,
+)
 from perspectivist.seeds import generator
 
 Details = dict[str, int | float | str]
@@ -93,15 +97,15 @@ def evaluate(
     contexts, columns, shares, conduct = [], [], [], behaviour(split)
     for number, fold in enumerate(folds):
         contexts.append((place or Workplace()).context(seed, choice.slug, number, fits))
-        answers = fit_and_ask(
+        predicted = fit_and_ask(
             choice, fold.train, split.ratings.pairs.take(fold.tested), contexts[-1]
         )
-        columns.append(answers.columns.assign(fold=number).set_axis(fold.tested))
-        shares += [] if answers.shares is None else [answers.shares.set_axis(fold.tested)]
+        columns.append(predicted.columns.assign(fold=number).set_axis(fold.tested))
+        shares += [] if predicted.shares is None else [predicted.shares.set_axis(fold.tested)]
     answered = pd.concat(columns).sort_index()
     rows = answered.index.to_numpy()
     # On millions of ratings, each copy counts.
-    del columns, fold, answers
+    del columns, fold, predicted
     test = split.ratings if len(rows) == len(split.ratings) else split.ratings.take(rows)
 
     errors = annotator_errors(test, answered["prediction"].to_numpy(), conduct)

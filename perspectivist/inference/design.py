@@ -8,6 +8,7 @@ import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 
+KEY = ("dataset", "algorithm", "seed", "annotator")
 TERMS = ("disagreement", "sparsity", "log_test_count")
 HYPOTHESES = TERMS[:2]
 FIFTHS = 5

@@ -6,9 +6,8 @@ from scipy.special import stdtr, stdtrit
 
 from perspectivist.arrays import FloatArray
 from perspectivist.inference.design import invert
-from perspectivist.inference.hypotheses import LEVEL
 from perspectivist.inference.regression import holm
-from perspectivist.inference.summary import Gap, GroupFindings
+from perspectivist.inference.summary import LEVEL, Gap, GroupFindings
 
 _TRIAL = ["dataset", "algorithm"]
 _DISAGREEMENT = ["z_disagreement", "z_distance"]

@@ -13,10 +13,10 @@ from perspectivist.inference.bootstrap import (
     draw_block,
     summarise_draws,
 )
-from perspectivist.inference.calls import Gather
 from perspectivist.inference.design import Design
 from perspectivist.inference.regression import regress
 from perspectivist.inference.summary import NO_BOOTSTRAP, Regression, Tests
+from perspectivist.tasks import Gather
 
 
 def paper_tests(table: pd.DataFrame, seed: int, gather: Gather) -> Tests:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from perspectivist.records import Record
 
+LEVEL = 0.05
 Interval = tuple[float, float]
 
 

@@ -17,7 +17,7 @@ from perspectivist.data.splits import RATINGS_PER_TEST_RATING
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.evaluation.fitting import one_order_of_sums
 from perspectivist.prediction import storage
-from perspectivist.prediction.asking import crossed, groups, text_keys
+from perspectivist.prediction.queries import crossed, groups, text_keys
 from perspectivist.readers.asked import read_asked
 from perspectivist.readers.options import ReadOptions
 from perspectivist.seeds import generator

@@ -17,7 +17,7 @@ from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
 from perspectivist.algorithms.chorus.parameters import Parameters
 from perspectivist.data.origin import Origin
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.files import contents, write_frame
+from perspectivist.io.files import contents, write_frame
 from perspectivist.records import Record
 
 FORMAT = "perspectivist-model"

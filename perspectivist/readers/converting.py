@@ -10,7 +10,7 @@ import pyarrow as pa
 from perspectivist.data.cleaning import one_per_pair
 from perspectivist.data.ratings import to_arrow
 from perspectivist.errors import InputError
-from perspectivist.files import write_parquet
+from perspectivist.io.files import write_parquet
 from perspectivist.readers import stamp
 from perspectivist.readers.repeats import Question
 

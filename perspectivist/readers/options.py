@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, problems, quote
+from perspectivist.io.paths import beside
 from perspectivist.records import Record
-from perspectivist.storage import beside
 
 SKIP = "skip"
 _LABEL = re.compile(rf"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)|{SKIP})\s*(?:,|$)", re.DOTALL)

@@ -16,11 +16,13 @@ from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Ratings, fingerprint
 from perspectivist.data.splits import Scheme, require_splittable
 from perspectivist.errors import InputError, quote
+from perspectivist.runs.manifest import TrialRecord
+from perspectivist.runs.parts import key_of
+from perspectivist.runs.shards import Shard
+from perspectivist.runs.trials import Trial
+from perspectivist.study.analysis import Experiment
 from perspectivist.study.config import Settings
-from perspectivist.study.experiment import Experiment
-from perspectivist.study.manifest import TrialRecord
 from perspectivist.study.sources import Datasets
-from perspectivist.study.work import Shard, Trial, key_of
 
 # Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
 _PROTOCOL_VERSION = 1

@@ -11,11 +11,11 @@ from typing import Any
 import pandas as pd
 
 from perspectivist.errors import InputError
-from perspectivist.files import read_frame
-from perspectivist.inference.answers import answers
 from perspectivist.inference.summary import Summary
-from perspectivist.storage import Location, locate, require_reachable
-from perspectivist.study.folder import (
+from perspectivist.io.files import read_frame
+from perspectivist.io.paths import Location, locate, require_reachable
+from perspectivist.reporting.findings import answers
+from perspectivist.runs.folder import (
     CURVES,
     ERRORS,
     GROUP_ERRORS,
@@ -25,7 +25,7 @@ from perspectivist.study.folder import (
     VERDICTS,
     RunFolder,
 )
-from perspectivist.study.manifest import MAIN_JOB, Manifest
+from perspectivist.runs.manifest import MAIN_JOB, Manifest
 
 _RESUME = "Repeat the command that made it to resume it."
 _TRIAL_COLUMNS = ("trial_id", "dataset", "algorithm", "options", "seed", "status", "reason")

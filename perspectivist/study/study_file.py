@@ -7,8 +7,8 @@ import yaml
 from pydantic import ValidationError
 
 from perspectivist.errors import InputError, problems, quote
+from perspectivist.io.paths import beside
 from perspectivist.readers.options import ReadOptions
-from perspectivist.storage import beside
 from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
 
 

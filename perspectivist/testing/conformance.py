@@ -17,7 +17,7 @@ from perspectivist.data.ratings import Pairs, Ratings, fingerprint, from_columns
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.evaluation.fitting import predictions_of
-from perspectivist.evaluation.soft_labels import checked
+from perspectivist.evaluation.metrics import checked
 
 
 class AlgorithmTests:

@@ -6,11 +6,11 @@ from scipy.stats import ks_2samp, ttest_ind
 from sklearn.metrics import balanced_accuracy_score
 
 import perspectivist
-from perspectivist.annotators import over_seeds
-from perspectivist.annotators.classifiers import CONTROL, Round, best_thresholds
 from perspectivist.annotators.odds import odds_ratios
 from perspectivist.data.splits import Scheme, split
-from perspectivist.evaluation.one_group import OneGroup
+from perspectivist.experiments.groups import over_seeds
+from perspectivist.experiments.groups.analysis import OneGroup
+from perspectivist.experiments.groups.classifiers import CONTROL, Round, best_thresholds
 from perspectivist.inference.group_errors import group_errors
 from tests.panels import small_panel
 

@@ -2,10 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from perspectivist.annotators.bias import biases
+from perspectivist.annotators.bias import biases, quartile_shares
 from perspectivist.annotators.consistency import back_saturation
 from perspectivist.annotators.controversy import conformity, select_texts
-from perspectivist.annotators.traits import quartile_shares
 from tests.panels import panel_file, small_panel
 
 

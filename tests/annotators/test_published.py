@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from perspectivist.annotators import over_seeds
-from perspectivist.annotators.answers import Answers
 from perspectivist.annotators.bias import human_bias
 from perspectivist.annotators.controversy import controversy
 from perspectivist.annotators.pairs import pair_agreement
-from perspectivist.annotators.profile import profile
+from perspectivist.annotators.responses import Responses
+from perspectivist.experiments.annotators.measures import profile
+from perspectivist.experiments.groups import over_seeds
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
 
@@ -29,7 +29,7 @@ def questions(data_dir):
     }
     reading = ReadOptions.checked(**options, rating=[*english], labels="-1=skip", scale="0:10")
     read = read_source(pd.read_csv(folder / "annotations.csv").rename(columns=english), reading)
-    return {each.name: Answers.of(each, 0, None) for each in read.questions}
+    return {each.name: Responses.of(each, 0, None) for each in read.questions}
 
 
 @pytest.fixture(scope="module")

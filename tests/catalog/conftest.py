@@ -1,7 +1,7 @@
 import pytest
 
 from perspectivist.catalog import download
-from perspectivist.storage import CACHE_VARIABLE
+from perspectivist.io.paths import CACHE_VARIABLE
 from tests.catalog.server import Server
 
 

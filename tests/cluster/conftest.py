@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from perspectivist.storage import locate
+from perspectivist.io.paths import locate
 from tests.conftest import lacking
 from tests.servers import free_ports, listening, running, until
 

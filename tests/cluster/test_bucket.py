@@ -8,9 +8,9 @@ import pytest
 
 import perspectivist
 from perspectivist import InputError
-from perspectivist.storage import locate
-from perspectivist.study import workspace
-from perspectivist.study.folder import RunFolder
+from perspectivist.io.paths import locate
+from perspectivist.runs import checkpoints as workspace
+from perspectivist.runs.folder import RunFolder
 from tests.panels import assert_same_results, panel_file, small_panel
 from tests.stand_ins import Constant
 

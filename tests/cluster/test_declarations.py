@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from benchmarks.paper_sizes import paper_trials
+from ray_jobs.cluster import Cluster
 from ray_jobs.nodes import read_node_types
-from ray_jobs.resources import Cluster
 from tests.servers import ROOT
 
 LAUNCHER, RAYJOB = ROOT / "cluster.yaml", ROOT / "deploy" / "rayjob.yaml"

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import perspectivist
-from dashboards.document import Roster, Section, Table
 from dashboards.page import write_page
 from dashboards.report import write_report
+from perspectivist.reporting.blocks import Roster, Section, Table
 from tests.annotators.test_groups import panel
 from tests.panels import small_panel
 

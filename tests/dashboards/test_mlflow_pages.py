@@ -10,10 +10,10 @@ import psutil
 from playwright.sync_api import expect
 
 import perspectivist
-from perspectivist.study.folder import RunFolder
+from perspectivist.runs.folder import RunFolder
 from perspectivist.study.result import records_of
-from ray_jobs.environment import environment
-from ray_jobs.tracking import PRIVATE
+from ray_jobs.process import environment
+from ray_jobs.tracking.tracker import PRIVATE
 from tests.panels import small_panel
 from tests.servers import is_alive, running, until
 
@@ -25,7 +25,7 @@ def test_trials_compare_and_their_tables_open_after_a_move(browser, tmp_path):
     ]
     run = perspectivist.run(panels, out=tmp_path / "before", algorithms="user-mean,bias")
     with environment(PRIVATE):
-        from ray_jobs.mlflow_store import Store
+        from ray_jobs.tracking.store import Store
 
         Store(RunFolder(run.path), None, records_of(run)[0]).finish(*records_of(run))
     moved, log = run.path.rename(tmp_path / "after it moved"), tmp_path / "log"

@@ -8,10 +8,10 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.stats import norm
 
 import perspectivist
-from dashboards.document import Table
 from dashboards.exports import as_csv, as_latex
 from dashboards.report import write_report
-from dashboards.study.densities import POINTS, density
+from perspectivist.experiments.errors.report_ratings import POINTS, density
+from perspectivist.reporting.blocks import Table
 from tests.panels import panel_file, small_panel
 
 

@@ -6,7 +6,7 @@ from scipy.stats import entropy, wasserstein_distance
 
 from perspectivist import PerspectivistError
 from perspectivist.data.levels import between_neighbours
-from perspectivist.evaluation.soft_labels import checked, soft_label_metrics
+from perspectivist.evaluation.metrics import checked, soft_label_metrics
 from tests.panels import ratings_of
 
 

@@ -4,9 +4,9 @@ import pytest
 import statsmodels.api as sm
 from statsmodels.stats.multitest import multipletests
 
-from perspectivist.inference.analysis import analyse
 from perspectivist.inference.bootstrap import Units
 from perspectivist.inference.design import TERMS, Design
+from perspectivist.inference.study import analyse
 from tests.inference.tables import errors_table
 
 

@@ -6,11 +6,11 @@ import torch
 from perspectivist import InputError
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import BUILT_IN
-from perspectivist.study.work import Trial
-from ray_jobs.devices import allotted
+from perspectivist.runs.trials import Trial
+from ray_jobs.cluster import Cluster
 from ray_jobs.nodes import NodeType
-from ray_jobs.resources import Cluster
-from ray_jobs.waiting import Waiting
+from ray_jobs.trial_queue import Waiting
+from ray_jobs.trials import allotted
 from tests.servers import ROOT
 
 CPU = NodeType("cpu", {"CPU": 4, "cpu-worker": 1}, 2)

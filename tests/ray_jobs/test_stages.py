@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import perspectivist
+from perspectivist.runs.shards import ShardJob
 from perspectivist.study.result import records_of
-from perspectivist.study.shards import ShardJob
 from ray_jobs import RayExecutor
 from tests.panels import assert_same_results, small_panel
 from tests.stand_ins import meet, named

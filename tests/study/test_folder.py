@@ -7,8 +7,8 @@ import pytest
 
 import perspectivist
 from perspectivist import InputError
-from perspectivist.files import replacing
-from perspectivist.study.folder import RunFolder
+from perspectivist.io.files import replacing
+from perspectivist.runs.folder import RunFolder
 from tests.panels import assert_same_results, panel_file, small_panel
 from tests.stand_ins import named
 

@@ -10,7 +10,7 @@ import perspectivist
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
 from perspectivist.algorithms.tabular import tabfm
-from perspectivist.study.work import Trial
+from perspectivist.runs.trials import Trial
 from tests.panels import small_panel
 
 MODEL = """

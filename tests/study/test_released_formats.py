@@ -8,7 +8,7 @@ import pytest
 
 import perspectivist
 from perspectivist.prediction import storage
-from perspectivist.study import manifest
+from perspectivist.runs import manifest
 from tests.panels import small_panel
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -6,8 +6,8 @@ import perspectivist
 from benchmarks.shuffles import shuffled
 from perspectivist.data.cleaning import clean
 from perspectivist.data.splits import FIXED_FIFTH, Scheme, split
-from perspectivist.evaluation.withholding import Withholding
-from perspectivist.inference.withholding import cost_of
+from perspectivist.experiments.withholding.conditions import Withholding
+from perspectivist.experiments.withholding.costs import cost_of
 from tests.panels import panel_file, rows_of, small_panel
 
 

@@ -12,7 +12,7 @@ from perspectivist.algorithms.ncf.config import NCFConfig
 from perspectivist.algorithms.ncf.network import Network, Trainer
 from perspectivist.algorithms.protocol import Context
 from perspectivist.data.ratings import Ratings
-from perspectivist.files import replacing
+from perspectivist.io.files import replacing
 from perspectivist.seeds import generator
 
 

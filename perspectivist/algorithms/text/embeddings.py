@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.encoder import Encoder, Tokens
 from perspectivist.algorithms.text.hub import Pooling
-from perspectivist.files import write_parquet
+from perspectivist.io.files import write_parquet
 
 Vectors = NDArray[np.float32]
 

@@ -13,7 +13,7 @@ from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.network import Examples, Network
 from perspectivist.algorithms.text.recipe import Recipe
 from perspectivist.arrays import IntArray
-from perspectivist.files import replacing
+from perspectivist.io.files import replacing
 from perspectivist.seeds import generator
 
 

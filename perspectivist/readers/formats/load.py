@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from perspectivist.errors import InputError, quote
+from perspectivist.io.paths import is_address, local_copy, locate
 from perspectivist.readers.formats.archives import ZIP, File, Unpacker
 from perspectivist.readers.formats.delimited import read_delimited
 from perspectivist.readers.formats.encoding import as_utf8
@@ -19,7 +20,6 @@ from perspectivist.readers.formats.workbook import read_workbook
 from perspectivist.readers.log import Log
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.table import Table, stack, stem
-from perspectivist.storage import is_address, local_copy, locate
 
 IN_MEMORY = "ratings"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"

@@ -1,0 +1,75 @@
+"""One question's answers as a long table, with all that cleaning would drop."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.data.cleaning import one_per_pair
+from perspectivist.data.scale import Scale
+from perspectivist.errors import InputError
+from perspectivist.readers.repeats import Question
+from perspectivist.seeds import generator
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """Every answer to one question.
+
+    Attributes:
+        every: `item`, `text`, `annotator`, `rating` (NaN for no decision), `time` (NaN if unknown),
+            `counts` (whether no repeat replaces it) and any carried column. Each annotator's rows
+            are in order of time, and ties in a seeded order.
+        are_dates: Whether the times are seconds since 1970.
+        threshold: Ratings above it count as positive, where an analysis needs yes or no.
+    """
+
+    name: str
+    every: pd.DataFrame
+    scale: Scale
+    are_dates: bool
+    threshold: float
+
+    @classmethod
+    def of(cls, question: Question, seed: int, threshold: float | None) -> Self:
+        """Answers that `--labels` skips are taken for "no decision"."""
+        scale, every = question.every.scale, _rows(question, seed)
+        if threshold is not None and not scale.low <= threshold < scale.high:
+            raise InputError(
+                f"--threshold {threshold:g} does not divide the scale {scale}. Give the highest "
+                "rating that still counts as no."
+            )
+        if question.undecided:
+            undecided = _rows(question.undecided(), seed).assign(rating=np.nan)
+            every = pd.concat([every, undecided], ignore_index=True)
+            # A decision counts before the lack of one, as it does in a run.
+            every["counts"] &= ~every.duplicated(["item", "annotator", "counts"])
+        every = every.iloc[generator(seed, "ties").permutation(len(every))]
+        every = every.sort_values(["annotator", "time"], na_position="first", ignore_index=True)
+        name = question.name or question.every.origin.name
+        return cls(
+            name, every, scale, question.are_dates, scale.low if threshold is None else threshold
+        )
+
+    @cached_property
+    def current(self) -> pd.DataFrame:
+        """One answer for each item and annotator."""
+        return self.every[self.every["counts"]]
+
+    @cached_property
+    def decided(self) -> pd.DataFrame:
+        """Those that are ratings, with `positive` as 0 or 1."""
+        rows = self.current.dropna(subset="rating")
+        return rows.assign(positive=(rows["rating"] > self.threshold).astype(float))
+
+
+def _rows(question: Question, seed: int) -> pd.DataFrame:
+    latest = np.flatnonzero(question.is_latest())
+    counts = np.zeros(len(question.every), dtype=bool)
+    counts[latest[one_per_pair(question.every.take(latest), seed)]] = True
+    rows = question.every.to_pandas()
+    items = {} if "item" in rows else {"item": rows["text"]}
+    times = np.nan if question.times is None else question.times
+    return rows.assign(**items, time=times, counts=counts, **question.carried)

@@ -1,0 +1,134 @@
+"""Running a study from Python."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from perspectivist.data.ratings import Ratings
+from perspectivist.errors import InputError
+from perspectivist.experiments.withholding.analysis import Withhold
+from perspectivist.io.files import read_frame
+from perspectivist.readers.reading import Reading
+from perspectivist.runs.folder import CURVES, RunFolder
+from perspectivist.runs.manifest import MAIN_JOB
+from perspectivist.study.analysis import Experiment
+from perspectivist.study.config import Settings, Source
+from perspectivist.study.executor import Executor
+from perspectivist.study.pipeline import execute
+from perspectivist.study.plan import Plan, choose_algorithms, make_plan
+from perspectivist.study.result import Run, stored
+from perspectivist.study.sources import gather_datasets
+
+PathLike = str | os.PathLike[str]
+Sources = Ratings | PathLike | Sequence[Ratings | PathLike]
+
+
+def run(
+    ratings: Sources,
+    *,
+    out: PathLike,
+    algorithms: str | Iterable[str | type[Any]] | None = None,
+    options: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    split: str | None = None,
+    known: int | None = None,
+    min_group: int | None = None,
+    data_dir: PathLike | None = None,
+    executor: Executor | None = None,
+) -> Run:
+    """Find out whom the algorithms predict well. Call it again to resume.
+
+    A trial that fails does not raise: see the `status` and `reason` of `Run.trials`.
+
+    Args:
+        ratings: What `read` or `load` returned, a file or a catalogue slug; or a list of them.
+        out: The run folder: new, empty, or an earlier run. It may be `s3://…`.
+        algorithms: Slugs, family names, classes, or references such as `"my_model.py:MyModel"`.
+        options: Options of the algorithms, such as `{"kmf.epochs": 64}`.
+        seed: The first seed.
+        seeds: How many seeds to run, counting up from the first.
+        split: `crossfit`, `paper`, `new-texts` or `new-annotators`. The default is `paper` for
+            the catalogue and `crossfit` for all else; a resumed run keeps its own.
+        known: With `new-annotators`, how many ratings of each new annotator are trained on.
+        min_group: Errors by attribute hide groups of fewer annotators than this: 5.
+        data_dir: Where the catalogue's files are. Nothing is downloaded if it is given.
+        executor: `ray_jobs.RayExecutor()` runs on Ray and tracks in MLflow. Without one,
+            everything runs in this process, with the same numbers.
+
+    Raises:
+        InputError: If an argument or a source is unusable. Nothing is written then.
+    """
+    chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
+    others = {"split": split, "known": known, "min_group": min_group, "data_dir": data_dir}
+    return _carry_out(Experiment(), ratings, chosen | others, out, executor)
+
+
+def withhold(
+    ratings: Sources,
+    *,
+    out: PathLike,
+    kept: Iterable[int] | None = None,
+    algorithms: str | Iterable[str | type[Any]] | None = None,
+    options: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    data_dir: PathLike | None = None,
+    executor: Executor | None = None,
+) -> pd.DataFrame:
+    """Find out what sharing fewer ratings costs a person. Call it again to resume.
+
+    `kept` lists how many training ratings a person keeps: 0, 1, 5, 10 and 20 by default. The
+    other arguments are those of `run`, and `open_run(out).trials` shows any that failed.
+
+    Returns:
+        A row for each dataset, algorithm, `arm` and `kept`. `cost` is `nmse` / `nmse_full` − 1,
+        with its 95% interval from `ci_low` to `ci_high`.
+    """
+    chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
+    done = _carry_out(Withhold(kept), ratings, chosen | {"data_dir": data_dir}, out, executor)
+    return read_frame(stored(done, CURVES))
+
+
+def plan_study(
+    experiment: Experiment,
+    settings: Settings,
+    folder: RunFolder | None,
+    given: Iterable[Ratings] = (),
+    on_read: Callable[[Reading], None] = lambda _: None,
+) -> Plan:
+    """Check the options and the folder, then read the sources. Nothing is written."""
+    choices = choose_algorithms(settings, experiment)
+    if folder:
+        folder.require_ours(experiment.name)
+        earlier = folder.read_manifest()
+        if earlier and earlier.experiment == MAIN_JOB and not settings.split:
+            known = earlier.config.get("known") if settings.known is None else settings.known
+            settings = settings.model_copy(
+                update={"split": earlier.config["split"], "known": known}
+            )
+    return make_plan(experiment, settings, choices, gather_datasets(settings, given, on_read))
+
+
+def _carry_out(
+    experiment: Experiment,
+    ratings: Sources,
+    chosen: dict[str, Any],
+    out: PathLike,
+    executor: Executor | None,
+) -> Run:
+    sources = list(ratings) if isinstance(ratings, list | tuple) else [ratings]
+    given = [each for each in sources if isinstance(each, Ratings)]
+    named = [
+        Source(paths=(os.fspath(each),)) for each in sources if isinstance(each, str | os.PathLike)
+    ]
+    if not sources or len(given) + len(named) < len(sources):
+        raise InputError(
+            f"{experiment.name} takes ratings, files or catalogue slugs. Pass a table through "
+            "read() first."
+        )
+    settings, folder = Settings.of(chosen | {"sources": named}), RunFolder(Path(out))
+    return execute(plan_study(experiment, settings, folder, given), folder, executor or Executor())

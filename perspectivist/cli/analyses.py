@@ -1,0 +1,141 @@
+"""The commands that run trials."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from perspectivist.cli.console import say
+from perspectivist.cli.files import Files, with_reading_options
+from perspectivist.cli.receipt import print_receipt
+from perspectivist.cli.results import RealNames
+from perspectivist.cli.studies import carry_out, settings_of, with_study_options, with_trial_options
+from perspectivist.errors import InputError, quote
+from perspectivist.readers.options import ReadOptions
+from perspectivist.study.config import Settings
+
+Sources = Annotated[
+    list[str] | None,
+    typer.Argument(help="Ratings files or catalogue slugs. With none, a simulated panel."),
+]
+
+MinGroup = Annotated[
+    int | None, typer.Option(metavar="N", help="Groups of fewer annotators are hidden: 5.")
+]
+
+
+@with_reading_options
+@with_study_options
+def run(
+    sources: Sources = None,
+    *,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="crossfit, paper, new-texts or new-annotators."),
+    ] = None,
+    known: Annotated[
+        int | None, typer.Option(metavar="K", help="Ratings known of each new annotator: 0.")
+    ] = None,
+    min_group: MinGroup = None,
+    given: dict[str, Any],
+    reading: ReadOptions,
+) -> None:
+    """Find out whom the models predict well. Repeat the command to resume."""
+    from perspectivist.study.analysis import Experiment
+
+    own = {"split": split, "known": known, "min_group": min_group}
+    carry_out(Experiment(), settings_of(sources, reading, given | own))
+
+
+@with_reading_options
+@with_study_options
+def withhold(
+    sources: Sources = None,
+    *,
+    kept: Annotated[
+        str | None, typer.Option(metavar="K,…", help="Ratings that a person keeps: 0,1,5,10,20.")
+    ] = None,
+    given: dict[str, Any],
+    reading: ReadOptions,
+) -> None:
+    """Find out what sharing fewer ratings costs a person, and how many are worth buying."""
+    from perspectivist.experiments.withholding.analysis import Withhold
+
+    carry_out(Withhold(kept), settings_of(sources, reading, given))
+
+
+Threshold = Annotated[
+    float | None, typer.Option(metavar="R", help="Ratings above R are positive: the lowest point.")
+]
+
+
+def _column(meaning: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=meaning)
+
+
+@with_reading_options
+def annotators(
+    files: Files,
+    *,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    budget: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Texts to choose for annotation: a tenth."),
+    ] = None,
+    threshold: Threshold = None,
+    seed: Annotated[int, typer.Option(min=0, help="Decides the bootstrap, and ties.")] = 0,
+    real_names: RealNames = False,
+    reading: ReadOptions,
+) -> None:
+    """Measure each annotator's bias, agreement and consistency, and relate them to traits."""
+    from perspectivist.annotators.responses import Responses
+    from perspectivist.cli.findings import print_blocks, print_notes
+    from perspectivist.experiments.annotators import analysis as folder
+    from perspectivist.experiments.annotators.findings import answer
+    from perspectivist.experiments.annotators.measures import profile
+    from perspectivist.experiments.annotators.report import write_report
+    from perspectivist.io.paths import locate, told_plainly
+    from perspectivist.readers.reading import read_source
+
+    place = locate(out)
+    analysis_id = folder.identity(place)
+    print_receipt(read := read_source(files, reading))
+    questions = [Responses.of(each, seed, threshold) for each in read.questions]
+    tables = profile(questions, read.datasets[0].attributes, seed, budget)
+    origins = [each.origin for each in read.datasets]
+    with told_plainly(place):
+        folder.write_tables(place, analysis_id, tables)
+        report = write_report(place, tables, origins, analysis_id, real_names=real_names)
+    print_blocks(answer(tables))
+    print_notes(tables["notes"]["note"] if "notes" in tables else ())
+    say(f"Report: {report}", "bold")
+
+
+@with_reading_options
+@with_trial_options
+def groups(
+    files: Files,
+    *,
+    threshold: Threshold = None,
+    reference: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ATTRIBUTE=LEVEL", help="What odds are compared with: the largest."),
+    ] = None,
+    category: Annotated[str | None, _column("Compare kinds of text.")] = None,
+    batch: Annotated[str | None, _column("Compare batches of collection.")] = None,
+    min_group: MinGroup = None,
+    given: dict[str, Any],
+    reading: ReadOptions,
+) -> None:
+    """Compare groups of annotators, and classifiers trained on each. The default is 20 seeds."""
+    from perspectivist.experiments.groups.analysis import SEEDS, CompareGroups
+    from perspectivist.readers.reading import read_source
+
+    if malformed := [each for each in reference or () if "=" not in each]:
+        raise InputError(f"Write --reference {quote(malformed[0])} as ATTRIBUTE=LEVEL.")
+    references = dict(each.split("=", 1) for each in reference or ())
+    settings = Settings(seeds=SEEDS).overridden(given | {"min_group": min_group})
+    carried = {role: name for role, name in {"category": category, "batch": batch}.items() if name}
+    print_receipt(read := read_source(files, reading.model_copy(update={"carried": carried})))
+    experiment = CompareGroups(read, settings, threshold, references)
+    carry_out(experiment, settings, experiment.datasets)

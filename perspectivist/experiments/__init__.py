@@ -1,0 +1,1 @@
+"""The analyses, a package each."""

@@ -1,0 +1,1 @@
+"""`annotators`: how does each annotator rate?"""

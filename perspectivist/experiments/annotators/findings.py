@@ -1,0 +1,71 @@
+"""The findings, in plain words."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from perspectivist.errors import counted
+from perspectivist.reporting.blocks import Block, answered
+from perspectivist.reporting.findings import interval
+
+Tables = Mapping[str, pd.DataFrame]
+
+
+def answer(tables: Tables) -> Iterator[Block]:
+    """Each question that the data can answer, and what was found."""
+    found = {
+        "Do they agree with each other?": _on_agreement(tables),
+        "Do some rate higher than others?": _on_bias(tables),
+        "Do they agree with themselves?": _on_repeats(tables["questions"]),
+        "Do their traits go with their bias?": _on_traits(tables),
+    }
+    yield from answered(found)
+
+
+def ordinal_alpha(tables: Tables) -> pd.DataFrame:
+    """The questions that have an ordinal α, from the lowest to the highest."""
+    alphas = tables.get("alpha", pd.DataFrame(columns=["level", "alpha"]))
+    return alphas[alphas["level"] == "ordinal"].dropna(subset="alpha").sort_values("alpha")
+
+
+def _on_agreement(tables: Tables) -> str:
+    if (alphas := ordinal_alpha(tables)).empty:
+        return ""
+    low, high = (
+        f"{r['alpha']:.2f} {interval(None if r.hasnans else (r['ci_low'], r['ci_high']), 2)}"
+        for r in (alphas.iloc[0], alphas.iloc[-1])
+    )
+    first, last = alphas["question"].iloc[[0, -1]]
+    span = (
+        f"is {low}" if len(alphas) == 1 else f"runs from {low} for “{first}” to {high} for “{last}”"
+    )
+    return f"Krippendorff's ordinal α {span}, where 0 is chance and 1 is perfect agreement."
+
+
+def _on_bias(tables: Tables) -> str:
+    if "pairs" not in tables:
+        return ""
+    bias = tables["annotators"].drop_duplicates("annotator")["overall_bias"].dropna()
+    return (
+        f"The middle 80% of the {counted(len(bias), 'annotator')} lie between "
+        f"{bias.quantile(0.1):+.2f} and {bias.quantile(0.9):+.2f} standard deviations from the "
+        f"other raters of their texts. The extremes are {bias.min():+.2f} and {bias.max():+.2f}."
+    )
+
+
+def _on_repeats(questions: pd.DataFrame) -> str:
+    if not (repeats := questions["repeats"].sum()):
+        return ""
+    same = (questions["self_strict"] * questions["repeats"]).sum() / repeats
+    return f"Of {counted(repeats, 'repeated rating')}, {same:.0%} are the same as the first."
+
+
+def _on_traits(tables: Tables) -> str:
+    if "trait_bias" not in tables or (found := tables["trait_bias"].dropna()).empty:
+        return ""
+    top = found.iloc[int(found["r"].abs().argmax())]
+    return (
+        f"The strongest of {counted(len(found), 'correlation')} is r = {top['r']:.2f}, between "
+        f"“{top['trait']}” and the bias on “{top['question']}” (p = "
+        f"{min(1, top['p'] * len(found)):.2g}, adjusted for their number)."
+    )

@@ -1,0 +1,193 @@
+"""The report on how the annotators rate."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from dashboards.figures import forest, heatmap, histograms, scatter
+from dashboards.page import write_page
+from dashboards.pseudonyms import KEY, Naming, naming
+from perspectivist.data.origin import Origin
+from perspectivist.experiments.annotators.findings import Tables, answer, ordinal_alpha
+from perspectivist.io.paths import Location
+from perspectivist.reporting.blocks import (
+    COUNT,
+    P_VALUE,
+    SHARE,
+    Block,
+    Plot,
+    Points,
+    Roster,
+    Table,
+    section,
+)
+from perspectivist.reporting.provenance import PERSPECTIVES, cited, losses, simulation_notice
+
+_WORTH_SHOWING = 0.1
+_MOST_CORRELATED = 60
+_QUESTION = {"question": ("Question", "")}
+_METHOD = (
+    "We measured agreement by Krippendorff's α, with a 95% interval from 2,000 resamples of the "
+    "texts, and by the unweighted means over annotator pairs of Cohen's κ and Kendall's τ-b on "
+    "shared texts. Following Mieleszczenko-Kowszewicz et al. (2023), an annotator's Human Bias is "
+    "the mean z-score of their ratings among each text's ratings, and a text's controversy is the "
+    "entropy of its ratings."
+)
+
+
+def write_report(
+    folder: Location, tables: Tables, origins: Sequence[Origin], secret: str, *, real_names: bool
+) -> Location:
+    """Write `report.html` beside the tables."""
+    name = naming(folder, tables["annotators"]["annotator"], secret, real_names=real_names)
+    notes = tables["notes"]["note"].tolist() if "notes" in tables else []
+    sections = [
+        *section("answer", "The answer", [*simulation_notice(origins), *answer(tables)]),
+        *section("care", "What was left out", [Points(notes)]),
+        *section("agreement", "Agreement with each other", _agreement(tables)),
+        *section("annotators", "The annotators", _people(tables, name, real_names)),
+        *section("consistency", "Agreement with oneself", _consistency(tables)),
+        *section("traits", "Traits", _traits(tables)),
+        *section("texts", "Which texts to annotate next", _selection(tables)),
+        *section("data", "What was read and dropped", _data(tables, origins)),
+        *section("methods", "Methods", cited(_METHOD, [PERSPECTIVES], origins)),
+    ]
+    return write_page(folder, "How do the annotators rate?", sections)
+
+
+def _agreement(tables: Tables) -> Iterator[Block]:
+    if len(alphas := ordinal_alpha(tables)[::-1]) > 1:
+        draw = partial(
+            forest, [*alphas["question"]], {"Ordinal α": alphas[["alpha", "ci_low", "ci_high"]]}
+        )
+        yield Plot("alpha", "Krippendorff's α for each question, with 95% intervals.", draw)
+    if "alpha" in tables:
+        bounds = {"alpha": ("α", ".3f"), "ci_low": ("From", ".3f"), "ci_high": ("To", ".3f")}
+        columns = _QUESTION | {"level": ("Level", "")} | bounds | {"items": ("Shared texts", COUNT)}
+        caption = "Krippendorff's α at each level of measurement, with 95% intervals."
+        yield Table.picked(
+            "alpha", caption, tables["alpha"], columns, "α in numbers" * (len(alphas) > 1)
+        )
+    if "pairs" not in tables:
+        return
+    pairs, means = tables["pairs"], {"kappa": "κ", "kappa_binarised": "Binarised κ", "tau": "τ"}
+    caption = "How many pairs of annotators agree how much, over all questions."
+    yield Plot(
+        "pairs", caption, partial(histograms, {title: pairs[name] for name, title in means.items()})
+    )
+    yield Table.picked(
+        "agreement",
+        "Means over the pairs. The last column correlates τ with the gap between a pair's biases.",
+        tables["questions"],
+        _QUESTION
+        | {"pairs": ("Pairs", COUNT)}
+        | {
+            name: (title, ".3f")
+            for name, title in (means | {"tau_bias_gap": "τ with bias gap"}).items()
+        },
+    )
+
+
+def _people(tables: Tables, name: Naming, real_names: bool) -> Iterator[Block]:
+    people = tables["annotators"].dropna(axis=1, how="all")
+    if len(both := people[["human_bias", "weighted_conformity"]].dropna()):
+        titles = "Human Bias: above or below the others", "Weighted conformity"
+        draw = partial(scatter, both["human_bias"], both["weighted_conformity"], titles)
+        yield Plot("bias", "Each annotator's bias and conformity, on each question.", draw)
+    columns = {"annotator": ("Annotator", "")} | (_QUESTION if len(tables["questions"]) > 1 else {})
+    columns |= {
+        "n_ratings": ("Ratings", COUNT),
+        "mean": ("Mean", ".2f"),
+        "human_bias": ("Human Bias", ".2f"),
+        "conformity": ("With the majority", SHARE),
+        "zero_share": ("At the lowest point", SHARE),
+        "self_strict": ("Same on a repeat", SHARE),
+    }
+    shown = people.assign(annotator=name(people["annotator"]))
+    shown = shown.sort_values("human_bias", key=abs, ascending=False, kind="stable")
+    caption = "The most biased first." + f" The names are pseudonyms; {KEY} has the key." * (
+        not real_names
+    )
+    yield Roster(Table.picked("annotators", caption, shown, columns))
+
+
+def _consistency(tables: Tables) -> Iterator[Block]:
+    shares = {
+        "strict": "Same",
+        "soft": "Within a step",
+        "strict_nonzero": "Same*",
+        "soft_nonzero": "Within a step*",
+    }
+    yield Table.picked(
+        "repeats",
+        "Second ratings against first ones. *Without pairs that are both at the lowest point. "
+        "The last column correlates their change with that in Back Saturation: how high the five "
+        "ratings before were.",
+        tables["questions"].query("repeats > 0"),
+        _QUESTION
+        | {"repeats": ("Repeats", COUNT)}
+        | {f"self_{name}": (title, SHARE) for name, title in shares.items()}
+        | {"saturation_change": ("With context", ".2f")},
+    )
+    if "repeats_by_day" in tables:
+        days = tables["repeats_by_day"]
+        days = days.assign(
+            same_day=days["same_day"].map({True: "the same day", False: "another day"})
+        )
+        columns = _QUESTION | {"same_day": ("Repeated on", "")}
+        columns |= {each: (each.capitalize(), COUNT) for each in ("lower", "equal", "higher")}
+        yield Table.picked(
+            "repeats-by-day", "How the second rating compares.", days, columns, "By day"
+        )
+
+
+def _traits(tables: Tables) -> Iterator[Block]:
+    if "traits" not in tables:
+        return
+    columns = {"trait": ("Trait", ""), "annotators": ("Annotators", COUNT), "mean": ("Mean", ".2f")}
+    yield Table.picked(
+        "traits", "Each trait's scores.", tables["traits"], columns | {"sd": ("SD", ".2f")}
+    )
+    found = tables["trait_bias"].sort_values("r", key=abs, ascending=False)
+    yield Table.picked(
+        "trait-bias",
+        f"Correlations of at least {_WORTH_SHOWING} between a trait and Human Bias, unadjusted.",
+        found[found["r"].abs() >= _WORTH_SHOWING],
+        {"trait": ("Trait", "")} | _QUESTION | {"r": ("r", ".2f"), "p": ("p", P_VALUE)},
+    )
+    order = tables["correlations"]["first"].unique()[:_MOST_CORRELATED]
+    matrix = (
+        tables["correlations"].pivot(index="first", columns="second", values="r").loc[order, order]
+    )
+    caption = (
+        "Traits, biases and ratings, correlated over all ratings. These rows are not independent."
+    )
+    yield Plot("correlations", caption, partial(heatmap, matrix, "r", signed=True))
+
+
+def _selection(tables: Tables) -> Iterator[Block]:
+    if "selection" in tables:
+        chosen = tables["selection"]
+        chosen = chosen.assign(end=chosen["end"].map({"top": "divisive", "bottom": "clear"}))
+        columns = {"text": ("Text", ""), "end": ("Chosen as", ""), "ranking": ("By", "")}
+        caption = "Two thirds are the most divisive, and a third the clearest. See --budget."
+        yield Roster(
+            Table.picked(
+                "selection", caption, chosen, columns | {"controversy": ("Controversy", ".2f")}
+            )
+        )
+
+
+def _data(tables: Tables, origins: Sequence[Origin]) -> Iterator[Block]:
+    columns = _QUESTION | {
+        each: (each.capitalize(), COUNT) for each in ("ratings", "texts", "annotators")
+    }
+    columns |= {
+        "mean": ("Mean", ".2f"),
+        "zero_share": ("At the lowest point", SHARE),
+        "no_decision_share": ("No decision", SHARE),
+        "controversy": ("Controversy", ".2f"),
+    }
+    yield Table.picked(
+        "questions", "One rating for each text and annotator.", tables["questions"], columns
+    )
+    yield from losses(origins)

@@ -1,0 +1,1 @@
+"""`run`: whom do the models predict well, and why?"""

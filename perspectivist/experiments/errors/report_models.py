@@ -1,0 +1,132 @@
+"""How well each algorithm predicts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from dashboards.figures import bars, forest, heatmap
+from perspectivist.errors import counted
+from perspectivist.inference.comparison import dataset_nmse
+from perspectivist.inference.summary import Mean, Summary
+from perspectivist.reporting.blocks import COUNT, ERROR, P_VALUE, Block, Plot, Table
+from perspectivist.runs.manifest import Manifest
+
+_LEAD = ".1%"
+_INTERVAL_METRICS = ("coverage", "coverage_off_mode", "interval_width")
+
+
+def ranking(summary: Summary) -> Table:
+    """Each algorithm's error, and how far it is behind the best."""
+    best = next(iter(summary.algorithms), None)
+    behind = {each.worse: each for each in summary.comparisons if each.better == best}
+    rows = [
+        (label, errors.nmse.mean, errors.nrmse.mean, *((c.lead, *c.ci) if c else [np.nan] * 3))
+        for (label, errors), c in zip(
+            summary.labelled().items(), map(behind.get, summary.algorithms), strict=True
+        )
+    ]
+    columns = {"Algorithm": "", "NMSE": ERROR, "NRMSE": ".3f", "Lead of the best": _LEAD}
+    datasets = counted(
+        max((each.datasets for each in summary.algorithms.values()), default=0), "dataset"
+    )
+    caption = (
+        f"Mean test error over {datasets}, and the best one's lead with its paired 95% interval."
+    )
+    return Table.of("algorithms", caption, columns | {"From": _LEAD, "To": _LEAD}, rows)
+
+
+def soft_labels(manifest: Manifest) -> Table:
+    """How near the predicted distributions are, for the algorithms that give any."""
+    columns = dict.fromkeys(["Cross-entropy", "Manhattan", "Wasserstein"], ".3f")
+    return Table.of(
+        "soft-labels",
+        "How near are the predicted distributions to the observed ones? Lower is better.",
+        {"Algorithm": "", "Dataset": ""} | columns,
+        [(*names, *values) for names, values in manifest.soft_labels().items()],
+    )
+
+
+def algorithms(summary: Summary, manifest: Manifest, errors: pd.DataFrame) -> Iterator[Block]:
+    """The paper's Figures 4, 7, 8 and 9, and the paired comparisons."""
+    if found := summary.labelled():
+        panels = {
+            "NMSE (lower is better)": [_spread(each.nmse) for each in found.values()],
+            "NRMSE": [_spread(each.nrmse) for each in found.values()],
+        }
+        several = next(iter(found.values())).datasets > 1
+        caption = "Each algorithm's test error" + (
+            ", averaged over the datasets, with 95% intervals from resampling them."
+            if several
+            else "."
+        )
+        yield Plot("algorithms", caption, partial(forest, [*found], panels, None))
+    yield ranking(summary)
+    yield from _by_dataset(manifest, errors)
+    yield from _checks(summary, manifest)
+
+
+def _by_dataset(manifest: Manifest, errors: pd.DataFrame) -> Iterator[Block]:
+    nrmse = (dataset_nmse(errors).unstack("algorithm") ** 0.5).rename(manifest.labels())
+    families = errors.groupby("algorithm")["algorithm_family"].first()
+    by_family = nrmse.T.groupby(families).mean().T
+    has_families = 1 < by_family.shape[1] < nrmse.shape[1]
+    if has_families and len(shared := by_family.dropna()):
+        means = shared.mean().sort_values()
+        caption = "Each family's error: the mean of its algorithms."
+        yield Plot("families", caption, partial(bars, means, "Mean NRMSE"))
+    if len(nrmse) < 2:
+        return
+    grids = {"algorithm": nrmse.rename(columns=manifest.algorithms())}
+    for what, grid in (grids | ({"family": by_family} if has_families else {})).items():
+        ordered = grid.loc[grid.mean(axis=1).sort_values().index, grid.mean().sort_values().index]
+        caption = f"NRMSE by dataset and {what}, both sorted by their means."
+        yield Plot(f"datasets-by-{what}", caption, partial(heatmap, ordered, "NRMSE"))
+
+
+def _checks(summary: Summary, manifest: Manifest) -> Iterator[Block]:
+    labels, datasets = manifest.algorithms(), manifest.labels()
+    compared = summary.comparisons
+    if len(compared) > 1:
+        columns = {"Better": "", "Worse": "", "Lead": _LEAD, "From": _LEAD, "To": _LEAD}
+        yield Table.of(
+            "comparisons",
+            f"Every pair on the same ratings, with 95% intervals over {compared[0].over}. Wins are "
+            f"out of {counted(compared[0].trials, 'trial')}, each a dataset and a seed.",
+            columns | {"p (Holm)": P_VALUE, "Wins": COUNT},
+            [
+                (labels[c.better], labels[c.worse], c.lead, *c.ci, c.p_holm, c.wins)
+                for c in compared
+            ],
+            folded="Every pair of algorithms",
+        )
+    with_intervals = [each for each in manifest.with_status("done") if "coverage" in each.metrics]
+    shares = dict.fromkeys(["Covered", "Covered off the mode", "Width"], ".1%")
+    table = Table.of(
+        "intervals",
+        "How many test ratings lie within their 90% intervals; how many of those that differ from "
+        "their text's commonest rating do; and the mean width, as a share of the scale.",
+        {"Algorithm": "", "Dataset": ""} | shares,
+        [
+            (
+                each.label,
+                datasets[each.dataset],
+                *(each.metrics.get(m, np.nan) for m in _INTERVAL_METRICS),
+            )
+            for each in with_intervals
+        ],
+        folded="Prediction intervals",
+    )
+    means = table.frame.groupby(["Algorithm", "Dataset"], as_index=False).mean()
+    yield replace(table, frame=means)
+    yield replace(soft := soft_labels(manifest), folded="Predicted distributions")
+    if soft.frame["Algorithm"].nunique() > 1:
+        grid = soft.frame.pivot(index="Dataset", columns="Algorithm", values="Cross-entropy")
+        caption = "Soft-label cross-entropy of the algorithms that predict distributions."
+        yield Plot("soft-labels", caption, partial(heatmap, grid, "Cross-entropy"))
+
+
+def _spread(mean: Mean) -> tuple[float, ...]:
+    return mean.mean, *(mean.ci or (np.nan, np.nan))

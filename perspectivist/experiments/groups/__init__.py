@@ -1,0 +1,1 @@
+"""`groups`: do groups of annotators rate differently?"""

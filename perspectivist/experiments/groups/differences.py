@@ -1,0 +1,129 @@
+"""How groups of annotators rate: the analyses of Agis Lerner et al. that need no classifier."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from perspectivist.annotators import unalikeability
+from perspectivist.annotators.attributes import Groups
+from perspectivist.annotators.controversy import controversy
+from perspectivist.annotators.odds import odds_ratios
+from perspectivist.annotators.responses import Responses
+from perspectivist.errors import InputError, counted, listing, quote
+from perspectivist.study.analysis import NOTES_TABLE, Tables
+
+TABLES = (
+    *("odds_ratios", "category_odds_ratios", "unalikeability", "groups", "coincidence"),
+    *("categories", "batches", "batch_labels", NOTES_TABLE),
+)
+
+_MOST_VALUES = 30
+_LOPSIDED = 0.95
+
+
+def differences(
+    questions: Sequence[Responses], groups: Mapping[str, Groups], references: Mapping[str, str]
+) -> Tables:
+    """Compare the groups of each question, which `groups` has by its name."""
+    _require_known(references, questions, groups)
+    tables = Tables(len(questions))
+    for answers in questions:
+        name, rows, own = answers.name, answers.decided, groups[answers.name]
+        tables.note(own.notes, name)
+        tables.note(_on_threshold(answers), name)
+        tables.add(
+            "unalikeability", controversy(rows)[["raters", "unalikeability"]].reset_index(), name
+        )
+        tables.add("groups", unalikeability.within_groups(rows, own), name)
+        if not own.levels.empty:
+            _by_attribute(answers, own, references, tables)
+        _by_column(answers, references, tables)
+    if len(questions) == 2:
+        first, second = (each.decided for each in questions)
+        tables.add(
+            "coincidence", unalikeability.coincidence(first, second, groups[questions[0].name])
+        )
+    else:
+        tables.note(
+            "Coincidence was left out. It needs exactly two questions, such as one's own answer "
+            "and the one expected of others: give --rating twice."
+        )
+    return tables
+
+
+def _on_threshold(answers: Responses) -> list[str]:
+    share, notes = answers.decided["positive"].mean(), []
+    if answers.decided["rating"].nunique() > 2:
+        notes.append(
+            f"Ratings above {answers.threshold:g} count as positive. --threshold moves that."
+        )
+    if max(share, 1 - share) > _LOPSIDED:
+        notes.append(
+            "Over 95% of the ratings lie on one side of the threshold, so groups can hardly differ."
+        )
+    return notes
+
+
+def _by_attribute(
+    answers: Responses, groups: Groups, references: Mapping[str, str], tables: Tables
+) -> None:
+    terms = groups.levels.assign(
+        **{str(name): each for name, each in groups.traits.items()}
+    ).dropna()
+    if lacking := len(groups.levels) - len(terms):
+        tables.note(
+            f"The odds ratios leave out {counted(lacking, 'annotator')} with a missing or hidden "
+            "level. --attribute chooses fewer attributes.",
+            answers.name,
+        )
+    cells = _cells(answers.decided[answers.decided["annotator"].isin(terms.index)])
+    found, notes = odds_ratios(
+        cells, terms.loc[cells["annotator"]].set_axis(cells.index), references
+    )
+    tables.add("odds_ratios", found, answers.name)
+    tables.note(notes, answers.name)
+
+
+def _by_column(answers: Responses, references: Mapping[str, str], tables: Tables) -> None:
+    name = answers.name
+    for column in ("category", "batch"):
+        if column not in answers.decided:
+            tables.note(f"No comparison by {column} was made. Name its column with --{column}.")
+            continue
+        rows = answers.decided[answers.decided[column] != ""]
+        if blank := len(answers.decided) - len(rows):
+            tables.note(
+                f"The comparison by {column} leaves out {counted(blank, 'rating')} without one.",
+                name,
+            )
+        if not 2 <= (values := rows[column].nunique()) <= _MOST_VALUES:
+            tables.note(
+                f"A comparison by {column} needs 2 to {_MOST_VALUES} of them, not {values:,}.", name
+            )
+        elif column == "batch":
+            tables.add("batches", unalikeability.between_batches(rows), name)
+            tables.add("batch_labels", unalikeability.batch_labels(rows), name)
+        else:
+            tables.add("categories", unalikeability.between_categories(rows), name)
+            found, notes = odds_ratios(cells := _cells(rows, column), cells[[column]], references)
+            tables.add("category_odds_ratios", found, name)
+            tables.note(notes, name)
+
+
+def _cells(rows: pd.DataFrame, *also_by: str) -> pd.DataFrame:
+    by_cell = rows.groupby(["annotator", *also_by], as_index=False)
+    return by_cell.agg(ratings=("positive", "size"), positives=("positive", "sum"))
+
+
+def _require_known(
+    references: Mapping[str, str], questions: Sequence[Responses], groups: Mapping[str, Groups]
+) -> None:
+    known = {
+        level for each in groups.values() for level in each.members() if level[0] not in each.traits
+    }
+    known |= {("category", c) for each in questions for c in set(each.decided.get("category", ()))}
+    for unknown in sorted(references.items() - known):
+        raise InputError(
+            f"--reference {quote('='.join(unknown))} is no level that is compared. These are: "
+            f"{listing(sorted('='.join(each) for each in known))}."
+        )

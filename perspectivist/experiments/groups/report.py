@@ -1,0 +1,197 @@
+"""The report on groups of annotators."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from dashboards.figures import forest, heatmap
+from perspectivist.errors import counted
+from perspectivist.experiments.groups.findings import answer
+from perspectivist.reporting.blocks import (
+    COUNT,
+    P_VALUE,
+    SHARE,
+    Block,
+    Plot,
+    Section,
+    Table,
+    section,
+)
+from perspectivist.reporting.provenance import PREFERENCES, cited
+from perspectivist.study.result import Run, records_of, table_of
+
+__all__ = ["TITLE", "answer", "details", "methods"]
+
+TITLE = "Do groups of annotators rate differently?"
+
+_MOST_PLOTS = 12
+_GROUP = {"attribute": ("Attribute", ""), "level": ("Level", "")}
+_COMPARED = {"first": ("First", ""), "second": ("Second", "")}
+_KS = {"ks": ("KS", ".2f"), "p": ("p", P_VALUE)}
+_MEDIANS = (
+    _COMPARED
+    | {f"{n}_median": (f"{n.capitalize()} median", ".3f") for n in ("first", "second")}
+    | _KS
+)
+_ODDS = _GROUP | {
+    "reference": ("Against", ""),
+    "odds_ratio": ("Odds ratio", ".2f"),
+    "ci_low_clustered": ("From", ".2f"),
+    "ci_high_clustered": ("To", ".2f"),
+    "p_bonferroni_clustered": ("p", P_VALUE),
+    "p_bonferroni": ("p if independent", P_VALUE),
+}
+# The caption and the columns of each table that is shown as it is.
+_PLAIN = {
+    "groups": (
+        "Each group's positive ratings, and their unalikeability on texts that two members rated. "
+        "It grows with the number of raters.",
+        _GROUP
+        | {"annotators": ("Annotators", COUNT), "positive_share": ("Positive", SHARE)}
+        | {"unalikeability": ("Unalikeability", ".2f"), "raters": ("Raters per text", ".1f")},
+    ),
+    "coincidence": (
+        "How often a group's answers to the two questions are the same.",
+        _GROUP | {"rows": ("Ratings", COUNT), "coincidence": ("The same", SHARE)},
+    ),
+    "categories": ("The unalikeability of each two categories' texts.", _MEDIANS),
+    "category_odds_ratios": ("The odds of a positive rating, by category.", _ODDS),
+    "batches": (
+        "The unalikeability in each two batches, among texts with equally many raters.",
+        {"raters": ("Raters", COUNT)} | _MEDIANS,
+    ),
+    "batch_labels": (
+        "Each batch's ratings, and how many texts' majority changes without the batch.",
+        {"batch": ("Batch", ""), "rating": ("Rating", "g"), "share": ("Share", SHARE)}
+        | {"majorities_changed": ("Majorities changed", COUNT)},
+    ),
+    "classifier_tests": (
+        "Two groups' classifiers, compared over the seeds on everyone's test ratings.",
+        {"attribute": ("Attribute", "")} | _COMPARED | _KS,
+    ),
+    "accuracy": (
+        "The control's accuracy on texts that are at least this unalike.",
+        {"least_unalikeability": ("Unalikeability", ".1f"), "accuracy": ("Accuracy", ".1%")},
+    ),
+    "ensemble": (
+        "Balanced accuracy against each group's majority, with 95% half-widths over the seeds. "
+        "Seeds reuse the data, so the p-values are optimistic.",
+        _GROUP
+        | {
+            "size": ("Annotators", COUNT),
+            "ensemble": ("Ensemble", ".1%"),
+            "ensemble_ci": ("±", ".1%"),
+        }
+        | {"control": ("Control", ".1%"), "control_ci": ("± ", ".1%"), "p": ("p", P_VALUE)},
+    ),
+    "size_effects": (
+        "Accuracy on an intersection, regressed on its number of annotators.",
+        {"model": ("Model", ""), "slope": ("Slope", ".2g"), "p": ("p", P_VALUE)},
+    ),
+}
+_METHOD = (
+    "Following Agis Lerner et al. (2024), we binarised the ratings and fitted one unpenalised "
+    "logistic regression on all attributes of the annotators. We report Wald intervals with errors "
+    "clustered by annotator, and Bonferroni-adjusted p-values. Groups of fewer than {smallest} "
+    "annotators were left out."
+)
+_CLASSIFIERS = (
+    " For each of {seeds}, we split the texts 80/10/10 and trained {algorithms} on each group's "
+    "ratings, and a control on all. Each threshold maximised balanced accuracy on the validation "
+    "ratings of the group that was scored. The ensemble is the majority vote of the groups' "
+    "classifiers."
+)
+
+
+def details(run: Run) -> Iterator[Section]:
+    """The figures behind them."""
+    yield from section(
+        "odds", "How the groups rate", [*_odds(run), *_plain(run, "groups", "coincidence")]
+    )
+    kinds = _plain(run, "categories", "category_odds_ratios", "batches", "batch_labels")
+    yield from section("texts", "Where ratings differ", [*_unalikeability(run), *kinds])
+    checks = _plain(run, "classifier_tests", "accuracy", folded=True)
+    yield from section("classifiers", "A classifier for each group", [*_classifiers(run), *checks])
+    yield from section("ensemble", "The ensemble", _plain(run, "ensemble", "size_effects"))
+
+
+def methods(run: Run) -> Iterator[Block]:
+    """What was done, in the past tense."""
+    manifest = records_of(run)[0]
+    paragraph = _METHOD.format(smallest=manifest.config["min_group"])
+    if algorithms := ", ".join(manifest.algorithms().values()):
+        paragraph += _CLASSIFIERS.format(
+            seeds=counted(manifest.config["seeds"], "seed"), algorithms=algorithms
+        )
+    yield from cited(paragraph, [PREFERENCES], manifest.datasets)
+
+
+def _odds(run: Run) -> Iterator[Block]:
+    if (odds := table_of(run, "odds_ratios")).empty:
+        return
+    estimated = odds.dropna(subset="odds_ratio")
+    for number, (question, rows) in enumerate([*estimated.groupby("question")][:_MOST_PLOTS], 1):
+        panel = {"Odds ratio": rows[["odds_ratio", "ci_low_clustered", "ci_high_clustered"]]}
+        draw = partial(
+            forest, [*(rows["attribute"] + ": " + rows["level"])], panel, 1.0, ratios=True
+        )
+        against = ", ".join(rows["reference"].dropna().unique())
+        caption = f"The odds of a positive rating on “{question}”, with 95% intervals."
+        caption += f" The references are: {against}." * bool(against)
+        yield Plot(f"odds-{number}", caption, draw)
+    caption = (
+        "With the other attributes held equal. Intervals and p allow for one person giving many "
+        "ratings, and the last column does not. Both are Bonferroni-adjusted p-values."
+    )
+    yield Table.picked("odds-ratios", caption, odds, _varying(odds) | _ODDS, "The numbers")
+
+
+def _unalikeability(run: Run) -> Iterator[Block]:
+    if len(items := table_of(run, "unalikeability")):
+        shared = items[items["raters"] > 1]
+        medians = shared.groupby("question")["unalikeability"].median().reset_index()
+        caption = (
+            "The chance that two ratings of a text differ: the median over texts with several."
+        )
+        columns = {"question": ("Question", ""), "unalikeability": ("Unalikeability", ".3f")}
+        yield Table.picked("unalikeability", caption, medians, columns)
+
+
+def _classifiers(run: Run) -> Iterator[Block]:
+    if (cells := table_of(run, "classifiers")).empty:
+        return
+    grids = cells.dropna(subset="balanced_accuracy").groupby(["question", "algorithm", "attribute"])
+    for number, ((question, algorithm, attribute), rows) in enumerate([*grids][:_MOST_PLOTS], 1):
+        grid = rows.pivot(index="trained_on", columns="tested_on", values="balanced_accuracy")
+        caption = (
+            f"By {attribute}: {algorithm} trained on each row's ratings of “{question}”, and "
+            "scored on each column's."
+        )
+        yield Plot(f"classifiers-{number}", caption, partial(heatmap, grid, "Balanced accuracy"))
+    scores = {"balanced_accuracy": "Balanced accuracy", "ci_low": "From", "ci_high": "To"}
+    scores |= {each: each.capitalize() for each in ("sensitivity", "specificity")}
+    columns = {
+        "attribute": ("Attribute", ""),
+        "trained_on": ("Trained on", ""),
+        "tested_on": ("Tested on", ""),
+    }
+    columns = _varying(cells) | columns | {name: (title, ".1%") for name, title in scores.items()}
+    yield Table.picked(
+        "classifiers", "Means over the seeds, with 95% intervals.", cells, columns, "The numbers"
+    )
+
+
+def _plain(run: Run, *names: str, folded: bool = False) -> Iterator[Block]:
+    for name in names:
+        (caption, columns), table = _PLAIN[name], table_of(run, name)
+        yield Table.picked(
+            name.replace("_", "-"), caption, table, _varying(table) | columns, caption * folded
+        )
+
+
+def _varying(table: pd.DataFrame) -> dict[str, tuple[str, str]]:
+    labels = [
+        each for each in ("question", "algorithm") if each in table and table[each].nunique() > 1
+    ]
+    return {each: (each.capitalize(), "") for each in labels}

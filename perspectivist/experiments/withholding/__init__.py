@@ -1,0 +1,1 @@
+"""`withhold`: what does sharing fewer ratings cost a person?"""

@@ -1,0 +1,115 @@
+"""The withholding experiment: what does sharing fewer ratings cost a person?"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+import pandas as pd
+import pyarrow as pa
+
+from perspectivist.data.cleaning import clean
+from perspectivist.data.ratings import Ratings
+from perspectivist.data.splits import FIXED_FIFTH, Scheme, split
+from perspectivist.errors import InputError, listing
+from perspectivist.evaluation.trial import Condition
+from perspectivist.experiments.withholding.conditions import (
+    ANONYMISED,
+    DELETED,
+    FULL,
+    Withholding,
+    participants,
+)
+from perspectivist.experiments.withholding.costs import cost_of
+from perspectivist.io.files import write_parquet
+from perspectivist.runs.folder import CURVES, PREDICTIONS, RunFolder
+from perspectivist.runs.manifest import Manifest, TrialRecord
+from perspectivist.runs.parts import read_table
+from perspectivist.study.analysis import Experiment
+from perspectivist.study.config import Settings
+from perspectivist.tasks import Gather
+
+KEPT = (0, 1, 5, 10, 20)
+
+_FEWEST_PARTICIPANTS = 2
+
+
+class Withhold(Experiment):
+    """Both arms at each number of kept ratings, beside a fit on all of them."""
+
+    name: ClassVar[str] = "withhold"
+    outputs: ClassVar[tuple[str, ...]] = (CURVES,)
+    conclusions: ClassVar[tuple[str, ...]] = outputs
+    # Validation hardly tests the people who are cut, so it may leave their offsets unshrunk. That
+    # would pass for a cost of withholding, even among identical annotators.
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "bias": dict.fromkeys(("text_strengths", "annotator_strengths"), "estimated")
+    }
+
+    def __init__(self, kept: str | Iterable[int] | None = None) -> None:
+        self._kept = _counts(KEPT if kept is None else kept)
+        self.options = {"kept": self._kept}
+        # Half as many again, so that the last point of a curve still withholds something.
+        self._fewest = max(self._kept[-1] + 1, self._kept[-1] * 3 // 2)
+
+    def algorithms(self, settings: Settings) -> tuple[str, ...]:
+        return ("bias", "chorus")
+
+    def scheme(self, settings: Settings, datasets: Sequence[Ratings]) -> Scheme:
+        if settings.split:
+            raise InputError("withhold tests on a fixed fifth of the ratings. Remove the split.")
+        return Scheme(FIXED_FIFTH)
+
+    def obstacle(self, ratings: Ratings, seeds: range) -> str | None:
+        splits = (split(clean(ratings, seed), Scheme(FIXED_FIFTH), seed) for seed in seeds)
+        if min(participants(each, self._fewest).sum() for each in splits) >= _FEWEST_PARTICIPANTS:
+            return None
+        return (
+            f"Keeping {self._kept[-1]} ratings needs {_FEWEST_PARTICIPANTS} annotators with "
+            f"{self._fewest} training ratings, or about {round(self._fewest / 0.8)} in all. "
+            "Collect more, or lower --kept."
+        )
+
+    def conditions(self, ratings: Ratings) -> Sequence[Condition]:
+        cuts = [(arm, kept) for arm in (ANONYMISED, DELETED) for kept in self._kept]
+        return [Withholding(arm, kept, self._fewest) for arm, kept in [(FULL, 0), *cuts]]
+
+    def facts(self, settings: Settings, datasets: Sequence[Ratings]) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> None:
+        trials: dict[tuple[str, str], list[TrialRecord]] = {}
+        for trial in manifest.with_status("done"):
+            trials.setdefault((trial.dataset, trial.algorithm), []).append(trial)
+        widths = {each.name: each.scale[1] - each.scale[0] for each in manifest.datasets}
+        curves = gather(
+            [partial(_curves, folder, each, widths[d]) for (d, _), each in trials.items()]
+        )
+        if points := [point for curve in curves for point in curve]:
+            write_parquet(folder.file(CURVES), pa.Table.from_pylist(points))
+
+
+def _curves(folder: RunFolder, trials: Sequence[TrialRecord], width: float) -> list[dict[str, Any]]:
+    """One dataset and algorithm. A seed counts where both of a point's trials are done."""
+    errors: dict[tuple[int | str, int | str | None], list[pd.DataFrame]] = {}
+    for trial in trials:
+        rows = read_table(folder.part(PREDICTIONS, trial.trial_id)).to_pandas()
+        rows["error"] = ((rows["prediction"] - rows["rating"]) / width) ** 2
+        point = trial.condition["arm"], trial.condition.get("kept")
+        errors.setdefault(point, []).append(rows[["seed", "text_id", "annotator", "error"]])
+    if (FULL, None) not in errors:
+        return []
+    full = pd.concat(errors.pop((FULL, None))).rename(columns={"error": "full"})
+    about = trials[0].model_dump(include={"dataset", "algorithm"})
+    paired = {point: pd.concat(rows).merge(full) for point, rows in errors.items()}
+    return [
+        about | {"arm": arm, "kept": kept} | cost_of(rows)
+        for (arm, kept), rows in paired.items()
+        if len(rows)
+    ]
+
+
+def _counts(kept: str | Iterable[int]) -> list[int]:
+    words = [str(each).strip() for each in (kept.split(",") if isinstance(kept, str) else kept)]
+    if not words or not all(each.isdecimal() and len(each) < 10 for each in words):
+        raise InputError(f"--kept takes counts of ratings, like 0,5,20; not {listing(words)}.")
+    return sorted({int(each) for each in words})

@@ -1,0 +1,74 @@
+"""What withholding ratings costs: each person's error, against their own with all ratings."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.errors import counted
+from perspectivist.experiments.withholding.conditions import ANONYMISED
+from perspectivist.inference.clustered import t_interval
+from perspectivist.inference.regression import FEWEST_CLUSTERS
+
+LEAST_COST = 0.02
+
+
+def cost_of(rows: pd.DataFrame) -> dict[str, float | str]:
+    """One point of a curve.
+
+    Errors are clustered by annotator. With few annotators they are clustered by text, and the
+    interval is for these people only.
+
+    Args:
+        rows: For each test rating, its `text_id` and `annotator`, its normalised squared `error`,
+            and its `full` error when nothing is withheld.
+    """
+    nmse, full, people = rows["error"].mean(), rows["full"].mean(), rows["annotator"].nunique()
+    unit = "annotator" if people >= FEWEST_CLUSTERS else "text_id"
+    cost, bounds = np.nan, (np.nan, np.nan)
+    if full:
+        cost = nmse / full - 1
+        parts = (rows["error"] - (1 + cost) * rows["full"]) / rows["full"].sum()
+        tested = t_interval(cost, parts.groupby(rows[unit]).sum().to_numpy())
+        bounds = tested[0] if tested else bounds
+    return {
+        "nmse": nmse,
+        "nmse_full": full,
+        "cost": cost,
+        "ci_low": bounds[0],
+        "ci_high": bounds[1],
+        "claimed": bool(bounds[0] > 0 and cost > LEAST_COST),
+        "annotators": people,
+        "clustered_by": unit.removesuffix("_id"),
+    }
+
+
+def advice(curves: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
+    """For each dataset and algorithm, what the anonymised arm says in plain words."""
+    anonymised = curves[curves["arm"] == ANONYMISED].sort_values("kept")
+    for (dataset, algorithm), curve in anonymised.groupby(["dataset", "algorithm"]):
+        yield str(dataset), str(algorithm), _advice(curve)
+
+
+def _advice(curve: pd.DataFrame) -> str:
+    costly = curve[curve["claimed"]]
+    if costly.empty:
+        most = curve["ci_high"].max()
+        bound = "" if np.isnan(most) else f" (it could be up to {max(most, 0):.0%})"
+        return f"No cost of being unknown was found{bound}."
+    first, last = costly.iloc[0], costly.iloc[-1]
+    cost = (
+        f"With {counted(first['kept'], 'rating')} under their own id, a person's error is up "
+        f"{first['cost']:.0%} [{first['ci_low']:.0%}, {first['ci_high']:.0%}]."
+    )
+    enough = curve[curve["kept"] > last["kept"]]
+    if enough.empty:
+        return (
+            f"{cost} At {last['kept']} it is still {last['cost']:.0%} higher, so more than "
+            f"{last['kept']} per annotator are worth buying."
+        )
+    kept, most = enough.iloc[0][["kept", "ci_high"]]
+    return (
+        f"{cost} Buy at least {kept} per annotator: from there on no cost is found (it could be "
+        f"up to {max(most, 0):.0%})."
+    )

@@ -1,0 +1,178 @@
+"""What `manifest.json` holds. Changing these records changes the format of run folders."""
+
+import os
+import platform
+from importlib.metadata import PackageNotFoundError, version
+from statistics import fmean
+from typing import Any, Literal
+
+from pydantic import Field
+
+from perspectivist.data.origin import Origin
+from perspectivist.errors import by_reason
+from perspectivist.evaluation.metrics import SOFT_LABEL_METRICS
+from perspectivist.inference.summary import label
+from perspectivist.records import Record
+
+FORMAT = "perspectivist-run"
+# Version 2 only added fields, so the same records read version 1.
+FORMAT_VERSION = 2
+MAIN_JOB = "run"
+
+Status = Literal["done", "failed", "skipped"]
+
+_PACKAGES = (
+    "perspectivist",
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "numba",
+    "scikit-learn",
+    "torch",
+    "transformers",
+    "tabfm",
+    "ray",
+    "mlflow",
+)
+
+
+class TrialRecord(Record):
+    """How a trial ended.
+
+    Attributes:
+        shard: The key of its ratings.
+        variant: Its options that differ from the defaults.
+        condition: What its experiment varied.
+        reason: Why it failed or was skipped.
+        metrics: Its test errors.
+        details: What the algorithm chose.
+        warnings: The fallbacks that the algorithm took.
+        gpu_share: The share of a card that it held.
+        out_of_memory: Whether it failed for lack of memory on that card.
+        worker: The host and process that ran it.
+        traceback: Where it failed.
+    """
+
+    trial_id: str
+    dataset: str
+    algorithm: str
+    algorithm_family: str
+    options: dict[str, Any]
+    seed: int
+    status: Status
+    shard: str = ""
+    variant: str = ""
+    condition: dict[str, int | str] = Field(default_factory=dict)
+    reason: str | None = None
+    seconds: float = 0.0
+    metrics: dict[str, float] = Field(default_factory=dict)
+    details: dict[str, int | float | str] = Field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    gpu_share: float = 0.0
+    out_of_memory: bool = False
+    worker: str | None = None
+    traceback: str | None = None
+
+    @property
+    def label(self) -> str:
+        return label(self.algorithm, self.variant)
+
+    @property
+    def case(self) -> str:
+        """The seed and the condition, in words."""
+        return ", ".join(f"{k} {v}" for k, v in ({"seed": self.seed} | self.condition).items())
+
+
+class DatasetRecord(Origin):
+    """A dataset as it was cleaned and split under one seed."""
+
+    key: str = ""
+    seed: int
+    split: str = "paper"
+    known: int = 0
+    scale: tuple[float, float]
+    texts: int
+    annotators: int
+    ratings: int
+    test_ratings: int
+    has_items: bool
+    warnings: tuple[str, ...]
+    worker: str
+
+
+class Manifest(Record):
+    """A run's table of contents. Until it is `complete`, it lists only trials that have ended."""
+
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    experiment: str = MAIN_JOB
+    analysis_key: str = ""
+    complete: bool
+    config: dict[str, Any]
+    versions: dict[str, str]
+    datasets: tuple[DatasetRecord, ...]
+    trials: tuple[TrialRecord, ...]
+
+    def labels(self) -> dict[str, str]:
+        """Each dataset's name as people should see it: marked if partial or simulated."""
+        return {dataset.name: dataset.label for dataset in self.datasets}
+
+    def with_status(self, status: Status) -> list[TrialRecord]:
+        return [trial for trial in self.trials if trial.status == status]
+
+    def skipped_datasets(self) -> dict[str, str]:
+        """Why each dataset that had no trial was left out."""
+        names = self.labels()
+        skipped = self.with_status("skipped")
+        return {each.dataset: each.reason or "" for each in skipped if each.dataset not in names}
+
+    def first_datasets(self) -> list[DatasetRecord]:
+        """Each dataset once, as it was under the first seed."""
+        return [each for each in self.datasets if each.seed == self.config["seed"]]
+
+    def skipped_algorithms(self) -> dict[str, list[str]]:
+        """The algorithms that were skipped on datasets that are there, by reason."""
+        names, skipped = self.labels(), self.with_status("skipped")
+        return by_reason((t.algorithm, t.reason or "") for t in skipped if t.dataset in names)
+
+    def algorithms(self) -> dict[str, str]:
+        """The label of each algorithm that has a trial which is done."""
+        return {trial.algorithm: trial.label for trial in self.with_status("done")}
+
+    def soft_labels(self) -> dict[tuple[str, str], list[float]]:
+        """The soft-label metrics by algorithm and dataset, as labelled, averaged over seeds."""
+        labels, found = self.labels(), dict[tuple[str, str], list[list[float]]]()
+        for trial in self.with_status("done"):
+            if trial.metrics.keys() >= set(SOFT_LABEL_METRICS):
+                row = [trial.metrics[name] for name in SOFT_LABEL_METRICS]
+                found.setdefault((trial.label, labels[trial.dataset]), []).append(row)
+        return {names: [*map(fmean, zip(*rows, strict=True))] for names, rows in found.items()}
+
+    def warnings(self) -> list[str]:
+        """What splitting and fitting had to say, each once."""
+        labels = self.labels()
+        said = [f"{each.label}: {warning}" for each in self.datasets for warning in each.warnings]
+        where: dict[tuple[str, str], dict[str, None]] = {}
+        for trial in self.trials:
+            for warning in trial.warnings:
+                where.setdefault((trial.label, warning), {})[labels[trial.dataset]] = None
+        said += [f"{who} on {', '.join(on)}: {warning}" for (who, warning), on in where.items()]
+        return list(dict.fromkeys(said))
+
+
+def versions() -> dict[str, str]:
+    """The versions of Python and of those packages that affect a run and are installed."""
+    found = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        try:
+            found[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return found
+
+
+def this_worker() -> str:
+    """The host and the process."""
+    return f"{platform.node()}:{os.getpid()}"

@@ -1,0 +1,117 @@
+"""Writing a cleaned and split dataset into the run folder, and reading it back."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from perspectivist.data.cleaning import clean
+from perspectivist.data.origin import Origin
+from perspectivist.data.ratings import Ratings, from_arrow
+from perspectivist.data.scale import Scale
+from perspectivist.data.splits import CROSSFIT, Scheme, Split, split
+from perspectivist.errors import PerspectivistError
+from perspectivist.io.paths import Location
+from perspectivist.runs.folder import RATINGS, RunFolder
+from perspectivist.runs.manifest import DatasetRecord, this_worker
+from perspectivist.runs.parts import constant, read_record, read_table, write_part
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    """One dataset, to be cleaned and split under one seed."""
+
+    key: str
+    ratings: Ratings
+    scheme: Scheme
+    seed: int
+
+
+@dataclass(frozen=True)
+class ShardJob:
+    """Cleaning and splitting one dataset. The ratings travel apart, as an Arrow table."""
+
+    path: Location
+    scale: Scale
+    origin: Origin
+    scheme: Scheme
+    seed: int
+
+    @classmethod
+    def of(cls, shard: Shard, folder: RunFolder) -> Self:
+        # How a file was read may change while its ratings do not, so a shard does not record it.
+        origin = shard.ratings.origin.model_copy(update={"dropped": {}, "notes": ()})
+        path = folder.part(RATINGS, shard.key)
+        return cls(path, shard.ratings.scale, origin, shard.scheme, shard.seed)
+
+    def run(self, table: pa.Table) -> None:
+        ratings = clean(from_arrow(table, self.scale, self.origin), self.seed)
+        made = split(ratings, self.scheme, self.seed)
+        write_part(self.path, _rows(made, self.seed), _record(made, self.seed))
+
+
+def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
+    """A stored shard's record, with what reading dropped and noted; None if it is not stored."""
+    record = read_record(folder.part(RATINGS, shard.key), DatasetRecord)
+    if record is None:
+        return None
+    record = record.model_copy(update={"key": shard.key, "notes": shard.ratings.origin.notes})
+    for reason, rows in shard.ratings.origin.dropped.items():
+        record = record.dropping(reason, rows)
+    return record
+
+
+def read_shard(path: Location) -> Split:
+    """The split as it was written."""
+    record = read_record(path, DatasetRecord)
+    if record is None:
+        raise PerspectivistError(f"{path} is missing or damaged. Repeat the command to rebuild it.")
+    names, scheme = ["text_id", "text", "annotator", "split"], Scheme(record.split, record.known)
+    table = read_table(path, names, [*names, "rating"])
+    side = pc.index_in(table["split"], pa.array(_sides(scheme))).to_numpy()
+    if record.has_items:
+        table = table.rename_columns({"text_id": "item"})
+    origin = Origin(**{name: getattr(record, name) for name in Origin.model_fields})
+    return Split(from_arrow(table, Scale(*record.scale), origin), side.astype(np.intp) - 1, scheme)
+
+
+def _sides(scheme: Scheme) -> list[str]:
+    """What the column `split` says: first of the rows that no fold tests, then of each fold's."""
+    return ["train", *(map(str, range(scheme.folds)) if scheme.name == CROSSFIT else ["test"])]
+
+
+def _rows(split: Split, seed: int) -> pa.Table:
+    ratings = split.ratings
+    return pa.table(
+        {
+            "dataset": constant(ratings.origin.name, len(ratings)),
+            "seed": np.full(len(ratings), seed),
+            "text_id": ratings.pairs.text_ids().to_arrow(),
+            "text": (ratings.wording or ratings.texts).to_arrow(),
+            "annotator": ratings.annotators.to_arrow(),
+            "rating": ratings.values,
+            "split": pa.DictionaryArray.from_arrays(
+                (split.fold + 1).astype(np.int32), _sides(split.scheme)
+            ),
+        }
+    )
+
+
+def _record(split: Split, seed: int) -> DatasetRecord:
+    ratings = split.ratings
+    return DatasetRecord(
+        **ratings.origin.model_dump(),
+        seed=seed,
+        split=split.scheme.name,
+        known=split.scheme.known,
+        scale=(ratings.scale.low, ratings.scale.high),
+        texts=ratings.texts.count,
+        annotators=ratings.annotators.count,
+        ratings=len(ratings),
+        test_ratings=int(split.is_test.sum()),
+        has_items=ratings.wording is not None,
+        warnings=split.warnings(),
+        worker=this_worker(),
+    )

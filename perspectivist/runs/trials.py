@@ -1,0 +1,167 @@
+"""Running one trial, and storing how it ended."""
+
+import re
+import time
+import traceback
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+import pyarrow as pa
+
+from perspectivist.algorithms.choice import Choice
+from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Cost
+from perspectivist.data.origin import Origin
+from perspectivist.errors import PerspectivistError
+from perspectivist.evaluation.trial import Condition, Workplace, evaluate
+from perspectivist.io.paths import is_storage_fault
+from perspectivist.runs.checkpoints import workspace
+from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
+from perspectivist.runs.manifest import Status, TrialRecord, this_worker
+from perspectivist.runs.parts import constant, key_of, read_record, write_part
+from perspectivist.runs.shards import read_shard
+
+_OUT_OF_MEMORY = re.compile("out ?of ?memory|CUBLAS_STATUS_ALLOC_FAILED", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One dataset × algorithm × seed, and in some experiments one condition."""
+
+    trial_id: str
+    shard_key: str
+    dataset: str
+    choice: Choice
+    seed: int
+    cost: Cost
+    condition: Condition | None
+
+    @classmethod
+    def of(
+        cls,
+        shard_key: str,
+        dataset: str,
+        choice: Choice,
+        seed: int,
+        cost: Cost,
+        condition: Condition | None = None,
+    ) -> Self:
+        """A trial, under its key."""
+        options = {k: v for k, v in choice.options.items() if k not in choice.incidental}
+        changed = [condition.identity] if condition else []
+        trial_id = key_of(shard_key, choice.slug, choice.family, choice.version, options, *changed)
+        return cls(trial_id, shard_key, dataset, choice, seed, cost, condition)
+
+    def record(self, status: Status, **outcome: Any) -> TrialRecord:
+        """This trial as the manifest lists it."""
+        return TrialRecord(
+            trial_id=self.trial_id,
+            dataset=self.dataset,
+            algorithm=self.choice.slug,
+            algorithm_family=self.choice.family,
+            options=self.choice.options,
+            seed=self.seed,
+            status=status,
+            shard=self.shard_key,
+            variant=self.choice.variant,
+            condition=self.condition.labels if self.condition else {},
+            **outcome,
+        )
+
+
+@dataclass(frozen=True)
+class TrialJob:
+    """A trial and its folder: all that a worker needs.
+
+    The file in `trials/`, which holds the per-annotator errors, is written last. A trial counts
+    as ended once that file exists.
+    """
+
+    trial: Trial
+    folder: RunFolder
+
+    def run(self, device: str = "cpu", gpu_share: float = 0.0) -> None:
+        """Run the trial. Whatever the algorithm raises becomes the reason that it is not done."""
+        trial, started = self.trial, time.perf_counter()
+
+        def where() -> dict[str, Any]:
+            seconds = time.perf_counter() - started
+            return {"seconds": seconds, "gpu_share": gpu_share, "worker": this_worker()}
+
+        with workspace(self.folder, trial.trial_id) as space:
+            folders = space.checkpoints, self.folder.cache
+            place = Workplace(trial.cost.cpus, device, *folders, space.report)
+            try:
+                split = read_shard(self.folder.part(RATINGS, trial.shard_key))
+                found = evaluate(split, trial.choice, trial.seed, place, trial.condition)
+                said = {"metrics": found.metrics, "details": found.details}
+                record = trial.record("done", **said, warnings=found.warnings, **where())
+            except (Exception, SystemExit) as error:
+                if is_storage_fault(error):
+                    raise
+                self.end(
+                    "skipped" if isinstance(error, AlgorithmUnavailableError) else "failed",
+                    reason := _reason(error),
+                    out_of_memory=device == "cuda" and bool(_OUT_OF_MEMORY.search(reason)),
+                    traceback=traceback.format_exc(),
+                    **where(),
+                )
+                return
+            self._write(PREDICTIONS, _prediction_rows(found.predictions, record), record)
+            self._write(TRIALS, _error_rows(found.errors, record, split.ratings.origin), record)
+            space.discard()
+
+    def forget(self) -> None:
+        """Remove an earlier failure, which must not pass for the outcome of the next attempt."""
+        self.folder.part(TRIALS, self.trial.trial_id).unlink(missing_ok=True)
+
+    def end(self, status: Status, reason: str, **outcome: Any) -> None:
+        """Record why the trial is not done. It is tried again when the run is resumed."""
+        self.folder.part(PREDICTIONS, self.trial.trial_id).unlink(missing_ok=True)
+        nothing = pa.table({"annotator": pa.array([], pa.string())})
+        self._write(TRIALS, nothing, self.trial.record(status, reason=reason, **outcome))
+
+    def outcome(self) -> TrialRecord | None:
+        """How the trial ended, or None if it has not or its files are not whole."""
+        record = self._read(TRIALS)
+        if record and record.status == "done" and not self._read(PREDICTIONS):
+            return None
+        return record
+
+    def _read(self, kind: str) -> TrialRecord | None:
+        return read_record(self.folder.part(kind, self.trial.trial_id), TrialRecord)
+
+    def _write(self, kind: str, table: pa.Table, record: TrialRecord) -> None:
+        write_part(self.folder.part(kind, self.trial.trial_id), table, record)
+
+
+def _reason(error: BaseException) -> str:
+    return (
+        str(error) if isinstance(error, PerspectivistError) else f"{type(error).__name__}: {error}"
+    )
+
+
+def _prediction_rows(predictions: pd.DataFrame, trial: TrialRecord) -> pa.Table:
+    before = trial.model_dump(include={"trial_id", "dataset", "algorithm", "seed"})
+    return _between(before, predictions, {})
+
+
+def _error_rows(errors: pd.DataFrame, trial: TrialRecord, origin: Origin) -> pa.Table:
+    before = {
+        "dataset": origin.name,
+        "dataset_family": origin.family,
+        "algorithm": trial.algorithm,
+        "algorithm_family": trial.algorithm_family,
+        "seed": trial.seed,
+    }
+    after = {"partial": bool(origin.partial), "simulated": origin.simulated}
+    return _between(before, errors, after | {"variant": trial.variant})
+
+
+def _between(before: dict[str, object], rows: pd.DataFrame, after: dict[str, object]) -> pa.Table:
+    """The rows, with constant columns on either side."""
+    first, last = (
+        {name: constant(value, len(rows)) for name, value in constants.items()}
+        for constants in (before, after)
+    )
+    return pa.table(first | {name: pa.array(column) for name, column in rows.items()} | last)

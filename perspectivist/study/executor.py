@@ -1,0 +1,66 @@
+"""Where the stages of a study run, and who is told of their progress."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.manifest import Manifest, TrialRecord
+from perspectivist.runs.shards import ShardJob
+from perspectivist.runs.trials import Trial, TrialJob
+from perspectivist.study.result import Run
+from perspectivist.tasks import Calls, in_turn
+
+
+def best_device() -> str:
+    """The best device that PyTorch finds, for a trial that has this machine to itself."""
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+class Observer:
+    """Hears of a run's progress, in this order. This one does nothing with it."""
+
+    def resumed(self, done: int, superseded: int) -> None:
+        """This many trials were done already, and this many belong to another study."""
+
+    def prepared(self, manifest: Manifest) -> None:
+        """Every dataset is cleaned and split."""
+
+    def trial_ended(self, trial: TrialRecord) -> None:
+        """A trial is done, or has failed."""
+
+    def finished(self, run: Run) -> None:
+        """The folder is complete."""
+
+
+class Executor:
+    """Runs every stage in this process. `ray_jobs.RayExecutor` runs the same jobs on Ray."""
+
+    @contextmanager
+    def session(self, folder: RunFolder) -> Iterator[Observer]:
+        """Hold whatever the stages need, and yield whatever tracks them."""
+        yield Observer()
+
+    def admit(self, trials: Sequence[Trial]) -> None:
+        """Refuse trials that could never run here, before any work is done."""
+
+    def prepare(self, jobs: Sequence[tuple[ShardJob, pa.Table]]) -> None:
+        """Write every shard."""
+        for job, table in jobs:
+            job.run(table)
+
+    def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
+        """Bring every trial to an end, and report each in this process."""
+        for job in jobs:
+            job.run(best_device() if job.trial.cost.gpu_gigabytes else "cpu")
+            ended(job)
+
+    def gather(self, calls: Calls) -> list[Any]:
+        """Make independent calls, and return their results in order."""
+        return in_turn(calls)

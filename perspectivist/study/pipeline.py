@@ -1,0 +1,162 @@
+"""Carrying out a plan: shards, then trials, then the analysis, redoing nothing that is done."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from uuid import uuid4
+
+from perspectivist.data.ratings import to_arrow
+from perspectivist.errors import PerspectivistError
+from perspectivist.experiments.errors.scoring import outside_trials
+from perspectivist.io.files import write_frame
+from perspectivist.io.paths import told_plainly
+from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
+from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord, versions
+from perspectivist.runs.shards import Shard, ShardJob, describe_shard
+from perspectivist.runs.trials import Trial, TrialJob
+from perspectivist.study.executor import Executor, Observer
+from perspectivist.study.plan import Plan
+from perspectivist.study.result import Run
+
+
+def execute(
+    plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
+) -> Run:
+    """Bring the folder to the state that the plan describes."""
+    with (
+        told_plainly(folder.path),
+        folder.claimed(plan.experiment.name),
+        executor.session(folder) as tracker,
+    ):
+        return _Runner(plan, folder, executor, [tracker, *observers]).run()
+
+
+def done_already(plan: Plan, folder: RunFolder) -> dict[str, TrialRecord]:
+    """The records of the planned trials that need not run again, by id."""
+    stored = {part.stem for part in folder.parts(TRIALS)}
+    outcomes = (TrialJob(each, folder).outcome() for each in plan.trials if each.trial_id in stored)
+    return {each.trial_id: each for each in outcomes if each and each.status == "done"}
+
+
+class _Runner:
+    def __init__(
+        self, plan: Plan, folder: RunFolder, executor: Executor, observers: list[Observer]
+    ) -> None:
+        self._plan = plan
+        self._folder = folder
+        self._executor = executor
+        self._observers = observers
+        self._previous = folder.read_manifest()
+        self._run_id = self._previous.run_id if self._previous else uuid4().hex
+        self._ended = done_already(plan, folder)
+        self._datasets: dict[Shard, DatasetRecord] = {}
+        scored = outside_trials(folder, {shard.key for shard in plan.shards})
+        self._outside = [each for each in scored if each.algorithm not in plan.config.set]
+
+    def run(self) -> Run:
+        concluded, experiment = self._is_concluded(), self._plan.experiment
+        if not concluded:
+            self._executor.admit(self._pending())
+            self._folder.discard((*experiment.conclusions, *experiment.fact_files))
+            self._save(complete=False)
+        self._set_aside_other_studies()
+        self._prepare(concluded)
+        if not concluded:
+            self._run_trials()
+            self._conclude()
+        run = Run(self._folder, self._save(complete=True))
+        for observer in self._observers:
+            observer.finished(run)
+        return run
+
+    def _is_concluded(self) -> bool:
+        """Whether exactly these trials are done, and were analysed together."""
+        if not self._previous or not self._previous.complete:
+            return False
+        if self._previous.analysis_key != self._plan.analysis_key:
+            return False
+        planned = {trial.trial_id for trial in self._plan.trials}
+        analysed = {trial.trial_id for trial in self._previous.with_status("done")}
+        stored = all(self._folder.file(name).exists() for name in self._plan.experiment.outputs)
+        outside = {trial.trial_id for trial in self._outside}
+        return stored and planned == set(self._ended) and planned | outside == analysed
+
+    def _set_aside_other_studies(self) -> None:
+        trial_ids = {trial.trial_id for trial in self._plan.trials}
+        trial_ids |= {trial.trial_id for trial in self._outside}
+        self._folder.keep_only(RATINGS, {shard.key for shard in self._plan.shards})
+        self._folder.keep_only(PREDICTIONS, trial_ids)
+        superseded = self._folder.keep_only(TRIALS, trial_ids)
+        self._ended |= done_already(replace(self._plan, trials=self._pending()), self._folder)
+        for observer in self._observers:
+            observer.resumed(len(self._ended), superseded)
+
+    def _prepare(self, concluded: bool) -> None:
+        missing = [each for each in self._plan.shards if not self._described(each)]
+        if missing:
+            tables = {ratings: to_arrow(ratings) for ratings in {each.ratings for each in missing}}
+            self._executor.prepare(
+                [(ShardJob.of(each, self._folder), tables[each.ratings]) for each in missing]
+            )
+        manifest = self._save(complete=concluded)
+        if len(manifest.datasets) < len(self._plan.shards):
+            raise PerspectivistError(
+                f"The workers' files did not arrive in {self._folder.path}. "
+                "Give --out a folder that every node shares."
+            )
+        for observer in self._observers:
+            observer.prepared(manifest)
+
+    def _run_trials(self) -> None:
+        jobs = [TrialJob(trial, self._folder) for trial in self._pending()]
+        stored = {part.stem for part in self._folder.parts(TRIALS)}
+        for job in jobs:
+            if job.trial.trial_id in stored:
+                job.forget()
+        try:
+            if jobs:
+                self._executor.run_trials(jobs, self._trial_ended)
+        except BaseException:
+            # Only a courtesy, which must not hide the cause: the trials' own files are the record.
+            with suppress(OSError):
+                self._save(complete=False)
+            raise
+
+    def _pending(self) -> list[Trial]:
+        return [trial for trial in self._plan.trials if trial.trial_id not in self._ended]
+
+    def _conclude(self) -> None:
+        manifest = self._save(complete=False)
+        for name, table in self._plan.facts.items():
+            write_frame(self._folder.file(name), table)
+        if manifest.with_status("done"):
+            self._plan.experiment.conclude(self._folder, manifest, self._executor.gather)
+
+    def _trial_ended(self, job: TrialJob) -> None:
+        record = job.outcome() or job.trial.record(
+            "failed", reason="Its result did not reach the run folder, which every node must share."
+        )
+        self._ended[record.trial_id] = record
+        for observer in self._observers:
+            observer.trial_ended(record)
+
+    def _described(self, shard: Shard) -> DatasetRecord | None:
+        if shard not in self._datasets and (record := describe_shard(shard, self._folder)):
+            self._datasets[shard] = record
+        return self._datasets.get(shard)
+
+    def _save(self, *, complete: bool) -> Manifest:
+        datasets = map(self._described, self._plan.shards)
+        ended = (self._ended.get(trial.trial_id) for trial in self._plan.trials)
+        manifest = Manifest(
+            run_id=self._run_id,
+            experiment=self._plan.experiment.name,
+            analysis_key=self._plan.analysis_key,
+            complete=complete,
+            config=self._plan.config.model_dump(mode="json") | self._plan.experiment.options,
+            versions=versions(),
+            datasets=tuple(filter(None, datasets)),
+            trials=(*filter(None, ended), *self._outside, *self._plan.skipped),
+        )
+        self._folder.write_manifest(manifest)
+        return manifest

@@ -1,0 +1,118 @@
+"""What each trial asks of a cluster. There are few shapes, so that Tune can reuse its actors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from perspectivist.errors import InputError, counted
+from perspectivist.runs.trials import Trial
+from ray_jobs.nodes import CPU_WORKER, NodeType
+
+# Each is half the next, so that they fill a card without gaps.
+SHARES = (0.125, 0.25, 0.5, 1.0)
+
+# A node has one unit of a resource that only marks it.
+_SLIVER = 0.001
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a trial holds while it runs.
+
+    Attributes:
+        gpu: Its share of one card.
+        gigabytes: The memory that this share is sure to have, if the cards' size is known.
+        marker: The resource of the nodes that it is kept to.
+    """
+
+    cpus: int
+    gpu: float = 0.0
+    gigabytes: float | None = None
+    marker: str | None = None
+
+    def __str__(self) -> str:
+        share = "1 GPU" if self.gpu == 1 else f"1/{1 / (self.gpu or 1):.0f} GPU"
+        memory = f" ({self.gigabytes:g} GB)" if self.gigabytes else ""
+        return counted(self.cpus, "CPU") + f", {share}{memory}" * bool(self.gpu)
+
+    @property
+    def request(self) -> dict[str, float]:
+        """As Ray takes it."""
+        amounts = {"CPU": self.cpus, "GPU": self.gpu, self.marker: _SLIVER}
+        return {name: amount for name, amount in amounts.items() if name and amount}
+
+    def seconds(self, trial: Trial) -> float:
+        """How long a trial is expected to hold it."""
+        return trial.cost.gpu_seconds if self.gpu else trial.cost.seconds
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """The nodes that trials may run on."""
+
+    nodes: Sequence[NodeType]
+
+    def shapes(self, trial: Trial) -> list[Shape]:
+        """The trial's shape, then ever larger ones in case it runs out of memory.
+
+        Raises:
+            InputError: If no node could ever hold it.
+        """
+        cost, cards = trial.cost, self._with("GPU")
+        if cost.gpu_gigabytes and cards:
+            fitting = [each for each in self._gpu_shapes(cost.cpus) if self.holds(each)]
+            shapes = [each for each in fitting if (each.gigabytes or 1e9) >= cost.gpu_gigabytes]
+        else:
+            marker = next(iter(self.chores), None)
+            tried = (Shape(cost.cpus, marker=marker), Shape(cost.cpus))
+            shapes = [each for each in tried if self.holds(each)][:1]
+        if not shapes:
+            raise self._no_room(trial)
+        return shapes
+
+    def holds(self, shape: Shape) -> int:
+        """How many trials of a shape can run at once, when the cluster is at its largest."""
+        return sum(each.holds(shape.request) for each in self.nodes)
+
+    @property
+    def chores(self) -> dict[str, float]:
+        """What other tasks ask for, beside a CPU, so that no GPU node is started for them."""
+        return {CPU_WORKER: _SLIVER} if self._with(CPU_WORKER) else {}
+
+    def require_cpus(self) -> None:
+        """Refuse a cluster on which nothing would ever run."""
+        if not self._with("CPU"):
+            raise InputError(
+                "The cluster has no node with a CPU for trials. Start a worker or, if it starts "
+                "them itself, name its file with --cluster."
+            )
+
+    def _with(self, resource: str) -> list[NodeType]:
+        return [each for each in self.nodes if each.resources.get(resource)]
+
+    def _gpu_shapes(self, cpus: int) -> list[Shape]:
+        """Shares of the smallest card, which fit every card; then whole cards that are larger."""
+        cards = self._with("GPU")
+        sizes = {each.gigabytes: each.card for each in cards if each.gigabytes}
+        if not all(each.gigabytes for each in cards):
+            return [Shape(cpus, 1.0)]
+        smallest, *larger = sorted(sizes)
+        shares = [Shape(cpus, share, share * smallest) for share in SHARES]
+        return [*shares, *(Shape(cpus, 1.0, size, sizes[size]) for size in larger)]
+
+    def _no_room(self, trial: Trial) -> InputError:
+        cost, cards = trial.cost, self._with("GPU")
+        who, largest = (
+            f"{trial.choice.slug} on {trial.dataset}",
+            max((each.gigabytes or 1e9 for each in cards), default=1e9),
+        )
+        if cost.gpu_gigabytes > largest:
+            return InputError(
+                f"{who} needs about {cost.gpu_gigabytes:.0f} GB on a GPU, and the largest card has "
+                f"{largest:g}. Add a larger one, or lower the algorithm's batch with --set."
+            )
+        nodes = cards if cost.gpu_gigabytes and cards else self.nodes
+        most = max((each.resources.get("CPU", 0) for each in nodes), default=0)
+        return InputError(
+            f"{who} asks for {counted(cost.cpus, 'CPU')}, and no suitable node has more than "
+            f"{most:g}. Lower its threads, or add CPUs."
+        )

@@ -1,0 +1,104 @@
+"""Addresses of the pages on which MLflow shows a study."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from perspectivist.errors import InputError, PerspectivistError
+from perspectivist.runs.folder import RunFolder
+from perspectivist.study.result import Run, records_of
+from ray_jobs.process import chatter_to, environment
+from ray_jobs.tracking.store import own_database
+from ray_jobs.tracking.tracker import PRIVATE
+
+# MLflow's comparison fetches each run by itself.
+MOST_COMPARED = 250
+
+
+def comparison(server: str, experiment: str, runs: Sequence[str]) -> str:
+    """The trials side by side, with a plot of their errors by dataset and algorithm."""
+    lists = {"runs": [*runs[:MOST_COMPARED]], "experiments": [experiment]}
+    return f"{server}/#/compare-runs?" + urlencode(
+        {k: json.dumps(v, separators=(",", ":")) for k, v in lists.items()}
+    )
+
+
+def trial_table(server: str, experiment: str) -> str:
+    """The study, which opens into all its trials to pick from."""
+    return f"{server}/#/experiments/{experiment}/runs"
+
+
+_HOST = "127.0.0.1"
+_SECONDS_TO_START = 180
+
+
+@dataclass(frozen=True)
+class Server:
+    """A running server, and the ids under which it knows the study and its finished trials."""
+
+    address: str
+    experiment: str
+    trials: list[str]
+    process: "subprocess.Popen[bytes]"
+
+
+@contextmanager
+def serving(run: Run, port: int) -> Iterator[Server]:
+    """Bring the run's own database up to date, or build it, and serve it until the block ends."""
+    folder, port = RunFolder(run.path), _free(port)
+    manifest, summary = records_of(run)
+    with folder.claimed(manifest.experiment), environment(PRIVATE), chatter_to(folder.log):
+        from ray_jobs.tracking.store import Store
+
+        store = Store(folder, None, manifest)
+        store.finish(manifest, summary)
+    command = [
+        sys.executable,
+        "-m",
+        "mlflow",
+        "server",
+        "--backend-store-uri",
+        own_database(folder),
+    ]
+    command += ["--host", _HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
+    variables = os.environ | PRIVATE | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with folder.log.open("ab") as log:
+        # A group of its own, since the server starts further processes.
+        process = subprocess.Popen(
+            command, stdout=log, stderr=log, env=variables, cwd=folder.on_disk, process_group=0
+        )
+    try:
+        _await(process, port, folder)
+        trials = [*map(store.run_id, sorted(manifest.with_status("done"), key=lambda t: t.seed))]
+        yield Server(f"http://{_HOST}:{port}", store.experiment, trials, process)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGTERM)
+        process.wait()
+
+
+def _free(port: int) -> int:
+    try:
+        with socket.create_server((_HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on port {port}: {error.strerror}. Give another --port."
+        ) from None
+
+
+def _await(process: "subprocess.Popen[bytes]", port: int, folder: RunFolder) -> None:
+    deadline = time.monotonic() + _SECONDS_TO_START
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), socket.create_connection((_HOST, port), timeout=1):
+            return
+        time.sleep(0.2)
+    raise PerspectivistError(f"MLflow's server did not start. See {folder.log}.")

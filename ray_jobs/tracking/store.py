@@ -1,0 +1,196 @@
+"""A study in MLflow: a parent run, and a child for each trial that ran."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from hashlib import blake2b
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, get_args
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from mlflow.entities import Run as MlflowRun
+from mlflow.exceptions import MlflowException
+from mlflow.utils.mlflow_tags import MLFLOW_LOGGED_ARTIFACTS, MLFLOW_PARENT_RUN_ID
+
+from perspectivist.inference.summary import Summary
+from perspectivist.reporting.findings import verdicts
+from perspectivist.runs.folder import SUMMARY, TRIALS, RunFolder
+from perspectivist.runs.manifest import Manifest, Status, TrialRecord
+from perspectivist.runs.parts import read_table
+
+_OF_MODELS = {"mlflow.experimentKind": "custom_model_development"}
+_STUDY, _TRIAL, _CONCLUSION = "study_id", "trial_id", "conclusion"
+
+
+class Store:
+    """Makes MLflow match the run folder. No call adds what is there already."""
+
+    def __init__(self, folder: RunFolder, uri: str | None, manifest: Manifest) -> None:
+        self._folder = folder
+        self._study_id = manifest.run_id
+        self._datasets = {dataset.name: dataset for dataset in manifest.datasets}
+        self._client = MlflowClient(uri or own_database(folder))
+        self.experiment = self._find_experiment(is_ours=uri is None)
+        runs: dict[str | None, MlflowRun] = {}
+        for run in sorted(self._existing(), key=lambda run: run.info.status == "RUNNING"):
+            # A request that timed out and was sent again leaves an empty twin.
+            if runs.setdefault(run.data.tags.get(_TRIAL), run) is not run:
+                self._client.delete_run(run.info.run_id)
+        self._parent = runs.pop(None) if None in runs else self._create(folder.path.name, {})
+        self._children = {key: (run.info.run_id, run.info.status) for key, run in runs.items()}
+
+    def record(self, trial: TrialRecord) -> None:
+        """Log a trial, in place of a failed or half-logged attempt at it."""
+        if trial.status == "skipped":
+            return
+        if earlier := self._children.get(trial.trial_id):
+            if earlier[1] == "FINISHED" and trial.status == "done":
+                return
+            self._client.delete_run(earlier[0])
+        dataset = self._datasets[trial.dataset]
+        tags = {MLFLOW_PARENT_RUN_ID: self._parent.info.run_id, _TRIAL: trial.trial_id}
+        said = {"reason": trial.reason, "partial": dataset.partial, "warnings": trial.warnings}
+        tags |= {name: _text(value) for name, value in said.items() if value}
+        tags |= TABLE_TAG if trial.status == "done" else {}
+        name = f"{trial.label} on {dataset.label}, {trial.case}"
+        run_id = self._create(name, tags, trial.seconds).info.run_id
+
+        params = trial.model_dump(include={"dataset", "algorithm", "algorithm_family", "seed"})
+        params |= {"dataset_family": dataset.family, "simulated": dataset.simulated}
+        params |= {"partial": bool(dataset.partial), **trial.condition}
+        params |= {f"option.{name}": value for name, value in trial.options.items()}
+        # Named to sort after `dataset`: MLflow's comparison plots the first three parameters.
+        params |= {f"selected.{name}": value for name, value in trial.details.items()}
+        self._log(
+            run_id, trial.metrics | trial.model_dump(include={"seconds", "gpu_share"}), params
+        )
+        if trial.status == "done":
+            errors = read_table(self._folder.part(TRIALS, trial.trial_id))
+            log_annotator_errors(self._client, run_id, errors)
+        status = "FINISHED" if trial.status == "done" else "FAILED"
+        self._client.set_terminated(run_id, status)
+        self._children[trial.trial_id] = run_id, status
+
+    def run_id(self, trial: TrialRecord) -> str:
+        """MLflow's id of a trial that was logged."""
+        return str(self._children[trial.trial_id][0])
+
+    def finish(self, manifest: Manifest, summary: Summary | None) -> None:
+        """Add trials that ran unseen, retire superseded ones, and conclude the parent."""
+        current = {each.trial_id: each for each in manifest.trials if each.status != "skipped"}
+        for trial_id, trial in current.items():
+            if trial.status == "done" or trial_id not in self._children:
+                self.record(trial)
+        for superseded in self._children.keys() - current.keys():
+            self._client.delete_run(self._children.pop(superseded)[0])
+        outcomes = json.dumps(sorted((each.trial_id, each.status) for each in manifest.trials))
+        conclusion = blake2b(outcomes.encode(), digest_size=10).hexdigest()
+        if self._parent.data.tags.get(_CONCLUSION) != conclusion:
+            self._conclude(manifest, summary)
+            self._client.set_tag(self._parent.info.run_id, _CONCLUSION, conclusion)
+
+    def _conclude(self, manifest: Manifest, summary: Summary | None) -> None:
+        run_id = self._parent.info.run_id
+        # Tags, since parameters cannot change and a study can grow.
+        for name in ("algorithms", "seed", "seeds", "split"):
+            self._client.set_tag(run_id, name, _text(manifest.config[name]))
+        statuses = get_args(Status)
+        metrics = {f"trials_{each}": float(len(manifest.with_status(each))) for each in statuses}
+        for verdict in verdicts(summary) if summary else ():
+            if verdict.estimate:
+                metrics[f"beta_{verdict.hypothesis.term}"] = verdict.estimate.coef
+                metrics[f"beta_{verdict.hypothesis.term}_se"] = verdict.estimate.se
+        self._log(run_id, metrics, {})
+        for path in (self._folder.manifest, self._folder.file(SUMMARY)):
+            if path.exists():
+                self._client.log_text(run_id, path.read_text(encoding="utf-8"), path.name)
+        self._client.set_terminated(run_id, "FAILED" if metrics["trials_failed"] else "FINISHED")
+
+    def _find_experiment(self, *, is_ours: bool) -> str:
+        # Left alone, MLflow would keep artifacts under the current directory.
+        artifacts = (self._folder.on_disk / ARTIFACTS).as_uri() if is_ours else None
+        try:
+            return str(self._client.create_experiment(EXPERIMENT, artifacts, _OF_MODELS))
+        except MlflowException:
+            if existing := self._client.get_experiment_by_name(EXPERIMENT):
+                return str(existing.experiment_id)
+            raise
+
+    def _existing(self) -> Iterator[MlflowRun]:
+        ours, token = f"tags.{_STUDY} = '{self._study_id}'", None
+        while True:
+            page = self._client.search_runs([self.experiment], ours, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
+
+    def _create(self, name: str, tags: dict[str, str], seconds_ago: float = 0.0) -> MlflowRun:
+        started = round(1000 * (time.time() - seconds_ago))
+        tags = tags | {_STUDY: self._study_id}
+        return self._client.create_run(self.experiment, started, tags, name)
+
+    def _log(self, run_id: str, metrics: Mapping[str, float], params: Mapping[str, Any]) -> None:
+        now = round(1000 * time.time())
+        self._client.log_batch(
+            run_id,
+            [Metric(name, value, now, 0) for name, value in metrics.items()],
+            [Param(name, _text(value)) for name, value in params.items()],
+        )
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+NAME = "annotator_errors"
+# What `log_table` would add, in three more queries, so that MLflow's pages show it as a table.
+TABLE_TAG = {MLFLOW_LOGGED_ARTIFACTS: json.dumps([{"path": f"{NAME}.json", "type": "table"}])}
+
+_SHOWN = ["annotator", "nmse", "n_test", "disagreement", "sparsity"]
+
+
+def log_annotator_errors(client: MlflowClient, run_id: str, errors: pa.Table) -> None:
+    """Log the table twice: Parquet keeps it exactly, and MLflow's pages can show JSON."""
+    rows = [*zip(*errors.select(_SHOWN).to_pydict().values(), strict=True)]
+    with TemporaryDirectory() as scratch:
+        pq.write_table(errors, Path(scratch, f"{NAME}.parquet"))
+        Path(scratch, f"{NAME}.json").write_text(json.dumps({"columns": _SHOWN, "data": rows}))
+        client.log_artifacts(run_id, scratch)
+
+
+ARTIFACTS = "mlflow-artifacts"
+EXPERIMENT = "perspectivist"
+
+
+def own_database(folder: RunFolder) -> str:
+    """Its address, once it points to the artifacts where they now are."""
+    database = folder.on_disk / "mlflow.db"
+    if database.exists():
+        _follow_move(database, (folder.on_disk / ARTIFACTS).as_uri())
+    return "sqlite:///" + str(database).replace("%", "%25").replace("?", "%3F")
+
+
+def _follow_move(database: Path, here: str) -> None:
+    """MLflow stores absolute paths, and has no call to change them."""
+    with closing(sqlite3.connect(database)) as connection, connection:
+        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone():
+            return
+        stale = "SELECT experiment_id, artifact_location FROM experiments WHERE name = ?"
+        for experiment, before in connection.execute(stale, [EXPERIMENT]).fetchall():
+            if before == here:
+                continue
+            connection.execute(
+                "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
+                [here, experiment],
+            )
+            connection.execute(
+                "UPDATE runs SET artifact_uri = ? || '/' || run_uuid || '/artifacts' "
+                "WHERE experiment_id = ?",
+                [here, experiment],
+            )
