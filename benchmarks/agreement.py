@@ -10,7 +10,7 @@ import typer
 from scipy.stats import kendalltau
 from sklearn.metrics import cohen_kappa_score
 
-from perspectivist.annotators.pairs import pair_agreement
+from perspectivist.annotators.agreement import pair_agreement
 from perspectivist.data.simulate import simulate_panel
 
 

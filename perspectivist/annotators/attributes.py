@@ -23,12 +23,12 @@ def traits_of(attributes: pd.DataFrame, fewest_values: int = 3) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """Whom each annotator is compared with.
+    """The groups into which the annotators' attributes divide them.
 
     Attributes:
-        levels: Their level of each attribute; NaN where it is unknown or too small to show.
-        traits: The attributes that are quantities. Their levels are the halves of the annotators.
-        hidden: The levels that are too small. Even their names may tell on someone.
+        levels: Each annotator's level of each attribute; NaN if unknown or too small to show.
+        traits: The attributes that are quantities. Each is cut at its median into two levels.
+        hidden: The levels that are too small. Even their names could identify someone.
         notes: What was left out, and why.
     """
 

@@ -4,7 +4,7 @@ from itertools import product
 
 import pandas as pd
 
-from perspectivist.annotators.associations import FEWEST_PAIRS, correlation
+from perspectivist.inference.estimation import FEWEST_PAIRS, correlation
 
 _EPSILON = 1e-8
 
@@ -25,9 +25,9 @@ def human_bias(rows: pd.DataFrame, centre: pd.Series | None = None) -> "pd.Serie
 
 
 def biases(rows: pd.DataFrame) -> pd.DataFrame:
-    """All three variants, by annotator.
+    """Each annotator's Human Bias, and its two variants.
 
-    The other two divide by the sample SD, and skip items with one rating (Kocoń et al. 2021).
+    The variants divide by the sample SD, and skip items with one rating (Kocoń et al. 2021).
     The Personal Emotional Bias (Miłkowski et al. 2021) skips unanimous items too.
     """
     gaps, spread = _gaps(rows), rows.groupby("item")["rating"].transform("std")
@@ -40,7 +40,7 @@ def biases(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _gaps(rows: pd.DataFrame) -> "pd.Series[float]":
-    """Measured from an item's lowest rating, so that a unanimous item gives exactly 0."""
+    """Each rating less its item's mean, computed so that a unanimous item gives exactly 0."""
     above = rows["rating"] - rows.groupby("item")["rating"].transform("min")
     return above - above.groupby(rows["item"]).transform("mean")
 
@@ -66,7 +66,7 @@ def quartile_shares(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def traits_against_biases(traits: pd.DataFrame, biases: pd.DataFrame) -> pd.DataFrame:
-    """One row for each annotator enters each correlation. `biases` has a column per question."""
+    """Correlate each trait, over annotators, with each question's column of `biases`."""
     rows = [(t, q, *correlation(traits[t], biases[q])) for t, q in product(traits, biases)]
     return pd.DataFrame(rows, columns=["trait", "question", "r", "p", "annotators"])
 
@@ -75,9 +75,9 @@ def three_way(traits: pd.DataFrame, biases: pd.DataFrame, ratings: pd.DataFrame)
     """Correlations of traits, biases and ratings over all rating rows, which are not independent.
 
     Args:
-        traits: By annotator.
-        biases: By annotator, with a column for each question.
-        ratings: By item and annotator, with a column for each question.
+        traits: A row for each annotator.
+        biases: A row for each annotator, with a column for each question.
+        ratings: A row for each item and annotator, with a column for each question.
     """
     who = ratings.index.get_level_values("annotator")
     parts = {"trait": traits.reindex(who), "bias": biases.reindex(who), "rating": ratings}

@@ -14,7 +14,7 @@ SIGNS = {-1: "lower", 0: "equal", 1: "higher"}
 def back_saturation(every: pd.DataFrame) -> "pd.Series[float]":
     """For each row, 3 r₁ + 2 r₂ + r₃ + r₄ + r₅ of the annotator's five ratings before it.
 
-    NaN without five, or where one is no decision or their order is unknown.
+    NaN without five earlier ratings, or where one is no decision or their order is unknown.
     """
     is_placed = every["time"].notna() & ~every.duplicated(["annotator", "time"], keep=False)
     earlier = every["rating"].where(is_placed).groupby(every["annotator"])

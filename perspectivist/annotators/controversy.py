@@ -71,7 +71,7 @@ def select_texts(scores: pd.DataFrame, budget: int) -> pd.DataFrame:
 
 
 def _quotas(budget: int) -> list[int]:
-    """By largest remainder."""
+    """Divide the budget among the `_PARTS`, rounding by largest remainder."""
     whole, remainders = np.divmod(budget * np.array([*_PARTS.values()]), sum(_PARTS.values()))
     whole[np.argsort(-remainders, kind="stable")[: budget - whole.sum()]] += 1
     return [int(each) for each in whole]

@@ -1,26 +1,34 @@
 """Odds ratios of a positive rating, from one unpenalised logistic regression."""
 
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import ndtr, ndtri
 
 from perspectivist.arrays import FloatArray
 from perspectivist.errors import listing
-from perspectivist.inference.design import invert, sums_by
+from perspectivist.inference.estimation import clustered_covariance, invert, sums_by
 
 PER_UNIT = "per unit"
 
-_STEPS = 40
-# A coefficient that still moves after so many of Newton's steps is on its way to infinity.
-_SETTLED = 1e-6
+# A coefficient that Newton's method would still move so far is on its way to infinity.
+_SETTLED = 1e-3
+_COLUMNS = [
+    *("attribute", "level", "reference", "odds_ratio", "ci_low", "ci_high", "p"),
+    *("ci_low_clustered", "ci_high_clustered", "p_clustered", "problem"),
+]
+_PROBLEMS = {
+    "separation": "Perfect separation: the odds ratio for {} is 0 or infinite.",
+    "collinear": "No odds ratio can be estimated for {}: the other attributes determine it.",
+}
 
 
 def odds_ratios(
     cells: pd.DataFrame, terms: pd.DataFrame, references: Mapping[str, str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each level but the references, and what a reader must know.
+    """A row of odds for each level but the references, and warnings for the reader.
 
     The intervals take ratings to be independent, as Agis Lerner et al. (2024) do. Those that end
     in `_clustered` allow for one person giving many, with the correction of statsmodels.
@@ -50,20 +58,10 @@ def odds_ratios(
     return found.astype({"reference": "str", "problem": "str"}), notes
 
 
-_COLUMNS = [
-    *("attribute", "level", "reference", "odds_ratio", "ci_low", "ci_high", "p"),
-    *("ci_low_clustered", "ci_high_clustered", "p_clustered", "problem"),
-]
-_PROBLEMS = {
-    "separation": "Perfect separation: the odds ratio for {} is 0 or infinite.",
-    "collinear": "No odds ratio can be estimated for {}: the other attributes determine it.",
-}
-
-
 def _without_separated(
     cells: pd.DataFrame, terms: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[tuple[str, str]]]:
-    """A level with one outcome is fitted perfectly, and says nothing of the other terms."""
+    """Drop and name the levels with only one outcome: they say nothing of the other terms."""
     for name, levels in terms.select_dtypes(exclude="number").items():
         sums = cells.groupby(levels)[["positives", "ratings"]].sum()
         if len(pure := sums.index[sums["positives"] % sums["ratings"] == 0]):
@@ -90,22 +88,24 @@ def _design(
 
 
 def _estimates(cells: pd.DataFrame, x: FloatArray) -> pd.DataFrame:
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
     ratings, positives = cells["ratings"].to_numpy(), cells["positives"].to_numpy()
     units = np.where((largest := np.abs(x).max(axis=0)) > 0, largest, 1)
-    x, coefficients = x / units, np.zeros(x.shape[1])
-    _, identified = invert((x.T * ratings) @ x, ratings.sum())
-    for _ in range(_STEPS):
-        chance = expit(x @ coefficients)
-        inverse, estimable = invert((x.T * ratings * chance * (1 - chance)) @ x, ratings.sum())
-        scores = x * (positives - ratings * chance)[:, None]
-        coefficients += (step := inverse @ scores.sum(axis=0))
-    usable = identified & estimable & (np.abs(step) < _SETTLED)
-
+    x, rows = x / units, ratings.sum()
+    model = GLM(np.c_[positives, ratings - positives], x, Binomial())
+    # Its warnings are about separation and collinearity, which are found below for each term.
+    with warnings.catch_warnings(action="ignore"):
+        coefficients = model.fit().params
+    _, identified = invert((x.T * ratings) @ x, rows)
+    inverse, estimable = invert(-model.hessian(coefficients, scale=1, observed=False), rows)
+    scores = model.score_obs(coefficients, scale=1)
     influence = sums_by(pd.factorize(cells["annotator"])[0], scores) @ inverse
-    people, rows = len(influence), ratings.sum()
-    spare = (people - 1) * (rows - x.shape[1])
-    correction = people * (rows - 1) / spare if spare > 0 else np.nan
-    variances = {"": np.diag(inverse), "_clustered": correction * np.sum(influence**2, axis=0)}
+    usable = identified & estimable & (np.abs(influence.sum(axis=0)) < _SETTLED)
+
+    clustered = clustered_covariance(influence, rows, x.shape[1])
+    variances = {"": np.diag(inverse), "_clustered": np.diag(clustered)}
     estimate = np.where(usable, coefficients, np.nan) / units
     columns = {"odds_ratio": np.exp(estimate)}
     for suffix, variance in variances.items():

@@ -1,4 +1,4 @@
-"""One question's answers as a long table, with all that cleaning would drop."""
+"""One question's answers as a long table, including repeats and no-decisions."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,7 +34,7 @@ class Responses:
 
     @classmethod
     def of(cls, question: Question, seed: int, threshold: float | None) -> Self:
-        """Answers that `--labels` skips are taken for "no decision"."""
+        """Collect a question's answers. Those that `--labels` skips are "no decision"."""
         scale, every = question.every.scale, _rows(question, seed)
         if threshold is not None and not scale.low <= threshold < scale.high:
             raise InputError(
@@ -60,7 +60,7 @@ class Responses:
 
     @cached_property
     def decided(self) -> pd.DataFrame:
-        """Those that are ratings, with `positive` as 0 or 1."""
+        """The current answers that are ratings, with `positive` as 0 or 1."""
         rows = self.current.dropna(subset="rating")
         return rows.assign(positive=(rows["rating"] > self.threshold).astype(float))
 

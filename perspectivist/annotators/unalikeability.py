@@ -4,16 +4,16 @@ from itertools import combinations
 
 import pandas as pd
 
-from perspectivist.annotators.associations import kolmogorov_smirnov
 from perspectivist.annotators.attributes import Groups
 from perspectivist.annotators.controversy import controversy
+from perspectivist.inference.estimation import kolmogorov_smirnov
 
 
 def within_groups(rows: pd.DataFrame, groups: Groups) -> pd.DataFrame:
     """Each group's share of positive ratings, and its mean unalikeability on them.
 
-    Only items that two of its members rated have one. It grows with the number of raters, so
-    their mean is given too.
+    Unalikeability counts the items that two members rated. It grows with the number of raters, so
+    their mean number is given too.
     """
     found = []
     for (attribute, level), members in groups.members().items():
@@ -33,7 +33,7 @@ def between_categories(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def between_batches(rows: pd.DataFrame) -> pd.DataFrame:
-    """The same between values of `batch`, among items with equally many raters."""
+    """Kolmogorov–Smirnov tests between values of `batch`, among items with equally many raters."""
     batches = _items_by(rows, "batch")
     counts = sorted({n for each in batches.values() for n in each["raters"] if n > 1})
     parts = [

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from perspectivist.arrays import FloatArray, IntArray
-from perspectivist.inference.design import HYPOTHESES, TERMS, Design, count, invert, sums_by
+from perspectivist.inference.design import HYPOTHESES, TERMS, Design
+from perspectivist.inference.estimation import group_count, invert, sums_by
 from perspectivist.inference.summary import Bootstrap, Histogram, Regression, Spread
 from perspectivist.seeds import generator
 
@@ -44,15 +45,15 @@ class Units:
 
     @classmethod
     def of(cls, design: Design) -> Self:
-        """Dataset families, or annotators if there are too few families."""
-        by_family = count(design.families) >= FEWEST_FAMILIES
+        """The units are dataset families or, with too few families, annotators."""
+        by_family = group_count(design.families) >= FEWEST_FAMILIES
         units = design.families if by_family else design.people
-        strata = np.zeros(count(units), dtype=np.intp)
+        strata = np.zeros(group_count(units), dtype=np.intp)
         if not by_family:
             strata[units] = design.datasets
         weighted = design.weights[:, None] * design.values
         products = (weighted[:, :, None] * design.values[:, None, :]).reshape(-1, _COLUMNS**2)
-        shape = count(design.cells), count(units)
+        shape = group_count(design.cells), group_count(units)
         sums = [
             sparse.csr_array((column, (design.cells, units)), shape)
             for column in (*weighted.T, design.weights)
@@ -86,7 +87,7 @@ class Units:
 
 
 def draw_block(units: Units, seed: int, block: int) -> FloatArray:
-    """One block of the draws' coefficients, of shape (draws, terms)."""
+    """The coefficients of one block of draws, of shape (draws, terms)."""
     rng, draws = generator(seed, "bootstrap", block), DRAWS // BLOCKS
     step = max(1, _NUMBERS_AT_ONCE // max(units.sums.shape))
     sizes = [min(step, draws - done) for done in range(0, draws, step)]
@@ -96,7 +97,7 @@ def draw_block(units: Units, seed: int, block: int) -> FloatArray:
 def summarise_draws(
     draws: FloatArray, kind: str, regression: Regression
 ) -> tuple[Bootstrap, list[str]]:
-    """Medians, percentile intervals and shares above zero, of the terms that were estimated."""
+    """Each estimated term's median, percentile interval and share above zero; and warnings."""
     warnings = []
     if kind == ANNOTATORS:
         warnings.append(
@@ -121,7 +122,7 @@ def summarise_draws(
 
 
 def _histogram(draws: FloatArray) -> Histogram | None:
-    """Without the outermost draws, which would squeeze the rest into a few bins."""
+    """The draws in bins, without the outermost, which would squeeze the rest into a few."""
     low, high = np.quantile(draws, [0.0005, 0.9995])
     if np.isclose(low, high, rtol=1e-9, atol=0):
         return None

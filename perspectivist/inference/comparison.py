@@ -1,4 +1,4 @@
-"""Each algorithm's error, averaged over datasets."""
+"""Each algorithm's error over the datasets, and paired comparisons between algorithms."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -9,13 +9,14 @@ import pandas as pd
 from perspectivist.arrays import IntArray
 from perspectivist.errors import listing
 from perspectivist.inference.bootstrap import FAMILIES, FEWEST_FAMILIES
-from perspectivist.inference.clustered import t_interval
 from perspectivist.inference.design import FIFTHS, fifth_of
-from perspectivist.inference.regression import holm
+from perspectivist.inference.estimation import holm, t_interval
 from perspectivist.inference.summary import AlgorithmErrors, Comparison, Mean
 from perspectivist.seeds import generator
 
 _RESAMPLES = 1000
+# No error is taken for less than this, so that every ratio is defined.
+_PERFECT = 1e-12
 
 
 def dataset_nmse(table: pd.DataFrame, *also_by: str) -> "pd.Series[float]":
@@ -28,7 +29,7 @@ def dataset_nmse(table: pd.DataFrame, *also_by: str) -> "pd.Series[float]":
 def compare(
     table: pd.DataFrame, by_fifth: pd.DataFrame | None, seed: int
 ) -> tuple[dict[str, AlgorithmErrors], list[str]]:
-    """Average over the datasets that every algorithm has, so that the means can be compared."""
+    """Each algorithm's mean errors, best first, over the datasets that all have; and warnings."""
     pooled = dataset_nmse(table).unstack("algorithm")
     shared = pooled.dropna()
     warnings = []
@@ -41,7 +42,9 @@ def compare(
         return {}, warnings
     table = table[table["dataset"].isin(shared.index)]
     by_annotator = table.groupby(["algorithm", "dataset"])["nmse"].mean()
-    fifths = {} if by_fifth is None else _means(by_fifth[by_fifth["dataset"].isin(shared.index)])
+    fifths = (
+        {} if by_fifth is None else _fifth_means(by_fifth[by_fifth["dataset"].isin(shared.index)])
+    )
     resamples = generator(seed, "datasets").integers(len(shared), size=(_RESAMPLES, len(shared)))
     about = table.groupby("algorithm")[["algorithm_family", "variant"]].first()
     return {
@@ -71,14 +74,10 @@ def _mean(errors: "pd.Series[float]", resamples: IntArray) -> Mean:
     return Mean(mean=values.mean(), ci=(low, high) if len(values) > 1 else None)
 
 
-def _means(by_fifth: pd.DataFrame) -> dict[str, tuple[float, ...]]:
+def _fifth_means(by_fifth: pd.DataFrame) -> dict[str, tuple[float, ...]]:
     errors = dataset_nmse(by_fifth, "fifth").unstack("fifth")
     means = errors.reindex(columns=range(FIFTHS)).dropna().groupby("algorithm").mean()
     return {str(algorithm): tuple(row) for algorithm, row in means.iterrows()}
-
-
-# No error is taken for less than this, so that every ratio is defined.
-_PERFECT = 1e-12
 
 
 def paired_comparisons(table: pd.DataFrame, ranked: Sequence[str]) -> tuple[Comparison, ...]:
@@ -105,33 +104,34 @@ def paired_comparisons(table: pd.DataFrame, ranked: Sequence[str]) -> tuple[Comp
     else:
         shares = parts / parts.groupby(key[:2]).transform("sum")
         influence = shares.groupby(["dataset_family", "annotator"]).sum() / len(logs)
+    if len(influence) < 2:
+        return ()
 
-    found = {}
-    for better, worse in combinations(ranked, 2):
-        gap = float((logs[worse] - logs[better]).mean())
-        if tested := t_interval(gap, (influence[worse] - influence[better]).to_numpy()):
-            found[better, worse] = (
-                _saved(gap),
-                (_saved(tested[0][0]), _saved(tested[0][1])),
-                tested[1],
-            )
-    adjusted = holm({pair: p for pair, (_, _, p) in found.items()})
+    pairs = list(combinations(ranked, 2))
+    gaps = [float((logs[worse] - logs[better]).mean()) for better, worse in pairs]
+    tests = [
+        t_interval(gap, (influence[worse] - influence[better]).to_numpy())
+        for gap, (better, worse) in zip(gaps, pairs, strict=True)
+    ]
+    adjusted = holm([p for _, p in tests])
     return tuple(
         Comparison(
             better=better,
             worse=worse,
-            lead=lead,
-            ci=ci,
+            lead=_share_saved(gap),
+            ci=(_share_saved(low), _share_saved(high)),
             p=p,
-            p_holm=adjusted[better, worse],
+            p_holm=p_holm,
             wins=int(np.sum(by_trial[better] < by_trial[worse])),
             trials=len(by_trial),
             over=FAMILIES if by_family else "annotators",
         )
-        for (better, worse), (lead, ci, p) in found.items()
+        for (better, worse), gap, ((low, high), p), p_holm in zip(
+            pairs, gaps, tests, adjusted, strict=True
+        )
     )
 
 
-def _saved(log_ratio: float) -> float:
+def _share_saved(log_ratio: float) -> float:
     """The share of the larger error that the smaller one saves."""
     return float(-np.expm1(min(-log_ratio, 700)))

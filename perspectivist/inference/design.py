@@ -1,4 +1,4 @@
-"""The regression's inputs as arrays, and the least-squares step that its refits share."""
+"""The inputs of the paper's regression, as arrays."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,15 +6,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.inference.estimation import sums_by
 
 KEY = ("dataset", "algorithm", "seed", "annotator")
 TERMS = ("disagreement", "sparsity", "log_test_count")
 HYPOTHESES = TERMS[:2]
 FIFTHS = 5
-
-# Tables keep about eight digits, so less than this share of the variance is rounding.
-_NEGLIGIBLE = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +37,7 @@ class Design:
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
-        """The design of a valid per-annotator table."""
+        """Demean a valid per-annotator table, and number its clusters."""
         table = table[table["z_disagreement"].notna()]
         siblings = table.groupby("algorithm_family")["algorithm"].transform("nunique")
         weights = (table["n_test"] / siblings).to_numpy(np.float64)
@@ -54,36 +52,9 @@ class Design:
         return len(self.weights)
 
 
-def count(codes: IntArray) -> int:
-    """The number of groups, of codes that run from zero without gaps."""
-    return int(codes.max(initial=-1)) + 1
-
-
-def sums_by(codes: IntArray, values: FloatArray) -> FloatArray:
-    """The column sums of each group: (rows, columns) to (groups, columns)."""
-    return np.stack([np.bincount(codes, column) for column in values.T], axis=1, dtype=np.float64)
-
-
 def fifth_of(scores: "pd.Series[float]") -> "pd.Series[float]":
-    """From 0 for the lowest fifth of the scores to 4 for the highest; NaN where undefined."""
+    """Each score's fifth, from 0 for the lowest to 4 for the highest; NaN where undefined."""
     return (scores.rank() - 0.5) * FIFTHS // max(scores.count(), 1)
-
-
-def invert(moments: FloatArray, weight: FloatArray | float) -> tuple[FloatArray, BoolArray]:
-    """Pseudo-invert X'WX, or a stack of them, and tell which terms can be estimated.
-
-    A term cannot if it does not vary, or if other terms determine it.
-
-    Args:
-        moments: X'WX of z-scores, of shape (…, terms, terms).
-        weight: The sum of the weights, which sets the scale, of shape (…).
-    """
-    eigenvalues, vectors = np.linalg.eigh(moments)
-    kept = eigenvalues > _NEGLIGIBLE * np.expand_dims(weight, -1)
-    reciprocals = kept / np.where(kept, eigenvalues, 1.0)
-    inverse = np.einsum("...ik,...k,...jk->...ij", vectors, reciprocals, vectors)
-    undetermined = np.einsum("...ik,...k->...i", vectors**2, ~kept)
-    return inverse, undetermined < np.sqrt(_NEGLIGIBLE)
 
 
 def _codes(table: pd.DataFrame, *columns: str) -> IntArray:

@@ -2,11 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
-from perspectivist.arrays import FloatArray
-from perspectivist.inference.design import invert
-from perspectivist.inference.regression import holm
+from perspectivist.inference.estimation import holm, t_test
 from perspectivist.inference.summary import LEVEL, Gap, GroupFindings
 
 _TRIAL = ["dataset", "algorithm"]
@@ -35,21 +32,19 @@ def group_errors(errors: pd.DataFrame, levels: pd.DataFrame, smallest: int) -> p
     ]
     found = [
         {"dataset": dataset, "algorithm": algorithm, "attribute": attribute, "level": level}
-        | _compared(rows, rows["level"] == level)
+        | _against_the_rest(rows, rows["level"] == level)
         for (dataset, algorithm, attribute), rows in people.groupby([*_TRIAL, "attribute"])
         if rows["level"].nunique() > 1
         for level in sorted(rows["level"].unique())
     ]
     table = pd.DataFrame(found)
     for name in ("gap_p", "adjusted_gap_p") if found else ():
-        table[name] = table.groupby(_TRIAL)[name].transform(
-            lambda p: pd.Series(holm(p.dropna().to_dict()), p.index, float)
-        )
+        table[name] = table.groupby(_TRIAL)[name].transform(holm)
     return table
 
 
 def served_worse(groups: pd.DataFrame, algorithm: str) -> GroupFindings:
-    """The gaps above zero that are significant after Holm's adjustment."""
+    """The groups whose error under one algorithm is higher, after Holm's adjustment."""
     own = groups[groups["algorithm"] == algorithm]
     own = own.assign(remains=(own["adjusted_gap"] > 0) & (own["adjusted_gap_p"] < LEVEL))
     worse = own[(own["gap"] > 0) & (own["gap_p"] < LEVEL)].sort_values("gap", ascending=False)
@@ -57,39 +52,34 @@ def served_worse(groups: pd.DataFrame, algorithm: str) -> GroupFindings:
     return GroupFindings(algorithm=algorithm, compared=len(own), worse=tuple(gaps))
 
 
-def _compared(rows: pd.DataFrame, member: "pd.Series[bool]") -> dict[str, float]:
-    rows = rows.assign(member=member.astype(float), one=1.0)
-    fits = {
-        "nmse": _first_term(rows[member], ["one"]),
-        "gap": _first_term(rows, ["member", "one"]),
-        "adjusted_gap": _first_term(
-            rows.dropna(subset=_DISAGREEMENT), ["member", "one", *_DISAGREEMENT]
-        ),
-    }
+def _against_the_rest(rows: pd.DataFrame, member: "pd.Series[bool]") -> dict[str, float]:
+    """One group's NMSE and both gaps, with their intervals and the gaps' p-values."""
+    rows, size = rows.assign(member=member.astype(float), one=1.0), int(member.sum())
     # The smaller side decides how well the variance is known.
-    spare = {"nmse": member.sum() - 1, "gap": min(member.sum(), (~member).sum()) - 1}
-    found: dict[str, float] = {"annotators": int(member.sum())}
-    for name, (estimate, error) in fits.items():
-        freedom = spare.get(name, spare["gap"])
-        margin = float(stdtrit(freedom, 0.975)) * error
-        found |= {
-            name: estimate,
-            f"{name}_low": estimate - margin,
-            f"{name}_high": estimate + margin,
-        }
-        if name != "nmse":
-            found[f"{name}_p"] = 2 * float(stdtr(freedom, -abs(estimate) / error))
+    freedom = min(size, len(rows) - size) - 1
+    fits = {
+        "nmse": (*_last_term(rows[member], ["one"]), size - 1),
+        "gap": (*_last_term(rows, ["one", "member"]), freedom),
+        "adjusted_gap": (*_last_term(rows, ["one", *_DISAGREEMENT, "member"]), freedom),
+    }
+    found: dict[str, float] = {"annotators": size}
+    for name, fit in fits.items():
+        (low, high), p = t_test(*fit)
+        found |= {name: fit[0], f"{name}_low": low, f"{name}_high": high, f"{name}_p": p}
+    del found["nmse_p"]
     return found | {"nmse_low": float(np.maximum(found["nmse_low"], 0))}
 
 
-def _first_term(rows: pd.DataFrame, terms: list[str]) -> tuple[float, float]:
-    """Its coefficient by weighted least squares, and its HC3 standard error."""
-    x: FloatArray = rows[terms].to_numpy()
-    y, weights = rows["nmse"].to_numpy(), rows["n_test"].to_numpy()
-    inverse, estimable = invert((x.T * weights) @ x, weights.sum())
-    if not estimable[0]:
+def _last_term(rows: pd.DataFrame, terms: list[str]) -> tuple[float, float]:
+    """The last term's coefficient by weighted least squares, and its HC3 standard error."""
+    from statsmodels.regression.linear_model import WLS
+
+    rows = rows.dropna(subset=terms)
+    x = rows[terms].to_numpy()
+    # On yes or no, both measures of disagreement are one, but for rounding that WLS would fit.
+    ranks = [np.linalg.matrix_rank(x[:, : n + 1], rtol=1e-6) for n in range(len(terms))]
+    if not (is_new := np.diff(ranks, prepend=0) > 0)[-1]:
         return np.nan, np.nan
-    hat = inverse @ (x.T * weights)
-    coefficients, spare = hat @ y, 1 - np.einsum("ij,ji->i", x, hat)
-    left_out = (y - x @ coefficients) / np.where(spare > 1e-9, spare, np.nan)
-    return float(coefficients[0]), float(np.linalg.norm(hat[0] * left_out) or np.nan)
+    fit = WLS(rows["nmse"].to_numpy(), x[:, is_new], rows["n_test"].to_numpy()).fit()
+    leverage = np.einsum("ij,ji->i", fit.model.wexog, fit.model.pinv_wexog)
+    return fit.params[-1], (fit.HC3_se[-1] or np.nan) if leverage.max() < 1 - 1e-9 else np.nan

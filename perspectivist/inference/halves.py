@@ -15,7 +15,8 @@ import pandas as pd
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.evaluation.behaviour import disagreements, distances, per_annotator, z_scores
-from perspectivist.inference.design import fifth_of, invert, sums_by
+from perspectivist.inference.design import fifth_of
+from perspectivist.inference.estimation import clustered_covariance, least_squares, sums_by
 from perspectivist.seeds import generator
 
 FEWEST_TEXTS = 20
@@ -24,7 +25,7 @@ _MOST_GROUPS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class HalfFit:
     """One half's regression, for the errors of each algorithm at once.
 
     Attributes:
@@ -43,29 +44,18 @@ class Fit:
 
     @classmethod
     def of(cls, text: IntArray, terms: FloatArray, errors: FloatArray) -> Self | None:
-        """Regress within texts. None if too few of them have several rows."""
+        """Regress errors on terms within each text. None if too few texts have several rows."""
         shared = np.bincount(text)[text] > 1
         texts, text = np.unique(text[shared], return_inverse=True)
         if len(texts) < FEWEST_TEXTS:
             return None
         x, y = (_demeaned(each[shared], text) for each in (terms, errors))
-        inverse, estimable = invert(x.T @ x, len(x))
-        coefficients = inverse @ (x.T @ y)
-        residuals = y - x @ coefficients
-        influence = np.stack([sums_by(text, each[:, None] * residuals) for each in inverse @ x.T])
-        correction = len(texts) / (len(texts) - 1) * (len(x) - 1) / (len(x) - estimable.sum())
+        coefficients, influence, rank = least_squares(x, y, len(x))
+        covariances = clustered_covariance(sums_by(text, influence), len(x), rank)
         moments, products = (
-            np.stack([sums_by(text % _MOST_GROUPS, term[:, None] * other) for term in x.T], axis=1)
-            for other in (x, y)
+            sums_by(text % _MOST_GROUPS, x[:, :, None] * other[:, None]) for other in (x, y)
         )
-        return cls(
-            len(x),
-            len(texts),
-            np.where(estimable[:, None], coefficients, np.nan),
-            correction * np.einsum("kta,ktb->kab", influence, influence),
-            moments,
-            products,
-        )
+        return cls(len(x), len(texts), coefficients, covariances, moments, products)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,19 +73,19 @@ class Half:
     family: str
     ratings: int
     algorithms: dict[str, str]
-    fits: dict[str, Fit]
+    fits: dict[str, HalfFit]
     fifths: pd.DataFrame
 
 
 def halves_of(
     ratings: Ratings, errors: FloatArray, algorithms: dict[str, str], seed: int
 ) -> list[Half]:
-    """Both halves' regressions.
+    """Split the texts in two, and fit each half's errors on the other half's scores.
 
     Args:
         ratings: A cleaned dataset.
         errors: Each rating's normalised squared out-of-fold error, with a column per algorithm.
-        algorithms: Their families, by name.
+        algorithms: The family of each of those algorithms, by its name.
         seed: Decides the halves.
     """
     text, annotator = ratings.texts.codes, ratings.annotators.codes
@@ -107,7 +97,7 @@ def halves_of(
         scores = {name: _scores(ratings, each, scoring) for name, each in measures.items()}
         rows = ~scoring & ~np.isnan(scores["disagreement"])[annotator]
         fits = {
-            name: Fit.of(text[rows], np.c_[each, sparsity][annotator[rows]], errors[rows])
+            name: HalfFit.of(text[rows], np.c_[each, sparsity][annotator[rows]], errors[rows])
             for name, each in scores.items()
         }
         fifth = fifth_of(pd.Series(scores["disagreement"])).to_numpy()[annotator[rows]]

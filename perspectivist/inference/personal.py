@@ -19,16 +19,15 @@ FEWEST_RATINGS = 10
 _PLENTY = 50
 _LEAST_REMOVED = 0.1
 _LEAST_BETWEEN = 1e-6
-_Z = 1.959964
 
 
 def evidence(split: Split, prediction: FloatArray, blind: FloatArray) -> pd.DataFrame:
-    """What each rating says of its annotator, in units of the scale's squared width.
+    """Each rating's squared errors and cross-products, over the scale's squared width.
 
     Args:
         split: Cross-fitted ratings.
-        prediction: The personal model's, for each of them.
-        blind: The same model's, when it is not told who rates.
+        prediction: The personal model's prediction of each rating.
+        blind: The same model's prediction when it is not told who rates.
     """
     ratings, values = split.ratings, split.ratings.values
     everyone, own = values.mean(), _own_means(split)
@@ -44,11 +43,11 @@ def evidence(split: Split, prediction: FloatArray, blind: FloatArray) -> pd.Data
 
 
 def verdicts_of(rows: pd.DataFrame, annotator: Any) -> pd.DataFrame:
-    """A row for each annotator, from the worst served to the best.
+    """Each annotator's errors and verdict, from the worst served to the best.
 
     Args:
         rows: The `evidence` of one dataset, with a row for each rating.
-        annotator: Who gave each.
+        annotator: Who gave each rating.
     """
     people = rows.assign(gain=rows["nmse_blind"] - rows["nmse"]).groupby(annotator, observed=True)
     mean, count = people.mean(), people.size()
@@ -69,7 +68,7 @@ def verdicts_of(rows: pd.DataFrame, annotator: Any) -> pd.DataFrame:
         [TOO_FEW, OWN_VIEW, CONSENSUS],
         np.where(strays | personal | (count >= _PLENTY), UNPREDICTABLE, TOO_FEW),
     )
-    errors = _errors(mean["nmse"], people["nmse"].var(ddof=0), count)
+    errors = _error_estimates(mean["nmse"], people["nmse"].var(ddof=0), count)
     table = errors.join(mean[["nmse_blind", "nmse_own_mean"]]).assign(
         removed=removed, verdict=verdict
     )
@@ -77,34 +76,35 @@ def verdicts_of(rows: pd.DataFrame, annotator: Any) -> pd.DataFrame:
     return table.assign(rank=np.arange(len(table)) + 1).reset_index(names="annotator")
 
 
-def _errors(
+def _error_estimates(
     mean: "pd.Series[float]", variance: "pd.Series[float]", count: "pd.Series[int]"
 ) -> pd.DataFrame:
-    """Each NMSE with its 95% interval, and shrunk toward the dataset's.
+    """Each annotator's NMSE, its 95% interval, and its value shrunk toward the dataset's.
 
     A squared error lies between 0 and 1, so its variance is a share of mean × (1 − mean), and
     Wilson's interval applies. The share is the larger of the dataset's and the person's own.
     """
+    from statsmodels.stats.proportion import proportion_confint
+
     ceiling = mean * (1 - mean)
     pooled = (count * variance).sum() / ((count * ceiling).sum() or 1.0)
     # A few ratings cannot show their own spread, so they get that of a squared normal error.
     own = (variance / ceiling).where(count >= FEWEST_RATINGS, (2 * mean).clip(upper=1))
     worth = count / own.fillna(0).clip(lower=pooled if pooled > 1e-9 else 1.0)
-    centre = (mean + _Z**2 / (2 * worth)) / (1 + _Z**2 / worth)
-    half = _Z * np.sqrt(ceiling / worth + (_Z / (2 * worth)) ** 2) / (1 + _Z**2 / worth)
+    low, high = proportion_confint(mean * worth, worth, method="wilson")
 
-    overall, between = np.average(mean, weights=count), _between(mean, variance, count)
+    overall, between = np.average(mean, weights=count), _variance_ratio(mean, variance, count)
     columns = {
         "n_ratings": count,
         "nmse": mean,
-        "nmse_low": np.clip(centre - half, 0, mean),
-        "nmse_high": np.maximum(centre + half, mean),
+        "nmse_low": np.minimum(low, mean),
+        "nmse_high": np.maximum(high, mean),
         "nmse_shrunk": overall + (mean - overall) * count * between / (count * between + 1),
     }
     return pd.DataFrame(columns)
 
 
-def _between(
+def _variance_ratio(
     mean: "pd.Series[float]", variance: "pd.Series[float]", count: "pd.Series[int]"
 ) -> float:
     """The variance between annotators over that within one, by moments.

@@ -8,7 +8,7 @@ from perspectivist.data.splits import CROSSFIT
 from perspectivist.inference.comparison import compare, fifths_by_disagreement, paired_comparisons
 from perspectivist.inference.design import KEY
 from perspectivist.inference.halves import Half
-from perspectivist.inference.paper_tests import paper_tests
+from perspectivist.inference.regression import paper_tests
 from perspectivist.inference.summary import Summary
 from perspectivist.inference.within_text import within_text_tests
 from perspectivist.tasks import Gather, in_turn
@@ -28,10 +28,10 @@ def analyse(
         table: A valid per-annotator table with at least one row, in any row order.
         seed: Decides the bootstrap draws.
         gather: Makes independent calls and returns their results in order.
-        halves: Those of every dataset and seed, if the errors are cross-fitted.
+        halves: The within-text fits of every dataset and seed, if the errors are cross-fitted.
     """
     table = table.sort_values(list(KEY), ignore_index=True)
-    warnings = list(_of_data(table))
+    warnings = list(_origin_warnings(table))
     if "split" in table and (table["split"] == CROSSFIT).any():
         tests = within_text_tests(halves, seed)
         fifths = [half.fifths.assign(dataset=half.dataset) for half in halves]
@@ -46,7 +46,7 @@ def analyse(
     )
 
 
-def _of_data(table: pd.DataFrame) -> Iterator[str]:
+def _origin_warnings(table: pd.DataFrame) -> Iterator[str]:
     for column, label in (("simulated", "Simulated ratings"), ("partial", "Partial copies")):
         if names := sorted(table.loc[table[column], "dataset"].unique()):
             yield f"{label}: {', '.join(names)}."

@@ -23,7 +23,7 @@ class Estimate(Record):
 
 
 class Regression(Record):
-    """One fit. A term that cannot be estimated is None."""
+    """One fit of the errors on behaviour. A term that cannot be estimated is None."""
 
     disagreement: Estimate | None
     sparsity: Estimate | None
@@ -42,7 +42,7 @@ class Histogram(Record):
 
 
 class Spread(Record):
-    """A coefficient over the bootstrap draws."""
+    """How a coefficient varies over the bootstrap draws."""
 
     median: float
     ci: Interval
@@ -93,12 +93,12 @@ class AlgorithmErrors(Record):
 
 
 class Comparison(Record):
-    """Two algorithms on the same ratings.
+    """Two algorithms' errors, compared on the same ratings.
 
     Attributes:
         lead: The share by which the better one's NMSE is lower on a typical dataset.
-        wins: In how many of the `trials`, each a dataset and a seed, it is lower.
-        over: What the interval takes to be independent.
+        wins: In how many of the `trials`, each a dataset and a seed, that NMSE is lower.
+        over: The units that the interval takes to be independent.
     """
 
     better: str
@@ -116,10 +116,10 @@ class Tests(Record):
     """The test of both hypotheses, and its checks.
 
     Attributes:
-        leave_one_out: Without each family of algorithms.
-        by_algorithm: For each algorithm alone.
-        by_dataset: For each dataset alone. Only the within-text test holds on one.
-        by_distance: With the distance between ratings as the measure of disagreement.
+        leave_one_out: The fit without each family of algorithms.
+        by_algorithm: The fit for each algorithm alone.
+        by_dataset: The fit for each dataset alone. Only the within-text test holds on one.
+        by_distance: The fit with the distance between ratings as the measure of disagreement.
     """
 
     regression: Regression
@@ -132,7 +132,7 @@ class Tests(Record):
 
 
 class Gap(Record):
-    """A group whose error is higher than the others', and whether disagreement leaves it so."""
+    """A group with a higher error than the others. It `remains` if so at equal disagreement."""
 
     dataset: str
     attribute: str

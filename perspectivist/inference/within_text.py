@@ -1,4 +1,4 @@
-"""The within-text test of a study: its halves, seeds and datasets put together.
+"""The within-text test of a whole study, pooled over its halves, seeds and datasets.
 
 The halves, seeds and datasets of one family share texts or annotators. So their coefficients are
 averaged, and so are their standard errors, which is conservative whatever their correlation.
@@ -10,20 +10,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from perspectivist.arrays import FloatArray
 from perspectivist.errors import listing
 from perspectivist.inference.bootstrap import DRAWS, FAMILIES, FEWEST_FAMILIES, summarise_draws
-from perspectivist.inference.design import HYPOTHESES, invert
-from perspectivist.inference.halves import FEWEST_TEXTS, Fit, Half
-from perspectivist.inference.regression import NO_VARIANCE, estimates
+from perspectivist.inference.design import HYPOTHESES
+from perspectivist.inference.estimation import NO_VARIANCE, invert
+from perspectivist.inference.halves import FEWEST_TEXTS, Half, HalfFit
+from perspectivist.inference.regression import estimates
 from perspectivist.inference.summary import NO_BOOTSTRAP, Regression, Tests
 from perspectivist.seeds import generator, resampled_counts
-
-METHOD = "within-text"
-
-# Whether to count an algorithm, given its name and its family.
-Wanted = Callable[[str, str], bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +28,7 @@ class _Part:
     """A half's regression of one weighted mean of the algorithms' errors."""
 
     half: Half
-    fit: Fit
+    fit: HalfFit
     weights: FloatArray
 
     @property
@@ -44,7 +41,7 @@ class _Part:
 
     @property
     def shares(self) -> FloatArray:
-        """Its weight for each term. Both halves of a dataset have the same."""
+        """This part's weight in each term's mean: its dataset's size, or 0 without an estimate."""
         return np.where(np.isnan(self.coefficients), 0.0, self.half.ratings)
 
     def draws(self, rng: np.random.Generator) -> FloatArray:
@@ -56,7 +53,7 @@ class _Part:
 
 
 def within_text_tests(halves: Sequence[Half], seed: int) -> Tests:
-    """The test on everything, and on each part that a reader may ask about."""
+    """The pooled test with its bootstrap, and its refits by algorithm, dataset and distance."""
     parts = _parts(halves)
     regression = _pool(parts, seed)
     algorithms = {name: family for half in halves for name, family in half.algorithms.items()}
@@ -67,39 +64,36 @@ def within_text_tests(halves: Sequence[Half], seed: int) -> Tests:
         draws = (_family_draws if by_family else _text_draws)(parts, seed)
         bootstrap, warnings = summarise_draws(draws, FAMILIES if by_family else "texts", regression)
 
-    def only(algorithm: str) -> Wanted:
-        return lambda name, _: name == algorithm
-
-    def without(left_out: str) -> Wanted:
-        return lambda _, family: family != left_out
-
     return Tests(
         regression=regression,
         bootstrap=bootstrap,
         leave_one_out={
-            each: _pool(_parts(halves, without(each)), seed) for each in families if families[1:]
+            each: _pool(_parts(halves, {a for a, own in algorithms.items() if own != each}), seed)
+            for each in families
+            if families[1:]
         },
-        by_algorithm={each: _pool(_parts(halves, only(each)), seed) for each in sorted(algorithms)},
+        by_algorithm={each: _pool(_parts(halves, {each}), seed) for each in sorted(algorithms)},
         by_dataset={
             name: _pool([each for each in parts if each.half.dataset == name], seed)
             for name in dict.fromkeys(half.dataset for half in halves)
         },
         by_distance=_pool(_parts(halves, measure="distance"), seed),
-        warnings=(*_reservations(halves, parts, regression), *warnings),
+        warnings=(*_warnings(halves, parts, regression), *warnings),
     )
 
 
 def within_text_regression(halves: Sequence[Half], seed: int) -> Regression:
-    """The test alone, without its checks."""
+    """The pooled test without its bootstrap and refits."""
     return _pool(_parts(halves), seed)
 
 
 def _parts(
-    halves: Sequence[Half], wanted: Wanted = lambda *_: True, measure: str = "disagreement"
+    halves: Sequence[Half], only: set[str] | None = None, measure: str = "disagreement"
 ) -> list[_Part]:
+    """A part for each half, over all algorithms or `only` some. Each family counts once."""
     parts = []
     for half in halves:
-        counted = [wanted(*each) for each in half.algorithms.items()]
+        counted = [only is None or each in only for each in half.algorithms]
         if measure in half.fits and any(counted):
             siblings = Counter(half.algorithms.values())
             weights = np.divide(counted, [siblings[each] for each in half.algorithms.values()])
@@ -111,12 +105,14 @@ def _pool(parts: Sequence[_Part], seed: int) -> Regression:
     families, found = _by_family(parts), {}
     resampled = len(families) >= FEWEST_FAMILIES
     if parts:
-        total = _total(parts)
-        coefficients = _sum(parts, lambda part: part.coefficients) / total
+        total = _total_weight(parts)
+        coefficients = _weighted_sum(parts, lambda part: part.coefficients) / total
         if resampled:
-            errors = np.array([_sd(column) for column in _family_draws(parts, seed).T])
+            errors = pd.DataFrame(_family_draws(parts, seed)).std(ddof=0).to_numpy()
         else:
-            of_families = [_sum(each, lambda part: part.standard_errors) for each in families]
+            of_families = [
+                _weighted_sum(each, lambda part: part.standard_errors) for each in families
+            ]
             errors = np.linalg.norm(of_families, axis=0) / total
         found = {
             term: (float(coefficient), float(error))
@@ -124,13 +120,13 @@ def _pool(parts: Sequence[_Part], seed: int) -> Regression:
             if error**2 > NO_VARIANCE
         }
     unit = "dataset family" if resampled else "text"
-    about = {
-        "method": METHOD,
-        "clustered_by": (unit,),
-        "rows": sum(part.fit.rows for part in parts),
-        "clusters": {unit: len(families) if resampled else sum(part.fit.texts for part in parts)},
-    }
-    return Regression.model_validate(estimates(found) | about)
+    return Regression(
+        **estimates(found),
+        method="within-text",
+        clustered_by=(unit,),
+        rows=sum(part.fit.rows for part in parts),
+        clusters={unit: len(families) if resampled else sum(part.fit.texts for part in parts)},
+    )
 
 
 def _by_family(parts: Sequence[_Part]) -> list[list[_Part]]:
@@ -140,39 +136,37 @@ def _by_family(parts: Sequence[_Part]) -> list[list[_Part]]:
     return [families[name] for name in sorted(families)]
 
 
-def _sum(parts: Sequence[_Part], value: Callable[[_Part], FloatArray]) -> FloatArray:
+def _weighted_sum(parts: Sequence[_Part], value: Callable[[_Part], FloatArray]) -> FloatArray:
     total: FloatArray = np.sum([each.shares * np.nan_to_num(value(each)) for each in parts], axis=0)
     return total
 
 
-def _total(parts: Sequence[_Part]) -> FloatArray:
+def _total_weight(parts: Sequence[_Part]) -> FloatArray:
     total = np.sum([part.shares for part in parts], axis=0)
     return np.where(total > 0, total, np.nan)
-
-
-def _sd(draws: FloatArray) -> float:
-    defined = draws[~np.isnan(draws)]
-    return float(defined.std()) if len(defined) else np.nan
 
 
 def _family_draws(parts: Sequence[_Part], seed: int) -> FloatArray:
     families = _by_family(parts)
     counts = resampled_counts(len(families), DRAWS, generator(seed, "bootstrap"))
-    sums = counts @ [_sum(each, lambda part: part.coefficients) for each in families]
-    shares = counts @ [np.nan_to_num(_total(each)) for each in families]
+    sums = counts @ [_weighted_sum(each, lambda part: part.coefficients) for each in families]
+    shares = counts @ [np.nan_to_num(_total_weight(each)) for each in families]
     draws: FloatArray = sums / np.where(shares > 0, shares, np.nan)
     return draws
 
 
 def _text_draws(parts: Sequence[_Part], seed: int) -> FloatArray:
-    """Within a family the parts' draws rise together, as their standard errors add up."""
+    """Resample the texts. A family's parts get sorted draws, since their standard errors add up."""
     rng = generator(seed, "bootstrap")
-    sums = [rng.permutation(_sum(each, lambda part: part.draws(rng))) for each in _by_family(parts)]
-    draws: FloatArray = np.sum(sums, axis=0) / _total(parts)
+    sums = [
+        rng.permutation(_weighted_sum(each, lambda part: part.draws(rng)))
+        for each in _by_family(parts)
+    ]
+    draws: FloatArray = np.sum(sums, axis=0) / _total_weight(parts)
     return draws
 
 
-def _reservations(
+def _warnings(
     halves: Sequence[Half], parts: Sequence[_Part], regression: Regression
 ) -> Iterator[str]:
     tested = {part.half.dataset for part in parts}

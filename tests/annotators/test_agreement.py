@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.agreement import by_loop
-from perspectivist.annotators import pairs
-from perspectivist.annotators.alpha import krippendorff_alpha
+from perspectivist.annotators import agreement
+from perspectivist.annotators.agreement import krippendorff_alpha
 from perspectivist.data.simulate import simulate_panel
 
 
@@ -34,8 +34,8 @@ def rows_of(seed, levels, undecided=0.0):
 def test_kappa_and_tau(seed, levels, undecided, cells_at_once):
     rows = rows_of(seed, levels, undecided)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pairs, "_CELLS_AT_ONCE", cells_at_once)
-        ours = pairs.pair_agreement(rows, threshold=0).astype({"first": "str", "second": "str"})
+        patch.setattr(agreement, "_CELLS_AT_ONCE", cells_at_once)
+        ours = agreement.pair_agreement(rows, threshold=0).astype({"first": "str", "second": "str"})
     pd.testing.assert_frame_equal(
         ours, by_loop(rows, binarised=True)[[*ours]], check_dtype=False, atol=1e-12
     )
@@ -51,7 +51,7 @@ def test_memory_follows_the_pairs_that_share_texts():
         }
     )
     tracemalloc.start()
-    found, peak = pairs.pair_agreement(rows, 0), tracemalloc.get_traced_memory()[1]
+    found, peak = agreement.pair_agreement(rows, 0), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(found) == 100_000
     assert peak < 100e6

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.formula.api as smf
-from scipy.stats import ks_2samp, ttest_ind
+from scipy.stats import ks_2samp, norm, ttest_ind
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 import perspectivist
@@ -47,25 +47,24 @@ def odds_of(rows, terms):
     return odds_ratios(cells, cells[terms], {"side": "east", "hand": "right", "kind": "greeting"})
 
 
-def test_odds_ratios_agree_with_statsmodels():
+def test_odds_ratios_agree_with_scikit_learn_and_the_sandwich_formula():
     rows = panel(2)
     ours = odds_of(rows, ["side", "hand", "kind", "wave"])[0]
-    model = smf.logit("rating ~ side + C(hand, Treatment('right')) + kind + wave", rows)
-    clustered = {"cov_type": "cluster", "cov_kwds": {"groups": rows["annotator"].factorize()[0]}}
-    for suffix, fit in (("", model.fit(disp=0)), ("_clustered", model.fit(disp=0, **clustered))):
-        expected = np.column_stack(
-            [
-                np.exp(fit.params),
-                np.exp(fit.conf_int()),
-                fit.pvalues,
-                np.minimum(1, 5 * fit.pvalues),
-            ]
-        )
-        columns = [
-            "odds_ratio",
-            *(name + suffix for name in ("ci_low", "ci_high", "p", "p_bonferroni")),
+    dummies = pd.get_dummies(rows[["side", "hand", "kind"]], prefix="", prefix_sep="")
+    x = np.c_[np.ones(len(rows)), dummies[["west", "left", "insult", "swearing"]], rows["wave"]]
+    fit = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+    beta, chance = fit.fit(x, rows["rating"]).coef_[0], fit.predict_proba(x)[:, 1]
+    bread = np.linalg.inv((x.T * chance * (1 - chance)) @ x)
+    scores = pd.DataFrame(x).mul(rows["rating"] - chance, axis=0).groupby(rows["annotator"]).sum()
+    sandwich = bread @ np.cov(scores.T) @ bread * 40 * (len(x) - 1) / (len(x) - 6)
+    for suffix, covariance in (("", bread), ("_clustered", sandwich)):
+        error = np.sqrt(np.diag(covariance))
+        p = 2 * norm.sf(np.abs(beta) / error)
+        expected = np.c_[
+            np.exp([beta, *norm.interval(0.95, beta, error)]).T, p, np.minimum(1, 5 * p)
         ]
-        np.testing.assert_allclose(ours[columns], expected[1:], rtol=1e-6)
+        columns = [name + suffix for name in ("ci_low", "ci_high", "p", "p_bonferroni")]
+        np.testing.assert_allclose(ours[["odds_ratio", *columns]], expected[1:], rtol=1e-6)
 
 
 def test_separation_and_collinearity_are_named_and_give_no_number():
@@ -241,20 +240,30 @@ def test_on_real_data_the_control_beats_chance(path, flags, analysed, data_dir):
     assert control["balanced_accuracy"].item() > 0.55
 
 
-def test_errors_by_group_agree_with_statsmodels():
+@pytest.mark.parametrize("binary", [False, True])
+def test_errors_by_group_agree_with_leaving_each_person_out(binary):
+    """HC3 is the sum of the squared changes that leaving out one row makes."""
     rng = np.random.default_rng(0)
     people = pd.DataFrame(rng.random((40, 3)), columns=["nmse", "z_disagreement", "z_distance"])
     people = people.assign(
         dataset="d", algorithm="a", annotator=range(40), n_test=rng.integers(1, 30, 40)
     )
+    if binary:
+        people["z_distance"] = people["z_disagreement"] + rng.normal(0, 1e-14, 40)
     levels = people[["dataset", "annotator"]].assign(attribute="x", level=[*"a" * 10, *"b" * 30])
     found = group_errors(people, levels, 5).iloc[0]
-    for name, more in (("gap", ""), ("adjusted_gap", " + z_disagreement + z_distance")):
-        fit = smf.wls(f"nmse ~ I(annotator < 10){more}", people, weights=people["n_test"]).fit(
-            cov_type="HC3"
+    x = np.c_[np.arange(40) < 10, people[["z_disagreement", "z_distance"]]]
+    for name, terms in (("gap", 1), ("adjusted_gap", 2 if binary else 3)):
+        gap, *without = (
+            LinearRegression()
+            .fit(x[:, :terms], people["nmse"], people["n_test"] * (np.arange(40) != n))
+            .coef_[0]
+            for n in range(-1, 40)
         )
-        assert found[name] == pytest.approx(fit.params.iloc[1])
-        assert found[f"{name}_high"] - found[name] == pytest.approx(2.262157 * fit.bse.iloc[1])
+        assert found[name] == pytest.approx(gap)
+        assert found[f"{name}_high"] - gap == pytest.approx(
+            2.262157 * np.linalg.norm(without - gap)
+        )
 
 
 def test_a_group_that_only_disagrees_more_is_served_worse_for_that_reason(tmp_path):

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from perspectivist.annotators.agreement import pair_agreement
 from perspectivist.annotators.bias import human_bias
 from perspectivist.annotators.controversy import controversy
-from perspectivist.annotators.pairs import pair_agreement
 from perspectivist.annotators.responses import Responses
 from perspectivist.experiments.annotators.measures import profile
 from perspectivist.experiments.groups import over_seeds

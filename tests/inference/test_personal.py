@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
-from statsmodels.stats.proportion import proportion_confint
 
 import perspectivist
 from perspectivist.data.simulate import simulate_panel
@@ -54,9 +54,8 @@ def test_errors_of_zero_or_one_get_wilsons_interval():
     annotator = np.repeat(np.arange(4), [1, 5, 40, 200])
     errors = (np.random.default_rng(0).random(len(annotator)) < 0.3).astype(float)
     found = verdicts(errors, annotator)
-    expected = proportion_confint(
-        found["nmse"] * found["n_ratings"], found["n_ratings"], method="wilson"
-    )
+    counts = zip(np.bincount(annotator, errors).astype(int), found["n_ratings"], strict=True)
+    expected = np.transpose([binomtest(*each).proportion_ci(method="wilson") for each in counts])
     np.testing.assert_allclose(found[["nmse_low", "nmse_high"]].T, expected, atol=1e-6)
 
 

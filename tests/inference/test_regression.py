@@ -1,11 +1,14 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from statsmodels.stats.multitest import multipletests
 
 from perspectivist.inference.bootstrap import Units
 from perspectivist.inference.design import TERMS, Design
+from perspectivist.inference.estimation import holm
 from perspectivist.inference.study import analyse
 from tests.inference.tables import errors_table
 
@@ -41,8 +44,21 @@ def test_the_fit_is_that_of_statsmodels(datasets, ways):
         assert ours.ci == pytest.approx(tuple(reference.conf_int().loc[name]), rel=1e-8)
     both = summary.regression.disagreement, summary.regression.sparsity
     for raw, adjusted in (("p_one_sided", "p_holm"), ("p_two_sided", "p_two_sided_holm")):
-        expected = multipletests([getattr(each, raw) for each in both], method="holm")[1]
-        assert [getattr(each, adjusted) for each in both] == pytest.approx(expected)
+        smaller, larger = sorted(both, key=lambda each: getattr(each, raw))
+        first = min(1, 2 * getattr(smaller, raw))
+        assert getattr(smaller, adjusted) == pytest.approx(first)
+        assert getattr(larger, adjusted) == pytest.approx(max(first, getattr(larger, raw)))
+
+
+def test_holm_by_hand():
+    adjusted = holm([0.04, np.nan, 0.01, 0.03, 0.6])
+    assert adjusted == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.6], nan_ok=True)
+    assert holm([]).size == 0
+
+
+def test_statsmodels_is_not_loaded_before_it_is_used():
+    code = "import sys, perspectivist.api, perspectivist.cli; print('statsmodels' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 @pytest.mark.parametrize("datasets", [6, 2])

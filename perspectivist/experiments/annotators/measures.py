@@ -7,14 +7,13 @@ import pandas as pd
 
 from perspectivist.annotators import bias as traits
 from perspectivist.annotators import consistency
-from perspectivist.annotators.alpha import krippendorff_alpha
-from perspectivist.annotators.associations import correlation
+from perspectivist.annotators.agreement import krippendorff_alpha, most_pairs, pair_agreement
 from perspectivist.annotators.attributes import traits_of
 from perspectivist.annotators.bias import biases
 from perspectivist.annotators.controversy import conformity, controversy, select_texts
-from perspectivist.annotators.pairs import most_pairs, pair_agreement
 from perspectivist.annotators.responses import Responses
 from perspectivist.errors import counted
+from perspectivist.inference.estimation import correlation
 from perspectivist.seeds import generator
 from perspectivist.study.analysis import NOTES_TABLE, Tables
 

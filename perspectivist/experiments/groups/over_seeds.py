@@ -11,7 +11,6 @@ from pandas.api.typing import SeriesGroupBy
 from scipy.special import stdtr, stdtrit
 from scipy.stats import linregress
 
-from perspectivist.annotators.associations import FEWEST_PAIRS, kolmogorov_smirnov
 from perspectivist.annotators.attributes import Groups
 from perspectivist.annotators.controversy import controversy
 from perspectivist.annotators.responses import Responses
@@ -23,6 +22,7 @@ from perspectivist.experiments.groups.classifiers import (
     Group,
     Round,
 )
+from perspectivist.inference.estimation import FEWEST_PAIRS, kolmogorov_smirnov
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, RunFolder
 from perspectivist.runs.manifest import TrialRecord
 from perspectivist.runs.parts import read_table

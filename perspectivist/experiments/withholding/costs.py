@@ -7,8 +7,7 @@ import pandas as pd
 
 from perspectivist.errors import counted
 from perspectivist.experiments.withholding.conditions import ANONYMISED
-from perspectivist.inference.clustered import t_interval
-from perspectivist.inference.regression import FEWEST_CLUSTERS
+from perspectivist.inference.estimation import FEWEST_CLUSTERS, t_interval
 
 LEAST_COST = 0.02
 
@@ -29,8 +28,7 @@ def cost_of(rows: pd.DataFrame) -> dict[str, float | str]:
     if full:
         cost = nmse / full - 1
         parts = (rows["error"] - (1 + cost) * rows["full"]) / rows["full"].sum()
-        tested = t_interval(cost, parts.groupby(rows[unit]).sum().to_numpy())
-        bounds = tested[0] if tested else bounds
+        bounds, _ = t_interval(cost, parts.groupby(rows[unit]).sum().to_numpy())
     return {
         "nmse": nmse,
         "nmse_full": full,

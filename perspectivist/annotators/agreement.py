@@ -1,4 +1,4 @@
-"""Cohen's κ and Kendall's τ-b for every pair of annotators who share an item.
+"""Agreement between annotators: Krippendorff's α, and Cohen's κ and Kendall's τ-b for each pair.
 
 One sparse product gives the filled cells of all pairs' contingency tables, a block of annotators
 at a time. So time and memory follow the pairs that share items, not the annotators squared.
@@ -9,16 +9,72 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.seeds import resampled_counts
 
+_DRAWS = 2000
+# Items are drawn in groups, so that the cost does not grow with their number.
+_MOST_GROUPS = 2000
+_MOST_CATEGORIES = 256
 _CELLS_AT_ONCE = 2_000_000
+
+
+def krippendorff_alpha(rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """`alpha` with its 95% interval, for each `level` of measurement; NaN where undefined.
+
+    Only items with several ratings count. Ordinal α is interval α on the ratings' mid-ranks, which
+    the resamples keep.
+    """
+    rows = rows[rows.groupby("item")["rating"].transform("size") > 1]
+    found = []
+    if len(rows):
+        item = pd.factorize(rows["item"], sort=True)[0]
+        group = (rng.permutation(item.max() + 1) % _MOST_GROUPS)[item]
+        groups = group.max() + 1
+        draws = resampled_counts(groups, _DRAWS, rng)
+        weights = np.vstack([np.ones(groups), draws])
+        for level, observed, expected in _disagreements(rows["rating"], item, group, weights):
+            alpha, *resampled = 1 - observed / np.where(expected > 1e-9, expected, np.nan)
+            defined = [each for each in resampled if not np.isnan(each)]
+            bounds = (
+                np.quantile(defined, [0.025, 0.975]) if groups > 1 and defined else [np.nan] * 2
+            )
+            found.append((level, alpha, *bounds, item.max() + 1))
+    return pd.DataFrame(found, columns=["level", "alpha", "ci_low", "ci_high", "items"])
+
+
+def _disagreements(
+    ratings: "pd.Series[float]", item: IntArray, group: IntArray, weights: FloatArray
+) -> Iterator[tuple[str, FloatArray, FloatArray]]:
+    """The observed and the expected disagreement under each row of weights, times the ratings."""
+
+    def total(values: NDArray[np.floating]) -> FloatArray:
+        return weights @ np.bincount(group, values)
+
+    raters, count = np.bincount(item)[item], total(np.ones(len(item)))
+    category, categories = pd.factorize(ratings)
+    if len(categories) <= _MOST_CATEGORIES:
+        cell = pd.factorize(item * len(categories) + category)[0]
+        margins = weights @ sparse.csr_array((np.ones(len(item)), (group, category))).toarray()
+        observed = total((raters - np.bincount(cell)[cell]) / (raters - 1))
+        yield "nominal", observed, (count**2 - np.sum(margins**2, axis=1)) / (count - 1)
+    for level, scores in (("ordinal", ratings.rank()), ("interval", ratings)):
+        values = ((scores - scores.min()) / (np.ptp(scores) or 1)).to_numpy(np.float64)
+        gaps: FloatArray = values - np.bincount(item, values)[item] / raters
+        squares = np.subtract(total(values**2), total(values) ** 2 / count)
+        yield (
+            level,
+            total(gaps**2 * raters / (raters - 1)),
+            squares * count / (count - 1),
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class _Cells:
-    """How often each pair gave these two levels, sorted by pair, `first` and `second`."""
+    """The filled cells of many pairs' contingency tables, sorted by pair, `first` and `second`."""
 
     pairs: int
     pair: IntArray
@@ -46,7 +102,7 @@ def most_pairs(rows: pd.DataFrame) -> int:
 
 
 def pair_agreement(rows: pd.DataFrame, threshold: float) -> pd.DataFrame:
-    """`first`, `second`, `shared`, `kappa`, `kappa_binarised` and `tau`; NaN where undefined.
+    """For each pair that shares an item: `shared`, `kappa`, `kappa_binarised` and `tau`, or NaN.
 
     Args:
         rows: One for each `item` and `annotator`. A `rating` of NaN is no decision, which is a
@@ -58,7 +114,7 @@ def pair_agreement(rows: pd.DataFrame, threshold: float) -> pd.DataFrame:
     undecided, binary = len(values), np.r_[(values > threshold).astype(np.intp), 2]
     level = np.where(level < 0, undecided, level)
     found = []
-    for people, cells in _tables(pd.factorize(rows["item"])[0], annotator, level):
+    for people, cells in _contingency_tables(pd.factorize(rows["item"])[0], annotator, level):
         coarse = _Cells(
             cells.pairs, cells.pair, binary[cells.first], binary[cells.second], cells.count
         )
@@ -74,7 +130,7 @@ def pair_agreement(rows: pd.DataFrame, threshold: float) -> pd.DataFrame:
     return pd.concat(found, ignore_index=True)
 
 
-def _tables(
+def _contingency_tables(
     item: IntArray, annotator: IntArray, level: IntArray
 ) -> Iterator[tuple[IntArray, _Cells]]:
     levels, people = level.max() + 1, annotator.max() + 1
@@ -106,7 +162,7 @@ def _kappa(cells: _Cells) -> FloatArray:
 
 
 def _tau(cells: _Cells) -> FloatArray:
-    """Every sum here counts each two items twice."""
+    """Each pair's τ-b. Every sum here counts each two items twice."""
     everything = cells.total(cells.count) ** 2
     tied = [(cells.margin(side) ** 2).sum(axis=1) for side in (cells.first, cells.second)]
     untied = everything - tied[0] - tied[1] + cells.total(cells.count**2)
