@@ -1,13 +1,12 @@
-"""Where a corpus's files lie, and which of them are there."""
+"""Finding which of a corpus's files a data folder or the cache holds."""
 
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import file_digest
+from hashlib import sha256
 from pathlib import Path
 
-from perspectivist.catalog.declarations import Corpus
-from perspectivist.catalog.sources import File
+from perspectivist.catalog.declarations import Corpus, File
 from perspectivist.errors import InputError
 from perspectivist.io.paths import (
     Location,
@@ -20,7 +19,7 @@ from perspectivist.io.paths import (
 
 
 class UnavailableError(InputError):
-    """A dataset's files are absent, and cannot be had without the user's help."""
+    """A dataset's files are absent, and the user must fetch or supply them."""
 
 
 def cache_dir() -> Path:
@@ -29,7 +28,7 @@ def cache_dir() -> Path:
 
 
 def data_root(data_dir: Path | None) -> Location:
-    """The folder to read from: the one given, which must exist, or else the cache."""
+    """The folder to read from: `data_dir`, which must exist, or else the cache."""
     if data_dir is None:
         return cache_dir()
     root = locate(data_dir) if is_address(data_dir) else data_dir
@@ -42,20 +41,14 @@ def data_root(data_dir: Path | None) -> Location:
     return root
 
 
-def sha256_of(path: Path) -> str:
-    """A file's checksum, in hexadecimal."""
-    with path.open("rb") as content:
-        return file_digest(content, "sha256").hexdigest()
-
-
 @dataclass(frozen=True)
 class Copy:
     """The files of a corpus that one folder holds.
 
     Attributes:
-        corpus: What should be there.
+        corpus: The declaration of the files.
         folder: The corpus's own folder.
-        paths: The place of each file that is there.
+        paths: The path of each declared file that is there.
         source: The folder as the user knows it. For a bucket, `folder` is its local copy.
     """
 
@@ -71,7 +64,7 @@ class Copy:
 
     @property
     def usable(self) -> bool:
-        """Whether there are any ratings, and the wordings that they need."""
+        """Whether a file of ratings is there, and the file of texts if the corpus has one."""
         has_ratings = any(part in self.paths for part in self.corpus.parts)
         return has_ratings and self.corpus.texts not in self.missing
 
@@ -84,10 +77,10 @@ class Copy:
     @cached_property
     def checksums(self) -> dict[File, str]:
         """The SHA-256 of each file that is there."""
-        return {file: sha256_of(path) for file, path in self.paths.items()}
+        return {file: sha256(path.read_bytes()).hexdigest() for file, path in self.paths.items()}
 
     def alterations(self) -> list[str]:
-        """A sentence for each file that differs from its known copy."""
+        """A sentence for each file that does not match its declared checksum."""
         return [
             f"{file.name} differs from the copy whose checksum is known: it may be another "
             "release, or have been edited or cut short."

@@ -1,4 +1,4 @@
-"""What the catalogue knows about a dataset before any file is read."""
+"""The records that declare a dataset: its files, their sources, its credit and its scale."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,9 +7,41 @@ from typing import Annotated, Self
 import pandas as pd
 from pydantic import Field, model_validator
 
-from perspectivist.catalog.sources import Archive, File, Url
 from perspectivist.data.scale import Scale
 from perspectivist.records import Record
+
+GITHUB_FILES = "https://raw.githubusercontent.com"
+
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
+
+
+class File(Record):
+    """One file of a corpus.
+
+    Attributes:
+        name: Its path in the corpus's folder.
+        url: Where it is downloaded from, unless it comes in an archive or by hand.
+        sha256: The checksum of the known copy, if there is one.
+    """
+
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)*$")]
+    url: Url | None = None
+    sha256: Sha256 | None = None
+
+
+class Archive(Record):
+    """A zip or tgz download that holds a corpus's files, in any folder."""
+
+    url: Url
+    sha256: Sha256 | None = None
+
+
+def on_github(repository: str, commit: str, folder: str, *files: File) -> tuple[File, ...]:
+    """The files, each with its URL in a folder of a pinned commit on GitHub."""
+    base = "/".join(filter(None, (GITHUB_FILES, repository, commit, folder)))
+    return tuple(File(name=it.name, url=f"{base}/{it.name}", sha256=it.sha256) for it in files)
+
 
 NONE_STATED = "none stated"
 BINARY = Scale(0, 1)
@@ -52,9 +84,9 @@ class Corpus(Record):
         folder: The folder of its files, in the cache or the data folder.
         credit: Its makers, labellers and terms.
         parts: The files of ratings. A copy that lacks some of them is partial.
-        layout: Reads one part.
+        layout: Reads one file of ratings.
         labels: The columns that its datasets take their ratings from.
-        texts: A file of wordings. If there is one, the parts name texts by id.
+        texts: A file of texts. If there is one, the files of ratings name texts by id.
         texts_layout: Reads that file as `id` and `text`.
         archive: The download that holds all the files.
         by_hand: What to do to obtain the files, if no program can.
@@ -81,7 +113,7 @@ class Corpus(Record):
 
     @property
     def files(self) -> tuple[File, ...]:
-        """The parts, and the file of wordings if there is one."""
+        """The files of ratings, and the file of texts if there is one."""
         return (*self.parts, self.texts) if self.texts else self.parts
 
     @model_validator(mode="after")

@@ -1,24 +1,28 @@
-"""Fetching the files that a corpus lacks, with progress on standard error."""
+"""Downloading the files that a corpus lacks, with progress on standard error."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from time import monotonic
 
+import pooch
+import requests
 from filelock import FileLock
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
 from perspectivist.catalog.copies import Copy, UnavailableError, find_copy
 from perspectivist.catalog.declarations import Corpus
-from perspectivist.catalog.download import DownloadError, download
-from perspectivist.catalog.sources import Archive
-from perspectivist.catalog.unpacking import ArchiveError, unpack
+from perspectivist.catalog.raw_files import read_members
+from perspectivist.errors import InputError
+from perspectivist.io.files import write_bytes
 
+RETRIES = 3
 REST_SECONDS = 30
 
 _failures: dict[tuple[Corpus, Path], tuple[float, str]] = {}
-_console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+pooch.get_logger().setLevel("WARNING")
 
 
 def fetch(corpus: Corpus, root: Path) -> Copy:
@@ -32,7 +36,6 @@ def fetch(corpus: Corpus, root: Path) -> Copy:
         return copy
     if corpus.by_hand:
         raise copy.unavailable()
-    copy.folder.mkdir(parents=True, exist_ok=True)
     with FileLock(copy.folder / ".lock"):
         # Another process may have fetched them while this one waited.
         if (copy := find_copy(corpus, root)).missing:
@@ -41,7 +44,7 @@ def fetch(corpus: Corpus, root: Path) -> Copy:
 
 
 def fetch_unless_just_failed(corpus: Corpus, root: Path) -> None:
-    """Fetch, but spare a corpus's ten datasets from each waiting for the same dead server."""
+    """Fetch, or repeat a recent failure, so that ten datasets do not wait for one dead server."""
     rest_until, reason = _failures.get((corpus, root), (0.0, ""))
     if monotonic() < rest_until and find_copy(corpus, root).missing:
         raise UnavailableError(reason)
@@ -53,45 +56,56 @@ def fetch_unless_just_failed(corpus: Corpus, root: Path) -> None:
 
 
 def _fetch_missing(copy: Copy) -> None:
-    credit = copy.corpus.credit
-    _console.print(f"Fetching {copy.corpus.family}. Licence: {credit.licence}.")
-    if copy.corpus.archive:
-        _fetch_archive(copy, copy.corpus.archive)
+    corpus, folder = copy.corpus, copy.folder
+    print(f"Fetching {corpus.family}. Licence: {corpus.credit.licence}.", file=sys.stderr)
+    if archive := corpus.archive:
+        name = PurePosixPath(archive.url).name
+        with _downloaded(archive.url, archive.sha256, name, f"unpack it into {folder}") as packed:
+            contents = read_members(packed, [file.name for file in copy.missing])
+        for name, content in contents.items():
+            write_bytes(folder / name, content)
     for file in copy.missing:
         if file.url:
-            with _or_by_hand(file.url, f"save it as {copy.folder / file.name}"):
-                _download(file.url, copy.folder / file.name, file.sha256, file.name)
-
-
-def _fetch_archive(copy: Copy, archive: Archive) -> None:
-    name = PurePosixPath(archive.url).name
-    packed = copy.folder / f".{name}"
-    targets = {PurePosixPath(file.name).name: copy.folder / file.name for file in copy.missing}
-    with _or_by_hand(archive.url, f"unpack it into {copy.folder}"):
-        try:
-            _download(archive.url, packed, archive.sha256, name)
-            unpack(packed, targets)
-        finally:
-            packed.unlink(missing_ok=True)
-
-
-def _download(url: str, target: Path, sha256: str | None, name: str) -> None:
-    columns = TextColumn(name, markup=False), BarColumn(), DownloadColumn(), TransferSpeedColumn()
-    shown = _console.is_terminal
-    with Progress(*columns, console=_console, transient=True, disable=not shown) as bar:
-        task = bar.add_task(name, total=None)
-        download(url, target, sha256, lambda n, total: bar.update(task, completed=n, total=total))
-    verified = "checksum verified" if sha256 else "not verified, as no checksum is known"
-    _console.print(f"  {name}: {target.stat().st_size:,} bytes, {verified}")
+            target = folder / file.name
+            with _downloaded(file.url, file.sha256, file.name, f"save it as {target}") as path:
+                content = path.read_bytes()
+            write_bytes(target, content)
 
 
 @contextmanager
-def _or_by_hand(url: str, then: str) -> Iterator[None]:
+def _downloaded(url: str, sha256: str | None, name: str, by_hand: str) -> Iterator[Path]:
+    """Yield a whole download that matches its checksum, in a temporary folder."""
+    downloader = pooch.HTTPDownloader(sys.stderr.isatty(), 1 << 16, hooks={"response": _no_page})
     try:
-        yield
-    except (DownloadError, ArchiveError) as error:
-        cause = f"it {error.problem}" if isinstance(error, ArchiveError) else error
+        with TemporaryDirectory() as scratch:
+            store = pooch.Pooch(scratch, "", {name: sha256}, {name: url}, retry_if_failed=RETRIES)
+            path = Path(store.fetch(name, downloader=downloader))
+            verified = "checksum verified" if sha256 else "not verified, as no checksum is known"
+            print(f"  {name}: {path.stat().st_size:,} bytes, {verified}", file=sys.stderr)
+            yield path
+    except (requests.RequestException, ValueError) as error:
         raise UnavailableError(
-            f"{url} could not be fetched: {cause}. Try again in a minute, or download it "
-            f"yourself and {then}."
+            f"{url} could not be fetched: {_cause(error)}. Try again in a minute, or download it "
+            f"yourself and {by_hand}."
         ) from error
+
+
+def _no_page(response: requests.Response, **_: object) -> None:
+    """Refuse a sign-in page, which without a checksum would be kept as the file."""
+    if response.status_code == 200 and "text/html" in response.headers.get("Content-Type", ""):
+        raise requests.HTTPError("with a web page instead of the file")
+    if not response.ok:
+        raise requests.HTTPError(response.status_code)
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case requests.HTTPError():
+            return f"the server answered {error}"
+        case requests.exceptions.SSLError():
+            return "no secure connection could be made"
+        case requests.RequestException():
+            return "the server could not be reached, or stopped answering"
+        case InputError():
+            return "it is damaged, or lacks one of the dataset's files"
+    return "it does not match its known SHA-256 checksum"

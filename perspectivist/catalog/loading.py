@@ -1,4 +1,4 @@
-"""Loading a catalogue dataset by its slug."""
+"""Loading a catalogue dataset by its slug, and exporting its cleaned ratings."""
 
 from dataclasses import replace
 from math import isclose
@@ -7,14 +7,15 @@ from pathlib import Path
 from perspectivist.catalog.copies import Copy, UnavailableError, cache_dir, data_root, find_copy
 from perspectivist.catalog.declarations import Counts, Dataset
 from perspectivist.catalog.fetching import fetch_unless_just_failed
-from perspectivist.catalog.mapping import to_ratings
-from perspectivist.catalog.parsing import parse
-from perspectivist.catalog.registry import find_dataset
+from perspectivist.catalog.parsing import parse, to_ratings
+from perspectivist.catalog.registry import DATASETS, find_dataset
 from perspectivist.data.cleaning import clean
 from perspectivist.data.origin import Origin, Sample
 from perspectivist.data.ratings import Ratings
+from perspectivist.readers.converting import require_parquet, write_questions
+from perspectivist.readers.repeats import Question
 
-__all__ = ["UnavailableError", "load", "load_dataset"]
+__all__ = ["UnavailableError", "export", "load", "load_dataset"]
 
 PAPER_SAMPLE = Sample(texts=10_000, annotators=500)
 UNCHECKED = "This loader follows the documented layout and is unchecked against real files."
@@ -53,7 +54,7 @@ def load(slug: str, *, data_dir: str | Path | None = None) -> Ratings:
 
 
 def load_dataset(slug: str, data_dir: Path | None) -> Ratings:
-    """The mapped but uncleaned ratings of a dataset: see `load`."""
+    """`load`, with the data folder as a path."""
     dataset = find_dataset(slug)
     copy = _usable_copy(dataset, data_dir)
     origin = Origin(
@@ -67,6 +68,15 @@ def load_dataset(slug: str, data_dir: Path | None) -> Ratings:
     return _compared_with_paper(to_ratings(dataset, parse(copy), origin), dataset)
 
 
+def export(slug: str, out: Path, *, data_dir: Path | None, seed: int) -> Ratings:
+    """Write the cleaned ratings as Parquet, whose metadata says if the copy is partial."""
+    copies = (find_copy(dataset.corpus, data_root(data_dir)) for dataset in DATASETS.values())
+    require_parquet(out, [raw for copy in copies for raw in copy.paths.values()])
+    ratings = clean(load_dataset(slug, data_dir), seed)
+    write_questions([Question("", ratings)], out)
+    return ratings
+
+
 def _usable_copy(dataset: Dataset, data_dir: Path | None) -> Copy:
     corpus, root = dataset.corpus, data_root(data_dir)
     if data_dir is None and not corpus.by_hand:
@@ -78,7 +88,7 @@ def _usable_copy(dataset: Dataset, data_dir: Path | None) -> Copy:
 
 
 def _compared_with_paper(ratings: Ratings, dataset: Dataset) -> Ratings:
-    """Note the counts of an unchecked loader, and of a whole copy that misses the paper's."""
+    """Note the counts beside the paper's, if they differ or the loader is unchecked."""
     origin = ratings.origin if dataset.corpus.checked else ratings.origin.noting(UNCHECKED)
     if dataset.paper is None or origin.partial:
         return replace(ratings, origin=origin)

@@ -1,21 +1,25 @@
-"""From a corpus's files to one table of strings, parsed once for all its datasets."""
+"""Parsing a corpus's files into rows of strings, and mapping those to one dataset's ratings."""
 
+from dataclasses import astuple
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.catalog.copies import Copy
-from perspectivist.catalog.declarations import Corpus
-from perspectivist.catalog.sources import File
-from perspectivist.catalog.tables import damaged
-from perspectivist.errors import quote
+from perspectivist.catalog.declarations import Corpus, Dataset, File
+from perspectivist.catalog.raw_files import damaged
+from perspectivist.data.origin import Origin
+from perspectivist.data.ratings import Ratings, from_columns
+from perspectivist.errors import InputError, listing, quote
 
 _CORPORA_KEPT = 24
 
 
 def parse(copy: Copy) -> pd.DataFrame:
-    """Read a usable copy, unless the same content has been read before.
+    """Read a corpus's files, once for all its datasets while their content stays the same.
 
     Returns:
         The strings `text`, `annotator` and each label, and the `file` of each row. The table is
@@ -31,7 +35,7 @@ def _parse(
     paths = dict(places)
     parts = [_read_part(corpus, paths[part]) for part in corpus.parts if part in paths]
     rows = pd.concat(parts, ignore_index=True).astype({"file": "category"})
-    rows["annotator"] = _plain(rows["annotator"])
+    rows["annotator"] = _normalised(rows["annotator"])
     if corpus.texts and corpus.texts_layout:
         wordings = corpus.texts_layout(paths[corpus.texts])
         rows["text"] = _look_up(rows["text"], wordings, paths[corpus.texts])
@@ -47,19 +51,19 @@ def _read_part(corpus: Corpus, path: Path) -> pd.DataFrame:
     return rows.assign(file=str(path))
 
 
-def _plain(ids: pd.Series) -> pd.Series:
-    """Ids without padding, and `7` for the `7.0` that a table of floats makes of it."""
+def _normalised(ids: pd.Series) -> pd.Series:
+    """Strip ids, and turn `7.0`, as a column of floats is written, back into `7`."""
     return ids.str.strip().str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
 
 
 def _look_up(ids: pd.Series, wordings: pd.DataFrame, path: Path) -> pd.Series:
-    """The wording of each id, or the empty string if there is none."""
-    distinct = wordings.assign(id=_plain(wordings["id"])).drop_duplicates()
+    """The text that has each id, or the empty string if none has."""
+    distinct = wordings.assign(id=_normalised(wordings["id"])).drop_duplicates()
     by_id = distinct[distinct["id"] != ""].set_index("id")["text"]
     if by_id.index.has_duplicates:
         repeated = by_id.index[by_id.index.duplicated()][0]
         raise damaged(path, f"gives several texts the id {quote(repeated)}")
-    texts = by_id.reindex(_plain(ids))
+    texts = by_id.reindex(_normalised(ids))
     if texts.isna().all():
         raise damaged(path, "holds none of the texts that were rated")
     return texts.fillna("").set_axis(ids.index)
@@ -71,3 +75,71 @@ def _pseudonyms(ids: pd.Series) -> pd.Series:
     numbers = (distinct != "").cumsum()
     names = pd.Index([f"worker-{number:04d}" if number else "" for number in numbers], dtype="str")
     return pd.Series(names[codes], index=ids.index)
+
+
+_NO_LABEL = ("", "NA", "NaN", "nan")
+_LONGEST_SAFE_LABEL = 8
+
+
+def to_ratings(dataset: Dataset, rows: pd.DataFrame, origin: Origin) -> Ratings:
+    """Drop the rows that cannot be used, and map the labels of the others to the scale."""
+    kept = np.ones(len(rows), dtype=bool)
+    for reason, unusable in _unusable(dataset, rows, origin).items():
+        origin = origin.dropping(reason, int((kept & unusable).sum()))
+        kept &= ~unusable
+    if not kept.any():
+        reasons = ", ".join(f"{why}: {count:,}" for why, count in origin.dropped.items())
+        raise damaged(Path(rows["file"].iloc[0]), f"has no rating for {dataset.slug} ({reasons})")
+    rows = rows[kept]
+    values = _values(dataset, rows)
+    return from_columns(rows["text"], rows["annotator"], values, dataset.scale, origin)
+
+
+def _unusable(dataset: Dataset, rows: pd.DataFrame, origin: Origin) -> dict[str, BoolArray]:
+    labels = rows[dataset.label].str.strip()
+    reasons = {"in another split": ~rows["split"].isin(dataset.splits)} if dataset.splits else {}
+    reasons["missing rating"] = labels.isin(_NO_LABEL)
+    reasons |= {
+        f"label {quote(word)} is not on the scale": labels == word for word in dataset.unordered
+    }
+    reasons["missing text"] = rows["text"].str.strip() == ""
+    reasons["missing annotator"] = rows["annotator"] == ""
+    # Cleaning draws the same sample for two questions only if they have the same rows.
+    if len(dataset.corpus.labels) > 1 and _is_sampled(rows, origin):
+        gaps = [rows[label].str.strip().isin(_NO_LABEL) for label in dataset.corpus.labels]
+        reasons["missing rating of another question"] = pd.concat(gaps, axis=1).any(axis=1)
+    return {reason: unusable.to_numpy(dtype=bool) for reason, unusable in reasons.items()}
+
+
+def _is_sampled(rows: pd.DataFrame, origin: Origin) -> bool:
+    most = origin.sample
+    return most is not None and (
+        rows["annotator"].nunique() > most.annotators or rows["text"].nunique() > most.texts
+    )
+
+
+def _values(dataset: Dataset, rows: pd.DataFrame) -> FloatArray:
+    codes, labels = pd.factorize(rows[dataset.label].str.strip())
+    levels: FloatArray = _levels(dataset, pd.Series(labels)).to_numpy(np.float64)
+    valid = np.isin(levels, np.arange(dataset.scale.low, dataset.scale.high + 1))
+    if not valid.all():
+        raise _bad_label(dataset, rows.iloc[int(np.argmin(valid[codes]))])
+    return levels[codes]
+
+
+def _levels(dataset: Dataset, labels: pd.Series) -> pd.Series:
+    """The rating that each label stands for, or NaN."""
+    if dataset.words:
+        return labels.map({word: level for level, word in enumerate(dataset.words)})
+    return pd.to_numeric(labels, errors="coerce") * dataset.factor + dataset.shift
+
+
+def _bad_label(dataset: Dataset, row: pd.Series) -> InputError:
+    low, high = ((end - dataset.shift) / dataset.factor for end in astuple(dataset.scale))
+    allowed = listing(dataset.words) or f"{low:g} to {high:g} in steps of {1 / dataset.factor:g}"
+    label = row[dataset.label]
+    # A cell that has slipped into the wrong column may hold a worker's id.
+    hidden = dataset.corpus.platform_ids and len(label) > _LONGEST_SAFE_LABEL
+    found = "a label" if hidden else f"the label {quote(label)}"
+    problem = f"has {found} in {quote(dataset.label)}, which allows only {allowed}"
+    return damaged(Path(row["file"]), problem)

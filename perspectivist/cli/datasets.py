@@ -70,7 +70,7 @@ def export_dataset(
     seed: Annotated[int, typer.Option(min=0, help="Decides among repeats, and the sample.")] = 0,
 ) -> None:
     """Write a dataset's cleaned ratings as text, annotator and rating."""
-    from perspectivist.catalog.exporting import export
+    from perspectivist.catalog.loading import export
 
     ratings = export(slug, out, data_dir=data_dir, seed=seed)
     say(

@@ -3,29 +3,27 @@
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
+HTML = {"Content-Type": "text/html"}
+
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        server, wanted = self.server, self.headers.get("Range")
-        server.requests.append((self.path, wanted))
+        server = self.server
+        server.requests.append(self.path)
         fault = server.faults.pop(0) if server.faults else None
         content = server.files.get(self.path)
-        start = int(wanted[6:-1]) if wanted and server.honours_ranges else 0
         if self.path in server.redirects:
-            self.answer(302, b"", Location=server.redirects[self.path])
+            self.answer(302, b"", Location=server.redirects[self.path], **HTML)
         elif isinstance(fault, int) or content is None:
             self.answer(fault or 404, b"")
         elif fault == "page":
-            self.answer(200, b"<p>Please sign in</p>", **{"Content-Type": "text/html"})
-        elif start and start >= len(content):
-            self.answer(416, b"")
+            self.answer(200, b"<p>Please sign in</p>", **HTML)
         elif fault != "hang up":
-            self.answer(206 if start else 200, content[start:], fault)
+            self.answer(200, content, fault)
 
     def answer(self, status, body, fault=None, **headers):
         self.send_response(status)
-        length = {} if fault == "no length" else {"Content-Length": len(body)}
-        for name, value in (length | headers).items():
+        for name, value in ({"Content-Length": len(body)} | headers).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
@@ -38,7 +36,6 @@ class Server(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.files, self.redirects, self.faults, self.requests = {}, {}, [], []
-        self.honours_ranges = True
 
     def __enter__(self):
         Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()

@@ -4,13 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 
 import pytest
-from rich.console import Console
 
 from perspectivist.catalog import fetching, registry
+from perspectivist.catalog.declarations import Archive, File
 from perspectivist.catalog.loading import UnavailableError, load
 from perspectivist.catalog.registry import DATASETS
-from perspectivist.catalog.sources import Archive, File
-from tests.catalog.samples import put, tarred
+from tests.catalog.samples import put, tarred, zipped
 
 TABLE = b"Text\tAnnotator\tHate\nA post\t1\t1\nA post\t2\t0\n"
 SBIC = {f"v2/SBIC.v2.{p}.csv": b"post,WorkerId,offensiveYN\nA,1,1\n" for p in ("trn", "dev", "tst")}
@@ -48,10 +47,51 @@ def test_loading_fetches_into_the_cache_once(ghc, server, cache, capsys):
 
 
 def test_a_terminal_shows_a_progress_bar(ghc, root, monkeypatch, capsys):
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(fetching, "_console", Console(stderr=True, force_terminal=True))
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     fetching.fetch(ghc, root)
-    assert f"{len(TABLE)}/{len(TABLE)} bytes" in capsys.readouterr().err
+    assert "100%" in capsys.readouterr().err
+
+
+def test_a_redirect_is_followed(ghc, server):
+    server.redirects["/ghc"] = server.serve("elsewhere", server.files.pop("/ghc"))
+    assert len(load("ghc")) == 2
+
+
+@pytest.mark.parametrize("fault", [503, 429, "hang up", "cut"])
+def test_a_passing_failure_is_retried(fault, ghc, server, monkeypatch):
+    monkeypatch.setattr(fetching, "RETRIES", 2)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    server.faults = [fault, fault]
+    assert len(load("ghc")) == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "checksum", "problem"),
+    [
+        (404, None, "answered 404"),
+        ("page", None, "a web page instead of the file"),
+        (None, "0" * 64, "does not match its known SHA-256 checksum"),
+        ("cut", None, "could not be reached, or stopped answering"),
+        ("hang up", None, "could not be reached, or stopped answering"),
+    ],
+)
+def test_a_failure_leaves_nothing_behind(fault, checksum, problem, server, declare, root):
+    file = File(name="ghc.tsv", url=server.serve("ghc", TABLE), sha256=checksum)
+    server.faults = [fault]
+    with pytest.raises(UnavailableError, match=problem):
+        fetching.fetch(declare("ghc", parts=(file,)), root)
+    assert {path.name for path in root.rglob("*") if path.is_file()} <= {".lock"}
+
+
+@pytest.mark.parametrize(("pack", "name"), [(zipped, "a.zip"), (tarred, "a.tgz")])
+def test_only_declared_files_are_unpacked_and_only_into_their_folder(
+    pack, name, server, declare, root
+):
+    members = {f"../../{path}": content for path, content in SBIC.items()}
+    members |= {f"{root.parent}/absolute.csv": b"A", "../other.csv": b"B"}
+    corpus = declare("sbic", archive=Archive(url=server.serve(name, pack(members))))
+    fetching.fetch(corpus, root)
+    assert {*root.parent.rglob("*.csv")} == {root / "sbic" / file.name for file in corpus.parts}
 
 
 def test_nothing_is_downloaded_with_a_data_folder(ghc, server, root):

@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from perspectivist.catalog.declarations import Corpus, Dataset
+from perspectivist.catalog.declarations import Corpus, Dataset, File
 from perspectivist.catalog.registry import DATASETS, by_slug, find_dataset, find_datasets
-from perspectivist.catalog.sources import File
 from perspectivist.errors import InputError
 
 MANUAL = Path(__file__).parents[2] / "docs" / "datasets.md"

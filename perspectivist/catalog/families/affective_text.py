@@ -1,8 +1,15 @@
 """Affective Text: six emotions and the valence of news headlines."""
 
-from perspectivist.catalog.declarations import NONE_STATED, Corpus, Counts, Credit, Dataset
-from perspectivist.catalog.documents import affective_headlines, affective_ratings
-from perspectivist.catalog.sources import File, on_github
+from perspectivist.catalog.declarations import (
+    NONE_STATED,
+    Corpus,
+    Counts,
+    Credit,
+    Dataset,
+    File,
+    on_github,
+)
+from perspectivist.catalog.layouts import affective_headlines, affective_ratings
 from perspectivist.data.scale import Scale
 
 _REPOSITORY = "MichiganNLP/Affective-Text-Individual-Annotations"

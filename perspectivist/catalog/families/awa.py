@@ -1,8 +1,7 @@
 """Annotators with Attitudes: offensiveness, intent and racism in tweets."""
 
-from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset, File
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import File
 from perspectivist.data.scale import Scale
 
 _HOMEPAGE = "https://maartensap.com/racial-bias-hatespeech/"

@@ -1,8 +1,16 @@
 """Cockamamie Gobbledegook: is this word funny? The subset that CLARIN-PL reshaped."""
 
-from perspectivist.catalog.declarations import BINARY, NONE_STATED, Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import (
+    BINARY,
+    NONE_STATED,
+    Corpus,
+    Counts,
+    Credit,
+    Dataset,
+    File,
+    on_github,
+)
 from perspectivist.catalog.layouts import Long, Wordings
-from perspectivist.catalog.sources import File, on_github
 
 _VOTES, _WORDS = on_github(
     "CLARIN-PL/personalized-nlp",

@@ -1,8 +1,15 @@
 """The CommitmentBank: how sure is the speaker of an embedded clause?"""
 
-from perspectivist.catalog.declarations import NONE_STATED, Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import (
+    NONE_STATED,
+    Corpus,
+    Counts,
+    Credit,
+    Dataset,
+    File,
+    on_github,
+)
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import File, on_github
 from perspectivist.data.scale import Scale
 
 _CORPUS = Corpus(

@@ -1,8 +1,15 @@
 """DynaSent: the sentiment of sentences that were chosen to be hard."""
 
-from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset
-from perspectivist.catalog.documents import dynasent_lines
-from perspectivist.catalog.sources import GITHUB_FILES, Archive, File
+from perspectivist.catalog.declarations import (
+    GITHUB_FILES,
+    Archive,
+    Corpus,
+    Counts,
+    Credit,
+    Dataset,
+    File,
+)
+from perspectivist.catalog.layouts import dynasent_lines
 from perspectivist.data.scale import Scale
 
 _REPOSITORY = "cgpotts/dynasent"

@@ -1,8 +1,7 @@
 """The Gab Hate Corpus: is this post hateful?"""
 
-from perspectivist.catalog.declarations import BINARY, Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import BINARY, Corpus, Counts, Credit, Dataset, File
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import File
 
 _CORPUS = Corpus(
     family="ghc",

@@ -1,8 +1,16 @@
 """The sets of Learning With Disagreements 2023. The paper uses only their train files."""
 
-from perspectivist.catalog.declarations import BINARY, NONE_STATED, Corpus, Counts, Credit, Dataset
-from perspectivist.catalog.documents import lewidi_2023
-from perspectivist.catalog.sources import File, on_github
+from perspectivist.catalog.declarations import (
+    BINARY,
+    NONE_STATED,
+    Corpus,
+    Counts,
+    Credit,
+    Dataset,
+    File,
+    on_github,
+)
+from perspectivist.catalog.layouts import lewidi_2023
 from perspectivist.data.scale import Scale
 
 REPOSITORY = "Le-Wi-Di/le-wi-di.github.io"

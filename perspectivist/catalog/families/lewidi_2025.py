@@ -1,9 +1,8 @@
 """Two sets of Learning With Disagreements 2025: sarcasm and paraphrases."""
 
-from perspectivist.catalog.declarations import NONE_STATED, Corpus, Credit, Dataset
-from perspectivist.catalog.documents import Lewidi2025
+from perspectivist.catalog.declarations import NONE_STATED, Corpus, Credit, Dataset, File, on_github
 from perspectivist.catalog.families.lewidi_2023 import COMMIT, HOMEPAGE, REPOSITORY
-from perspectivist.catalog.sources import File, on_github
+from perspectivist.catalog.layouts import Lewidi2025
 from perspectivist.data.scale import Scale
 
 _EDITION = "Leonardelli et al. (2025), Learning With Disagreements, third edition"

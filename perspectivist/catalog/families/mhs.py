@@ -1,8 +1,7 @@
 """Measuring Hate Speech: ten questions whose ratings all rise with hatefulness."""
 
-from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset, File
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import File
 from perspectivist.data.scale import Scale
 
 _HOMEPAGE = "https://huggingface.co/datasets/ucberkeley-dlab/measuring-hate-speech"

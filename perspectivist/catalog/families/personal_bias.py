@@ -1,8 +1,15 @@
 """Personal Bias: the emotions that 100 Polish texts evoked."""
 
-from perspectivist.catalog.declarations import NONE_STATED, Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import (
+    NONE_STATED,
+    Corpus,
+    Counts,
+    Credit,
+    Dataset,
+    File,
+    on_github,
+)
 from perspectivist.catalog.layouts import personal_bias_ratings, personal_bias_texts
-from perspectivist.catalog.sources import File, on_github
 from perspectivist.data.scale import Scale
 
 _COLUMNS = {

@@ -1,8 +1,7 @@
 """The Stanford Politeness Corpus: how polite is this request?"""
 
-from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import Archive, Corpus, Counts, Credit, Dataset, File
 from perspectivist.catalog.layouts import Numbered
-from perspectivist.catalog.sources import Archive, File
 from perspectivist.data.scale import Scale
 
 _URL = "https://www.cs.cornell.edu/~cristian/Politeness_files/Stanford_politeness_corpus.zip"

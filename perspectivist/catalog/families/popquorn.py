@@ -1,8 +1,7 @@
 """POPQUORN: offensiveness, rated by a sample that resembles the US population."""
 
-from perspectivist.catalog.declarations import NONE_STATED, Corpus, Credit, Dataset
+from perspectivist.catalog.declarations import NONE_STATED, Corpus, Credit, Dataset, File, on_github
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import File, on_github
 from perspectivist.data.scale import Scale
 
 _REPOSITORY = "Jiaxin-Pei/Potato-Prolific-Dataset"

@@ -1,8 +1,7 @@
 """The Social Bias Inference Corpus: is this post offensive?"""
 
-from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import Archive, Corpus, Counts, Credit, Dataset, File
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import Archive, File
 from perspectivist.data.scale import Scale
 
 _CORPUS = Corpus(

@@ -1,8 +1,7 @@
 """Social Chemistry 101: how many people would agree with a rule of thumb?"""
 
-from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import Archive, Corpus, Counts, Credit, Dataset, File
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import Archive, File
 from perspectivist.data.scale import Scale
 
 _URL = "https://storage.googleapis.com/ai2-mosaic-public/projects/social-chemistry/data/social-chem-101.zip"

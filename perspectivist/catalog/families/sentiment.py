@@ -1,8 +1,7 @@
 """Sentiment as older adults rate it, from a study of age bias."""
 
-from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset, File
 from perspectivist.catalog.layouts import Long
-from perspectivist.catalog.sources import File
 from perspectivist.data.scale import Scale
 
 _HOMEPAGE = "https://doi.org/10.7910/DVN/F6EMTS"

@@ -1,8 +1,7 @@
 """Wikipedia Detox: aggression, attacks and toxicity in talk page comments."""
 
-from perspectivist.catalog.declarations import BINARY, Corpus, Counts, Credit, Dataset
+from perspectivist.catalog.declarations import BINARY, Corpus, Counts, Credit, Dataset, File
 from perspectivist.catalog.layouts import Long, Wordings
-from perspectivist.catalog.sources import File
 
 _FIGSHARE = "https://ndownloader.figshare.com/files"
 _CREDIT = Credit(
