@@ -13,8 +13,7 @@ from matrix_factorization.kernel_matrix_factorization import _sgd
 from numba import njit
 
 from benchmarks.pairs import compare
-from perspectivist.algorithms.kmf.algorithm import KMF, inner_split
-from perspectivist.algorithms.kmf.config import KMFConfig, Run
+from perspectivist.algorithms.kmf.algorithm import KMF, KMFConfig, Run, inner_split
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Ratings

@@ -17,7 +17,7 @@ import perspectivist
 from benchmarks.plain_multitask import Multitask
 from perspectivist.algorithms.protocol import Context
 from perspectivist.algorithms.registry import choose
-from perspectivist.algorithms.text.fitting import Fit
+from perspectivist.algorithms.text.training import Fit
 from perspectivist.arrays import IntArray
 from perspectivist.data.cleaning import clean
 

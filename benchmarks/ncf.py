@@ -7,8 +7,7 @@ import typer
 
 from benchmarks import plain_ncf
 from benchmarks.pairs import compare
-from perspectivist.algorithms.ncf.algorithm import NCF
-from perspectivist.algorithms.ncf.config import NCFConfig
+from perspectivist.algorithms.ncf.algorithm import NCF, NCFConfig
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Ratings

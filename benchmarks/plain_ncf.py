@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from perspectivist.algorithms.ncf.config import NCFConfig
+from perspectivist.algorithms.ncf.algorithm import NCFConfig
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Ratings
 

@@ -52,12 +52,12 @@ def printable(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 trial`, `2,000 trials`."""
+    """A number and its noun, as in `1 trial` and `2,000 trials`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def by_reason(named: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    """From pairs of a name and a reason, the distinct names that share each reason."""
+    """Group pairs of a name and a reason into the distinct names for each reason."""
     names: dict[str, dict[str, None]] = {}
     for name, reason in named:
         names.setdefault(reason, {})[name] = None

@@ -42,8 +42,6 @@ class Bias:
     """
 
     slug: ClassVar[str] = "bias"
-    family: ClassVar[str] = "bias"
-    version: ClassVar[int] = 1
     Config: ClassVar[type[Record]] = BiasConfig
 
     def __init__(self, config: BiasConfig) -> None:
@@ -123,7 +121,7 @@ class _Offsets:
         self._text = (self._sums[0] - rated @ self._annotator) / text_weight
 
     def estimated_strengths(self, ratings: Ratings) -> tuple[float, float]:
-        """By MacKay's (1992) fixed point, on the ratings that these offsets were made for."""
+        """Estimate both strengths from the fitted ratings, by MacKay's (1992) fixed point."""
         strengths, codes = np.full(2, 2.0), self.locate(ratings.pairs)
         for _ in range(_ESTIMATING_STEPS):
             self.solve(*strengths)

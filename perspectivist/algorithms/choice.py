@@ -1,4 +1,4 @@
-"""An algorithm with its options: all that a worker needs to build it."""
+"""An algorithm chosen for a study, with its options. A worker builds the model from it."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -25,7 +25,7 @@ class Choice:
         locate: Returns its class.
         options: Every option, defaults included, as JSON values.
         changed: The names of the options that differ from the defaults.
-        incidental: The names of those that affect no result.
+        incidental: The names of the options that affect no result.
         broken: Why its class cannot be loaded. Its trials then fail, and no others.
     """
 
@@ -40,7 +40,7 @@ class Choice:
 
     @classmethod
     def of(cls, algorithm: type[Any] | Locator, slug: str | None = None) -> Self:
-        """An algorithm as it describes itself, without options yet."""
+        """Read the slug, family and version from an algorithm's class. No options are set yet."""
         locate: Callable[[], type[Any]]
         if isinstance(algorithm, Locator):
             name, digest, locate = algorithm.name, algorithm.digest, algorithm
@@ -62,12 +62,12 @@ class Choice:
 
     @property
     def notice(self) -> str | None:
-        """What whoever uses it must be told, such as the terms of its weights."""
+        """The sentence that users see before it runs, such as the terms of its weights."""
         return None if self.broken else getattr(self.locate(), "notice", None)
 
     @property
     def defaults(self) -> dict[str, Any] | None:
-        """Its options if none is set; None if some must be."""
+        """The default options, or None if an option has no default."""
         try:
             return self.configured({}).options
         except InputError:
@@ -110,16 +110,16 @@ class Choice:
 
     def cost(self, size: Size) -> Cost:
         """The algorithm's own estimate, or one CPU and no time if it gives none."""
-        cost: Cost = self._ask("cost", size) or Cost()
+        cost: Cost = self._call_optional("cost", size) or Cost()
         return cost
 
     def obstacle(self, size: Size | None = None) -> str | None:
         """Why it cannot run here, or on a dataset of this size."""
-        reason: str | None = self._ask("unavailable")
-        return reason or (self._ask("unsuitable", size) if size else None)
+        reason: str | None = self._call_optional("unavailable")
+        return reason or (self._call_optional("unsuitable", size) if size else None)
 
-    def _ask(self, method: str, *arguments: Any) -> Any:
-        """What an optional method answers. A model that cannot be built says so in its trial."""
+    def _call_optional(self, method: str, *arguments: Any) -> Any:
+        """Call an optional method of the model. None if it lacks it, or cannot be built."""
         if self.broken or not hasattr(self.locate(), method):
             return None
         try:

@@ -9,10 +9,9 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 from scipy.special import expit
 
-from perspectivist.algorithms.chorus.ngrams import count_ngrams
-from perspectivist.algorithms.chorus.wording import Vocabulary
+from perspectivist.algorithms.chorus.wording import Vocabulary, count_ngrams
 from perspectivist.algorithms.protocol import Context, Cost, Size
-from perspectivist.algorithms.text.multitask import MultitaskBert, MultitaskConfig
+from perspectivist.algorithms.text.algorithm import MultitaskBert, MultitaskConfig
 from perspectivist.arrays import FloatArray
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Pairs, Ratings
@@ -20,7 +19,7 @@ from perspectivist.records import Record
 
 
 class LogisticConfig(Record):
-    """`strength` is that of the ridge penalty."""
+    """`strength` is the weight of the ridge penalty."""
 
     strength: PositiveFloat = 1.0
 
@@ -30,7 +29,6 @@ class TextLogistic:
 
     slug: ClassVar[str] = "text-logistic"
     family: ClassVar[str] = "text"
-    version: ClassVar[int] = 1
     Config: ClassVar[type[Record]] = LogisticConfig
 
     def __init__(self, config: LogisticConfig) -> None:
@@ -60,7 +58,7 @@ class TextLogistic:
         return predictions
 
     def _vectors(self, counts: sparse.csr_array) -> sparse.csr_array:
-        """With an empty column, since a fit needs one even if no n-gram is shared."""
+        """TF-IDF rows plus an empty column: a fit needs a column even if no n-gram is shared."""
         rows = self._vocabulary.vectors(counts)
         return sparse.csr_array(
             (rows.data, rows.indices, rows.indptr), (rows.shape[0], rows.shape[1] + 1)
@@ -68,7 +66,7 @@ class TextLogistic:
 
 
 class BertConfig(MultitaskConfig):
-    """It gives probabilities, and needs fewer epochs than a head for each annotator."""
+    """Multitask's options, with defaults for one head: a mean prediction and fewer epochs."""
 
     expectation: bool = True
     epochs: PositiveInt = 3

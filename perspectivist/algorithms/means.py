@@ -4,20 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from perspectivist.algorithms.protocol import Context, NoOptions
+from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.ratings import Pairs, Ratings
-from perspectivist.records import Record
 
 
 class _Mean:
     family: ClassVar[str] = "mean"
-    version: ClassVar[int] = 1
-    Config: ClassVar[type[Record]] = NoOptions
-
-    def __init__(self, config: NoOptions) -> None:
-        pass
 
 
 class GlobalMean(_Mean):

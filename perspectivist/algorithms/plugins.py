@@ -1,4 +1,4 @@
-"""Finding an algorithm's class by name, in a way that can be sent to a worker."""
+"""Loading an algorithm's class from a file, a module or an installed package."""
 
 import sys
 from dataclasses import dataclass, field
@@ -44,7 +44,7 @@ class Locator:
         return "" if self.source is None else blake2b(self.source, digest_size=8).hexdigest()
 
     def __call__(self) -> type[Any]:
-        """The class.
+        """Load the class.
 
         Raises:
             PluginError: If it cannot be imported, or is no algorithm.

@@ -47,7 +47,8 @@ class Size:
 
     Attributes:
         levels: The number of points on its scale; 0 if the scale is continuous.
-        mean_tokens: Estimated from the texts' lengths, like `most_tokens`.
+        mean_tokens: The mean length of a text in tokens, estimated from its characters.
+        most_tokens: The greatest such length.
     """
 
     texts: int
@@ -63,10 +64,10 @@ class Cost:
     """What one fit is expected to need. Times only order and price trials, so they may be rough.
 
     Attributes:
-        seconds: On CPUs alone.
+        seconds: Its time without a GPU.
         cpus: The threads that it uses.
         gpu_gigabytes: The memory that it needs on a GPU; 0 if it has no use for one.
-        gpu_seconds: With a GPU.
+        gpu_seconds: Its time with a GPU.
     """
 
     seconds: float = 0.0
@@ -80,7 +81,7 @@ class NoOptions(Record):
 
 
 class AlgorithmUnavailableError(PerspectivistError):
-    """Something that an algorithm needs cannot be had. Its trial is skipped, and does not fail."""
+    """An algorithm lacks something that it needs. Its trial is skipped, and does not fail."""
 
 
 class Algorithm(Protocol):

@@ -1,4 +1,4 @@
-"""The known algorithms, and how a user's names and options select from them."""
+"""The built-in and installed algorithms, and selecting them by name."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -12,14 +12,12 @@ from perspectivist.algorithms.means import ExampleMean, GlobalMean, UserMean
 from perspectivist.algorithms.ncf.algorithm import NCF
 from perspectivist.algorithms.plugins import Locator, installed
 from perspectivist.algorithms.tabular import regressors, tabfm
-from perspectivist.algorithms.text import multitask
-from perspectivist.algorithms.text.masda import MasdaCategorical, MasdaOrdinal
+from perspectivist.algorithms.text import algorithm as text_models
 from perspectivist.errors import InputError, quote, suggestion
 
 _OURS = (
     *(GlobalMean, ExampleMean, UserMean, KMF, NCF),
-    *(*multitask.ALL, MasdaCategorical, MasdaOrdinal, *tabfm.ALL),
-    *(Bias, Chorus, *regressors.ALL, TextLogistic, TextBert),
+    *(*text_models.ALL, *tabfm.ALL, Bias, Chorus, *regressors.ALL, TextLogistic, TextBert),
 )
 BUILT_IN = {each.slug: each for each in map(Choice.of, _OURS)}
 
@@ -30,7 +28,7 @@ Options = Mapping[str, Mapping[str, Any]]
 
 
 def known() -> list[Choice]:
-    """Our algorithms, then those of installed packages, without options yet."""
+    """The built-in algorithms, then those of installed packages, all without options."""
     others = [Choice.of(each, slug) for slug, each in installed().items() if slug not in BUILT_IN]
     return [*BUILT_IN.values(), *others]
 
@@ -43,7 +41,7 @@ def choose(names: Iterable[str | type[Any]], options: Options) -> list[Choice]:
         options: Option values by slug or family. A slug's values override its family's.
     """
     chosen: dict[str, Choice] = {}
-    for choice in (each for name in names for each in _named(name)):
+    for choice in (each for name in names for each in _resolve(name)):
         _require_own_slug(choice, chosen)
         chosen[choice.slug] = choice
     if not chosen:
@@ -63,13 +61,13 @@ def choose(names: Iterable[str | type[Any]], options: Options) -> list[Choice]:
     ]
 
 
-def _named(name: str | type[Any]) -> list[Choice]:
+def _resolve(name: str | type[Any]) -> list[Choice]:
     if isinstance(name, type):
         return [Choice.of(name)]
     if ":" in name:
         return [Choice.of(Locator.parse(name))]
     # Installed plug-ins are imported only if none of ours has the name.
-    if found := _called(name, BUILT_IN.values()) or _called(name, known()):
+    if found := _matching(name, BUILT_IN.values()) or _matching(name, known()):
         return found
     names = sorted({called for each in known() for called in (each.slug, each.family)})
     raise InputError(
@@ -78,7 +76,7 @@ def _named(name: str | type[Any]) -> list[Choice]:
     )
 
 
-def _called(name: str, choices: Iterable[Choice]) -> list[Choice]:
+def _matching(name: str, choices: Iterable[Choice]) -> list[Choice]:
     return [each for each in choices if name in (each.slug, each.family)]
 
 

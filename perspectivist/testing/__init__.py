@@ -1,4 +1,4 @@
-"""For people who write an algorithm: the types that it meets, and the tests that ours pass."""
+"""For people who write an algorithm: the types that it uses, and the conformance tests."""
 
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Context, Cost, Size
 from perspectivist.data.ratings import Pairs

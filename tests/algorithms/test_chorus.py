@@ -6,10 +6,9 @@ from scipy.stats import truncnorm
 from sklearn.feature_extraction.text import CountVectorizer
 
 from perspectivist.algorithms.chorus.correction import Correction
-from perspectivist.algorithms.chorus.intervals import shortest
-from perspectivist.algorithms.chorus.ladder import Ladder
-from perspectivist.algorithms.chorus.ngrams import count_ngrams
+from perspectivist.algorithms.chorus.ladder import Ladder, shortest
 from perspectivist.algorithms.chorus.panel import PanelFit, Rows
+from perspectivist.algorithms.chorus.wording import count_ngrams
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.data.splits import Scheme, split

@@ -6,7 +6,7 @@ from torch.testing import assert_close
 
 from perspectivist import PerspectivistError
 from perspectivist.algorithms.protocol import Context
-from perspectivist.algorithms.text import attention, cpu, embeddings
+from perspectivist.algorithms.text import embeddings, layers
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.encoder import Encoder
 from tests.algorithms.conftest import save_tiny
@@ -39,12 +39,12 @@ def test_the_gpus_attention_is_the_cpus(is_causal):
         0,
         is_causal,
     )
-    assert_close(attention.side_by_side(*inputs), attention.one_by_one(*inputs))
+    assert_close(layers.attend_padded(*inputs), layers.attend_one_by_one(*inputs))
 
 
 def test_dropout_drops_its_share_independently_and_keeps_the_mean():
     torch.manual_seed(0)
-    kept = cpu.dropout(torch.ones(100_001, 4), 0.1)
+    kept = layers.quick_dropout(torch.ones(100_001, 4), 0.1)
     assert (kept == 0).float().mean(dim=0).tolist() == pytest.approx([0.1] * 4, abs=0.004)
     assert kept.mean() == pytest.approx(1, abs=0.003)
     assert_close(kept.T.corrcoef(), torch.eye(4), atol=0.015, rtol=0)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from matrix_factorization import kernels as peer
 
-from perspectivist.algorithms.kmf.bundle import Bundle
-from perspectivist.algorithms.kmf.config import KMFConfig, Run
+from perspectivist.algorithms.kmf.algorithm import KMFConfig, Run
+from perspectivist.algorithms.kmf.search import Bundle
 from tests.panels import fitted, ratings_of, small_panel
 
 KERNELS = ("linear", "sigmoid", "rbf")

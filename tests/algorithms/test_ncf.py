@@ -5,8 +5,7 @@ import pytest
 import torch
 
 from benchmarks.plain_ncf import NeuMF
-from perspectivist.algorithms.ncf.algorithm import NCF
-from perspectivist.algorithms.ncf.config import NCFConfig
+from perspectivist.algorithms.ncf.algorithm import NCF, NCFConfig
 from perspectivist.algorithms.ncf.network import Network, Trainer, layers
 from perspectivist.algorithms.protocol import Context
 from tests.panels import fitted, small_panel

@@ -10,10 +10,10 @@ import perspectivist
 from benchmarks.plain_multitask import Multitask
 from perspectivist.algorithms.protocol import Context
 from perspectivist.algorithms.registry import BUILT_IN, choose
-from perspectivist.algorithms.text import heads, hub
+from perspectivist.algorithms.text import hub
 from perspectivist.algorithms.text.encoder import Encoder
-from perspectivist.algorithms.text.fitting import Fit
-from perspectivist.algorithms.text.training import Training
+from perspectivist.algorithms.text.network import CategoricalHead, Cells, MultitaskHead, OrdinalHead
+from perspectivist.algorithms.text.training import Fit, Training
 from tests.algorithms.conftest import save_tiny
 from tests.panels import fitted, panel_file, small_panel
 
@@ -43,13 +43,13 @@ def test_multitasks_parameter_counts(name, shape, in_table_2):
         encoder = transformers.AutoModel.from_config(
             transformers.AutoConfig.for_model(name, **shape)
         )
-        head = heads.MultitaskHead(219, 768, 25)
+        head = MultitaskHead(219, 768, 25)
     assert encoder.num_parameters() == BUILT_IN[f"multitask-{name}"].locate().pretrained.parameters
     assert encoder.num_parameters() + sum(each.numel() for each in head.parameters()) == in_table_2
 
 
 @pytest.mark.parametrize(
-    ("head", "count"), [(heads.OrdinalHead, 23_868_222), (heads.CategoricalHead, 23_868_264)]
+    ("head", "count"), [(OrdinalHead, 23_868_222), (CategoricalHead, 23_868_264)]
 )
 def test_masdas_parameter_counts(head, count):
     assert hub.MINILM.parameters + sum(p.numel() for p in head(500, 384, 8).parameters()) == count
@@ -88,13 +88,13 @@ def test_multitask_takes_the_steps_of_a_plain_loop(tmp_path):
 
 
 def cells(classes):
-    return heads.Cells(
+    return Cells(
         torch.tensor([0, 0, 0, 1]), torch.tensor([0, 1, 2, 0]), torch.tensor(classes), 2, 4
     )
 
 
 def test_masdas_losses_by_their_definitions():
-    vectors, head = torch.randn(2, 6, requires_grad=True), heads.CategoricalHead(3, 6, 4).eval()
+    vectors, head = torch.randn(2, 6, requires_grad=True), CategoricalHead(3, 6, 4).eval()
     views = torch.stack(
         [vectors @ w.T + b for w, b in zip(head.personal.weight, head.personal.bias, strict=True)],
         1,
@@ -112,7 +112,7 @@ def test_masdas_losses_by_their_definitions():
     }
     assert (trained, vectors.grad) == ({"attention", "decoder"}, None)
 
-    ordinal, given = heads.OrdinalHead(3, 6, 4).eval(), cells([0, 0.5, 1, 1])
+    ordinal, given = OrdinalHead(3, 6, 4).eval(), cells([0, 0.5, 1, 1])
     places = ordinal(vectors, given.texts, given.annotators)[:, 0].sigmoid()
     torch.testing.assert_close(ordinal.loss(vectors, given), ((places - given.classes) ** 2).mean())
 

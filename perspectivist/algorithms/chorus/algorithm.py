@@ -7,9 +7,9 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
-from perspectivist.algorithms.chorus.intervals import shortest
+from perspectivist.algorithms.chorus.correction import Asked
+from perspectivist.algorithms.chorus.ladder import shortest
 from perspectivist.algorithms.chorus.parameters import Parameters, case_of, learn
-from perspectivist.algorithms.chorus.signals import Asked
 from perspectivist.algorithms.protocol import Context, Cost, Size
 from perspectivist.arrays import FloatArray
 from perspectivist.data.keys import UNSEEN
@@ -34,8 +34,6 @@ class Chorus:
     """
 
     slug: ClassVar[str] = "chorus"
-    family: ClassVar[str] = "chorus"
-    version: ClassVar[int] = 1
     Config: ClassVar[type[Record]] = ChorusConfig
 
     texts: "pd.Index[str]"
@@ -56,7 +54,7 @@ class Chorus:
         return np.concatenate([self.parameters.predict(each)[0] for each in self._asked(pairs)])
 
     def predict_blind(self, pairs: Pairs) -> FloatArray:
-        """What is predicted without knowing who rates."""
+        """Predict as if every annotator were unseen."""
         blind = (replace(a, annotator=np.full_like(a.text, UNSEEN)) for a in self._asked(pairs))
         return np.concatenate([self.parameters.predict(each)[0] for each in blind])
 
@@ -77,7 +75,7 @@ class Chorus:
         return lower, upper
 
     def _asked(self, pairs: Pairs) -> Iterator[Asked]:
-        """The pairs in batches, of which there is always one."""
+        """Encode the pairs, in batches. Even no pairs give one batch."""
         known = self.texts.get_indexer(pairs.texts.names)
         described = self.parameters.described[known]
         if len(new := np.flatnonzero(known == UNSEEN)):

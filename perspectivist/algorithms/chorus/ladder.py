@@ -1,4 +1,4 @@
-"""The ladder that turns a hidden, normally distributed opinion into a rating."""
+"""Turning a hidden, normally distributed opinion into a rating, a distribution or an interval."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -17,13 +17,13 @@ _FARTHEST = 3.3
 
 @dataclass(frozen=True, eq=False)
 class Ladder:
-    """An opinion between two cuts gives one rung: a point of the scale, or a bin of a fine one.
+    """The scale as rungs: its points, or bins if it is fine. Cuts divide opinions among them.
 
     Attributes:
         values: The rating of each rung, ascending.
-        lows: The lowest rating that it stands for.
-        highs: The highest.
-        cuts: One fewer, placed so that N(0, 1) gives each rung its share of the ratings.
+        lows: The lowest rating of each rung.
+        highs: The highest rating of each rung.
+        cuts: The bounds between rungs. Under N(0, 1), each rung has its share of the ratings.
     """
 
     values: FloatArray
@@ -78,3 +78,45 @@ class Ladder:
         below = ndtr((self.cuts - mean[:, None]) / spreads[which, None])
         shares: FloatArray = np.diff(below, axis=1, prepend=0, append=1)
         return shares
+
+
+COVERAGE = 0.9
+
+_HALVINGS = 9
+
+
+def shortest(
+    ladder: Ladder, shares: FloatArray, prediction: FloatArray, mass: float | FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The bounds of each row's shortest run of rungs with this mass, widened to its prediction."""
+    rows, rungs = shares.shape
+    row = np.arange(rows)[:, None]
+    # Lifting each row above the one before lets one search serve them all.
+    through = np.cumsum(shares, axis=1) + 2 * row
+    before = through - shares
+    wanted = before + np.reshape(mass, (-1, 1)) - 1e-7
+    last = np.searchsorted(through.ravel(), wanted) - rungs * row
+    possible, last = last < rungs, np.clip(last, np.arange(rungs), rungs - 1)
+    widths = (ladder.highs[last] - ladder.lows) / (ladder.highs[-1] - ladder.lows[0])
+    held = through[row, last] - before
+    first = np.argmin(np.where(possible, widths - 1e-6 * held, np.inf), axis=1)
+    lower, upper = ladder.lows[first], ladder.highs[last[row[:, 0], first]]
+    return np.minimum(lower, prediction), np.maximum(upper, prediction)
+
+
+def calibrated_mass(
+    ladder: Ladder, shares: FloatArray, prediction: FloatArray, ratings: FloatArray
+) -> float:
+    """The least mass at which intervals cover `COVERAGE` of these held-out ratings.
+
+    As in conformal prediction one rating more is counted, so with very few it is all the mass.
+    """
+    too_little, enough = 0.0, 1.0
+    for _ in range(_HALVINGS):
+        mass = (too_little + enough) / 2
+        lower, upper = shortest(ladder, shares, prediction, mass)
+        if np.sum((lower <= ratings) & (ratings <= upper)) >= COVERAGE * (len(ratings) + 1):
+            enough = mass
+        else:
+            too_little = mass
+    return enough

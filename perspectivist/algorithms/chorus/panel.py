@@ -23,7 +23,7 @@ _SWEEPS = 8
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Ratings as the panel sees them: codes, and the cuts around each opinion."""
+    """Ratings as arrays: their text and annotator codes, and the cuts around each opinion."""
 
     text: IntArray
     annotator: IntArray
@@ -36,7 +36,7 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """What was learnt. Each array of texts or annotators ends with an entry for the unseen.
+    """The fitted panel. Each array of texts or annotators ends with an entry for the unseen.
 
     Attributes:
         trend: The intercept and the slope that turn the wording's guess into a value.
@@ -94,7 +94,7 @@ class PanelFit:
         return Panel(*of_texts, *of_annotators, noise)
 
     def evidence(self) -> tuple[FloatArray, FloatArray]:
-        """Each rating as a measurement: the opinion's distance from its mean, and the precision."""
+        """For each rating, its opinion's residual from the predicted mean, and the precision."""
         variance = self._noise + self._trait_variance + self._value_variance * self._slope**2
         mean, sd = self._offset + self._slope * self.value, np.sqrt(variance)
         low, high = (self._rows.lower - mean) / sd, (self._rows.upper - mean) / sd
@@ -159,7 +159,7 @@ class PanelFit:
     def _reestimate(
         self, trait: int, means: FloatArray, variances: FloatArray, most: float
     ) -> None:
-        """MacKay's update, with one imagined annotator for when there are few."""
+        """Update a trait's prior by MacKay's rule. One imagined annotator steadies small panels."""
         name, gaps = ("offset", "slope")[trait], means[self._telling] - self._typical[trait]
         determined = 1 - variances[self._telling] / self._priors[name]
         self._typical[trait] += (shift := gaps.sum() / (determined.sum() + 1))

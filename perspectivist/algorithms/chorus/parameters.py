@@ -1,17 +1,14 @@
-"""A fitted chorus, as nothing but arrays, and how it is learnt."""
+"""The arrays of a fitted chorus, and the function that learns them."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from perspectivist.algorithms.chorus.correction import Correction
-from perspectivist.algorithms.chorus.intervals import calibrated_mass
-from perspectivist.algorithms.chorus.ladder import Ladder
+from perspectivist.algorithms.chorus.correction import Asked, Correction, Knowledge, Reading
+from perspectivist.algorithms.chorus.ladder import Ladder, calibrated_mass
 from perspectivist.algorithms.chorus.panel import PanelFit, Rows
-from perspectivist.algorithms.chorus.signals import Asked, Knowledge, Reading
-from perspectivist.algorithms.chorus.solving import Single
-from perspectivist.algorithms.chorus.wording import Wording
+from perspectivist.algorithms.chorus.wording import Single, Wording
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Ratings
@@ -26,7 +23,7 @@ _CASES = 4
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
-    """Saved models hold these arrays, by the names of the fields.
+    """A fitted chorus. The names of its fields, and of theirs, are the saved model's format.
 
     Attributes:
         described: The description of each training text.
@@ -59,12 +56,12 @@ def learn(
     rng: np.random.Generator,
     progress: Callable[[float], None],
 ) -> Parameters:
-    """Fit the panel, see how it errs on ratings that it is not shown, and correct for that."""
+    """Fit the panel, measure its errors on held-out folds, and learn the correction from them."""
     ladder, (wording, described) = Ladder.of(train), Wording.fit(train, rng)
     if "wording" in without:
         wording.weights[:, 0] = described[:, 0] = 0
-    teacher = _Teacher(train, ladder, described, without)
-    held_out, cases, reading = teacher.out_of_fold(rng, progress)
+    fits = _CrossFit(train, ladder, described, without)
+    held_out, cases, reading = fits.out_of_fold(rng, progress)
 
     ratings = train.values[held_out]
     correction, corrections = Correction.fit(reading.signals, ratings - reading.rating, rng)
@@ -76,10 +73,10 @@ def learn(
         rows = rng.permutation(np.flatnonzero(cases == case))[:_MOST_CALIBRATED_ON]
         shares = ladder.shares(predicted[rows], reading.sd[rows])
         masses.append(calibrated_mass(ladder, shares, predicted[rows], ratings[rows]))
-    return Parameters(ladder, wording, described, teacher.knowledge, correction, np.array(masses))
+    return Parameters(ladder, wording, described, fits.knowledge, correction, np.array(masses))
 
 
-class _Teacher:
+class _CrossFit:
     """Fits the panel on all training ratings, and again without each fold of them."""
 
     def __init__(
@@ -94,7 +91,7 @@ class _Teacher:
     def out_of_fold(
         self, rng: np.random.Generator, progress: Callable[[float], None]
     ) -> tuple[IntArray, IntArray, Reading]:
-        """Rows of the ratings, their cases, and how a panel that lacked them read them.
+        """Predict each fold from the others. Return the ratings' rows, cases and predictions.
 
         Some are asked about again as if their text or annotator were new, so that the correction
         and the intervals hold for those too.

@@ -1,16 +1,85 @@
-"""What a text's wording says: a guess at its ratings, and its topics."""
+"""Describing a text by its character n-grams: a guess at its rating, and its topics.
 
-from collections.abc import Sequence
+The n-grams' hash is ours and not a library's, because saved models depend on it never changing.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from perspectivist.algorithms.chorus.ngrams import MOST_CHARACTERS, count_ngrams
-from perspectivist.algorithms.chorus.solving import Single, conjugate_gradients
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
+
+Single = NDArray[np.float32]
+
+
+def conjugate_gradients(apply: Callable[[Single], Any], targets: Single, steps: int) -> Single:
+    """Solve `apply(x) = targets`, where each column is a positive definite system of its own."""
+    solution, residual = np.zeros_like(targets), targets.copy()
+    direction, size = residual.copy(), _dots(residual, residual)
+    for _ in range(steps):
+        image = apply(direction)
+        length = size / (_dots(direction, image) + 1e-20)
+        solution += length * direction
+        residual -= length * image
+        size, before = _dots(residual, residual), size
+        direction *= size / (before + 1e-20)
+        direction += residual
+    return solution
+
+
+def _dots(left: Single, right: Single) -> Single:
+    dots: Single = np.einsum("ij,ij->j", left, right)
+    return dots
+
+
+BUCKETS = 2**20
+MOST_CHARACTERS = 2000
+
+_LONGEST = 5
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_SHIFT = np.uint64(64 - 20)
+_SPACE = ord(" ")
+
+
+def count_ngrams(texts: Sequence[str]) -> sparse.csr_array:
+    """How often each text has each n-gram of 1 to 5 characters, of shape (texts, BUCKETS).
+
+    An n-gram lies within a word and the spaces around it. Of a long text, only the start and
+    the end are read.
+    """
+    padded = [f" {' '.join(normalize('NFKC', _ends(text)).casefold().split())} " for text in texts]
+    points = np.frombuffer("".join(padded).encode("utf-32-le", "replace"), "<u4").astype(np.uint64)
+    owner = np.repeat(np.arange(len(texts)), [len(text) for text in padded])
+    is_letter = points != _SPACE
+
+    hashes, usable, cells = np.zeros(len(points), np.uint64), is_letter, []
+    for last in range(min(_LONGEST, len(points))):
+        starts = len(points) - last
+        hashes = (hashes[:starts] + points[last:]) * _MULTIPLIER
+        hashes ^= hashes >> np.uint64(32)
+        if last == 1:
+            usable = usable[:starts] | is_letter[1:]
+        elif last:
+            usable = usable[:starts] & is_letter[last - 1 : -1]
+        buckets = ((hashes[usable] * _MULTIPLIER) >> _SHIFT).astype(np.intp)
+        cells.append(owner[:starts][usable] * BUCKETS + buckets)
+    found, counts = np.unique(np.concatenate(cells or [owner]), return_counts=True)
+    ends = np.searchsorted(found, np.arange(len(texts) + 1) * BUCKETS)
+    return sparse.csr_array(
+        (counts.astype(np.float32), found % BUCKETS, ends), shape=(len(texts), BUCKETS)
+    )
+
+
+def _ends(text: str) -> str:
+    half = MOST_CHARACTERS // 2
+    return text if len(text) <= MOST_CHARACTERS else f"{text[:half]} {text[-half:]}"
+
 
 TOPICS = 64
 
@@ -57,7 +126,7 @@ class Wording:
 
     @classmethod
     def fit(cls, train: Ratings, rng: np.random.Generator) -> tuple[Self, Single]:
-        """The map, and the description of each training text.
+        """Learn the map, and return it with the description of each training text.
 
         A training text's guess comes from a regression that did not see its ratings, so it is
         no better than the guess for a new text.

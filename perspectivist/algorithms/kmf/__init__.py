@@ -1,1 +1,1 @@
-"""Kernel matrix factorisation: the search, the models it trains, and their compiled kernel."""
+"""Kernel matrix factorisation: the algorithm, its grid search and its compiled kernel."""

@@ -1,16 +1,47 @@
-"""KMF as the paper ran it."""
+"""Kernel matrix factorisation as the paper ran it, and the grid that it searches."""
 
-from dataclasses import asdict
-from typing import ClassVar
+from dataclasses import asdict, dataclass
+from itertools import product
+from typing import ClassVar, Literal
 
 import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from perspectivist.algorithms.kmf.config import KMFConfig
 from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.splits import validation_split
 from perspectivist.records import Record
+
+Kernel = Literal["linear", "rbf", "sigmoid"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One point of the grid."""
+
+    factors: int
+    kernel: Kernel
+    rate: float
+
+
+class KMFConfig(Record):
+    """The grid to search. The defaults are the paper's 63 runs of 512 epochs."""
+
+    factors: tuple[PositiveInt, ...] = Field((64, 32, 16, 8, 4, 2, 1), min_length=1)
+    kernels: tuple[Kernel, ...] = Field(("linear", "rbf", "sigmoid"), min_length=1)
+    rates: tuple[PositiveFloat, ...] = Field((1e-2, 1e-3, 1e-4), min_length=1)
+    decay: NonNegativeFloat = 0.01
+    epochs: PositiveInt = 512
+
+    def runs(self) -> list[Run]:
+        """Every run, in the order that settles ties."""
+        return [Run(*point) for point in product(self.factors, self.kernels, self.rates)]
+
+    def is_scored(self, epoch: int) -> bool:
+        """Whether runs are candidates after this epoch: 1, 2, 4, … and the last."""
+        return epoch.bit_count() == 1 or epoch == self.epochs
+
 
 _SECONDS_PER_STEP = 1e-8
 
@@ -24,8 +55,6 @@ class KMF:
     """
 
     slug: ClassVar[str] = "kmf"
-    family: ClassVar[str] = "kmf"
-    version: ClassVar[int] = 1
     Config: ClassVar[type[Record]] = KMFConfig
 
     def __init__(self, config: KMFConfig) -> None:
@@ -60,7 +89,7 @@ class KMF:
 
 
 def inner_split(train: Ratings, rng: np.random.Generator) -> tuple[Ratings, Ratings, Ratings]:
-    """The ratings to fit on, those to choose by, and those whose error is only recorded."""
+    """Split training ratings into those to fit on, to choose by, and only to record errors on."""
     fitted, held_out = validation_split(train, rng)
     chooses = np.arange(len(held_out)) % 2 == 0
     return fitted, held_out.take(chooses), held_out.take(~chooses)

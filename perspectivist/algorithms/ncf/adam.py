@@ -47,7 +47,7 @@ def step_rows(
         rows: Distinct rows.
         slopes: Their gradients.
         rate: The learning rate.
-        now: Counted from 1.
+        now: The step's number, counted from 1.
     """
     for at, row in enumerate(rows):
         step(state[row, 0], state[row, 1], state[row, 2], slopes[at], rate, now)

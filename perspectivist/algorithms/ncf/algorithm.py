@@ -1,17 +1,29 @@
-"""NCF as the paper ran it."""
+"""Neural collaborative filtering as the paper ran it, and the grid that it searches."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
 
-from perspectivist.algorithms.ncf.config import NCFConfig
 from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
 from perspectivist.arrays import FloatArray
 from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.splits import validation_split
+from perspectivist.records import Record
+
+
+class NCFConfig(Record):
+    """The grid to search. The defaults are the paper's 24 runs, with rounded predictions."""
+
+    widths: tuple[PositiveInt, ...] = Field((4, 8, 16, 32, 64, 128), min_length=1)
+    rates: tuple[PositiveFloat, ...] = Field((1e-3, 5e-4, 1e-4, 5e-5), min_length=1)
+    epochs: PositiveInt = 20
+    batch: PositiveInt = 256
+    rounded: bool = True
+
 
 if TYPE_CHECKING:
     from perspectivist.algorithms.ncf.network import Network

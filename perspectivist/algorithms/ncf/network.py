@@ -23,7 +23,7 @@ _PREDICTED_AT_ONCE = 4096
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """The parameters.
+    """NeuMF's parameters.
 
     Attributes:
         annotators: A row [p, P] for each annotator.
@@ -37,7 +37,7 @@ class Network:
 
     @classmethod
     def start(cls, annotators: int, texts: int, width: int, rng: np.random.Generator) -> Self:
-        """Small embeddings, Xavier-uniform layers and zero biases."""
+        """Initialise with small embeddings, Xavier-uniform layers and zero biases."""
         tables = [rng.normal(0, _EMBEDDING_SD, (rows, 5 * width)) for rows in (annotators, texts)]
         dense = np.zeros(42 * width**2 + 9 * width + 1, np.float32)
         *hidden, (output, _) = layers(dense, width)
@@ -67,7 +67,7 @@ class Network:
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """A batch's annotators or texts: their distinct embeddings, and each rating's among them."""
+    """A batch's annotators, or its texts: the distinct embeddings, and each rating's row."""
 
     embeddings: Floats
     of_rating: IntArray
@@ -95,7 +95,7 @@ def layers(dense: Floats, width: int) -> Layers:
 
 
 class Trainer:
-    """Takes Adam's steps on the mean squared error."""
+    """Trains a network with Adam on the mean squared error."""
 
     def __init__(self, start: Network, rate: float) -> None:
         self._rate, self._now, self._width = rate, 0, start.width
@@ -129,7 +129,7 @@ class Trainer:
 
 
 def _forward(layers: Layers, annotators: Side, texts: Side) -> list[Floats]:
-    """p, q, the two first hidden layers, the last layer's input, and the output."""
+    """Return p, q, the first two hidden layers, the last layer's input, and the output."""
     (w1, b1), (w2, b2), (w3, b3), (w4, b4) = layers
     width = len(b3)
     p, q = (side.embeddings[side.of_rating, :width] for side in (annotators, texts))

@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from perspectivist.algorithms.ncf.config import NCFConfig
+from perspectivist.algorithms.ncf.algorithm import NCFConfig
 from perspectivist.algorithms.ncf.network import Network, Trainer
 from perspectivist.algorithms.protocol import Context
 from perspectivist.data.ratings import Ratings

@@ -1,16 +1,20 @@
-"""The paper's three ways to turn ratings into a table of features."""
+"""The paper's three ways to turn ratings into features, and a model that regresses on them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from perspectivist.algorithms.protocol import Context
+from perspectivist.algorithms.text import hub
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import PerspectivistError
+from perspectivist.records import Record
 
 Embed = Callable[[list[str]], np.ndarray]
 
@@ -19,7 +23,7 @@ _MOST_CELLS = 300_000_000
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One regression: features with NaN for gaps, and which of the pairs its queries are."""
+    """One regression: its features and targets, its queries, and which pairs those are."""
 
     context: FloatArray
     targets: FloatArray
@@ -46,7 +50,7 @@ class Panel:
         self._values = np.append(np.nan, train.values)
 
     def by_column(self, pairs: Pairs, embed: Embed | None = None) -> Iterator[Problem]:
-        """For each annotator: their texts, described by the others' ratings and perhaps by BERT."""
+        """A regression per annotator, on the other annotators' ratings and any text embeddings."""
         train, (texts, annotators) = self._train, self._locate(pairs)
         vectors = embed and (embed(train.pairs.wordings()), embed(pairs.wordings()))
         rows_of = pd.Series(train.annotators.codes).groupby(train.annotators.codes).indices
@@ -61,7 +65,7 @@ class Panel:
             yield Problem(context, train.values[rows], queries, asked)
 
     def by_cell(self, pairs: Pairs) -> Iterator[Problem]:
-        """For all at once: the annotator's number, then the text's ratings without theirs."""
+        """One regression for everyone, on the annotator's number and the text's other ratings."""
         train = self._train
         context = self._cells(train.texts.codes, train.annotators.codes)
         yield Problem(
@@ -88,3 +92,68 @@ class Panel:
         texts = pairs.texts.positions_in(train.texts.names)
         annotators = pairs.annotators.positions_in(train.annotators.names)
         return np.where(texts == UNSEEN, train.texts.count, texts), annotators
+
+
+Layout = Literal["column", "column-bert", "cell"]
+
+
+class TabularConfig(Record):
+    """`encoder` replaces BERT in the `column-bert` layout."""
+
+    encoder: str | None = None
+
+
+class TabularModel:
+    """Fits its regressors in `predict`, since only then is it known which annotators are needed.
+
+    Where no feature varies, it predicts the mean target. By column, an unseen annotator gets the
+    mean of all ratings.
+    """
+
+    layout: ClassVar[Layout]
+
+    def __init__(self, config: Any) -> None:
+        self._config = config
+
+    def regressor(self, seed: int) -> Any:
+        """A new object with scikit-learn's `fit` and `predict`."""
+        raise NotImplementedError
+
+    def unavailable(self) -> str | None:
+        needs_bert = self.layout == "column-bert" and not self._config.encoder
+        return hub.BERT.unavailable() if needs_bert else None
+
+    def fit(self, train: Ratings, context: Context) -> None:
+        self._panel, self._mean, self._context = Panel(train), train.values.mean(), context
+        self.regressor_seed = int(context.rng.integers(2**31))
+        self._embed = self._embeddings() if self.layout == "column-bert" else None
+
+    def predict(self, pairs: Pairs) -> FloatArray:
+        predictions, regressed = np.full(len(pairs), self._mean), 0
+        if not len(pairs):
+            return predictions
+        panel, by_cell = self._panel, self.layout == "cell"
+        for problem in panel.by_cell(pairs) if by_cell else panel.by_column(pairs, self._embed):
+            context, queries = problem.imputed()
+            if len(context.columns) and np.ptp(problem.targets):
+                predictions[problem.pairs] = self._regress(problem, context, queries)
+                regressed += len(problem.pairs)
+            else:
+                predictions[problem.pairs] = problem.targets.mean()
+            self._context.progress(regressed / len(pairs))
+        self._context.details["share_predicted_by_a_mean"] = 1 - regressed / len(pairs)
+        if regressed < len(pairs):
+            self._context.warnings.append("Where nothing varies to learn from, it predicts a mean.")
+        return predictions
+
+    def _regress(self, problem: Problem, context: pd.DataFrame, queries: pd.DataFrame) -> Any:
+        regressor = self.regressor(self.regressor_seed)
+        regressor.fit(context, problem.targets)
+        return np.ravel(regressor.predict(queries))
+
+    def _embeddings(self) -> Embed:
+        from perspectivist.algorithms.text.device import Device
+        from perspectivist.algorithms.text.embeddings import Embeddings
+
+        name, context = self._config.encoder or hub.BERT.name, self._context
+        return Embeddings(name, "first", Device(context), context.cache)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from pydantic import Field, Json, field_validator
 
 from perspectivist.algorithms.protocol import Cost, Size
-from perspectivist.algorithms.tabular.base import TabularConfig, TabularModel
+from perspectivist.algorithms.tabular.layouts import TabularConfig, TabularModel
 from perspectivist.algorithms.text import hub
 from perspectivist.errors import suggestion
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from pydantic import PositiveInt
 
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Context, Cost, Size
-from perspectivist.algorithms.tabular.base import TabularConfig, TabularModel
+from perspectivist.algorithms.tabular.layouts import TabularConfig, TabularModel
 from perspectivist.algorithms.text import hub
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
@@ -24,12 +24,12 @@ _FLOPS_PER_CELL, _BYTES_PER_CELL = 2e7, 4e3
 
 
 class TabFMConfig(TabularConfig):
-    """The defaults are the package's, as in the paper.
+    """TabFM's options. The defaults are the package's, as in the paper.
 
     Attributes:
-        weights: A folder that holds them, in place of the Hugging Face cache.
-        download: Whether to fetch them: 6.6 GB, under a licence of their own.
-        estimators: The members of its ensemble.
+        weights: A folder that holds the weights, in place of the Hugging Face cache.
+        download: Whether to fetch the weights: 6.6 GB, under a licence of their own.
+        estimators: The size of its ensemble.
     """
 
     incidental: ClassVar[tuple[str, ...]] = ("download",)
@@ -55,7 +55,7 @@ class _TabFM(TabularModel):
         return super().unavailable()
 
     def cost(self, size: Size) -> Cost:
-        """From the network's size alone: no run with the real weights has been timed."""
+        """Estimate from the network's size alone: no run with the real weights has been timed."""
         features = min(size.annotators + 768 * (self.layout == "column-bert"), _MOST_FEATURES)
         rows = size.ratings if self.layout == "cell" else size.texts
         flops = (

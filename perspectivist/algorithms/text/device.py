@@ -1,4 +1,4 @@
-"""Running PyTorch on what a trial was allotted, and within its memory."""
+"""Running PyTorch on a trial's device and threads, within the device's memory."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -28,7 +28,7 @@ class Device:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Keep to the trial's threads, and leave the process's random state as it was."""
+        """Limit PyTorch to the trial's threads, and restore its random state afterwards."""
         threads = torch.get_num_threads()
         torch.set_num_threads(self._context.threads)
         try:
@@ -40,12 +40,12 @@ class Device:
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast("cuda" if self.is_cuda else "cpu", torch.bfloat16, self._halves)
 
-    def in_parts(self, lengths: Sequence[int], work: Callable[[list[IntArray]], T]) -> T:
-        """Do the work on a batch cut into parts that fit; after running out of memory, smaller.
+    def in_chunks(self, lengths: Sequence[int], work: Callable[[list[IntArray]], T]) -> T:
+        """Call `work` on a batch cut into chunks. If memory runs out, halve the chunks and retry.
 
         Args:
             lengths: The number of tokens in each text of the batch.
-            work: Takes the positions in each part. It must be safe to start it again.
+            work: Takes the positions of each chunk's texts. It must be safe to call again.
         """
         while True:
             number = (np.cumsum(lengths) - 1) // self._tokens_at_once

@@ -30,7 +30,7 @@ def encode(encoder: Encoder, tokens: Tokens, device: Device, batch: int) -> torc
     with torch.no_grad(), device.autocast():
         for first in range(0, len(tokens), batch):
             some = tokens[first : first + batch]
-            vectors += device.in_parts(
+            vectors += device.in_chunks(
                 [len(each) for each in some],
                 lambda parts: [encoder([some[at] for at in part]).float() for part in parts],  # noqa: B023
             )
@@ -38,7 +38,7 @@ def encode(encoder: Encoder, tokens: Tokens, device: Device, batch: int) -> torc
 
 
 class Embeddings:
-    """Looks texts up, and loads the encoder only if one is new. The cache holds no wording."""
+    """Gives texts' vectors, loading the encoder only for new ones. Texts are cached by hash."""
 
     def __init__(self, name: str, pooling: Pooling, device: Device, cache: Path | None) -> None:
         self._name, self._pooling, self._device = name, pooling, device

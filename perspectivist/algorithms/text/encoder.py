@@ -10,7 +10,7 @@ import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from perspectivist.algorithms.text import attention, cpu
+from perspectivist.algorithms.text import layers
 from perspectivist.algorithms.text.hub import Pooling
 from perspectivist.errors import PerspectivistError, quote
 
@@ -39,9 +39,9 @@ class Encoder(nn.Module):
         self._first_position = _FIRST_POSITION.get(config.model_type)
         config.use_cache = False
         if self._first_position is not None:
-            self.model.set_attn_implementation(attention.NAME)
+            self.model.set_attn_implementation(layers.ATTENTION)
         if device == "cpu":
-            cpu.speed_up(self.model)
+            layers.speed_up_on_cpu(self.model)
         self.to(device)
         positions = getattr(config, "max_position_embeddings", 512) - (self._first_position or 0)
         self._most_tokens = min(self.tokenizer.model_max_length, positions)
@@ -77,7 +77,7 @@ class Encoder(nn.Module):
 
 
 def _load(name: str) -> tuple[Any, Any]:
-    """From the cache if it is there, so that only the first use needs a network."""
+    """Load the tokeniser and the model, trying the cache first so that it needs no network."""
     for cached in (True, False):
         try:
             with _quietly():
@@ -101,7 +101,7 @@ def _load(name: str) -> tuple[Any, Any]:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Loading lists the pretraining head's weights as unused, which is as it should be."""
+    """Hide the progress bars, and the harmless warning that a pretraining head is unused."""
     logging: Any = transformers.logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

@@ -1,4 +1,4 @@
-"""The pretrained encoders, and what can be known of them without loading PyTorch."""
+"""The pretrained encoders: their sizes, costs and availability, without loading PyTorch."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,7 @@ class Pretrained:
     most_tokens: int = 512
 
     def cost(self, size: Size, passes: int, batch: int, head_weights: int) -> Cost:
-        """Of fine-tuning for some epochs; with 0 passes, of embedding each text once."""
+        """The cost of fine-tuning for `passes` epochs; with 0, of embedding each text once."""
         tokens = size.texts * min(size.mean_tokens, self.most_tokens)
         flops = 24 * self.layers * self.width**2 * tokens * (3 * passes or 1)
         steps = (passes or 1) * size.texts / batch
@@ -36,7 +36,7 @@ class Pretrained:
         return cost_of(flops, memory if passes else memory / 4, steps)
 
     def unavailable(self) -> str | None:
-        """Why it cannot be had, if that is certain."""
+        """Why the encoder cannot be loaded, if that is certain without trying."""
         from huggingface_hub import constants
 
         if constants.HF_HUB_OFFLINE and not cached(self.name, "config.json"):
@@ -53,7 +53,7 @@ MINILM = Pretrained("sentence-transformers/all-MiniLM-L6-v2", 22_713_216, layers
 
 
 def cost_of(flops: float, gpu_bytes: float, steps: float) -> Cost:
-    """What so much arithmetic takes, in so many passes through a network."""
+    """The cost of a computation, from its operations, its GPU memory and its number of steps."""
     return Cost(
         seconds=flops / _CPU_FLOPS,
         gpu_gigabytes=(_CUDA_OVERHEAD_BYTES + gpu_bytes) / 1e9,
@@ -62,7 +62,7 @@ def cost_of(flops: float, gpu_bytes: float, steps: float) -> Cost:
 
 
 def cached(repository: str, file: str) -> Path | None:
-    """Where a file of the Hub lies in its local cache, if it does."""
+    """The path of a Hub file in the local cache, or None if it is not cached."""
     from huggingface_hub import try_to_load_from_cache
 
     found = try_to_load_from_cache(repository, file)

@@ -1,4 +1,4 @@
-"""A head on an encoder, and the ratings that it learns from."""
+"""A text model's network: an encoder or fixed vectors, and a head that rates for each person."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,10 +6,134 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from perspectivist.algorithms.text.encoder import Encoder, Tokens
-from perspectivist.algorithms.text.heads import Cells, Head
 from perspectivist.arrays import IntArray
+
+_PERSONAL_WIDTH = 5
+_DROPOUT = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The ratings of some texts, as tensors.
+
+    Attributes:
+        texts: For each rating, its row among the vectors.
+        annotators: For each rating, its annotator.
+        classes: For each rating, its position among the levels; or for an ordinal head, its share
+            of the way from the lowest to the highest.
+        batch_texts: The number of texts in the whole batch, of which these may be a part.
+        batch_ratings: The number of ratings in the whole batch.
+    """
+
+    texts: Tensor
+    annotators: Tensor
+    classes: Tensor
+    batch_texts: int
+    batch_ratings: int
+
+
+class Head(nn.Module):
+    """Turns texts' vectors into a row of outputs for each pair. Annotator −1 is the mean of all."""
+
+    def loss(self, vectors: Tensor, cells: Cells) -> Tensor:
+        """The share of their batch's loss that comes from these ratings."""
+        raise NotImplementedError
+
+
+class _PerAnnotator(nn.Module):
+    """A linear layer for each annotator, each initialised as `nn.Linear` would be."""
+
+    def __init__(self, annotators: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        bound = inputs**-0.5
+        self.weight = nn.Parameter(torch.empty(annotators, outputs, inputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(annotators, outputs).uniform_(-bound, bound))
+
+    def of(self, annotators: Tensor) -> tuple[Tensor, Tensor]:
+        """These annotators' weights and biases."""
+        weight, bias = (
+            each.index_select(0, annotators.clamp(0)) for each in (self.weight, self.bias)
+        )
+        if not self.training:
+            unseen = annotators < 0
+            weight[unseen], bias[unseen] = self.weight.mean(dim=0), self.bias.mean(dim=0)
+        return weight, bias
+
+
+class MultitaskHead(Head):
+    """A classifier for each annotator. Only those who occur in a batch are computed."""
+
+    def __init__(self, annotators: int, width: int, classes: int) -> None:
+        super().__init__()
+        self.personal = _PerAnnotator(annotators, width, classes)
+
+    def forward(self, vectors: Tensor, texts: Tensor, annotators: Tensor) -> Tensor:
+        present, of_rating = torch.unique(annotators, return_inverse=True)
+        weight, bias = self.personal.of(present)
+        logits = torch.einsum("th,akh->tak", vectors, weight) + bias
+        return logits[texts, of_rating]
+
+    def loss(self, vectors: Tensor, cells: Cells) -> Tensor:
+        """Cross-entropy, summed over a text's annotators and averaged over the texts."""
+        logits = self(vectors, cells.texts, cells.annotators)
+        return functional.cross_entropy(logits, cells.classes, reduction="sum") / cells.batch_texts
+
+
+class _MasdaHead(Head):
+    """A small linear map for each annotator, then one decoder. Each layer drops half its input."""
+
+    def __init__(self, annotators: int, width: int, outputs: int) -> None:
+        super().__init__()
+        self.personal = _PerAnnotator(annotators, width, _PERSONAL_WIDTH)
+        self.attention = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(width, annotators))
+        self.decoder = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(_PERSONAL_WIDTH, outputs))
+
+    def forward(self, vectors: Tensor, texts: Tensor, annotators: Tensor) -> Tensor:
+        weight, bias = self.personal.of(annotators)
+        inputs = functional.dropout(vectors.index_select(0, texts), _DROPOUT, self.training)
+        outputs: Tensor = self.decoder(torch.einsum("nh,nuh->nu", inputs, weight) + bias)
+        return outputs
+
+
+class OrdinalHead(_MasdaHead):
+    """One number, whose logistic is the rating's place on the scale. The attention is unused."""
+
+    def __init__(self, annotators: int, width: int, classes: int) -> None:
+        super().__init__(annotators, width, 1)
+
+    def loss(self, vectors: Tensor, cells: Cells) -> Tensor:
+        """The mean squared error over the ratings."""
+        places = self(vectors, cells.texts, cells.annotators)[:, 0].float().sigmoid()
+        return functional.mse_loss(places, cells.classes, reduction="sum") / cells.batch_ratings
+
+
+class CategoricalHead(_MasdaHead):
+    """Logits for each class, and a gold pathway that predicts a text's commonest class."""
+
+    def loss(self, vectors: Tensor, cells: Cells) -> Tensor:
+        """The mean cross-entropy over the ratings, plus the gold pathway's over the texts."""
+        logits = self(vectors, cells.texts, cells.annotators)
+        own = functional.cross_entropy(logits, cells.classes, reduction="sum")
+        return own / cells.batch_ratings + self.gold_loss(vectors, cells) / cells.batch_texts
+
+    def gold_loss(self, vectors: Tensor, cells: Cells) -> Tensor:
+        """The loss of predicting each text's commonest class. It trains attention and decoder."""
+        with torch.no_grad():
+            weight, bias = self.personal.weight, self.personal.bias
+            inputs = vectors[:, None].expand(-1, len(weight), -1)
+            inputs = functional.dropout(inputs, _DROPOUT, self.training)
+            views = torch.einsum("tah,auh->tau", inputs, weight) + bias
+        shares = self.attention(vectors.detach()).softmax(dim=1)
+        logits = self.decoder(torch.einsum("ta,tau->tu", shares, views))
+        votes = torch.zeros(logits.shape, device=logits.device)
+        votes.index_put_((cells.texts, cells.classes), votes.new_ones(()), accumulate=True)
+        return functional.cross_entropy(logits, votes.argmax(dim=1), reduction="sum")
+
+
+HEADS = {each.__name__: each for each in (MultitaskHead, CategoricalHead, OrdinalHead)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +145,7 @@ class Examples:
     classes: np.ndarray
 
     def batches(self, size: int, rng: np.random.Generator) -> Iterator[IntArray]:
-        """The distinct texts in a random order, some at a time."""
+        """Batches of the distinct texts, in a random order."""
         order = rng.permutation(np.unique(self.texts))
         return (order[first : first + size] for first in range(0, len(order), size))
 

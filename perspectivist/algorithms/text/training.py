@@ -1,6 +1,6 @@
-"""The one training loop of the models that read the text."""
+"""Building a text model's network, training it with checkpoints, and running it on pairs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pickle import UnpicklingError
 from typing import Any
 
@@ -9,10 +9,14 @@ import torch
 from torch import Tensor
 
 from perspectivist.algorithms.protocol import NO_VALIDATION, Context
+from perspectivist.algorithms.text.algorithm import Recipe
 from perspectivist.algorithms.text.device import Device
-from perspectivist.algorithms.text.network import Examples, Network
-from perspectivist.algorithms.text.recipe import Recipe
-from perspectivist.arrays import IntArray
+from perspectivist.algorithms.text.embeddings import Embeddings, encode
+from perspectivist.algorithms.text.encoder import Encoder
+from perspectivist.algorithms.text.network import HEADS, Examples, Network
+from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.splits import validation_split
 from perspectivist.io.files import replacing
 from perspectivist.seeds import generator
 
@@ -59,7 +63,7 @@ class Training:
         self._network.eval()
 
     def batches(self, fitted: Examples, epoch: int) -> list[IntArray]:
-        """Unshuffled batches keep the first epoch's order: the texts' own is alphabetical."""
+        """An epoch's batches. Unshuffled, they repeat one random order, not the alphabet's."""
         order = generator(self._seed, "order", epoch if self._recipe.shuffles else 0)
         return list(fitted.batches(self._recipe.batch, order))
 
@@ -71,7 +75,7 @@ class Training:
             self.step(fitted, batch, (epoch + number / len(batches)) / self._recipe.epochs)
 
     def step(self, fitted: Examples, batch: IntArray, done: float) -> None:
-        """One step of the optimiser, when this share of the training is done."""
+        """Take one step of the optimiser. `done` is the share of the training that is over."""
         for group, rate in zip(self._optimiser.param_groups, self._rates, strict=False):
             group["lr"] = rate * (1 - done if self._recipe.rate_falls else 1)
         self._loss(fitted, batch)
@@ -85,7 +89,7 @@ class Training:
             return float(torch.stack([self._loss(validation, each) for each in batches]).mean())
 
     def _loss(self, examples: Examples, batch: IntArray) -> Tensor:
-        """A batch's loss; in training, its gradients too. Its parts' add up to the whole."""
+        """A batch's loss, summed over chunks that fit in memory. Backpropagates in training."""
         network, device = self._network, self._device
 
         def add_up(parts: list[IntArray]) -> Tensor:
@@ -100,7 +104,7 @@ class Training:
                 total += loss.detach()
             return total
 
-        return device.in_parts(network.lengths(batch), add_up)
+        return device.in_chunks(network.lengths(batch), add_up)
 
     def _save(self, done: int, best: dict[str, Any]) -> None:
         if self._checkpoint:
@@ -124,3 +128,78 @@ class Training:
                 self._context.details["resumed_after_epoch"] = done
                 return done, best
         return 0, {"loss": np.inf}
+
+
+_PAIRS_AT_ONCE = 256
+
+
+class Fit:
+    """Builds and trains a network on some ratings, and computes its outputs.
+
+    Args:
+        recipe: How the network is built and trained.
+        train: The training ratings.
+        levels: The classes; for an ordinal head, the lowest and the highest rating.
+        context: The trial's context.
+    """
+
+    def __init__(
+        self, recipe: Recipe, train: Ratings, levels: FloatArray, context: Context
+    ) -> None:
+        self._recipe, self._train, self._levels, self._context = recipe, train, levels, context
+        self._device = device = Device(context)
+        self._embeddings = Embeddings(recipe.encoder, recipe.pooling, device, context.cache)
+        self._split = validation_split(train, context.rng)
+        texts, seed = train.pairs.wordings(), int(context.rng.integers(2**62))
+        with device.in_use():
+            torch.manual_seed(seed)
+            encoder = (
+                None if recipe.frozen else Encoder(recipe.encoder, recipe.pooling, device.name)
+            )
+            inputs = encoder.tokenise(texts) if encoder else self._fixed(texts)
+            width = encoder.width if encoder else len(inputs[0])
+            # Again, since a frozen encoder is loaded only if the cache lacks a text.
+            torch.manual_seed(seed)
+            head = HEADS[recipe.head](train.annotators.count, width, len(levels))
+            self.network = Network(head, encoder, inputs).to(device.name)
+        context.details["parameters"] = sum(each.numel() for each in self.network.parameters())
+        self.training = Training(self.network, recipe, device, context)
+
+    def train(self) -> None:
+        fitted, validation = self._split
+        with self._device.in_use():
+            self.training.run(self.examples(fitted), self.examples(validation))
+        del self.training  # The optimiser's state is twice the network's size.
+
+    def examples(self, ratings: Ratings) -> Examples:
+        """Turn some of the training ratings into the arrays that the network learns from."""
+        if self._recipe.head == "OrdinalHead":
+            classes = ((ratings.values - self._levels[0]) / (np.ptp(self._levels) or 1)).astype(
+                "f4"
+            )
+        else:
+            classes = np.searchsorted(self._levels, ratings.values)
+        texts = ratings.texts.positions_in(self._train.texts.names)
+        annotators = ratings.annotators.positions_in(self._train.annotators.names)
+        order = np.argsort(texts, kind="stable")
+        return Examples(texts[order], annotators[order], classes[order])
+
+    def outputs(self, pairs: Pairs) -> FloatArray:
+        """The head's outputs for one or more pairs, of shape (pairs, outputs)."""
+        device, encoder = self._device, self.network.encoder
+        annotators = pairs.annotators.positions_in(self._train.annotators.names)
+        rows = torch.from_numpy(np.stack([pairs.texts.codes, annotators])).to(device.name)
+        with device.in_use(), torch.no_grad():
+            if encoder:
+                tokens = encoder.tokenise(pairs.wordings())
+                vectors = encode(encoder, tokens, device, self._recipe.batch)
+            else:
+                vectors = self._fixed(pairs.wordings())
+            outputs = [
+                self.network.head(vectors[texts], torch.arange(len(texts), device=device.name), who)
+                for texts, who in torch.split(rows, _PAIRS_AT_ONCE, dim=1)
+            ]
+        return torch.cat(outputs).cpu().numpy().astype(np.float64)
+
+    def _fixed(self, texts: Sequence[str]) -> torch.Tensor:
+        return torch.from_numpy(self._embeddings(texts)).to(self._device.name)
