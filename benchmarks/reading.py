@@ -14,7 +14,7 @@ import pandas as pd
 import typer
 
 from perspectivist.data.cleaning import clean
-from perspectivist.readers.api import read
+from perspectivist.readers.reading import read
 
 
 def _write(path: Path, ratings: int) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from perspectivist.catalog.loading import load
     from perspectivist.data.ratings import Ratings
     from perspectivist.prediction.model import Model, fit, load_model
-    from perspectivist.readers.api import read, read_all
+    from perspectivist.readers.reading import read, read_all
     from perspectivist.study.result import Run, open_run
 
 __all__ = [
@@ -41,8 +41,8 @@ _HOMES = {
     "load": "catalog.loading",
     "load_model": "prediction.model",
     "open_run": "study.result",
-    "read": "readers.api",
-    "read_all": "readers.api",
+    "read": "readers.reading",
+    "read_all": "readers.reading",
     "run": "api",
     "withhold": "api",
 }

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.errors import counted, quote
-from perspectivist.readers.numbers import plain_numbers
+from perspectivist.readers.values.numbers import plain_numbers
 
 # Numbers with no more values than this are codes of groups.
 _MOST_CODES = 5

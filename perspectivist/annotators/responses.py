@@ -10,7 +10,7 @@ import pandas as pd
 from perspectivist.data.cleaning import one_per_pair
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError
-from perspectivist.readers.repeats import Question
+from perspectivist.readers.values.repeats import Question
 from perspectivist.seeds import generator
 
 

@@ -13,7 +13,7 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.origin import Origin, Sample
 from perspectivist.data.ratings import Ratings
 from perspectivist.readers.converting import require_parquet, write_questions
-from perspectivist.readers.repeats import Question
+from perspectivist.readers.values.repeats import Question
 
 __all__ = ["UnavailableError", "export", "load", "load_dataset"]
 

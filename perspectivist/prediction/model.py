@@ -18,8 +18,8 @@ from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.evaluation.fitting import one_order_of_sums
 from perspectivist.prediction import storage
 from perspectivist.prediction.queries import crossed, groups, text_keys
-from perspectivist.readers.asked import read_asked
 from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.queries import read_queries
 from perspectivist.seeds import generator
 
 _MOST_PAIRS = 50_000_000
@@ -60,7 +60,7 @@ class Model:
             two points, `probability` is that of the higher one.
         """
         options = ReadOptions.checked(text=text, annotator=annotator, item=item)
-        asked = read_asked(pairs, options, pairs=True, has_items="item" in self._fitted.texts)
+        asked = read_queries(pairs, options, pairs=True, has_items="item" in self._fitted.texts)
         texts, wording = text_keys(self._fitted, asked)
         found = self._predicted(Pairs(texts, Keys.encode(asked.annotators), wording))
         if taken := [name for name in found if name in asked.rows]:
@@ -107,7 +107,7 @@ class Model:
             `annotators` in the group, and `unseen_text`.
         """
         options = ReadOptions.checked(text=text, item=item)
-        asked = read_asked(texts, options, pairs=False, has_items="item" in self._fitted.texts)
+        asked = read_queries(texts, options, pairs=False, has_items="item" in self._fitted.texts)
         keys, wording = text_keys(self._fitted, asked)
         named = {"item": asked.items, "text": asked.texts}
         rows = pd.DataFrame({name: each for name, each in named.items() if each is not None})

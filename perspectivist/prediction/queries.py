@@ -10,13 +10,13 @@ from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Pairs
 from perspectivist.errors import InputError, listing, quote, suggestion
 from perspectivist.prediction.storage import Fitted
-from perspectivist.readers.asked import Asked
 from perspectivist.readers.cells import column, tidy_ids
+from perspectivist.readers.queries import Queries
 
 _PAIRS_AT_ONCE = 200_000
 
 
-def text_keys(fitted: Fitted, asked: Asked) -> tuple[Keys, Keys | None]:
+def text_keys(fitted: Fitted, asked: Queries) -> tuple[Keys, Keys | None]:
     """What identifies each row's text to the model, and its wording if that differs."""
     known, wording = fitted.texts, Keys.encode(asked.texts)
     if "item" not in known:

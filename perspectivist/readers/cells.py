@@ -23,7 +23,7 @@ MISSING = frozenset({"", "-", "–", "—", ".", "n/a", "na", "n.a.", "#n/a", "n
 _SAMPLE = 1_000
 
 
-def spell(value: Any) -> str:
+def as_cell(value: Any) -> str:
     """Any value as a cell. Whole numbers lose the `.0` that spreadsheets give them."""
     if isinstance(value, str):
         return value
@@ -40,7 +40,7 @@ def spell(value: Any) -> str:
 
 def column(values: Iterable[Any]) -> Cells:
     """Any values as a column of cells."""
-    spelt = [spell(value) for value in values]
+    spelt = [as_cell(value) for value in values]
     try:
         return pd.Series(spelt, dtype="str")
     except UnicodeEncodeError:
@@ -66,7 +66,7 @@ def nested(cell: str) -> Any:
 
 
 def objects(value: Any) -> list[dict[str, Any]]:
-    """The objects in what should be a list of them."""
+    """The objects in a list; none if the value is no list."""
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
@@ -87,7 +87,7 @@ def folded(cells: Cells) -> Cells:
 
 
 def sample(cells: Cells) -> Cells:
-    """Some distinct, filled cells by which to judge a column: the same in any row order."""
+    """Up to about 1,000 distinct, filled cells of a column: the same in any row order."""
     distinct = cells.drop_duplicates().str.strip().sort_values()
     distinct = distinct[~distinct.str.lower().isin(MISSING)]
     return distinct.iloc[:: 1 + len(distinct) // _SAMPLE]
@@ -123,7 +123,7 @@ def tidy_ids(ids: Cells) -> Cells:
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else spell(value)
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else as_cell(value)
 
 
 def _literal(cell: str) -> Any:

@@ -1,20 +1,65 @@
-"""Writing ratings as one clean table."""
+"""Writing ratings as one clean Parquet table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pydantic import ConfigDict, Field, ValidationError
 
 from perspectivist.data.cleaning import one_per_pair
 from perspectivist.data.ratings import to_arrow
+from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError
 from perspectivist.io.files import write_parquet
-from perspectivist.readers import stamp
-from perspectivist.readers.repeats import Question
+from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.values.repeats import Question
+from perspectivist.records import Record
 
 _FIRST = ("text", "annotator", "rating")
+_METADATA_KEY = "perspectivist-ratings"
+
+
+class FileMetadata(Record):
+    """What `convert` stores in a Parquet file, so that it reads back without options.
+
+    Attributes:
+        roles: Which of the columns `item` and `question` the file has.
+        scales: The scale of each question.
+        partial: Why it is not the whole dataset.
+        simulated: Whether a program made the ratings up.
+    """
+
+    model_config = ConfigDict(extra="ignore")
+
+    roles: tuple[str, ...] = ()
+    scales: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    partial: str | None = None
+    simulated: bool = False
+
+    @classmethod
+    def of(cls, metadata: Mapping[bytes, bytes]) -> Self:
+        """Read it from Parquet's metadata. It is empty for a file that another program wrote."""
+        try:
+            return cls.model_validate_json(metadata.get(_METADATA_KEY.encode(), b"{}"))
+        except ValidationError:
+            return cls()
+
+    def filling(self, options: ReadOptions) -> ReadOptions:
+        """The options, with the stored roles and widest scale where the user gave none."""
+        known: dict[str, object] = {role: role for role in {"item", "question"} & {*self.roles}}
+        if self.scales and not (options.labels or options.rating):
+            lows, highs = zip(*self.scales.values(), strict=True)
+            known["scale"] = min(lows), max(highs)
+        return options.model_copy(update={k: getattr(options, k) or v for k, v in known.items()})
+
+    def scale_of(self, question: str, found: Scale) -> Scale:
+        """A question's stored scale, unless the user stated another."""
+        widest = self.filling(ReadOptions()).scale
+        is_stored = question in self.scales and widest == (found.low, found.high)
+        return Scale(*self.scales[question]) if is_stored else found
 
 
 def require_parquet(out: Path, sources: Sequence[Path] = ()) -> None:
@@ -37,13 +82,13 @@ def write_questions(
     parts = [_rows(each, seed, keep_repeats, with_attributes) for each in questions]
     table = pa.concat_tables(parts, promote_options="permissive")
     origin = questions[0].every.origin
-    about = stamp.Stamp(
+    metadata = FileMetadata(
         roles=tuple(role for role in ("item", "question") if role in table.column_names),
         scales={each.name: (each.every.scale.low, each.every.scale.high) for each in questions},
         partial=origin.partial,
         simulated=origin.simulated,
     )
-    write_parquet(out, table, {stamp.KEY: about.model_dump_json()})
+    write_parquet(out, table, {_METADATA_KEY: metadata.model_dump_json()})
     return len(table)
 
 

@@ -1,9 +1,10 @@
 """The options wherever a file is read. Light to import: the command line's help needs it."""
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import BeforeValidator, Field, ValidationError
 
@@ -16,22 +17,15 @@ SKIP = "skip"
 _LABEL = re.compile(rf"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)|{SKIP})\s*(?:,|$)", re.DOTALL)
 
 
-def _spelt(value: Any) -> Any:
-    """YAML reads `2024` as a number, and `yes` as a boolean."""
+def _as_text(value: Any) -> Any:
+    """A number or boolean as text, since YAML reads `2024` and `yes` as such."""
     return str(value).lower() if isinstance(value, int | float) else value
 
 
 def _names(value: Any) -> Any:
-    if value is None:
-        return ()
-    return tuple(map(_spelt, [value] if isinstance(value, str | int | float) else _listed(value)))
-
-
-def _listed(value: Any) -> list[Any]:
-    try:
-        return list(value)
-    except TypeError:
-        raise ValueError("expected a name or a list of names") from None
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        value = [] if value is None else [value]
+    return tuple(map(_as_text, value))
 
 
 def _conditions(value: Any) -> Any:
@@ -44,7 +38,7 @@ def _labels(value: Any) -> Any:
     if value is None:
         return {}
     if isinstance(value, Mapping):
-        return {_spelt(word): None if to == SKIP else to for word, to in value.items()}
+        return {_as_text(word): None if to == SKIP else to for word, to in value.items()}
     parts = [str(part) for part in _names(value)]
     written = ",".join(parts)
     if "=" not in written:
@@ -68,7 +62,29 @@ def _scale(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
-Name = Annotated[str | None, BeforeValidator(_spelt)]
+Name = Annotated[str | None, BeforeValidator(_as_text)]
+
+
+class Keywords(TypedDict, total=False):
+    """The keyword arguments of `read` and `read_all`."""
+
+    text: str | Sequence[str]
+    annotator: str | Sequence[str]
+    rating: str | Sequence[str]
+    labels: str | Sequence[str] | Mapping[Any, float | None]
+    scale: str | tuple[float, float]
+    format: str
+    sheet: str | int
+    where: str | Sequence[str] | Mapping[str, Any]
+    time: str
+    attributes: str | os.PathLike[str]
+    attribute: str | Sequence[str]
+    item: str
+    texts: str | os.PathLike[str]
+    question: str
+    sides: Sequence[str]
+    encoding: str
+    dates: Literal["day-first", "month-first"]
 
 
 class ReadOptions(Record):

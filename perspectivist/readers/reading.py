@@ -1,28 +1,26 @@
-"""From a source to its datasets: the one path that every format takes."""
+"""From a source to its datasets: `read`, `read_all`, and the one path that every format takes."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, listing
-from perspectivist.readers.answers import answers_of
-from perspectivist.readers.filters import filtered
+from perspectivist.readers.columns.answers import answers_of
+from perspectivist.readers.converting import FileMetadata
 from perspectivist.readers.formats.load import load
-from perspectivist.readers.layouts.reshape import LAYOUTS, made_long
-from perspectivist.readers.log import Log
-from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.platforms.registry import PLATFORMS, format_named, platform_of
-from perspectivist.readers.questions import questions_of
-from perspectivist.readers.repeats import Question
-from perspectivist.readers.sheet import Sheet, merge
-from perspectivist.readers.stamp import Stamp
-from perspectivist.readers.table import PATH, Table, stack
+from perspectivist.readers.layouts import LAYOUTS, to_long
+from perspectivist.readers.options import Keywords, ReadOptions
+from perspectivist.readers.platforms import PLATFORMS, format_named, platform_of
+from perspectivist.readers.sheet import Sheet, filtered, merge
+from perspectivist.readers.table import PATH, Ledger, Table, stack
+from perspectivist.readers.values.questions import questions_of
+from perspectivist.readers.values.repeats import Question
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,48 +31,50 @@ class Reading:
         name: The source's name.
         format: Its platform or layout.
         questions: Every rating of each question.
-        log: The columns that were taken, the choices made, and the rows dropped from them all.
+        ledger: The columns that were taken, the choices made, and the rows dropped from them all.
     """
 
     name: str
     format: str
     questions: Sequence[Question]
-    log: Log
+    ledger: Ledger
 
     @cached_property
     def datasets(self) -> tuple[Ratings, ...]:
         """The ratings of each question. Of repeats with times, only the latest are left."""
-        return tuple(self._counting_all(question.latest()) for question in self.questions)
+        return tuple(self._with_shared_drops(question.latest()) for question in self.questions)
 
-    def _counting_all(self, ratings: Ratings) -> Ratings:
-        dropped = dict(self.log.dropped + Counter(ratings.origin.dropped))
+    def _with_shared_drops(self, ratings: Ratings) -> Ratings:
+        dropped = dict(self.ledger.dropped + Counter(ratings.origin.dropped))
         return replace(ratings, origin=ratings.origin.model_copy(update={"dropped": dropped}))
 
 
 def read_source(source: Any, options: ReadOptions) -> Reading:
     """Read a path, a table in memory, or several of either."""
-    log = Log()
-    loaded = load(source, options, log)
-    stamp = Stamp.of(loaded.metadata)
-    options = stamp.completing(options.model_copy(update={"format": format_named(options.format)}))
+    ledger = Ledger()
+    loaded = load(source, options, ledger)
+    stored = FileMetadata.of(loaded.metadata)
+    options = stored.filling(options.model_copy(update={"format": format_named(options.format)}))
     formats, parts = [], []
-    for name, sheet in _sheets(loaded.tables, options, log):
+    for name, sheet in _sheets(loaded.tables, options, ledger):
         _require_rows(sheet := filtered(sheet, is_last=False))
-        layout, sheet = made_long(sheet)
+        layout, sheet = to_long(sheet)
         _require_rows(sheet := filtered(sheet, is_last=True))
         formats.append(name or layout)
         parts.append(answers_of(sheet))
-    answers = merge([part.sheet for part in parts])
+    answers = merge([sheet for sheet, _ in parts])
     questions = list(questions_of(answers))
     if not questions:
         raise _nothing_left(answers)
-    known = [part.attributes for part in parts if part.attributes is not None]
+    known = [attributes for _, attributes in parts if attributes is not None]
     attributes = pd.concat(known).groupby(level=0).first() if known else None
-    named = [_named(each, loaded.name, stamp, log, attributes) for each in questions]
-    return Reading(loaded.name, ", ".join(dict.fromkeys(formats)), named, log)
+    named = [_with_origin(each, loaded.name, stored, ledger, attributes) for each in questions]
+    return Reading(loaded.name, ", ".join(dict.fromkeys(formats)), named, ledger)
 
 
-def _sheets(tables: Sequence[Table], options: ReadOptions, log: Log) -> Iterator[tuple[str, Sheet]]:
+def _sheets(
+    tables: Sequence[Table], options: ReadOptions, ledger: Ledger
+) -> Iterator[tuple[str, Sheet]]:
     """A sheet for each platform's files or, without any, for each set of columns."""
     platforms = [platform_of(table, options) for table in tables]
     first_forms = {each.name: each for each in reversed(PLATFORMS) if each in platforms}
@@ -88,16 +88,16 @@ def _sheets(tables: Sequence[Table], options: ReadOptions, log: Log) -> Iterator
         alike: dict[frozenset[str], list[Table]] = {}
         for table in tables:
             alike.setdefault(frozenset(table.names), []).append(table)
-        yield from (("", Sheet(stack(some), options, log)) for some in alike.values())
+        yield from (("", Sheet(stack(some), options, ledger)) for some in alike.values())
         return
     unread = [t for t, p in zip(tables, platforms, strict=True) if p not in first_forms.values()]
     if unread:
         # Only their last names: a folder may be named after an annotator.
         files = sorted({table.cells[PATH].iloc[0].rpartition("/")[2] for table in unread})
-        log.note(f"Beside the platform's export, these were not read: {listing(files)}.")
+        ledger.note(f"Beside the platform's export, these were not read: {listing(files)}.")
     for name, form in sorted(first_forms.items()):
         own = (table for table, platform in zip(tables, platforms, strict=True) if platform is form)
-        yield name, merge([form.prepare(Sheet(table, options, log)) for table in own])
+        yield name, merge([form.prepare(Sheet(table, options, ledger)) for table in own])
 
 
 def _require_rows(sheet: Sheet) -> None:
@@ -106,24 +106,81 @@ def _require_rows(sheet: Sheet) -> None:
 
 
 def _nothing_left(sheet: Sheet) -> InputError:
-    dropped = ", ".join(f"{reason}: {rows:,}" for reason, rows in sheet.log.dropped.items())
+    dropped = ", ".join(f"{reason}: {rows:,}" for reason, rows in sheet.ledger.dropped.items())
     return InputError(
         f"No rating is left{f' ({dropped})' if dropped else ''}. Check that the export holds "
         "finished work, and that --text, --annotator and --rating name the right columns."
     )
 
 
-def _named(
-    question: Question, source: str, stamp: Stamp, log: Log, attributes: pd.DataFrame | None
+def _with_origin(
+    question: Question,
+    source: str,
+    stored: FileMetadata,
+    ledger: Ledger,
+    attributes: pd.DataFrame | None,
 ) -> Question:
     origin = Origin(
         name=f"{source}/{question.name}" if question.name else source,
         family=source,
-        partial=stamp.partial,
-        simulated=stamp.simulated,
+        partial=stored.partial,
+        simulated=stored.simulated,
         dropped=question.every.origin.dropped,
-        notes=tuple(log.notes),
+        notes=tuple(ledger.notes),
     )
-    scale = stamp.scale_of(question.name, question.every.scale)
+    scale = stored.scale_of(question.name, question.every.scale)
     every = replace(question.every, origin=origin, scale=scale, attributes=attributes)
     return replace(question, every=every)
+
+
+def read(source: Any, **options: Unpack[Keywords]) -> Ratings:
+    """Read the ratings of one question from a table or an annotation platform's export.
+
+    Columns are found by their usual names unless the options name them; `*` in a name stands
+    for any characters. The result's `origin` says what was dropped and what was chosen. Of
+    repeated ratings the latest is kept; without times they all stay, until the ratings are cleaned.
+
+    Args:
+        source: The path of a file, a folder or a ZIP archive, a list of such paths, a DataFrame,
+            an Arrow table or a Hugging Face dataset.
+        **options: Any of those below.
+
+    Keyword Args:
+        text: The column, or columns, with the text that was rated.
+        annotator: The column of annotator ids. Several columns mean a column per annotator.
+        rating: The column of ratings. Several columns are several questions.
+        labels: The number for each worded answer: `{"no": 0, "yes": 1, "unsure": None}`.
+        scale: The lowest and the highest possible rating: `(1, 5)` or `"1:5"`.
+        format: A platform or a layout, if it is not recognised.
+        sheet: A workbook's sheet, by name or by number from 1.
+        where: Which rows to keep: `{"aspect": "fluency"}` or `"aspect=fluency"`.
+        time: The column that says when, or in which round, a rating was given.
+        attributes: A file with a row for each annotator.
+        attribute: The columns that describe the annotator.
+        item: The column that identifies a text. By default its wording does.
+        texts: A file with the wording of each item.
+        question: The column of question names.
+        sides: The two columns between which a rating states a preference.
+        encoding: The encoding of text files, if it is not recognised.
+        dates: How to read a date such as 01/02/2024.
+
+    Raises:
+        InputError: If the source cannot be read, is ambiguous, or holds several questions.
+    """
+    first, *others = datasets = read_all(source, **options)
+    if others:
+        raise InputError(
+            f"The source holds {len(datasets)} questions: "
+            f"{listing(ratings.origin.name for ratings in datasets)}. Choose one with rating= or "
+            "where=, or get them all from read_all()."
+        )
+    return first
+
+
+def read_all(source: Any, **options: Unpack[Keywords]) -> list[Ratings]:
+    """Read one dataset for each question in a source. The arguments are those of `read`.
+
+    Raises:
+        InputError: If the source cannot be read, or is ambiguous.
+    """
+    return list(read_source(source, ReadOptions.checked(**options)).datasets)

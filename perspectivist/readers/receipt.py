@@ -25,14 +25,14 @@ class Overlap(Record):
 
 
 class Analysis(Record):
-    """Whether an analysis can be done, and what it lacks or must be read with."""
+    """Whether an analysis is possible, and what it lacks or why it is unreliable."""
 
     possible: bool
     reason: str | None = None
 
 
 class Counts(Record):
-    """The ratings that count: one for each text and annotator."""
+    """The counts of one question's ratings, once repeats are dropped."""
 
     name: str
     texts: int
@@ -45,7 +45,7 @@ class Counts(Record):
 
 
 class Receipt(Counts):
-    """A source's totals. With several questions, the overlap is that of the largest."""
+    """The counts of a whole source. With several questions, the overlap is the largest one's."""
 
     format: str
     columns: dict[str, list[str]]
@@ -57,7 +57,7 @@ class Receipt(Counts):
 def receipt_of(reading: Reading) -> Receipt:
     """Count what a run would use."""
     cleaned = [clean(ratings, seed=0) for ratings in reading.datasets]
-    shared = reading.log.dropped
+    shared = reading.ledger.dropped
     questions = [
         _counts(question.name or reading.name, ratings, Counter(ratings.origin.dropped) - shared)
         for question, ratings in zip(reading.questions, cleaned, strict=True)
@@ -73,10 +73,10 @@ def receipt_of(reading: Reading) -> Receipt:
         dropped=sum((Counter(each.dropped) for each in questions), shared),
         overlap=largest.overlap,
         analyses=largest.analyses,
-        columns=reading.log.columns,
+        columns=reading.ledger.columns,
         attributes=[] if attributes is None else [*attributes.columns],
         questions=questions,
-        notes=reading.log.notes,
+        notes=reading.ledger.notes,
     )
 
 

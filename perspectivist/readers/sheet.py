@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from perspectivist.readers.cells import Cells, Mask
-from perspectivist.readers.log import Log
+import pandas as pd
+
+from perspectivist.errors import InputError, listing, quote
+from perspectivist.readers.cells import Cells, Mask, folded, sample, tidy_ids
+from perspectivist.readers.columns.names import matching
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.table import Table, stack
+from perspectivist.readers.table import FILE, FOLDER, Ledger, Table, stack
 
 # The columns that reshaping adds.
 WHO, ANSWER, WHEN = "@annotator", "@rating", "@time"
 WORDING, ITEM, QUESTION = "@text", "@item", "@question"
 CARRIED = "@carried:"
+_CONDITION = re.compile(r"(.+?)\s*(!=|==?)\s*(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +37,7 @@ class Sheet:
 
     table: Table
     options: ReadOptions
-    log: Log
+    ledger: Ledger
     texts: Sequence[str] = ()
     ratings: Sequence[str] = ()
     annotator: str | None = None
@@ -40,28 +45,28 @@ class Sheet:
     item: str | None = None
     question: str | None = None
 
-    def knowing(self, **facts: Any) -> Sheet:
-        """This sheet with another table, or with some columns named."""
+    def updated(self, **facts: Any) -> Sheet:
+        """This sheet with another table, or with the columns of some roles named."""
         return replace(self, **facts)
 
-    def having(self, columns: Mapping[str, Cells], without: Sequence[str] = ()) -> Sheet:
+    def with_columns(self, columns: Mapping[str, Cells], without: Sequence[str] = ()) -> Sheet:
         """This sheet with some columns added or replaced, and others removed."""
-        return replace(self, table=self.table.having(columns, without))
+        return replace(self, table=self.table.with_columns(columns, without))
 
-    def asking(self, **options: Any) -> Sheet:
-        """This sheet with other options: those that were applied are emptied."""
+    def with_options(self, **options: Any) -> Sheet:
+        """This sheet with other options. A step empties the options that it has applied."""
         return replace(self, options=self.options.model_copy(update=options))
 
     def dropping(self, unwanted: Mask, reason: str) -> Sheet:
         """This sheet without some rows, which are counted."""
         if not unwanted.any():
             return self
-        self.log.drop(reason, unwanted.sum())
+        self.ledger.drop(reason, unwanted.sum())
         return replace(self, table=self.table.take(~unwanted))
 
 
 def merge(sheets: Sequence[Sheet]) -> Sheet:
-    """The sheets of one format's files, one below the other."""
+    """Stack the sheets of one format's files."""
     texts = dict.fromkeys(name for sheet in sheets for name in sheet.texts)
     ratings = dict.fromkeys(name for sheet in sheets for name in sheet.ratings)
     single = {
@@ -69,4 +74,37 @@ def merge(sheets: Sequence[Sheet]) -> Sheet:
         for role in ("annotator", "time", "item", "question")
     }
     table = stack([sheet.table for sheet in sheets])
-    return sheets[0].knowing(table=table, texts=[*texts], ratings=[*ratings], **single)
+    return sheets[0].updated(table=table, texts=[*texts], ratings=[*ratings], **single)
+
+
+def filtered(sheet: Sheet, *, is_last: bool) -> Sheet:
+    """Apply `--where`. Until `is_last`, conditions on columns that do not exist yet are kept.
+
+    Several values for one column are alternatives; conditions on several columns must all hold.
+    """
+    values: dict[tuple[str, bool], list[str]] = {}
+    pending = []
+    for condition in sheet.options.where:
+        if not (match := _CONDITION.fullmatch(condition)):
+            raise InputError(f"Write the condition {quote(condition)} as --where column=value.")
+        if is_last or matching(match[1], [*sheet.table.names, FILE, FOLDER], {}):
+            column = sheet.table.select_one(match[1], "--where")
+            values.setdefault((column, match[2] != "!="), []).append(match[3])
+        else:
+            pending.append(condition)
+    for (column, keep), wanted in values.items():
+        sheet = _where(sheet, column, wanted, keep=keep)
+    return sheet.with_options(where=tuple(pending))
+
+
+def _where(sheet: Sheet, column: str, wanted: list[str], *, keep: bool) -> Sheet:
+    cells, values = tidy_ids(sheet.table[column]), tidy_ids(pd.Series(wanted, dtype="str"))
+    # Letter case counts only for a value that is there as it was typed.
+    loose = values[~values.isin(cells.unique())]
+    matches = cells.isin(values) | folded(cells).isin(folded(loose))
+    if len(cells) and not (matches == keep).any():
+        raise InputError(
+            f"--where leaves no row of {sheet.table.title}. The column {quote(column)} holds "
+            f"{listing(sample(cells))}."
+        )
+    return sheet.dropping(matches != keep, "excluded by --where")

@@ -1,12 +1,14 @@
-"""A table of strings that remembers where each row came from."""
+"""A table of strings that knows where each row came from, and the ledger kept while reading."""
 
 from __future__ import annotations
 
+import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, SupportsInt
 
 import numpy as np
 import pandas as pd
@@ -16,10 +18,11 @@ import pyarrow.compute as pc
 from perspectivist.errors import InputError, listing, quote, suggestion
 from perspectivist.readers import limits
 from perspectivist.readers.cells import Cells
-from perspectivist.readers.names import key, matching
+from perspectivist.readers.columns.names import key, matching
 
 PATH, ROW = "@path", "@row"
 FILE, FOLDER, KEY = "@file", "@folder", "@key"
+_EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +121,7 @@ class Table:
         """These rows only, by mask or by position."""
         return replace(self, cells=self.cells.iloc[np.asarray(rows)].reset_index(drop=True))
 
-    def having(self, columns: Mapping[str, Cells], without: Iterable[str] = ()) -> Table:
+    def with_columns(self, columns: Mapping[str, Cells], without: Iterable[str] = ()) -> Table:
         """This table with some columns removed, and others added or replaced."""
         kept = self.cells.drop(columns=list({*without, *columns}), errors="ignore")
         added = pd.DataFrame({name: cells.array for name, cells in columns.items()}, kept.index)
@@ -156,3 +159,32 @@ def stem(path: str) -> str:
     """A file's name without its type or its compression: `a` for `data/a.csv.gz`."""
     file = PurePosixPath(path)
     return (file.with_suffix("") if file.suffix.lower() in (".gz", ".bz2", ".xz") else file).stem
+
+
+@dataclass
+class Ledger:
+    """What the receipt will say: the choices made, the rows dropped, and each role's columns."""
+
+    notes: list[str] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+    columns: dict[str, list[str]] = field(default_factory=dict)
+
+    def note(self, choice: str) -> None:
+        """Record a choice, once."""
+        _add(self.notes, choice)
+
+    def drop(self, reason: str, rows: SupportsInt) -> None:
+        """Count rows that were left out."""
+        if rows:
+            self.dropped[reason] += int(rows)
+
+    def record_role(self, role: str, column: str) -> None:
+        """Record that a column was read as the text, the rating, and so on."""
+        _add(self.columns.setdefault(role, []), column)
+
+
+def _add(entries: list[str], entry: str) -> None:
+    # A wide sheet may head its columns with emails.
+    entry = _EMAIL.sub("(email)", entry)
+    if entry not in entries:
+        entries.append(entry)

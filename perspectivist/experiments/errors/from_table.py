@@ -11,9 +11,9 @@ from perspectivist.inference.design import KEY
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
 from perspectivist.io.paths import locate
+from perspectivist.readers.columns.names import key
 from perspectivist.readers.formats.load import load_table
-from perspectivist.readers.names import key
-from perspectivist.readers.numbers import plain_numbers
+from perspectivist.readers.values.numbers import plain_numbers
 from perspectivist.runs.folder import ATTRIBUTES, ERRORS, NOTES, RunFolder
 from perspectivist.study.result import open_run, records_of, stored
 

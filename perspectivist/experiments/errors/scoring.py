@@ -17,7 +17,7 @@ from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.experiments.errors.analysis import CONCLUSIONS, conclude
 from perspectivist.readers.cells import tidy_ids
 from perspectivist.readers.formats.load import load_table
-from perspectivist.readers.numbers import plain_numbers
+from perspectivist.readers.values.numbers import plain_numbers
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord
 from perspectivist.runs.parts import read_record

@@ -4,16 +4,17 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from perspectivist.errors import InputError, quote
 from perspectivist.readers import limits
-from perspectivist.readers.log import Log
+from perspectivist.readers.table import Ledger
 
 ZIP = b"PK\x03\x04"
 _STREAMS: dict[bytes, Callable[[Any], Any]] = {
@@ -24,6 +25,7 @@ _STREAMS: dict[bytes, Callable[[Any], Any]] = {
 _DATA = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods"}
 _PACKED = {".zip", ".gz", ".bz2", ".xz"}
 _WORKBOOK = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX)")
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
     *(EOFError, OSError, RuntimeError, ValueError, OverflowError),
@@ -41,8 +43,8 @@ class File:
 class Unpacker:
     """Yields the files of one source, within the limits. Nothing is written to disk."""
 
-    def __init__(self, log: Log, apart: Iterable[Path] = ()) -> None:
-        self._log = log
+    def __init__(self, ledger: Ledger, apart: Iterable[Path] = ()) -> None:
+        self._log = ledger
         self._seen = {path.resolve() for path in apart}
         self._unpacked = 0
 
@@ -62,7 +64,7 @@ class Unpacker:
     def _data_among(self, names: list[str], container: str) -> list[str]:
         limits.FILES.check(len(names), container)
         paths = {name: PurePosixPath(name) for name in sorted(names)}
-        shown = [name for name, path in paths.items() if not any(map(_is_hidden, path.parts))]
+        shown = [name for name, path in paths.items() if not _HIDDEN.search(path.as_posix())]
         data = [name for name in shown if paths[name].suffix.lower() in _DATA | _PACKED]
         data = data or [name for name in shown if paths[name].suffix.lower() == ".txt"]
         if not data:
@@ -76,7 +78,7 @@ class Unpacker:
 
     def _unpack(self, file: File, depth: int) -> Iterator[File]:
         try:
-            inner = self._inside(file)
+            members = self._members(file)
         except InputError:
             raise
         except _DAMAGE as error:
@@ -84,44 +86,40 @@ class Unpacker:
                 f"{quote(file.path)} cannot be unpacked: {quote(error)}. If it has a password, "
                 "unpack it yourself; otherwise download it again."
             ) from None
-        if inner is None:
+        if not members:
             yield file
-            return
-        limits.ARCHIVE_DEPTH.check(depth + 1, file.path)
-        for member in inner:
+        for member in members:
+            limits.ARCHIVE_DEPTH.check(depth + 1, file.path)
             yield from self._unpack(member, depth + 1)
 
-    def _inside(self, file: File) -> list[File] | None:
+    def _members(self, file: File) -> list[File]:
+        """The data files in an archive or a compressed file; none for any other file."""
         for magic, opener in _STREAMS.items():
             if file.data.startswith(magic):
-                with opener(io.BytesIO(file.data)) as stream:
-                    return [File(file.path, self._drain(stream, file))]
+                return [File(file.path, self._read(opener(io.BytesIO(file.data)), file))]
         if not file.data.startswith(ZIP):
-            return None
+            return []
         with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-            # A member is never unpacked past the size that it declares.
             sizes = {
-                each.filename: each.file_size for each in archive.infolist() if not each.is_dir()
+                each.filename: each.file_size for each in archive.filelist if not each.is_dir()
             }
-            if _WORKBOOK & sizes.keys():
-                self._spend(sum(sizes.values()), sum(sizes.values()), file)
-                return None
-            names = self._data_among(list(sizes), file.path)
-            total = sum(sizes[name] for name in names)
-            self._spend(total, total, file)
-            return [File(f"{file.path}/{name}", _member(archive, name)) for name in names]
+            is_workbook = bool(_WORKBOOK & sizes.keys())
+            names = [] if is_workbook else self._data_among(list(sizes), file.path)
+            self._check(sum(sizes[name] for name in names or sizes), file)
+            return [File(f"{file.path}/{n}", self._read(archive.open(n), file)) for n in names]
 
-    def _drain(self, stream: Any, file: File) -> bytes:
-        whole = io.BytesIO()
-        while chunk := stream.read(1 << 22):
-            self._spend(whole.write(chunk), whole.tell(), file)
-        return whole.getvalue()
+    def _read(self, stream: IO[bytes], packed: File) -> bytes:
+        most = max(limits.RATIO_APPLIES_FROM, (limits.PACKING_RATIO.most + 1) * len(packed.data))
+        with stream:
+            data = stream.read(min(most, limits.UNPACKED_BYTES.most) + 1)
+        self._check(len(data), packed)
+        self._unpacked += len(data)
+        return data
 
-    def _spend(self, added: int, size: int, file: File) -> None:
-        self._unpacked += added
-        limits.UNPACKED_BYTES.check(self._unpacked, file.path)
-        if max(size, self._unpacked) > limits.RATIO_APPLIES_FROM:
-            limits.PACKING_RATIO.check(size // len(file.data), file.path)
+    def _check(self, size: int, packed: File) -> None:
+        limits.UNPACKED_BYTES.check(self._unpacked + size, packed.path)
+        if self._unpacked + size > limits.RATIO_APPLIES_FROM:
+            limits.PACKING_RATIO.check(size // len(packed.data), packed.path)
 
 
 def _load(path: Path, name: str) -> File:
@@ -131,12 +129,3 @@ def _load(path: Path, name: str) -> File:
         return File(name.encode(errors="replace").decode(), path.read_bytes())
     except OSError as error:
         raise InputError(f"{str(path)!r} cannot be opened: {error.strerror}.") from None
-
-
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    with archive.open(name) as member:
-        return member.read(archive.getinfo(name).file_size + 1)
-
-
-def _is_hidden(part: str) -> bool:
-    return part.startswith((".", "~$", "__MACOSX"))

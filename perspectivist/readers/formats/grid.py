@@ -11,10 +11,9 @@ import pandas as pd
 from perspectivist.errors import InputError, counted, quote
 from perspectivist.readers import limits
 from perspectivist.readers.cells import Cells, column
-from perspectivist.readers.log import Log
-from perspectivist.readers.names import knows_roles
-from perspectivist.readers.numbers import plain_numbers
-from perspectivist.readers.table import PATH, ROW, Table
+from perspectivist.readers.columns.names import is_header
+from perspectivist.readers.table import PATH, ROW, Ledger, Table
+from perspectivist.readers.values.numbers import plain_numbers
 
 HEAD_ROWS = 100
 
@@ -35,23 +34,23 @@ def header_row(head: Sequence[Sequence[str]]) -> int:
     # A title fills a cell or two. A header may leave one empty, above the row numbers.
     least = max(2, (max(filled, default=0) + 1) // 2)
     first = next((at for at, count in enumerate(filled) if count >= least), 0)
-    if not head or knows_roles(head[first]):
+    if not head or is_header(head[first]):
         return first
     fuller = next((at for at in range(first, len(head)) if filled[at] > filled[first]), None)
     if fuller is None:
         return first
     is_title = filled[first] == 2 and bool(head[first][0].strip())
-    return fuller if is_title or (filled[first] < 4 and knows_roles(head[fuller])) else first
+    return fuller if is_title or (filled[first] < 4 and is_header(head[fuller])) else first
 
 
-def tabulate(columns: Sequence[Cells], path: str, log: Log, first_row: int = 1) -> Table:
+def tabulate(columns: Sequence[Cells], path: str, ledger: Ledger, first_row: int = 1) -> Table:
     """The table below the header. Rows are numbered as in a spreadsheet."""
     head = list(zip(*(cells.iloc[:HEAD_ROWS].tolist() for cells in columns), strict=True))
     if not head:
         raise empty(path)
     at = header_row(head)
     if titles := sum(any(map(str.strip, row)) for row in head[:at]):
-        log.note(f"Passed over {counted(titles, 'row')} above the header.")
+        ledger.note(f"Passed over {counted(titles, 'row')} above the header.")
     body = [cells.iloc[at + 1 :].reset_index(drop=True) for cells in columns]
     named = {
         name: cells
@@ -62,11 +61,11 @@ def tabulate(columns: Sequence[Cells], path: str, log: Log, first_row: int = 1) 
     # Joining files end to end repeats the header.
     echoes = _rows_equal_to([name.strip() for name in head[at]], body)
     blank = _rows_equal_to([""] * len(body), body)
-    log.drop("repeated header", len(np.setdiff1d(echoes, blank)))
+    ledger.drop("repeated header", len(np.setdiff1d(echoes, blank)))
     if len(unwanted := np.union1d(echoes, blank)):
         table = table.take(np.delete(np.arange(len(table)), unwanted))
     while _ends_in_totals(table):
-        log.drop("row of totals", 1)
+        ledger.drop("row of totals", 1)
         table = table.take(np.arange(len(table) - 1))
     return table
 

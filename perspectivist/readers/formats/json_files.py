@@ -8,21 +8,20 @@ from typing import Any
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers import limits
 from perspectivist.readers.cells import objects, too_deep
+from perspectivist.readers.columns.names import ANNOTATOR, TEXT, called
 from perspectivist.readers.formats.grid import columns_of, tabulate
 from perspectivist.readers.formats.records import record_columns
-from perspectivist.readers.log import Log
-from perspectivist.readers.names import ANNOTATOR, TEXT, called
-from perspectivist.readers.table import KEY, Table
+from perspectivist.readers.table import KEY, Ledger, Table
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
-def read_json(data: bytes, path: str, part: str | None, log: Log) -> Table:
+def read_json(data: bytes, path: str, part: str | None, ledger: Ledger) -> Table:
     """Read UTF-8 JSON or JSONL. `part` chooses among several lists of records."""
     values = _parse(data.decode(), path)
     rows = _records(values[0], path, part) if len(values) == 1 else values
     if rows and all(isinstance(row, list) for row in rows):
-        return tabulate(columns_of(rows, path), path, log)
+        return tabulate(columns_of(rows, path), path, ledger)
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict | None):
             raise InputError(

@@ -10,16 +10,13 @@ from typing import Any
 from perspectivist.errors import InputError, quote
 from perspectivist.io.paths import is_address, local_copy, locate
 from perspectivist.readers.formats.archives import ZIP, File, Unpacker
-from perspectivist.readers.formats.delimited import read_delimited
-from perspectivist.readers.formats.encoding import as_utf8
-from perspectivist.readers.formats.frames import is_frame, read_frame, read_parquet
+from perspectivist.readers.formats.delimited import as_utf8, read_delimited
 from perspectivist.readers.formats.grid import empty
 from perspectivist.readers.formats.json_files import read_json
-from perspectivist.readers.formats.records import record_columns
+from perspectivist.readers.formats.records import is_frame, read_frame, read_parquet, record_columns
 from perspectivist.readers.formats.workbook import read_workbook
-from perspectivist.readers.log import Log
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.table import Table, stack, stem
+from perspectivist.readers.table import Ledger, Table, stack, stem
 
 IN_MEMORY = "ratings"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -36,15 +33,15 @@ class Loaded:
     metadata: dict[bytes, bytes]
 
 
-def load(source: Any, options: ReadOptions, log: Log) -> Loaded:
+def load(source: Any, options: ReadOptions, ledger: Ledger) -> Loaded:
     """Read a path, a table in memory, or several of either."""
     parts, metadata = _parts(source), dict[bytes, bytes]()
-    unpacker = Unpacker(log, filter(None, (options.texts, options.attributes)))
+    unpacker = Unpacker(ledger, filter(None, (options.texts, options.attributes)))
     tables: list[Table] = []
     for name, part in parts:
         if isinstance(part, Path):
             for file in unpacker.files(part):
-                tables += _tables(file, options, log, metadata)
+                tables += _tables(file, options, ledger, metadata)
         elif isinstance(part, list):
             tables.append(Table.of(name, record_columns(part, name), range(1, len(part) + 1)))
         else:
@@ -54,13 +51,13 @@ def load(source: Any, options: ReadOptions, log: Log) -> Loaded:
         first = parts[0][1]
         raise empty(first.name if isinstance(first, Path) else IN_MEMORY)
     if len(filled) < len(tables):
-        log.note(f"Empty files were passed over: {len(tables) - len(filled)}.")
+        ledger.note(f"Empty files were passed over: {len(tables) - len(filled)}.")
     return Loaded(_name([part for _, part in parts]), filled, metadata)
 
 
-def load_table(path: Path, encoding: str | None = None, log: Log | None = None) -> Table:
-    """Read a table that holds something other than ratings."""
-    return stack(load(path, ReadOptions(encoding=encoding), log or Log()).tables)
+def load_table(path: Path, encoding: str | None = None, ledger: Ledger | None = None) -> Table:
+    """Read any file as one table of strings, without looking for ratings in it."""
+    return stack(load(path, ReadOptions(encoding=encoding), ledger or Ledger()).tables)
 
 
 def _parts(source: Any) -> list[tuple[str, Any]]:
@@ -100,19 +97,19 @@ def _name(parts: list[Any]) -> str:
 
 
 def _tables(
-    file: File, options: ReadOptions, log: Log, metadata: dict[bytes, bytes]
+    file: File, options: ReadOptions, ledger: Ledger, metadata: dict[bytes, bytes]
 ) -> Iterator[Table]:
     if file.data.startswith(b"PAR1"):
         table, about = read_parquet(file)
         metadata |= about
         yield read_frame(table, file.path)
     elif file.data.startswith((ZIP, _OLD_EXCEL)):
-        yield from read_workbook(file, options.sheet, log)
+        yield from read_workbook(file, options.sheet, ledger)
     else:
-        yield _text_table(as_utf8(file, options.encoding, log), file.path, options, log)
+        yield _text_table(as_utf8(file, options.encoding, ledger), file.path, options, ledger)
 
 
-def _text_table(data: bytes, path: str, options: ReadOptions, log: Log) -> Table:
+def _text_table(data: bytes, path: str, options: ReadOptions, ledger: Ledger) -> Table:
     if not data or data.isspace():
         return Table.of(path, {}, [])
     if _MARKUP.match(data):
@@ -120,5 +117,5 @@ def _text_table(data: bytes, path: str, options: ReadOptions, log: Log) -> Table
             f"{quote(path)} is a web page or XML, not a table. Export the ratings as CSV or JSON."
         )
     if _JSON.match(data) or (".json" in path.lower()[-9:] and data.lstrip()[:1] in b"[{"):
-        return read_json(data, path, options.sheet, log)
-    return read_delimited(data, path, log)
+        return read_json(data, path, options.sheet, ledger)
+    return read_delimited(data, path, ledger)

@@ -1,12 +1,18 @@
-"""From records, which may be nested, to columns."""
+"""Typed data as cells: nested records, Parquet, Arrow, DataFrames and Hugging Face datasets."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
+from perspectivist.errors import InputError, quote
 from perspectivist.readers import limits
-from perspectivist.readers.cells import Cells, column, nested, objects
+from perspectivist.readers.cells import Cells, as_cell, column, nested, objects
+from perspectivist.readers.formats.archives import File
 from perspectivist.readers.formats.grid import distinct_names
 from perspectivist.readers.table import Table
 
@@ -40,9 +46,76 @@ def expand(table: Table, records: Sequence[Sequence[Mapping[str, Any]]], *withou
     """Repeat each row for each of its records, and add their keys as columns."""
     rows = np.repeat(np.arange(len(table)), [len(some) for some in records])
     columns = record_columns([record for some in records for record in some], table.title)
-    return table.having({}, without).take(rows).having(columns)
+    return table.with_columns({}, without).take(rows).with_columns(columns)
 
 
 def objects_in(cells: Cells) -> list[list[dict[str, Any]]]:
     """The objects that each cell lists."""
     return [objects(nested(cell)) for cell in cells]
+
+
+def read_parquet(file: File) -> tuple[pa.Table, dict[bytes, bytes]]:
+    """Read a Parquet file and its metadata, if what it declares is within the limits."""
+    try:
+        parquet = pq.ParquetFile(pa.BufferReader(file.data))
+        about = parquet.metadata
+        groups = map(about.row_group, range(about.num_row_groups))
+        limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups), file.path)
+        limits.CELLS.check(about.num_rows * about.num_columns, file.path)
+        table = parquet.read()
+        table.validate(full=True)
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"{quote(file.path)} is a damaged Parquet file: {quote(error)}. Export it again."
+        ) from None
+    return table, about.metadata or {}
+
+
+def is_frame(source: Any) -> bool:
+    """Whether an object is a table in memory."""
+    return isinstance(source, pd.DataFrame) or hasattr(source, "to_pandas")
+
+
+def read_frame(source: Any, path: str) -> Table:
+    """Read a DataFrame, an Arrow table, or anything that can become a DataFrame."""
+    if isinstance(source, pa.Table):
+        headings, columns = source.column_names, source.columns
+    else:
+        source = _as_frame(source)
+        headings = [as_cell(name) for name in source.columns]
+        columns = [values for _, values in source.items()]
+    cells: dict[str, Cells] = {}
+    for name, values in zip(distinct_names(headings), columns, strict=True):
+        cells |= _columns(name, values)
+    return Table.of(path, cells, np.arange(len(source)) + 1)
+
+
+def _as_frame(source: Any) -> pd.DataFrame:
+    frame = source if isinstance(source, pd.DataFrame) else source.to_pandas()
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError("The source is not a whole table. Load the dataset without streaming.")
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
+
+
+def _columns(name: str, values: Any) -> dict[str, Cells]:
+    try:
+        is_series = isinstance(values, pd.Series)
+        if not is_series or values.dtype != object:
+            return {name: _strings(pa.array(values) if is_series else values)}
+    except pa.ArrowException:
+        pass
+    if isinstance(values, pd.Series):
+        return value_columns(name, values.tolist())
+    return value_columns(name, values.to_pylist(maps_as_pydicts="lossy"))
+
+
+def _strings(values: Any) -> Cells:
+    if pa.types.is_floating(values.type):
+        values = pc.if_else(pc.is_nan(values), None, values)
+        # Arrow would write a long whole number, such as an id, with an exponent.
+        is_whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**62))
+        whole = pc.if_else(is_whole, values, None).cast(pa.int64(), safe=False)
+        values = pc.coalesce(whole.cast(pa.large_string()), values.cast(pa.large_string()))
+    cells: Cells = pd.Series(values.cast(pa.large_string()).fill_null(""), dtype="str")
+    return cells

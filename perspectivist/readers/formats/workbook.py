@@ -11,25 +11,24 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers import limits
-from perspectivist.readers.cells import spell
+from perspectivist.readers.cells import as_cell
+from perspectivist.readers.columns.names import is_header, matching
 from perspectivist.readers.formats.archives import ZIP, File
 from perspectivist.readers.formats.grid import HEAD_ROWS, columns_of, empty, tabulate
-from perspectivist.readers.log import Log
-from perspectivist.readers.names import knows_roles, matching
-from perspectivist.readers.table import Table
+from perspectivist.readers.table import Ledger, Table
 
 Rows = Sequence[Sequence[object]]
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 
 
-def read_workbook(file: File, wanted: str | None, log: Log) -> list[Table]:
+def read_workbook(file: File, wanted: str | None, ledger: Ledger) -> list[Table]:
     """Read the sheets that the user names, or the only one that can hold ratings."""
     sheets = _sheets(file)
     names = _named(wanted, list(sheets), file.path) if wanted else _likely(sheets, file.path)
     if len(sheets) > 1 and not wanted:
-        log.note(f"Of {len(sheets)} sheets, {quote(names[0])} was read. --sheet names another.")
+        ledger.note(f"Of {len(sheets)} sheets, {quote(names[0])} was read. --sheet names another.")
     paths = {name: f"{file.path}/{name}.sheet" if len(names) > 1 else file.path for name in names}
-    return [tabulate(columns_of(sheets[name], path), path, log) for name, path in paths.items()]
+    return [tabulate(columns_of(sheets[name], path), path, ledger) for name, path in paths.items()]
 
 
 def _sheets(file: File) -> dict[str, Rows]:
@@ -69,7 +68,7 @@ def _likely(sheets: dict[str, Rows], path: str) -> list[str]:
     headed = [
         name
         for name in tables
-        if any(knows_roles(map(spell, row)) for row in sheets[name][:HEAD_ROWS])
+        if any(is_header(map(as_cell, row)) for row in sheets[name][:HEAD_ROWS])
     ]
     names = headed or tables
     if not names:

@@ -7,10 +7,10 @@ from types import UnionType
 from typing import Any
 
 from perspectivist.errors import InputError, quote
-from perspectivist.readers import names
 from perspectivist.readers.cells import Cells, nested, objects
+from perspectivist.readers.columns import names
+from perspectivist.readers.columns.names import called, is_called, key, matching
 from perspectivist.readers.formats.records import expand
-from perspectivist.readers.names import called, is_called, key, matching
 from perspectivist.readers.sheet import WHO, Sheet
 from perspectivist.readers.table import Table
 
@@ -49,7 +49,7 @@ def _split(cell: str, separator: str) -> list[Any]:
 
 
 def _separator(table: Table, people: str, ratings: Sequence[str]) -> str | None:
-    """What parts the annotators' names, if they are lists. `Doe, Jane` alone is none."""
+    """The character between the annotators' names; None if the cells are no lists."""
     if _first(table[people], list):
         return ","
     is_plural = key(people).endswith("s")
@@ -67,7 +67,7 @@ def _separator(table: Table, people: str, ratings: Sequence[str]) -> str | None:
 
 
 def _parallel(sheet: Sheet, people: str, ratings: Sequence[str]) -> Sheet | None:
-    """`annotators: "a,b"` beside `ratings: "1,2"`, and any other lists that are as long."""
+    """Unroll `annotators: "a,b"` beside `ratings: "1,2"`, and other lists of that length."""
     table = sheet.table
     if any(_first(table[name], dict) for name in ratings) or objects(_first(table[people], list)):
         return None
@@ -91,11 +91,11 @@ def _parallel(sheet: Sheet, people: str, ratings: Sequence[str]) -> Sheet | None
     records = [
         [dict(zip(lists, each, strict=True)) for each in zip(*row, strict=True)] for row in rows
     ]
-    return _expanded(sheet, records, [*lists]).knowing(ratings=[n for n in ratings if n in lists])
+    return _expanded(sheet, records, [*lists]).updated(ratings=[n for n in ratings if n in lists])
 
 
 def _of_records(sheet: Sheet) -> Sheet | None:
-    """`annotations: [{"annotator": "a", "rating": 1}, …]`."""
+    """Unroll `annotations: [{"annotator": "a", "rating": 1}, …]`."""
     table, asked = sheet.table, sheet.options.annotator
 
     def names_annotators(name: str) -> bool:
@@ -119,11 +119,11 @@ def _of_records(sheet: Sheet) -> Sheet | None:
     records = [[{f"{name}.{k}": v for k, v in each.items()} for each in some] for some in listed]
     long = _expanded(sheet, records, [name])
     # A rating is looked for in the records first: one beside them is usually an aggregate.
-    return long.knowing(ratings=called(long.table.starting(f"{name}."), *names.RATING))
+    return long.updated(ratings=called(long.table.starting(f"{name}."), *names.RATING))
 
 
 def _of_mappings(sheet: Sheet, ratings: Sequence[str]) -> Sheet | None:
-    """`ratings: {"a": 1, "b": 2}`, or `labels: {"yes": ["a", "b"], "no": []}`."""
+    """Unroll `ratings: {"a": 1, "b": 2}`, or `labels: {"yes": ["a", "b"], "no": []}`."""
     table = sheet.table
     pool = [*ratings, *table.named(sheet.options.annotator)]
     found = [name for name in dict.fromkeys(pool) if _first(table[name], dict)]
@@ -142,9 +142,9 @@ def _of_mappings(sheet: Sheet, ratings: Sequence[str]) -> Sheet | None:
                 answers.setdefault((who, turn), {WHO: who})[name] = answer
         records.append([*answers.values()])
     keyed = [each for name in found for each in (name, *table.starting(f"{name}."))]
-    long = _expanded(sheet, records, keyed).knowing(annotator=WHO, ratings=found)
-    sheet.log.took("annotator", f"{found[0]} (its ids)")
-    return long.asking(annotator=(), rating=tuple(found))
+    long = _expanded(sheet, records, keyed).updated(annotator=WHO, ratings=found)
+    sheet.ledger.record_role("annotator", f"{found[0]} (its ids)")
+    return long.with_options(annotator=(), rating=tuple(found))
 
 
 def _votes(value: Any) -> list[tuple[str, Any]]:
@@ -157,5 +157,5 @@ def _votes(value: Any) -> list[tuple[str, Any]]:
 
 
 def _expanded(sheet: Sheet, records: Records, without: Sequence[str]) -> Sheet:
-    sheet.log.drop("missing rating", sum(not some for some in records))
-    return sheet.knowing(table=expand(sheet.table, records, *without))
+    sheet.ledger.drop("missing rating", sum(not some for some in records))
+    return sheet.updated(table=expand(sheet.table, records, *without))

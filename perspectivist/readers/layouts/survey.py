@@ -7,12 +7,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from perspectivist.errors import InputError, listing
-from perspectivist.readers import names
-from perspectivist.readers.filters import filtered
+from perspectivist.readers.columns import names
+from perspectivist.readers.columns.names import called, is_called
+from perspectivist.readers.columns.roles import find_annotator, select_among
 from perspectivist.readers.layouts.wide import melted
-from perspectivist.readers.names import called, is_called
-from perspectivist.readers.roles import find_annotator, select_among
-from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHO, WORDING, Sheet
+from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHO, WORDING, Sheet, filtered
 
 _GRID_ROW = re.compile(r"(.*?)\s*\[(.+)\]", re.DOTALL)
 _CODED_ROW = re.compile(r"(\D.*)_\d+|\d+_(.+)")
@@ -29,39 +28,39 @@ def from_survey(sheet: Sheet) -> Sheet:
         sheet, questions
     )
     for name in columns:
-        sheet.log.took("rating", name)
+        sheet.ledger.record_role("rating", name)
 
     parts = {name: _question_and_text(name, sheet) for name in columns}
-    long = melted(sheet, columns, ITEM).asking(annotator=(), rating=(), text=())
+    long = melted(sheet, columns, ITEM).with_options(annotator=(), rating=(), text=())
     headings = long.table[ITEM]
     added = {WORDING: headings.map({name: text for name, (_, text) in parts.items()}).astype("str")}
     if len({question for question, _ in parts.values()}) > 1:
         added[QUESTION] = headings.map({n: q for n, (q, _) in parts.items()}).astype("str")
     if max(Counter(parts.values()).values()) > 1:
-        sheet.log.note("Some columns share their wording, so texts are told apart by column.")
-        long = long.asking(item=ITEM)
+        sheet.ledger.note("Some columns share their wording, so texts are told apart by column.")
+        long = long.with_options(item=ITEM)
     question = QUESTION if QUESTION in added else None
-    return long.having(added).knowing(texts=[WORDING], ratings=[ANSWER], question=question)
+    return long.with_columns(added).updated(texts=[WORDING], ratings=[ANSWER], question=question)
 
 
 def _with_annotator(sheet: Sheet) -> Sheet:
     """The sheet with everyone's id in `WHO`. Responses without one are numbered."""
     table, column = sheet.table, find_annotator(sheet)
     if column:
-        sheet.log.took("annotator", column)
+        sheet.ledger.record_role("annotator", column)
     ids = table[column].str.strip() if column else table.get()
     if (ids == "").any():
-        sheet.log.note("Responses without an id were numbered: each counts as a person.")
+        sheet.ledger.note("Responses without an id were numbered: each counts as a person.")
         # By content, so that the numbers do not depend on the order of the rows.
         rank = table.cells[table.names].sort_values(table.names).index.argsort() + 1
         numbers = pd.Series(rank).astype("str")
         ids = ids.where(ids != "", table["@file"] + " #" + numbers)
     rest = [name for name in sheet.ratings or table.names if name != column]
-    return sheet.having({WHO: ids}).knowing(annotator=WHO, ratings=rest)
+    return sheet.with_columns({WHO: ids}).updated(annotator=WHO, ratings=rest)
 
 
 def _one_grid(sheet: Sheet, questions: Sequence[str]) -> list[str]:
-    """All the questions, if they are the rows of one grid: otherwise some may be about people."""
+    """The questions if they are one grid's rows. Others may ask about the person: refuse."""
     questions = [name for name in questions if not is_called(name, names.REMARK)]
     grids = [_grid(name) for name in questions]
     if len(set(grids)) == 1 and grids[0] and len(questions) > 1:

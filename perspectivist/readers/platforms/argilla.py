@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from perspectivist.errors import InputError, quote
-from perspectivist.readers.cells import nested, spell
+from perspectivist.readers.cells import as_cell, nested
 from perspectivist.readers.formats.records import expand, objects_in
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
@@ -17,7 +17,7 @@ Responses = list[list[dict[str, Any]]]
 
 
 def recognises(table: Table) -> bool:
-    """Whether it lists users' responses to questions."""
+    """Whether the table lists users' responses to questions."""
     return bool(_flat_questions(table) or _nested_questions(table))
 
 
@@ -28,10 +28,10 @@ def prepare(sheet: Sheet) -> Sheet:
     questions |= {n.removeprefix(_NESTED): objects_in(table[n]) for n in _nested_questions(table)}
     records = [list(_by_user(sheet, questions, row)) for row in range(len(table))]
     unanswered = (not any(each[row] for each in questions.values()) for row in range(len(table)))
-    sheet.log.drop("record without responses", sum(unanswered))
+    sheet.ledger.drop("record without responses", sum(unanswered))
     plain = [name for name in table.names if "." not in name and name not in (*_OWN, *questions)]
     asked = (name.removeprefix(_NESTED).removesuffix(_FLAT) for name in sheet.options.rating)
-    return sheet.asking(rating=tuple(asked)).knowing(
+    return sheet.with_options(rating=tuple(asked)).updated(
         table=expand(table, records),
         texts=table.starting("fields.") or plain,
         ratings=[name for name in questions if any(name in r for some in records for r in some)],
@@ -40,7 +40,7 @@ def prepare(sheet: Sheet) -> Sheet:
 
 
 def _nested_questions(table: Table) -> list[str]:
-    """Under `responses`; or in version 1, each in a column of its own."""
+    """The columns that list responses: under `responses` or, in version 1, at the top."""
     if table.has("fields") and table.starting(_NESTED):
         return table.starting(_NESTED)
     firsts = {name: objects_in(table[name].iloc[:_JUDGED]) for name in table.names}
@@ -72,10 +72,10 @@ def _by_user(sheet: Sheet, questions: dict[str, Responses], row: int) -> Iterato
     answers: dict[tuple[str, str], dict[str, Any]] = {}
     for question, responses in questions.items():
         for response in responses[row]:
-            user, status = spell(response.get("user_id")), spell(response.get("status"))
+            user, status = as_cell(response.get("user_id")), as_cell(response.get("status"))
             answers.setdefault((user, status), {"user_id": user})[question] = response.get("value")
     for (_, status), record in answers.items():
         if status in ("", "submitted"):
             yield record
         else:
-            sheet.log.drop("draft" if status == "draft" else "discarded", 1)
+            sheet.ledger.drop("draft" if status == "draft" else "discarded", 1)

@@ -1,15 +1,15 @@
 """doccano's export: a file for each member of the project."""
 
 from perspectivist.errors import InputError
-from perspectivist.readers import names
 from perspectivist.readers.cells import column
-from perspectivist.readers.names import called
+from perspectivist.readers.columns import names
+from perspectivist.readers.columns.names import called
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import FILE, PATH, Table
 
 
 def recognises(table: Table) -> bool:
-    """Whether it has doccano's fields, which name no annotator."""
+    """Whether the table has doccano's fields, and no column of annotators."""
     fields = table.has("id", "label") and table.find("text", "data")
     in_zip = (
         ".zip/" in table.cells[PATH].iloc[0].lower() and table.get("label").str.match(r"\[").all()
@@ -19,7 +19,7 @@ def recognises(table: Table) -> bool:
 
 
 def prepare(sheet: Sheet) -> Sheet:
-    """The file names the annotator. It lists every text, so an empty label is no answer."""
+    """Take the file's name as the annotator, and drop the texts without a label."""
     table = sheet.table
     if (table[FILE] == "all").any():
         raise InputError(
@@ -31,5 +31,5 @@ def prepare(sheet: Sheet) -> Sheet:
     sheet = sheet.dropping(table[label].str.strip().isin(["", "[]"]), "not labelled")
     cells = sheet.table[label]
     if cells.str.contains("#", regex=False).any() and not cells.str.match(r"\[").any():
-        sheet = sheet.having({label: column(cell.split("#") for cell in cells)})
-    return sheet.knowing(texts=[table.find("text", "data")], ratings=[label], annotator=FILE)
+        sheet = sheet.with_columns({label: column(cell.split("#") for cell in cells)})
+    return sheet.updated(texts=[table.find("text", "data")], ratings=[label], annotator=FILE)

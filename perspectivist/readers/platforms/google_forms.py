@@ -1,8 +1,8 @@
 """Google Forms' responses, as CSV or from their spreadsheet."""
 
-from perspectivist.readers import names
+from perspectivist.readers.columns import names
+from perspectivist.readers.columns.names import called, is_header, key
 from perspectivist.readers.layouts.survey import from_survey
-from perspectivist.readers.names import called, key, knows_roles
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
@@ -11,17 +11,17 @@ _ACCOUNT = "emailaddress|username|email"
 
 
 def recognises(table: Table) -> bool:
-    """Whether it has a timestamp, and questions in place of a column of texts."""
+    """Whether the table has a timestamp, and questions in place of a column of texts."""
     time = table.find(*_TIMESTAMP)
     is_form = time == table.names[0] or any(name.endswith("]") for name in table.names)
-    has_texts = knows_roles(table.names) or called(table.names, *names.TEXT)
+    has_texts = is_header(table.names) or called(table.names, *names.TEXT)
     return bool(time and is_form and not has_texts)
 
 
 def prepare(sheet: Sheet) -> Sheet:
-    """A form that collects no addresses has a person for each response."""
+    """A row for each answer. Without addresses, each response counts as a person."""
     time = sheet.table.find(*_TIMESTAMP)
     others = [name for name in sheet.table.names if name != time]
     account = next(iter(called(others, _ACCOUNT)), None)
     questions = [name for name in others if name != account and key(name) != "totalscore"]
-    return from_survey(sheet.knowing(time=time, annotator=account, ratings=questions))
+    return from_survey(sheet.updated(time=time, annotator=account, ratings=questions))

@@ -3,9 +3,9 @@
 from typing import Any
 
 from perspectivist.readers.cells import folded, nested, objects
+from perspectivist.readers.columns.names import key
+from perspectivist.readers.columns.roles import holds_answers
 from perspectivist.readers.formats.records import expand, objects_in
-from perspectivist.readers.names import key
-from perspectivist.readers.roles import holds_answers
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
@@ -15,7 +15,7 @@ _WHO, _WHEN, _CANCELLED = "completed_by", "created_at", "was_cancelled"
 
 
 def is_nested(table: Table) -> bool:
-    """Whether its rows are tasks with data and annotations."""
+    """Whether the rows are tasks with data and annotations."""
     name = table.find("annotations", "completions")
     marked = name and table[name].str.contains(r'"(?:result|completed_by)"').any()
     return table.has("data") and bool(marked or (name and table.has("drafts")))
@@ -26,14 +26,14 @@ def prepare_nested(sheet: Sheet) -> Sheet:
     table = sheet.table
     for name, reason in (("drafts", "draft"), ("predictions", "prediction of a model")):
         listed = (nested(cell) for cell in table.get(name))
-        sheet.log.drop(reason, sum(len(each) for each in listed if isinstance(each, list)))
+        sheet.ledger.drop(reason, sum(len(each) for each in listed if isinstance(each, list)))
     tasks = objects_in(table.get("annotations", "completions"))
     records = [[_record(annotation) for annotation in task] for task in tasks]
-    sheet.log.drop("task without annotations", sum(not task for task in tasks))
+    sheet.ledger.drop("task without annotations", sum(not task for task in tasks))
     fields = dict.fromkeys(name for task in records for record in task for name in record)
     texts = table.starting("data.")
     long = expand(table, records, "annotations", "completions")
-    return sheet.knowing(
+    return sheet.updated(
         table=long,
         texts=texts,
         ratings=[name for name in fields if name not in (_WHO, _WHEN, _CANCELLED)],
@@ -59,7 +59,7 @@ def _record(annotation: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_flat(table: Table) -> bool:
-    """Whether its rows are annotations."""
+    """Whether the rows are annotations, with the task's data and the answers as columns."""
     return table.has("annotation_id", "annotator") and bool(table.find("lead_time", "created_at"))
 
 
@@ -73,7 +73,7 @@ def prepare_flat(sheet: Sheet) -> Sheet:
     tasks = table.cells[others].groupby(table.get("id")).nunique()
     answers = [name for name in others if holds_answers(table, name)]
     ratings = [name for name in answers if (tasks[name] > 1).any()] or answers
-    return sheet.knowing(
+    return sheet.updated(
         texts=[name for name in others if name not in ratings],
         ratings=ratings,
         annotator=table.find("annotator"),

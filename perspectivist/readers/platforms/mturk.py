@@ -3,9 +3,8 @@
 import re
 
 from perspectivist.readers.cells import Cells, column, folded, nested, sample
-from perspectivist.readers.choices import gathered
 from perspectivist.readers.formats.records import value_columns
-from perspectivist.readers.layouts.slots import numbered, unrolled
+from perspectivist.readers.layouts.wide import gather_options, numbered, unrolled
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
@@ -13,7 +12,7 @@ _OPTION = re.compile(r"(answer\..+?)\.(.+)", re.IGNORECASE)
 
 
 def recognises(table: Table) -> bool:
-    """Whether it has a batch file's columns."""
+    """Whether the table has a batch file's columns."""
     return table.has("HITId", "WorkerId") and bool(table.starting("Answer."))
 
 
@@ -22,7 +21,7 @@ def prepare(sheet: Sheet) -> Sheet:
     sheet = sheet.dropping(folded(sheet.table.get("AssignmentStatus")) == "rejected", "rejected")
     sheet = _with_items_apart(_with_options_gathered(_with_answers_opened(sheet)))
     table = sheet.table
-    return sheet.knowing(
+    return sheet.updated(
         texts=table.starting("Input.") or [table.find("HITId")],
         ratings=table.starting("Answer."),
         annotator=table.find("WorkerId"),
@@ -31,24 +30,26 @@ def prepare(sheet: Sheet) -> Sheet:
 
 
 def _with_answers_opened(sheet: Sheet) -> Sheet:
-    """A crowd form may put all its answers into one cell of JSON."""
+    """Spread a crowd form's one cell of JSON into a column for each answer."""
     if not (name := sheet.table.find("Answer.taskAnswers")):
         return sheet
     forms = [nested(cell) for cell in sheet.table[name]]
     first = [form[0] if isinstance(form, list) and form else form for form in forms]
     columns = value_columns("Answer", first)
     parents = {each.rpartition(".")[0] for each in columns}
-    return sheet.having({n: cells for n, cells in columns.items() if n not in parents}, [name])
+    return sheet.with_columns(
+        {n: cells for n, cells in columns.items() if n not in parents}, [name]
+    )
 
 
 def _with_options_gathered(sheet: Sheet) -> Sheet:
-    """Radio buttons and check boxes have a column of true and false for each option."""
+    """Gather the true/false columns of radio buttons and check boxes into questions."""
     questions: dict[str, dict[str, str]] = {}
     for name in sheet.table.starting("Answer."):
         match = _OPTION.fullmatch(name)
         if match and folded(sample(sheet.table[name])).isin(["true", "false"]).all():
             questions.setdefault(match[1], {})[match[2]] = name
-    return gathered(sheet, {name: each for name, each in questions.items() if len(each) > 1})
+    return gather_options(sheet, {name: each for name, each in questions.items() if len(each) > 1})
 
 
 def _with_items_apart(sheet: Sheet) -> Sheet:
@@ -70,7 +71,7 @@ def _with_items_apart(sheet: Sheet) -> Sheet:
         flag: tuple(dict.fromkeys(stem_of.get(name, name) for name in getattr(options, flag)))
         for flag in ("text", "rating")
     }
-    return unrolled(sheet, slots, [*stem_of], [*slots]).asking(**asked)
+    return unrolled(sheet, slots, [*stem_of], [*slots]).with_options(**asked)
 
 
 def _listed(cells: Cells, count: int) -> list[Cells]:

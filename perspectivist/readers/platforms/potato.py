@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from perspectivist.readers.cells import nested, spell
-from perspectivist.readers.choices import gathered, is_ticked
+from perspectivist.readers.cells import as_cell, nested
 from perspectivist.readers.formats.records import expand
+from perspectivist.readers.layouts.wide import gather_options, is_ticked
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import FOLDER, Table
 
@@ -15,13 +15,13 @@ _VALUED = ("slider", "number", "text_box", "value")
 
 
 def is_merged(table: Table) -> bool:
-    """Whether it has a column for each option of each question."""
+    """Whether the table has a column for each option of each question."""
     people = table.find("user", "user_id")
     return bool(table.has("instance_id") and people and _questions(table) and not is_records(table))
 
 
 def prepare_merged(sheet: Sheet) -> Sheet:
-    """The heading of a filled cell is the answer."""
+    """Gather each question's option columns: a filled cell's heading is the answer."""
     questions = _questions(sheet.table)
     valued = {
         question: sheet.table[column]
@@ -30,7 +30,7 @@ def prepare_merged(sheet: Sheet) -> Sheet:
         if option in _VALUED
     }
     ticked = {name: options for name, options in questions.items() if name not in valued}
-    return _named(gathered(sheet.having(valued), ticked), [*questions])
+    return _named(gather_options(sheet.with_columns(valued), ticked), [*questions])
 
 
 def _questions(table: Table) -> dict[str, dict[str, str]]:
@@ -51,7 +51,7 @@ def is_records(table: Table) -> bool:
 
 
 def prepare_records(sheet: Sheet) -> Sheet:
-    """An annotator's own file lies in a folder of their name."""
+    """A column for each question. Without a user's id, the folder names the annotator."""
     name = sheet.table.find("label_annotations", "labels") or ""
     answers = [nested(cell) for cell in sheet.table[name]]
     records = [[_answers(each if isinstance(each, dict) else {})] for each in answers]
@@ -59,12 +59,12 @@ def prepare_records(sheet: Sheet) -> Sheet:
 
 
 def is_state(table: Table) -> bool:
-    """Whether it is an annotator's `user_state.json`."""
+    """Whether the table is an annotator's `user_state.json`."""
     return table.has(_STATE)
 
 
 def prepare_state(sheet: Sheet) -> Sheet:
-    """A state lists, for each text's id, pairs of an option and its value."""
+    """A row for each text in a state, which lists pairs of an option and its value."""
     states = (nested(cell) for cell in sheet.table.get(_STATE))
     records = [list(_instances(each if isinstance(each, dict) else {})) for each in states]
     return _expanded(sheet, records, _STATE)
@@ -76,7 +76,7 @@ def _instances(state: dict[str, Any]) -> Iterator[dict[str, Any]]:
         for pair in pairs if isinstance(pairs, list) else ():
             match pair:
                 case [{"schema": question, "name": option}, value]:
-                    questions.setdefault(spell(question), {})[spell(option)] = value
+                    questions.setdefault(as_cell(question), {})[as_cell(option)] = value
         yield {"instance_id": instance, **_answers(questions)}
 
 
@@ -90,18 +90,18 @@ def _answers(questions: dict[str, Any]) -> dict[str, Any]:
 def _answer(options: dict[str, Any]) -> Any:
     if valued := [value for option, value in options.items() if option in _VALUED]:
         return valued[0]
-    return [option for option, value in options.items() if is_ticked(option, spell(value))]
+    return [option for option, value in options.items() if is_ticked(option, as_cell(value))]
 
 
 def _expanded(sheet: Sheet, records: list[list[dict[str, Any]]], name: str) -> Sheet:
     table = expand(sheet.table, records, name, *sheet.table.starting(f"{name}."))
     fields = dict.fromkeys(field for some in records for record in some for field in record)
-    return _named(sheet.knowing(table=table), [each for each in fields if each != "instance_id"])
+    return _named(sheet.updated(table=table), [each for each in fields if each != "instance_id"])
 
 
 def _named(sheet: Sheet, questions: list[str]) -> Sheet:
     table = sheet.table
-    return sheet.knowing(
+    return sheet.updated(
         texts=[*filter(None, [table.find("displayed_text", "text", "instance_id", "id")])],
         ratings=questions,
         annotator=table.find("user", "user_id") or FOLDER,

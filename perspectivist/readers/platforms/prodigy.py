@@ -3,18 +3,18 @@
 import numpy as np
 
 from perspectivist.errors import listing
-from perspectivist.readers.cells import column, folded, nested, spell
+from perspectivist.readers.cells import as_cell, column, folded, nested
 from perspectivist.readers.formats.records import objects_in
-from perspectivist.readers.numbers import plain_numbers, rating_numbers
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import FILE, Table
+from perspectivist.readers.values.numbers import plain_numbers, rating_numbers
 
 _TIMESTAMP = r".*\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d"
 _OWN = ("answer", "accept", "options", "label", "config", "meta", "spans", "tokens", "_")
 
 
 def recognises(table: Table) -> bool:
-    """Whether it has Prodigy's hashes."""
+    """Whether the table has Prodigy's hashes."""
     return table.has("_input_hash", "answer")
 
 
@@ -23,27 +23,27 @@ def prepare(sheet: Sheet) -> Sheet:
     sheet = sheet.dropping(folded(sheet.table.get("answer")) == "ignore", "skipped")
     if sheet.table.find("options", "accept"):
         sheet = sheet.dropping(folded(sheet.table.get("answer")) != "accept", "rejected")
-        sheet = _with_options_named(sheet).knowing(ratings=["accept"])
+        sheet = _with_options_named(sheet).updated(ratings=["accept"])
     else:
         label = sheet.table.find("label")
-        sheet = sheet.knowing(ratings=[sheet.table.find("answer")], question=label)
+        sheet = sheet.updated(ratings=[sheet.table.find("answer")], question=label)
     table = sheet.table
     ids = table.get("_annotator_id").where(lambda ids: ids != "", table.get("_session_id"))
     if ids.str.fullmatch(_TIMESTAMP).any() and not sheet.options.annotator:
-        sheet.log.note(
+        sheet.ledger.note(
             "Some annotator ids are only the times of sessions, so one person may count as "
             f"several. If each file is one person's work, pass --annotator {FILE}."
         )
     if (ids != "").any():
-        sheet = sheet.having({"_annotator_id": ids}).knowing(annotator="_annotator_id")
+        sheet = sheet.with_columns({"_annotator_id": ids}).updated(annotator="_annotator_id")
     texts = [name for name in table.names if not name.startswith(_OWN)]
-    return sheet.knowing(texts=texts, time=table.find("_timestamp"))
+    return sheet.updated(texts=texts, time=table.find("_timestamp"))
 
 
 def _with_options_named(sheet: Sheet) -> Sheet:
-    """Answers are option ids, unless the options' wording gives them their numbers."""
+    """Replace the chosen options' ids by their wording, if that is what gives numbers."""
     offered = (option for some in objects_in(sheet.table.get("options")) for option in some)
-    named = {spell(option.get("id")): spell(option.get("text")) for option in offered}
+    named = {as_cell(option.get("id")): as_cell(option.get("text")) for option in offered}
     ids, wordings = column(named), column(named.values())
     labels = folded(column(sheet.options.labels))
     if len(labels):
@@ -52,8 +52,8 @@ def _with_options_named(sheet: Sheet) -> Sheet:
         by_wording = bool(np.isfinite(rating_numbers(wordings)).all())
     chosen = [nested(cell) or [] for cell in sheet.table.get("accept")]
     if by_wording:
-        chosen = [[named.get(spell(each), each) for each in some] for some in chosen]
+        chosen = [[named.get(as_cell(each), each) for each in some] for some in chosen]
     elif not len(labels) and np.isfinite(plain_numbers(ids)).all():
         pairs = (f"{number}={wording}" for number, wording in named.items())
-        sheet.log.note(f"The options' ids are taken as the ratings: {listing(pairs)}.")
-    return sheet.having({"accept": column(chosen)})
+        sheet.ledger.note(f"The options' ids are taken as the ratings: {listing(pairs)}.")
+    return sheet.with_columns({"accept": column(chosen)})

@@ -7,8 +7,8 @@ import numpy as np
 
 from perspectivist.errors import counted
 from perspectivist.readers.cells import folded, tidy_ids
+from perspectivist.readers.columns.names import called, key
 from perspectivist.readers.layouts.survey import from_survey
-from perspectivist.readers.names import called, key
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
@@ -36,20 +36,20 @@ def _has_import_ids(table: Table) -> bool:
 
 def prepare(sheet: Sheet) -> Sheet:
     """Drop previews, and keep what unfinished responses hold."""
-    sheet = sheet.knowing(table=_below_headers(sheet.table))
+    sheet = sheet.updated(table=_below_headers(sheet.table))
     for reason, statuses in _NOT_RESPONSES.items():
         sheet = sheet.dropping(tidy_ids(folded(sheet.table.get("Status"))).isin(statuses), reason)
     sheet = sheet.dropping(folded(sheet.table.get("DistributionChannel")) == "preview", "preview")
     table = sheet.table
     if unfinished := tidy_ids(folded(table.get("Finished"))).isin(["false", "0"]).sum():
-        sheet.log.note(f"The answers of {counted(unfinished, 'unfinished response')} were kept.")
+        sheet.ledger.note(f"The answers of {counted(unfinished, 'unfinished response')} were kept.")
     embedded = called(table.names, _EMBEDDED_ID)
     questions = [n for n in table.names if not _OWN.fullmatch(key(n)) and n not in embedded]
     # Qualtrics can write -99 for a question that was seen but left open.
     answers = {name: table[name].where(table[name].str.strip() != "-99", "") for name in questions}
-    sheet = _with_respondents(sheet.having(answers), embedded)
+    sheet = _with_respondents(sheet.with_columns(answers), embedded)
     time = table.find("RecordedDate", "EndDate")
-    return from_survey(sheet.knowing(ratings=questions, time=time))
+    return from_survey(sheet.updated(ratings=questions, time=time))
 
 
 def _below_headers(table: Table) -> Table:
@@ -61,17 +61,21 @@ def _below_headers(table: Table) -> Table:
         if re.fullmatch(r"V\d+", n) and _OWN.fullmatch(key(wording[n]))
     }
     body = table.take(np.arange(1 + _has_import_ids(table), len(table)))
-    return replace(body.having({new: body[old] for old, new in own.items()}, own), wording=wording)
+    return replace(
+        body.with_columns({new: body[old] for old, new in own.items()}, own), wording=wording
+    )
 
 
 def _with_respondents(sheet: Sheet, embedded: list[str]) -> Sheet:
-    """An embedded id names the person; the response's own id stands in where it is absent."""
+    """Take an embedded id as the annotator, and the response's own id where it is absent."""
     table = sheet.table
     if not embedded or sheet.options.annotator:
-        return sheet.knowing(annotator=table.find("ResponseId"))
+        return sheet.updated(annotator=table.find("ResponseId"))
     ids = table[embedded[0]].str.strip()
     unusable = ids.str.fullmatch(r"(?i)[*x#_-]*|.*[{}].*") | (len(ids) > 2 and ids.nunique() == 1)
     if unusable.any():
-        sheet.log.note(f"Where {embedded[0]} is blank or masked, each response counts as a person.")
+        sheet.ledger.note(
+            f"Where {embedded[0]} is blank or masked, each response counts as a person."
+        )
     filled = ids.where(~unusable, table.get("ResponseId"))
-    return sheet.having({embedded[0]: filled}).knowing(annotator=embedded[0])
+    return sheet.with_columns({embedded[0]: filled}).updated(annotator=embedded[0])

@@ -6,7 +6,7 @@ from perspectivist.readers.table import Table
 
 
 def recognises(table: Table) -> bool:
-    """Whether it has inputs and outputs."""
+    """Whether the table has Toloka's input and output columns."""
     return bool(table.starting("INPUT:") and table.starting("OUTPUT:"))
 
 
@@ -17,7 +17,7 @@ def prepare(sheet: Sheet) -> Sheet:
     for name in sheet.table.starting("GOLDEN:"):
         sheet = sheet.dropping(sheet.table[name].str.strip() != "", "control task")
     table = sheet.table
-    return sheet.knowing(
+    return sheet.updated(
         texts=table.starting("INPUT:"),
         ratings=table.starting("OUTPUT:"),
         annotator=table.find("ASSIGNMENT:worker_id", "ASSIGNMENT:user_id"),

@@ -8,8 +8,8 @@ import pandas as pd
 
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import MISSING, Cells, Mask, column, folded, sample, tidy_texts
-from perspectivist.readers.names import REMARK, called, is_called, key
-from perspectivist.readers.roles import select_among
+from perspectivist.readers.columns.names import REMARK, called, is_called, key
+from perspectivist.readers.columns.roles import select_among
 from perspectivist.readers.sheet import Sheet
 
 SWAPPED = "@swapped"
@@ -59,8 +59,10 @@ def with_preferences(sheet: Sheet, rating: str, sides: Sequence[str]) -> Sheet:
             f"{quote(sides[1])}, whose codes need an order: first, tie, second. If 0 is the tie, "
             "pass --labels 1=0,0=1,2=2; if they are in order already, pass --scale, as in 0:2."
         )
-    sheet.log.note("Preferences were read as 0 for the first, 1 for a tie and 2 for the second.")
-    return sheet.having({rating: worded.where(worded != "?", answers)}).asking(scale=(0, 2))
+    sheet.ledger.note("Preferences were read as 0 for the first, 1 for a tie and 2 for the second.")
+    return sheet.with_columns({rating: worded.where(worded != "?", answers)}).with_options(
+        scale=(0, 2)
+    )
 
 
 def aligned(sheet: Sheet, texts: Sequence[str], sides: Sequence[str]) -> Sheet:
@@ -77,10 +79,12 @@ def aligned(sheet: Sheet, texts: Sequence[str], sides: Sequence[str]) -> Sheet:
         _side(w.lower()) in ("0", "2") or w.lstrip("-").isdigit() for w in labels
     )
     if swapped.any():
-        sheet.log.note(f"Pairs that were shown the other way round were turned: {swapped.sum():,}.")
+        sheet.ledger.note(
+            f"Pairs that were shown the other way round were turned: {swapped.sum():,}."
+        )
     mirrored = column(swapped & by_side)
     turned = first.where(~swapped, second), second.where(~swapped, first), mirrored
-    return sheet.having(dict(zip((*sides, SWAPPED), turned, strict=True)))
+    return sheet.with_columns(dict(zip((*sides, SWAPPED), turned, strict=True)))
 
 
 def prompts_of(sheet: Sheet, taken: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which columns hold the annotator, the ratings and the text. A doubt is never settled silently."""
+"""Finding the columns of the annotator, the ratings and the text. A doubt is refused."""
 
 import shlex
 from collections.abc import Collection, Sequence
@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from perspectivist.errors import InputError, listing
-from perspectivist.readers import names
 from perspectivist.readers.cells import Cells, sample
-from perspectivist.readers.names import called, is_called, is_id, matching
-from perspectivist.readers.numbers import rating_numbers
+from perspectivist.readers.columns import names
+from perspectivist.readers.columns.names import called, is_called, is_id, matching
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import FILE, KEY, Table
+from perspectivist.readers.values.numbers import rating_numbers
 
 _MOST_WORDED_ANSWERS = 12
 _LONGEST_ANSWER = 40
@@ -32,13 +32,13 @@ def find_annotator(sheet: Sheet) -> str | None:
 
 
 def _are_aliases(table: Table, columns: Sequence[str]) -> bool:
-    """Whether they tell the same people apart, as an id and a name do."""
+    """Whether the columns divide the rows alike, as a person's id and name do."""
     cells = table.cells[[*columns]]
     return bool((cells.nunique() == len(cells.drop_duplicates())).all())
 
 
 def no_annotator(sheet: Sheet) -> InputError:
-    """The refusal of a table that does not say who rated, with the remedies that may apply."""
+    """The error for a table that does not say who rated, with the remedies that may apply."""
     table = sheet.table
     remedies = [f"If one of {listing(table.headings)} names the annotator, pass it as --annotator."]
     columns = [name for name in _free(sheet, ()) if holds_answers(table, name)]
@@ -145,7 +145,7 @@ def _note_others(
     sheet: Sheet, free: Sequence[str], taken: Sequence[str], usual: Sequence[str], flag: str
 ) -> None:
     if others := [name for name in free if name not in taken and is_called(name, *usual)]:
-        sheet.log.note(f"{listing(taken)} was read, and not {listing(others)}. See {flag}.")
+        sheet.ledger.note(f"{listing(taken)} was read, and not {listing(others)}. See {flag}.")
 
 
 def _unnamed_ratings(sheet: Sheet, free: Sequence[str]) -> list[str]:

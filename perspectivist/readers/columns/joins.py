@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from perspectivist.errors import InputError, counted, listing, quote
-from perspectivist.readers import names
 from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids, tidy_texts
+from perspectivist.readers.columns import names
+from perspectivist.readers.columns.names import called, is_id
+from perspectivist.readers.columns.roles import find_texts
 from perspectivist.readers.formats.load import load_table
-from perspectivist.readers.names import called, is_id
-from perspectivist.readers.roles import find_texts
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import KEY, Table
 
@@ -20,7 +20,7 @@ _MOST_UNCLEAR = 0.05
 
 
 def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
-    """A text of several fields has a line break between them."""
+    """Each row's text: its fields, joined by line breaks."""
     if len(fields) == 1:
         return table[fields[0]]
     parts = (tidy_texts(table[name]) for name in fields)
@@ -29,13 +29,13 @@ def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
 
 def wordings(sheet: Sheet, path: Path, item: str) -> Cells:
     """The wording of each row's item, from `--texts`."""
-    table = load_table(path, sheet.options.encoding, sheet.log)
+    table = load_table(path, sheet.options.encoding, sheet.ledger)
     key = _key(table, item, names.ITEM, "text")
-    fields = find_texts(Sheet(table, sheet.options, sheet.log), [key])
+    fields = find_texts(Sheet(table, sheet.options, sheet.ledger), [key])
     if not fields:
         raise InputError(f"Name the wording among {listing(table.names)} of {table.title}: --text.")
     for name in fields:
-        sheet.log.took("text", name)
+        sheet.ledger.record_role("text", name)
     by_id = _indexed(pd.DataFrame({"text": joined_fields(table, fields)}), table, key)["text"]
     items = tidy_ids(sheet.table[item])
     absent = items[~items.isin(by_id.index) & (items != "")].unique()
@@ -61,12 +61,12 @@ def attributes_of(sheet: Sheet, annotator: str, taken: Sequence[str]) -> pd.Data
             "same ids as the ratings."
         )
     if absent := len(ids.difference(found.index)):
-        sheet.log.note(f"The file of attributes lacks {counted(absent, 'annotator')}.")
+        sheet.ledger.note(f"The file of attributes lacks {counted(absent, 'annotator')}.")
     return _with_gaps(found).reindex(ids.sort_values())
 
 
 def _from_file(sheet: Sheet, path: Path, annotator: str) -> pd.DataFrame:
-    table = load_table(path, sheet.options.encoding, sheet.log)
+    table = load_table(path, sheet.options.encoding, sheet.ledger)
     key = _key(table, annotator, (*names.ANNOTATOR, "id|name"), "annotator")
     columns = table.select(sheet.options.attribute, "--attribute") or table.names
     return _indexed(table.cells[[name for name in columns if name != key]], table, key)
@@ -88,7 +88,9 @@ def _from_columns(sheet: Sheet, people: Cells, taken: Sequence[str]) -> pd.DataF
         )
     for name, count in unclear.sum()[unclear.any()].items():
         outcome = "it is no attribute" if varying[str(name)] else "it counts as unknown for them"
-        sheet.log.note(f"{quote(name)} varies within {counted(count, 'annotator')}, so {outcome}.")
+        sheet.ledger.note(
+            f"{quote(name)} varies within {counted(count, 'annotator')}, so {outcome}."
+        )
     found = by_person.first().mask(unclear).drop("", errors="ignore").loc[:, ~varying]
     return found if len(found.columns) else None
 
@@ -98,7 +100,7 @@ def _with_gaps(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _key(table: Table, name: str, usual: Sequence[str], what: str) -> str:
-    """The column of ids: named as in the ratings, or as such columns usually are."""
+    """The joined table's column of ids: the one named as in the ratings, or a usual one."""
     same = table.find(name, names.tail(name))
     found = [same] if same else called(table.names, *usual)
     found = found or [each for each in table.names if is_id(each) or each == KEY]

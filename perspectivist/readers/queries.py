@@ -1,4 +1,4 @@
-"""Reading what a model is asked about: texts, or pairs of a text and an annotator."""
+"""Reading the texts, or the pairs of a text and an annotator, that a model is to predict."""
 
 import os
 from collections.abc import Sequence
@@ -10,22 +10,21 @@ import pandas as pd
 
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import InputError, listing
-from perspectivist.readers import names
 from perspectivist.readers.cells import Cells, tidy_ids, tidy_texts
-from perspectivist.readers.formats.frames import read_frame
+from perspectivist.readers.columns import names
+from perspectivist.readers.columns.joins import joined_fields
+from perspectivist.readers.columns.roles import find_annotator, find_texts
 from perspectivist.readers.formats.load import IN_MEMORY, load
-from perspectivist.readers.joins import joined_fields
-from perspectivist.readers.log import Log
-from perspectivist.readers.numbers import plain_numbers
+from perspectivist.readers.formats.records import read_frame
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.roles import find_annotator, find_texts
 from perspectivist.readers.sheet import Sheet
-from perspectivist.readers.table import Table, stack
+from perspectivist.readers.table import Ledger, Table, stack
+from perspectivist.readers.values.numbers import plain_numbers
 
 
 @dataclass(frozen=True, eq=False)
-class Asked:
-    """The rows as they were given, and their keys, tidied as those of ratings are."""
+class Queries:
+    """The rows as they were given, and their texts, items and annotators as tidied keys."""
 
     rows: pd.DataFrame
     texts: Cells
@@ -33,7 +32,7 @@ class Asked:
     annotators: Cells | None
 
 
-def read_asked(source: Any, options: ReadOptions, *, pairs: bool, has_items: bool) -> Asked:
+def read_queries(source: Any, options: ReadOptions, *, pairs: bool, has_items: bool) -> Queries:
     """Read every row, in order.
 
     Args:
@@ -43,9 +42,9 @@ def read_asked(source: Any, options: ReadOptions, *, pairs: bool, has_items: boo
         has_items: Whether a column of items is worth looking for.
     """
     frame = _frame(source, pairs)
-    loaded = None if frame is not None else load(source, options, Log())
+    loaded = None if frame is not None else load(source, options, Ledger())
     table = stack(loaded.tables) if loaded else read_frame(frame, IN_MEMORY)
-    sheet = Sheet(table, options, Log())
+    sheet = Sheet(table, options, Ledger())
     annotator = find_annotator(sheet) if pairs else None
     item = _item(sheet) if has_items or options.item else None
     taken = [*filter(None, (annotator, item))]
@@ -62,7 +61,7 @@ def read_asked(source: Any, options: ReadOptions, *, pairs: bool, has_items: boo
     if annotators is not None:
         _require_filled(table, "annotator", annotators)
     rows = _typed(table, [*taken, *fields]) if frame is None else frame
-    return Asked(rows, texts, items, annotators)
+    return Queries(rows, texts, items, annotators)
 
 
 def _frame(source: Any, pairs: bool) -> pd.DataFrame | None:
@@ -99,7 +98,7 @@ def _require_filled(table: Table, role: str, cells: Cells) -> None:
 
 
 def _typed(table: Table, keys: Sequence[str]) -> pd.DataFrame:
-    """The file's columns. One that is no key and holds only plain numbers becomes numeric."""
+    """The file's columns, as numbers where they hold only numbers and are no ids."""
     columns: dict[str, Any] = {}
     for name in table.headings:
         cells, numbers = table[name], plain_numbers(table[name])

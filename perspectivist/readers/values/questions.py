@@ -1,9 +1,11 @@
 """From a table of answers to the ratings of each question."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,22 +16,34 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers import limits
-from perspectivist.readers.cells import column, recode, tidy_ids, tidy_texts
-from perspectivist.readers.choices import chosen_options
-from perspectivist.readers.log import Log
-from perspectivist.readers.numbers import rating_numbers
-from perspectivist.readers.pairwise import SWAPPED
-from perspectivist.readers.repeats import Question, in_order
+from perspectivist.readers.cells import (
+    MISSING,
+    Cells,
+    as_cell,
+    column,
+    folded,
+    nested,
+    recode,
+    tidy_ids,
+    tidy_texts,
+)
+from perspectivist.readers.layouts.pairwise import SWAPPED
 from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHO, WORDING, Sheet
-from perspectivist.readers.table import Table
-from perspectivist.readers.values import levels_of
+from perspectivist.readers.table import Ledger, Table
+from perspectivist.readers.values.levels import levels_of
+from perspectivist.readers.values.numbers import rating_numbers
+from perspectivist.readers.values.repeats import Question, sorted_question
+
+_WRAPPERS = ("choices", "rating", "value", "number", "label", "selected")
+_SEPARATORS = "|;,"
+_MOST_COMBINATIONS = 5_000
 
 
 def questions_of(sheet: Sheet) -> Iterator[Question]:
-    """The questions that have any rating. One that allows several choices is one per option."""
+    """The questions that have any rating. Each option of check boxes is a question."""
     for name, part in _parts(sheet):
         answers = Keys.encode(part.table[ANSWER])
-        chosen = chosen_options(pd.Series(answers.names), [*part.options.labels])
+        chosen = _chosen_options(pd.Series(answers.names), [*part.options.labels])
         if chosen is None:
             yield from _question(name, part, answers)
         elif _allows_several(chosen, part):
@@ -42,18 +56,18 @@ def questions_of(sheet: Sheet) -> Iterator[Question]:
 
 
 def _parts(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
-    if QUESTION not in sheet.table.names:
+    """Each question's name and rows. A lone question has no name."""
+    if (
+        QUESTION not in sheet.table.names
+        or (names := tidy_ids(sheet.table[QUESTION])).nunique() < 2
+    ):
         yield "", sheet
         return
-    names = tidy_ids(sheet.table[QUESTION])
-    if (names == "").all() or names.nunique() == 1:
-        yield "", sheet
-        return
-    sheet.log.drop("missing question", (names == "").sum())
+    sheet.ledger.drop("missing question", (names == "").sum())
     limits.QUESTIONS.check(names.nunique(), sheet.table.title.strip("'"))
     for name, rows in sorted(names.groupby(names).indices.items()):
         if name:
-            yield str(name), sheet.knowing(table=sheet.table.take(rows))
+            yield str(name), sheet.updated(table=sheet.table.take(rows))
 
 
 def _allows_several(chosen: list[list[str] | None], sheet: Sheet) -> bool:
@@ -69,10 +83,10 @@ def _by_option(
 ) -> Iterator[Question]:
     options = sorted({option for some in chosen for option in some or ()})
     limits.QUESTIONS.check(len(options), sheet.table.title.strip("'"))
-    sheet.log.note(
+    sheet.ledger.note(
         f"Several options could be chosen, so each is a yes/no question: {listing(options)}."
     )
-    binary = sheet.asking(labels={}, scale=(0, 1))
+    binary = sheet.with_options(labels={}, scale=(0, 1))
     for option in options:
         ticks = Keys.encode(
             column(None if some is None else int(option in some) for some in chosen)
@@ -82,7 +96,7 @@ def _by_option(
 
 
 def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
-    table, own = sheet.table, Log()
+    table, own = sheet.table, Ledger()
     texts, items, people = _keys(table)
     no_one, no_text = _is_blank(people), _is_blank(items or texts)
     own.drop("missing annotator", np.count_nonzero(no_one))
@@ -94,25 +108,25 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
         where = table.place(rows[np.argmax(answers.codes == answer)])
         return f"{where} ({quote(name)})" if name else where
 
-    levels = levels_of(pd.Series(answers.names), sheet.options, sheet.log, place)
+    levels = levels_of(pd.Series(answers.names), sheet.options, sheet.ledger, place)
     own.drop("skipped by --labels", answers.sizes()[levels.skipped].sum())
     own.drop("missing rating", answers.sizes()[np.isnan(levels.values) & ~levels.skipped].sum())
     if levels.scale is None:
-        sheet.log.dropped += own.dropped
+        sheet.ledger.dropped += own.dropped
         return
     values = np.full(len(table), np.nan)
     values[rows] = levels.values[answers.codes]
     if SWAPPED in table.names:
         mirrored = levels.scale.low + levels.scale.high - values
         values = np.where(table[SWAPPED] == "true", mirrored, values)
-    _note_lookalikes(people, sheet.log)
+    _note_lookalikes(people, sheet.ledger)
     kept, origin = ~np.isnan(values), Origin(name=name, family=name, dropped=own.dropped)
     ratings = Ratings(items or texts, people, values + 0.0, levels.scale, origin, items and texts)
     skipped = np.zeros(len(table), dtype=bool)
     skipped[rows] = levels.skipped[answers.codes]
 
     def question(wanted: BoolArray) -> Question:
-        return in_order(
+        return sorted_question(
             name, _with_one_wording(ratings, wanted, sheet), np.flatnonzero(wanted), sheet
         )
 
@@ -120,7 +134,7 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
 
 
 def _keys(table: Table) -> tuple[Keys, Keys | None, Keys]:
-    """The wordings, items and annotators. Arrow frees the interpreter, so threads gain time."""
+    """The wordings, items and annotators, encoded in threads: Arrow frees the interpreter."""
 
     def encoded(name: str) -> Keys:
         return recode(Keys.encode(table[name]), tidy_texts if name == WORDING else tidy_ids)
@@ -131,9 +145,9 @@ def _keys(table: Table) -> tuple[Keys, Keys | None, Keys]:
     return texts.result(), items, people.result()
 
 
-def _note_lookalikes(people: Keys, log: Log) -> None:
+def _note_lookalikes(people: Keys, ledger: Ledger) -> None:
     if alike := people.names.str.lower().str.rstrip(".").duplicated().sum():
-        log.note(
+        ledger.note(
             "Annotators whose ids differ only in letter case or a final dot were kept apart: "
             f"{alike:,}. If they are the same people, correct the file."
         )
@@ -160,3 +174,54 @@ def _with_one_wording(ratings: Ratings, kept: BoolArray, sheet: Sheet) -> Rating
             "identifies a text."
         )
     return replace(ratings, wording=Keys(wording.names, of_item[items.codes]))
+
+
+def _chosen_options(answers: Cells, labels: Sequence[str]) -> list[list[str] | None] | None:
+    """What each distinct answer chooses, or None if these answers are no lists.
+
+    An answer that is missing gives None; one that ticks no box gives an empty list.
+    """
+    is_missing = folded(answers).isin(MISSING)
+    if answers.str.match(r"\s*[\[{]").any() and any(nested(cell) is not None for cell in answers):
+        parts = [_unwrapped(cell if (value := nested(cell)) is None else value) for cell in answers]
+    elif separator := _separator(answers[~is_missing], labels):
+        parts = [[part.strip() for part in cell.split(separator)] for cell in answers]
+    else:
+        return None
+    return [
+        None if missing else [*dict.fromkeys(filter(None, some))]
+        for some, missing in zip(parts, is_missing, strict=True)
+    ]
+
+
+def _unwrapped(value: Any) -> list[str]:
+    """The options in `["a", "b"]`, `{"choices": ["a"]}` or `[{"rating": 4}]`."""
+    is_span = isinstance(value, dict) and "start" in value
+    if (
+        isinstance(value, dict)
+        and not is_span
+        and (keys := [*filter(value.__contains__, _WRAPPERS)])
+    ):
+        return _unwrapped(value[keys[0]])
+    if isinstance(value, list) and not any(isinstance(each, list) for each in value):
+        return [option for each in value for option in _unwrapped(each)]
+    if isinstance(value, dict | list):
+        raise InputError(
+            f"The answer {quote(as_cell(value))} is no rating of a whole text: spans, rankings and "
+            "relations cannot be used. Choose another question with --rating."
+        )
+    return [as_cell(value).strip()]
+
+
+def _separator(answers: Cells, labels: Sequence[str]) -> str | None:
+    """What joins several options in one cell. `Yes, a little` is one option."""
+    if len(answers) > _MOST_COMBINATIONS or np.isfinite(rating_numbers(answers)).all():
+        return None
+    unlabelled = answers[~folded(answers).isin(folded(column(labels)))]
+    for separator in _SEPARATORS:
+        split = [[part.strip() for part in cell.split(separator)] for cell in unlabelled]
+        uses = Counter(part for parts in split for part in set(parts))
+        recur = all if separator == "," else any
+        if any(len(parts) > 1 and recur(uses[part] > 1 for part in parts) for parts in split):
+            return separator
+    return None

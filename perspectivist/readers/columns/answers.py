@@ -2,37 +2,34 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import pandas as pd
 
 from perspectivist.errors import InputError, quote
-from perspectivist.readers import names, pairwise
 from perspectivist.readers.cells import Cells, folded
-from perspectivist.readers.joins import attributes_of, joined_fields, wordings
-from perspectivist.readers.layouts.wide import melted
-from perspectivist.readers.names import called, is_called
-from perspectivist.readers.roles import (
+from perspectivist.readers.columns import names
+from perspectivist.readers.columns.joins import attributes_of, joined_fields, wordings
+from perspectivist.readers.columns.names import called, is_called
+from perspectivist.readers.columns.roles import (
     find_annotator,
     find_item,
     find_ratings,
     find_texts,
     no_annotator,
 )
+from perspectivist.readers.layouts import pairwise
+from perspectivist.readers.layouts.wide import melted
 from perspectivist.readers.sheet import ANSWER, CARRIED, ITEM, QUESTION, WHEN, WHO, WORDING, Sheet
 from perspectivist.readers.table import FILE, FOLDER
 
 
-@dataclass(frozen=True, eq=False)
-class Answers:
-    """A sheet of `WORDING`, `WHO` and `ANSWER`, with `ITEM`, `QUESTION` and `WHEN` if known."""
+def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
+    """Find every column's role.
 
-    sheet: Sheet
-    attributes: pd.DataFrame | None
-
-
-def answers_of(sheet: Sheet) -> Answers:
-    """Find every column's role, and keep the columns that have one."""
+    Returns:
+        A sheet of `WORDING`, `WHO` and `ANSWER`, with `ITEM`, `QUESTION` and `WHEN` if they are
+        known; and the annotators' attributes.
+    """
     annotator = find_annotator(sheet)
     if not annotator:
         raise no_annotator(sheet)
@@ -44,7 +41,7 @@ def answers_of(sheet: Sheet) -> Answers:
     question = _question(sheet, columns, [*taken, *fields])
     _require_distinct(sheet, [*fields, *taken])
     _note_unwanted(sheet)
-    _took(sheet, annotator=[annotator], rating=ratings, time=[time], question=[question])
+    _record_roles(sheet, annotator=[annotator], rating=ratings, time=[time], question=[question])
     attributes = attributes_of(sheet, annotator, [*taken, *fields])
 
     optional = {
@@ -57,21 +54,16 @@ def answers_of(sheet: Sheet) -> Answers:
         },
     }
     columns |= {role: sheet.table[name] for role, name in optional.items() if name}
-    answers = {name: sheet.table[name] for name in ratings}
-    if len(ratings) == 1:
-        return Answers(
-            sheet.having(columns | {ANSWER: answers[ratings[0]]}, sheet.table.names), attributes
-        )
-    return Answers(
-        _by_question(sheet.having(columns | answers, sheet.table.names), ratings), attributes
-    )
+    answers = {ANSWER if len(ratings) == 1 else name: sheet.table[name] for name in ratings}
+    sheet = sheet.with_columns(columns | answers, sheet.table.names)
+    return sheet if len(ratings) == 1 else _by_question(sheet, ratings), attributes
 
 
-def _took(sheet: Sheet, **roles: Sequence[str | None]) -> None:
+def _record_roles(sheet: Sheet, **roles: Sequence[str | None]) -> None:
     for role, columns in roles.items():
         for name in filter(None, columns):
             if not name.startswith("@") or name in (FILE, FOLDER):
-                sheet.log.took(role, name)
+                sheet.ledger.record_role(role, name)
 
 
 def _time(sheet: Sheet, taken: Sequence[str]) -> str | None:
@@ -81,7 +73,7 @@ def _time(sheet: Sheet, taken: Sequence[str]) -> str | None:
         return sheet.time if sheet.time in sheet.table.names else None
     found = called([name for name in sheet.table.names if name not in taken], *names.TIME)
     if len(found) > 1:
-        sheet.log.note(f"Of several columns of times, {quote(found[0])} was read. See --time.")
+        sheet.ledger.note(f"Of several columns of times, {quote(found[0])} was read. See --time.")
     return found[0] if found else None
 
 
@@ -91,7 +83,7 @@ def _texts(
     """The sheet, the columns `WORDING` and perhaps `ITEM`, and the names that they came from."""
     options = sheet.options
     if options.texts:
-        _took(sheet, item=[item := find_item(sheet, taken)])
+        _record_roles(sheet, item=[item := find_item(sheet, taken)])
         return sheet, {WORDING: wordings(sheet, options.texts, item), ITEM: sheet.table[item]}, []
     if sides := pairwise.find_sides(sheet, ratings[0]):
         prompts = find_texts(sheet, taken) if options.text else pairwise.prompts_of(sheet, taken)
@@ -99,20 +91,20 @@ def _texts(
         before = sheet
         for rating in ratings:
             read = pairwise.with_preferences(before, rating, sides)
-            sheet = sheet.having({rating: read.table[rating]}).knowing(options=read.options)
+            sheet = sheet.with_columns({rating: read.table[rating]}).updated(options=read.options)
         sheet = pairwise.aligned(sheet, fields, sides)
     else:
         fields = find_texts(sheet, taken)
     item = find_item(sheet, taken) if options.item or not fields else ""
     if not fields:
-        sheet.log.note("There is no wording, so each text is known by its id. --texts adds it.")
-    _took(sheet, text=fields, item=[item])
+        sheet.ledger.note("There is no wording, so each text is known by its id. --texts adds it.")
+    _record_roles(sheet, text=fields, item=[item])
     columns = {WORDING: joined_fields(sheet.table, fields or [item])}
     return sheet, columns | ({ITEM: sheet.table[item]} if item else {}), fields
 
 
 def _question(sheet: Sheet, columns: dict[str, Cells], taken: Sequence[str]) -> str | None:
-    """The column of question names: the one that is named, or one that explains the repeats."""
+    """The column of question names: the stated one, or one that tells repeats apart."""
     table = sheet.table
     if sheet.options.question:
         return table.select_one(sheet.options.question, "--question")
@@ -127,10 +119,10 @@ def _question(sheet: Sheet, columns: dict[str, Cells], taken: Sequence[str]) -> 
         if pairs.assign(other=table[name]).duplicated().sum() > repeats / 10:
             continue
         if is_called(name, names.QUESTION) and table[name].nunique() <= names.MOST_QUESTIONS:
-            sheet.log.note(f"{quote(name)} tells repeated ratings apart, so it names questions.")
+            sheet.ledger.note(f"{quote(name)} tells repeated ratings apart, so it names questions.")
             return name
         if table[name].nunique() < len(table) or not names.is_id(name):
-            sheet.log.note(
+            sheet.ledger.note(
                 f"Texts with one wording count as one, though their {quote(name)} differs. "
                 "--item or a further --text keeps them apart."
             )
@@ -138,12 +130,14 @@ def _question(sheet: Sheet, columns: dict[str, Cells], taken: Sequence[str]) -> 
 
 
 def _note_unwanted(sheet: Sheet) -> None:
-    """An unknown platform's rejected work is kept, but not unnoticed."""
+    """Note rows that a status column marks as rejected: only a platform's reader drops them."""
     for name in called(sheet.table.names, "(assignment|annotation|review)?(status|state)"):
         cells = sheet.table[name]
         if len(found := cells[folded(cells).isin(["rejected", "draft", "discarded", "skipped"])]):
             condition = shlex.quote(f"{name}!={found.min()}")
-            sheet.log.note(f"Rows marked {quote(found.min())} were kept. See --where {condition}.")
+            sheet.ledger.note(
+                f"Rows marked {quote(found.min())} were kept. See --where {condition}."
+            )
 
 
 def _require_distinct(sheet: Sheet, columns: Sequence[str]) -> None:
@@ -156,6 +150,8 @@ def _require_distinct(sheet: Sheet, columns: Sequence[str]) -> None:
 
 def _by_question(sheet: Sheet, ratings: Sequence[str]) -> Sheet:
     long = melted(sheet, ratings, "@column")
-    asked = long.table["@column"]
+    heading = long.table["@column"]
     within = QUESTION in long.table.names
-    return long.having({QUESTION: long.table[QUESTION] + ": " + asked if within else asked})
+    return long.with_columns(
+        {QUESTION: long.table[QUESTION] + ": " + heading if within else heading}
+    )

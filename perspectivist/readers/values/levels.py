@@ -11,9 +11,9 @@ from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.cells import MISSING, Cells, column
-from perspectivist.readers.log import Log
-from perspectivist.readers.numbers import may_be_thousands, plain_numbers, rating_numbers
 from perspectivist.readers.options import SKIP, ReadOptions
+from perspectivist.readers.table import Ledger
+from perspectivist.readers.values.numbers import may_be_thousands, plain_numbers, rating_numbers
 
 _BINARY = {"no": 0, "n": 0, "false": 0, "reject": 0, "yes": 1, "y": 1, "true": 1, "accept": 1}
 _CODES_FOR_MISSING = (-999, -99, 99, 999)
@@ -30,7 +30,7 @@ class Levels:
 
 
 def levels_of(
-    answers: Cells, options: ReadOptions, log: Log, place: Callable[[int], str]
+    answers: Cells, options: ReadOptions, ledger: Ledger, place: Callable[[int], str]
 ) -> Levels:
     """Give each distinct answer its number. `place` says where an answer first occurs."""
     values = rating_numbers(answers)
@@ -47,7 +47,7 @@ def levels_of(
     binary = _loose(answers[unread]).map(_BINARY)
     if unread.any() and binary.notna().all() and np.isin(values[~np.isnan(values)], (0, 1)).all():
         values[unread], ends = binary, [0, 1]
-        log.note("Yes, true and accept were read as 1, and their opposites as 0.")
+        ledger.note("Yes, true and accept were read as 1, and their opposites as 0.")
     elif unread.any():
         raise _unreadable(answers, unread, bool(np.isfinite(values).any()), place)
     if may_be_thousands(answers[~labelled & np.isfinite(values)]) and not options.scale:
@@ -55,7 +55,7 @@ def levels_of(
             "A comma in the ratings may mark decimals or thousands, as in 1,234. If it marks "
             "decimals, give the scale, such as --scale 0:10; otherwise save the file without it."
         )
-    return Levels(values, labelled & np.isnan(values), _scale(values, ends, options, log, place))
+    return Levels(values, labelled & np.isnan(values), _scale(values, ends, options, ledger, place))
 
 
 def _loose(cells: Cells) -> Cells:
@@ -115,7 +115,7 @@ def _scale(
     values: FloatArray,
     ends: list[float],
     options: ReadOptions,
-    log: Log,
+    ledger: Ledger,
     place: Callable[[int], str],
 ) -> Scale | None:
     given = values[~np.isnan(values)]
@@ -137,7 +137,7 @@ def _scale(
     if low == high and low not in (0, 1):
         raise InputError(f"Every rating is {low:g}, so the scale is unknown. Give it: --scale 1:5.")
     scale = Scale(low, high) if low < high else Scale(0, 1)
-    log.note("The scale runs from the lowest rating to the highest. --scale states another.")
+    ledger.note("The scale runs from the lowest rating to the highest. --scale states another.")
     return scale
 
 

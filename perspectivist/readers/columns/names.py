@@ -55,7 +55,7 @@ _ID = re.compile(
 
 @lru_cache(maxsize=100_000)
 def key(name: str) -> str:
-    """A name without letter case, spaces or punctuation."""
+    """A name without letter case, spaces or punctuation, for comparing."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -65,7 +65,7 @@ def tail(name: str) -> str:
 
 
 def called(names: Iterable[str], *tiers: str) -> list[str]:
-    """The names in the first tier that has any. A prefix counts only if it must."""
+    """The names that fit the first tier that any fits; failing that, without their prefixes."""
     names = list(names)
     for part in (str, tail):
         for tier in tiers:
@@ -84,8 +84,8 @@ def is_id(name: str) -> bool:
     return bool(_ID.search(name))
 
 
-def knows_roles(names: Iterable[str]) -> bool:
-    """Whether these look like the header of a table of ratings."""
+def is_header(names: Iterable[str]) -> bool:
+    """Whether these are usual names for at least two of text, annotator and rating."""
     names = [name for name in names if len(name) < 100]
     roles = (TEXT, (*ANNOTATOR, NUMBERED_ANNOTATOR), RATING)
     return sum(bool(called(names, *tiers)) for tiers in roles) >= 2

@@ -1,0 +1,1 @@
+"""From cells to ratings: numbers, labels, scales, times and repeats."""

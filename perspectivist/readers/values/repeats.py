@@ -1,0 +1,154 @@
+"""A question's ratings with their times, which decide among repeated ratings."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.cleaning import REPEATED
+from perspectivist.data.ratings import Ratings
+from perspectivist.errors import InputError, quote
+from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids
+from perspectivist.readers.sheet import CARRIED, WHEN, Sheet
+from perspectivist.readers.values.numbers import plain_numbers
+
+_HOURS_FROM_UTC = {
+    **{"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4},
+    **{"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3},
+}
+_ZONE = re.compile(rf"\s({'|'.join(_HOURS_FROM_UTC)})([-+][\d:]+)?\b")
+_YEAR_LAST = r"^(\d\d?)([./-])(\d\d?)[./-](\d{4}|\d\d)\b,?(.*)$"
+_FIRST_EPOCH_SECOND, _LAST_EPOCH_SECOND = 1e8, 1e11
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Every rating of one question, repeats included.
+
+    Attributes:
+        name: Empty if the source has just one.
+        every: The ratings. Their origin counts the rows that this question alone dropped.
+        times: For each rating; NaN where unknown.
+        are_dates: Whether the times are seconds since 1970, rather than rounds.
+        carried: Further columns that were asked for, with a value for each rating.
+        undecided: Reads the answers that `--labels` skips, if there are any.
+    """
+
+    name: str
+    every: Ratings
+    times: FloatArray | None = None
+    are_dates: bool = False
+    carried: Mapping[str, Cells] = field(default_factory=dict)
+    undecided: "Callable[[], Question] | None" = None
+
+    def is_latest(self) -> BoolArray:
+        """Which ratings no later one replaces. Without times that is all."""
+        if self.times is None:
+            return np.ones(len(self.every), dtype=bool)
+        return _is_latest(self.every.pairs.codes(), self.times)
+
+    def latest(self) -> Ratings:
+        """The ratings that no later one replaces."""
+        if (kept := self.is_latest()).all():
+            return self.every
+        origin = self.every.origin.dropping(REPEATED, int((~kept).sum()))
+        return replace(self.every.take(kept), origin=origin, with_repeats=self.every)
+
+
+def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -> Question:
+    """These rows of a sheet's ratings, sorted by text, annotator, rating and time."""
+    readings, are_dates = _times(sheet) if WHEN in sheet.table.names else ([], False)
+    pairs = ratings.pairs.codes()
+    rows = rows[np.argsort(pairs[rows])]
+    # Only the few repeats need the slower sort by several keys.
+    follows = np.flatnonzero(np.diff(pairs[rows]) == 0)
+    repeats = np.union1d(follows, follows + 1)
+    keys = (*readings[:1], ratings.values, pairs)
+    rows[repeats] = rows[repeats][np.lexsort([key[rows[repeats]] for key in keys])]
+    if len(readings) > 1:
+        one, other = (_is_latest(pairs[rows], times[rows]) for times in readings)
+        if (one != other).any():
+            raise InputError(
+                f"The dates in {sheet.table.title} may start with the day or the month, and that "
+                "decides which repeated rating is the latest. Pass --dates day-first or "
+                "--dates month-first."
+            )
+        sheet.ledger.note(
+            "Dates such as 01/02 were read month first. --dates day-first turns them."
+        )
+    carried = {
+        role: tidy_ids(sheet.table[CARRIED + role]).iloc[rows].reset_index(drop=True)
+        for role in sheet.options.carried
+    }
+    times = readings[0][rows] if readings else None
+    return Question(name, ratings.take(rows), times, are_dates, carried)
+
+
+def _is_latest(pairs: IntArray, times: FloatArray) -> BoolArray:
+    """Which times are the latest of their pair. An unknown time counts as the earliest."""
+    known = pd.Series(np.nan_to_num(times, nan=-np.inf))
+    return (known == known.groupby(pairs).transform("max")).to_numpy()
+
+
+def _times(sheet: Sheet) -> tuple[list[FloatArray], bool]:
+    """Each way to read the column of times, and whether they are dates rather than rounds.
+
+    There is none if it holds no times, and a second if 01/02/2024 could have either order.
+    """
+    cells = sheet.table[WHEN]
+    with suppress(pa.ArrowInvalid):
+        zone = "UTC" if re.search(r"T.*[-+Z]|\+", cells.iloc[0]) else None
+        return [np.asarray(pa.array(cells).cast(pa.timestamp("us", zone)), np.int64) / 1e6], True
+    codes, distinct = pd.factorize(cells.str.strip())
+    spelt = pd.Series(distinct)
+    blank, numbers = folded(spelt).isin(MISSING), plain_numbers(spelt)
+    if blank.all():
+        return [], False
+    if not (np.isfinite(numbers) | blank).all():
+        readings = [_seconds(spelt, order) for order in _orders(spelt, sheet.options.dates)]
+    elif np.nanmin(numbers) < _FIRST_EPOCH_SECOND:
+        return [numbers[codes]], False
+    else:
+        # Milliseconds, microseconds or nanoseconds.
+        thousands = max(0, np.ceil(np.log10(np.nanmax(numbers) / _LAST_EPOCH_SECOND) / 3))
+        readings = [numbers / 1000**thousands]
+    if (unread := (np.isnan(readings[0]) & ~blank.to_numpy())[codes]).any():
+        row = int(unread.argmax())
+        problem = f"{quote(cells.iloc[row])} in {sheet.table.place(row)} is no time"
+        if sheet.options.time:
+            raise InputError(f"{problem}. Write it like 2024-01-31 14:05, or as a round's number.")
+        sheet.ledger.note(f"{problem}, so the times were not used.")
+        return [], False
+    return [times[codes] for times in readings], True
+
+
+def _orders(dates: Cells, stated: str | None) -> list[str]:
+    """The orders of day and month that the dates allow."""
+    parts = dates.str.extract(_YEAR_LAST).dropna()
+    first, second = parts[0].astype(int), parts[2].astype(int)
+    if stated or (first > 12).any() or (parts[1] == ".").any():
+        return [stated or "day-first"]
+    is_settled = (second > 12).any() or (first == second).all()
+    return ["month-first"] if is_settled else ["month-first", "day-first"]
+
+
+def _seconds(dates: Cells, order: str) -> FloatArray:
+    """Seconds since 1970, or NaN. A date without a zone is taken as UTC."""
+    # pandas knows no zone's name, and would swap a day and a month that do not fit.
+    spelt = dates.str.replace(
+        _ZONE, lambda m: f" {m[2] or f'{_HOURS_FROM_UTC[m[1]]:+}'}", regex=True
+    )
+    iso = r"20\4-\3-\1\5" if order == "day-first" else r"20\4-\1-\3\5"
+    spelt = spelt.str.replace(_YEAR_LAST, iso, regex=True).str.replace(
+        r"^20(\d{4}-)", r"\1", regex=True
+    )
+    spelt = spelt.where(dates.str.contains(r"\d{4}|\d[./-]\d"), "")
+    with warnings.catch_warnings(action="ignore"):
+        moments = pd.to_datetime(spelt, format="mixed", utc=True, errors="coerce")
+    return np.asarray((moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), dtype=np.float64)
