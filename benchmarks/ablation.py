@@ -11,7 +11,7 @@ from benchmarks.held import held_datasets
 from perspectivist.algorithms.chorus.algorithm import Part
 from perspectivist.algorithms.registry import choose
 from perspectivist.data.cleaning import clean
-from perspectivist.data.splits import FIXED_FIFTH, Scheme, split
+from perspectivist.data.splits import Splitter
 from perspectivist.evaluation.trial import evaluate
 
 
@@ -20,7 +20,7 @@ def main(data: Path, seeds: int = 1) -> None:
     rows = []
     for ratings in held_datasets(data):
         for seed in range(seeds):
-            made = split(clean(ratings, seed), Scheme(FIXED_FIFTH), seed)
+            made = Splitter.named("fixed-fifth").split(clean(ratings, seed), seed)
             for part in ("", *get_args(Part)):
                 (choice,) = choose(["chorus"], {"chorus": {"without": [part] if part else []}})
                 nmse = evaluate(made, choice, seed).metrics["nmse"]

@@ -13,7 +13,7 @@ import perspectivist
 from perspectivist.arrays import FloatArray
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
-from perspectivist.data.splits import Scheme, split
+from perspectivist.data.splits import Splitter
 
 # Takes the training and test ratings, the seed, and whether this is only to warm up.
 Side = Callable[[Ratings, Ratings, int, bool], FloatArray]
@@ -45,7 +45,7 @@ def compare(
 
 
 def _measure(side: Side, ratings: Ratings, seed: int) -> tuple[float, float]:
-    made = split(clean(ratings, seed), Scheme(), seed)
+    made = Splitter.named("paper").split(clean(ratings, seed), seed)
     train, test = made.train(), made.test()
     side(train, test, seed, True)
     with threadpool_limits(1):

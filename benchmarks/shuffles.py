@@ -14,7 +14,7 @@ import perspectivist
 from perspectivist.algorithms.registry import choose
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
-from perspectivist.data.splits import CROSSFIT, Scheme, split
+from perspectivist.data.splits import Splitter
 from perspectivist.evaluation.trial import evaluate
 from perspectivist.inference.halves import halves_of
 from perspectivist.inference.summary import Regression
@@ -30,7 +30,10 @@ def shuffled(ratings: Ratings, seed: int) -> Ratings:
 
 def regression_of(ratings: Ratings, algorithms: str, seed: int) -> Regression:
     """The within-text test of cleaned ratings, as a run makes it."""
-    made, choices = split(ratings, Scheme(CROSSFIT), seed), choose(algorithms.split(","), {})
+    made, choices = (
+        Splitter.named("crossfit").split(ratings, seed),
+        choose(algorithms.split(","), {}),
+    )
     gaps = [
         evaluate(made, each, seed).predictions["prediction"] - ratings.values for each in choices
     ]

@@ -1,50 +1,33 @@
-"""The look of every figure, and the kinds of plot that reports share. Matplotlib loads on use."""
-
-from __future__ import annotations
+"""Drawing each kind of chart with Matplotlib."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
+from functools import singledispatch
 from io import BytesIO
-from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from dashboards.canvas import COLOURS, GREY, STYLE, canvas, legend, look, short
+from perspectivist.arrays import FloatArray
+from perspectivist.reporting import charts
 
-# Okabe and Ito's colours, which people with any colour vision can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-GREY = "#6e7781"
-
-_MARKERS, _DASHES = "osD^v", ("-", "--", ":", "-.")
-_WIDTH = 7.2
-_LONGEST_LABEL = 44
+POINTS = np.linspace(0, 1, 400)
+_BINS = 40
+_KERNEL = np.exp(-0.5 * (np.arange(-4, 5) / 1.25) ** 2)
+_WIDTH_OF_A_CONSTANT = 0.015
 _MOST_POINTS = 2000
-_STYLE: dict[Any, Any] = {
-    "svg.hashsalt": "perspectivist",
-    # The browser sets the words, so every script shows, in its own direction.
-    "svg.fonttype": "none",
-    "pdf.fonttype": 42,
-    "text.parse_math": False,
-    "font.size": 9.5,
-    "axes.titlesize": 9.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-}
 
 
-def rendered(draw: Callable[[], Figure]) -> dict[str, bytes]:
-    """A figure as `svg` and as `pdf`."""
-    from matplotlib import rc_context
-
+def rendered(chart: charts.Chart) -> dict[str, bytes]:
+    """Draw a chart, and return it as `svg` and as `pdf`."""
     files = {}
-    with rc_context(_STYLE), warnings.catch_warnings():
+    with rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = draw()
+        figure = draw(chart)
         for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
             figure.savefig(content := BytesIO(), format=kind, metadata=undated)
             figure.set_layout_engine(None)
@@ -52,58 +35,25 @@ def rendered(draw: Callable[[], Figure]) -> dict[str, bytes]:
     return files
 
 
-def canvas(
-    height: float, panels: int = 1, columns: int = 0, **shared: Any
-) -> tuple[Figure, list[Axes]]:
-    """A figure as wide as the page, with this many panels of this height, in one row by default."""
-    from matplotlib.figure import Figure
-
-    columns = min(columns or panels, panels)
-    rows = ceil(panels / columns)
-    figure = Figure(figsize=(_WIDTH, height * rows + 0.8), layout="constrained")
-    grid = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
-    for spare in grid[panels:]:
-        spare.remove()
-    return figure, grid[:panels]
+def density(values: FloatArray) -> FloatArray:
+    """A smoothed histogram of values in [0, 1], at `POINTS`, as the paper draws it."""
+    if values.std() < 1e-6:
+        peak = np.exp(-0.5 * ((POINTS - values.mean()) / _WIDTH_OF_A_CONSTANT) ** 2)
+        return np.asarray(peak / np.trapezoid(peak, POINTS))
+    heights, edges = np.histogram(np.clip(values, 0, 1), _BINS, (0, 1), density=True)
+    smooth = np.convolve(heights, _KERNEL / _KERNEL.sum(), "same")
+    return np.asarray(np.interp(POINTS, (edges[:-1] + edges[1:]) / 2, smooth))
 
 
-def look(number: int, *, marked: bool = True) -> dict[str, Any]:
-    """A series' colour, marker and dashes: in print, the last two still tell it apart."""
-    return {
-        "color": COLOURS[number % len(COLOURS)],
-        "marker": _MARKERS[number % len(_MARKERS)] * marked,
-        "linestyle": _DASHES[number % len(_DASHES)],
-        "markersize": 4.5,
-    }
+@singledispatch
+def draw(chart: charts.Chart) -> Figure:
+    """Draw a chart as a Matplotlib figure."""
+    raise TypeError(f"Nothing draws a {type(chart).__name__}.")
 
 
-def short(label: object, most: int = _LONGEST_LABEL) -> str:
-    """A name that fits beside an axis. Both ends stay, since related names differ at the end."""
-    text = "".join(each if each.isprintable() else " " for each in str(label))
-    return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 + 1 - most :]}"
-
-
-def legend(figure: Figure, axes: Axes) -> None:
-    """One legend for the whole figure, above it."""
-    handles, labels = axes.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=min(len(labels), 5) or 1)
-
-
-def forest(
-    labels: Sequence[object],
-    panels: Mapping[str, Any],
-    mark: float | None = 0.0,
-    *,
-    ratios: bool = False,
-) -> Figure:
-    """For each label, an estimate with its interval.
-
-    Args:
-        labels: The rows, from the top.
-        panels: By the title of its axis, each panel's rows of (estimate, low, high).
-        mark: Where a dashed line shows no effect.
-        ratios: Whether the axis is logarithmic.
-    """
+@draw.register
+def _forest(chart: charts.Forest) -> Figure:
+    labels, panels, mark = chart.labels, chart.panels, chart.mark
     figure, grid = canvas(0.24 * len(labels), len(panels), sharey=True)
     for axes, (title, values) in zip(grid, panels.items(), strict=True):
         middle, low, high = np.array(values, dtype=float).T
@@ -112,7 +62,7 @@ def forest(
         if mark is not None:
             axes.axvline(mark, color=GREY, linestyle="--", linewidth=0.8)
         axes.set_xlabel(title)
-        if ratios:
+        if chart.ratios:
             axes.set_xscale("log", base=2)
             axes.xaxis.set_major_formatter("{x:g}")
         else:
@@ -122,8 +72,9 @@ def forest(
     return figure
 
 
-def bars(values: pd.Series, title: str) -> Figure:
-    """A bar for each label of the index."""
+@draw.register
+def _bars(chart: charts.Bars) -> Figure:
+    values, title = chart.values, chart.title
     figure, (axes,) = canvas(0.26 * len(values))
     axes.bar_label(
         axes.barh(range(len(values)), values, 0.65, color=COLOURS[0]), fmt="%.3g", padding=4
@@ -134,12 +85,13 @@ def bars(values: pd.Series, title: str) -> Figure:
     return figure
 
 
-def heatmap(values: pd.DataFrame, title: str, *, signed: bool = False) -> Figure:
-    """A cell for each row and column, with its number where there is room."""
+@draw.register
+def _heatmap(chart: charts.Heatmap) -> Figure:
+    values, title = chart.values, chart.title
     slanted = values.shape[1] * max(len(short(each)) + 2 for each in values) > 60
     figure, (axes,) = canvas(0.22 * len(values) + 0.9 * slanted + 0.3)
     colours: dict[str, Any] = (
-        {"cmap": "PuOr_r", "vmin": -1, "vmax": 1} if signed else {"cmap": "cividis_r"}
+        {"cmap": "PuOr_r", "vmin": -1, "vmax": 1} if chart.signed else {"cmap": "cividis_r"}
     )
     cells = values.to_numpy(float)
     mesh = axes.pcolormesh(*(np.arange(n + 1) - 0.5 for n in cells.shape[::-1]), cells, **colours)
@@ -160,18 +112,19 @@ def heatmap(values: pd.DataFrame, title: str, *, signed: bool = False) -> Figure
     return figure
 
 
-def histograms(samples: Mapping[str, pd.Series]) -> Figure:
-    """A panel for each sample of values between −1 and 1."""
-    figure, grid = canvas(1.4, len(samples), sharey=True)
-    for axes, (title, values) in zip(grid, samples.items(), strict=True):
+@draw.register
+def _histograms(chart: charts.Histograms) -> Figure:
+    figure, grid = canvas(1.4, len(chart.samples), sharey=True)
+    for axes, (title, values) in zip(grid, chart.samples.items(), strict=True):
         counts, edges = np.histogram(values.dropna().clip(-1, 1), 40, (-1, 1))
         axes.stairs(counts, edges, fill=True, color=COLOURS[0])
         axes.set_xlabel(title)
     return figure
 
 
-def scatter(x: pd.Series, y: pd.Series, titles: tuple[str, str]) -> Figure:
-    """A point for each row or, where they would hide one another, their density."""
+@draw.register
+def _scatter(chart: charts.Scatter) -> Figure:
+    x, y, titles = chart.x, chart.y, chart.titles
     figure, (axes,) = canvas(2.8)
     if len(x) <= _MOST_POINTS:
         axes.plot(x, y, "o", color=COLOURS[0], markersize=4, alpha=0.6, markeredgewidth=0)
@@ -179,6 +132,69 @@ def scatter(x: pd.Series, y: pd.Series, titles: tuple[str, str]) -> Figure:
         cells = axes.hexbin(x, y, gridsize=(40, 14), bins="log", mincnt=1, cmap="cividis_r")
         figure.colorbar(cells, label="Count", format="%d")
     axes.set(xlabel=titles[0], ylabel=titles[1])
+    return figure
+
+
+@draw.register
+def _lines(chart: charts.Lines) -> Figure:
+    figure, (axes,) = canvas(3.0)
+    for number, (name, values) in enumerate(chart.series.items()):
+        axes.plot(values, label=short(name, 22), **look(number))
+    axes.set_xticks(range(len(chart.ticks)), chart.ticks)
+    axes.set(xlabel=chart.titles[0], ylabel=chart.titles[1], ylim=0)
+    legend(figure, axes)
+    return figure
+
+
+@draw.register
+def _draws(chart: charts.Draws) -> Figure:
+    figure, grid = canvas(1.7, len(chart.spreads))
+    for axes, (symbol, spread) in zip(grid, chart.spreads.items(), strict=True):
+        if bins := spread.histogram:
+            edges = np.linspace(*bins.span, len(bins.counts) + 1)
+            axes.stairs(bins.counts, edges, fill=True, color=COLOURS[5])
+            axes.axvline(spread.median, color="black")
+            axes.axvline(0, color=GREY, linestyle="--")
+            title = f"Positive in {spread.positive_rate:.1%}"
+            axes.set(xlabel=symbol, title=title, yticks=[])
+            axes.spines["left"].set_visible(False)
+            axes.locator_params(axis="x", nbins=4)
+    return figure
+
+
+@draw.register
+def _densities(chart: charts.Densities) -> Figure:
+    samples = chart.samples
+    figure, grid = canvas(1.3 if len(samples) < 5 else 0.85, len(samples), columns=4)
+    for axes, (name, series) in zip(grid, samples.items(), strict=True):
+        for number, (label, values) in enumerate(series.items()):
+            if len(values):
+                heights = density(values)
+                axes.plot(
+                    POINTS, heights / heights.max(), label=label, **look(number, marked=False)
+                )
+        axes.set_title(short(name, 26), size=8)
+        axes.set(xlim=(0, 1), ylim=0, yticks=[], xticks=[0, 1])
+        axes.spines["left"].set_visible(False)
+    legend(figure, grid[0])
+    return figure
+
+
+@draw.register
+def _cost_curves(chart: charts.CostCurves) -> Figure:
+    datasets = chart.points.groupby("dataset")
+    figure, grid = canvas(2.4 if len(datasets) < 3 else 1.5, len(datasets), columns=3)
+    for axes, (name, rows) in zip(grid, datasets, strict=True):
+        for number, (arm, curve) in enumerate(rows.sort_values("kept").groupby("arm")):
+            style, bounds = look(number), (curve["ci_low"], curve["ci_high"])
+            axes.fill_between(curve["kept"], *bounds, color=style["color"], alpha=0.15, linewidth=0)
+            axes.plot(curve["kept"], curve["cost"], label=arm, **style)
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        axes.set_title(short(name, 30))
+        axes.locator_params(axis="x", integer=True, nbins=5)
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:+.3g}%")
+    figure.supxlabel("Training ratings kept under the person's own id", size="medium")
+    legend(figure, grid[0])
     return figure
 
 

@@ -36,7 +36,7 @@ def write_page(folder: Location, title: str, sections: Sequence[Section]) -> Loc
     exports: dict[str, bytes] = {}
     for block in (block for section in sections for block in section.blocks):
         if isinstance(block, Plot):
-            exports |= {f"figures/{block.name}.{k}": v for k, v in rendered(block.draw).items()}
+            exports |= {f"figures/{block.name}.{k}": v for k, v in rendered(block.chart).items()}
         elif isinstance(block, Table | Roster):
             exports |= {f"tables/{name}": text.encode() for name, text in _tables(block).items()}
     script = files("dashboards").joinpath("templates/roster.js").read_text(encoding="utf-8")

@@ -1,26 +1,25 @@
 """Running a study from Python."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
+from perspectivist.experiments.errors.analysis import Errors
 from perspectivist.experiments.withholding.analysis import Withhold
+from perspectivist.experiments.withholding.costs import CURVES
 from perspectivist.io.files import read_frame
-from perspectivist.readers.reading import Reading
-from perspectivist.runs.folder import CURVES, RunFolder
-from perspectivist.runs.manifest import MAIN_JOB
-from perspectivist.study.analysis import Experiment
+from perspectivist.io.paths import locate, told_plainly
+from perspectivist.runs.folder import RunFolder
+from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings, Source
-from perspectivist.study.executor import Executor
+from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.pipeline import execute
-from perspectivist.study.plan import Plan, choose_algorithms, make_plan
+from perspectivist.study.plan import Plan, plan_study
 from perspectivist.study.result import Run, stored
-from perspectivist.study.sources import gather_datasets
 
 PathLike = str | os.PathLike[str]
 Sources = Ratings | PathLike | Sequence[Ratings | PathLike]
@@ -64,7 +63,7 @@ def run(
     """
     chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
     others = {"split": split, "known": known, "min_group": min_group, "data_dir": data_dir}
-    return _carry_out(Experiment(), ratings, chosen | others, out, executor)
+    return _study(Errors(), ratings, chosen | others, out, executor)
 
 
 def withhold(
@@ -89,32 +88,20 @@ def withhold(
         with its 95% interval from `ci_low` to `ci_high`.
     """
     chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
-    done = _carry_out(Withhold(kept), ratings, chosen | {"data_dir": data_dir}, out, executor)
-    return read_frame(stored(done, CURVES))
+    done = _study(Withhold(kept), ratings, chosen | {"data_dir": data_dir}, out, executor)
+    return read_frame(stored(done, CURVES, Withhold.name))
 
 
-def plan_study(
-    experiment: Experiment,
-    settings: Settings,
-    folder: RunFolder | None,
-    given: Iterable[Ratings] = (),
-    on_read: Callable[[Reading], None] = lambda _: None,
-) -> Plan:
-    """Check the options and the folder, then read the sources. Nothing is written."""
-    choices = choose_algorithms(settings, experiment)
-    if folder:
-        folder.require_ours(experiment.name)
-        earlier = folder.read_manifest()
-        if earlier and earlier.experiment == MAIN_JOB and not settings.split:
-            known = earlier.config.get("known") if settings.known is None else settings.known
-            settings = settings.model_copy(
-                update={"split": earlier.config["split"], "known": known}
-            )
-    return make_plan(experiment, settings, choices, gather_datasets(settings, given, on_read))
+def carry_out(
+    plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
+) -> Run:
+    """Run a planned study as the folder's only writer."""
+    with told_plainly(folder.path), folder.claimed(plan.analysis.name):
+        return execute(plan, folder, executor, observers)
 
 
-def _carry_out(
-    experiment: Experiment,
+def _study(
+    analysis: Analysis,
     ratings: Sources,
     chosen: dict[str, Any],
     out: PathLike,
@@ -127,8 +114,8 @@ def _carry_out(
     ]
     if not sources or len(given) + len(named) < len(sources):
         raise InputError(
-            f"{experiment.name} takes ratings, files or catalogue slugs. Pass a table through "
+            f"{analysis.name} takes ratings, files or catalogue slugs. Pass a table through "
             "read() first."
         )
-    settings, folder = Settings.of(chosen | {"sources": named}), RunFolder(Path(out))
-    return execute(plan_study(experiment, settings, folder, given), folder, executor or Executor())
+    settings, folder = Settings.of(chosen | {"sources": named}), RunFolder(locate(out))
+    return carry_out(plan_study(analysis, settings, folder, given), folder, executor or Executor())

@@ -1,12 +1,12 @@
-"""Independent calls, which an executor may make in parallel."""
+"""Independent tasks, which an executor may run in parallel."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-Calls = Sequence[Callable[[], Any]]
-Gather = Callable[[Calls], list[Any]]
+Tasks = Sequence[Callable[[], Any]]
+Gather = Callable[[Tasks], list[Any]]
 
 
-def in_turn(calls: Calls) -> list[Any]:
-    """Make the calls one after another, in this process, and return their results in order."""
-    return [call() for call in calls]
+def in_turn(tasks: Tasks) -> list[Any]:
+    """Run the tasks one after another, in this process, and return their results in order."""
+    return [task() for task in tasks]

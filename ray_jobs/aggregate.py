@@ -5,14 +5,14 @@ from typing import Any
 
 import ray
 
-from perspectivist.tasks import Calls
+from perspectivist.tasks import Tasks
 
 
 @ray.remote(num_cpus=1)
-def _make(call: Callable[[], Any]) -> Any:
-    return call()
+def _run(task: Callable[[], Any]) -> Any:
+    return task()
 
 
-def gather(calls: Calls, resources: dict[str, float]) -> list[Any]:
-    """Make each call in a task of its own, and return the results in order."""
-    return ray.get([_make.options(resources=resources).remote(call) for call in calls])
+def gather(tasks: Tasks, resources: dict[str, float]) -> list[Any]:
+    """Run each task on Ray, and return the results in order."""
+    return ray.get([_run.options(resources=resources).remote(task) for task in tasks])

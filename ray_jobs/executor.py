@@ -16,11 +16,11 @@ from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.shards import ShardJob
 from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.executor import Executor, Observer
-from perspectivist.tasks import Calls
+from perspectivist.tasks import Tasks
 from ray_jobs.cluster import Cluster
 from ray_jobs.local import local_ray
 from ray_jobs.nodes import connected_node_types, read_node_types
-from ray_jobs.process import chatter_to
+from ray_jobs.process import output_to
 from ray_jobs.tracking.tracker import tracking
 
 # How often a trial may lose its worker. Rented nodes are taken away now and then.
@@ -60,7 +60,7 @@ class RayExecutor(Executor):
 
     @contextmanager
     def session(self, folder: RunFolder) -> Iterator[Observer]:
-        with tracking(folder, self._tracking_uri) as tracker, chatter_to(folder.log), self._held:
+        with tracking(folder, self._tracking_uri) as tracker, output_to(folder.log), self._held:
             yield tracker
             self._reenter()
             tracker.wait()
@@ -91,11 +91,11 @@ class RayExecutor(Executor):
 
         run_trials(jobs, report, self._cluster(), attempts)
 
-    def gather(self, calls: Calls) -> list[Any]:
+    def gather(self, tasks: Tasks) -> list[Any]:
         self._connect()
         from ray_jobs.aggregate import gather
 
-        return gather(calls, self._cluster().chores)
+        return gather(tasks, self._cluster().chores)
 
     def _cluster(self) -> Cluster:
         self._connect()

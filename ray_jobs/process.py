@@ -1,4 +1,4 @@
-"""Sending what Ray and MLflow print and log to the run's log file."""
+"""Changing this process for the length of a block: its output and its environment."""
 
 import logging
 import os
@@ -12,7 +12,7 @@ _LIBRARIES = ("ray", "mlflow", "alembic")
 
 
 @contextmanager
-def chatter_to(path: Path) -> Iterator[None]:
+def output_to(path: Path) -> Iterator[None]:
     """Append all output to a file. Whatever shows progress must hold on to its own stream."""
     errors = sys.stderr
     with (

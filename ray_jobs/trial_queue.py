@@ -10,7 +10,7 @@ from ray_jobs.cluster import Cluster, Shape
 _MOST_WAITING_OF_A_SHAPE = 8
 
 
-class Waiting:
+class TrialQueue:
     """A queue for each shape: the largest shapes first, and within one the longest trials.
 
     A long trial that starts last would leave every other worker idle. Each shape is handed out

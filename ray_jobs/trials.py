@@ -17,14 +17,14 @@ from perspectivist.runs.trials import TrialJob
 from perspectivist.study.executor import best_device
 from ray_jobs.cluster import Cluster
 from ray_jobs.process import environment
-from ray_jobs.trial_queue import Waiting
+from ray_jobs.trial_queue import TrialQueue
 
 # The run folder is the record, so Tune need keep none of its own.
 _LEAN = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "86400",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
-    "TUNE_MAX_PENDING_TRIALS_PG": "10000",  # `Waiting` sets the limits.
+    "TUNE_MAX_PENDING_TRIALS_PG": "10000",  # `TrialQueue` sets the limits.
     "RAY_CHDIR_TO_TRIAL_DIR": "0",
 }
 
@@ -40,15 +40,15 @@ def run_trials(
         cluster: The nodes that there are, or may be.
         attempts: How often a trial may lose its worker. It records its own exceptions.
     """
-    waiting = Waiting([job.trial for job in jobs], cluster)
+    queue = TrialQueue([job.trial for job in jobs], cluster)
     # Tune unpickles the trainable twice for every trial, so it must not hold the jobs itself.
     trainable = tune.with_resources(tune.with_parameters(_Worker, jobs=jobs), _request)
-    reporter = _Reporter(jobs, ended, waiting, attempts)
+    reporter = _Reporter(jobs, ended, queue, attempts)
     with environment(_LEAN), TemporaryDirectory() as scratch:
         tune.Tuner(
             trainable,
             tune_config=tune.TuneConfig(
-                search_alg=_Queue(waiting), num_samples=-1, reuse_actors=True
+                search_alg=_QueueSearcher(queue), num_samples=-1, reuse_actors=True
             ),
             run_config=tune.RunConfig(
                 storage_path=scratch,
@@ -66,17 +66,17 @@ def _request(config: dict[str, Any]) -> tune.PlacementGroupFactory:
     return tune.PlacementGroupFactory([config["shape"]])
 
 
-class _Queue(Searcher):
+class _QueueSearcher(Searcher):
     """Hands out the jobs in order. A grid would be copied whole into every trial."""
 
-    def __init__(self, waiting: Waiting) -> None:
+    def __init__(self, queue: TrialQueue) -> None:
         super().__init__(metric="done", mode="max")
-        self._waiting = waiting
+        self._queue = queue
 
     def suggest(self, trial_id: str) -> Any:
-        if (number := self._waiting.take()) is None:
-            return Searcher.FINISHED if self._waiting.is_over else None
-        return {"job": number, "shape": self._waiting.shape(number).request}
+        if (number := self._queue.take()) is None:
+            return Searcher.FINISHED if self._queue.is_over else None
+        return {"job": number, "shape": self._queue.shape(number).request}
 
     def on_trial_complete(self, *_: Any, **__: Any) -> None:
         pass
@@ -113,11 +113,11 @@ class _Reporter(tune.Callback, tune.Stopper):
         self,
         jobs: Sequence[TrialJob],
         ended: Callable[[TrialJob], None],
-        waiting: Waiting,
+        queue: TrialQueue,
         attempts: int,
     ) -> None:
         self.fault: Exception | None = None
-        self._jobs, self._ended, self._waiting, self._attempts = jobs, ended, waiting, attempts
+        self._jobs, self._ended, self._queue, self._attempts = jobs, ended, queue, attempts
         self._losses: Counter[int] = Counter()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -139,13 +139,13 @@ class _Reporter(tune.Callback, tune.Stopper):
         self._settle(trial, self._lost)
 
     def _settle(self, trial: Trial, has_ended: Callable[[int, Trial], bool]) -> None:
-        self._waiting.release(number := trial.config["job"])
+        self._queue.release(number := trial.config["job"])
         try:
             if has_ended(number, trial):
                 self._ended(self._jobs[number])
             else:
                 self._jobs[number].forget()
-                self._waiting.put_back(number)
+                self._queue.put_back(number)
         # Tune would take it for the trial's own error, and go on.
         except Exception as error:
             self.fault = self.fault or error
@@ -155,7 +155,7 @@ class _Reporter(tune.Callback, tune.Stopper):
         if cause := trial.last_result.get("storage_fault"):
             raise storage_fault(job.folder.path, cause)
         outcome = job.outcome() if trial.config["shape"].get("GPU") else None
-        return not (outcome and outcome.out_of_memory and self._waiting.enlarge(number))
+        return not (outcome and outcome.out_of_memory and self._queue.enlarge(number))
 
     def _lost(self, number: int, trial: Trial) -> bool:
         job, error = self._jobs[number], trial.get_pickled_error() or trial.get_error()

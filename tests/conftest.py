@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from dashboards.figures import draw
 from perspectivist.cli import main
 
 settings.register_profile(
@@ -44,7 +45,7 @@ def expected_dir():
 @pytest.fixture(autouse=True)
 def _figures(monkeypatch):
     """Figures are drawn, which data can trip, but not rendered, which takes the time."""
-    monkeypatch.setattr("dashboards.page.rendered", lambda draw: draw() and {"svg": b""})
+    monkeypatch.setattr("dashboards.page.rendered", lambda chart: draw(chart) and {"svg": b""})
 
 
 @dataclass

@@ -10,7 +10,7 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_columns
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
-from perspectivist.data.splits import Scheme, split
+from perspectivist.data.splits import Splitter
 
 
 def ratings_of(rows, scale=(1, 5), **origin):
@@ -29,7 +29,7 @@ def small_panel(seed=0, texts=120):
 
 
 def paper_split(ratings, seed):
-    return split(ratings, Scheme("paper"), seed)
+    return Splitter.named("paper").split(ratings, seed)
 
 
 def panel_file(path, seed=0, shuffle=None):

@@ -1,17 +1,19 @@
-"""The commands that run trials."""
+"""The commands that run an analysis: `run`, `withhold`, `annotators` and `groups`."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
 
-from perspectivist.cli.console import say
 from perspectivist.cli.files import Files, with_reading_options
+from perspectivist.cli.flags import Command
 from perspectivist.cli.receipt import print_receipt
 from perspectivist.cli.results import RealNames
 from perspectivist.cli.studies import carry_out, settings_of, with_study_options, with_trial_options
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.options import ReadOptions
+from perspectivist.registry import SPLITTERS
 from perspectivist.study.config import Settings
 
 Sources = Annotated[
@@ -31,7 +33,7 @@ def run(
     *,
     split: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="crossfit, paper, new-texts or new-annotators."),
+        typer.Option(metavar="NAME", help=f"One of {', '.join(SPLITTERS)}."),
     ] = None,
     known: Annotated[
         int | None, typer.Option(metavar="K", help="Ratings known of each new annotator: 0.")
@@ -41,10 +43,10 @@ def run(
     reading: ReadOptions,
 ) -> None:
     """Find out whom the models predict well. Repeat the command to resume."""
-    from perspectivist.study.analysis import Experiment
+    from perspectivist.experiments.errors.analysis import Errors
 
     own = {"split": split, "known": known, "min_group": min_group}
-    carry_out(Experiment(), settings_of(sources, reading, given | own))
+    carry_out(Errors(), settings_of(sources, reading, given | own))
 
 
 @with_reading_options
@@ -88,27 +90,12 @@ def annotators(
     reading: ReadOptions,
 ) -> None:
     """Measure each annotator's bias, agreement and consistency, and relate them to traits."""
-    from perspectivist.annotators.responses import Responses
-    from perspectivist.cli.findings import print_blocks, print_notes
-    from perspectivist.experiments.annotators import analysis as folder
-    from perspectivist.experiments.annotators.findings import answer
-    from perspectivist.experiments.annotators.measures import profile
-    from perspectivist.experiments.annotators.report import write_report
-    from perspectivist.io.paths import locate, told_plainly
+    from perspectivist.experiments.annotators.analysis import MeasureAnnotators
     from perspectivist.readers.reading import read_source
 
-    place = locate(out)
-    analysis_id = folder.identity(place)
+    settings = Settings(out=out, seed=seed, real_names=real_names, serial=True)
     print_receipt(read := read_source(files, reading))
-    questions = [Responses.of(each, seed, threshold) for each in read.questions]
-    tables = profile(questions, read.datasets[0].attributes, seed, budget)
-    origins = [each.origin for each in read.datasets]
-    with told_plainly(place):
-        folder.write_tables(place, analysis_id, tables)
-        report = write_report(place, tables, origins, analysis_id, real_names=real_names)
-    print_blocks(answer(tables))
-    print_notes(tables["notes"]["note"] if "notes" in tables else ())
-    say(f"Report: {report}", "bold")
+    carry_out(MeasureAnnotators(read, threshold, budget), settings, read.datasets)
 
 
 @with_reading_options
@@ -137,5 +124,17 @@ def groups(
     settings = Settings(seeds=SEEDS).overridden(given | {"min_group": min_group})
     carried = {role: name for role, name in {"category": category, "batch": batch}.items() if name}
     print_receipt(read := read_source(files, reading.model_copy(update={"carried": carried})))
-    experiment = CompareGroups(read, settings, threshold, references)
-    carry_out(experiment, settings, experiment.datasets)
+    analysis = CompareGroups(read, settings, threshold, references)
+    carry_out(analysis, settings, analysis.datasets)
+
+
+def command_for(analysis: str) -> Command:
+    """Make the command of an analysis that has no options of its own, from its class's path."""
+
+    @with_reading_options
+    @with_study_options
+    def command(sources: Sources = None, *, given: dict[str, Any], reading: ReadOptions) -> None:
+        """Run this analysis. Repeat the command to resume."""
+        carry_out(resolve_name(analysis)(), settings_of(sources, reading, given))
+
+    return command

@@ -8,6 +8,7 @@ import typer
 from perspectivist.cli import analyses, datasets, files, models, results
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
+from perspectivist.registry import ANALYSES
 
 BAD_INPUT = 2
 
@@ -35,6 +36,9 @@ for command in (
     results.algorithms,
 ):
     app.command()(command)
+for name, analysis in ANALYSES.items():
+    if not hasattr(analyses, name):
+        app.command(name)(analyses.command_for(analysis))
 app.add_typer(datasets.app, name="datasets")
 
 

@@ -2,44 +2,42 @@
 
 from collections.abc import Iterable
 
-from dashboards.report import brief, reservations
 from perspectivist.cli.console import err, print_table, say
-from perspectivist.experiments.errors import report as view
+from perspectivist.experiments.errors.report import brief_of_summary
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting.blocks import Block, Points, Table, Text
 from perspectivist.reporting.provenance import failures, skipped_algorithms
 from perspectivist.runs.folder import REPORT
-from perspectivist.study.result import Run, records_of
+from perspectivist.study.analysis import analysis_of, reservations
+from perspectivist.study.result import Run, manifest_of
 
 
 def print_run(run: Run) -> None:
-    """The findings, the trials that failed, and where to read on."""
-    manifest, _ = records_of(run)
-    print_blocks(brief(run))
+    """Print a run's findings, its failed trials and the place of its report."""
+    manifest = manifest_of(run)
+    _print_blocks(analysis_of(run).brief(run))
     for sentence in skipped_algorithms(manifest):
         say(sentence, "yellow")
-    print_notes(reservations(run))
+    _print_notes(reservations(run))
     for sentence in failures(manifest):
         say(sentence, "red", console=err)
-    counts = run.trials["status"].value_counts()
-    say(f"\nTrials: {', '.join(f'{n:,} {status}' for status, n in counts.items()) or 'none'}.")
+    if len(counts := run.trials["status"].value_counts()):
+        say(f"\nTrials: {', '.join(f'{n:,} {status}' for status, n in counts.items())}.")
     say(f"Report: {run.path / REPORT}", "bold")
 
 
 def print_summary(summary: Summary) -> None:
-    """The answers, the figures behind them, and every reservation."""
-    print_blocks(view.brief(summary))
-    print_notes(summary.warnings)
+    """Print a summary's answers, the tables behind them, and its warnings."""
+    _print_blocks(brief_of_summary(summary))
+    _print_notes(summary.warnings)
 
 
-def print_notes(notes: Iterable[str]) -> None:
-    """Reservations, each on a line."""
+def _print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         say(f"Note: {note}", "yellow")
 
 
-def print_blocks(blocks: Iterable[Block]) -> None:
-    """A report's words and tables."""
+def _print_blocks(blocks: Iterable[Block]) -> None:
     for block in blocks:
         if isinstance(block, Text):
             is_heading = block.tone == "heading"

@@ -10,6 +10,7 @@ from perspectivist.cli.datasets import DataDir
 from perspectivist.cli.files import ParquetOut, with_reading_options
 from perspectivist.cli.receipt import print_receipt
 from perspectivist.errors import InputError, counted, listing
+from perspectivist.io.paths import locate
 from perspectivist.readers.options import ReadOptions
 
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="If its name is unusual.")]
@@ -29,7 +30,7 @@ def fit(
     from perspectivist.study.config import Settings, Source
     from perspectivist.study.sources import gather_datasets
 
-    storage.require_free(out)
+    storage.require_replaceable(locate(out))
     settings = Settings(sources=(Source(paths=tuple(files), reading=reading),), data_dir=data_dir)
     found = gather_datasets(settings, on_read=print_receipt).found
     if len(found) > 1:

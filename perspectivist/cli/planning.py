@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from perspectivist.algorithms.protocol import Cost
-from perspectivist.annotators.attributes import Groups
 from perspectivist.cli.console import print_table, say
 from perspectivist.data.origin import Origin
 from perspectivist.errors import by_reason, counted, listing
@@ -35,14 +34,20 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
     _print_catalogue_notes([origin for origin in origins if origin.in_catalogue])
     for reason, names in by_reason(plan.datasets.skipped.items()).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
-    _print_hidden_groups(plan)
+    if hidden := dict.fromkeys(plan.description.hidden_groups):
+        smallest = config.min_group
+        say(
+            f"Groups with fewer than {smallest} annotators are hidden: {listing(hidden)}.", "yellow"
+        )
+    if not config.set:
+        return
     _print_algorithms(plan)
     varied = len({str(trial.condition and trial.condition.labels) for trial in plan.trials})
     conditions = f" × {varied} conditions" * (varied > 1)
     say(
         f"{counted(len(origins), 'dataset')} × {counted(len(config.set), 'algorithm')}"
         f"{conditions} × {counted(config.seeds, 'seed')}: {counted(len(plan.trials), 'trial')}, "
-        f"on the {plan.scheme} split.",
+        f"on the {plan.splitter} split.",
         "bold",
     )
     pending = [trial for trial in plan.trials if trial.trial_id not in done]
@@ -76,24 +81,10 @@ def print_shapes(plan: Plan, done: Collection[str], cluster: Cluster | None) -> 
 
 
 def _print_catalogue_notes(origins: Sequence[Origin]) -> None:
-    """A user's file has its notes in its receipt."""
+    """Print the notes of public datasets. A user's file has its notes in its receipt."""
     noted = [(origin.name, note) for origin in origins for note in (*origin.notes, origin.losses)]
     for note, names in by_reason(each for each in noted if each[1]).items():
         say(f"{', '.join(names)}: {note}")
-
-
-def _print_hidden_groups(plan: Plan) -> None:
-    """Named here alone, since the report and the tables may be passed on."""
-    smallest, hidden = plan.config.min_group, dict[str, None]()
-    for ratings in plan.datasets.found.values() if plan.facts else ():
-        if ratings.attributes is not None:
-            hidden |= dict.fromkeys(
-                Groups.of(ratings.attributes, ratings.annotators.names, smallest).hidden
-            )
-    if hidden:
-        say(
-            f"Groups with fewer than {smallest} annotators are hidden: {listing(hidden)}.", "yellow"
-        )
 
 
 def _print_algorithms(plan: Plan) -> None:

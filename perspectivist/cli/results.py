@@ -47,15 +47,14 @@ def ui(
 ) -> None:
     """Compare a run's trials in MLflow, served on this machine alone until you press Ctrl-C."""
     from perspectivist.study.result import open_run
-    from ray_jobs.tracking.server import MOST_COMPARED, comparison, serving, trial_table
+    from ray_jobs.tracking.server import MOST_COMPARED, serving
 
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     with suppress(KeyboardInterrupt), serving(open_run(run), port) as server:
         some = f"first {MOST_COMPARED} " * (len(server.trials) > MOST_COMPARED)
-        link = comparison(server.address, server.experiment, server.trials)
-        say(f"Compare the {some}trials: {link}")
-        say(f"Or pick some from the table: {trial_table(server.address, server.experiment)}")
+        say(f"Compare the {some}trials: {server.comparison}")
+        say(f"Or pick some from the table: {server.table}")
         say("Press Ctrl-C to stop.", "bold")
         if server.process.wait():
             raise PerspectivistError("MLflow's server has stopped. See the run's run.log.")
@@ -71,9 +70,9 @@ def score(
     """Add predictions that were made elsewhere to a run."""
     from dashboards.report import write_report
     from perspectivist.cli.findings import print_run
-    from perspectivist.experiments.errors import scoring as outside
+    from perspectivist.experiments.errors import scoring
 
-    result = outside.score(run, predictions, name)
+    result = scoring.score(run, predictions, name)
     write_report(result)
     print_run(result)
 

@@ -18,7 +18,7 @@ from perspectivist.study.study_file import read_study
 
 if TYPE_CHECKING:
     from perspectivist.data.ratings import Ratings
-    from perspectivist.study.analysis import Experiment
+    from perspectivist.study.analysis import Analysis
     from perspectivist.study.executor import Executor
 
 TRIAL_FAILED = 1
@@ -59,16 +59,17 @@ def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str
     return base.overridden(given | {"study": None, "sources": named})
 
 
-def carry_out(experiment: Experiment, settings: Settings, given: Sequence[Ratings] = ()) -> None:
+def carry_out(analysis: Analysis, settings: Settings, given: Sequence[Ratings] = ()) -> None:
     """Plan, run, report and print. `given` are datasets that were read already."""
-    from dashboards.report import is_current, write_report
-    from perspectivist.api import plan_study
+    from dashboards.report import write_report
+    from perspectivist import api
     from perspectivist.cli.findings import print_run
     from perspectivist.cli.planning import print_plan, print_shapes
     from perspectivist.cli.progress import showing_progress
     from perspectivist.io.paths import told_plainly
     from perspectivist.runs.folder import RunFolder
-    from perspectivist.study.pipeline import done_already, execute
+    from perspectivist.study.pipeline import done_already
+    from perspectivist.study.plan import plan_study
     from ray_jobs.executor import known_cluster, require_lasting
 
     executor = _executor(settings)
@@ -77,7 +78,7 @@ def carry_out(experiment: Experiment, settings: Settings, given: Sequence[Rating
         require_lasting(folder)
     elif not settings.dry_run:
         raise InputError("Say where the results go: --out runs/first.")
-    plan = plan_study(experiment, settings, folder, given, print_receipt)
+    plan = plan_study(analysis, settings, folder, given, print_receipt)
     done = done_already(plan, folder) if folder else {}
     print_plan(plan, done)
     if settings.dry_run or not folder:
@@ -85,13 +86,12 @@ def carry_out(experiment: Experiment, settings: Settings, given: Sequence[Rating
         return
     try:
         with showing_progress(plan, folder) as progress:
-            result = execute(plan, folder, executor, [progress])
+            result = api.carry_out(plan, folder, executor, [progress])
     except KeyboardInterrupt:
         say("Stopped. Finished trials are kept: repeat the command to resume.", console=err)
         raise
-    if not is_current(result, real_names=settings.real_names):
-        with told_plainly(folder.path):
-            write_report(result, real_names=settings.real_names)
+    with told_plainly(folder.path):
+        write_report(result, real_names=settings.real_names)
     print_run(result)
     if (result.trials["status"] == "failed").any():
         raise typer.Exit(TRIAL_FAILED)

@@ -76,6 +76,7 @@ class Ratings:
         wording: The wording of each row's text, if `texts` holds items.
         attributes: What is known of the annotators, as text, indexed by their names.
         with_repeats: These ratings and the earlier ones that they replaced, if there were any.
+        source_digest: A hash of the files that the ratings were read from, whatever the options.
     """
 
     texts: Keys
@@ -86,6 +87,7 @@ class Ratings:
     wording: Keys | None = None
     attributes: pd.DataFrame | None = None
     with_repeats: Ratings | None = None
+    source_digest: str = ""
 
     def __len__(self) -> int:
         return len(self.values)

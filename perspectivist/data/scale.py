@@ -1,15 +1,29 @@
-"""The range of a dataset's ratings."""
+"""The scale of a dataset's ratings: its valid values, its loss and its distance."""
+
+from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import asdict, dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from perspectivist.errors import InputError, quote
+from perspectivist.registry import SCALES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from perspectivist.arrays import BoolArray, FloatArray
 
 
 @dataclass(frozen=True)
 class Scale:
-    """The lowest and the highest possible rating."""
+    """Ordered ratings between a lowest and a highest value.
+
+    Another kind of scale subclasses this one, and is listed in `registry.SCALES` under its `kind`.
+    """
+
+    kind: ClassVar[str] = "ordered"
 
     low: float
     high: float
@@ -24,22 +38,64 @@ class Scale:
         object.__setattr__(self, "low", float(self.low))
         object.__setattr__(self, "high", float(self.high))
 
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        """Read a scale written as `1:5`."""
+    @staticmethod
+    def of_kind(kind: str, low: float, high: float) -> Scale:
+        """Build a scale of a registered kind."""
+        scale: Scale = resolve_name(SCALES[kind])(low, high)
+        return scale
+
+    @staticmethod
+    def parse(text: str) -> Scale:
+        """Read a scale written as `1:5` or, for a kind other than ordered, as `KIND:1:5`."""
+        kind, _, rest = text.partition(":")
+        kind, bounds = (kind, rest) if kind in SCALES else (Scale.kind, text)
         try:
-            low, high = map(float, text.split(":"))
+            low, high = map(float, bounds.split(":"))
         except ValueError:
             raise InputError(
                 f"{quote(text)} is not a scale. Write the lowest and the highest rating with a "
                 "colon between them: --scale 1:5."
             ) from None
-        return cls(low, high)
+        return Scale.of_kind(kind, low, high)
 
     @property
     def width(self) -> float:
         """The highest rating minus the lowest."""
         return self.high - self.low
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The scale's part in a trial's id."""
+        return asdict(self) | ({} if self.kind == Scale.kind else {"kind": self.kind})
+
+    def holds(self, values: FloatArray) -> BoolArray:
+        """Whether each value lies on the scale."""
+        return (self.low <= values) & (values <= self.high)
+
+    def nearest(self, predictions: FloatArray) -> FloatArray:
+        """Move each prediction that is off the scale to the nearest value on it."""
+        return predictions.clip(self.low, self.high)
+
+    def loss(self, ratings: FloatArray, predictions: FloatArray) -> FloatArray:
+        """The error of each prediction, from 0 to 1. Its mean is the NMSE of every table."""
+        return ((predictions - ratings) / self.width) ** 2
+
+    def summed_distances(self, cells: pd.DataFrame) -> FloatArray:
+        """Sum each cell's distances, from 0 to 1, to all the ratings of its text.
+
+        Args:
+            cells: Each distinct `text` and `value`, ascending, with its `count` of ratings.
+        """
+        place = (cells["value"] - self.low) / self.width
+        # Running sums tell the ratings below from those above, without comparing every pair.
+        by_text = cells[["count"]].assign(sum=cells["count"] * place).groupby(cells["text"])
+        net = 2 * by_text.cumsum() - by_text.transform("sum")
+        distances: FloatArray = (place * net["count"] - net["sum"]).to_numpy()
+        return distances
+
+    def show(self, value: float) -> str:
+        """Write a value as people read it."""
+        return f"{value:g}"
+
     def __str__(self) -> str:
-        return f"{self.low:g}:{self.high:g}"
+        return f"{self.show(self.low)}:{self.show(self.high)}"

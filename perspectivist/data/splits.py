@@ -1,10 +1,12 @@
-"""Which ratings are tested, and the validation sets that are cut from the others.
+"""The `Splitter` seam, the splits that it makes, and validation sets cut from training ratings."""
 
-No split looks at the ratings themselves, only at who rated what.
-"""
+from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,35 +15,79 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, counted, quote
-from perspectivist.seeds import generator
-
-PAPER, CROSSFIT, NEW_TEXTS, NEW_ANNOTATORS = "paper", "crossfit", "new-texts", "new-annotators"
-FIXED_FIFTH = "fixed-fifth"
+from perspectivist.registry import OTHER_SPLITTERS, SPLITTERS
 
 FOLDS = 5
 NEVER_TESTED = -1
-RATINGS_PER_TEST_RATING = 20
+FEWEST_RATINGS = 20
 VALIDATION_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Scheme:
-    """A way to split. `known` is how many ratings each new annotator leaves in training."""
+class Splitter(ABC):
+    """Decides which ratings are tested, from who rated what and never from the ratings' values.
 
-    name: str = PAPER
+    A subclass is listed in `registry.SPLITTERS` under its `name`.
+
+    Attributes:
+        method: Its sentence in a report's methods. `{known}` stands for the known ratings.
+        folds: With more than one, every rating is tested once.
+        holds_out_annotators: Whether it tests new annotators, and so takes `known`.
+        may_refuse: Whether `assign` can raise, and so is tried before anything is written.
+        known: How many ratings each new annotator leaves in training.
+    """
+
+    name: ClassVar[str]
+    method: ClassVar[str]
+    folds: ClassVar[int] = 1
+    holds_out_annotators: ClassVar[bool] = False
+    may_refuse: ClassVar[bool] = True
+
     known: int = 0
 
     def __str__(self) -> str:
         return f"{self.name} ({counted(self.known, 'known rating')})" if self.known else self.name
 
-    @property
-    def folds(self) -> int:
-        return FOLDS if self.name == CROSSFIT else 1
+    @staticmethod
+    def named(name: str, known: int = 0) -> Splitter:
+        """Build a registered splitter."""
+        splitter: Splitter = resolve_name((SPLITTERS | OTHER_SPLITTERS)[name])(known)
+        return splitter
+
+    @abstractmethod
+    def assign(self, ratings: Ratings, seed: int) -> IntArray:
+        """Return the fold that tests each rating, or `NEVER_TESTED`."""
+
+    def warnings(self, split: Split) -> tuple[str, ...]:
+        """Say what a reader should know about a split's test set."""
+        return ()
+
+    def split(self, ratings: Ratings, seed: int) -> Split:
+        """Split cleaned ratings.
+
+        Raises:
+            InputError: If there are too few. It says how many are needed.
+        """
+        if len(ratings) < FEWEST_RATINGS:
+            lack = f"{len(ratings)}, repeats aside. A split needs at least {FEWEST_RATINGS}"
+            raise too_few(ratings, "ratings", f"{lack}. Add more ratings.")
+        if ratings.annotators.count == len(ratings) and not self.holds_out_annotators:
+            lack = f"each of its {len(ratings):,} annotators gave one, and nothing can be learnt of"
+            remedy = "Check --annotator, or have each rate several texts."
+            raise too_few(ratings, "ratings", f"{lack} a person from fewer than two. {remedy}")
+        return Split(ratings, self.assign(ratings, seed), self)
+
+    def check(self, ratings: Ratings, seed: int) -> None:
+        """Raise now what splitting these uncleaned ratings would raise later."""
+        distinct = 1 + np.count_nonzero(np.diff(ratings.pairs.codes()))
+        plenty = distinct > max(FEWEST_RATINGS, ratings.annotators.count)
+        if ratings.origin.sample or not plenty or self.may_refuse:
+            self.split(clean(ratings, seed), seed)
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """What one fit learns from, and the rows of its split that it is then asked about."""
+    """The ratings that one fit learns from, and the rows of the split that it then predicts."""
 
     train: Ratings
     tested: IntArray
@@ -53,11 +99,16 @@ class Split:
 
     ratings: Ratings
     fold: IntArray
-    scheme: Scheme
+    splitter: Splitter
 
     @property
     def is_test(self) -> BoolArray:
         return np.not_equal(self.fold, NEVER_TESTED)
+
+    @property
+    def is_cross_fitted(self) -> bool:
+        """Whether every rating is tested in one fold, and trained on in the others."""
+        return self.splitter.folds > 1
 
     def train(self) -> Ratings:
         """The ratings that no fold tests."""
@@ -68,61 +119,26 @@ class Split:
         return self.ratings.take(self.is_test)
 
     def folds(self) -> Iterator[Fold]:
-        for number in range(self.scheme.folds):
+        for number in range(self.splitter.folds):
             tested = self.fold == number
             yield Fold(self.ratings.take(~tested), np.flatnonzero(tested))
 
-    def warnings(self) -> tuple[str, ...]:
-        """What a reader should know about the test set."""
-        if self.scheme.name == CROSSFIT and self.ratings.texts.count == len(self.ratings):
-            return (f"No text has two ratings, {_ONLY_UNSEEN_TEXTS}",)
-        if self.scheme.name != PAPER:
-            return ()
-        if not self.ratings.texts.sums(~self.is_test).all():
-            return (
-                f"The annotators share too few texts for the paper's split, {_ONLY_UNSEEN_TEXTS}",
-            )
-        wanted, found = len(self.ratings) // RATINGS_PER_TEST_RATING, int(self.is_test.sum())
-        if found >= wanted:
-            return ()
-        return (
-            f"The test set has {found:,} ratings instead of {wanted:,}: all others are needed so "
-            "that every text and annotator occurs in training.",
-        )
+
+def cross_fits(name: str) -> bool:
+    """Whether a stored split's name is that of a splitter with several folds."""
+    return name in SPLITTERS | OTHER_SPLITTERS and Splitter.named(name).folds > 1
 
 
-_ONLY_UNSEEN_TEXTS = (
-    "so the test ratings are of texts that no model has seen. Only what an annotator does in "
-    "general, and what the wording shows, can be learnt."
-)
-
-
-def split(ratings: Ratings, scheme: Scheme, seed: int) -> Split:
-    """Split cleaned ratings.
-
-    Raises:
-        InputError: If there are too few for this scheme. It says how many are needed.
-    """
-    if len(ratings) < RATINGS_PER_TEST_RATING:
-        lack = f"{len(ratings)}, repeats aside. A split needs at least {RATINGS_PER_TEST_RATING}"
-        raise _too_few(ratings, "ratings", f"{lack}. Add more ratings.")
-    if ratings.annotators.count == len(ratings) and scheme.name != NEW_ANNOTATORS:
-        lack = f"each of its {len(ratings):,} annotators gave one, and nothing can be learnt of"
-        remedy = "Check --annotator, or have each rate several texts."
-        raise _too_few(ratings, "ratings", f"{lack} a person from fewer than two. {remedy}")
-    if scheme.name == CROSSFIT:
-        return Split(ratings, deal(ratings.texts, FOLDS, generator(seed, "split")), scheme)
+def one_fold(ratings: Ratings, tested: IntArray | BoolArray) -> IntArray:
+    """Assign these rows to the only fold, and the others to training."""
     fold = np.full(len(ratings), NEVER_TESTED)
-    fold[_tested(ratings, scheme, seed)] = 0
-    return Split(ratings, fold, scheme)
+    fold[tested] = 0
+    return fold
 
 
-def require_splittable(ratings: Ratings, scheme: Scheme, seed: int) -> None:
-    """Raise now what splitting these uncleaned ratings would raise later."""
-    distinct = 1 + np.count_nonzero(np.diff(ratings.pairs.codes()))
-    plenty = distinct > max(RATINGS_PER_TEST_RATING, ratings.annotators.count)
-    if ratings.origin.sample or not plenty or scheme.name in (NEW_TEXTS, NEW_ANNOTATORS):
-        split(clean(ratings, seed), scheme, seed)
+def too_few(ratings: Ratings, what: str, lack: str) -> InputError:
+    """The error for a dataset that is too small for a splitter."""
+    return InputError(f"{quote(ratings.origin.name)} has too few {what} to split: {lack}")
 
 
 def deal(keys: Keys, folds: int, rng: np.random.Generator) -> IntArray:
@@ -156,40 +172,3 @@ def validation_split(train: Ratings, rng: np.random.Generator) -> tuple[Ratings,
     fitted = np.ones(len(train), dtype=bool)
     fitted[held_out] = False
     return train.take(fitted), train.take(held_out)
-
-
-def _tested(ratings: Ratings, scheme: Scheme, seed: int) -> IntArray | BoolArray:
-    if scheme.name == NEW_TEXTS:
-        return _of_new_texts(ratings, generator(seed, "split"))
-    if scheme.name == NEW_ANNOTATORS:
-        return _of_new_annotators(ratings, scheme.known, generator(seed, "split"))
-    count = len(ratings) // (RATINGS_PER_TEST_RATING if scheme.name == PAPER else FOLDS)
-    rows = hold_out([ratings.texts, ratings.annotators], count, generator(seed, "split"))
-    # With one rating for each text, only the annotators can be kept in training.
-    return rows if len(rows) else hold_out([ratings.annotators], count, generator(seed, "split"))
-
-
-def _of_new_texts(ratings: Ratings, rng: np.random.Generator) -> BoolArray:
-    """A fifth of the texts. Items with one wording go together, or it would not be new."""
-    texts = ratings.wording or ratings.texts
-    if texts.count < FOLDS:
-        lack = f"{texts.count}. Testing on a fifth of them needs at least {FOLDS}"
-        raise _too_few(ratings, "texts", f"{lack}. Add more texts, or use --split crossfit.")
-    return (rng.permutation(texts.count) < texts.count // FOLDS)[texts.codes]
-
-
-def _of_new_annotators(ratings: Ratings, known: int, rng: np.random.Generator) -> BoolArray:
-    """A fifth of the annotators, from among those who have a rating left to test."""
-    people = ratings.annotators
-    if people.count < 2:
-        raise _too_few(ratings, "annotators", "1. Testing on new ones needs at least 2.")
-    order = rng.permutation(people.count)
-    new = order[people.sizes()[order] > known][: max(1, people.count // FOLDS)]
-    if not len(new):
-        lack = f"--known {known} needs an annotator with {known + 1}, and the most is"
-        raise _too_few(ratings, "ratings", f"{lack} {people.sizes().max()}. Lower --known.")
-    return np.isin(people.codes, new) & (people.ranks(rng.random(len(ratings))) >= known)
-
-
-def _too_few(ratings: Ratings, what: str, lack: str) -> InputError:
-    return InputError(f"{quote(ratings.origin.name)} has too few {what} to split: {lack}")

@@ -6,7 +6,7 @@ import pandas as pd
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
-from perspectivist.data.splits import CROSSFIT, Split
+from perspectivist.data.splits import Split
 
 # Equal shares that were summed in different orders differ by about 1e-16.
 _CONSTANT = 1e-12
@@ -36,8 +36,8 @@ def distance_scores(split: Split) -> pd.DataFrame:
 
 
 def training_ratings(split: Split) -> Ratings:
-    """Under cross-fitting, every rating trains in some fold."""
-    return split.ratings if split.scheme.name == CROSSFIT else split.train()
+    """The ratings that models train on. Under cross-fitting, that is all of them."""
+    return split.ratings if split.is_cross_fitted else split.train()
 
 
 def disagreements(ratings: Ratings) -> FloatArray:
@@ -54,12 +54,8 @@ def alike(ratings: Ratings) -> IntArray:
 def distances(ratings: Ratings) -> FloatArray:
     """For each rating, its mean distance from its text's others, as a share of the scale."""
     text, value, sizes, cell = _cells(ratings)
-    value = (value - ratings.scale.low) / ratings.scale.width
-    # The cells ascend within a text, so running sums tell those below from those above.
-    by_text = pd.DataFrame({"count": sizes, "sum": sizes * value}).groupby(text)
-    count, total = (2 * by_text.cumsum() - by_text.transform("sum")).to_numpy().T
-    mean: FloatArray = (value * count - total)[cell] / _others(ratings)
-    return mean
+    cells = pd.DataFrame({"text": text, "value": value, "count": sizes})
+    return ratings.scale.summed_distances(cells)[cell] / _others(ratings)
 
 
 def per_annotator(annotators: Keys, values: FloatArray) -> FloatArray:

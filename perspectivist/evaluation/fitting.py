@@ -47,9 +47,8 @@ def fit_and_ask(choice: Choice, train: Ratings, pairs: Pairs, context: Context) 
                 found[name] = _finite(bound, pairs, "predict_interval")
         has_distributions = hasattr(model, "distribution")
         shares = checked(model.distribution(pairs), len(pairs)) if has_distributions else None
-    return Predictions(
-        pd.DataFrame(found).clip(scale.low, scale.high).assign(unseen=unseen), shares
-    )
+    on_scale = {name: scale.nearest(values) for name, values in found.items()}
+    return Predictions(pd.DataFrame(on_scale).assign(unseen=unseen), shares)
 
 
 def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:

@@ -16,12 +16,12 @@ def annotator_errors(
 ) -> pd.DataFrame:
     """A row for each annotator with a test rating: their error beside their behaviour."""
     n_test = test.annotators.sizes()
-    squared = ((predictions - test.values) / test.scale.width) ** 2
+    losses = test.scale.loss(test.values, predictions)
     tested = behaviour.reindex(test.annotators.names)
     return pd.DataFrame(
         {
             "annotator": test.annotators.names,
-            "nmse": test.annotators.sums(squared) / n_test,
+            "nmse": test.annotators.sums(losses) / n_test,
             "n_test": n_test,
             "disagreement": tested["disagreement"].to_numpy(),
             "sparsity": tested["sparsity"].to_numpy(),

@@ -10,7 +10,7 @@ import pandas as pd
 
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Context
-from perspectivist.data.splits import CROSSFIT, Fold, Split
+from perspectivist.data.splits import Fold, Split
 from perspectivist.evaluation.behaviour import behaviour
 from perspectivist.evaluation.fitting import OPTIONAL, fit_and_ask
 from perspectivist.evaluation.metrics import (
@@ -93,7 +93,7 @@ def evaluate(
 ) -> Evaluation:
     """Fit on each fold's training ratings and predict its test pairs."""
     folds = condition.folds(split, seed) if condition else split.folds()
-    fits = condition.fits if condition else split.scheme.folds
+    fits = condition.fits if condition else split.splitter.folds
     contexts, columns, shares, conduct = [], [], [], behaviour(split)
     for number, fold in enumerate(folds):
         contexts.append((place or Workplace()).context(seed, choice.slug, number, fits))
@@ -115,7 +115,7 @@ def evaluate(
     if "lower" in answered:
         metrics |= interval_metrics(split.ratings, rows, answered["lower"], answered["upper"])
     text_ids = test.pairs.text_ids()
-    optional = OPTIONAL if split.scheme.name == CROSSFIT else ()
+    optional = OPTIONAL if split.is_cross_fitted else ()
     predictions = answered.reset_index(drop=True).assign(
         text_id=text_ids.to_pandas(),
         annotator=test.annotators.to_pandas(),

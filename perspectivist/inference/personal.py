@@ -125,7 +125,7 @@ def _variance_ratio(
 def _own_means(split: Split) -> FloatArray:
     """For each rating, its annotator's mean in the other folds; everyone's if they have none."""
     values, people = split.ratings.values, split.ratings.annotators
-    cell = people.codes * split.scheme.folds + split.fold
+    cell = people.codes * split.splitter.folds + split.fold
     total = people.sums(values)[people.codes] - np.bincount(cell, values)[cell]
     count = people.sizes()[people.codes] - np.bincount(cell)[cell]
     means: FloatArray = np.where(count > 0, total / np.maximum(count, 1), values.mean())

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from perspectivist.data.splits import CROSSFIT
+from perspectivist.data.splits import cross_fits
 from perspectivist.inference.comparison import compare, fifths_by_disagreement, paired_comparisons
 from perspectivist.inference.design import KEY
 from perspectivist.inference.halves import Half
@@ -32,7 +32,7 @@ def analyse(
     """
     table = table.sort_values(list(KEY), ignore_index=True)
     warnings = list(_origin_warnings(table))
-    if "split" in table and (table["split"] == CROSSFIT).any():
+    if "split" in table and any(map(cross_fits, table["split"].unique())):
         tests = within_text_tests(halves, seed)
         fifths = [half.fifths.assign(dataset=half.dataset) for half in halves]
         warnings += [] if halves else [_NEEDS_THE_RUN]

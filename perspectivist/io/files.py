@@ -1,6 +1,7 @@
-"""Writing files so that a reader sees the old content or the new, never a part."""
+"""Atomic writes to a disk or a bucket, and Parquet tables in and out."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,38 +12,39 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from perspectivist.io.paths import Location, is_remote
+from perspectivist.io.paths import Location, is_remote, locate
 
 UNFINISHED = ".*.unfinished"
 
-_LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", ".gitkeep"}
-
-
-def contents(folder: Location) -> list[str]:
-    """The sorted names in a folder, but for those that file managers leave."""
-    return sorted({each.name for each in folder.iterdir()} - _LEFT_BY_FILE_MANAGERS)
-
 
 @contextmanager
-def replacing(path: Location) -> Iterator[Path]:
-    """Yield a place to write, which replaces `path` once the block has ended without an error."""
-    if is_remote(path):
+def replacing(place: Location) -> Iterator[Path]:
+    """Yield a local path for a file or a folder, which replaces `place` if the block succeeds."""
+    if is_remote(path := locate(place)):
         with TemporaryDirectory() as scratch:
             yield (draft := Path(scratch, "draft"))
             # An object appears whole, or not at all.
-            path.fs.put_file(str(draft), path.path)
+            for file in sorted(draft.iterdir()) if draft.is_dir() else [draft]:
+                path.fs.put_file(str(file), path.path + str(file).removeprefix(str(draft)))
         return
     path = Path(str(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     # Readers of a Parquet dataset pass over names that start with a dot.
-    draft = path.with_name(UNFINISHED.replace("*", uuid4().hex))
+    draft, earlier = (path.with_name(UNFINISHED.replace("*", uuid4().hex)) for _ in range(2))
     try:
         yield draft
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())
+        if draft.is_file():
+            with draft.open("rb") as written:
+                os.fsync(written.fileno())
+        elif path.exists():
+            path.rename(earlier)
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        if earlier.exists() and not path.exists():
+            earlier.rename(path)
+        for leftover in (draft, earlier):
+            shutil.rmtree(leftover, ignore_errors=True)
+            leftover.unlink(missing_ok=True)
 
 
 def write_text(path: Location, text: str) -> None:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,10 @@ from perspectivist.algorithms.protocol import Context
 from perspectivist.data.cleaning import clean
 from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.ratings import Pairs, Ratings
-from perspectivist.data.splits import RATINGS_PER_TEST_RATING
+from perspectivist.data.splits import FEWEST_RATINGS
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.evaluation.fitting import one_order_of_sums
+from perspectivist.io.paths import locate
 from perspectivist.prediction import storage
 from perspectivist.prediction.queries import crossed, groups, text_keys
 from perspectivist.readers.options import ReadOptions
@@ -51,8 +51,8 @@ class Model:
         Args:
             pairs: A DataFrame or a file with `text` and `annotator`, or a list of such pairs.
             text: The column, or columns, of the wording, if its name is unusual.
-            annotator: Likewise.
-            item: Likewise, for a model whose texts have ids.
+            annotator: The column of annotator ids, if its name is unusual.
+            item: The column of text ids, for a model that has them, if its name is unusual.
 
         Returns:
             The same rows in the same order, with `prediction`, the 90% interval from `lower` to
@@ -100,7 +100,7 @@ class Model:
             by: An attribute of the annotators. Each of its levels is a group.
             annotators: Only these, in place of all whom the model knows.
             text: The column, or columns, of the wording, if its name is unusual.
-            item: Likewise, for a model whose texts have ids.
+            item: The column of text ids, for a model that has them, if its name is unusual.
 
         Returns:
             A row for each text, `group` and `rating`, with its `probability`, the number of
@@ -122,7 +122,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model into a folder that is new or empty, or that holds an earlier model."""
-        storage.save(self._fitted, Path(path).expanduser().resolve())
+        storage.save(self._fitted, locate(path))
 
     def _predicted(self, pairs: Pairs) -> dict[str, Any]:
         chorus, rungs = self._chorus, self._chorus.parameters.ladder.values
@@ -170,10 +170,10 @@ def fit(ratings: Ratings, *, seed: int = 0) -> Model:
     if seed < 0:
         raise InputError(f"The seed is {seed}. Give one of 0 or more.")
     train, chorus = clean(ratings, seed), Chorus(ChorusConfig())
-    if len(train) < RATINGS_PER_TEST_RATING:
+    if len(train) < FEWEST_RATINGS:
         raise InputError(
             f"{quote(train.origin.name)} has too few ratings to fit a model on: {len(train)}, "
-            f"repeats aside. It needs at least {RATINGS_PER_TEST_RATING}. Add more ratings."
+            f"repeats aside. It needs at least {FEWEST_RATINGS}. Add more ratings."
         )
     with one_order_of_sums():
         chorus.fit(train, Context(generator(seed, "algorithm", chorus.slug)))
@@ -191,4 +191,4 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     Raises:
         InputError: If it is no model, is damaged, or was written by a later release.
     """
-    return Model(storage.load(Path(path).expanduser()))
+    return Model(storage.load(locate(path)))

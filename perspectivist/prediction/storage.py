@@ -1,14 +1,11 @@
 """A saved model: a folder of JSON, Parquet and plain arrays. Opening one runs no code."""
 
 import json
-import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from hashlib import sha256
 from io import BytesIO
-from pathlib import Path
 from typing import Any, get_type_hints
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -16,20 +13,21 @@ import pandas as pd
 from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
 from perspectivist.algorithms.chorus.parameters import Parameters
 from perspectivist.data.origin import Origin
-from perspectivist.errors import InputError, listing, quote
-from perspectivist.io.files import contents, write_frame
+from perspectivist.errors import InputError, quote
+from perspectivist.io.files import replacing, write_frame
+from perspectivist.io.guard import FolderFormat, require_free
+from perspectivist.io.paths import Location, require_reachable
 from perspectivist.records import Record
 
-FORMAT = "perspectivist-model"
-FORMAT_VERSION = 1
+FORMAT = FolderFormat("perspectivist-model", 1, "model.json")
 
-_ABOUT, _ARRAYS = "model.json", "parameters.npz"
+_ARRAYS = "parameters.npz"
 _TEXTS, _ANNOTATORS, _ATTRIBUTES = "texts.parquet", "annotators.parquet", "attributes.parquet"
 _DATA = (_ARRAYS, _TEXTS, _ANNOTATORS, _ATTRIBUTES)
 
 
 class About(Record):
-    """What a model was fitted on."""
+    """The dataset and the seed that a model was fitted on."""
 
     origin: Origin
     scale: tuple[float, float]
@@ -39,7 +37,7 @@ class About(Record):
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """All that a model consists of. It holds no rating.
+    """Everything that is saved of a model. It holds no rating.
 
     Attributes:
         texts: A row for each training text: its `text`, after its `item` if there are items.
@@ -52,53 +50,37 @@ class Fitted:
     attributes: pd.DataFrame
 
 
-def require_free(path: Path) -> None:
-    """Refuse a place that holds anything but a saved model."""
-    if not path.exists():
-        return
-    if not path.is_dir():
-        raise InputError(f"{path} is a file, and a model is a folder. Give a new or empty one.")
-    names = contents(path)
-    if names and (set(names) - {_ABOUT, *_DATA} or not _header(path)):
-        raise InputError(
-            f"{path} holds {listing(names)}, and not just a model. Nothing was changed. "
-            "Give a new or empty folder."
-        )
+def require_replaceable(path: Location) -> None:
+    """Refuse a place that holds anything but a saved model, since saving replaces it whole."""
+    require_free(
+        path, "model", lambda names: names <= {FORMAT.file, *_DATA} and FORMAT.header(path)
+    )
 
 
-def save(fitted: Fitted, path: Path) -> None:
+def save(fitted: Fitted, path: Location) -> None:
     """Write the folder whole, and only then put it in the place of an earlier model."""
-    require_free(path)
-    draft, earlier = (path.with_name(f".{path.name}.{uuid4().hex}") for _ in range(2))
-    draft.mkdir(parents=True)
-    try:
+    require_replaceable(path)
+    with replacing(path) as draft:
+        draft.mkdir()
         np.savez(draft / _ARRAYS, allow_pickle=False, **dict(_arrays(fitted.chorus.parameters)))
         write_frame(draft / _TEXTS, fitted.texts)
         write_frame(draft / _ANNOTATORS, pd.DataFrame({"annotator": fitted.chorus.annotators}))
         write_frame(draft / _ATTRIBUTES, fitted.attributes)
-        header = {"format": FORMAT, "format_version": FORMAT_VERSION, "algorithm": Chorus.slug}
-        sums = {name: sha256((draft / name).read_bytes()).hexdigest() for name in _DATA}
-        about = fitted.about.model_dump(mode="json")
-        (draft / _ABOUT).write_text(json.dumps(header | {"about": about, "sha256": sums}, indent=1))
-        if path.exists():
-            path.rename(earlier)
-        draft.rename(path)
-    finally:
-        if earlier.exists() and not path.exists():
-            earlier.rename(path)
-        for leftover in (draft, earlier):
-            shutil.rmtree(leftover, ignore_errors=True)
+        header = {
+            "format": FORMAT.name,
+            "format_version": FORMAT.version,
+            "algorithm": Chorus.slug,
+            "about": fitted.about.model_dump(mode="json"),
+            "sha256": {name: sha256((draft / name).read_bytes()).hexdigest() for name in _DATA},
+        }
+        (draft / FORMAT.file).write_text(json.dumps(header, indent=1))
 
 
-def load(path: Path) -> Fitted:
+def load(path: Location) -> Fitted:
     """Open a saved model, if it is whole."""
-    if not (header := _header(path)):
+    require_reachable(path)
+    if not (header := FORMAT.header(path)):
         raise InputError(f"{path} is not a saved model. Give the folder that `fit` wrote.")
-    if header.get("format_version") != FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {quote(header.get('format_version'))}, and this release "
-            f"reads up to {FORMAT_VERSION}. Upgrade perspectivist."
-        )
     try:
         files = {name: BytesIO((path / name).read_bytes()) for name in _DATA}
         for name, content in files.items():
@@ -114,14 +96,6 @@ def load(path: Path) -> Fitted:
         raise InputError(
             f"The model {path} is damaged: {quote(error)}. Copy it again, or fit it again."
         ) from None
-
-
-def _header(path: Path) -> dict[str, Any] | None:
-    try:
-        header = json.loads((path / _ABOUT).read_bytes())
-    except (OSError, ValueError):
-        return None
-    return header if isinstance(header, dict) and header.get("format") == FORMAT else None
 
 
 def _arrays(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
-from perspectivist.data.splits import RATINGS_PER_TEST_RATING
+from perspectivist.data.splits import FEWEST_RATINGS
 from perspectivist.readers.reading import Reading
 from perspectivist.records import Record
 
@@ -108,7 +108,7 @@ def _counts(name: str, ratings: Ratings, dropped: dict[str, int]) -> Counts:
 
 
 def _analyses(ratings: Ratings, overlap: Overlap) -> dict[str, Analysis]:
-    too_few = len(ratings) < RATINGS_PER_TEST_RATING and f"needs {RATINGS_PER_TEST_RATING} ratings"
+    too_few = len(ratings) < FEWEST_RATINGS and f"needs {FEWEST_RATINGS} ratings"
     if overlap.annotators_with_one_rating == ratings.annotators.count:
         too_few = too_few or "needs annotators with several ratings"
     sharing = overlap.annotators_who_share_a_text

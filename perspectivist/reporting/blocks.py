@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from perspectivist.reporting.charts import Chart
 
 NOTHING = "–"
+ANNOTATOR = "Annotator"
 COUNT, ERROR, SHARE, P_VALUE = ",.0f", ".4f", ".0%", ".3g"
 
 
@@ -55,7 +55,7 @@ class Table:
         rows: Iterable[Sequence[Any]],
         folded: str = "",
     ) -> Table:
-        """From the format of each heading, which is empty for words, and from rows of values."""
+        """Build a table from rows of values, and each heading's format: empty for words."""
         frame = pd.DataFrame(list(rows), columns=[*columns])
         return cls(
             name, caption, frame, {name: each for name, each in columns.items() if each}, folded
@@ -70,7 +70,7 @@ class Table:
         columns: Mapping[str, tuple[str, str]],
         folded: str = "",
     ) -> Table:
-        """From those of a tidy table's columns that it has, each with its heading and format."""
+        """Build a table from the listed columns that a frame has, by their heading and format."""
         present = {column: about for column, about in columns.items() if column in frame}
         shown = frame[[*present]].set_axis([heading for heading, _ in present.values()], axis=1)
         formats = {heading: each for heading, each in present.values() if each}
@@ -87,7 +87,9 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Roster:
-    """A table of annotators that can be sorted and searched, however long it is.
+    """A table that can be sorted and searched, however long it is.
+
+    The ids in its column `ANNOTATOR` become pseudonyms, unless real names are asked for.
 
     Attributes:
         examples: Texts to show under some of its rows: `row`, `text`, `rating` and `others`.
@@ -99,11 +101,11 @@ class Roster:
 
 @dataclass(frozen=True)
 class Plot:
-    """A figure, which is drawn only if it is shown."""
+    """A figure. Only a page shows it."""
 
     name: str
     caption: str
-    draw: Callable[[], Figure]
+    chart: Chart
 
 
 Block = Text | Points | Table | Roster | Plot
@@ -119,7 +121,7 @@ class Section:
 
 
 def answered(answers: Mapping[str, str]) -> Iterator[Block]:
-    """Each question that has an answer, with it."""
+    """Yield a heading and a paragraph for each question that has an answer."""
     for question, words in answers.items():
         if words:
             yield from (Text(question, "heading"), Text(words, "lead"))

@@ -1,73 +1,15 @@
-"""What was read, dropped and skipped, and what failed."""
+"""Where a report's results come from: the data, what was left out, and the works cited."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import pandas as pd
+
 from perspectivist.catalog.registry import DATASETS
 from perspectivist.data.origin import Origin
-from perspectivist.errors import by_reason
+from perspectivist.data.splits import Splitter
+from perspectivist.errors import by_reason, counted
 from perspectivist.reporting.blocks import COUNT, Block, Points, Table, Text
-from perspectivist.runs.manifest import Manifest
-
-
-def provenance(manifest: Manifest) -> Iterator[Block]:
-    """The datasets of a run, and the trials that are not in its results."""
-    seed, datasets = manifest.config["seed"], manifest.first_datasets()
-    counts = dict.fromkeys(["Texts", "Annotators", "Ratings", "Tested"], COUNT)
-    yield Table.of(
-        "datasets",
-        f"After cleaning, under seed {seed}.",
-        {"Dataset": ""} | counts | {"Scale": ""},
-        [
-            (
-                d.label,
-                d.texts,
-                d.annotators,
-                d.ratings,
-                d.test_ratings,
-                "{:g} to {:g}".format(*d.scale),
-            )
-            for d in datasets
-        ],
-    )
-    yield from losses(datasets)
-    skipped = [f"{name}: {reason}" for name, reason in manifest.skipped_datasets().items()]
-    yield Points(skipped, f"Skipped datasets: {len(skipped)}")
-    yield Points([*skipped_algorithms(manifest)])
-    yield Points([*failures(manifest)])
-
-
-def simulation_notice(origins: Iterable[Origin]) -> Iterator[Block]:
-    """What a reader must know before anything else, if it applies."""
-    if any(each.simulated for each in origins):
-        words = "A program made these ratings up: they say nothing about real people."
-        yield Text(f"Simulated data. {words}", "notice")
-
-
-def failures(manifest: Manifest) -> Iterator[str]:
-    """A sentence for each trial that failed."""
-    labels = manifest.labels()
-    for trial in manifest.with_status("failed"):
-        yield f"Failed: {trial.label} on {labels[trial.dataset]}, {trial.case}: {trial.reason}"
-
-
-def skipped_algorithms(manifest: Manifest) -> Iterator[str]:
-    """A sentence for each reason."""
-    for reason, algorithms in manifest.skipped_algorithms().items():
-        yield f"Skipped {', '.join(algorithms)}: {reason}"
-
-
-def losses(origins: Sequence[Origin]) -> Iterator[Block]:
-    """What each dataset lacks, and the choices made in reading it."""
-    said = {each.label: f"{each.partial or ''} {each.losses}".strip() for each in origins}
-    lacking = [f"{label}: {words}" for label, words in said.items() if words]
-    noted = by_reason((each.name, note) for each in origins for note in each.notes)
-    yield Points(
-        lacking or ["No row was dropped."], "What is missing or was dropped" * (len(lacking) > 3)
-    )
-    yield Points(
-        [f"{', '.join(names)}: {note}" for note, names in noted.items()], "Notes on reading"
-    )
-
+from perspectivist.runs.manifest import DatasetRecord, Manifest
 
 PAPER = (
     "Sivakumar, Samaddar, Mundada, Kaur, Gini et al. (2026), Who Do Perspectivist Models Predict "
@@ -83,6 +25,46 @@ PREFERENCES = (
 )
 
 
+def provenance(manifest: Manifest) -> Iterator[Block]:
+    """The datasets of a run, and the trials that are not in its results."""
+    seed, datasets = manifest.config["seed"], manifest.first_datasets()
+    rows = pd.DataFrame(each.model_dump() for each in datasets).assign(
+        label=[each.label for each in datasets], scale=[*map(_range, datasets)]
+    )
+    counts = {name: (name.capitalize(), COUNT) for name in ("texts", "annotators", "ratings")}
+    tested = {"test_ratings": ("Tested", COUNT)} if rows["test_ratings"].any() else {}
+    columns = {"label": ("Dataset", "")} | counts | tested | {"scale": ("Scale", "")}
+    yield Table.picked("datasets", f"After cleaning, under seed {seed}.", rows, columns)
+    yield from _losses(datasets)
+    skipped = [f"{name}: {reason}" for name, reason in manifest.skipped_datasets().items()]
+    yield Points(skipped, f"Skipped datasets: {len(skipped)}")
+    yield Points([*skipped_algorithms(manifest)])
+    yield Points([*failures(manifest)])
+
+
+def notices(manifest: Manifest) -> Iterator[Block]:
+    """Warn, before anything else, of simulated data and of failed trials."""
+    if any(each.simulated for each in manifest.datasets):
+        words = "A program made these ratings up: they say nothing about real people."
+        yield Text(f"Simulated data. {words}", "notice")
+    if failed := len(manifest.with_status("failed")):
+        words = f"Failed trials: {failed}. The figures leave them out; their reasons are below."
+        yield Text(words, "notice")
+
+
+def failures(manifest: Manifest) -> Iterator[str]:
+    """A sentence for each trial that failed."""
+    labels = manifest.labels()
+    for trial in manifest.with_status("failed"):
+        yield f"Failed: {trial.label} on {labels[trial.dataset]}, {trial.case}: {trial.reason}"
+
+
+def skipped_algorithms(manifest: Manifest) -> Iterator[str]:
+    """A sentence for each reason that algorithms were skipped."""
+    for reason, algorithms in manifest.skipped_algorithms().items():
+        yield f"Skipped {', '.join(algorithms)}: {reason}"
+
+
 def cited(paragraph: str, works: Iterable[str], origins: Iterable[Origin]) -> Iterator[Block]:
     """A methods paragraph, with its references and the makers of any public dataset."""
     credits = [
@@ -91,3 +73,33 @@ def cited(paragraph: str, works: Iterable[str], origins: Iterable[Origin]) -> It
     datasets = sorted({f"{each.citation}. Labelled by {each.labellers}" for each in credits})
     yield Text(paragraph, "quote")
     yield Points([f"{each}." for each in (*works, *datasets)])
+
+
+def setup(manifest: Manifest) -> str:
+    """The methods' opening sentences, on the data, the algorithms and the split."""
+    config, first = manifest.config, manifest.first_datasets()
+    named = f"{len(first)} datasets" if len(first) > 3 else ", ".join(each.label for each in first)
+    splitter = Splitter.named(config["split"], config.get("known") or 0)
+    split = splitter.method.format(known=counted(splitter.known, "rating"))
+    return (
+        f"Using perspectivist {manifest.versions.get('perspectivist', '')}, we fitted "
+        f"{', '.join(manifest.algorithms().values())} to {sum(each.ratings for each in first):,} "
+        f"individual ratings ({named}), under {counted(config['seeds'], 'seed')}. {split}"
+    )
+
+
+def _losses(origins: Sequence[Origin]) -> Iterator[Block]:
+    """What each dataset lacks, and the choices made in reading it."""
+    said = {each.label: f"{each.partial or ''} {each.losses}".strip() for each in origins}
+    lacking = [f"{label}: {words}" for label, words in said.items() if words]
+    noted = by_reason((each.name, note) for each in origins for note in each.notes)
+    yield Points(
+        lacking or ["No row was dropped."], "What is missing or was dropped" * (len(lacking) > 3)
+    )
+    yield Points(
+        [f"{', '.join(names)}: {note}" for note, names in noted.items()], "Notes on reading"
+    )
+
+
+def _range(dataset: DatasetRecord) -> str:
+    return " to ".join(map(dataset.rating_scale().show, dataset.scale))

@@ -1,4 +1,4 @@
-"""The local folders that an algorithm works in, wherever the run folder is."""
+"""A running trial's checkpoints and progress, kept in the run folder."""
 
 import shutil
 import time

@@ -1,32 +1,34 @@
-"""The run folder: where each thing lies, and who may write there."""
+"""The run folder: the place of each file, and who may write there."""
 
-import json
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
+import pandas as pd
 from pydantic import ValidationError
 
-from perspectivist.errors import InputError, listing, quote
-from perspectivist.io.files import UNFINISHED, contents, write_text
-from perspectivist.io.paths import Location, cache_root, locate, move, require_reachable
+from perspectivist.errors import InputError
+from perspectivist.io.files import UNFINISHED, write_frame, write_text
+from perspectivist.io.guard import FolderFormat, require_free
+from perspectivist.io.paths import Location, cache_root, locate, move
+from perspectivist.records import Record
 from perspectivist.runs.lease import LOCK, locked
-from perspectivist.runs.manifest import FORMAT, FORMAT_VERSION, MAIN_JOB, Manifest
+from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest
 
 RATINGS, PREDICTIONS, TRIALS = "ratings", "predictions", "trials"
-ERRORS, VERDICTS = "annotator_errors.parquet", "annotator_verdicts.parquet"
-SUMMARY, CURVES, REPORT = "summary.json", "withholding.parquet", "report.html"
-REPEATS, ATTRIBUTES, NOTES = "repeats.parquet", "attributes.parquet", "notes.parquet"
-GROUP_ERRORS = "group_errors.parquet"
+ERRORS, VERDICTS, GROUP_ERRORS = "annotator_errors", "annotator_verdicts", "group_errors"
+SUMMARY, REPORT = "summary.json", "report.html"
 
 _SUPERSEDED = "superseded"
+# Before format 3, `annotators` wrote its tables without a manifest.
+_BARE_TABLES = FolderFormat("perspectivist-annotators", 1, "about.json")
 
 
 @dataclass(frozen=True)
 class RunFolder:
-    """The record of what is done. Its path is absolute, since workers change directory."""
+    """A run's files. The path is absolute, since workers change directory."""
 
     path: Location
 
@@ -35,14 +37,14 @@ class RunFolder:
 
     @property
     def on_disk(self) -> Path:
-        """Where the log, the cache and MLflow's database are: for a bucket, on each node."""
+        """The local folder for the log, the cache and MLflow. For a bucket, it is in the cache."""
         if isinstance(self.path, Path):
             return self.path
         return cache_root() / "runs" / blake2b(str(self.path).encode(), digest_size=8).hexdigest()
 
     @property
     def manifest(self) -> Location:
-        return self.path / "manifest.json"
+        return self.path / FORMAT.file
 
     @property
     def log(self) -> Path:
@@ -50,7 +52,7 @@ class RunFolder:
 
     @property
     def cache(self) -> Path:
-        """What trials share, and can make again."""
+        """The folder for what trials share and can compute again, such as embeddings."""
         return self.on_disk / "cache"
 
     def file(self, name: str) -> Location:
@@ -66,52 +68,35 @@ class RunFolder:
 
     def read_manifest(self) -> Manifest | None:
         """The manifest, or None if there is none of ours."""
-        try:
-            content = json.loads(self.manifest.read_bytes())
-            if not isinstance(content, dict) or content.get("format") != FORMAT:
-                return None
-            if content.get("format_version") not in range(1, FORMAT_VERSION + 1):
-                raise InputError(
-                    f"{quote(self.path)} has format version {quote(content.get('format_version'))}"
-                    f", and this release reads up to {FORMAT_VERSION}. Upgrade perspectivist."
-                )
-            return Manifest.model_validate(content)
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            return None
-        except (json.JSONDecodeError, UnicodeDecodeError, ValidationError):
-            if not (self.path / LOCK).exists():
-                return None
+        with suppress(ValidationError):
+            if header := FORMAT.header(self.path):
+                return Manifest.model_validate(header)
+        if self.manifest.is_file() and (self.path / LOCK).exists():
             raise InputError(
                 f"{self.manifest} is damaged. Delete it and repeat the command that made the run: "
                 "finished trials are kept."
-            ) from None
+            )
+        return None
 
     def write_manifest(self, manifest: Manifest) -> None:
-        current = manifest.model_copy(update={"format_version": FORMAT_VERSION})
+        current = manifest.model_copy(update={"format_version": FORMAT.version})
         write_text(self.manifest, current.model_dump_json(indent=1) + "\n")
+        if _BARE_TABLES.header(self.path):
+            self.file(_BARE_TABLES.file).unlink()
 
-    def require_ours(self, experiment: str = MAIN_JOB) -> None:
-        """Refuse a place that holds anything but a readable run of this experiment."""
-        require_reachable(self.path)
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Give --out a new or empty folder.")
-        if (manifest := self.read_manifest()) and manifest.experiment != experiment:
+    def require_ours(self, analysis: str = MAIN_JOB) -> None:
+        """Refuse a place that holds anything but a readable run of this analysis."""
+        require_free(self.path, "run", lambda names: self._analysis() or LOCK in names)
+        if (earlier := self._analysis()) not in (None, analysis):
             raise InputError(
-                f"{self.path} holds the results of `{manifest.experiment}`, not of `{experiment}`. "
+                f"{self.path} holds the results of `{earlier}`, not of `{analysis}`. "
                 "Nothing was changed. Give another folder."
-            )
-        if manifest or not self.path.exists() or (self.path / LOCK).exists():
-            return
-        if names := contents(self.path):
-            raise InputError(
-                f"{self.path} is not a run, and holds {listing(names)}. Nothing was changed. "
-                "Give --out a new or empty folder."
             )
 
     @contextmanager
-    def claimed(self, experiment: str = MAIN_JOB) -> Iterator[None]:
-        """Be the only writer, and clear away the drafts that a killed one left."""
-        self.require_ours(experiment)
+    def claimed(self, analysis: str = MAIN_JOB) -> Iterator[None]:
+        """Hold the folder as its only writer, and delete the drafts that a killed one left."""
+        self.require_ours(analysis)
         with locked(self.path):
             self.on_disk.mkdir(parents=True, exist_ok=True)
             for pattern in (UNFINISHED, f"*/{UNFINISHED}", f"checkpoints/*/**/{UNFINISHED}"):
@@ -125,7 +110,7 @@ class RunFolder:
         return sorted(folder.glob("*.parquet"), key=str)
 
     def keep_only(self, kind: str, keys: Collection[str]) -> int:
-        """Move other parts aside, bring these back if they were, and count those moved aside."""
+        """Move all other parts to `superseded/`, restore these, and count the ones moved."""
         if isinstance(self.path, Path):
             (self.path / kind).mkdir(exist_ok=True)
         unwanted = [part for part in self.parts(kind) if part.stem not in keys]
@@ -136,7 +121,25 @@ class RunFolder:
                 move(part, self.part(kind, part.stem))
         return len(unwanted)
 
-    def discard(self, names: Iterable[str]) -> None:
-        """Remove these derived files, and the report on them, before they go out of date."""
-        for name in (*names, REPORT):
-            self.file(name).unlink(missing_ok=True)
+    def output(self, name: str) -> Location:
+        """The file of an analysis's output: NAME.parquet, unless the name ends in `.json`."""
+        return self.path / (name if name.endswith(".json") else f"{name}.parquet")
+
+    def store(self, outputs: Mapping[str, pd.DataFrame | Record]) -> None:
+        """Write an analysis's tables and records."""
+        for name, output in outputs.items():
+            if isinstance(output, Record):
+                write_text(self.output(name), output.model_dump_json(indent=2) + "\n")
+            else:
+                write_frame(self.output(name), output)
+
+    def discard(self, outputs: Iterable[str]) -> None:
+        """Remove an analysis's outputs, and the report on them, before they go out of date."""
+        self.file(REPORT).unlink(missing_ok=True)
+        for name in outputs:
+            self.output(name).unlink(missing_ok=True)
+
+    def _analysis(self) -> str | None:
+        if manifest := self.read_manifest():
+            return manifest.experiment
+        return "annotators" if _BARE_TABLES.header(self.path) else None

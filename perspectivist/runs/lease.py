@@ -1,4 +1,4 @@
-"""Being a run folder's only writer."""
+"""Locking a run folder: a file lock on a disk, and a renewed lease in a bucket."""
 
 from __future__ import annotations
 

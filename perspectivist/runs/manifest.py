@@ -9,14 +9,15 @@ from typing import Any, Literal
 from pydantic import Field
 
 from perspectivist.data.origin import Origin
+from perspectivist.data.scale import Scale
 from perspectivist.errors import by_reason
 from perspectivist.evaluation.metrics import SOFT_LABEL_METRICS
 from perspectivist.inference.summary import label
+from perspectivist.io.guard import FolderFormat
 from perspectivist.records import Record
 
-FORMAT = "perspectivist-run"
-# Version 2 only added fields, so the same records read version 1.
-FORMAT_VERSION = 2
+# Each version only added fields, so the same records read all of them.
+FORMAT = FolderFormat("perspectivist-run", 3, "manifest.json")
 MAIN_JOB = "run"
 
 Status = Literal["done", "failed", "skipped"]
@@ -43,7 +44,7 @@ class TrialRecord(Record):
     Attributes:
         shard: The key of its ratings.
         variant: Its options that differ from the defaults.
-        condition: What its experiment varied.
+        condition: What its analysis varied between trials.
         reason: Why it failed or was skipped.
         metrics: Its test errors.
         details: What the algorithm chose.
@@ -92,6 +93,7 @@ class DatasetRecord(Origin):
     split: str = "paper"
     known: int = 0
     scale: tuple[float, float]
+    scale_kind: str = Scale.kind
     texts: int
     annotators: int
     ratings: int
@@ -100,15 +102,25 @@ class DatasetRecord(Origin):
     warnings: tuple[str, ...]
     worker: str
 
+    def rating_scale(self) -> Scale:
+        return Scale.of_kind(self.scale_kind, *self.scale)
+
 
 class Manifest(Record):
-    """A run's table of contents. Until it is `complete`, it lists only trials that have ended."""
+    """A run's table of contents. Until it is `complete`, it lists only trials that have ended.
 
-    format: str = FORMAT
-    format_version: int = FORMAT_VERSION
+    Attributes:
+        experiment: The name of the analysis.
+        analysis_key: Changes whenever the same trials would be analysed differently.
+        outputs: The names of the tables and records that the analysis stored.
+    """
+
+    format: str = FORMAT.name
+    format_version: int = FORMAT.version
     run_id: str
     experiment: str = MAIN_JOB
     analysis_key: str = ""
+    outputs: tuple[str, ...] = ()
     complete: bool
     config: dict[str, Any]
     versions: dict[str, str]
@@ -151,7 +163,7 @@ class Manifest(Record):
         return {names: [*map(fmean, zip(*rows, strict=True))] for names, rows in found.items()}
 
     def warnings(self) -> list[str]:
-        """What splitting and fitting had to say, each once."""
+        """The warnings of the splits and the algorithms, each once."""
         labels = self.labels()
         said = [f"{each.label}: {warning}" for each in self.datasets for warning in each.warnings]
         where: dict[tuple[str, str], dict[str, None]] = {}

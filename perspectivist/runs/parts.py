@@ -1,4 +1,4 @@
-"""The Parquet files of shards and trials. Each carries its record in its metadata."""
+"""The Parquet files of shards and trials, each named by a key and carrying its own record."""
 
 import json
 from collections.abc import Iterator

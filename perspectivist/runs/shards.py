@@ -11,7 +11,7 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings, from_arrow
 from perspectivist.data.scale import Scale
-from perspectivist.data.splits import CROSSFIT, Scheme, Split, split
+from perspectivist.data.splits import Split, Splitter
 from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import Location
 from perspectivist.runs.folder import RATINGS, RunFolder
@@ -25,7 +25,7 @@ class Shard:
 
     key: str
     ratings: Ratings
-    scheme: Scheme
+    splitter: Splitter
     seed: int
 
 
@@ -36,7 +36,7 @@ class ShardJob:
     path: Location
     scale: Scale
     origin: Origin
-    scheme: Scheme
+    splitter: Splitter
     seed: int
 
     @classmethod
@@ -44,11 +44,11 @@ class ShardJob:
         # How a file was read may change while its ratings do not, so a shard does not record it.
         origin = shard.ratings.origin.model_copy(update={"dropped": {}, "notes": ()})
         path = folder.part(RATINGS, shard.key)
-        return cls(path, shard.ratings.scale, origin, shard.scheme, shard.seed)
+        return cls(path, shard.ratings.scale, origin, shard.splitter, shard.seed)
 
     def run(self, table: pa.Table) -> None:
         ratings = clean(from_arrow(table, self.scale, self.origin), self.seed)
-        made = split(ratings, self.scheme, self.seed)
+        made = self.splitter.split(ratings, self.seed)
         write_part(self.path, _rows(made, self.seed), _record(made, self.seed))
 
 
@@ -68,18 +68,23 @@ def read_shard(path: Location) -> Split:
     record = read_record(path, DatasetRecord)
     if record is None:
         raise PerspectivistError(f"{path} is missing or damaged. Repeat the command to rebuild it.")
-    names, scheme = ["text_id", "text", "annotator", "split"], Scheme(record.split, record.known)
+    names, splitter = (
+        ["text_id", "text", "annotator", "split"],
+        Splitter.named(record.split, record.known),
+    )
     table = read_table(path, names, [*names, "rating"])
-    side = pc.index_in(table["split"], pa.array(_sides(scheme))).to_numpy()
+    side = pc.index_in(table["split"], pa.array(_sides(splitter))).to_numpy()
     if record.has_items:
         table = table.rename_columns({"text_id": "item"})
     origin = Origin(**{name: getattr(record, name) for name in Origin.model_fields})
-    return Split(from_arrow(table, Scale(*record.scale), origin), side.astype(np.intp) - 1, scheme)
+    return Split(
+        from_arrow(table, record.rating_scale(), origin), side.astype(np.intp) - 1, splitter
+    )
 
 
-def _sides(scheme: Scheme) -> list[str]:
-    """What the column `split` says: first of the rows that no fold tests, then of each fold's."""
-    return ["train", *(map(str, range(scheme.folds)) if scheme.name == CROSSFIT else ["test"])]
+def _sides(splitter: Splitter) -> list[str]:
+    """The values of the column `split`: for rows that no fold tests, then for each fold."""
+    return ["train", *(map(str, range(splitter.folds)) if splitter.folds > 1 else ["test"])]
 
 
 def _rows(split: Split, seed: int) -> pa.Table:
@@ -93,7 +98,7 @@ def _rows(split: Split, seed: int) -> pa.Table:
             "annotator": ratings.annotators.to_arrow(),
             "rating": ratings.values,
             "split": pa.DictionaryArray.from_arrays(
-                (split.fold + 1).astype(np.int32), _sides(split.scheme)
+                (split.fold + 1).astype(np.int32), _sides(split.splitter)
             ),
         }
     )
@@ -104,14 +109,15 @@ def _record(split: Split, seed: int) -> DatasetRecord:
     return DatasetRecord(
         **ratings.origin.model_dump(),
         seed=seed,
-        split=split.scheme.name,
-        known=split.scheme.known,
+        split=split.splitter.name,
+        known=split.splitter.known,
         scale=(ratings.scale.low, ratings.scale.high),
+        scale_kind=ratings.scale.kind,
         texts=ratings.texts.count,
         annotators=ratings.annotators.count,
         ratings=len(ratings),
         test_ratings=int(split.is_test.sum()),
         has_items=ratings.wording is not None,
-        warnings=split.warnings(),
+        warnings=split.splitter.warnings(split),
         worker=this_worker(),
     )

@@ -3,6 +3,7 @@
 import re
 import time
 import traceback
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,12 +22,14 @@ from perspectivist.runs.manifest import Status, TrialRecord, this_worker
 from perspectivist.runs.parts import constant, key_of, read_record, write_part
 from perspectivist.runs.shards import read_shard
 
+# The ids of trials whose predictions were made elsewhere start with this.
+SCORED = "outside-"
 _OUT_OF_MEMORY = re.compile("out ?of ?memory|CUBLAS_STATUS_ALLOC_FAILED", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One dataset × algorithm × seed, and in some experiments one condition."""
+    """One dataset × algorithm × seed, and in some analyses one condition."""
 
     trial_id: str
     shard_key: str
@@ -46,7 +49,7 @@ class Trial:
         cost: Cost,
         condition: Condition | None = None,
     ) -> Self:
-        """A trial, under its key."""
+        """Make a trial, with an id that covers everything that affects its result."""
         options = {k: v for k, v in choice.options.items() if k not in choice.incidental}
         changed = [condition.identity] if condition else []
         trial_id = key_of(shard_key, choice.slug, choice.family, choice.version, options, *changed)
@@ -133,6 +136,14 @@ class TrialJob:
 
     def _write(self, kind: str, table: pa.Table, record: TrialRecord) -> None:
         write_part(self.folder.part(kind, self.trial.trial_id), table, record)
+
+
+def scored_trials(folder: RunFolder, shards: Collection[str]) -> list[TrialRecord]:
+    """The trials that `score` added on these shards, superseded ones included."""
+    stored = (*folder.parts(TRIALS), *folder.parts(TRIALS, superseded=True))
+    parts = sorted((each for each in stored if each.name.startswith(SCORED)), key=lambda p: p.name)
+    records = filter(None, (read_record(part, TrialRecord) for part in parts))
+    return [each for each in records if each.shard in shards and each.status == "done"]
 
 
 def _reason(error: BaseException) -> str:

@@ -1,39 +1,141 @@
-"""Collecting an analysis's tidy tables, and what it had to leave out."""
+"""The `Analysis` seam. Every analysis shares one pipeline, run folder, report and tracking."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import pandas as pd
 
-from perspectivist.algorithms.registry import DEFAULT, IN_PAPER
-from perspectivist.annotators.attributes import Groups
-from perspectivist.data.cleaning import noise_floors
 from perspectivist.data.ratings import Ratings
-from perspectivist.data.splits import CROSSFIT, NEW_ANNOTATORS, PAPER, Scheme
-from perspectivist.errors import InputError, listing
+from perspectivist.data.splits import Splitter
+from perspectivist.errors import listing
 from perspectivist.evaluation.trial import Condition
-from perspectivist.experiments.errors.analysis import CONCLUSIONS, conclude
-from perspectivist.runs.folder import ATTRIBUTES, ERRORS, NOTES, REPEATS, SUMMARY, RunFolder
-from perspectivist.runs.manifest import MAIN_JOB, Manifest
+from perspectivist.records import Record
+from perspectivist.registry import ANALYSES
+from perspectivist.reporting.blocks import Block, Section
+from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.manifest import Manifest
 from perspectivist.study.config import Settings
+from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.tasks import Gather
 
-NOTES_TABLE = "notes"
+NOTES = "notes"
+# The pipeline stores a table as NAME.parquet. A record's name ends in `.json`.
+Outputs = Mapping[str, pd.DataFrame | Record]
+
+
+class Analysis(ABC):
+    """A question about ratings: the trials that it needs, its tables, and its report.
+
+    A subclass is listed in `registry.ANALYSES` under its `name`. Its report is made from the run
+    folder alone, so those methods are static.
+
+    Attributes:
+        name: The command that runs it.
+        title: The heading of its report.
+        outputs: The names of all that `describe` and `conclude` may return.
+        presets: Options of algorithms, by slug, that replace their defaults.
+        options: Its own options as JSON values. They are stored in the manifest's `config`.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    outputs: ClassVar[tuple[str, ...]]
+    presets: ClassVar[Mapping[str, dict[str, Any]]] = {}
+    options: Mapping[str, Any] = {}
+
+    def algorithms(self, settings: Settings) -> tuple[str, ...]:
+        """The algorithms that run if the user names none."""
+        return ()
+
+    def splitter(self, settings: Settings, datasets: Sequence[Ratings]) -> Splitter:
+        """Choose how every dataset is split."""
+        return Splitter.named("whole")
+
+    def obstacle(self, ratings: Ratings, seeds: range) -> str | None:
+        """Say why a dataset cannot take part, and what it would need."""
+        return None
+
+    def conditions(self, ratings: Ratings) -> Sequence[Condition | None]:
+        """The conditions to vary. Each gets a trial for every algorithm and seed."""
+        return [None]
+
+    def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
+        """Compute the tables that need no trial."""
+        return Tables(len(datasets))
+
+    def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
+        """Compute what follows from the trials. It is called only if one is done."""
+        return {}
+
+    @staticmethod
+    @abstractmethod
+    def findings(run: Run) -> Iterable[Block]:
+        """The answers in plain words, which open the report."""
+
+    @classmethod
+    def brief(cls, run: Run) -> Iterable[Block]:
+        """The part of the report that a terminal shows."""
+        return cls.findings(run)
+
+    @staticmethod
+    def notes(run: Run) -> Iterable[str]:
+        """The reservations that a reader should know of."""
+        return table_of(run, NOTES).get("note", ())
+
+    @staticmethod
+    @abstractmethod
+    def sections(run: Run) -> Iterable[Section]:
+        """The figures and tables behind the findings."""
+
+    @staticmethod
+    @abstractmethod
+    def methods(run: Run) -> Iterable[Block]:
+        """What was done, in the past tense."""
+
+
+def analysis_of(run: Run) -> type[Analysis]:
+    """The class of the analysis that made a run."""
+    analysis: type[Analysis] = resolve_name(ANALYSES[manifest_of(run).experiment])
+    return analysis
+
+
+def reservations(run: Run) -> list[str]:
+    """The notes of a run's analysis, then the warnings of its splits and algorithms."""
+    return [*analysis_of(run).notes(run), *manifest_of(run).warnings()]
 
 
 class Tables:
-    """Tables by name. A note that holds for several questions is said once."""
+    """Collects an analysis's tables by name. A note that holds for several questions is said once.
+
+    Attributes:
+        hidden_groups: Groups too small to show. Only the terminal names them, since the report
+            and the tables may be passed on.
+    """
 
     def __init__(self, questions: int, column: str = "question") -> None:
         self._questions, self._column = questions, column
         self._parts: dict[str, list[pd.DataFrame]] = {}
         self._notes: dict[str, list[str]] = {}
+        self.hidden_groups: list[str] = []
 
-    def add(self, name: str, table: pd.DataFrame, question: str | None = None) -> None:
-        """Add rows, if there are any."""
+    def add(
+        self, name: str, table: pd.DataFrame, question: str | None = None, **labels: str
+    ) -> None:
+        """Add rows, if there are any, with the question and the labels as their first columns."""
         if len(table):
-            labels = {} if question is None else {self._column: question}
+            labels = ({} if question is None else {self._column: question}) | labels
             self._parts.setdefault(name, []).append(table.assign(**labels)[[*labels, *table]])
+
+    def put(self, name: str, table: pd.DataFrame) -> None:
+        """Replace a table. It is stored even if it has no rows."""
+        self._parts[name] = [table]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._parts
 
     def note(self, notes: str | Iterable[str], question: str | None = None) -> None:
         """Add reservations about one question, or about all."""
@@ -45,69 +147,11 @@ class Tables:
         return pd.concat(self._parts[name], ignore_index=True)
 
     def done(self) -> dict[str, pd.DataFrame]:
-        """Every table that has rows, `NOTES` among them."""
+        """Every table by name, with the notes as the table `NOTES`."""
         notes = [
             f"For {listing(about)}: {note}" if 0 < len(about) < self._questions else note
             for note, about in self._notes.items()
         ]
-        self.add(NOTES_TABLE, pd.DataFrame({"note": notes}))
+        if notes:
+            self.put(NOTES, pd.DataFrame({"note": notes}))
         return {name: self.get(name) for name in self._parts}
-
-    def files(self) -> dict[str, pd.DataFrame]:
-        """The same, by the names of their files."""
-        return {f"{name}.parquet": table for name, table in self.done().items()}
-
-
-class Experiment:
-    """The main job. Another experiment overrides what differs.
-
-    Attributes:
-        name: The command that runs it.
-        outputs: The files without which a run is not concluded.
-        conclusions: All that `conclude` may write.
-        fact_files: All that `facts` may return.
-        presets: Options of algorithms, by slug, that stand in for their defaults.
-        options: Those of its own, as JSON values.
-    """
-
-    name: ClassVar[str] = MAIN_JOB
-    outputs: ClassVar[tuple[str, ...]] = (ERRORS, SUMMARY)
-    conclusions: ClassVar[tuple[str, ...]] = CONCLUSIONS
-    fact_files: ClassVar[tuple[str, ...]] = (REPEATS, ATTRIBUTES, NOTES)
-    presets: ClassVar[dict[str, dict[str, Any]]] = {}
-
-    def __init__(self) -> None:
-        self.options: dict[str, Any] = {}
-
-    def algorithms(self, settings: Settings) -> tuple[str, ...]:
-        """Those that run if none is named."""
-        return IN_PAPER if settings.study else DEFAULT
-
-    def scheme(self, settings: Settings, datasets: Sequence[Ratings]) -> Scheme:
-        if settings.known is not None and settings.split != NEW_ANNOTATORS:
-            raise InputError(f"--known belongs to --split {NEW_ANNOTATORS}. Add that, or drop it.")
-        as_published = settings.study or all(each.origin.in_catalogue for each in datasets)
-        return Scheme(settings.split or (PAPER if as_published else CROSSFIT), settings.known or 0)
-
-    def obstacle(self, ratings: Ratings, seeds: range) -> str | None:
-        """Why a dataset cannot take part, with what it would need."""
-        return None
-
-    def conditions(self, ratings: Ratings) -> Sequence[Condition | None]:
-        """Each gets a trial for every algorithm and seed."""
-        return [None]
-
-    def facts(self, settings: Settings, datasets: Sequence[Ratings]) -> dict[str, pd.DataFrame]:
-        """Tables that need no trial, and that no trial needs, by the names of their files."""
-        tables = Tables(len(datasets), "dataset")
-        for ratings in datasets:
-            tables.add("repeats", noise_floors(ratings), name := ratings.origin.name)
-            if ratings.attributes is not None:
-                groups = Groups.of(ratings.attributes, ratings.annotators.names, settings.min_group)
-                tables.add("attributes", groups.long(), name)
-                tables.note(groups.notes, name)
-        return tables.files()
-
-    def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> None:
-        """Write what is derived from all trials together. At least one is done."""
-        conclude(folder, manifest, gather)

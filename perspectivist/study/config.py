@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_
 from perspectivist.errors import InputError, problems, quote, suggestion
 from perspectivist.readers.options import ReadOptions
 from perspectivist.records import Record
+from perspectivist.registry import SPLITTERS
 
 PAPER = "paper"
 _LARGEST_SEED = 2**62
@@ -31,7 +32,7 @@ class Settings(Record):
     set: dict[str, dict[str, Any]] = Field(default_factory=dict)
     seed: NonNegativeInt = Field(0, lt=_LARGEST_SEED)
     seeds: PositiveInt = 1
-    split: Literal["paper", "crossfit", "new-texts", "new-annotators"] | None = None
+    split: str | None = None
     known: NonNegativeInt | None = None
     min_group: int = Field(5, ge=2)
 
@@ -69,6 +70,13 @@ class Settings(Record):
         changes = {name: getattr(new, name) for name in new.model_fields_set}
         sources = self.sources + new.sources
         return self.model_copy(update=changes | {"set": merged, "sources": sources})
+
+    @field_validator("split")
+    @classmethod
+    def _require_registered(cls, name: str | None) -> str | None:
+        if name is not None and name not in SPLITTERS:
+            raise ValueError(f"choose one of {', '.join(SPLITTERS)}")
+        return name
 
     @field_validator("algorithms", mode="before")
     @classmethod

@@ -11,7 +11,7 @@ from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.runs.shards import ShardJob
 from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.result import Run
-from perspectivist.tasks import Calls, in_turn
+from perspectivist.tasks import Tasks, in_turn
 
 
 def best_device() -> str:
@@ -24,7 +24,7 @@ def best_device() -> str:
 
 
 class Observer:
-    """Hears of a run's progress, in this order. This one does nothing with it."""
+    """Is told of a run's progress, in the order of these methods. This one ignores it."""
 
     def resumed(self, done: int, superseded: int) -> None:
         """This many trials were done already, and this many belong to another study."""
@@ -44,7 +44,7 @@ class Executor:
 
     @contextmanager
     def session(self, folder: RunFolder) -> Iterator[Observer]:
-        """Hold whatever the stages need, and yield whatever tracks them."""
+        """Start what the stages need, and yield the observer that tracks them."""
         yield Observer()
 
     def admit(self, trials: Sequence[Trial]) -> None:
@@ -61,6 +61,6 @@ class Executor:
             job.run(best_device() if job.trial.cost.gpu_gigabytes else "cpu")
             ended(job)
 
-    def gather(self, calls: Calls) -> list[Any]:
-        """Make independent calls, and return their results in order."""
-        return in_turn(calls)
+    def gather(self, tasks: Tasks) -> list[Any]:
+        """Run independent tasks, and return their results in order."""
+        return in_turn(tasks)

@@ -7,13 +7,11 @@ from uuid import uuid4
 
 from perspectivist.data.ratings import to_arrow
 from perspectivist.errors import PerspectivistError
-from perspectivist.experiments.errors.scoring import outside_trials
-from perspectivist.io.files import write_frame
-from perspectivist.io.paths import told_plainly
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord, versions
 from perspectivist.runs.shards import Shard, ShardJob, describe_shard
-from perspectivist.runs.trials import Trial, TrialJob
+from perspectivist.runs.trials import Trial, TrialJob, scored_trials
+from perspectivist.study.analysis import Outputs
 from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
@@ -22,13 +20,9 @@ from perspectivist.study.result import Run
 def execute(
     plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
 ) -> Run:
-    """Bring the folder to the state that the plan describes."""
-    with (
-        told_plainly(folder.path),
-        folder.claimed(plan.experiment.name),
-        executor.session(folder) as tracker,
-    ):
-        return _Runner(plan, folder, executor, [tracker, *observers]).run()
+    """Bring a folder that is claimed to the state that the plan describes."""
+    with executor.session(folder) as tracker:
+        return _Pipeline(plan, folder, executor, [tracker, *observers]).run()
 
 
 def done_already(plan: Plan, folder: RunFolder) -> dict[str, TrialRecord]:
@@ -38,7 +32,7 @@ def done_already(plan: Plan, folder: RunFolder) -> dict[str, TrialRecord]:
     return {each.trial_id: each for each in outcomes if each and each.status == "done"}
 
 
-class _Runner:
+class _Pipeline:
     def __init__(
         self, plan: Plan, folder: RunFolder, executor: Executor, observers: list[Observer]
     ) -> None:
@@ -48,16 +42,18 @@ class _Runner:
         self._observers = observers
         self._previous = folder.read_manifest()
         self._run_id = self._previous.run_id if self._previous else uuid4().hex
+        self._outputs = self._previous.outputs if self._previous else ()
         self._ended = done_already(plan, folder)
         self._datasets: dict[Shard, DatasetRecord] = {}
-        scored = outside_trials(folder, {shard.key for shard in plan.shards})
-        self._outside = [each for each in scored if each.algorithm not in plan.config.set]
+        scored = scored_trials(folder, {shard.key for shard in plan.shards})
+        self._scored = [each for each in scored if each.algorithm not in plan.config.set]
 
     def run(self) -> Run:
-        concluded, experiment = self._is_concluded(), self._plan.experiment
+        concluded = self._is_concluded()
         if not concluded:
             self._executor.admit(self._pending())
-            self._folder.discard((*experiment.conclusions, *experiment.fact_files))
+            self._folder.discard(self._plan.analysis.outputs)
+            self._outputs = ()
             self._save(complete=False)
         self._set_aside_other_studies()
         self._prepare(concluded)
@@ -77,13 +73,13 @@ class _Runner:
             return False
         planned = {trial.trial_id for trial in self._plan.trials}
         analysed = {trial.trial_id for trial in self._previous.with_status("done")}
-        stored = all(self._folder.file(name).exists() for name in self._plan.experiment.outputs)
-        outside = {trial.trial_id for trial in self._outside}
-        return stored and planned == set(self._ended) and planned | outside == analysed
+        stored = all(self._folder.output(name).exists() for name in self._outputs)
+        scored = {trial.trial_id for trial in self._scored}
+        return stored and planned == set(self._ended) and planned | scored == analysed
 
     def _set_aside_other_studies(self) -> None:
         trial_ids = {trial.trial_id for trial in self._plan.trials}
-        trial_ids |= {trial.trial_id for trial in self._outside}
+        trial_ids |= {trial.trial_id for trial in self._scored}
         self._folder.keep_only(RATINGS, {shard.key for shard in self._plan.shards})
         self._folder.keep_only(PREDICTIONS, trial_ids)
         superseded = self._folder.keep_only(TRIALS, trial_ids)
@@ -127,10 +123,13 @@ class _Runner:
 
     def _conclude(self) -> None:
         manifest = self._save(complete=False)
-        for name, table in self._plan.facts.items():
-            write_frame(self._folder.file(name), table)
+        self._store(self._plan.description.done())
         if manifest.with_status("done"):
-            self._plan.experiment.conclude(self._folder, manifest, self._executor.gather)
+            self._store(self._plan.analysis.conclude(self._folder, manifest, self._executor.gather))
+
+    def _store(self, outputs: Outputs) -> None:
+        self._folder.store(outputs)
+        self._outputs += tuple(outputs)
 
     def _trial_ended(self, job: TrialJob) -> None:
         record = job.outcome() or job.trial.record(
@@ -150,13 +149,14 @@ class _Runner:
         ended = (self._ended.get(trial.trial_id) for trial in self._plan.trials)
         manifest = Manifest(
             run_id=self._run_id,
-            experiment=self._plan.experiment.name,
+            experiment=self._plan.analysis.name,
             analysis_key=self._plan.analysis_key,
+            outputs=self._outputs,
             complete=complete,
-            config=self._plan.config.model_dump(mode="json") | self._plan.experiment.options,
+            config=self._plan.config.model_dump(mode="json") | {**self._plan.analysis.options},
             versions=versions(),
             datasets=tuple(filter(None, datasets)),
-            trials=(*filter(None, ended), *self._outside, *self._plan.skipped),
+            trials=(*filter(None, ended), *self._scored, *self._plan.skipped),
         )
         self._folder.write_manifest(manifest)
         return manifest

@@ -1,7 +1,7 @@
 """Expanding a study into shards and trials, each keyed by everything that affects it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -14,20 +14,22 @@ from perspectivist.algorithms.protocol import Cost, Size
 from perspectivist.algorithms.registry import choose
 from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Ratings, fingerprint
-from perspectivist.data.splits import Scheme, require_splittable
+from perspectivist.data.splits import Splitter
 from perspectivist.errors import InputError, quote
-from perspectivist.runs.manifest import TrialRecord
+from perspectivist.readers.reading import Reading
+from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.manifest import MAIN_JOB, TrialRecord
 from perspectivist.runs.parts import key_of
 from perspectivist.runs.shards import Shard
 from perspectivist.runs.trials import Trial
-from perspectivist.study.analysis import Experiment
+from perspectivist.study.analysis import Analysis, Tables
 from perspectivist.study.config import Settings
-from perspectivist.study.sources import Datasets
+from perspectivist.study.sources import Datasets, gather_datasets
 
 # Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
 _PROTOCOL_VERSION = 1
 # Raised whenever the conclusions change, so that a resumed run draws them again.
-_ANALYSIS_VERSION = 1
+_ANALYSIS_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,50 +38,78 @@ class Plan:
 
     Attributes:
         config: Its settings, with every default filled in.
-        facts: What the conclusions need besides the trials, by file name.
+        description: The analysis's tables that need no trial.
     """
 
-    experiment: Experiment
+    analysis: Analysis
     config: Settings
-    scheme: Scheme
+    splitter: Splitter
     datasets: Datasets
     shards: list[Shard]
     trials: list[Trial]
     skipped: list[TrialRecord]
-    facts: dict[str, pd.DataFrame]
+    description: Tables
 
     @cached_property
     def analysis_key(self) -> str:
         """Changes whenever the same trials would be concluded differently."""
-        facts = {
+        tables = {
             name: [*table, int(pd.util.hash_pandas_object(table).sum())]
-            for name, table in self.facts.items()
+            for name, table in self.description.done().items()
         }
-        return key_of(_ANALYSIS_VERSION, self.experiment.options, self.config.min_group, facts)
+        return key_of(_ANALYSIS_VERSION, self.analysis.options, self.config.min_group, tables)
 
 
-def choose_algorithms(settings: Settings, experiment: Experiment) -> list[Choice]:
-    """The algorithms that were asked for, or the experiment's default ones."""
-    default = experiment.algorithms(settings)
+def plan_study(
+    analysis: Analysis,
+    settings: Settings,
+    folder: RunFolder | None,
+    given: Iterable[Ratings] = (),
+    on_read: Callable[[Reading], None] = lambda _: None,
+) -> Plan:
+    """Check the options and the folder, read the sources, and list the trials. Nothing is written.
+
+    Args:
+        analysis: The question that the study asks.
+        settings: The user's options.
+        folder: The run folder, unless this is a dry run without one.
+        given: Datasets that were read already.
+        on_read: Called with what was read from each of the user's files.
+    """
+    choices = _choose_algorithms(settings, analysis)
+    if folder:
+        folder.require_ours(analysis.name)
+        earlier = folder.read_manifest()
+        if earlier and earlier.experiment == MAIN_JOB and not settings.split:
+            known = earlier.config.get("known") if settings.known is None else settings.known
+            settings = settings.model_copy(
+                update={"split": earlier.config["split"], "known": known}
+            )
+    return _expand(analysis, settings, choices, gather_datasets(settings, given, on_read))
+
+
+def _choose_algorithms(settings: Settings, analysis: Analysis) -> list[Choice]:
+    default = analysis.algorithms(settings)
+    if not default and settings.algorithms is None:
+        return []
     choices = choose(default if settings.algorithms is None else settings.algorithms, settings.set)
     return [
         each.configured(presets | settings.set.get(each.slug, {})) if presets else each
         for each in choices
-        for presets in [experiment.presets.get(each.slug)]
+        for presets in [analysis.presets.get(each.slug)]
     ]
 
 
-def make_plan(
-    experiment: Experiment, settings: Settings, choices: list[Choice], datasets: Datasets
+def _expand(
+    analysis: Analysis, settings: Settings, choices: list[Choice], datasets: Datasets
 ) -> Plan:
-    """Plan the study, refusing a dataset that cannot be split before anything is written."""
     seeds = range(settings.seed, settings.seed + settings.seeds)
-    scheme = experiment.scheme(settings, [*datasets.found.values()])
-    datasets = _suitable(datasets, experiment, seeds)
+    splitter = analysis.splitter(settings, [*datasets.found.values()])
+    datasets = _suitable(datasets, analysis, seeds)
     shards, trials, skipped = [], [], []
     for ratings in datasets.found.values():
-        shards += (own := _shards(ratings, scheme, seeds))
-        for trial, obstacle in _trials(own, choices, experiment):
+        shards += (own := _shards(ratings, splitter, seeds))
+        for trial, obstacle in _trials(own, choices, analysis):
             if obstacle:
                 skipped.append(trial.record("skipped", reason=obstacle))
             else:
@@ -89,16 +119,14 @@ def make_plan(
         for (name, reason), seed, choice in product(datasets.skipped.items(), seeds, choices)
     ]
     options = {choice.slug: choice.options for choice in choices}
-    resolved = {"algorithms": tuple(options), "set": options, "split": scheme.name}
-    config, facts = (
-        settings.model_copy(update=resolved),
-        experiment.facts(settings, [*datasets.found.values()]),
-    )
-    return Plan(experiment, config, scheme, datasets, shards, trials, skipped, facts)
+    resolved = {"algorithms": tuple(options), "set": options, "split": splitter.name}
+    config = settings.model_copy(update=resolved)
+    description = analysis.describe(settings, [*datasets.found.values()])
+    return Plan(analysis, config, splitter, datasets, shards, trials, skipped, description)
 
 
-def _suitable(datasets: Datasets, experiment: Experiment, seeds: range) -> Datasets:
-    obstacles = {name: experiment.obstacle(each, seeds) for name, each in datasets.found.items()}
+def _suitable(datasets: Datasets, analysis: Analysis, seeds: range) -> Datasets:
+    obstacles = {name: analysis.obstacle(each, seeds) for name, each in datasets.found.items()}
     unsuitable = {name: reason for name, reason in obstacles.items() if reason}
     if len(unsuitable) == len(obstacles):
         name, reason = next(iter(unsuitable.items()))
@@ -107,24 +135,24 @@ def _suitable(datasets: Datasets, experiment: Experiment, seeds: range) -> Datas
     return Datasets(found, datasets.skipped | unsuitable)
 
 
-def _shards(ratings: Ratings, scheme: Scheme, seeds: range) -> list[Shard]:
+def _shards(ratings: Ratings, splitter: Splitter, seeds: range) -> list[Shard]:
     for seed in seeds:
-        require_splittable(ratings, scheme, seed)
+        splitter.check(ratings, seed)
     origin = ratings.origin.model_dump(exclude={"dropped", "notes", "in_catalogue"})
-    data = [_PROTOCOL_VERSION, fingerprint(ratings), asdict(ratings.scale), origin]
-    how = [scheme.name, scheme.known] if scheme.known else scheme.name
-    return [Shard(key_of(data, how, seed), ratings, scheme, seed) for seed in seeds]
+    data = [_PROTOCOL_VERSION, fingerprint(ratings), ratings.scale.identity, origin]
+    how = [splitter.name, splitter.known] if splitter.known else splitter.name
+    return [Shard(key_of(data, how, seed), ratings, splitter, seed) for seed in seeds]
 
 
 def _trials(
-    shards: Sequence[Shard], choices: Sequence[Choice], experiment: Experiment
+    shards: Sequence[Shard], choices: Sequence[Choice], analysis: Analysis
 ) -> Iterator[tuple[Trial, str | None]]:
     """The trials of one dataset, each with what keeps it from running."""
     ratings = shards[0].ratings
-    size, conditions = _size(ratings), experiment.conditions(ratings)
+    size, conditions = _size(ratings), analysis.conditions(ratings)
     asked = [(choice, choice.cost(size), choice.obstacle(size)) for choice in choices]
     for shard, (choice, one, obstacle), condition in product(shards, asked, conditions):
-        fits = condition.fits if condition else shard.scheme.folds
+        fits = condition.fits if condition else shard.splitter.folds
         cost = replace(one, seconds=fits * one.seconds, gpu_seconds=fits * one.gpu_seconds)
         yield (
             Trial.of(shard.key, ratings.origin.name, choice, shard.seed, cost, condition),

@@ -16,7 +16,6 @@ from perspectivist.io.files import read_frame
 from perspectivist.io.paths import Location, locate, require_reachable
 from perspectivist.reporting.findings import answers
 from perspectivist.runs.folder import (
-    CURVES,
     ERRORS,
     GROUP_ERRORS,
     PREDICTIONS,
@@ -49,7 +48,7 @@ class Run:
 
     def _repr_html_(self) -> str:
         """The answers and each algorithm's error, for a notebook."""
-        summary = records_of(self)[1] if self._manifest.complete else None
+        summary = summary_of(self) if self._manifest.complete else None
         parts = [f"<p><code>{escape(repr(self))}</code></p>"]
         if summary:
             said = answers(summary).items()
@@ -103,7 +102,7 @@ class Run:
         return summary
 
     def _optional(self, name: str, lack: str) -> pd.DataFrame:
-        if self._folder.file(SUMMARY).exists() and not self._folder.file(name).exists():
+        if self._folder.output(SUMMARY).exists() and not self._folder.output(name).exists():
             raise InputError(f"The run {self.path} has no {lack}.")
         return read_frame(stored(self, name))
 
@@ -122,27 +121,40 @@ def open_run(path: str | os.PathLike[str] | Location) -> Run:
     return Run(folder, manifest)
 
 
-def records_of(run: Run) -> tuple[Manifest, Summary | None]:
-    """A run's typed records, for our own reports. It has no summary if no trial is done."""
-    manifest = run._manifest
-    if not manifest.complete:
+def manifest_of(run: Run) -> Manifest:
+    """The manifest of a finished run."""
+    if not run._manifest.complete:
         raise InputError(f"The run {run.path} is unfinished. {_RESUME}")
+    return run._manifest
+
+
+def summary_of(run: Run) -> Summary | None:
+    """The summary of a finished run of the main job; None if no trial is done."""
+    manifest = manifest_of(run)
     has_summary = manifest.experiment == MAIN_JOB and manifest.with_status("done")
-    return manifest, Summary.model_validate(run.summary) if has_summary else None
+    return Summary.model_validate(run.summary) if has_summary else None
 
 
 def table_of(run: Run, name: str) -> pd.DataFrame:
-    """A table that an experiment writes only if it has rows for it; else an empty one."""
-    path = run._folder.file(f"{name}.parquet")
+    """Read one of an analysis's tables. It is empty if the analysis had no rows for it."""
+    path = run._folder.output(name)
     return read_frame(path) if path.exists() else pd.DataFrame()
 
 
-def stored(run: Run, name: str) -> Location:
-    """One of a run's conclusions, or an error that says why it is absent."""
-    path, manifest = run._folder.file(name), run._manifest
+def stored(run: Run, name: str, analysis: str = MAIN_JOB) -> Location:
+    """The file of one of an analysis's outputs, or an error that says why it is absent."""
+    path, manifest = run._folder.output(name), run._manifest
     if path.exists():
         return path
-    if manifest.complete and manifest.experiment != MAIN_JOB and name != CURVES:
-        raise InputError(f"{run.path} was made by `{manifest.experiment}`, which has no {name}.")
+    if manifest.experiment != analysis:
+        raise InputError(
+            f"{run.path} was made by `{manifest.experiment}`, which has no {path.name}."
+        )
     cause = "lacks trials that are done" if manifest.complete else "is unfinished"
-    raise InputError(f"The run {run.path} {cause}, so it has no {name}. {_RESUME}")
+    raise InputError(f"The run {run.path} {cause}, so it has no {path.name}. {_RESUME}")
+
+
+def tables_of(run: Run) -> dict[str, pd.DataFrame]:
+    """Read every table of a run's analysis that has rows, by name."""
+    names = (name for name in manifest_of(run).outputs if not name.endswith(".json"))
+    return {name: table for name in names if len(table := table_of(run, name))}

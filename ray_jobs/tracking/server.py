@@ -1,4 +1,4 @@
-"""Addresses of the pages on which MLflow shows a study."""
+"""MLflow's own server, on loopback, showing one run."""
 
 import json
 import os
@@ -7,33 +7,19 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from perspectivist.errors import InputError, PerspectivistError
 from perspectivist.runs.folder import RunFolder
-from perspectivist.study.result import Run, records_of
-from ray_jobs.process import chatter_to, environment
-from ray_jobs.tracking.store import own_database
-from ray_jobs.tracking.tracker import PRIVATE
+from perspectivist.study.result import Run, manifest_of
+from ray_jobs.process import environment, output_to
+from ray_jobs.tracking.tracker import PRIVATE, own_database
 
 # MLflow's comparison fetches each run by itself.
 MOST_COMPARED = 250
-
-
-def comparison(server: str, experiment: str, runs: Sequence[str]) -> str:
-    """The trials side by side, with a plot of their errors by dataset and algorithm."""
-    lists = {"runs": [*runs[:MOST_COMPARED]], "experiments": [experiment]}
-    return f"{server}/#/compare-runs?" + urlencode(
-        {k: json.dumps(v, separators=(",", ":")) for k, v in lists.items()}
-    )
-
-
-def trial_table(server: str, experiment: str) -> str:
-    """The study, which opens into all its trials to pick from."""
-    return f"{server}/#/experiments/{experiment}/runs"
 
 
 _HOST = "127.0.0.1"
@@ -49,17 +35,29 @@ class Server:
     trials: list[str]
     process: "subprocess.Popen[bytes]"
 
+    @property
+    def comparison(self) -> str:
+        """The page that shows the trials side by side, with a plot of their errors."""
+        lists = {"runs": self.trials[:MOST_COMPARED], "experiments": [self.experiment]}
+        query = {name: json.dumps(each, separators=(",", ":")) for name, each in lists.items()}
+        return f"{self.address}/#/compare-runs?{urlencode(query)}"
+
+    @property
+    def table(self) -> str:
+        """The page that lists the study and its trials."""
+        return f"{self.address}/#/experiments/{self.experiment}/runs"
+
 
 @contextmanager
 def serving(run: Run, port: int) -> Iterator[Server]:
     """Bring the run's own database up to date, or build it, and serve it until the block ends."""
     folder, port = RunFolder(run.path), _free(port)
-    manifest, summary = records_of(run)
-    with folder.claimed(manifest.experiment), environment(PRIVATE), chatter_to(folder.log):
+    manifest = manifest_of(run)
+    with folder.claimed(manifest.experiment), environment(PRIVATE), output_to(folder.log):
         from ray_jobs.tracking.store import Store
 
         store = Store(folder, None, manifest)
-        store.finish(manifest, summary)
+        store.finish(run)
     command = [
         sys.executable,
         "-m",

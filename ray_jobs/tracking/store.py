@@ -1,10 +1,8 @@
 """A study in MLflow: a parent run, and a child for each trial that ran."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from hashlib import blake2b
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +21,15 @@ from perspectivist.reporting.findings import verdicts
 from perspectivist.runs.folder import SUMMARY, TRIALS, RunFolder
 from perspectivist.runs.manifest import Manifest, Status, TrialRecord
 from perspectivist.runs.parts import read_table
+from perspectivist.study.result import Run, manifest_of, summary_of
+from ray_jobs.tracking.tracker import own_database
 
+_TABLE = "annotator_errors"
+# What `log_table` would add, in three more queries, so that MLflow's pages show it as a table.
+_TABLE_TAG = {MLFLOW_LOGGED_ARTIFACTS: json.dumps([{"path": f"{_TABLE}.json", "type": "table"}])}
+_SHOWN = ["annotator", "nmse", "n_test", "disagreement", "sparsity"]
+_ARTIFACTS = "mlflow-artifacts"
+_EXPERIMENT = "perspectivist"
 _OF_MODELS = {"mlflow.experimentKind": "custom_model_development"}
 _STUDY, _TRIAL, _CONCLUSION = "study_id", "trial_id", "conclusion"
 
@@ -57,7 +63,7 @@ class Store:
         tags = {MLFLOW_PARENT_RUN_ID: self._parent.info.run_id, _TRIAL: trial.trial_id}
         said = {"reason": trial.reason, "partial": dataset.partial, "warnings": trial.warnings}
         tags |= {name: _text(value) for name, value in said.items() if value}
-        tags |= TABLE_TAG if trial.status == "done" else {}
+        tags |= _TABLE_TAG if trial.status == "done" else {}
         name = f"{trial.label} on {dataset.label}, {trial.case}"
         run_id = self._create(name, tags, trial.seconds).info.run_id
 
@@ -72,7 +78,7 @@ class Store:
         )
         if trial.status == "done":
             errors = read_table(self._folder.part(TRIALS, trial.trial_id))
-            log_annotator_errors(self._client, run_id, errors)
+            _log_annotator_errors(self._client, run_id, errors)
         status = "FINISHED" if trial.status == "done" else "FAILED"
         self._client.set_terminated(run_id, status)
         self._children[trial.trial_id] = run_id, status
@@ -81,8 +87,9 @@ class Store:
         """MLflow's id of a trial that was logged."""
         return str(self._children[trial.trial_id][0])
 
-    def finish(self, manifest: Manifest, summary: Summary | None) -> None:
+    def finish(self, run: Run) -> None:
         """Add trials that ran unseen, retire superseded ones, and conclude the parent."""
+        manifest = manifest_of(run)
         current = {each.trial_id: each for each in manifest.trials if each.status != "skipped"}
         for trial_id, trial in current.items():
             if trial.status == "done" or trial_id not in self._children:
@@ -92,7 +99,7 @@ class Store:
         outcomes = json.dumps(sorted((each.trial_id, each.status) for each in manifest.trials))
         conclusion = blake2b(outcomes.encode(), digest_size=10).hexdigest()
         if self._parent.data.tags.get(_CONCLUSION) != conclusion:
-            self._conclude(manifest, summary)
+            self._conclude(manifest, summary_of(run))
             self._client.set_tag(self._parent.info.run_id, _CONCLUSION, conclusion)
 
     def _conclude(self, manifest: Manifest, summary: Summary | None) -> None:
@@ -107,18 +114,24 @@ class Store:
                 metrics[f"beta_{verdict.hypothesis.term}"] = verdict.estimate.coef
                 metrics[f"beta_{verdict.hypothesis.term}_se"] = verdict.estimate.se
         self._log(run_id, metrics, {})
-        for path in (self._folder.manifest, self._folder.file(SUMMARY)):
+        for path in (self._folder.manifest, self._folder.output(SUMMARY)):
             if path.exists():
                 self._client.log_text(run_id, path.read_text(encoding="utf-8"), path.name)
         self._client.set_terminated(run_id, "FAILED" if metrics["trials_failed"] else "FINISHED")
 
     def _find_experiment(self, *, is_ours: bool) -> str:
         # Left alone, MLflow would keep artifacts under the current directory.
-        artifacts = (self._folder.on_disk / ARTIFACTS).as_uri() if is_ours else None
+        artifacts = (self._folder.on_disk / _ARTIFACTS).as_uri() if is_ours else None
+        earlier = self._client.get_experiment_by_name(_EXPERIMENT) if is_ours else None
+        if earlier and earlier.artifact_location != artifacts:
+            # The folder has moved, and MLflow cannot change its absolute paths. The study is logged
+            # anew, and the earlier copy stays for whatever the user added to it.
+            name = f"{_EXPERIMENT} before move {earlier.experiment_id}"
+            self._client.rename_experiment(earlier.experiment_id, name)
         try:
-            return str(self._client.create_experiment(EXPERIMENT, artifacts, _OF_MODELS))
+            return str(self._client.create_experiment(_EXPERIMENT, artifacts, _OF_MODELS))
         except MlflowException:
-            if existing := self._client.get_experiment_by_name(EXPERIMENT):
+            if existing := self._client.get_experiment_by_name(_EXPERIMENT):
                 return str(existing.experiment_id)
             raise
 
@@ -148,49 +161,10 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-NAME = "annotator_errors"
-# What `log_table` would add, in three more queries, so that MLflow's pages show it as a table.
-TABLE_TAG = {MLFLOW_LOGGED_ARTIFACTS: json.dumps([{"path": f"{NAME}.json", "type": "table"}])}
-
-_SHOWN = ["annotator", "nmse", "n_test", "disagreement", "sparsity"]
-
-
-def log_annotator_errors(client: MlflowClient, run_id: str, errors: pa.Table) -> None:
+def _log_annotator_errors(client: MlflowClient, run_id: str, errors: pa.Table) -> None:
     """Log the table twice: Parquet keeps it exactly, and MLflow's pages can show JSON."""
     rows = [*zip(*errors.select(_SHOWN).to_pydict().values(), strict=True)]
     with TemporaryDirectory() as scratch:
-        pq.write_table(errors, Path(scratch, f"{NAME}.parquet"))
-        Path(scratch, f"{NAME}.json").write_text(json.dumps({"columns": _SHOWN, "data": rows}))
+        pq.write_table(errors, Path(scratch, f"{_TABLE}.parquet"))
+        Path(scratch, f"{_TABLE}.json").write_text(json.dumps({"columns": _SHOWN, "data": rows}))
         client.log_artifacts(run_id, scratch)
-
-
-ARTIFACTS = "mlflow-artifacts"
-EXPERIMENT = "perspectivist"
-
-
-def own_database(folder: RunFolder) -> str:
-    """Its address, once it points to the artifacts where they now are."""
-    database = folder.on_disk / "mlflow.db"
-    if database.exists():
-        _follow_move(database, (folder.on_disk / ARTIFACTS).as_uri())
-    return "sqlite:///" + str(database).replace("%", "%25").replace("?", "%3F")
-
-
-def _follow_move(database: Path, here: str) -> None:
-    """MLflow stores absolute paths, and has no call to change them."""
-    with closing(sqlite3.connect(database)) as connection, connection:
-        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone():
-            return
-        stale = "SELECT experiment_id, artifact_location FROM experiments WHERE name = ?"
-        for experiment, before in connection.execute(stale, [EXPERIMENT]).fetchall():
-            if before == here:
-                continue
-            connection.execute(
-                "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
-                [here, experiment],
-            )
-            connection.execute(
-                "UPDATE runs SET artifact_uri = ? || '/' || run_uuid || '/artifacts' "
-                "WHERE experiment_id = ?",
-                [here, experiment],
-            )

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.study.executor import Observer
-from perspectivist.study.result import Run, records_of
+from perspectivist.study.result import Run
 from ray_jobs.process import environment
 
 if TYPE_CHECKING:
     from ray_jobs.tracking.store import Store
 
+DATABASE = "mlflow.db"
 PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 # MLflow's own default waits four minutes for a server that is down.
 _PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
@@ -47,7 +48,7 @@ class Tracker(Observer):
         self._later(lambda: self._store.record(trial))
 
     def finished(self, run: Run) -> None:
-        self._later(lambda: self._store.finish(*records_of(run)))
+        self._later(lambda: self._store.finish(run))
 
     def wait(self) -> None:
         """Return once everything is logged."""
@@ -82,3 +83,8 @@ def tracking(folder: RunFolder, uri: str | None) -> Iterator[Tracker]:
             f"Warning: MLflow lacks part of this run ({type(tracker.failure).__name__}; see "
             f"{folder.log}). The run folder is complete. Repeat the command to catch up."
         )
+
+
+def own_database(folder: RunFolder) -> str:
+    """The address of the SQLite database that MLflow uses when no server is named."""
+    return "sqlite:///" + str(folder.on_disk / DATABASE).replace("%", "%25").replace("?", "%3F")

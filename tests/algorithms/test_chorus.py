@@ -11,7 +11,7 @@ from perspectivist.algorithms.chorus.panel import PanelFit, Rows
 from perspectivist.algorithms.chorus.wording import count_ngrams
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
-from perspectivist.data.splits import Scheme, split
+from perspectivist.data.splits import Splitter
 from tests.panels import fitted, ratings_of, small_panel
 
 
@@ -85,14 +85,14 @@ def test_intervals_are_the_shortest_that_hold_the_mass():
     )
 
 
-@pytest.mark.parametrize("scheme", ["fixed-fifth", "new-texts"])
+@pytest.mark.parametrize("splitter", ["fixed-fifth", "new-texts"])
 @pytest.mark.parametrize("continuous", [False, True])
-def test_intervals_cover_and_distributions_have_the_prediction_as_their_mean(scheme, continuous):
+def test_intervals_cover_and_distributions_have_the_prediction_as_their_mean(splitter, continuous):
     ratings = simulate_panel(texts=800, annotators=30, per_text=6)
     if continuous:
         jitter = np.random.default_rng(0).uniform(-0.5, 0.5, len(ratings))
         ratings = replace(ratings, values=ratings.values + jitter, scale=Scale(0.5, 5.5))
-    made = split(ratings, Scheme(scheme), 0)
+    made = Splitter.named(splitter).split(ratings, 0)
     model, test = fitted("chorus", made.train())[0], made.test()
     prediction, (lower, upper) = model.predict(test.pairs), model.predict_interval(test.pairs)
     assert 0.86 < np.mean((lower <= test.values) & (test.values <= upper)) < 0.94

@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import perspectivist
 from perspectivist.annotators.odds import odds_ratios
-from perspectivist.data.splits import Scheme, split
+from perspectivist.data.splits import Splitter
 from perspectivist.experiments.groups import over_seeds
 from perspectivist.experiments.groups.analysis import OneGroup
 from perspectivist.experiments.groups.classifiers import CONTROL, Round, best_thresholds
@@ -119,7 +119,7 @@ def test_the_ensemble_by_hand_and_test_ratings_choose_no_threshold():
 
 
 def test_a_groups_classifier_sees_only_its_training_ratings():
-    made = split(small_panel(), Scheme("new-texts"), 0)
+    made = Splitter.named("new-texts").split(small_panel(), 0)
     (fold,) = OneGroup("a", "b", ("simulated-001", "simulated-002")).folds(made, 0)
     assert [*fold.train.annotators.names] == ["simulated-001", "simulated-002"]
     assert not set(fold.train.texts.names) & set(made.ratings.take(fold.tested).texts.names)

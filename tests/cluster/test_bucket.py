@@ -9,7 +9,7 @@ import pytest
 import perspectivist
 from perspectivist import InputError
 from perspectivist.io.paths import locate
-from perspectivist.runs import checkpoints as workspace
+from perspectivist.runs import checkpoints
 from perspectivist.runs.folder import RunFolder
 from tests.panels import assert_same_results, panel_file, small_panel
 from tests.stand_ins import Constant
@@ -49,7 +49,7 @@ def test_one_writer_holds_the_bucket_until_it_ends_or_dies(bucket):
     folder = RunFolder(f"{bucket}/held")
     with folder.claimed(), pytest.raises(InputError, match="Another run"):
         perspectivist.run(small_panel(), out=str(folder.path))
-    claim = f"from perspectivist.study.folder import RunFolder\nwith RunFolder('{folder.path}').claimed():"
+    claim = f"from perspectivist.runs.folder import RunFolder\nwith RunFolder('{folder.path}').claimed():"
     assert (
         subprocess.run(
             [sys.executable, "-c", f"{claim} __import__('os')._exit(9)"], check=False
@@ -71,7 +71,7 @@ def test_checkpoints_reach_the_next_attempt_through_the_bucket(bucket, monkeypat
                 raise RuntimeError("interrupted")
             super().fit(train, context)
 
-    monkeypatch.setattr(workspace, "_SECONDS_BETWEEN_UPLOADS", 0)
+    monkeypatch.setattr(checkpoints, "_SECONDS_BETWEEN_UPLOADS", 0)
     study = {"out": f"{bucket}/checkpointed", "algorithms": [Interrupted], "split": "paper"}
     runs = [perspectivist.run(small_panel(), **study) for _ in range(2)]
     assert [each.trials["status"][0] for each in runs] == ["failed", "done"]

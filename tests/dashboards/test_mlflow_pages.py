@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import perspectivist
 from perspectivist.runs.folder import RunFolder
-from perspectivist.study.result import records_of
+from perspectivist.study.result import manifest_of
 from ray_jobs.process import environment
 from ray_jobs.tracking.tracker import PRIVATE
 from tests.panels import small_panel
@@ -27,7 +27,7 @@ def test_trials_compare_and_their_tables_open_after_a_move(browser, tmp_path):
     with environment(PRIVATE):
         from ray_jobs.tracking.store import Store
 
-        Store(RunFolder(run.path), None, records_of(run)[0]).finish(*records_of(run))
+        Store(RunFolder(run.path), None, manifest_of(run)).finish(run)
     moved, log = run.path.rename(tmp_path / "after it moved"), tmp_path / "log"
 
     with running([sys.executable, "-u", "-m", "perspectivist", "ui", moved], log) as command:

@@ -9,8 +9,8 @@ from scipy.stats import norm
 
 import perspectivist
 from dashboards.exports import as_csv, as_latex
+from dashboards.figures import POINTS, density
 from dashboards.report import write_report
-from perspectivist.experiments.errors.report_ratings import POINTS, density
 from perspectivist.reporting.blocks import Table
 from tests.panels import panel_file, small_panel
 

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 import perspectivist
 from perspectivist import InputError
-from perspectivist.data import splits
-from perspectivist.data.splits import Scheme, hold_out, validation_split
+from perspectivist.data.splits import Splitter, hold_out, validation_split
 from tests.panels import panels, paper_split, ratings_of, rows_of, small_panel
 
 SEEDS = st.integers(0, 1000)
@@ -60,7 +59,7 @@ def test_too_few_ratings_are_refused(people, remedy):
 
 @given(panels(), st.integers(0, 99))
 def test_cross_fitting_tests_every_rating_once_and_spreads_each_text(ratings, seed):
-    made = splits.split(ratings, Scheme("crossfit"), seed)
+    made = Splitter.named("crossfit").split(ratings, seed)
     folds = list(made.folds())
     assert sorted(np.concatenate([each.tested for each in folds])) == list(range(len(ratings)))
     assert all(len(each.train) + len(each.tested) == len(ratings) for each in folds)
@@ -70,29 +69,34 @@ def test_cross_fitting_tests_every_rating_once_and_spreads_each_text(ratings, se
 def test_new_texts_share_no_wording_with_training():
     rows = [(f"item {i}", f"text {i // 2}", who, i % 5 + 1) for i in range(40) for who in "ab"]
     table = pd.DataFrame(rows, columns=["item", "text", "annotator", "rating"])
-    made = splits.split(perspectivist.read(table, item="item"), Scheme("new-texts"), 0)
+    made = Splitter.named("new-texts").split(perspectivist.read(table, item="item"), 0)
     assert made.test().wording.count == 4
     assert not set(made.test().wording.names) & set(made.train().wording.names)
 
 
 @pytest.mark.parametrize("known", [0, 1, 5, 20])
 def test_new_annotators_leave_exactly_the_known_ratings(known):
-    made = splits.split(small_panel(), Scheme("new-annotators", known), 0)
+    made = Splitter.named("new-annotators", known).split(small_panel(), 0)
     new, trained = made.test().annotators.names, made.train().to_pandas()["annotator"]
     assert len(new) == 6
     assert [(trained == each).sum() for each in new] == [known] * 6
 
 
 @pytest.mark.parametrize(
-    ("texts", "people", "scheme", "needed"),
+    ("texts", "people", "splitter", "needed"),
     [
-        (3, 3, Scheme("crossfit"), "needs at least 20"),
-        (4, 9, Scheme("new-texts"), "needs at least 5"),
-        (30, 1, Scheme("new-annotators"), "needs at least 2"),
-        (10, 4, Scheme("new-annotators", 10), "needs an annotator with 11, and the most is 10"),
+        (3, 3, Splitter.named("crossfit"), "needs at least 20"),
+        (4, 9, Splitter.named("new-texts"), "needs at least 5"),
+        (30, 1, Splitter.named("new-annotators"), "needs at least 2"),
+        (
+            10,
+            4,
+            Splitter.named("new-annotators", 10),
+            "needs an annotator with 11, and the most is 10",
+        ),
     ],
 )
-def test_too_little_data_is_told_how_much_is_needed(texts, people, scheme, needed):
+def test_too_little_data_is_told_how_much_is_needed(texts, people, splitter, needed):
     ratings = ratings_of((f"t{t}", f"a{a}", 1) for t in range(texts) for a in range(people))
     with pytest.raises(InputError, match=needed):
-        splits.require_splittable(ratings, scheme, 0)
+        splitter.check(ratings, 0)

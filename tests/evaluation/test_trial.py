@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perspectivist.algorithms.registry import choose
-from perspectivist.data.splits import Scheme, Split, split
+from perspectivist.data.splits import Split, Splitter
 from perspectivist.evaluation.behaviour import (
     behaviour,
     disagreements,
@@ -33,7 +33,9 @@ def test_behaviour_by_hand():
         ("z", "d", 5),
     ]
     table = behaviour(
-        Split(ratings_of([*rows, ("zz", "d", 1)]), np.array([-1] * 6 + [0]), Scheme())
+        Split(
+            ratings_of([*rows, ("zz", "d", 1)]), np.array([-1] * 6 + [0]), Splitter.named("paper")
+        )
     )
     assert table["disagreement"].tolist() == pytest.approx([0.75, 0.75, 1, np.nan], nan_ok=True)
     assert table["sparsity"].tolist() == [0.5, 0.5, 0.75, 0.75]
@@ -78,7 +80,9 @@ def test_errors_are_clipped_and_normalised_by_the_scales_width():
 
     rows = [(t, a, r) for t, r in zip("xyz", (3, 5, 7), strict=True) for a in "ab"]
     fold = np.array([0, -1, 0, -1, -1, 0])
-    found = evaluate(Split(ratings_of(rows, (3, 7)), fold, Scheme()), choose([High], {})[0], 0)
+    found = evaluate(
+        Split(ratings_of(rows, (3, 7)), fold, Splitter.named("paper")), choose([High], {})[0], 0
+    )
     assert found.predictions["prediction"].tolist() == [7, 7, 7]
     assert found.errors["nmse"].tolist() == [(16 + 4) / 2 / 16, 0]
     assert found.errors["n_test"].tolist() == [2, 1]
@@ -99,24 +103,24 @@ def test_changing_test_ratings_changes_no_prediction(choice, ratings, seed):
     assert (before.predictions["rating"] != after.predictions["rating"]).all()
 
 
-SCHEMES = [
-    Scheme("paper"),
-    Scheme("crossfit"),
-    Scheme("new-texts"),
-    Scheme("new-annotators"),
-    Scheme("new-annotators", 5),
+SPLITTERS = [
+    Splitter.named("paper"),
+    Splitter.named("crossfit"),
+    Splitter.named("new-texts"),
+    Splitter.named("new-annotators"),
+    Splitter.named("new-annotators", 5),
 ]
 
 
-@pytest.mark.parametrize("scheme", SCHEMES, ids=str)
-def test_test_ratings_reach_no_part_of_chorus(scheme):
+@pytest.mark.parametrize("splitter", SPLITTERS, ids=str)
+def test_test_ratings_reach_no_part_of_chorus(splitter):
     """Features, stacking and calibration all show in the predictions, intervals or distributions."""
     ratings, (chorus,) = small_panel(texts=60), choose(["chorus"], {})
-    tested = split(ratings, scheme, 0).fold == 0
+    tested = splitter.split(ratings, 0).fold == 0
     changed = replace(ratings, values=np.where(tested, ratings.values % 5 + 1, ratings.values))
 
     def answers(each):
-        fold = next(split(each, scheme, 0).folds())
+        fold = next(splitter.split(each, 0).folds())
         return fit_and_ask(
             chorus, fold.train, each.pairs.take(fold.tested), Workplace().context(0, "", 0, 1)
         )
@@ -129,7 +133,7 @@ def test_test_ratings_reach_no_part_of_chorus(scheme):
 
 def test_under_cross_fitting_a_rating_moves_only_the_other_folds():
     ratings, (bias,) = small_panel(), choose(["bias"], {})
-    made = split(ratings, Scheme("crossfit"), 0)
+    made = Splitter.named("crossfit").split(ratings, 0)
     changed = replace(ratings, values=np.where(made.fold == 3, 6 - ratings.values, ratings.values))
     before, after = (
         evaluate(replace(made, ratings=each), bias, 0).predictions for each in (ratings, changed)

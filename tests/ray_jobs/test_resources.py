@@ -9,7 +9,7 @@ from perspectivist.algorithms.registry import BUILT_IN
 from perspectivist.runs.trials import Trial
 from ray_jobs.cluster import Cluster
 from ray_jobs.nodes import NodeType
-from ray_jobs.trial_queue import Waiting
+from ray_jobs.trial_queue import TrialQueue
 from ray_jobs.trials import allotted
 from tests.servers import ROOT
 
@@ -62,7 +62,7 @@ def test_every_kind_of_node_sees_demand_at_once_and_the_longest_start_first():
     trials = [trial(gpu_gigabytes=30, gpu_seconds=n) for n in range(50)] + [
         trial(seconds=n) for n in range(50)
     ]
-    waiting = Waiting(trials, Cluster([CPU, A100]))
+    waiting = TrialQueue(trials, Cluster([CPU, A100]))
     assert list(iter(waiting.take, None)) == [49, 48, 47, 46, *range(99, 83, -1)]
     waiting.release(48)
     assert list(iter(waiting.take, None)) == [45]

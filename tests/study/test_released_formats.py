@@ -9,7 +9,7 @@ import pytest
 import perspectivist
 from perspectivist.prediction import storage
 from perspectivist.runs import manifest
-from tests.panels import small_panel
+from tests.panels import panel_file, small_panel
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -43,5 +43,23 @@ def test_a_model_predicts_what_it_did(fixture):
 
 
 def test_each_current_format_has_a_fixture():
-    assert (FIXTURES / f"run-format-{manifest.FORMAT_VERSION}").is_dir()
-    assert (FIXTURES / f"model-format-{storage.FORMAT_VERSION}").is_dir()
+    assert (FIXTURES / f"run-format-{manifest.FORMAT.version}").is_dir()
+    assert (FIXTURES / f"model-format-{storage.FORMAT.version}").is_dir()
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("run-format-*")), ids=lambda p: p.name)
+def test_a_run_resumes_without_redoing_a_trial(fixture, tmp_path):
+    out = shutil.copytree(fixture, tmp_path / "run")
+    earlier = perspectivist.open_run(out).trials
+    resumed = perspectivist.run(small_panel(), out=out, algorithms=earlier["algorithm"].tolist())
+    pd.testing.assert_frame_equal(resumed.trials[[*earlier]], earlier)
+
+
+def test_annotators_takes_over_a_folder_that_it_wrote_without_a_manifest(cli, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "about.json").write_text('{"format": "perspectivist-annotators", "format_version": 1}')
+    (out / "traits.parquet").write_text("of an earlier analysis")
+    source = panel_file(tmp_path / "panel.csv")
+    assert "results of `annotators`" in cli("run", source, "--serial", "--out", out).err
+    assert cli("annotators", source, "--out", out).status == cli("report", out).status == 0
+    assert not (out / "traits.parquet").exists()

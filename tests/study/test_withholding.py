@@ -5,7 +5,7 @@ import pytest
 import perspectivist
 from benchmarks.shuffles import shuffled
 from perspectivist.data.cleaning import clean
-from perspectivist.data.splits import FIXED_FIFTH, Scheme, split
+from perspectivist.data.splits import Splitter
 from perspectivist.experiments.withholding.conditions import Withholding
 from perspectivist.experiments.withholding.costs import cost_of
 from tests.panels import panel_file, rows_of, small_panel
@@ -13,7 +13,7 @@ from tests.panels import panel_file, rows_of, small_panel
 
 @pytest.mark.parametrize("arm", ["deleted", "anonymised"])
 def test_each_person_is_cut_once_and_tested_on_the_same_ratings(arm):
-    made = split(small_panel(), Scheme(FIXED_FIFTH), 0)
+    made = Splitter.named("fixed-fifth").split(small_panel(), 0)
     (full,), cut = (
         Withholding("full", 0, 8).folds(made, 0),
         list(Withholding(arm, 3, 8).folds(made, 0)),

@@ -1,52 +1,30 @@
-"""The folder that `annotators` writes."""
+"""The analysis behind `annotators`. It fits no model, so it has no trials."""
 
-import json
-from collections.abc import Mapping
-from uuid import uuid4
+from collections.abc import Sequence
 
-import pandas as pd
-
-from perspectivist.errors import InputError, listing
-from perspectivist.experiments.annotators.measures import TABLES
-from perspectivist.io.files import contents, write_frame, write_text
-from perspectivist.io.paths import Location, require_reachable
-
-_ABOUT = "about.json"
-_HEADER = {"format": "perspectivist-annotators", "format_version": 1}
-_PAIR_COLUMNS = {"question": "str", "first": "str", "second": "str", "kappa": "f8", "tau": "f8"}
+from perspectivist.annotators.responses import Responses
+from perspectivist.data.ratings import Ratings
+from perspectivist.experiments.annotators import measures, report
+from perspectivist.experiments.annotators.findings import findings
+from perspectivist.readers.reading import Reading
+from perspectivist.study.analysis import Analysis, Tables
+from perspectivist.study.config import Settings
 
 
-def identity(folder: Location) -> str:
-    """The id of an earlier analysis in this folder, or a new one.
+class MeasureAnnotators(Analysis):
+    """Each annotator's bias, agreement and consistency, and how they relate to traits."""
 
-    Raises:
-        InputError: If it holds anything else.
-    """
-    require_reachable(folder)
-    if not folder.exists():
-        return uuid4().hex
-    if not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give --out a new or empty folder.")
-    try:
-        about = json.loads((folder / _ABOUT).read_bytes())
-        if about["format"] == _HEADER["format"]:
-            return f"{int(about['id'], 16):032x}"
-    except (OSError, ValueError, KeyError, TypeError):
-        pass
-    if names := contents(folder):
-        raise InputError(
-            f"{folder} holds {listing(names)}. Nothing was changed. "
-            "Give --out a new or empty folder."
-        )
-    return uuid4().hex
+    name = "annotators"
+    outputs = measures.TABLES
+    title = "How do the annotators rate?"
+    findings = staticmethod(findings)
+    sections = staticmethod(report.sections)
+    methods = staticmethod(report.methods)
 
+    def __init__(self, reading: Reading, threshold: float | None, budget: int | None) -> None:
+        self.options = {"threshold": threshold, "budget": budget}
+        self._questions, self._threshold, self._budget = reading.questions, threshold, budget
 
-def write_tables(folder: Location, analysis_id: str, tables: Mapping[str, pd.DataFrame]) -> None:
-    """Write the tables in place of an earlier analysis's. That of pairs exists even if empty."""
-    write_text(folder / _ABOUT, json.dumps(_HEADER | {"id": analysis_id}) + "\n")
-    empty = {"pairs": pd.DataFrame(columns=[*_PAIR_COLUMNS]).astype(_PAIR_COLUMNS)}
-    for name in TABLES:
-        if (table := (empty | dict(tables)).get(name)) is None:
-            (folder / f"{name}.parquet").unlink(missing_ok=True)
-        else:
-            write_frame(folder / f"{name}.parquet", table)
+    def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
+        questions = [Responses.of(each, settings.seed, self._threshold) for each in self._questions]
+        return measures.measure(questions, datasets[0].attributes, settings.seed, self._budget)

@@ -7,12 +7,14 @@ import pandas as pd
 from perspectivist.errors import counted
 from perspectivist.reporting.blocks import Block, answered
 from perspectivist.reporting.findings import interval
+from perspectivist.study.result import Run, tables_of
 
 Tables = Mapping[str, pd.DataFrame]
 
 
-def answer(tables: Tables) -> Iterator[Block]:
+def findings(run: Run) -> Iterator[Block]:
     """Each question that the data can answer, and what was found."""
+    tables = tables_of(run)
     found = {
         "Do they agree with each other?": _on_agreement(tables),
         "Do some rate higher than others?": _on_bias(tables),

@@ -15,31 +15,34 @@ from perspectivist.annotators.responses import Responses
 from perspectivist.errors import counted
 from perspectivist.inference.estimation import correlation
 from perspectivist.seeds import generator
-from perspectivist.study.analysis import NOTES_TABLE, Tables
+from perspectivist.study.analysis import NOTES, Tables
 
 TABLES = (
     *("questions", "annotators", "texts", "selection", "pairs", "alpha"),
     *("repeats", "repeats_by_day", "repeats_by_saturation", "back_saturation"),
-    *("traits", "quartiles", "trait_bias", "correlations", NOTES_TABLE),
+    *("traits", "quartiles", "trait_bias", "correlations", NOTES),
 )
 
+_PAIR_COLUMNS = {"question": "str", "first": "str", "second": "str", "kappa": "f8", "tau": "f8"}
 _MOST_PAIRS = 20_000_000
 _DEFAULT_BUDGET = 0.1
 
 
-def profile(
+def measure(
     questions: Sequence[Responses], attributes: pd.DataFrame | None, seed: int, budget: int | None
-) -> dict[str, pd.DataFrame]:
-    """Those of `TABLES` that have rows. `budget` is how many texts to choose, or a tenth."""
+) -> Tables:
+    """Compute `TABLES`. `budget` is how many texts to choose: by default a tenth."""
     tables = Tables(len(questions))
     for answers in questions:
         _of_question(answers, tables, seed)
     _select(tables, budget)
     _relate_traits(questions, attributes, tables)
-    found = tables.done()
-    people = found["annotators"]
-    people["overall_bias"] = people.groupby("annotator")["human_bias"].transform("mean")
-    return found
+    people = tables.get("annotators")
+    overall = people.groupby("annotator")["human_bias"].transform("mean")
+    tables.put("annotators", people.assign(overall_bias=overall))
+    if "pairs" not in tables:
+        tables.put("pairs", pd.DataFrame(columns=[*_PAIR_COLUMNS]).astype(_PAIR_COLUMNS))
+    return tables
 
 
 def _of_question(answers: Responses, tables: Tables, seed: int) -> None:

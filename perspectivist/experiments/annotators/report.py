@@ -1,26 +1,28 @@
 """The report on how the annotators rate."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 
-from dashboards.figures import forest, heatmap, histograms, scatter
-from dashboards.page import write_page
-from dashboards.pseudonyms import KEY, Naming, naming
-from perspectivist.data.origin import Origin
-from perspectivist.experiments.annotators.findings import Tables, answer, ordinal_alpha
-from perspectivist.io.paths import Location
+from perspectivist.experiments.annotators.findings import Tables, ordinal_alpha
 from perspectivist.reporting.blocks import (
+    ANNOTATOR,
     COUNT,
     P_VALUE,
     SHARE,
     Block,
     Plot,
-    Points,
     Roster,
+    Section,
     Table,
     section,
 )
-from perspectivist.reporting.provenance import PERSPECTIVES, cited, losses, simulation_notice
+from perspectivist.reporting.charts import (
+    Forest,
+    Heatmap,
+    Histograms,
+    Scatter,
+)
+from perspectivist.reporting.provenance import PERSPECTIVES, cited
+from perspectivist.study.result import Run, manifest_of, tables_of
 
 _WORTH_SHOWING = 0.1
 _MOST_CORRELATED = 60
@@ -34,32 +36,26 @@ _METHOD = (
 )
 
 
-def write_report(
-    folder: Location, tables: Tables, origins: Sequence[Origin], secret: str, *, real_names: bool
-) -> Location:
-    """Write `report.html` beside the tables."""
-    name = naming(folder, tables["annotators"]["annotator"], secret, real_names=real_names)
-    notes = tables["notes"]["note"].tolist() if "notes" in tables else []
-    sections = [
-        *section("answer", "The answer", [*simulation_notice(origins), *answer(tables)]),
-        *section("care", "What was left out", [Points(notes)]),
-        *section("agreement", "Agreement with each other", _agreement(tables)),
-        *section("annotators", "The annotators", _people(tables, name, real_names)),
-        *section("consistency", "Agreement with oneself", _consistency(tables)),
-        *section("traits", "Traits", _traits(tables)),
-        *section("texts", "Which texts to annotate next", _selection(tables)),
-        *section("data", "What was read and dropped", _data(tables, origins)),
-        *section("methods", "Methods", cited(_METHOD, [PERSPECTIVES], origins)),
-    ]
-    return write_page(folder, "How do the annotators rate?", sections)
+def sections(run: Run) -> Iterator[Section]:
+    """The figures and tables behind the findings."""
+    tables = tables_of(run)
+    yield from section("agreement", "Agreement with each other", _agreement(tables))
+    yield from section("annotators", "The annotators", _people(tables))
+    yield from section("consistency", "Agreement with oneself", _consistency(tables))
+    yield from section("traits", "Traits", _traits(tables))
+    yield from section("texts", "Which texts to annotate next", _selection(tables))
+    yield from section("questions", "The questions", _questions(tables))
+
+
+def methods(run: Run) -> Iterator[Block]:
+    """What was done, in the past tense."""
+    yield from cited(_METHOD, [PERSPECTIVES], manifest_of(run).datasets)
 
 
 def _agreement(tables: Tables) -> Iterator[Block]:
     if len(alphas := ordinal_alpha(tables)[::-1]) > 1:
-        draw = partial(
-            forest, [*alphas["question"]], {"Ordinal α": alphas[["alpha", "ci_low", "ci_high"]]}
-        )
-        yield Plot("alpha", "Krippendorff's α for each question, with 95% intervals.", draw)
+        chart = Forest([*alphas["question"]], {"Ordinal α": alphas[["alpha", "ci_low", "ci_high"]]})
+        yield Plot("alpha", "Krippendorff's α for each question, with 95% intervals.", chart)
     if "alpha" in tables:
         bounds = {"alpha": ("α", ".3f"), "ci_low": ("From", ".3f"), "ci_high": ("To", ".3f")}
         columns = _QUESTION | {"level": ("Level", "")} | bounds | {"items": ("Shared texts", COUNT)}
@@ -71,9 +67,7 @@ def _agreement(tables: Tables) -> Iterator[Block]:
         return
     pairs, means = tables["pairs"], {"kappa": "κ", "kappa_binarised": "Binarised κ", "tau": "τ"}
     caption = "How many pairs of annotators agree how much, over all questions."
-    yield Plot(
-        "pairs", caption, partial(histograms, {title: pairs[name] for name, title in means.items()})
-    )
+    yield Plot("pairs", caption, Histograms({title: pairs[name] for name, title in means.items()}))
     yield Table.picked(
         "agreement",
         "Means over the pairs. The last column correlates τ with the gap between a pair's biases.",
@@ -87,13 +81,13 @@ def _agreement(tables: Tables) -> Iterator[Block]:
     )
 
 
-def _people(tables: Tables, name: Naming, real_names: bool) -> Iterator[Block]:
+def _people(tables: Tables) -> Iterator[Block]:
     people = tables["annotators"].dropna(axis=1, how="all")
     if len(both := people[["human_bias", "weighted_conformity"]].dropna()):
         titles = "Human Bias: above or below the others", "Weighted conformity"
-        draw = partial(scatter, both["human_bias"], both["weighted_conformity"], titles)
-        yield Plot("bias", "Each annotator's bias and conformity, on each question.", draw)
-    columns = {"annotator": ("Annotator", "")} | (_QUESTION if len(tables["questions"]) > 1 else {})
+        chart = Scatter(both["human_bias"], both["weighted_conformity"], titles)
+        yield Plot("bias", "Each annotator's bias and conformity, on each question.", chart)
+    columns = {"annotator": (ANNOTATOR, "")} | (_QUESTION if len(tables["questions"]) > 1 else {})
     columns |= {
         "n_ratings": ("Ratings", COUNT),
         "mean": ("Mean", ".2f"),
@@ -102,12 +96,8 @@ def _people(tables: Tables, name: Naming, real_names: bool) -> Iterator[Block]:
         "zero_share": ("At the lowest point", SHARE),
         "self_strict": ("Same on a repeat", SHARE),
     }
-    shown = people.assign(annotator=name(people["annotator"]))
-    shown = shown.sort_values("human_bias", key=abs, ascending=False, kind="stable")
-    caption = "The most biased first." + f" The names are pseudonyms; {KEY} has the key." * (
-        not real_names
-    )
-    yield Roster(Table.picked("annotators", caption, shown, columns))
+    shown = people.sort_values("human_bias", key=abs, ascending=False, kind="stable")
+    yield Roster(Table.picked("annotators", "The most biased first.", shown, columns))
 
 
 def _consistency(tables: Tables) -> Iterator[Block]:
@@ -161,7 +151,7 @@ def _traits(tables: Tables) -> Iterator[Block]:
     caption = (
         "Traits, biases and ratings, correlated over all ratings. These rows are not independent."
     )
-    yield Plot("correlations", caption, partial(heatmap, matrix, "r", signed=True))
+    yield Plot("correlations", caption, Heatmap(matrix, "r", signed=True))
 
 
 def _selection(tables: Tables) -> Iterator[Block]:
@@ -177,7 +167,7 @@ def _selection(tables: Tables) -> Iterator[Block]:
         )
 
 
-def _data(tables: Tables, origins: Sequence[Origin]) -> Iterator[Block]:
+def _questions(tables: Tables) -> Iterator[Block]:
     columns = _QUESTION | {
         each: (each.capitalize(), COUNT) for each in ("ratings", "texts", "annotators")
     }
@@ -190,4 +180,3 @@ def _data(tables: Tables, origins: Sequence[Origin]) -> Iterator[Block]:
     yield Table.picked(
         "questions", "One rating for each text and annotator.", tables["questions"], columns
     )
-    yield from losses(origins)

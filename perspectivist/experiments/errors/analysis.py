@@ -1,4 +1,4 @@
-"""What the main job derives from all of its trials together."""
+"""The main job: each annotator's error, and whether disagreement or sparsity explains it."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,56 +6,96 @@ from functools import partial
 import pandas as pd
 import pyarrow as pa
 
-from perspectivist.data.splits import CROSSFIT
-from perspectivist.experiments.errors.per_dataset import Examination, examine
+from perspectivist.algorithms.registry import DEFAULT, IN_PAPER
+from perspectivist.annotators.attributes import Groups
+from perspectivist.data.cleaning import noise_floors
+from perspectivist.data.ratings import Ratings
+from perspectivist.data.splits import Splitter, cross_fits
+from perspectivist.errors import InputError
+from perspectivist.experiments.errors import report
+from perspectivist.experiments.errors.per_dataset import DatasetStatistics, dataset_statistics
+from perspectivist.inference import personal
 from perspectivist.inference.design import KEY
 from perspectivist.inference.group_errors import group_errors, served_worse
-from perspectivist.inference.personal import VERDICTS
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
-from perspectivist.io.files import read_frame, write_frame, write_text
-from perspectivist.runs import folder as files
-from perspectivist.runs.folder import RunFolder
-from perspectivist.runs.manifest import Manifest, TrialRecord
+from perspectivist.io.files import read_frame
+from perspectivist.runs.folder import ERRORS, GROUP_ERRORS, SUMMARY, TRIALS, VERDICTS, RunFolder
+from perspectivist.runs.manifest import MAIN_JOB, Manifest, TrialRecord
 from perspectivist.runs.parts import read_table
+from perspectivist.study.analysis import NOTES, Analysis, Outputs, Tables
+from perspectivist.study.config import Settings
 from perspectivist.tasks import Gather, in_turn
 
-CONCLUSIONS = (files.ERRORS, files.VERDICTS, files.GROUP_ERRORS, files.SUMMARY)
-
+REPEATS, ATTRIBUTES = "repeats", "attributes"
+FROM_TRIALS = (ERRORS, VERDICTS, GROUP_ERRORS, SUMMARY)
 _NO_VERDICTS = "Verdicts on annotators need a personal model. Add chorus to --algorithms."
 _UNTESTED_GROUPS = "Groups with fewer than {} annotators who have a test rating are hidden."
 
 
-def conclude(folder: RunFolder, manifest: Manifest, gather: Gather = in_turn) -> None:
-    """Write the conclusions. At least one trial must be done."""
-    summary, tables = draw_conclusions(folder, manifest, manifest.config["seed"], gather)
-    for name, table in tables.items():
-        write_frame(folder.file(name), table)
-    write_text(folder.file(files.SUMMARY), summary.model_dump_json(indent=2) + "\n")
+class Errors(Analysis):
+    """A trial for each dataset, algorithm and seed, and the statistics of their errors."""
+
+    name = MAIN_JOB
+    title = "Whom do the models predict well?"
+    outputs = (REPEATS, ATTRIBUTES, NOTES, *FROM_TRIALS)
+    findings = staticmethod(report.findings)
+    brief = staticmethod(report.brief)
+    notes = staticmethod(report.notes)
+    sections = staticmethod(report.sections)
+    methods = staticmethod(report.methods)
+
+    def algorithms(self, settings: Settings) -> tuple[str, ...]:
+        return IN_PAPER if settings.study else DEFAULT
+
+    def splitter(self, settings: Settings, datasets: Sequence[Ratings]) -> Splitter:
+        as_published = settings.study or all(each.origin.in_catalogue for each in datasets)
+        name = settings.split or ("paper" if as_published else "crossfit")
+        splitter = Splitter.named(name, settings.known or 0)
+        if settings.known is not None and not splitter.holds_out_annotators:
+            raise InputError("--known belongs to --split new-annotators. Add that, or drop it.")
+        return splitter
+
+    def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
+        tables = Tables(len(datasets), "dataset")
+        for ratings in datasets:
+            tables.add(REPEATS, noise_floors(ratings), name := ratings.origin.name)
+            if ratings.attributes is not None:
+                groups = Groups.of(ratings.attributes, ratings.annotators.names, settings.min_group)
+                tables.add(ATTRIBUTES, groups.long(), name)
+                tables.note(groups.notes, name)
+                tables.hidden_groups += groups.hidden
+        return tables
+
+    def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
+        summary, tables = summarise(folder, manifest, manifest.config["seed"], gather)
+        return {**tables, SUMMARY: summary}
 
 
-def draw_conclusions(
+def summarise(
     folder: RunFolder, manifest: Manifest, seed: int, gather: Gather = in_turn
 ) -> tuple[Summary, dict[str, pd.DataFrame]]:
-    """The statistics of the trials that are done, and their tables by file name."""
+    """Compute the summary and the tables, by name, from the trials that are done."""
     done, by_dataset = manifest.with_status("done"), dict[str, list[TrialRecord]]()
     for trial in sorted(done, key=lambda trial: trial.dataset):
         by_dataset.setdefault(trial.dataset, []).append(trial)
-    examined = gather([partial(examine, folder, trials) for trials in by_dataset.values()])
+    statistics = gather(
+        [partial(dataset_statistics, folder, trials) for trials in by_dataset.values()]
+    )
 
-    parts = (read_table(folder.part(files.TRIALS, trial.trial_id)) for trial in done)
+    parts = (read_table(folder.part(TRIALS, trial.trial_id)) for trial in done)
     errors = pa.concat_tables(parts).sort_by([(name, "ascending") for name in KEY]).to_pandas()
-    distances = pd.concat(each.distances for each in examined)
+    distances = pd.concat(each.distances for each in statistics)
     errors = errors.merge(distances, how="left").assign(split=manifest.config["split"])
-    summary = analyse(errors, seed, gather, [half for each in examined for half in each.halves])
+    summary = analyse(errors, seed, gather, [half for each in statistics for half in each.halves])
 
-    tables = {files.ERRORS: errors}
-    if manifest.config["split"] == CROSSFIT:
-        summary = _with_verdicts(summary, tables, examined, folder)
-    if folder.file(files.NOTES).exists():
-        summary = summary.warned(*read_frame(folder.file(files.NOTES))["note"])
-    if folder.file(files.ATTRIBUTES).exists():
-        levels = read_frame(folder.file(files.ATTRIBUTES))
+    tables = {ERRORS: errors}
+    if cross_fits(manifest.config["split"]):
+        summary = _with_verdicts(summary, tables, statistics, folder)
+    if folder.output(NOTES).exists():
+        summary = summary.warned(*read_frame(folder.output(NOTES))["note"])
+    if folder.output(ATTRIBUTES).exists():
+        levels = read_frame(folder.output(ATTRIBUTES))
         summary = _with_groups(summary, tables, levels, manifest.config["min_group"])
     return summary, tables
 
@@ -63,18 +103,18 @@ def draw_conclusions(
 def _with_verdicts(
     summary: Summary,
     tables: dict[str, pd.DataFrame],
-    examined: Sequence[Examination],
+    statistics: Sequence[DatasetStatistics],
     folder: RunFolder,
 ) -> Summary:
-    if not (found := [each.verdicts for each in examined if each.verdicts is not None]):
+    if not (found := [each.verdicts for each in statistics if each.verdicts is not None]):
         return summary.warned(_NO_VERDICTS)
     verdicts = pd.concat(found, ignore_index=True)
-    if folder.file(files.REPEATS).exists():
-        verdicts = verdicts.merge(read_frame(folder.file(files.REPEATS)), how="left")
+    if folder.output(REPEATS).exists():
+        verdicts = verdicts.merge(read_frame(folder.output(REPEATS)), how="left")
     else:
         verdicts = verdicts.assign(repeats=0, floor=float("nan"))
-    tables[files.VERDICTS] = verdicts.fillna({"repeats": 0}).astype({"repeats": int})
-    counts = {each: int((verdicts["verdict"] == each).sum()) for each in VERDICTS}
+    tables[VERDICTS] = verdicts.fillna({"repeats": 0}).astype({"repeats": int})
+    counts = {each: int((verdicts["verdict"] == each).sum()) for each in personal.VERDICTS}
     return summary.model_copy(update={"verdicts": counts})
 
 
@@ -82,13 +122,13 @@ def _with_groups(
     summary: Summary, tables: dict[str, pd.DataFrame], levels: pd.DataFrame, smallest: int
 ) -> Summary:
     found, group = (
-        group_errors(tables[files.ERRORS], levels, smallest),
+        group_errors(tables[ERRORS], levels, smallest),
         ["dataset", "attribute", "level"],
     )
     if found.empty or len(found.drop_duplicates(group)) < len(levels.drop_duplicates(group)):
         summary = summary.warned(_UNTESTED_GROUPS.format(smallest))
     if found.empty:
         return summary
-    tables[files.GROUP_ERRORS] = found
+    tables[GROUP_ERRORS] = found
     best = next(iter(summary.algorithms), found["algorithm"].iloc[0])
     return summary.model_copy(update={"groups": served_worse(found, best)})

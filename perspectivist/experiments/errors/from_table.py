@@ -1,12 +1,12 @@
-"""Checking a per-annotator table that comes from outside."""
+"""`analyze`: the statistics alone, from a per-annotator table or from the run that made it."""
 
 from pathlib import Path
 
 import pandas as pd
 
-from perspectivist.data.splits import CROSSFIT
+from perspectivist.data.splits import cross_fits
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.experiments.errors.analysis import draw_conclusions
+from perspectivist.experiments.errors.analysis import ATTRIBUTES, summarise
 from perspectivist.inference.design import KEY
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
@@ -14,8 +14,9 @@ from perspectivist.io.paths import locate
 from perspectivist.readers.columns.names import key
 from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.values.numbers import plain_numbers
-from perspectivist.runs.folder import ATTRIBUTES, ERRORS, NOTES, RunFolder
-from perspectivist.study.result import open_run, records_of, stored
+from perspectivist.runs.folder import ERRORS, RunFolder
+from perspectivist.study.analysis import NOTES
+from perspectivist.study.result import manifest_of, open_run, stored
 
 _NAMES = ("dataset", "dataset_family", "algorithm", "algorithm_family", "annotator")
 _NUMBERS = ("nmse", "n_test", "z_disagreement", "z_sparsity", "z_log_test_count")
@@ -106,15 +107,15 @@ def _require_consistent(table: pd.DataFrame, name: str) -> None:
 
 
 def reanalyse(path: Path, seed: int | None) -> Summary:
-    """Analyse a table. Cross-fitting and groups need its run, which it finds by lying there."""
+    """Analyse a table. One that lies in its run folder also gets the tests that need the run."""
     place = locate(path)
     if place.is_dir() and RunFolder(place).read_manifest():
         place = stored(open_run(place), ERRORS)
     errors, folder = read_errors(Path(str(place))), RunFolder(place.parent)
     seed = abs(int(errors["seed"].min())) if seed is None else seed
-    needs_run = (errors["split"] == CROSSFIT).all() or any(
-        folder.file(n).exists() for n in (ATTRIBUTES, NOTES)
+    needs_run = all(map(cross_fits, errors["split"].unique())) or any(
+        folder.output(n).exists() for n in (ATTRIBUTES, NOTES)
     )
-    if place.name == ERRORS and needs_run and folder.read_manifest():
-        return draw_conclusions(folder, records_of(open_run(folder.path))[0], seed)[0]
+    if place == folder.output(ERRORS) and needs_run and folder.read_manifest():
+        return summarise(folder, manifest_of(open_run(folder.path)), seed)[0]
     return analyse(errors, seed)

@@ -1,4 +1,4 @@
-"""What one dataset's stored ratings and predictions say, beyond each annotator's error."""
+"""The statistics that need one dataset's ratings and predictions, not just its errors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from perspectivist.data.splits import CROSSFIT, Split
+from perspectivist.data.splits import Split
 from perspectivist.evaluation.behaviour import distance_scores
 from perspectivist.evaluation.fitting import one_order_of_sums
 from perspectivist.inference.halves import Half, halves_of
@@ -20,7 +20,7 @@ _JUDGE = "chorus"
 
 
 @dataclass(frozen=True, eq=False)
-class Examination:
+class DatasetStatistics:
     """One dataset under all its seeds. Only cross-fitting gives halves and verdicts."""
 
     distances: pd.DataFrame
@@ -28,8 +28,8 @@ class Examination:
     verdicts: pd.DataFrame | None
 
 
-def examine(folder: RunFolder, trials: Sequence[TrialRecord]) -> Examination:
-    """Examine the dataset of these trials, which are done."""
+def dataset_statistics(folder: RunFolder, trials: Sequence[TrialRecord]) -> DatasetStatistics:
+    """Compute the statistics of one dataset from its finished trials."""
     dataset, distances, halves = trials[0].dataset, [], []
     by_algorithm: dict[str, list[pd.DataFrame]] = {}
     for seed in sorted({trial.seed for trial in trials}):
@@ -37,18 +37,19 @@ def examine(folder: RunFolder, trials: Sequence[TrialRecord]) -> Examination:
         split = read_shard(folder.part(RATINGS, own[0].shard))
         scores = distance_scores(split).reset_index(names="annotator")
         distances.append(scores.assign(dataset=dataset, seed=seed))
-        if split.scheme.name != CROSSFIT:
+        if not split.is_cross_fitted:
             continue
         ratings, found = split.ratings, {each.algorithm: _predictions(folder, each) for each in own}
-        gaps = np.column_stack([each["prediction"] - ratings.values for each in found.values()])
+        predicted = np.column_stack([each["prediction"] for each in found.values()])
+        losses = ratings.scale.loss(ratings.values[:, None], predicted)
         families = {each.algorithm: each.algorithm_family for each in own}
         with one_order_of_sums():
-            halves += halves_of(ratings, (gaps / ratings.scale.width) ** 2, families, seed)
+            halves += halves_of(ratings, losses, families, seed)
         if judges := [name for name, each in found.items() if each["blind"].notna().all()]:
             judge = _preferred(judges)
             by_algorithm.setdefault(judge, []).append(_evidence(split, found[judge]))
     verdicts = _verdicts(dataset, by_algorithm) if by_algorithm else None
-    return Examination(pd.concat(distances), halves, verdicts)
+    return DatasetStatistics(pd.concat(distances), halves, verdicts)
 
 
 def _predictions(folder: RunFolder, trial: TrialRecord) -> pd.DataFrame:

@@ -1,23 +1,23 @@
 """Whether disagreement or sparsity explains the errors, and how robust that is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dashboards.figures import COLOURS, GREY, canvas, forest, legend, look, scatter, short
 from perspectivist.inference.summary import LEVEL, Estimate, Regression, Summary
 from perspectivist.reporting.blocks import ERROR, P_VALUE, Block, Plot, Table, Text
-from perspectivist.reporting.findings import H1, H2, Verdict, verdicts
+from perspectivist.reporting.charts import (
+    Draws,
+    Forest,
+    Lines,
+    Scatter,
+)
+from perspectivist.reporting.findings import H1, H2, verdicts
 from perspectivist.runs.manifest import Manifest
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
+_FIFTHS = ("least", "2", "3", "4", "most")
 _BOUNDS = {"From": ERROR, "To": ERROR}
 
 
@@ -45,24 +45,30 @@ def coefficients(summary: Summary) -> Table:
 def hypotheses(summary: Summary, manifest: Manifest, people: pd.DataFrame) -> Iterator[Block]:
     """Error against disagreement, and the paper's Figures 2 and 3."""
     crossfit = summary.regression.method == "within-text"
-    if any(each.nmse_by_disagreement for each in summary.algorithms.values()):
+    by_algorithm = summary.labelled().items()
+    if fifths := {name: f for name, each in by_algorithm if (f := each.nmse_by_disagreement)}:
+        titles = "Fifths of the annotators, by disagreement", "Test NMSE"
         caption = (
             "Each algorithm's error, from those who disagree least to those who disagree most."
         )
         apart = " Disagreement is measured on other texts than the error." * crossfit
-        yield Plot("disagreement", caption + apart, partial(_by_fifth, summary))
+        yield Plot("disagreement", caption + apart, Lines(fifths, _FIFTHS, titles))
     yield coefficients(summary)
     if len(scored := people.dropna(subset="disagreement")):
         titles = "Disagreement: the share of other raters who differ", "NMSE"
         caption = f"Each annotator's error under {', '.join(scored['algorithm'].unique())}."
         same = " Both axes come from the same ratings, so some slope is inevitable." * crossfit
-        draw = partial(scatter, scored["disagreement"], scored["nmse"], titles)
-        yield Plot("annotators", caption + same, draw)
+        chart = Scatter(scored["disagreement"], scored["nmse"], titles)
+        yield Plot("annotators", caption + same, chart)
     yield from _robustness(summary, manifest)
 
 
 def _robustness(summary: Summary, manifest: Manifest) -> Iterator[Block]:
-    drawn = [each for each in verdicts(summary) if each.spread and each.spread.histogram]
+    drawn = {
+        each.hypothesis.symbol: each.spread
+        for each in verdicts(summary)
+        if each.spread and each.spread.histogram
+    }
     if drawn or summary.leave_one_out:
         yield Text("Does the result hold up?", "heading")
     if drawn:
@@ -71,7 +77,7 @@ def _robustness(summary: Summary, manifest: Manifest) -> Iterator[Block]:
             f"{bootstrap.draws:,} bootstrap draws of {bootstrap.resampled}. The solid line is the "
             "median, and the dashed one is zero."
         )
-        yield Plot("bootstrap", caption, partial(_histograms, drawn))
+        yield Plot("bootstrap", caption, Draws(drawn))
     without = {f"without {family}": fit for family, fit in summary.leave_one_out.items()}
     yield from _refits("leave-one-out", "Each family of algorithms left out", without)
     names = manifest.algorithms()
@@ -94,7 +100,7 @@ def _refits(name: str, what: str, fits: Mapping[str, Regression]) -> Iterator[Bl
     if len(fits) < 2 or not estimated:
         return
     caption = f"{what}, with 95% intervals."
-    yield Plot(name, caption, partial(forest, [*fits], estimated))
+    yield Plot(name, caption, Forest([*fits], estimated))
     columns = {f"{each.symbol}{end}": ERROR for each in (H1, H2) for end in ("", " from", " to")}
     rows = [(label, *d, *s) for label, d, s in zip(fits, *panels.values(), strict=True)]
     yield Table.of(name, caption, {"Fit": ""} | columns, rows, folded="The numbers")
@@ -106,29 +112,3 @@ def _spread(estimate: Estimate | None) -> tuple[float, ...]:
 
 def _outcome(p: float | None) -> str:
     return "not estimable" if p is None else "supported" if p < LEVEL else "not supported"
-
-
-def _by_fifth(summary: Summary) -> Figure:
-    figure, (axes,) = canvas(3.0)
-    for number, (name, errors) in enumerate(summary.labelled().items()):
-        if errors.nmse_by_disagreement:
-            axes.plot(errors.nmse_by_disagreement, label=short(name, 22), **look(number))
-    axes.set_xticks(range(5), ["least", "2", "3", "4", "most"])
-    axes.set(xlabel="Fifths of the annotators, by disagreement", ylabel="Test NMSE", ylim=0)
-    legend(figure, axes)
-    return figure
-
-
-def _histograms(drawn: list[Verdict]) -> Figure:
-    figure, grid = canvas(1.7, len(drawn))
-    for axes, verdict in zip(grid, drawn, strict=True):
-        if (spread := verdict.spread) and (bins := spread.histogram):
-            edges = np.linspace(*bins.span, len(bins.counts) + 1)
-            axes.stairs(bins.counts, edges, fill=True, color=COLOURS[5])
-            axes.axvline(spread.median, color="black")
-            axes.axvline(0, color=GREY, linestyle="--")
-            title = f"Positive in {spread.positive_rate:.1%}"
-            axes.set(xlabel=verdict.hypothesis.symbol, title=title, yticks=[])
-            axes.spines["left"].set_visible(False)
-            axes.locator_params(axis="x", nbins=4)
-    return figure

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from dashboards.figures import bars, forest, heatmap
 from perspectivist.errors import counted
 from perspectivist.inference.comparison import dataset_nmse
 from perspectivist.inference.summary import Mean, Summary
 from perspectivist.reporting.blocks import COUNT, ERROR, P_VALUE, Block, Plot, Table
+from perspectivist.reporting.charts import (
+    Bars,
+    Forest,
+    Heatmap,
+)
 from perspectivist.runs.manifest import Manifest
 
 _LEAD = ".1%"
@@ -62,7 +65,7 @@ def algorithms(summary: Summary, manifest: Manifest, errors: pd.DataFrame) -> It
             if several
             else "."
         )
-        yield Plot("algorithms", caption, partial(forest, [*found], panels, None))
+        yield Plot("algorithms", caption, Forest([*found], panels, None))
     yield ranking(summary)
     yield from _by_dataset(manifest, errors)
     yield from _checks(summary, manifest)
@@ -76,14 +79,14 @@ def _by_dataset(manifest: Manifest, errors: pd.DataFrame) -> Iterator[Block]:
     if has_families and len(shared := by_family.dropna()):
         means = shared.mean().sort_values()
         caption = "Each family's error: the mean of its algorithms."
-        yield Plot("families", caption, partial(bars, means, "Mean NRMSE"))
+        yield Plot("families", caption, Bars(means, "Mean NRMSE"))
     if len(nrmse) < 2:
         return
     grids = {"algorithm": nrmse.rename(columns=manifest.algorithms())}
     for what, grid in (grids | ({"family": by_family} if has_families else {})).items():
         ordered = grid.loc[grid.mean(axis=1).sort_values().index, grid.mean().sort_values().index]
         caption = f"NRMSE by dataset and {what}, both sorted by their means."
-        yield Plot(f"datasets-by-{what}", caption, partial(heatmap, ordered, "NRMSE"))
+        yield Plot(f"datasets-by-{what}", caption, Heatmap(ordered, "NRMSE"))
 
 
 def _checks(summary: Summary, manifest: Manifest) -> Iterator[Block]:
@@ -125,7 +128,7 @@ def _checks(summary: Summary, manifest: Manifest) -> Iterator[Block]:
     if soft.frame["Algorithm"].nunique() > 1:
         grid = soft.frame.pivot(index="Dataset", columns="Algorithm", values="Cross-entropy")
         caption = "Soft-label cross-entropy of the algorithms that predict distributions."
-        yield Plot("soft-labels", caption, partial(heatmap, grid, "Cross-entropy"))
+        yield Plot("soft-labels", caption, Heatmap(grid, "Cross-entropy"))
 
 
 def _spread(mean: Mean) -> tuple[float, ...]:

@@ -1,18 +1,16 @@
-"""Each annotator's error, their verdict, and the texts on which they differ most."""
+"""The report's sections on people: each annotator's error and verdict, and errors by group."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from dashboards.figures import forest
-from dashboards.pseudonyms import KEY, Naming
 from perspectivist.data.ratings import Ratings
 from perspectivist.inference import personal
 from perspectivist.inference.comparison import dataset_nmse
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting.blocks import (
+    ANNOTATOR,
     COUNT,
     ERROR,
     P_VALUE,
@@ -23,6 +21,9 @@ from perspectivist.reporting.blocks import (
     Roster,
     Table,
     Text,
+)
+from perspectivist.reporting.charts import (
+    Forest,
 )
 from perspectivist.study.result import Run
 
@@ -44,7 +45,7 @@ _VERDICTS = {
     ),
 }
 _COLUMNS = {
-    "annotator": ("Annotator", ""),
+    "annotator": (ANNOTATOR, ""),
     "dataset": ("Dataset", ""),
     "verdict": ("Verdict", ""),
     "n_ratings": ("Ratings tested", COUNT),
@@ -74,9 +75,9 @@ def people_of(run: Run, summary: Summary) -> pd.DataFrame:
     return people.sort_values(order, ascending=False, kind="stable", ignore_index=True)
 
 
-def annotators(people: pd.DataFrame, datasets: Sequence[Ratings], name: Naming) -> Iterator[Block]:
+def annotators(people: pd.DataFrame, datasets: Sequence[Ratings]) -> Iterator[Block]:
     """The verdicts in words, and the roster."""
-    shown = people.assign(annotator=name(people["annotator"])).dropna(axis=1, how="all")
+    shown = people.dropna(axis=1, how="all")
     caption = f"Errors under {', '.join(people['algorithm'].unique())}."
     if "verdict" in people:
         counts = people["verdict"].value_counts()
@@ -100,8 +101,6 @@ def annotators(people: pd.DataFrame, datasets: Sequence[Ratings], name: Naming) 
             "muted",
         )
     caption += " Open a row for the texts on which the annotator differs most."
-    if not shown["annotator"].equals(people["annotator"]):
-        caption += f" The names are pseudonyms; {KEY} has the key."
     if people["dataset"].nunique() == 1:
         shown = shown.drop(columns="dataset")
     table = Table.picked("annotators", caption, shown, _COLUMNS)
@@ -144,7 +143,7 @@ def by_group(groups: pd.DataFrame, algorithm: str) -> Iterator[Block]:
         caption = (
             f"How much worse {algorithm} serves each group, with 95% intervals over its annotators."
         )
-        yield Plot("groups", caption, partial(forest, [*labels], panels))
+        yield Plot("groups", caption, Forest([*labels], panels))
     columns = {"dataset": ("Dataset", "")} if several else {}
     columns |= {
         "attribute": ("Attribute", ""),

@@ -1,7 +1,6 @@
-"""Predictions that were made elsewhere, scored like those of any algorithm."""
+"""`score`: adding predictions that were made elsewhere to a run, as if by an algorithm."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
@@ -14,18 +13,17 @@ from perspectivist.algorithms.protocol import Context, Cost
 from perspectivist.algorithms.registry import BUILT_IN
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import InputError, counted, listing, quote
-from perspectivist.experiments.errors.analysis import CONCLUSIONS, conclude
+from perspectivist.experiments.errors.analysis import FROM_TRIALS, Errors
 from perspectivist.readers.cells import tidy_ids
 from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.values.numbers import plain_numbers
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
-from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord
-from perspectivist.runs.parts import read_record
+from perspectivist.runs.manifest import DatasetRecord, Manifest
 from perspectivist.runs.shards import read_shard
-from perspectivist.runs.trials import Trial, TrialJob
-from perspectivist.study.result import Run, open_run, records_of
+from perspectivist.runs.trials import SCORED, Trial, TrialJob
+from perspectivist.study.result import Run, manifest_of, open_run
+from perspectivist.tasks import in_turn
 
-_PREFIX = "outside-"
 _PAIR = ["dataset", "text_id", "annotator"]
 _HOW = "Give one prediction for each row of the run's ratings/ whose split is not `train`."
 
@@ -39,7 +37,7 @@ def score(path: Path, predictions: Path, name: str) -> Run:
     """
     folder = RunFolder(open_run(path).path)
     with folder.claimed():
-        manifest, _ = records_of(open_run(path))
+        manifest = manifest_of(open_run(path))
         _require_free(name, manifest)
         given = _read(predictions, manifest)
         jobs = [_job(name, each, given, folder) for each in _matched(given, manifest, folder)]
@@ -47,7 +45,7 @@ def score(path: Path, predictions: Path, name: str) -> Run:
         kept = [each for each in manifest.trials if each not in replaced]
 
         folder.write_manifest(manifest.model_copy(update={"complete": False}))
-        folder.discard(CONCLUSIONS)
+        folder.discard(FROM_TRIALS)
         for trial in replaced:
             for kind in (TRIALS, PREDICTIONS):
                 folder.part(kind, trial.trial_id).unlink(missing_ok=True)
@@ -55,17 +53,11 @@ def score(path: Path, predictions: Path, name: str) -> Run:
             job.run()
         trials = (*kept, *filter(None, (job.outcome() for job in jobs)))
         manifest = manifest.model_copy(update={"trials": trials})
-        conclude(folder, manifest)
+        folder.store(found := Errors().conclude(folder, manifest, in_turn))
+        outputs = (*(each for each in manifest.outputs if each not in FROM_TRIALS), *found)
+        manifest = manifest.model_copy(update={"outputs": outputs})
         folder.write_manifest(manifest)
     return Run(folder, manifest)
-
-
-def outside_trials(folder: RunFolder, shards: Collection[str]) -> list[TrialRecord]:
-    """The scored predictions of these shards, also those that were moved aside."""
-    stored = (*folder.parts(TRIALS), *folder.parts(TRIALS, superseded=True))
-    parts = sorted((each for each in stored if each.name.startswith(_PREFIX)), key=lambda p: p.name)
-    records = filter(None, (read_record(part, TrialRecord) for part in parts))
-    return [each for each in records if each.shard in shards and each.status == "done"]
 
 
 def _require_free(name: str, manifest: Manifest) -> None:
@@ -139,7 +131,7 @@ def _job(name: str, shard: DatasetRecord, given: pd.DataFrame, folder: RunFolder
 
     choice = Choice(slug=name, family=name, version=version, locate=lambda: Given)
     trial = Trial.of(shard.key, shard.name, choice, shard.seed, Cost())
-    return TrialJob(replace(trial, trial_id=_PREFIX + trial.trial_id), folder)
+    return TrialJob(replace(trial, trial_id=SCORED + trial.trial_id), folder)
 
 
 def _ids(pairs: Pairs) -> pd.DataFrame:

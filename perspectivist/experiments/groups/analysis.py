@@ -1,28 +1,25 @@
-"""Training on one group's ratings, and testing on everyone's."""
+"""The trials of `groups`: a classifier for each group of annotators, and a control."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError
 from perspectivist.annotators.attributes import Groups
 from perspectivist.annotators.responses import Responses
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
-from perspectivist.data.splits import NEW_TEXTS, Fold, Scheme, Split
+from perspectivist.data.splits import Fold, Split, Splitter
 from perspectivist.errors import InputError
 from perspectivist.evaluation.trial import Condition
-from perspectivist.experiments.groups import differences
-from perspectivist.experiments.groups import over_seeds as group_rounds
-from perspectivist.io.files import write_frame
+from perspectivist.experiments.groups import differences, over_seeds, report
+from perspectivist.experiments.groups.findings import findings
 from perspectivist.readers.reading import Reading
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import Manifest
-from perspectivist.study.analysis import Experiment
+from perspectivist.study.analysis import Analysis, Outputs, Tables
 from perspectivist.study.config import Settings
 from perspectivist.tasks import Gather
 
@@ -60,19 +57,19 @@ SEEDS = 20
 _FEWEST_TEXTS = 50
 
 
-class CompareGroups(Experiment):
+class CompareGroups(Analysis):
     """A classifier for each seed and group, and a control that is trained on everyone.
 
     Attributes:
         datasets: The ratings of each question, as yes or no.
     """
 
-    name: ClassVar[str] = "groups"
-    outputs: ClassVar[tuple[str, ...]] = ("odds_ratios.parquet",)
-    conclusions: ClassVar[tuple[str, ...]] = tuple(
-        f"{each}.parquet" for each in group_rounds.TABLES
-    )
-    fact_files: ClassVar[tuple[str, ...]] = tuple(f"{each}.parquet" for each in differences.TABLES)
+    name = "groups"
+    outputs = (*differences.TABLES, *over_seeds.TABLES)
+    title = "Do groups of annotators rate differently?"
+    findings = staticmethod(findings)
+    sections = staticmethod(report.sections)
+    methods = staticmethod(report.methods)
 
     def __init__(
         self,
@@ -104,8 +101,8 @@ class CompareGroups(Experiment):
     def algorithms(self, settings: Settings) -> tuple[str, ...]:
         return ("text-logistic",)
 
-    def scheme(self, settings: Settings, datasets: Sequence[Ratings]) -> Scheme:
-        return Scheme(NEW_TEXTS)
+    def splitter(self, settings: Settings, datasets: Sequence[Ratings]) -> Splitter:
+        return Splitter.named("new-texts")
 
     def conditions(self, ratings: Ratings) -> Sequence[Condition | None]:
         members = self._questions[ratings.origin.name][1].members()
@@ -113,7 +110,7 @@ class CompareGroups(Experiment):
             return []
         return [None, *(OneGroup(*group, tuple(people)) for group, people in members.items())]
 
-    def facts(self, settings: Settings, datasets: Sequence[Ratings]) -> dict[str, pd.DataFrame]:
+    def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
         groups = {answers.name: each for answers, each in self._questions.values()}
         questions = [answers for answers, _ in self._questions.values()]
         tables = differences.differences(questions, groups, self._references)
@@ -122,25 +119,22 @@ class CompareGroups(Experiment):
                 tables.note(
                     f"The classifiers were left out. They need {_FEWEST_TEXTS} texts.", answers.name
                 )
-        return tables.files()
+        tables.hidden_groups += [name for each in groups.values() for name in each.hidden]
+        return tables
 
-    def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> None:
-        calls, about, done = [], [], manifest.with_status("done")
+    def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
+        tasks, labels, done = [], [], manifest.with_status("done")
         for dataset, (answers, groups) in self._questions.items():
-            scoring = group_rounds.Scoring.of(answers, groups, self._smallest)
+            scoring = over_seeds.Scoring.of(answers, groups, self._smallest)
             for algorithm in manifest.algorithms():
                 if trials := [t for t in done if (t.dataset, t.algorithm) == (dataset, algorithm)]:
-                    calls.append(partial(scoring.tables, folder, trials))
-                    about.append({"question": answers.name, "algorithm": algorithm})
-        found = gather(calls)
-        for name in group_rounds.TABLES:
-            parts = [
-                tables[name].assign(**labels)[[*labels, *tables[name]]]
-                for tables, labels in zip(found, about, strict=True)
-                if len(tables.get(name, ()))
-            ]
-            if parts:
-                write_frame(folder.file(f"{name}.parquet"), pd.concat(parts))
+                    tasks.append(partial(scoring.tables, folder, trials))
+                    labels.append((answers.name, algorithm))
+        tables = Tables(len(self._questions))
+        for found, (question, algorithm) in zip(gather(tasks), labels, strict=True):
+            for name, table in found.items():
+                tables.add(name, table, question, algorithm=algorithm)
+        return tables.done()
 
 
 def _has_texts(ratings: Ratings) -> bool:

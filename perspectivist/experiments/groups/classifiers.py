@@ -28,7 +28,7 @@ class Round:
         scores: What each group's classifier gives each text.
         groups: Those whom the classifiers are scored on: every trained one, and intersections.
         positives: How many positive ratings each of them gave each text, of shape (groups, texts).
-        negatives: Likewise.
+        negatives: The same for negative ratings.
         validates: Which texts choose the thresholds. The others are scored.
     """
 

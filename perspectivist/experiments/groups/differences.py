@@ -10,11 +10,11 @@ from perspectivist.annotators.controversy import controversy
 from perspectivist.annotators.odds import odds_ratios
 from perspectivist.annotators.responses import Responses
 from perspectivist.errors import InputError, counted, listing, quote
-from perspectivist.study.analysis import NOTES_TABLE, Tables
+from perspectivist.study.analysis import NOTES, Tables
 
 TABLES = (
     *("odds_ratios", "category_odds_ratios", "unalikeability", "groups", "coincidence"),
-    *("categories", "batches", "batch_labels", NOTES_TABLE),
+    *("categories", "batches", "batch_labels", NOTES),
 )
 
 _MOST_VALUES = 30

@@ -12,7 +12,7 @@ from perspectivist.reporting.findings import interval
 from perspectivist.study.result import Run, table_of
 
 
-def answer(run: Run) -> Iterator[Block]:
+def findings(run: Run) -> Iterator[Block]:
     """Each question that the data can answer, and what was found."""
     found = {
         "Which groups rate differently?": _on_odds(table_of(run, "odds_ratios")),

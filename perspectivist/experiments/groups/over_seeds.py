@@ -1,4 +1,4 @@
-"""From the stored predictions of the groups' classifiers to their scores."""
+"""The classifiers' scores over the seeds. Seeds reuse the data, so tests are optimistic."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ TABLES = (
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
-    """Whom one question's classifiers are scored on, and each item's unalikeability."""
+    """The groups that one question's classifiers are scored on, and each item's unalikeability."""
 
     members: dict[Group, pd.Index]
     unalikeability: pd.Series

@@ -1,13 +1,10 @@
 """The report on groups of annotators."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import pandas as pd
 
-from dashboards.figures import forest, heatmap
 from perspectivist.errors import counted
-from perspectivist.experiments.groups.findings import answer
 from perspectivist.reporting.blocks import (
     COUNT,
     P_VALUE,
@@ -18,12 +15,12 @@ from perspectivist.reporting.blocks import (
     Table,
     section,
 )
+from perspectivist.reporting.charts import (
+    Forest,
+    Heatmap,
+)
 from perspectivist.reporting.provenance import PREFERENCES, cited
-from perspectivist.study.result import Run, records_of, table_of
-
-__all__ = ["TITLE", "answer", "details", "methods"]
-
-TITLE = "Do groups of annotators rate differently?"
+from perspectivist.study.result import Run, manifest_of, table_of
 
 _MOST_PLOTS = 12
 _GROUP = {"attribute": ("Attribute", ""), "level": ("Level", "")}
@@ -104,8 +101,8 @@ _CLASSIFIERS = (
 )
 
 
-def details(run: Run) -> Iterator[Section]:
-    """The figures behind them."""
+def sections(run: Run) -> Iterator[Section]:
+    """The figures and tables behind the findings."""
     yield from section(
         "odds", "How the groups rate", [*_odds(run), *_plain(run, "groups", "coincidence")]
     )
@@ -118,7 +115,7 @@ def details(run: Run) -> Iterator[Section]:
 
 def methods(run: Run) -> Iterator[Block]:
     """What was done, in the past tense."""
-    manifest = records_of(run)[0]
+    manifest = manifest_of(run)
     paragraph = _METHOD.format(smallest=manifest.config["min_group"])
     if algorithms := ", ".join(manifest.algorithms().values()):
         paragraph += _CLASSIFIERS.format(
@@ -133,13 +130,11 @@ def _odds(run: Run) -> Iterator[Block]:
     estimated = odds.dropna(subset="odds_ratio")
     for number, (question, rows) in enumerate([*estimated.groupby("question")][:_MOST_PLOTS], 1):
         panel = {"Odds ratio": rows[["odds_ratio", "ci_low_clustered", "ci_high_clustered"]]}
-        draw = partial(
-            forest, [*(rows["attribute"] + ": " + rows["level"])], panel, 1.0, ratios=True
-        )
+        chart = Forest([*(rows["attribute"] + ": " + rows["level"])], panel, 1.0, ratios=True)
         against = ", ".join(rows["reference"].dropna().unique())
         caption = f"The odds of a positive rating on “{question}”, with 95% intervals."
         caption += f" The references are: {against}." * bool(against)
-        yield Plot(f"odds-{number}", caption, draw)
+        yield Plot(f"odds-{number}", caption, chart)
     caption = (
         "With the other attributes held equal. Intervals and p allow for one person giving many "
         "ratings, and the last column does not. Both are Bonferroni-adjusted p-values."
@@ -168,7 +163,7 @@ def _classifiers(run: Run) -> Iterator[Block]:
             f"By {attribute}: {algorithm} trained on each row's ratings of “{question}”, and "
             "scored on each column's."
         )
-        yield Plot(f"classifiers-{number}", caption, partial(heatmap, grid, "Balanced accuracy"))
+        yield Plot(f"classifiers-{number}", caption, Heatmap(grid, "Balanced accuracy"))
     scores = {"balanced_accuracy": "Balanced accuracy", "ci_low": "From", "ci_high": "To"}
     scores |= {each: each.capitalize() for each in ("sensitivity", "specificity")}
     columns = {

@@ -1,17 +1,19 @@
-"""The withholding experiment: what does sharing fewer ratings cost a person?"""
+"""The trials of `withhold`, and the curves that are drawn from them."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
 import pandas as pd
-import pyarrow as pa
 
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
-from perspectivist.data.splits import FIXED_FIFTH, Scheme, split
+from perspectivist.data.scale import Scale
+from perspectivist.data.splits import Splitter
+from perspectivist.data.splitters import FixedFifth
 from perspectivist.errors import InputError, listing
 from perspectivist.evaluation.trial import Condition
+from perspectivist.experiments.withholding import report
 from perspectivist.experiments.withholding.conditions import (
     ANONYMISED,
     DELETED,
@@ -19,12 +21,11 @@ from perspectivist.experiments.withholding.conditions import (
     Withholding,
     participants,
 )
-from perspectivist.experiments.withholding.costs import cost_of
-from perspectivist.io.files import write_parquet
-from perspectivist.runs.folder import CURVES, PREDICTIONS, RunFolder
+from perspectivist.experiments.withholding.costs import CURVES, cost_of
+from perspectivist.runs.folder import PREDICTIONS, RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.runs.parts import read_table
-from perspectivist.study.analysis import Experiment
+from perspectivist.study.analysis import Analysis, Outputs
 from perspectivist.study.config import Settings
 from perspectivist.tasks import Gather
 
@@ -33,15 +34,18 @@ KEPT = (0, 1, 5, 10, 20)
 _FEWEST_PARTICIPANTS = 2
 
 
-class Withhold(Experiment):
-    """Both arms at each number of kept ratings, beside a fit on all of them."""
+class Withhold(Analysis):
+    """A trial for each arm and number of kept ratings, and one on all training ratings."""
 
-    name: ClassVar[str] = "withhold"
-    outputs: ClassVar[tuple[str, ...]] = (CURVES,)
-    conclusions: ClassVar[tuple[str, ...]] = outputs
+    name = "withhold"
+    outputs = (CURVES,)
+    title = "What does sharing fewer ratings cost?"
+    findings = staticmethod(report.findings)
+    sections = staticmethod(report.sections)
+    methods = staticmethod(report.methods)
     # Validation hardly tests the people who are cut, so it may leave their offsets unshrunk. That
     # would pass for a cost of withholding, even among identical annotators.
-    presets: ClassVar[dict[str, dict[str, Any]]] = {
+    presets: ClassVar = {
         "bias": dict.fromkeys(("text_strengths", "annotator_strengths"), "estimated")
     }
 
@@ -54,13 +58,13 @@ class Withhold(Experiment):
     def algorithms(self, settings: Settings) -> tuple[str, ...]:
         return ("bias", "chorus")
 
-    def scheme(self, settings: Settings, datasets: Sequence[Ratings]) -> Scheme:
+    def splitter(self, settings: Settings, datasets: Sequence[Ratings]) -> Splitter:
         if settings.split:
             raise InputError("withhold tests on a fixed fifth of the ratings. Remove the split.")
-        return Scheme(FIXED_FIFTH)
+        return FixedFifth()
 
     def obstacle(self, ratings: Ratings, seeds: range) -> str | None:
-        splits = (split(clean(ratings, seed), Scheme(FIXED_FIFTH), seed) for seed in seeds)
+        splits = (FixedFifth().split(clean(ratings, seed), seed) for seed in seeds)
         if min(participants(each, self._fewest).sum() for each in splits) >= _FEWEST_PARTICIPANTS:
             return None
         return (
@@ -73,27 +77,24 @@ class Withhold(Experiment):
         cuts = [(arm, kept) for arm in (ANONYMISED, DELETED) for kept in self._kept]
         return [Withholding(arm, kept, self._fewest) for arm, kept in [(FULL, 0), *cuts]]
 
-    def facts(self, settings: Settings, datasets: Sequence[Ratings]) -> dict[str, pd.DataFrame]:
-        return {}
-
-    def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> None:
+    def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
         trials: dict[tuple[str, str], list[TrialRecord]] = {}
         for trial in manifest.with_status("done"):
             trials.setdefault((trial.dataset, trial.algorithm), []).append(trial)
-        widths = {each.name: each.scale[1] - each.scale[0] for each in manifest.datasets}
+        scales = {each.name: each.rating_scale() for each in manifest.datasets}
         curves = gather(
-            [partial(_curves, folder, each, widths[d]) for (d, _), each in trials.items()]
+            [partial(_curves, folder, each, scales[d]) for (d, _), each in trials.items()]
         )
-        if points := [point for curve in curves for point in curve]:
-            write_parquet(folder.file(CURVES), pa.Table.from_pylist(points))
+        points = [point for curve in curves for point in curve]
+        return {CURVES: pd.DataFrame(points)} if points else {}
 
 
-def _curves(folder: RunFolder, trials: Sequence[TrialRecord], width: float) -> list[dict[str, Any]]:
-    """One dataset and algorithm. A seed counts where both of a point's trials are done."""
+def _curves(folder: RunFolder, trials: Sequence[TrialRecord], scale: Scale) -> list[dict[str, Any]]:
+    """The points of one dataset and algorithm. A seed counts if both compared trials are done."""
     errors: dict[tuple[int | str, int | str | None], list[pd.DataFrame]] = {}
     for trial in trials:
         rows = read_table(folder.part(PREDICTIONS, trial.trial_id)).to_pandas()
-        rows["error"] = ((rows["prediction"] - rows["rating"]) / width) ** 2
+        rows["error"] = scale.loss(rows["rating"].to_numpy(), rows["prediction"].to_numpy())
         point = trial.condition["arm"], trial.condition.get("kept")
         errors.setdefault(point, []).append(rows[["seed", "text_id", "annotator", "error"]])
     if (FULL, None) not in errors:

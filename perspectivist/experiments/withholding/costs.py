@@ -9,6 +9,7 @@ from perspectivist.errors import counted
 from perspectivist.experiments.withholding.conditions import ANONYMISED
 from perspectivist.inference.estimation import FEWEST_CLUSTERS, t_interval
 
+CURVES = "withholding"
 LEAST_COST = 0.02
 
 

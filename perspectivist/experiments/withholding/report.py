@@ -1,16 +1,8 @@
 """The report of the withholding experiment."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from dashboards.figures import GREY, canvas, legend, look, short
-from perspectivist.experiments.errors.report import setup
-from perspectivist.experiments.withholding.costs import LEAST_COST, advice
+from perspectivist.experiments.withholding.costs import CURVES, LEAST_COST, advice
 from perspectivist.reporting.blocks import (
     COUNT,
     ERROR,
@@ -22,13 +14,11 @@ from perspectivist.reporting.blocks import (
     Text,
     section,
 )
-from perspectivist.reporting.provenance import PAPER, cited
-from perspectivist.study.result import Run, records_of, table_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-TITLE = "What does sharing fewer ratings cost?"
+from perspectivist.reporting.charts import (
+    CostCurves,
+)
+from perspectivist.reporting.provenance import PAPER, cited, setup
+from perspectivist.study.result import Run, manifest_of, table_of
 
 _FEW_PEOPLE = (
     "With fewer than 20 annotators, a curve depends on which of their ratings happened to be kept, "
@@ -43,9 +33,9 @@ _METHOD = (
 )
 
 
-def answer(run: Run) -> Iterator[Block]:
+def findings(run: Run) -> Iterator[Block]:
     """The cost of not being known, and how many ratings are worth buying."""
-    manifest, curves = records_of(run)[0], table_of(run, "withholding")
+    manifest, curves = manifest_of(run), table_of(run, CURVES)
     if curves.empty:
         yield Text("Too few trials are done for any point of a curve.", "lead")
         return
@@ -56,9 +46,9 @@ def answer(run: Run) -> Iterator[Block]:
         yield Text(_FEW_PEOPLE, "notice")
 
 
-def details(run: Run) -> Iterator[Section]:
+def sections(run: Run) -> Iterator[Section]:
     """The curves."""
-    manifest, curves = records_of(run)[0], table_of(run, "withholding")
+    manifest, curves = manifest_of(run), table_of(run, CURVES)
     if curves.empty:
         return
     curves = curves.assign(dataset=curves["dataset"].map(manifest.labels()))
@@ -70,7 +60,7 @@ def details(run: Run) -> Iterator[Section]:
         Plot(
             f"withholding-{number}",
             caption.format(name),
-            partial(_curves, rows),
+            CostCurves(rows),
         )
         for number, (name, rows) in enumerate(curves.groupby("algorithm"), 1)
     ]
@@ -85,22 +75,5 @@ def details(run: Run) -> Iterator[Section]:
 
 def methods(run: Run) -> Iterator[Block]:
     """What was done, in the past tense."""
-    manifest = records_of(run)[0]
+    manifest = manifest_of(run)
     yield from cited(f"{setup(manifest)} {_METHOD}", [PAPER], manifest.datasets)
-
-
-def _curves(points: pd.DataFrame) -> Figure:
-    datasets = points.groupby("dataset")
-    figure, grid = canvas(2.4 if len(datasets) < 3 else 1.5, len(datasets), columns=3)
-    for axes, (name, rows) in zip(grid, datasets, strict=True):
-        for number, (arm, curve) in enumerate(rows.sort_values("kept").groupby("arm")):
-            style, bounds = look(number), (curve["ci_low"], curve["ci_high"])
-            axes.fill_between(curve["kept"], *bounds, color=style["color"], alpha=0.15, linewidth=0)
-            axes.plot(curve["kept"], curve["cost"], label=arm, **style)
-        axes.axhline(0, color=GREY, linewidth=0.8)
-        axes.set_title(short(name, 30))
-        axes.locator_params(axis="x", integer=True, nbins=5)
-        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:+.3g}%")
-    figure.supxlabel("Training ratings kept under the person's own id", size="medium")
-    legend(figure, grid[0])
-    return figure

@@ -1,0 +1,28 @@
+"""Every kind of scale, splitter and analysis, by name. A new one needs one line here.
+
+The classes load on first use, so that the command line starts at once. Algorithms are registered
+in `algorithms/registry.py`.
+"""
+
+SCALES = {
+    "ordered": "perspectivist.data.scale:Scale",
+}
+
+SPLITTERS = {
+    "crossfit": "perspectivist.data.splitters:CrossFit",
+    "paper": "perspectivist.data.splitters:Paper",
+    "new-texts": "perspectivist.data.splitters:NewTexts",
+    "new-annotators": "perspectivist.data.splitters:NewAnnotators",
+}
+# Analyses choose these themselves, and `--split` does not offer them.
+OTHER_SPLITTERS = {
+    "fixed-fifth": "perspectivist.data.splitters:FixedFifth",
+    "whole": "perspectivist.data.splitters:Whole",
+}
+
+ANALYSES = {
+    "run": "perspectivist.experiments.errors.analysis:Errors",
+    "withhold": "perspectivist.experiments.withholding.analysis:Withhold",
+    "annotators": "perspectivist.experiments.annotators.analysis:MeasureAnnotators",
+    "groups": "perspectivist.experiments.groups.analysis:CompareGroups",
+}

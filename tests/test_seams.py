@@ -1,0 +1,112 @@
+"""A new scale, splitter or analysis needs one module, here this one, and one line in the registry."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pkgutil import resolve_name
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import perspectivist
+from perspectivist import registry
+from perspectivist.data.scale import Scale
+from perspectivist.data.splits import Splitter, one_fold
+from perspectivist.reporting.blocks import ANNOTATOR, Plot, Roster, Table, Text, section
+from perspectivist.reporting.charts import Bars
+from perspectivist.study.analysis import Analysis, Tables
+from perspectivist.study.result import table_of
+from tests.panels import panel_file, small_panel
+from tests.servers import ROOT
+
+
+class HitOrMiss(Scale):
+    kind = "hit-or-miss"
+
+    def loss(self, ratings, predictions):
+        return (predictions.round() != ratings).astype(float)
+
+    def summed_distances(self, cells):
+        return (cells.groupby("text")["count"].transform("sum") - cells["count"]).to_numpy()
+
+    def show(self, value):
+        return "ABCDE"[int(value) - 1]
+
+
+class EveryTenth(Splitter):
+    name = "every-tenth"
+    method = "We tested every tenth rating."
+
+    def assign(self, ratings, seed):
+        return one_fold(ratings, np.arange(0, len(ratings), 10))
+
+
+class Workload(Analysis):
+    name = "workload"
+    title = "Who rates most?"
+    outputs = ("workload",)
+
+    def describe(self, settings, datasets):
+        tables, (people,) = Tables(1), [each.annotators for each in datasets]
+        tables.add("workload", pd.DataFrame({ANNOTATOR: people.names, "Ratings": people.sizes()}))
+        return tables
+
+    @staticmethod
+    def findings(run):
+        return [Text(f"They gave {table_of(run, 'workload')['Ratings'].sum()} ratings.")]
+
+    @staticmethod
+    def sections(run):
+        table = Table("workload", "Ratings by annotator.", table_of(run, "workload"))
+        plot = Plot("workload", "Ratings.", Bars(table.frame["Ratings"], "Ratings"))
+        return section("workload", "The workload", [plot, Roster(table)])
+
+    @staticmethod
+    def methods(run):
+        return [Text("We counted.")]
+
+
+def test_a_scale_decides_the_loss_the_distance_and_how_values_are_shown(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(registry.SCALES, "hit-or-miss", f"{__name__}:HitOrMiss")
+    ratings = replace(small_panel(), scale=Scale.parse("hit-or-miss:1:5"))
+    ordered = perspectivist.run(small_panel(), out=tmp_path, algorithms="bias").trials
+    run = perspectivist.run(ratings, out=tmp_path, algorithms="bias")
+    missed = run.predictions["prediction"].round() != run.predictions["rating"]
+    assert run.trials["trial_id"][0] != ordered["trial_id"][0]
+    assert run.trials["nmse"][0] == pytest.approx(missed.mean())
+    errors = run.annotator_errors
+    assert errors["distance"].tolist() == pytest.approx(errors["disagreement"].tolist())
+    assert cli("report", tmp_path).status == 0
+    assert "A to E" in (tmp_path / "report.html").read_text()
+
+
+def test_a_splitter_reaches_the_command_the_folder_and_the_methods(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(registry.SPLITTERS, "every-tenth", f"{__name__}:EveryTenth")
+    flags = "--serial", "--algorithms", "bias", "--split", "every-tenth", "--out", tmp_path / "run"
+    assert cli("run", panel_file(tmp_path / "panel.csv"), *flags).status == 0
+    assert len(perspectivist.open_run(tmp_path / "run").predictions) == 72
+    assert EveryTenth.method in (tmp_path / "run" / "report.html").read_text()
+
+
+def test_an_analysis_gets_a_command_a_folder_and_a_report(tmp_path):
+    script = (
+        "from perspectivist.registry import ANALYSES\n"
+        f"ANALYSES['workload'] = '{__name__}:Workload'\n"
+        "from perspectivist.cli import main; main()"
+    )
+    arguments = "workload", panel_file(tmp_path / "a.csv"), "--serial", "--out", tmp_path / "run"
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments], cwd=ROOT, capture_output=True, text=True
+    )
+    assert (done.returncode, "They gave 720 ratings." in done.stdout) == (0, True), done.stderr
+    page = (tmp_path / "run" / "report.html").read_text()
+    assert all(each in page for each in ("Who rates most?", "We counted.", "pseudonyms.csv"))
+    assert "simulated-0" not in page
+    assert len(pd.read_parquet(tmp_path / "run" / "workload.parquet")) == 30
+
+
+def test_every_class_is_registered_under_its_own_name():
+    named = registry.SPLITTERS | registry.OTHER_SPLITTERS | registry.ANALYSES
+    assert [resolve_name(each).name for each in named.values()] == [*named]
+    assert [resolve_name(each).kind for each in registry.SCALES.values()] == [*registry.SCALES]
