@@ -48,7 +48,7 @@ def test_a_short_test_set_is_taken_whole_with_a_warning():
     rows = [(f"t{i}", "a", 1) for i in range(100)] + [("t0", "b", 2), ("t1", "b", 2)]
     split = paper_split(ratings_of(rows), 0)
     assert 1 <= split.is_test.sum() <= 2
-    assert "instead of 5" in split.warnings()[0]
+    assert "instead of 5" in split.splitter.warnings(split)[0]
 
 
 @pytest.mark.parametrize(("people", "remedy"), [(19, "at least 20"), (50, "several texts")])
