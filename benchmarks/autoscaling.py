@@ -20,7 +20,7 @@ import perspectivist
 from benchmarks.paper_sizes import paper_trials
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.runs.trials import Trial
-from perspectivist.study.result import records_of
+from perspectivist.study.result import manifest_of
 from ray_jobs.cluster import Cluster
 from ray_jobs.nodes import read_node_types
 from tests.servers import Head, ray_head, until
@@ -127,7 +127,7 @@ def _run_stand_ins(trials: list[Trial], folder: Path, head: Head) -> pd.DataFram
             stdout=log,
             check=True,
         )
-    done = records_of(perspectivist.open_run(folder / "run"))[0].with_status("done")
+    done = manifest_of(perspectivist.open_run(folder / "run")).with_status("done")
     if len(done) != len(trials):
         raise RuntimeError(f"{len(done)} of {len(trials)} trials are done.")
     return pd.DataFrame(each.details | {"share": each.gpu_share} for each in done)

@@ -41,7 +41,7 @@ def canvas(
 
 
 def look(number: int, *, marked: bool = True) -> dict[str, Any]:
-    """A series' colour, marker and dashes: in print, the last two still tell it apart."""
+    """A series' colour, marker and dashes. The last two tell it apart in print."""
     return {
         "color": COLOURS[number % len(COLOURS)],
         "marker": _MARKERS[number % len(_MARKERS)] * marked,
@@ -51,7 +51,7 @@ def look(number: int, *, marked: bool = True) -> dict[str, Any]:
 
 
 def short(label: object, most: int = _LONGEST_LABEL) -> str:
-    """A name that fits beside an axis. Both ends stay, since related names differ at the end."""
+    """Shorten a label in the middle, since related names differ at the end."""
     text = "".join(each if each.isprintable() else " " for each in str(label))
     return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 + 1 - most :]}"
 

@@ -28,7 +28,7 @@ _SPECIAL = re.compile("|".join(map(re.escape, _LATEX)))
 
 
 def as_csv(frame: pd.DataFrame) -> str:
-    """With a byte order mark, so that Excel reads UTF-8. A formula gets an apostrophe before it."""
+    """Write CSV that Excel reads as UTF-8. A cell that looks like a formula gets an apostrophe."""
     words = {
         str(name): _inert(frame[name]) for name in frame.select_dtypes(exclude=["number", "bool"])
     }
@@ -37,7 +37,7 @@ def as_csv(frame: pd.DataFrame) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """A `tabular` for the package booktabs."""
+    """Write a LaTeX `tabular` for the package booktabs."""
     sides = "".join("r" if name in table.formats else "l" for name in table.frame)
     header, *rows = (
         " & ".join(map(_escaped, cells)) + r" \\" for cells in [[*table.frame], *table.cells()]

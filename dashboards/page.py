@@ -72,7 +72,7 @@ def _tables(block: Table | Roster) -> dict[str, str]:
 
 
 def _remove_stale(folder: Location, current: Collection[str]) -> None:
-    """Only files that a report wrote: users keep their own in these folders too."""
+    """Delete what an earlier report exported. Users' own files in these folders stay."""
     record = folder / "figures" / _EXPORTED
     earlier = set(json.loads(record.read_bytes())) if record.exists() else set()
     for kind in ("figures", "tables"):

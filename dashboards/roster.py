@@ -17,7 +17,7 @@ _LONGEST_EXAMPLE = 240
 
 
 def embedded(roster: Roster) -> tuple[Markup, str]:
-    """JSON that is safe inside a script element, and a sentence on what did not fit."""
+    """Return a roster as JSON that is safe in a script element, and a note on what was cut."""
     table, total = roster.table, len(roster.table.frame)
     rows = total
     while len((columns := _json(_columns(roster, rows))).encode()) > _BYTES_OF_ROWS:

@@ -8,7 +8,7 @@ from perspectivist.arrays import IntArray
 
 
 def generator(seed: int, *purpose: str | int) -> np.random.Generator:
-    """An independent stream for one purpose, so that no step's draws shift another's."""
+    """Make an independent generator for one purpose, so that no step's draws shift another's."""
     spawn_key = [crc32(str(part).encode()) for part in purpose]
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=spawn_key))
 

@@ -57,7 +57,7 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
 
 
 def print_shapes(plan: Plan, done: Collection[str], cluster: Cluster | None) -> None:
-    """Say what the trials that are left would hold, and for how long."""
+    """Print the CPUs and GPU shares that the remaining trials need, and for how long."""
     shapes: dict[Shape, list[Trial]] = {}
     for trial in (each for each in plan.trials if each.trial_id not in done):
         shapes.setdefault((cluster or _ASSUMED).shapes(trial)[0], []).append(trial)

@@ -50,7 +50,7 @@ class _Display(Observer):
             self._show("Running trials")
 
     def watch_long_trials(self, stop: Event) -> None:
-        """Show how far they are, until told to stop."""
+        """Show the progress of long trials until `stop` is set."""
         while not stop.wait(_SECONDS_BETWEEN_LINES if self._bar.disable else 3):
             shares = (
                 (self._waiting.get(k), share) for k, share in progress_of(self._folder).items()

@@ -50,7 +50,7 @@ with_study_options = sharing("given", dict, {None: {**_WHAT, **_SOURCES}, "Where
 
 
 def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str, Any]) -> Settings:
-    """The study that the flags name, with the other flags in place of its options."""
+    """Build the settings from `--study`, if given, overridden by the other flags."""
     if reading != ReadOptions() and not sources:
         raise InputError("Options for reading were given, but no file. Name it after the command.")
     study = given["study"]

@@ -30,7 +30,7 @@ def clean(ratings: Ratings, seed: int) -> Ratings:
 
 
 def one_per_pair(ratings: Ratings, seed: int) -> BoolArray:
-    """Which rows to keep: a random one of each text and annotator."""
+    """Mark one random row of each text and annotator."""
     rng = generator(seed, "repeats")
     # Rows are sorted, so a pair's ratings are adjacent.
     starts = np.flatnonzero(np.diff(ratings.pairs.codes(), prepend=-1))
@@ -50,7 +50,7 @@ def _keep(ratings: Ratings, kept: BoolArray, reason: str) -> Ratings:
 
 
 def noise_floors(ratings: Ratings) -> pd.DataFrame:
-    """For each annotator who rated a text again: how often, and their `floor`.
+    """Estimate, from repeated ratings, each annotator's `floor`: the error no model can avoid.
 
     The floor is half the mean squared difference between their ratings of one text, as an NMSE.
     """

@@ -55,7 +55,7 @@ class Keys:
         return len(self.names)
 
     def take(self, rows: IntArray | BoolArray) -> Keys:
-        """These rows only, and only the names that they use."""
+        """Select rows, keeping only the names that they use."""
         return self._without_unused(self.names, self.codes[rows])
 
     def positions_in(self, names: pd.Index[str]) -> IntArray:

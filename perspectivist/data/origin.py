@@ -15,7 +15,7 @@ class Sample(Record):
 
 
 class Origin(Record):
-    """What must be said of a dataset wherever its results appear.
+    """A dataset's name and provenance, which are shown wherever its results appear.
 
     Attributes:
         name: The dataset's name in every table.

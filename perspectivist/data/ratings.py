@@ -41,7 +41,7 @@ class Pairs:
         return list(self.wording.names[of_text])
 
     def take(self, rows: IntArray | BoolArray) -> Pairs:
-        """These rows only."""
+        """Select rows."""
         wording = self.wording and self.wording.take(rows)
         return Pairs(self.texts.take(rows), self.annotators.take(rows), wording)
 
@@ -105,7 +105,7 @@ class Ratings:
         return Pairs(self.texts, self.annotators, self.wording)
 
     def take(self, rows: IntArray | BoolArray) -> Ratings:
-        """These rows only. Texts and annotators left without a rating are forgotten."""
+        """Select rows. Texts and annotators left without a rating are forgotten."""
         return Ratings(
             self.texts.take(rows),
             self.annotators.take(rows),

@@ -142,7 +142,7 @@ def too_few(ratings: Ratings, what: str, lack: str) -> InputError:
 
 
 def deal(keys: Keys, folds: int, rng: np.random.Generator) -> IntArray:
-    """A fold for each row, dealt like cards, so that a name's rows spread over the folds."""
+    """Assign rows to folds so that the rows of each name spread evenly over them."""
     order = np.lexsort((rng.random(len(keys.codes)), rng.permutation(keys.count)[keys.codes]))
     fold = np.empty(len(order), np.intp)
     fold[order] = np.arange(len(order)) % folds

@@ -22,7 +22,7 @@ OPTIONAL = ("blind", "lower", "upper")
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """What a model said of some pairs.
+    """A model's output for some pairs.
 
     Attributes:
         columns: `prediction`, `unseen`, and those of `OPTIONAL` that the model offers.
@@ -33,7 +33,7 @@ class Predictions:
     shares: pd.DataFrame | None
 
 
-def fit_and_ask(choice: Choice, train: Ratings, pairs: Pairs, context: Context) -> Predictions:
+def fit_and_predict(choice: Choice, train: Ratings, pairs: Pairs, context: Context) -> Predictions:
     """Fit a new model and predict the pairs, whose ratings it never sees. Clips to the scale."""
     model: Any = choice.build()
     scale, unseen = train.scale, _unseen(pairs, train)
@@ -52,7 +52,7 @@ def fit_and_ask(choice: Choice, train: Ratings, pairs: Pairs, context: Context) 
 
 
 def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:
-    """What a model predicts, if that is one finite number for each pair."""
+    """Ask a model to predict, and refuse anything but one finite number for each pair."""
     return _finite(model.predict(pairs), pairs, "predict")
 
 
@@ -78,7 +78,7 @@ def _finite(answer: Any, pairs: Pairs, method: str) -> FloatArray:
 
 @lru_cache(maxsize=1)
 def _thread_pools(modules: int) -> ThreadpoolController:
-    """Looked for again only after an import: it takes longer than a whole trial of a mean."""
+    """Find the thread pools. That is slow, so it is redone only after an import."""
     return ThreadpoolController()
 
 

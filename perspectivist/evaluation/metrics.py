@@ -34,7 +34,7 @@ def annotator_errors(
 
 
 def trial_metrics(errors: pd.DataFrame) -> dict[str, float]:
-    """Figures that mean the same for every dataset and algorithm."""
+    """Summarise a trial's per-annotator errors."""
     nmse = float(np.average(errors["nmse"], weights=errors["n_test"]))
     return {
         "nmse": nmse,
@@ -90,7 +90,7 @@ def soft_label_metrics(test: Ratings, distributions: pd.DataFrame) -> dict[str, 
 
 
 def checked(distributions: object, pairs: int) -> pd.DataFrame:
-    """What an algorithm's `distribution` returned, if it is one for each pair."""
+    """Refuse the result of an algorithm's `distribution` unless it has one for each pair."""
     if isinstance(distributions, pd.DataFrame) and len(distributions) == pairs:
         shares = distributions.to_numpy(np.float64)
         has_levels = not pairs or pd.api.types.is_numeric_dtype(distributions.columns)

@@ -12,7 +12,7 @@ from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Context
 from perspectivist.data.splits import Fold, Split
 from perspectivist.evaluation.behaviour import behaviour
-from perspectivist.evaluation.fitting import OPTIONAL, fit_and_ask
+from perspectivist.evaluation.fitting import OPTIONAL, fit_and_predict
 from perspectivist.evaluation.metrics import (
     annotator_errors,
     interval_metrics,
@@ -25,27 +25,27 @@ Details = dict[str, int | float | str]
 
 
 class Condition(Protocol):
-    """A change to what an algorithm may learn from, which an experiment varies between trials."""
+    """A change to a trial's training ratings, which an analysis varies between trials."""
 
     @property
     def labels(self) -> dict[str, int | str]:
-        """What tells it from the experiment's other conditions."""
+        """The names and values that identify it in tables."""
 
     @property
     def identity(self) -> object:
-        """All that decides its folds, as JSON values."""
+        """Its part in a trial's id, as JSON values."""
 
     @property
     def fits(self) -> int:
-        """The most folds that it makes."""
+        """The largest number of folds that it yields."""
 
     def folds(self, split: Split, seed: int) -> Iterator[Fold]:
-        """The fits to make. No two test the same row."""
+        """Yield the training and test rows of each fit. No row is tested twice."""
 
 
 @dataclass(frozen=True)
 class Workplace:
-    """What a trial was allotted: see `Context`."""
+    """The threads, device and folders that a trial was given: see `Context`."""
 
     threads: int = 1
     device: str = "cpu"
@@ -54,7 +54,7 @@ class Workplace:
     progress: Callable[[float], None] = lambda _: None
 
     def context(self, seed: int, slug: str, fold: int, folds: int) -> Context:
-        """That of one of a trial's fits."""
+        """Make the context for one of a trial's folds."""
         return Context(
             generator(seed, "algorithm", slug, *([fold] if fold else [])),
             self.threads,
@@ -67,7 +67,7 @@ class Workplace:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """What a trial found.
+    """A trial's predictions and errors.
 
     Attributes:
         predictions: A row for each test rating, in the order of the split.
@@ -97,7 +97,7 @@ def evaluate(
     contexts, columns, shares, conduct = [], [], [], behaviour(split)
     for number, fold in enumerate(folds):
         contexts.append((place or Workplace()).context(seed, choice.slug, number, fits))
-        predicted = fit_and_ask(
+        predicted = fit_and_predict(
             choice, fold.train, split.ratings.pairs.take(fold.tested), contexts[-1]
         )
         columns.append(predicted.columns.assign(fold=number).set_axis(fold.tested))
@@ -127,7 +127,7 @@ def evaluate(
 
 
 def _details(contexts: Sequence[Context]) -> Details:
-    """A choice that differs between the folds is listed for each."""
+    """Merge the folds' details. One that differs between folds is listed for each."""
     details: Details = {}
     for name in dict.fromkeys(name for each in contexts for name in each.details):
         chosen = {n: each.details[name] for n, each in enumerate(contexts) if name in each.details}

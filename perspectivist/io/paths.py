@@ -43,12 +43,12 @@ def is_address(place: object) -> bool:
 
 
 def beside(folder: Path, place: str | Path) -> Path:
-    """A path that a file in this folder gives."""
+    """Resolve a path that is written in a file, against that file's folder."""
     return Path(place) if is_address(place) else folder / Path(place).expanduser()
 
 
 def locate(place: str | os.PathLike[str] | Location) -> Location:
-    """An absolute path, or a place in a bucket."""
+    """Turn a user's path or URI into an absolute path, or a place in a bucket."""
     if not (address := _ADDRESS.fullmatch(str(place))):
         return Path(str(place)).expanduser().resolve()
     if address[1] != "s3":

@@ -17,7 +17,7 @@ _PAIRS_AT_ONCE = 200_000
 
 
 def text_keys(fitted: Fitted, asked: Queries) -> tuple[Keys, Keys | None]:
-    """What identifies each row's text to the model, and its wording if that differs."""
+    """Return the keys by which the model knows each row's text, and its wording if that differs."""
     known, wording = fitted.texts, Keys.encode(asked.texts)
     if "item" not in known:
         return wording, None
@@ -37,7 +37,7 @@ def text_keys(fitted: Fitted, asked: Queries) -> tuple[Keys, Keys | None]:
 def groups(
     fitted: Fitted, by: str | None, chosen: Iterable[Any] | None
 ) -> "dict[str, pd.Index[str]]":
-    """The annotators of each level of an attribute, or all of them; of those chosen, if any are."""
+    """Group the chosen annotators, or all, by an attribute's levels, or into one group."""
     people, attributes = fitted.chorus.annotators, fitted.attributes
     wanted = people
     if chosen is not None:
@@ -58,7 +58,7 @@ def groups(
 def crossed(
     texts: Keys, wording: Keys | None, people: "pd.Index[str]"
 ) -> Iterator[tuple[Any, Pairs]]:
-    """Every row of the texts with every annotator, in batches, beside the text's row."""
+    """Yield batches that pair every text with every annotator, with each pair's row of `texts`."""
     step, count = max(1, _PAIRS_AT_ONCE // len(people)), len(texts.codes)
     for start in range(0, max(count, 1), step):
         rows = np.repeat(np.arange(start, min(start + step, count)), len(people))

@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_UPLOADS = 120
 
 
 class Workspace:
-    """One trial's checkpoints. For a bucket they are copied there now and then, and back."""
+    """One trial's checkpoints. With a bucket, they are uploaded now and then, and fetched back."""
 
     def __init__(self, stored: Location, checkpoints: Path) -> None:
         self.checkpoints, self._stored = checkpoints, stored
@@ -28,7 +28,7 @@ class Workspace:
             self._versions = self._local_versions()
 
     def report(self, share: float) -> None:
-        """Reports through the run folder, which the driver sees wherever the trial runs."""
+        """Write the share that is done into the run folder, and upload new checkpoints."""
         if time.monotonic() - self._reported > _SECONDS_BETWEEN_REPORTS:
             write_text(self._stored / _PROGRESS, f"{share:.4f}")
             self._reported = time.monotonic()
@@ -54,7 +54,7 @@ class Workspace:
 
 @contextmanager
 def workspace(folder: RunFolder, trial_id: str) -> Iterator[Workspace]:
-    """A trial's workspace, with whatever an interrupted attempt left."""
+    """Open a trial's workspace, with the checkpoints that an interrupted attempt left."""
     stored = folder.checkpoints(trial_id)
     if isinstance(stored, Path):
         yield Workspace(stored, stored)
@@ -64,7 +64,7 @@ def workspace(folder: RunFolder, trial_id: str) -> Iterator[Workspace]:
 
 
 def progress_of(folder: RunFolder) -> dict[str, float]:
-    """The share that is done of each trial that has been running for a while, by its id."""
+    """Read the share that is done of each long-running trial, by its id."""
     try:
         reports = folder.checkpoints("").glob(f"*/{_PROGRESS}")
         return {each.parent.name: float(each.read_text()) for each in reports}

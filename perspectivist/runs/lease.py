@@ -36,7 +36,7 @@ def locked(folder: Location) -> Iterator[None]:
 
 @contextmanager
 def _file_locked(folder: Path) -> Iterator[None]:
-    """The lock ends with the process, however that ends."""
+    """Hold a file lock, which ends with the process however that ends."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / LOCK, blocking=False)
     try:
@@ -51,7 +51,7 @@ def _file_locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _leased(folder: UPath) -> Iterator[None]:
-    """A bucket has no locks. So each run creates the next numbered lease, which only one can."""
+    """Hold a lease in a bucket, by creating the next numbered object: only one writer can."""
     leases = {int(each.suffix[1:]): each for each in folder.glob(f"{LOCK}.*")}
     last = max(leases, default=0)
     lease, stop = folder / f"{LOCK}.{last + 1}", Event()
@@ -94,7 +94,7 @@ def _is_held(lease: UPath) -> bool:
 
 
 def _machine() -> str:
-    """Containers may share a host's name, but not the start of their first process."""
+    """Identify this machine. Containers may share a name, but not their first process."""
     return f"{platform.node()}@{psutil.Process(min(psutil.pids())).create_time():.0f}"
 
 

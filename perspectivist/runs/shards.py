@@ -64,7 +64,7 @@ def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
 
 
 def read_shard(path: Location) -> Split:
-    """The split as it was written."""
+    """Read a shard's ratings and their folds."""
     record = read_record(path, DatasetRecord)
     if record is None:
         raise PerspectivistError(f"{path} is missing or damaged. Repeat the command to rebuild it.")

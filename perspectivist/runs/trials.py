@@ -170,7 +170,7 @@ def _error_rows(errors: pd.DataFrame, trial: TrialRecord, origin: Origin) -> pa.
 
 
 def _between(before: dict[str, object], rows: pd.DataFrame, after: dict[str, object]) -> pa.Table:
-    """The rows, with constant columns on either side."""
+    """Add constant columns before and after the rows' own."""
     first, last = (
         {name: constant(value, len(rows)) for name, value in constants.items()}
         for constants in (before, after)

@@ -27,16 +27,16 @@ class Observer:
     """Is told of a run's progress, in the order of these methods. This one ignores it."""
 
     def resumed(self, done: int, superseded: int) -> None:
-        """This many trials were done already, and this many belong to another study."""
+        """Called with the number of trials that were done already, and that were superseded."""
 
     def prepared(self, manifest: Manifest) -> None:
-        """Every dataset is cleaned and split."""
+        """Called once every dataset is cleaned and split."""
 
     def trial_ended(self, trial: TrialRecord) -> None:
-        """A trial is done, or has failed."""
+        """Called when a trial is done, or has failed."""
 
     def finished(self, run: Run) -> None:
-        """The folder is complete."""
+        """Called once the folder is complete."""
 
 
 class Executor:

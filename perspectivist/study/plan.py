@@ -147,7 +147,7 @@ def _shards(ratings: Ratings, splitter: Splitter, seeds: range) -> list[Shard]:
 def _trials(
     shards: Sequence[Shard], choices: Sequence[Choice], analysis: Analysis
 ) -> Iterator[tuple[Trial, str | None]]:
-    """The trials of one dataset, each with what keeps it from running."""
+    """Yield the trials of one dataset, each with the reason to skip it, if any."""
     ratings = shards[0].ratings
     size, conditions = _size(ratings), analysis.conditions(ratings)
     asked = [(choice, choice.cost(size), choice.obstacle(size)) for choice in choices]

@@ -35,7 +35,7 @@ _STUDY, _TRIAL, _CONCLUSION = "study_id", "trial_id", "conclusion"
 
 
 class Store:
-    """Makes MLflow match the run folder. No call adds what is there already."""
+    """Makes MLflow match the run folder. Repeating a call logs nothing twice."""
 
     def __init__(self, folder: RunFolder, uri: str | None, manifest: Manifest) -> None:
         self._folder = folder

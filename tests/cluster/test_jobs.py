@@ -3,7 +3,7 @@
 import pytest
 
 import perspectivist
-from perspectivist.study.result import records_of
+from perspectivist.study.result import manifest_of
 from tests.panels import assert_same_results, panel_file
 from tests.servers import ray_head
 from tests.stand_ins import named
@@ -39,7 +39,7 @@ def test_a_job_gives_the_serial_numbers_and_its_failure_reaches_the_exit_status(
     assert done.returncode == 1, done.stdout + done.stderr
     assert "Trials: 2 done, 1 failed." in done.stdout, done.stdout
     run = perspectivist.open_run(f"{bucket}/job")
-    assert records_of(run)[0].trials[1].details == {"sees": "False"}
+    assert manifest_of(run).trials[1].details == {"sees": "False"}
     serial = perspectivist.run(
         source, out=tmp_path, algorithms=algorithms, options={"peeking.path": str(source)}
     )

@@ -14,7 +14,7 @@ from perspectivist.evaluation.behaviour import (
     per_annotator,
     z_scores,
 )
-from perspectivist.evaluation.fitting import fit_and_ask
+from perspectivist.evaluation.fitting import fit_and_predict
 from perspectivist.evaluation.metrics import interval_metrics
 from perspectivist.evaluation.trial import Workplace, evaluate
 from tests.panels import panels, paper_split, ratings_of, rows_of, small_panel
@@ -121,7 +121,7 @@ def test_test_ratings_reach_no_part_of_chorus(splitter):
 
     def answers(each):
         fold = next(splitter.split(each, 0).folds())
-        return fit_and_ask(
+        return fit_and_predict(
             chorus, fold.train, each.pairs.take(fold.tested), Workplace().context(0, "", 0, 1)
         )
 

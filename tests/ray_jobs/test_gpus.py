@@ -3,7 +3,7 @@
 import pytest
 
 import perspectivist
-from perspectivist.study.result import records_of
+from perspectivist.study.result import manifest_of
 from ray_jobs import RayExecutor, executor
 from ray_jobs.nodes import NodeType
 from tests.faults import tracked
@@ -29,7 +29,7 @@ def run(monkeypatch, tmp_path):
         done = perspectivist.run(
             small_panel(), out=tmp_path / "run", split="paper", executor=RayExecutor(), **study
         )
-        return records_of(done)[0].trials
+        return manifest_of(done).trials
 
     return run
 

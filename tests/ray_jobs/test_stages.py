@@ -8,7 +8,7 @@ import pytest
 
 import perspectivist
 from perspectivist.runs.shards import ShardJob
-from perspectivist.study.result import records_of
+from perspectivist.study.result import manifest_of
 from ray_jobs import RayExecutor
 from tests.panels import assert_same_results, small_panel
 from tests.stand_ins import meet, named
@@ -63,7 +63,7 @@ def test_every_stage_runs_on_several_workers_and_gives_the_serial_numbers(tmp_pa
     assert (on_ray.trials["status"] == "done").all()
     assert all(len(list(folder.iterdir())) >= 2 for folder in stages.values())
     # Twelve trials, and no more processes than CPUs: actors are reused.
-    assert len({trial.worker for trial in records_of(on_ray)[0].trials}) == 2
+    assert len({trial.worker for trial in manifest_of(on_ray).trials}) == 2
     assert_same_results(
         on_ray, perspectivist.run(panels(100, 120), out=tmp_path / "serial", **study)
     )
@@ -93,7 +93,7 @@ def test_the_device_comes_from_the_allocation(tmp_path):
     run = perspectivist.run(
         small_panel(), out=tmp_path, algorithms=algorithms, executor=RayExecutor()
     )
-    held = [(trial.details["device"], trial.gpu_share) for trial in records_of(run)[0].trials]
+    held = [(trial.details["device"], trial.gpu_share) for trial in manifest_of(run).trials]
     assert held == [("cpu", 0), ("cuda", 1)]
 
 

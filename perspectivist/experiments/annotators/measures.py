@@ -108,7 +108,7 @@ def _pairs(answers: Responses, people: pd.DataFrame, tables: Tables) -> dict[str
 
 
 def _repeats(answers: Responses, tables: Tables) -> tuple[pd.DataFrame, dict[str, float]]:
-    """Agreement with oneself: by annotator, and for everyone together."""
+    """Measure agreement with oneself, by annotator and for everyone together."""
     name, saturation = answers.name, consistency.back_saturation(answers.every)
     pairs = consistency.repeat_pairs(answers, saturation)
     agreeing = consistency.agreements(pairs, answers).add_prefix("self_")

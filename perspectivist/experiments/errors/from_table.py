@@ -34,7 +34,7 @@ def read_errors(path: Path) -> pd.DataFrame:
 
 
 def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The columns that the analysis needs. The optional ones and the flags may be absent.
+    """Check and convert the columns that the analysis needs. Optional ones may be absent.
 
     Args:
         cells: A table of text.

@@ -21,7 +21,7 @@ _JUDGE = "chorus"
 
 @dataclass(frozen=True, eq=False)
 class DatasetStatistics:
-    """One dataset under all its seeds. Only cross-fitting gives halves and verdicts."""
+    """One dataset's statistics over all seeds. Halves and verdicts need cross-fitting."""
 
     distances: pd.DataFrame
     halves: list[Half]
@@ -59,7 +59,7 @@ def _predictions(folder: RunFolder, trial: TrialRecord) -> pd.DataFrame:
 
 
 def _preferred(algorithms: Sequence[str]) -> str:
-    """Fixed beforehand: picking the lowest error would let test ratings select a model."""
+    """Pick the algorithm for verdicts by name, so that test ratings select no model."""
     return _JUDGE if _JUDGE in algorithms else min(algorithms)
 
 

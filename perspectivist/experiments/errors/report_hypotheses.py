@@ -22,7 +22,7 @@ _BOUNDS = {"From": ERROR, "To": ERROR}
 
 
 def coefficients(summary: Summary) -> Table:
-    """Both effects, beside the paper's."""
+    """The table of both hypotheses' coefficients, beside the paper's."""
     found = [(each.hypothesis, "this study", each.estimate) for each in verdicts(summary)]
     if summary.by_distance:
         found.insert(1, (H1, "by distance", summary.by_distance.disagreement))

@@ -76,7 +76,7 @@ def people_of(run: Run, summary: Summary) -> pd.DataFrame:
 
 
 def annotators(people: pd.DataFrame, datasets: Sequence[Ratings]) -> Iterator[Block]:
-    """The verdicts in words, and the roster."""
+    """The count of each verdict, and the table of annotators."""
     shown = people.dropna(axis=1, how="all")
     caption = f"Errors under {', '.join(people['algorithm'].unique())}."
     if "verdict" in people:

@@ -94,7 +94,7 @@ def _read(path: Path, manifest: Manifest) -> pd.DataFrame:
 
 
 def _matched(given: pd.DataFrame, manifest: Manifest, folder: RunFolder) -> list[DatasetRecord]:
-    """The shards that the predictions are for, if they are exactly those shards' test pairs."""
+    """Find the shards that were predicted, and refuse anything but exactly their test pairs."""
     shards = [each for each in manifest.datasets if (given["dataset"] == each.name).any()]
     wanted = pd.concat(
         _ids(read_shard(folder.part(RATINGS, each.key)).test().pairs).assign(

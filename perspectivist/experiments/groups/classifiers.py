@@ -22,7 +22,7 @@ _UNALIKEABILITY = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """The held-out texts of one seed.
+    """The classifiers' scores and the groups' ratings on the held-out texts of one seed.
 
     Attributes:
         scores: What each group's classifier gives each text.
@@ -89,7 +89,7 @@ class Round:
                 yield least, right[kept].sum() / (positives + negatives)[kept].sum()
 
     def _votes(self, trained: Group) -> FloatArray:
-        """1 or −1 for each group and text. Without a threshold, the classifier's own counts."""
+        """Vote 1 or −1 for each group and text. Without a threshold, use the trained group's."""
         thresholds = self.thresholds[trained]
         own = thresholds[self.groups.index(trained)]
         thresholds = np.where(np.isnan(thresholds), own, thresholds)[:, None]

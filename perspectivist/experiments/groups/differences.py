@@ -24,7 +24,7 @@ _LOPSIDED = 0.95
 def differences(
     questions: Sequence[Responses], groups: Mapping[str, Groups], references: Mapping[str, str]
 ) -> Tables:
-    """Compare the groups of each question, which `groups` has by its name."""
+    """Compare the groups on each question. `groups` is keyed by the question's name."""
     _require_known(references, questions, groups)
     tables = Tables(len(questions))
     for answers in questions:

@@ -16,7 +16,7 @@ FULL, DELETED, ANONYMISED = "full", "deleted", "anonymised"
 
 @dataclass(frozen=True)
 class Withholding:
-    """One point of a curve, or with the arm `FULL` what every point is compared with.
+    """Cuts annotators down to `kept` training ratings. The arm `FULL` cuts nothing.
 
     Attributes:
         arm: Whether withheld ratings are deleted, or each kept under a fresh annotator's id.

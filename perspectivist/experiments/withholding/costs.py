@@ -14,7 +14,7 @@ LEAST_COST = 0.02
 
 
 def cost_of(rows: pd.DataFrame) -> dict[str, float | str]:
-    """One point of a curve.
+    """Estimate how much withholding raises the error, at one point of a curve.
 
     Errors are clustered by annotator. With few annotators they are clustered by text, and the
     interval is for these people only.
@@ -43,7 +43,7 @@ def cost_of(rows: pd.DataFrame) -> dict[str, float | str]:
 
 
 def advice(curves: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
-    """For each dataset and algorithm, what the anonymised arm says in plain words."""
+    """Yield each dataset and algorithm, with a sentence on how many ratings are worth buying."""
     anonymised = curves[curves["arm"] == ANONYMISED].sort_values("kept")
     for (dataset, algorithm), curve in anonymised.groupby(["dataset", "algorithm"]):
         yield str(dataset), str(algorithm), _advice(curve)

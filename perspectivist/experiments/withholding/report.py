@@ -47,7 +47,7 @@ def findings(run: Run) -> Iterator[Block]:
 
 
 def sections(run: Run) -> Iterator[Section]:
-    """The curves."""
+    """The figure and the table of the curves."""
     manifest, curves = manifest_of(run), table_of(run, CURVES)
     if curves.empty:
         return
