@@ -1,6 +1,7 @@
 """Running a study from Python."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -118,4 +119,7 @@ def _study(
             "read() first."
         )
     settings, folder = Settings.of(chosen | {"sources": named}), RunFolder(locate(out))
-    return carry_out(plan_study(analysis, settings, folder, given), folder, executor or Executor())
+    plan = plan_study(analysis, settings, folder, given)
+    for sentence in plan.trials[0].choice.ignored if plan.trials else ():
+        warnings.warn(sentence, stacklevel=3)
+    return carry_out(plan, folder, executor or Executor())

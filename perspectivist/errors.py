@@ -5,10 +5,33 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 _MOST_LISTED = 12
 _LONGEST_QUOTED = 60
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_TYPE_NAMES = {"str", "int", "float", "bool", "bytes", "none", "callable"}
+# What a value must be, by the start of pydantic's name for the error.
+_EXPECTED = {
+    "int_": "a whole number",
+    "float_": "a number",
+    "finite_number": "a finite number",
+    "bool_": "true or false",
+    "string_type": "text",
+    "path_type": "a path",
+    "list_type": "a list",
+    "tuple_type": "a list",
+    "dict_type": "a mapping of names to values",
+    "model_type": "a mapping of names to values",
+    "is_type": "a Python class",
+    "is_subclass_of": "a Python class",
+    "json_invalid": "valid JSON",
+    "string_too_short": "at least {min_length} characters long",
+    "string_too_long": "at most {max_length} characters long",
+    "string_pattern": "text that matches {pattern}",
+    "too_short": "a list of at least {min_length}",
+    "too_long": "a list of at most {max_length}",
+}
 
 
 class PerspectivistError(Exception):
@@ -38,12 +61,47 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {quote(nearest[0])}?" if nearest else ""
 
 
-def problems(error: ValidationError) -> str:
-    """What pydantic rejected, on one line."""
-    return "; ".join(
-        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']} (got {quote(problem['input'])})"
-        for problem in error.errors()
-    )
+def problems(error: ValidationError, known: Iterable[str] = ()) -> str:
+    """What pydantic rejected, in plain words, without a last full stop.
+
+    Args:
+        error: What pydantic raised.
+        known: The valid names, to suggest in place of an unknown one.
+    """
+    said: dict[str, None] = {}
+    # A union is rejected once for each of its members, and these make one sentence.
+    expected: dict[tuple[str, str], dict[str, None]] = {}
+    for problem in error.errors():
+        name, kind = _name_of(problem), problem["type"]
+        if kind == "extra_forbidden":
+            hint = suggestion(name, known).strip()
+            said[f"there is no option {quote(name)}{hint and f' ({hint.lower()})'}"] = None
+        elif kind == "missing":
+            lacks = "has too few values" if isinstance(problem["loc"][-1], int) else "is missing"
+            said[f"{name} {lacks}"] = None
+        elif kind in ("value_error", "assertion_error"):
+            said[f"{name}: {problem['ctx']['error']}".removesuffix(".")] = None
+        # A list also counts as too short if its items were rejected.
+        elif kind != "too_short" or name not in (each for each, _ in expected):
+            expected.setdefault((name, quote(problem["input"])), {})[_expected(problem)] = None
+    for (name, value), kinds in expected.items():
+        said[f"{name} must be {' or '.join(kinds)}, not {value}"] = None
+    return "; ".join(list(said)[:_MOST_LISTED])
+
+
+def _name_of(problem: ErrorDetails) -> str:
+    """The rejected key, without positions in lists and pydantic's names for a union's members."""
+    first, *rest = problem["loc"] or ["the value"]
+    keys = (key for key in map(str, rest) if key.isidentifier() and key not in _TYPE_NAMES)
+    return ".".join([str(first), *keys])
+
+
+def _expected(problem: ErrorDetails) -> str:
+    for kind, words in _EXPECTED.items():
+        if problem["type"].startswith(kind):
+            return words.format_map(problem.get("ctx", {}))
+    # The others read well, as in "Input should be greater than 0".
+    return problem["msg"].rpartition("should be ")[2]
 
 
 def printable(text: str) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from inspect import signature
-from typing import Any, Self, get_origin
+from typing import Any, Self
 
-from pydantic import BaseModel, ValidationError
-
+from perspectivist.algorithms.code_digest import code_digest, keep_digest
+from perspectivist.algorithms.options import schema_of, validated
 from perspectivist.algorithms.plugins import Locator, PluginError
-from perspectivist.algorithms.protocol import Algorithm, Cost, NoOptions, Size
-from perspectivist.errors import InputError, listing, problems, quote, suggestion
+from perspectivist.algorithms.protocol import Algorithm, Cost, Size
+from perspectivist.errors import InputError
+from perspectivist.io.contents import folder_digest
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,15 @@ class Choice:
     Attributes:
         slug: Its name in every table.
         family: The algorithms that share its weight in the regression.
-        version: Changes whenever its predictions may.
+        version: Its declared version, and for a user's algorithm a hash of its code.
         locate: Returns its class.
         options: Every option, defaults included, as JSON values.
         changed: The names of the options that differ from the defaults.
         incidental: The names of the options that affect no result.
         broken: Why its class cannot be loaded. Its trials then fail, and no others.
+        code: The `code_digest` of its class, if that is a part of `version`.
+        weights: A hash of each folder of pretrained weights that its options name.
+        ignored: A sentence for each option of the study that has no effect.
     """
 
     slug: str
@@ -37,6 +41,9 @@ class Choice:
     changed: tuple[str, ...] = ()
     incidental: tuple[str, ...] = ()
     broken: str | None = None
+    code: str = ""
+    weights: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, algorithm: type[Any] | Locator, slug: str | None = None) -> Self:
@@ -52,8 +59,11 @@ class Choice:
         except PluginError as error:
             return cls(slug or fallback, slug or fallback, digest, locate, broken=str(error))
         slug = slug or str(getattr(found, "slug", fallback))
-        version = f"{getattr(found, 'version', 1)}{digest and '+'}{digest}"
-        return cls(slug, str(getattr(found, "family", slug)), version, locate)
+        is_built_in = found.__module__.startswith("perspectivist.")
+        is_covered = is_built_in or (isinstance(algorithm, Locator) and algorithm.stands_alone)
+        code = "" if is_covered else code_digest(found)
+        version = "+".join([str(getattr(found, "version", 1)), *filter(None, (digest, code))])
+        return cls(slug, str(getattr(found, "family", slug)), version, locate, code=code)
 
     @property
     def description(self) -> str:
@@ -79,34 +89,38 @@ class Choice:
         values = ((name, self.options[name]) for name in self.changed)
         return ", ".join(name if value is True else f"{name}={value}" for name, value in values)
 
-    def configured(self, values: Mapping[str, Any]) -> Self:
-        """This algorithm with validated options.
-
-        Raises:
-            InputError: If an option is unknown, or its value does not fit.
-        """
+    def configured(
+        self, values: Mapping[str, Any], set_for: Mapping[str, str] | None = None
+    ) -> Self:
+        """This algorithm with validated options. `set_for` names those given for its family."""
         if self.broken:
             return self
-        schema = _schema(self.locate())
-        given = {name: self._shaped(schema, name, value) for name, value in values.items()}
-        try:
-            config = schema(**given)
-        except ValidationError as error:
-            raise InputError(f"Correct the options of {self.slug}: {problems(error)}.") from None
+        schema = schema_of(self.locate())
+        config = validated(schema, values, self.slug, set_for or {})
         incidental = getattr(schema, "incidental", ())
         changed = tuple(config.model_dump(exclude_defaults=True, exclude=set(incidental)))
         options = config.model_dump(mode="json")
-        return replace(self, options=options, changed=changed, incidental=incidental)
+        choice = replace(self, options=options, changed=changed, incidental=incidental)
+        folders = filter(None, choice._call_optional("weight_folders") or ())
+        return replace(choice, weights=tuple(filter(None, map(folder_digest, folders))))
+
+    def keep_version(self) -> None:
+        """Call after its trials: what they changed in its class is then not taken for an edit."""
+        if self.code:
+            keep_digest(self.locate(), self.code)
 
     def build(self) -> Algorithm:
         """A new, unfitted model."""
         algorithm = self.locate()
-        arguments = signature(algorithm).parameters
-        takes_config = "config" in arguments or (hasattr(algorithm, "Config") and arguments)
-        model: Algorithm = (
-            algorithm(_schema(algorithm)(**self.options)) if takes_config else algorithm()
-        )
+        config = schema_of(algorithm).model_validate(self.options, by_alias=False, by_name=True)
+        model: Algorithm = algorithm(config) if _takes_config(algorithm) else algorithm()
         return model
+
+    def unused_options(self) -> dict[str, str]:
+        """Why each option that has no effect, given the others, has none."""
+        if not self.broken and not _takes_config(self.locate()):
+            return dict.fromkeys(self.options, "its __init__ takes no config")
+        return self._call_optional("unused_options") or {}
 
     def cost(self, size: Size) -> Cost:
         """The algorithm's own estimate, or one CPU and no time if it gives none."""
@@ -133,25 +147,11 @@ class Choice:
                 f"{method}() of {self.slug} raised {type(error).__name__}: {error}. Correct it."
             ) from error
 
-    def _shaped(self, schema: type[BaseModel], name: str, value: Any) -> Any:
-        fields = schema.model_fields
-        if name not in fields:
-            raise InputError(
-                f"{self.slug} has no option {quote(name)}.{suggestion(name, fields)} "
-                + (f"Its options are {listing(fields)}." if fields else "It takes no options.")
-            )
-        several = get_origin(fields[name].annotation) in (tuple, list)
-        if several and not isinstance(value, list | tuple):
-            return value.split(",") if isinstance(value, str) else [value]
-        return value
-
 
 def _itself(algorithm: type[Any]) -> type[Any]:
     return algorithm
 
 
-def _schema(algorithm: type[Any]) -> type[BaseModel]:
-    schema = getattr(algorithm, "Config", NoOptions)
-    if not (isinstance(schema, type) and issubclass(schema, BaseModel)):
-        raise InputError(f"Make {algorithm.__name__}.Config a pydantic model, or remove it.")
-    return schema
+def _takes_config(algorithm: type[Any]) -> bool:
+    arguments = signature(algorithm).parameters
+    return "config" in arguments or (hasattr(algorithm, "Config") and bool(arguments))

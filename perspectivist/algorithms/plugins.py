@@ -1,17 +1,27 @@
 """Loading an algorithm's class from a file, a module or an installed package."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from importlib.metadata import entry_points
+from importlib.util import cache_from_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from perspectivist.algorithms.code_digest import imports, is_library
 from perspectivist.errors import PerspectivistError, quote, suggestion
+from perspectivist.io.paths import is_address, local_copy, locate
 
 ENTRY_POINTS = "perspectivist.algorithms"
+
+# The file and the content of modules, by their names.
+Sources = dict[str, tuple[Path, bytes]]
+
+# The entry of `sys.path` and the neighbours of the plug-in file that was loaded last.
+_exposed: tuple[str | None, Sources] = None, {}
 
 
 class PluginError(PerspectivistError):
@@ -22,26 +32,38 @@ class PluginError(PerspectivistError):
 class Locator:
     """A class in an importable module, or in a file.
 
-    A file's source travels with the locator, since a worker may not see the file.
+    Attributes:
+        source: The file's content. It travels with the locator, since a worker may lack the file.
+        neighbours: The modules that the file imports from its own folder.
     """
 
     module: str
     name: str
     source: bytes | None = field(default=None, repr=False)
+    neighbours: Sources = field(default_factory=dict, repr=False)
 
     @classmethod
     def parse(cls, reference: str) -> "Locator":
-        """Read `package.module:Class` or `file.py:Class`."""
+        """Read `package.module:Class` or `file.py:Class`. The file may be in a bucket."""
         module, _, name = reference.rpartition(":")
         if not module.endswith(".py"):
             return cls(module, name)
-        path = Path(module).expanduser().absolute()
-        return cls(str(path), name, path.read_bytes() if path.is_file() else None)
+        path = local_copy(module).expanduser().absolute()
+        source = path.read_bytes() if path.is_file() else None
+        if is_address(module):
+            return cls(str(locate(module)), name, source)
+        return cls(str(path), name, source, _neighbours(path.parent, source or b""))
 
     @property
     def digest(self) -> str:
-        """A hash of the file, so that editing it redoes its trials. Empty for a module."""
-        return "" if self.source is None else blake2b(self.source, digest_size=8).hexdigest()
+        """A hash of the file and its neighbours. Empty for a module."""
+        sources = [self.source or b"", *(source for _, source in self.neighbours.values())]
+        return "" if self.source is None else blake2b(b"".join(sources), digest_size=8).hexdigest()
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it is a file that imports only libraries, so that `digest` covers its code."""
+        return self.source is not None and all(map(is_library, _imports_of(self.source)))
 
     def __call__(self) -> type[Any]:
         """Load the class.
@@ -71,12 +93,11 @@ class Locator:
             ) from error
 
     def _run(self, source: bytes) -> ModuleType:
+        self._expose_neighbours()
         name = f"_perspectivist_plugin_{self.digest}"
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = self.module
-            # Last, so that the file finds its neighbours but they hide no installed package.
-            sys.path.append(str(Path(self.module).parent))
             try:
                 exec(compile(source, self.module, "exec"), vars(module))
             except BaseException:
@@ -84,7 +105,44 @@ class Locator:
                 raise
         return sys.modules[name]
 
+    def _expose_neighbours(self) -> None:
+        """Make imports find this file's neighbours as they are now, not as they were imported."""
+        global _exposed
+        folder, (entry, earlier) = str(Path(self.module).parent), _exposed
+        if is_address(self.module) or (_exposed == (folder, self.neighbours) and entry in sys.path):
+            return
+        _exposed = folder, self.neighbours
+        # Last, so that neighbours hide no installed package.
+        sys.path[:] = [*(each for each in sys.path if each is not entry), folder]
+        for name, (file, _) in (earlier | self.neighbours).items():
+            sys.modules.pop(name, None)
+            # Python takes bytecode for current if the size and the second of the edit agree.
+            with suppress(OSError):
+                Path(cache_from_source(str(file))).unlink()
+        invalidate_caches()
+
 
 def installed() -> dict[str, Locator]:
     """The algorithms that installed packages declare, by the names of their entry points."""
     return {each.name: Locator(each.module, each.attr) for each in entry_points(group=ENTRY_POINTS)}
+
+
+def _neighbours(folder: Path, source: bytes) -> Sources:
+    """The modules in a folder that this source imports, directly or through one another."""
+    found, names = Sources(), _imports_of(source)
+    for name in names:  # The list grows as modules are found.
+        stem = folder.joinpath(*name.split("."))
+        for file in (stem / "__init__.py", stem.with_suffix(".py")):
+            if name not in found and file.is_file() and not is_library(name):
+                found[name] = file, file.read_bytes()
+                names += _imports_of(
+                    found[name][1], ".".join(file.parent.relative_to(folder).parts)
+                )
+    return found
+
+
+def _imports_of(source: bytes, package: str | None = None) -> list[str]:
+    """The modules that source may import. If it is faulty, loading it will say so."""
+    with suppress(SyntaxError, ValueError, ImportError):
+        return list(imports(compile(source, "plug-in", "exec"), package))
+    return []

@@ -1,6 +1,7 @@
 """The built-in and installed algorithms, and selecting them by name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from perspectivist.algorithms.bias import Bias
@@ -49,22 +50,40 @@ def choose(names: Iterable[str | type[Any]], options: Options) -> list[Choice]:
     if all(each.broken for each in chosen.values()):
         raise InputError(next(iter(chosen.values())).broken)
     present = {name for each in chosen.values() for name in (each.slug, each.family)}
+    # The slug and family of a class that fails to load are unknown, so they may be meant.
     if not any(each.broken for each in chosen.values()):
         for name in options.keys() - present:
             raise InputError(
                 f"Options are set for {quote(name)}, which is not in this study."
                 f"{suggestion(name, present)} Add it to --algorithms, or remove its options."
             )
-    return [
-        each.configured({**options.get(each.family, {}), **options.get(each.slug, {})})
-        for each in chosen.values()
-    ]
+    choices = []
+    for each in chosen.values():
+        set_for = {key: name for name in (each.family, each.slug) for key in options.get(name, ())}
+        choices.append(each.configured({k: options[n][k] for k, n in set_for.items()}, set_for))
+    ignored = tuple(_ignored(options, choices))
+    return [replace(each, ignored=ignored) for each in choices]
+
+
+def _ignored(options: Options, choices: list[Choice]) -> Iterator[str]:
+    """A sentence for each option that none of the algorithms it was set for uses."""
+    for name, values in options.items():
+        members = [each for each in _matching(name, choices) if not each.broken]
+        for option in values:
+            reasons = [
+                f"{each.slug}.{option} overrides it"
+                if name != each.slug and option in options.get(each.slug, ())
+                else each.unused_options().get(option, "")
+                for each in members
+            ] or [f"no algorithm {quote(name)} could be loaded"]
+            if all(reasons):
+                yield f"--set {name}.{option} is ignored: {', and '.join(dict.fromkeys(reasons))}."
 
 
 def _resolve(name: str | type[Any]) -> list[Choice]:
     if isinstance(name, type):
         return [Choice.of(name)]
-    if ":" in name:
+    if ":" in name and not name.endswith(".py"):
         return [Choice.of(Locator.parse(name))]
     # Installed plug-ins are imported only if none of ours has the name.
     if found := _matching(name, BUILT_IN.values()) or _matching(name, known()):

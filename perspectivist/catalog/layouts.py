@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import BaseModel, RootModel, ValidationError
 
 from perspectivist.catalog.raw_files import damaged, read_members, read_table, read_text
-from perspectivist.errors import quote
+from perspectivist.errors import problems, quote
 
 
 @dataclass(frozen=True)
@@ -189,9 +189,7 @@ def _parse(model: type[_Model], content: str, file: Path, where: str = "") -> _M
     try:
         return model.model_validate_json(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        field = f"{quote('.'.join(map(str, first['loc'])))}: " if first["loc"] else ""
-        raise damaged(file, f"is not the expected JSON{where} ({field}{first['msg']})") from None
+        raise damaged(file, f"is not the expected JSON{where} ({problems(error)})") from None
 
 
 def _frame(rows: Iterable[Sequence[str]], columns: Sequence[str]) -> pd.DataFrame:

@@ -96,7 +96,8 @@ def _print_algorithms(plan: Plan) -> None:
     for reason, names in by_reason(obstacles.items()).items():
         say(f"Skipping {', '.join(names)}: {reason}", "yellow")
     running = {trial.choice.slug: trial.choice for trial in plan.trials}.values()
-    for notice in dict.fromkeys(filter(None, (choice.notice for choice in running))):
+    notices = (said for choice in running for said in (choice.notice, *choice.ignored))
+    for notice in dict.fromkeys(filter(None, notices)):
         say(notice, "yellow")
     if running:
         say(f"Algorithms: {', '.join(label(each.slug, each.variant) for each in running)}.")

@@ -51,7 +51,7 @@ class Trial:
     ) -> Self:
         """Make a trial, with an id that covers everything that affects its result."""
         options = {k: v for k, v in choice.options.items() if k not in choice.incidental}
-        changed = [condition.identity] if condition else []
+        changed = [*([condition.identity] if condition else []), *choice.weights]
         trial_id = key_of(shard_key, choice.slug, choice.family, choice.version, options, *changed)
         return cls(trial_id, shard_key, dataset, choice, seed, cost, condition)
 

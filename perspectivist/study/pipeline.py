@@ -21,8 +21,12 @@ def execute(
     plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
 ) -> Run:
     """Bring a folder that is claimed to the state that the plan describes."""
-    with executor.session(folder) as tracker:
-        return _Pipeline(plan, folder, executor, [tracker, *observers]).run()
+    try:
+        with executor.session(folder) as tracker:
+            return _Pipeline(plan, folder, executor, [tracker, *observers]).run()
+    finally:
+        for choice in {trial.choice.slug: trial.choice for trial in plan.trials}.values():
+            choice.keep_version()
 
 
 def done_already(plan: Plan, folder: RunFolder) -> dict[str, TrialRecord]:

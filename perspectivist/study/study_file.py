@@ -35,8 +35,7 @@ def read_study(path: Path) -> Settings:
     settings = Settings.of(values, name)
     # A plug-in's file, too, lies beside the study.
     named = [
-        f"{folder / Path(n).expanduser()}" if ".py:" in n else n
-        for n in map(str, settings.algorithms or ())
+        f"{beside(folder, n)}" if ".py:" in n else n for n in map(str, settings.algorithms or ())
     ]
     return settings.model_copy(update={"algorithms": tuple(named)}) if named else settings
 
@@ -55,7 +54,8 @@ def _source(entry: Any, folder: Path, where: str) -> Source:
     try:
         reading = ReadOptions.model_validate(options).relative_to(folder)
     except ValidationError as error:
-        raise InputError(f"Correct a source in {where}: {problems(error)}.") from None
+        said = problems(error, ReadOptions.model_fields)
+        raise InputError(f"Correct a source in {where}: {said}.") from None
     names = map(str, paths if isinstance(paths, list) else [paths])
     return Source(paths=tuple(_source_name(folder, name) for name in names), reading=reading)
 

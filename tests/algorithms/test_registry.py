@@ -24,7 +24,7 @@ def test_options_are_typed_and_complete():
         (["kfm"], {}, "Did you mean 'kmf'"),
         ([], {}, "No algorithm"),
         (["kmf"], {"kmf": {"epoch": 1}}, "Did you mean 'epochs'"),
-        (["kmf"], {"kmf": {"epochs": 0}}, "epochs: Input should be greater than 0"),
+        (["kmf"], {"kmf": {"epochs": 0}}, "epochs must be greater than 0, not '0'"),
         (["mean"], {"mean": {"x": 1}}, "takes no options"),
         (["bias"], {"kmf": {"epochs": 1}}, "not in this study"),
     ],

@@ -129,7 +129,7 @@ def test_two_unpacked_copies_are_not_chosen_between(root):
         ("mhs-insult", pd.DataFrame({"text": ["A"]}).to_parquet(), "no column 'annotator_id'"),
         ("hs-brexit", ITEM[:-9], "is not the expected JSON"),
         ("hs-brexit", "[" * 5000, "is not the expected JSON"),
-        ("hs-brexit", ITEM.replace("annotators", "raters"), "'7.annotators': Field required"),
+        ("hs-brexit", ITEM.replace("annotators", "raters"), "7.annotators is missing"),
         ("hs-brexit", ITEM.replace("0,1", "0"), "item '7' 2 annotators but 1 labels"),
         ("csc", '{"1": {"text": {"context": "A"}, "annotations": {}}}', "has no 'response'"),
         ("dynasent", '\n{"sentence": "A"}', "JSON in line 2"),

@@ -119,6 +119,14 @@ class TabularModel:
         """A new object with scikit-learn's `fit` and `predict`."""
         raise NotImplementedError
 
+    def weight_folders(self) -> list[str | None]:
+        return [self._config.encoder if self.layout == "column-bert" else None]
+
+    def unused_options(self) -> dict[str, str]:
+        return (
+            {} if self.layout == "column-bert" else {"encoder": "only column-bert has an encoder"}
+        )
+
     def unavailable(self) -> str | None:
         needs_bert = self.layout == "column-bert" and not self._config.encoder
         return hub.BERT.unavailable() if needs_bert else None

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from pydantic import Field, Json, field_validator
+from pydantic import Field, field_validator
 
 from perspectivist.algorithms.protocol import Cost, Size
 from perspectivist.algorithms.tabular.layouts import TabularConfig, TabularModel
@@ -18,7 +18,7 @@ class SklearnConfig(TabularConfig):
     """The name of one of scikit-learn's regressors, and its arguments as a JSON object."""
 
     regressor: str = "ExtraTreesRegressor"
-    arguments: dict[str, Any] | Json[dict[str, Any]] = Field(default_factory=dict)
+    arguments: dict[str, Any] = Field(default_factory=dict)
 
     @field_validator("regressor")
     @classmethod

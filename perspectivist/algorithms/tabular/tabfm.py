@@ -1,7 +1,6 @@
 """TabFM, a frozen in-context regressor, through its makers' package."""
 
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import PositiveInt
@@ -11,6 +10,7 @@ from perspectivist.algorithms.tabular.layouts import TabularConfig, TabularModel
 from perspectivist.algorithms.text import hub
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.io.contents import on_disk
 
 REPOSITORY = "google/tabfm-1.0.0-pytorch"
 LICENCE = (
@@ -44,10 +44,18 @@ class _TabFM(TabularModel):
     Config: ClassVar[type[TabFMConfig]] = TabFMConfig
     notice: ClassVar[str] = LICENCE
 
+    def weight_folders(self) -> list[str | None]:
+        weights = self._config.weights
+        return [*super().weight_folders(), weights, weights and f"{weights}/regression"]
+
+    def unused_options(self) -> dict[str, str]:
+        local = {"download": "the option `weights` names a folder"} if self._config.weights else {}
+        return super().unused_options() | local
+
     def unavailable(self) -> str | None:
         if not find_spec("tabfm"):
             return 'The tabfm package is not installed. Install the extra: pip install ".[tabfm]".'
-        if not (self._folder() or self._config.download):
+        if not (self._config.weights or self._config.download or self._folder()):
             return (
                 "TabFM's weights are not here. Fetch them (6.6 GB) with --set tabfm.download=true, "
                 f"or name their folder with --set tabfm.weights=DIR. {LICENCE}"
@@ -82,6 +90,8 @@ class _TabFM(TabularModel):
             )
         except OSError as error:
             cause = str(error).partition("\n")[0]
+            if weights := self._config.weights:
+                cause = cause.replace(str(on_disk(weights)), weights)
             raise AlgorithmUnavailableError(f"TabFM's weights cannot be had: {cause}") from error
         context.details["parameters"] = sum(each.numel() for each in self._model.parameters())
 
@@ -96,7 +106,7 @@ class _TabFM(TabularModel):
 
     def _folder(self) -> str | None:
         if self._config.weights:
-            return str(Path(self._config.weights).expanduser())
+            return str(on_disk(self._config.weights))
         weights = hub.cached(REPOSITORY, "regression/model.safetensors")
         return str(weights.parent) if weights else None
 

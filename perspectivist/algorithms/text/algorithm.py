@@ -76,6 +76,14 @@ class TextModel:
     def recipe(self) -> Recipe:
         raise NotImplementedError
 
+    def weight_folders(self) -> list[str | None]:
+        return [self._config.encoder]
+
+    def unused_options(self) -> dict[str, str]:
+        if self._config.frozen:
+            return {"rate": "with frozen=true the encoder is not trained"}
+        return {"frozen_rate": "it applies only with frozen=true"}
+
     def unavailable(self) -> str | None:
         return None if self._config.encoder else self.pretrained.unavailable()
 
@@ -225,6 +233,9 @@ class MasdaOrdinal(MasdaCategorical):
 
     def recipe(self) -> Recipe:
         return replace(super().recipe(), head="OrdinalHead")
+
+    def unused_options(self) -> dict[str, str]:
+        return super().unused_options() | {"expectation": "masda-ordinal predicts no classes"}
 
     def unsuitable(self, size: Size) -> None:
         return None

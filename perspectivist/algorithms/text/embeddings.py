@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.encoder import Encoder, Tokens
 from perspectivist.algorithms.text.hub import Pooling
+from perspectivist.io.contents import folder_digest
 from perspectivist.io.files import write_parquet
 
 Vectors = NDArray[np.float32]
@@ -42,9 +43,7 @@ class Embeddings:
 
     def __init__(self, name: str, pooling: Pooling, device: Device, cache: Path | None) -> None:
         self._name, self._pooling, self._device = name, pooling, device
-        edited = [each.stat().st_mtime_ns for each in sorted(Path(name).glob("*"))]
-        key = _digest(repr((name, edited, pooling, device.name, device.precision)))
-        self._folder = cache and cache / "embeddings" / key
+        self._cache = cache
         self._known: dict[str, Vectors] = {}
         self._read: set[Path] = set()
 
@@ -56,6 +55,12 @@ class Embeddings:
             if not (new := [key for key in by_key if key not in self._known][:_TEXTS_PER_FILE]):
                 return np.stack([self._known[_digest(text)] for text in texts])
             self._add(new, self._encode([by_key[key] for key in new]))
+
+    @cached_property
+    def _folder(self) -> Path | None:
+        encoder, device = folder_digest(self._name) or self._name, self._device
+        key = _digest(repr((encoder, self._pooling, device.name, device.precision)))
+        return self._cache and self._cache / "embeddings" / key
 
     @cached_property
     def _encoder(self) -> Encoder:

@@ -13,6 +13,8 @@ from torch.nn.utils.rnn import pad_sequence
 from perspectivist.algorithms.text import layers
 from perspectivist.algorithms.text.hub import Pooling
 from perspectivist.errors import PerspectivistError, quote
+from perspectivist.io.contents import on_disk
+from perspectivist.io.paths import is_address, locate
 
 Tokens = Sequence[Sequence[int]]
 
@@ -28,7 +30,7 @@ _FIRST_POSITION = {
 
 
 class Encoder(nn.Module):
-    """Loads a model by its name on the Hugging Face Hub, or from a folder."""
+    """Loads a model by its name on the Hugging Face Hub, or from a folder, which may be in S3."""
 
     def __init__(self, name: str, pooling: Pooling, device: str) -> None:
         super().__init__()
@@ -78,14 +80,18 @@ class Encoder(nn.Module):
 
 def _load(name: str) -> tuple[Any, Any]:
     """Load the tokeniser and the model, trying the cache first so that it needs no network."""
+    folder = on_disk(name)
+    if is_address(name) and not folder.is_dir():
+        raise PerspectivistError(f"There is no folder {locate(name)}. Check the encoder's address.")
+    source = str(folder) if folder.is_dir() else name
     for cached in (True, False):
         try:
             with _quietly():
                 model = transformers.AutoModel.from_pretrained(
-                    name, local_files_only=cached, dtype=torch.float32
+                    source, local_files_only=cached, dtype=torch.float32
                 )
                 tokenizer = transformers.AutoTokenizer.from_pretrained(
-                    name, local_files_only=cached
+                    source, local_files_only=cached
                 )
             # Without its files, a tokeniser loads with nothing but its special tokens.
             if len(tokenizer) > len(tokenizer.all_special_ids):
