@@ -1,5 +1,7 @@
 """Finding which of a corpus's files a data folder or the cache holds."""
 
+from __future__ import annotations
+
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,11 +10,11 @@ from pathlib import Path
 
 from perspectivist.catalog.declarations import Corpus, File
 from perspectivist.errors import InputError
+from perspectivist.io.contents import on_disk
 from perspectivist.io.paths import (
     Location,
     cache_root,
     is_address,
-    local_copy,
     locate,
     require_reachable,
 )
@@ -27,12 +29,17 @@ def cache_dir() -> Path:
     return cache_root() / "datasets"
 
 
+def reachable(folder: Path) -> Location:
+    """A local folder as the user wrote it, or a place in a bucket that answers."""
+    require_reachable(place := locate(folder) if is_address(folder) else folder.expanduser())
+    return place
+
+
 def data_root(data_dir: Path | None) -> Location:
     """The folder to read from: `data_dir`, which must exist, or else the cache."""
     if data_dir is None:
         return cache_dir()
-    root = locate(data_dir) if is_address(data_dir) else data_dir
-    require_reachable(root)
+    root = reachable(data_dir)
     if not root.is_dir():
         raise InputError(
             f"The data folder {root} does not exist or is not a folder. Give the folder that "
@@ -47,15 +54,13 @@ class Copy:
 
     Attributes:
         corpus: The declaration of the files.
-        folder: The corpus's own folder.
+        folder: The corpus's own folder, on a disk or in a bucket.
         paths: The path of each declared file that is there.
-        source: The folder as the user knows it. For a bucket, `folder` is its local copy.
     """
 
     corpus: Corpus
-    folder: Path
-    paths: dict[File, Path]
-    source: Location
+    folder: Location
+    paths: dict[File, Location]
 
     @property
     def missing(self) -> list[File]:
@@ -75,9 +80,16 @@ class Copy:
         return "; ".join(reason for reason in reasons if reason) or None
 
     @cached_property
+    def local_paths(self) -> dict[File, Path]:
+        """The files that are there, on a disk. This downloads those of a bucket."""
+        return {file: on_disk(path) for file, path in self.paths.items()}
+
+    @cached_property
     def checksums(self) -> dict[File, str]:
         """The SHA-256 of each file that is there."""
-        return {file: sha256(path.read_bytes()).hexdigest() for file, path in self.paths.items()}
+        return {
+            file: sha256(path.read_bytes()).hexdigest() for file, path in self.local_paths.items()
+        }
 
     def alterations(self) -> list[str]:
         """A sentence for each file that does not match its declared checksum."""
@@ -96,25 +108,20 @@ class Copy:
             else f"Run `perspectivist datasets fetch {self.corpus.family} --to "
             f"{shlex.quote(str(self.folder.parent))}`."
         )
-        if is_address(self.source):
-            remedy = (
-                "`perspectivist datasets fetch --to DIR` gets the files, or says how. Upload DIR."
-            )
-        return UnavailableError(f"{self.source} lacks {self._missing_names()}. {remedy}")
+        return UnavailableError(f"{self.folder} lacks {self._missing_names()}. {remedy}")
 
     def _missing_names(self) -> str:
         return ", ".join(file.name for file in self.missing)
 
 
 def find_copy(corpus: Corpus, root: Location) -> Copy:
-    """Look for a corpus's files under a data folder or the cache."""
+    """Look for a corpus's files under a data folder or the cache. Nothing is downloaded."""
     folder = root / corpus.folder
-    local = local_copy(folder)
-    places = {file: _find(local, file.name) for file in corpus.files}
-    return Copy(corpus, local, {file: path for file, path in places.items() if path}, folder)
+    places = {file: _find(folder, file.name) for file in corpus.files}
+    return Copy(corpus, folder, {file: path for file, path in places.items() if path})
 
 
-def _find(folder: Path, name: str) -> Path | None:
+def _find(folder: Location, name: str) -> Location | None:
     if (folder / name).is_file():
         return folder / name
     # An archive that was unpacked by hand usually adds a folder of its own.

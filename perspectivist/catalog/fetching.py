@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from time import monotonic
@@ -16,6 +16,7 @@ from perspectivist.catalog.declarations import Corpus
 from perspectivist.catalog.raw_files import read_members
 from perspectivist.errors import InputError
 from perspectivist.io.files import write_bytes
+from perspectivist.io.paths import Location, is_remote
 
 RETRIES = 3
 REST_SECONDS = 30
@@ -25,7 +26,7 @@ _failures: dict[tuple[Corpus, Path], tuple[float, str]] = {}
 pooch.get_logger().setLevel("WARNING")
 
 
-def fetch(corpus: Corpus, root: Path) -> Copy:
+def fetch(corpus: Corpus, root: Location) -> Copy:
     """Download the files that are missing under `root`. No file that is there is touched.
 
     Raises:
@@ -36,7 +37,7 @@ def fetch(corpus: Corpus, root: Path) -> Copy:
         return copy
     if corpus.by_hand:
         raise copy.unavailable()
-    with FileLock(copy.folder / ".lock"):
+    with nullcontext() if is_remote(root) else FileLock(f"{copy.folder}/.lock"):
         # Another process may have fetched them while this one waited.
         if (copy := find_copy(corpus, root)).missing:
             _fetch_missing(copy)

@@ -4,7 +4,14 @@ from dataclasses import replace
 from math import isclose
 from pathlib import Path
 
-from perspectivist.catalog.copies import Copy, UnavailableError, cache_dir, data_root, find_copy
+from perspectivist.catalog.copies import (
+    Copy,
+    UnavailableError,
+    cache_dir,
+    data_root,
+    find_copy,
+    reachable,
+)
 from perspectivist.catalog.declarations import Counts, Dataset
 from perspectivist.catalog.fetching import fetch_unless_just_failed
 from perspectivist.catalog.parsing import parse, to_ratings
@@ -12,6 +19,8 @@ from perspectivist.catalog.registry import DATASETS, find_dataset
 from perspectivist.data.cleaning import clean
 from perspectivist.data.origin import Origin, Sample
 from perspectivist.data.ratings import Ratings
+from perspectivist.errors import InputError
+from perspectivist.io.paths import Location, locate
 from perspectivist.readers.converting import require_parquet, write_questions
 from perspectivist.readers.values.repeats import Question
 
@@ -65,16 +74,31 @@ def load_dataset(slug: str, data_dir: Path | None) -> Ratings:
         sample=PAPER_SAMPLE if dataset.in_paper else None,
         notes=(*dataset.corpus.notes, *copy.alterations()),
     )
-    return _compared_with_paper(to_ratings(dataset, parse(copy), origin), dataset)
+    try:
+        ratings = to_ratings(dataset, parse(copy), origin)
+    except InputError as error:
+        # Name a bucket's file by its address, not by its temporary copy.
+        message = str(error)
+        for file, local in copy.local_paths.items():
+            message = message.replace(str(local), str(copy.paths[file]))
+        raise InputError(message) from None
+    return _compared_with_paper(ratings, dataset)
 
 
 def export(slug: str, out: Path, *, data_dir: Path | None, seed: int) -> Ratings:
     """Write the cleaned ratings as Parquet, whose metadata says if the copy is partial."""
-    copies = (find_copy(dataset.corpus, data_root(data_dir)) for dataset in DATASETS.values())
-    require_parquet(out, [raw for copy in copies for raw in copy.paths.values()])
+    require_parquet(out)
+    _require_not_raw(locate(reachable(out)), data_root(data_dir))
     ratings = clean(load_dataset(slug, data_dir), seed)
     write_questions([Question("", ratings)], out)
     return ratings
+
+
+def _require_not_raw(out: Location, root: Location) -> None:
+    for corpus in {dataset.corpus for dataset in DATASETS.values()}:
+        is_namesake = any(file.name == out.name for file in corpus.files)
+        if is_namesake and out in map(locate, find_copy(corpus, root).paths.values()):
+            raise InputError(f"{out} is one of the files that are read. Give another --out.")
 
 
 def _usable_copy(dataset: Dataset, data_dir: Path | None) -> Copy:

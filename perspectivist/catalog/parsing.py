@@ -25,7 +25,7 @@ def parse(copy: Copy) -> pd.DataFrame:
         The strings `text`, `annotator` and each label, and the `file` of each row. The table is
         shared, and must not be changed.
     """
-    return _parse(copy.corpus, tuple(copy.paths.items()), tuple(copy.checksums.values()))
+    return _parse(copy.corpus, tuple(copy.local_paths.items()), tuple(copy.checksums.values()))
 
 
 @lru_cache(maxsize=_CORPORA_KEPT)

@@ -8,9 +8,10 @@ import typer
 from perspectivist.cli.console import AsJson, err, print_json, print_table, say
 from perspectivist.cli.files import ParquetOut
 from perspectivist.errors import InputError
-from perspectivist.io.paths import Location
+from perspectivist.io.paths import Location, locate
 
 if TYPE_CHECKING:
+    from perspectivist.catalog.copies import Copy
     from perspectivist.catalog.declarations import Corpus, Dataset
     from perspectivist.data.ratings import Ratings
 
@@ -20,7 +21,7 @@ DataDir = Annotated[
     Path | None,
     typer.Option(
         "--data-dir",
-        help="Read the catalogue's raw files from this folder, and download nothing.",
+        help="Read the catalogue's raw files from this folder or s3://…, and fetch nothing.",
         show_default=False,
     ),
 ]
@@ -29,11 +30,12 @@ DataDir = Annotated[
 @app.command("list")
 def list_datasets(data_dir: DataDir = None, as_json: AsJson = False) -> None:
     """Show every dataset, and whether its files are here. Nothing is downloaded."""
-    from perspectivist.catalog.copies import data_root
+    from perspectivist.catalog.copies import data_root, find_copy
     from perspectivist.catalog.registry import DATASETS
 
     root = data_root(data_dir)
-    entries = [_entry(dataset, root) for dataset in DATASETS.values()]
+    copies = {corpus: find_copy(corpus, root) for corpus in {it.corpus for it in DATASETS.values()}}
+    entries = [_entry(dataset, copies[dataset.corpus]) for dataset in DATASETS.values()]
     if as_json:
         print_json(entries)
         return
@@ -46,17 +48,18 @@ def list_datasets(data_dir: DataDir = None, as_json: AsJson = False) -> None:
 def fetch_datasets(
     names: Annotated[list[str] | None, typer.Argument(help="Datasets or families.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Fetch the whole catalogue.")] = False,
-    to: Annotated[Path | None, typer.Option(help="A data folder to fill, not the cache.")] = None,
+    to: Annotated[Path | None, typer.Option(help="A folder or s3://… to fill.")] = None,
 ) -> None:
     """Download missing files, and say how to obtain those that need a request or a browser."""
-    from perspectivist.catalog.copies import cache_dir
+    from perspectivist.catalog.copies import cache_dir, reachable
     from perspectivist.catalog.registry import DATASETS, find_datasets
 
     if bool(names) == everything:
         raise InputError("Either name the datasets to fetch, or give --all.")
     datasets = [it for name in names for it in find_datasets(name)] if names else DATASETS.values()
     corpora = dict.fromkeys(dataset.corpus for dataset in datasets)
-    failed = [corpus for corpus in corpora if not _fetch(corpus, to or cache_dir())]
+    root = reachable(to or cache_dir())
+    failed = [corpus for corpus in corpora if not _fetch(corpus, root)]
     # No download could supply what must be obtained by hand, so --all only mentions it.
     if any(names or not corpus.by_hand for corpus in failed):
         raise typer.Exit(2)
@@ -74,17 +77,14 @@ def export_dataset(
 
     ratings = export(slug, out, data_dir=data_dir, seed=seed)
     say(
-        f"Wrote {ratings.origin.label} to {out}: {len(ratings):,} ratings of "
+        f"Wrote {ratings.origin.label} to {locate(out)}: {len(ratings):,} ratings of "
         f"{ratings.texts.count:,} texts by {ratings.annotators.count:,} annotators, "
         f"scale {ratings.scale}."
     )
     _say_caveats(ratings)
 
 
-def _entry(dataset: "Dataset", root: Location) -> dict[str, Any]:
-    from perspectivist.catalog.copies import find_copy
-
-    copy = find_copy(dataset.corpus, root)
+def _entry(dataset: "Dataset", copy: "Copy") -> dict[str, Any]:
     return {
         "slug": dataset.slug,
         "family": dataset.family,
@@ -110,7 +110,7 @@ def _row(entry: dict[str, Any]) -> tuple[str, ...]:
     return name, "yes" if entry["in_paper"] else "no", scale, entry["licence"], files
 
 
-def _fetch(corpus: "Corpus", root: Path) -> bool:
+def _fetch(corpus: "Corpus", root: Location) -> bool:
     from perspectivist.catalog.copies import UnavailableError
     from perspectivist.catalog.fetching import fetch
     from perspectivist.catalog.registry import DATASETS
