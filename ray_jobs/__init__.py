@@ -1,4 +1,4 @@
-"""Where the stages of a study run on Ray, and how MLflow tracks them."""
+"""Running a study's stages on Ray, and tracking them in MLflow."""
 
 from ray_jobs.executor import RayExecutor
 

@@ -1,4 +1,4 @@
-"""The regression, its refits and the bootstrap's blocks as Ray tasks."""
+"""Running the regression, its refits and the bootstrap's blocks as Ray tasks."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""What each trial asks of a cluster. There are few shapes, so that Tune can reuse its actors."""
+"""The resources that each trial requests. Few requests differ, so Tune can reuse its actors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,21 +7,21 @@ from perspectivist.errors import InputError, counted
 from perspectivist.runs.trials import Trial
 from ray_jobs.nodes import CPU_WORKER, NodeType
 
-# Each is half the next, so that they fill a card without gaps.
+# Each share of a GPU is half the next, so that they fill a card without gaps.
 SHARES = (0.125, 0.25, 0.5, 1.0)
 
-# A node has one unit of a resource that only marks it.
+# A node has one unit of a marker resource, so each task requests very little of it.
 _SLIVER = 0.001
 
 
 @dataclass(frozen=True)
 class Shape:
-    """What a trial holds while it runs.
+    """The CPUs and the share of a GPU that a trial holds while it runs.
 
     Attributes:
         gpu: Its share of one card.
-        gigabytes: The memory that this share is sure to have, if the cards' size is known.
-        marker: The resource of the nodes that it is kept to.
+        gigabytes: The least memory that this share has, if the cards' size is known.
+        marker: A resource that a node must have to run it.
     """
 
     cpus: int
@@ -36,23 +36,23 @@ class Shape:
 
     @property
     def request(self) -> dict[str, float]:
-        """As Ray takes it."""
+        """The shape as a Ray resource request."""
         amounts = {"CPU": self.cpus, "GPU": self.gpu, self.marker: _SLIVER}
         return {name: amount for name, amount in amounts.items() if name and amount}
 
     def seconds(self, trial: Trial) -> float:
-        """How long a trial is expected to hold it."""
+        """How long a trial is expected to run with these resources."""
         return trial.cost.gpu_seconds if self.gpu else trial.cost.seconds
 
 
 @dataclass(frozen=True)
 class Cluster:
-    """The nodes that trials may run on."""
+    """The node types that trials may run on."""
 
     nodes: Sequence[NodeType]
 
     def shapes(self, trial: Trial) -> list[Shape]:
-        """The trial's shape, then ever larger ones in case it runs out of memory.
+        """The shape to run a trial in, then larger ones in case it runs out of GPU memory.
 
         Raises:
             InputError: If no node could ever hold it.
@@ -75,11 +75,11 @@ class Cluster:
 
     @property
     def chores(self) -> dict[str, float]:
-        """What other tasks ask for, beside a CPU, so that no GPU node is started for them."""
+        """The resources that keep a task other than a trial off the GPU nodes."""
         return {CPU_WORKER: _SLIVER} if self._with(CPU_WORKER) else {}
 
     def require_cpus(self) -> None:
-        """Refuse a cluster on which nothing would ever run."""
+        """Refuse a cluster that has no CPU for trials, since they would wait forever."""
         if not self._with("CPU"):
             raise InputError(
                 "The cluster has no node with a CPU for trials. Start a worker or, if it starts "

@@ -1,4 +1,4 @@
-"""Starting a Ray of our own that contacts nothing outside the machine.
+"""Starting a local Ray that contacts nothing outside the machine.
 
 By default Ray finds its address through a socket aimed at public DNS, listens on that address,
 reports usage, and asks cloud metadata servers where it runs. Some of the remedies here are

@@ -1,4 +1,4 @@
-"""The kinds of node that a cluster has, or may start."""
+"""The node types that a cluster has, or that its autoscaler may start."""
 
 import json
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ CARD_TYPE = "accelerator_type:"
 # Nodes that declare this resource get the trials that need no GPU, and GPU nodes then get none.
 CPU_WORKER = "cpu-worker"
 
-# Where a card comes in several sizes, the smallest.
+# The memory of each model of GPU. If it comes in several sizes, this is the smallest.
 _GIGABYTES = {
     "T4": 16,
     "V100": 16,
@@ -32,7 +32,7 @@ _GIGABYTES = {
 
 @dataclass(frozen=True)
 class NodeType:
-    """Up to `count` equal nodes."""
+    """A kind of node, of which the cluster may have up to `count`."""
 
     name: str
     resources: Mapping[str, float]
@@ -40,7 +40,7 @@ class NodeType:
 
     @property
     def card(self) -> str | None:
-        """The resource that tells these nodes' cards from others."""
+        """The name of the resource that gives these nodes' GPU size or model, if they have one."""
         named = (
             name
             for kind in (CARD_SIZE, CARD_TYPE)
@@ -62,7 +62,7 @@ class NodeType:
 
 
 def read_node_types(path: Path) -> list[NodeType]:
-    """Those of a Ray cluster file, or of a KubeRay `RayJob` or `RayCluster`."""
+    """Read the node types of a Ray cluster file, or of a KubeRay `RayJob` or `RayCluster`."""
     try:
         content = yaml.safe_load(path.read_bytes())
         found = _of_kuberay(content["spec"]) if "spec" in content else _of_launcher(content)
@@ -84,7 +84,7 @@ def read_node_types(path: Path) -> list[NodeType]:
 
 
 def connected_node_types() -> list[NodeType]:
-    """What the connected cluster's autoscaler may start or, without one, its living nodes."""
+    """The node types of the connected cluster's autoscaler or, without one, its living nodes."""
     import ray
 
     if config := _autoscaling_config(ray.get_runtime_context().gcs_address):
@@ -93,7 +93,7 @@ def connected_node_types() -> list[NodeType]:
 
 
 def _autoscaling_config(address: str) -> Path | None:
-    """Ray does not tell a driver what it could start. On the head, its monitor's flags do."""
+    """Find the autoscaler's file in its monitor's flags, since Ray does not tell a driver."""
     for process in psutil.process_iter(["cmdline"]):
         flags = dict(each.partition("=")[::2] for each in process.info["cmdline"] or ())
         if flags.get("--gcs-address") == address and "--autoscaling-config" in flags:

@@ -1,4 +1,4 @@
-"""Changing this process for the length of a block: its output and its environment."""
+"""Redirecting this process's output and setting its environment, for the length of a block."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ _LIBRARIES = ("ray", "mlflow", "alembic")
 
 @contextmanager
 def output_to(path: Path) -> Iterator[None]:
-    """Append all output to a file. Whatever shows progress must hold on to its own stream."""
+    """Append all output to a file. A progress display must keep its own stream to stay visible."""
     errors = sys.stderr
     with (
         path.open("a", buffering=1, encoding="utf-8", errors="backslashreplace") as log,
@@ -31,7 +31,7 @@ def output_to(path: Path) -> Iterator[None]:
 
 
 def _handlers() -> list["logging.StreamHandler[TextIO]"]:
-    """The libraries' handlers that are bound to one stream. The others follow `sys.stderr`."""
+    """Ray's and MLflow's log handlers that hold a fixed stream, and do not follow `sys.stderr`."""
     names = [name for name in list(logging.root.manager.loggerDict) if name.startswith(_LIBRARIES)]
     return [
         handler
@@ -46,7 +46,7 @@ def _handlers() -> list["logging.StreamHandler[TextIO]"]:
 def _release(
     log: TextIO, before: dict["logging.StreamHandler[TextIO]", TextIO], errors: TextIO
 ) -> None:
-    """Leave no handler with the closed log, not even one that was made meanwhile."""
+    """Point every handler that writes to the log back at its earlier stream, or at `errors`."""
     for handler in _handlers():
         if handler.stream is log:
             handler.stream = before.get(handler, errors)
@@ -54,7 +54,7 @@ def _release(
 
 @contextmanager
 def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """Set these variables, and afterwards put back what was there."""
+    """Set environment variables, and restore their earlier values afterwards."""
     before = {name: os.environ.get(name) for name in variables}
     os.environ.update(variables)
     try:

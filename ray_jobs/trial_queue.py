@@ -48,16 +48,16 @@ class TrialQueue:
         return None
 
     def release(self, number: int) -> None:
-        """An attempt has ended."""
+        """Free a trial's place when an attempt has ended."""
         self._out[self.shape(number)] -= 1
 
     def enlarge(self, number: int) -> bool:
-        """Give a released trial its next larger shape, if there is one."""
+        """Move a released trial to its next larger shape. Return whether there was one."""
         if len(self._shapes[number]) == 1:
             return False
         self._shapes[number].popleft()
         return True
 
     def put_back(self, number: int) -> None:
-        """Have a released trial start again, before the others of its shape."""
+        """Queue a released trial again, ahead of the others of its shape."""
         self._queues.setdefault(self.shape(number), deque()).appendleft(number)

@@ -32,13 +32,13 @@ _LEAN = {
 def run_trials(
     jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None], cluster: Cluster, attempts: int
 ) -> None:
-    """Run each job as a Tune trial, and report it here when it has ended.
+    """Run each job as a Tune trial.
 
     Args:
         jobs: The trials to run.
-        ended: Called once for each.
-        cluster: The nodes that there are, or may be.
-        attempts: How often a trial may lose its worker. It records its own exceptions.
+        ended: Called on the driver when a job has ended, once for each.
+        cluster: The nodes that are running or may be started.
+        attempts: How often a trial is started if its worker dies. An exception is not retried.
     """
     queue = TrialQueue([job.trial for job in jobs], cluster)
     # Tune unpickles the trainable twice for every trial, so it must not hold the jobs itself.
@@ -67,7 +67,7 @@ def _request(config: dict[str, Any]) -> tune.PlacementGroupFactory:
 
 
 class _QueueSearcher(Searcher):
-    """Hands out the jobs in order. A grid would be copied whole into every trial."""
+    """Gives Tune the queue's next job. A grid search would copy all jobs into every trial."""
 
     def __init__(self, queue: TrialQueue) -> None:
         super().__init__(metric="done", mode="max")
@@ -86,7 +86,7 @@ class _QueueSearcher(Searcher):
 
 
 class _Worker(tune.Trainable):
-    """An actor that runs one trial after another. A function would cost a thread for each."""
+    """An actor that runs one trial after another. A Tune function would start a thread for each."""
 
     def setup(self, config: dict[str, Any], jobs: Sequence[TrialJob] = ()) -> None:
         self._jobs = jobs
@@ -107,7 +107,7 @@ class _Worker(tune.Trainable):
 
 
 class _Reporter(tune.Callback, tune.Stopper):
-    """Decides what becomes of each attempt, and stops them all once results cannot be stored."""
+    """Reports or requeues each trial that ends, and stops Tune if a result cannot be stored."""
 
     def __init__(
         self,
@@ -146,7 +146,7 @@ class _Reporter(tune.Callback, tune.Stopper):
             else:
                 self._jobs[number].forget()
                 self._queue.put_back(number)
-        # Tune would take it for the trial's own error, and go on.
+        # Tune would take this error for the trial's own, and go on.
         except Exception as error:
             self.fault = self.fault or error
 
@@ -176,7 +176,7 @@ _USABLE = 0.92
 
 @contextmanager
 def allotted(share: float, *, wants_gpu: bool) -> Iterator[str]:
-    """Yield the device, with its memory capped: Ray's fractions only decide who is admitted."""
+    """Yield a trial's device, and cap its GPU memory, which Ray's fractions do not enforce."""
     if not share:
         # A CPU trial can see its node's GPUs, and must not use them. Ray does not schedule Apple's.
         yield best_device() if sys.platform == "darwin" and wants_gpu else "cpu"
