@@ -13,7 +13,7 @@ from perspectivist.catalog.declarations import Archive
 from perspectivist.catalog.registry import DATASETS
 from perspectivist.io.files import read_frame
 from perspectivist.io.paths import locate
-from tests.algorithms.conftest import save_tiny
+from tests.algorithms.conftest import save_tiny, tiny_tabfm  # noqa: F401
 from tests.catalog.samples import put, tarred
 from tests.catalog.server import Server
 from tests.panels import small_panel
@@ -139,3 +139,15 @@ def test_an_encoder_is_read_from_a_bucket(frozen, bucket, downloads, tmp_path):
         assert run(remote, "remote").trials.equals(first.trials)
     assert downloads.count("model.safetensors") == 2
     assert f"no folder {remote}-typo" in run(f"{remote}-typo", "typo").trials["reason"][0]
+
+
+def test_tabfms_weights_are_read_from_a_bucket(bucket, tiny_tabfm, tmp_path):  # noqa: F811
+    def run(weights, out):
+        options = {"tabfm": {"weights": weights, "estimators": 1}}
+        study = {"algorithms": "tabfm-column", "options": options, "split": "paper"}
+        return perspectivist.run(small_panel(), out=tmp_path / out, **study)
+
+    upload(tiny_tabfm, f"{bucket}/tabfm/regression")
+    remote, local = run(f"{bucket}/tabfm", "remote"), run(tiny_tabfm, "local")
+    assert remote.predictions["prediction"].equals(local.predictions["prediction"])
+    assert f"{bucket}/typo" in run(f"{bucket}/typo", "typo").trials["reason"][0]
