@@ -8,6 +8,7 @@ import time
 from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import typer
 
@@ -25,7 +26,8 @@ def _ours(trials: int, folder: Path) -> None:
     algorithms = [type("Mean", (GlobalMean,), {"slug": f"mean-{n}"}) for n in range(_ALGORITHMS)]
     panel = simulate_panel(texts=20, annotators=10, per_text=3)
     study = {"algorithms": algorithms, "seeds": trials // _ALGORITHMS, "split": "paper"}
-    run = perspectivist.run(panel, out=folder, executor=RayExecutor(), **study)
+    with patch("perspectivist.api.write_report"):  # The peer draws no figures either.
+        run = perspectivist.run(panel, out=folder, executor=RayExecutor(), **study)
     if (done := (run.trials["status"] == "done").sum()) != trials:
         raise RuntimeError(f"{done} of {trials} trials are done.")
 

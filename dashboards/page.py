@@ -1,11 +1,9 @@
-"""Writing a report: one HTML file that needs no network, with its figures and tables beside it."""
+"""A report as one HTML file that needs no network, with its figures and tables beside it."""
 
-import json
 from base64 import b64encode
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
-from pathlib import PurePosixPath
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,12 +12,9 @@ from markupsafe import Markup
 from dashboards.exports import as_csv, as_latex
 from dashboards.figures import rendered
 from dashboards.roster import PAGE, embedded
-from perspectivist.io.files import write_bytes, write_text
-from perspectivist.io.paths import Location
 from perspectivist.reporting.blocks import Plot, Roster, Section, Table
 from perspectivist.runs.folder import REPORT
 
-_EXPORTED = ".exported.json"
 _MOST_ROWS_SHOWN = 300
 
 _TEMPLATES = Environment(
@@ -31,18 +26,18 @@ _TEMPLATES = Environment(
 )
 
 
-def write_page(folder: Location, title: str, sections: Sequence[Section]) -> Location:
-    """Write `report.html`, `figures/` and `tables/`, and remove what an earlier report left."""
+def page_files(name: str, title: str, sections: Sequence[Section]) -> dict[str, bytes]:
+    """Render `report.html`, `figures/` and `tables/`, by their paths in the folder `name`."""
     exports: dict[str, bytes] = {}
     for block in (block for section in sections for block in section.blocks):
         if isinstance(block, Plot):
             exports |= {f"figures/{block.name}.{k}": v for k, v in rendered(block.chart).items()}
         elif isinstance(block, Table | Roster):
-            exports |= {f"tables/{name}": text.encode() for name, text in _tables(block).items()}
+            exports |= {f"tables/{file}": text.encode() for file, text in _tables(block).items()}
     script = files("dashboards").joinpath("templates/roster.js").read_text(encoding="utf-8")
     page = _TEMPLATES.get_template("report.html").render(
         title=title,
-        name=folder.name,
+        name=name,
         sections=sections,
         kind=lambda block: type(block).__name__,
         image=lambda plot: b64encode(exports[f"figures/{plot.name}.svg"]).decode(),
@@ -52,11 +47,7 @@ def write_page(folder: Location, title: str, sections: Sequence[Section]) -> Loc
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
-    _remove_stale(folder, exports.keys())
-    for name, content in exports.items():
-        write_bytes(folder / name, content)
-    write_text(folder / REPORT, page)
-    return folder / REPORT
+    return exports | {REPORT: page.encode(errors="backslashreplace")}
 
 
 def _tables(block: Table | Roster) -> dict[str, str]:
@@ -69,14 +60,3 @@ def _tables(block: Table | Roster) -> dict[str, str]:
         texts = block.examples.drop(columns="row").set_axis(who.index)
         tables[f"{table.name}-texts.csv"] = as_csv(pd.concat([who, texts], axis=1))
     return tables
-
-
-def _remove_stale(folder: Location, current: Collection[str]) -> None:
-    """Delete what an earlier report exported. Users' own files in these folders stay."""
-    record = folder / "figures" / _EXPORTED
-    earlier = set(json.loads(record.read_bytes())) if record.exists() else set()
-    for kind in ("figures", "tables"):
-        for name in earlier.difference(current):
-            if name == f"{kind}/{PurePosixPath(name).name}":
-                (folder / name).unlink(missing_ok=True)
-    write_text(record, json.dumps(sorted(current)))

@@ -1,10 +1,11 @@
 """A run's report, from its folder alone, whichever analysis made it."""
 
-from dashboards.page import write_page
-from dashboards.pseudonyms import KEY, with_pseudonyms
+from dashboards.page import page_files
+from dashboards.pseudonyms import with_pseudonyms
 from perspectivist.io.paths import Location
 from perspectivist.reporting.blocks import Points, section
 from perspectivist.reporting.provenance import notices, provenance
+from perspectivist.runs.folder import REPORT, RunFolder
 from perspectivist.study.analysis import analysis_of, reservations
 from perspectivist.study.result import Run, manifest_of
 
@@ -19,7 +20,8 @@ def write_report(run: Run, *, real_names: bool = False) -> Location:
         *section("data", "What was read, dropped and skipped", provenance(manifest)),
         *section("methods", "Methods", analysis.methods(run)),
     ]
-    (run.path / KEY).unlink(missing_ok=True)
+    folder, key = RunFolder(run.path), dict[str, bytes]()
     if not real_names:
-        sections = with_pseudonyms(sections, run.path, manifest.run_id)
-    return write_page(run.path, analysis.title, sections)
+        sections, key = with_pseudonyms(sections, folder, manifest)
+    folder.store_report(key | page_files(run.path.name, analysis.title, sections))
+    return folder.file(REPORT)

@@ -1,26 +1,30 @@
-"""Running a study from Python."""
+"""Running an analysis and writing its report, for Python and the command line alike."""
 
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from dashboards.report import write_report
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
+from perspectivist.experiments.errors import scoring
 from perspectivist.experiments.errors.analysis import Errors
 from perspectivist.experiments.withholding.analysis import Withhold
 from perspectivist.experiments.withholding.costs import CURVES
 from perspectivist.io.files import read_frame
-from perspectivist.io.paths import locate, told_plainly
+from perspectivist.io.paths import Location, locate, told_plainly
 from perspectivist.runs.folder import RunFolder
 from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings, Source
 from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.pipeline import execute
 from perspectivist.study.plan import Plan, plan_study
-from perspectivist.study.result import Run, stored
+from perspectivist.study.result import Run, manifest_of, open_run, stored
+from ray_jobs.tracking.tracker import keeping_current
 
 PathLike = str | os.PathLike[str]
 Sources = Ratings | PathLike | Sequence[Ratings | PathLike]
@@ -39,8 +43,9 @@ def run(
     min_group: int | None = None,
     data_dir: PathLike | None = None,
     executor: Executor | None = None,
+    real_names: bool = False,
 ) -> Run:
-    """Find out whom the algorithms predict well. Call it again to resume.
+    """Find out whom the algorithms predict well, and write the report. Call it again to resume.
 
     A trial that fails does not raise: see the `status` and `reason` of `Run.trials`.
 
@@ -58,13 +63,14 @@ def run(
         data_dir: Where the catalogue's files are. Nothing is downloaded if it is given.
         executor: `ray_jobs.RayExecutor()` runs on Ray and tracks in MLflow. Without one,
             everything runs in this process, with the same numbers.
+        real_names: Whether the report shows annotators' own ids, and not pseudonyms.
 
     Raises:
         InputError: If an argument or a source is unusable. Nothing is written then.
     """
     chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
     others = {"split": split, "known": known, "min_group": min_group, "data_dir": data_dir}
-    return _study(Errors(), ratings, chosen | others, out, executor)
+    return _study(Errors(), ratings, chosen | others | {"real_names": real_names}, out, executor)
 
 
 def withhold(
@@ -96,9 +102,31 @@ def withhold(
 def carry_out(
     plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
 ) -> Run:
-    """Run a planned study as the folder's only writer."""
+    """Run a planned study as the folder's only writer, and write its report."""
     with told_plainly(folder.path), folder.claimed(plan.analysis.name):
-        return execute(plan, folder, executor, observers)
+        with keeping_current(folder, skip=executor.tracks_in_folder) as tracker:
+            result = execute(plan, folder, executor, [tracker, *observers])
+        write_report(result, real_names=plan.config.real_names)
+    return result
+
+
+def score(path: PathLike, predictions: Path, name: str) -> Run:
+    """Add predictions that were made elsewhere to a run, its report and its MLflow database."""
+    folder = RunFolder(open_run(path).path)
+    with told_plainly(folder.path), folder.claimed():
+        result = scoring.score(folder, predictions, name)
+        with keeping_current(folder) as tracker:
+            tracker.prepared(manifest_of(result))
+            tracker.finished(result)
+        write_report(result)
+    return result
+
+
+def rebuild_report(path: PathLike, *, real_names: bool) -> Location:
+    """Write a finished run's report again."""
+    folder = RunFolder(open_run(path).path)
+    with told_plainly(folder.path), folder.claimed(manifest_of(open_run(path)).experiment):
+        return write_report(open_run(path), real_names=real_names)
 
 
 def _study(

@@ -51,6 +51,7 @@ class RayExecutor(Executor):
     ) -> None:
         self._address = address or os.environ.get("RAY_ADDRESS") or "local"
         self._tracking_uri = tracking_uri
+        self.tracks_in_folder = tracking_uri is None
         self._cpus = cpus
         self._declared = read_node_types(Path(cluster)) if cluster else None
         self._held = ExitStack()

@@ -10,6 +10,7 @@ import psutil
 import yaml
 
 from perspectivist.errors import InputError, quote
+from perspectivist.io.paths import local_copy
 
 # A resource of this name says how large a node's cards are: `gpu-gigabytes:80`.
 CARD_SIZE = "gpu-gigabytes:"
@@ -64,7 +65,7 @@ class NodeType:
 def read_node_types(path: Path) -> list[NodeType]:
     """Read the node types of a Ray cluster file, or of a KubeRay `RayJob` or `RayCluster`."""
     try:
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.safe_load(local_copy(path).read_bytes())
         found = _of_kuberay(content["spec"]) if "spec" in content else _of_launcher(content)
     except OSError as error:
         raise InputError(f"Cannot read the cluster file {quote(path)}: {error.strerror}.") from None

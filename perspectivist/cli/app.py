@@ -8,6 +8,7 @@ import typer
 from perspectivist.cli import analyses, datasets, files, models, results
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
+from perspectivist.io.paths import is_storage_fault
 from perspectivist.registry import ANALYSES
 
 BAD_INPUT = 2
@@ -49,6 +50,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="perspectivist")
-    except (PerspectivistError, OSError) as error:
+    except Exception as error:
+        if not isinstance(error, PerspectivistError | OSError) and not is_storage_fault(error):
+            raise
         say(f"Error: {error}", "red", console=err)
         sys.exit(BAD_INPUT)

@@ -39,7 +39,7 @@ def fit(
             "one with --rating or --where."
         )
     model.fit(*found.values(), seed=seed).save(out)
-    say(f"Saved the model to {out}. It holds the texts and the annotators' ids.")
+    say(f"Saved the model to {locate(out)}. It holds the texts and the annotators' ids.")
 
 
 def predict(
@@ -80,7 +80,7 @@ def predict(
     else:
         table = fitted.predict(pairs, text=text, annotator=annotator, item=item)
     write_frame(out, table)
-    say(f"Wrote {counted(len(table), 'row')} to {out}.")
+    say(f"Wrote {counted(len(table), 'row')} to {locate(out)}.")
     guesses = {"text": "its wording alone is read", "annotator": "a typical one is assumed"}
     for role, guess in guesses.items():
         if f"unseen_{role}" in table and (rows := int(table[f"unseen_{role}"].sum())):

@@ -35,10 +35,9 @@ def analyze(
 
 def report(run: RunPath, real_names: RealNames = False) -> None:
     """Rebuild a run's report."""
-    from dashboards.report import write_report
-    from perspectivist.study.result import open_run
+    from perspectivist.api import rebuild_report
 
-    say(f"Report: {write_report(open_run(run), real_names=real_names)}")
+    say(f"Report: {rebuild_report(run, real_names=real_names)}")
 
 
 def ui(
@@ -68,13 +67,10 @@ def score(
     name: Annotated[str, typer.Option(help="What the model is called in the results.")],
 ) -> None:
     """Add predictions that were made elsewhere to a run."""
-    from dashboards.report import write_report
+    from perspectivist import api
     from perspectivist.cli.findings import print_run
-    from perspectivist.experiments.errors import scoring
 
-    result = scoring.score(run, predictions, name)
-    write_report(result)
-    print_run(result)
+    print_run(api.score(run, predictions, name))
 
 
 def algorithms(as_json: AsJson = False) -> None:

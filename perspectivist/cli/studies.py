@@ -61,12 +61,10 @@ def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str
 
 def carry_out(analysis: Analysis, settings: Settings, given: Sequence[Ratings] = ()) -> None:
     """Plan, run, report and print. `given` are datasets that were read already."""
-    from dashboards.report import write_report
     from perspectivist import api
     from perspectivist.cli.findings import print_run
     from perspectivist.cli.planning import print_plan, print_shapes
     from perspectivist.cli.progress import showing_progress
-    from perspectivist.io.paths import told_plainly
     from perspectivist.runs.folder import RunFolder
     from perspectivist.study.pipeline import done_already
     from perspectivist.study.plan import plan_study
@@ -90,8 +88,6 @@ def carry_out(analysis: Analysis, settings: Settings, given: Sequence[Ratings] =
     except KeyboardInterrupt:
         say("Stopped. Finished trials are kept: repeat the command to resume.", console=err)
         raise
-    with told_plainly(folder.path):
-        write_report(result, real_names=settings.real_names)
     print_run(result)
     if (result.trials["status"] == "failed").any():
         raise typer.Exit(TRIAL_FAILED)

@@ -25,7 +25,7 @@ class Predictions:
     """A model's output for some pairs.
 
     Attributes:
-        columns: `prediction`, `unseen`, and those of `OPTIONAL` that the model offers.
+        columns: `prediction`, `unseen`, `clipped`, and those of `OPTIONAL` that the model offers.
         shares: Its distributions, if it gives any.
     """
 
@@ -48,7 +48,8 @@ def fit_and_predict(choice: Choice, train: Ratings, pairs: Pairs, context: Conte
         has_distributions = hasattr(model, "distribution")
         shares = checked(model.distribution(pairs), len(pairs)) if has_distributions else None
     on_scale = {name: scale.nearest(values) for name, values in found.items()}
-    return Predictions(pd.DataFrame(on_scale).assign(unseen=unseen), shares)
+    clipped = ~scale.holds(found["prediction"])
+    return Predictions(pd.DataFrame(on_scale).assign(unseen=unseen, clipped=clipped), shares)
 
 
 def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:

@@ -1,16 +1,20 @@
 """One algorithm on every fold of a split, and its scores."""
 
+import json
+import reprlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Context
+from perspectivist.algorithms.registry import BUILT_IN
 from perspectivist.data.splits import Fold, Split
+from perspectivist.errors import printable
 from perspectivist.evaluation.behaviour import behaviour
 from perspectivist.evaluation.fitting import OPTIONAL, fit_and_predict
 from perspectivist.evaluation.metrics import (
@@ -22,6 +26,7 @@ from perspectivist.evaluation.metrics import (
 from perspectivist.seeds import generator
 
 Details = dict[str, int | float | str]
+_LONGEST_DETAIL = 5000  # MLflow keeps 6,000 characters.
 
 
 class Condition(Protocol):
@@ -122,17 +127,36 @@ def evaluate(
         rating=test.values,
         **{name: np.nan for name in optional if name not in answered},
     )[["fold", "text_id", "annotator", "rating", "prediction", "unseen", *optional]]
-    warnings = dict.fromkeys(each for context in contexts for each in context.warnings)
+    warnings = dict.fromkeys(str(_storable(w)) for each in contexts for w in each.warnings)
+    # For our own algorithms, clipping is a step of the method.
+    if (clipped := answered["clipped"].sum()) and choice.slug not in BUILT_IN:
+        off = f"{clipped:,} of {len(test):,} predictions were off the scale {test.scale}"
+        warnings[f"{off}, and count as its nearest end."] = None
     return Evaluation(predictions, errors, metrics, _details(contexts), tuple(warnings))
 
 
 def _details(contexts: Sequence[Context]) -> Details:
     """Merge the folds' details. One that differs between folds is listed for each."""
+    by_name: dict[str, dict[int, int | float | str]] = {}
+    for fold, context in enumerate(contexts):
+        for name, value in context.details.items():
+            by_name.setdefault(str(_storable(name)), {})[fold] = _storable(value)
     details: Details = {}
-    for name in dict.fromkeys(name for each in contexts for name in each.details):
-        chosen = {n: each.details[name] for n, each in enumerate(contexts) if name in each.details}
+    for name, chosen in by_name.items():
         if len(set(chosen.values())) == 1:
             details[name] = next(iter(chosen.values()))
         else:
             details |= {f"{name}.fold-{number}": value for number, value in chosen.items()}
     return details
+
+
+def _storable(value: Any) -> int | float | str:
+    """Turn whatever an algorithm reports into a finite number or text. It never raises."""
+    try:
+        plain = json.loads(json.dumps(value, default=lambda array: array.tolist()))
+    except Exception:
+        plain = reprlib.repr(value)
+    if isinstance(plain, int) or (isinstance(plain, float) and np.isfinite(plain)):
+        return plain
+    text = printable(plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False))
+    return text if len(text) <= _LONGEST_DETAIL else text[:_LONGEST_DETAIL] + "…"

@@ -23,6 +23,10 @@ PREFERENCES = (
     "Agis Lerner, Dorner, Ash and Goel (2024), Whose Preferences? Differences in Fairness "
     "Preferences and Their Impact on the Fairness of AI Utilizing Human Feedback, ACL"
 )
+_SCORED = (
+    " The predictions of {} were made elsewhere. We only scored them, on the same test ratings, "
+    "and could not check that they were made without those ratings."
+)
 
 
 def provenance(manifest: Manifest) -> Iterator[Block]:
@@ -77,15 +81,19 @@ def cited(paragraph: str, works: Iterable[str], origins: Iterable[Origin]) -> It
 
 def setup(manifest: Manifest) -> str:
     """The methods' opening sentences, on the data, the algorithms and the split."""
-    config, first = manifest.config, manifest.first_datasets()
+    config, first, done = manifest.config, manifest.first_datasets(), manifest.with_status("done")
     named = f"{len(first)} datasets" if len(first) > 3 else ", ".join(each.label for each in first)
     splitter = Splitter.named(config["split"], config.get("known") or 0)
-    split = splitter.method.format(known=counted(splitter.known, "rating"))
-    return (
-        f"Using perspectivist {manifest.versions.get('perspectivist', '')}, we fitted "
-        f"{', '.join(manifest.algorithms().values())} to {sum(each.ratings for each in first):,} "
-        f"individual ratings ({named}), under {counted(config['seeds'], 'seed')}. {split}"
+    fitted, scored = (
+        ", ".join(dict.fromkeys(each.label for each in done if each.is_scored == wanted))
+        for wanted in (False, True)
     )
+    said = (
+        f"Using perspectivist {manifest.versions.get('perspectivist', '')}, we fitted "
+        f"{fitted or 'no model'} to {sum(each.ratings for each in first):,} individual ratings "
+        f"({named}), under {counted(config['seeds'], 'seed')}. "
+    ) + splitter.method.format(known=counted(splitter.known, "rating"))
+    return said + _SCORED.format(scored) if scored else said
 
 
 def _losses(origins: Sequence[Origin]) -> Iterator[Block]:

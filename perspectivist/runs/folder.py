@@ -1,5 +1,7 @@
 """The run folder: the place of each file, and who may write there."""
 
+import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from perspectivist.errors import InputError
-from perspectivist.io.files import UNFINISHED, write_frame, write_text
+from perspectivist.io.files import UNFINISHED, write_bytes, write_frame, write_text
 from perspectivist.io.guard import FolderFormat, require_free
 from perspectivist.io.paths import Location, cache_root, locate, move
 from perspectivist.records import Record
@@ -20,6 +22,8 @@ from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest
 RATINGS, PREDICTIONS, TRIALS = "ratings", "predictions", "trials"
 ERRORS, VERDICTS, GROUP_ERRORS = "annotator_errors", "annotator_verdicts", "group_errors"
 SUMMARY, REPORT = "summary.json", "report.html"
+PSEUDONYMS = "pseudonyms.csv"
+_EXPORTED = "figures/.exported.json"
 
 _SUPERSEDED = "superseded"
 # Before format 3, `annotators` wrote its tables without a manifest.
@@ -134,10 +138,24 @@ class RunFolder:
                 write_frame(self.output(name), output)
 
     def discard(self, outputs: Iterable[str]) -> None:
-        """Remove an analysis's outputs, and the report on them, before they go out of date."""
-        self.file(REPORT).unlink(missing_ok=True)
+        """Remove an analysis's outputs before they go out of date."""
         for name in outputs:
             self.output(name).unlink(missing_ok=True)
+
+    def store_report(self, files: Mapping[str, bytes]) -> None:
+        """Write the page and the files beside it, in place of an earlier report's."""
+        self.discard_report()
+        write_text(self.file(_EXPORTED), json.dumps(sorted(files.keys() - {REPORT, PSEUDONYMS})))
+        for name, content in files.items():
+            write_bytes(self.file(name), content)
+
+    def discard_report(self) -> None:
+        """Remove all that a report wrote. Users' own files in `figures/` and `tables/` stay."""
+        record = self.file(_EXPORTED)
+        exported = json.loads(record.read_bytes()) if record.exists() else []
+        ours = [name for name in exported if re.fullmatch(r"(figures|tables)/[^/]+", name)]
+        for name in (REPORT, PSEUDONYMS, *ours, _EXPORTED):
+            self.file(name).unlink(missing_ok=True)
 
     def _analysis(self) -> str | None:
         if manifest := self.read_manifest():

@@ -19,6 +19,7 @@ from perspectivist.records import Record
 # Each version only added fields, so the same records read all of them.
 FORMAT = FolderFormat("perspectivist-run", 3, "manifest.json")
 MAIN_JOB = "run"
+SCORED = "outside-"
 
 Status = Literal["done", "failed", "skipped"]
 
@@ -80,6 +81,11 @@ class TrialRecord(Record):
         return label(self.algorithm, self.variant)
 
     @property
+    def is_scored(self) -> bool:
+        """Whether its predictions were made elsewhere, and added by `score`."""
+        return self.trial_id.startswith(SCORED)
+
+    @property
     def case(self) -> str:
         """The seed and the condition, in words."""
         return ", ".join(f"{k} {v}" for k, v in ({"seed": self.seed} | self.condition).items())
@@ -89,6 +95,7 @@ class DatasetRecord(Origin):
     """A dataset as it was cleaned and split under one seed."""
 
     key: str = ""
+    source_digest: str = ""  # Decides the pseudonyms.
     seed: int
     split: str = "paper"
     known: int = 0

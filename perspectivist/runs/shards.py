@@ -24,6 +24,7 @@ class Shard:
     """One dataset, to be cleaned and split under one seed."""
 
     key: str
+    data_key: str
     ratings: Ratings
     splitter: Splitter
     seed: int
@@ -57,7 +58,8 @@ def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
     record = read_record(folder.part(RATINGS, shard.key), DatasetRecord)
     if record is None:
         return None
-    record = record.model_copy(update={"key": shard.key, "notes": shard.ratings.origin.notes})
+    digest, notes = shard.ratings.source_digest or shard.data_key, shard.ratings.origin.notes
+    record = record.model_copy(update={"key": shard.key, "source_digest": digest, "notes": notes})
     for reason, rows in shard.ratings.origin.dropped.items():
         record = record.dropping(reason, rows)
     return record

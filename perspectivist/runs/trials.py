@@ -13,17 +13,15 @@ import pyarrow as pa
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Cost
 from perspectivist.data.origin import Origin
-from perspectivist.errors import PerspectivistError
+from perspectivist.errors import PerspectivistError, printable
 from perspectivist.evaluation.trial import Condition, Workplace, evaluate
 from perspectivist.io.paths import is_storage_fault
 from perspectivist.runs.checkpoints import workspace
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
-from perspectivist.runs.manifest import Status, TrialRecord, this_worker
+from perspectivist.runs.manifest import SCORED, Status, TrialRecord, this_worker
 from perspectivist.runs.parts import constant, key_of, read_record, write_part
 from perspectivist.runs.shards import read_shard
 
-# The ids of trials whose predictions were made elsewhere start with this.
-SCORED = "outside-"
 _OUT_OF_MEMORY = re.compile("out ?of ?memory|CUBLAS_STATUS_ALLOC_FAILED", re.IGNORECASE)
 
 
@@ -106,7 +104,7 @@ class TrialJob:
                     "skipped" if isinstance(error, AlgorithmUnavailableError) else "failed",
                     reason := _reason(error),
                     out_of_memory=device == "cuda" and bool(_OUT_OF_MEMORY.search(reason)),
-                    traceback=traceback.format_exc(),
+                    traceback=printable(traceback.format_exc()),
                     **where(),
                 )
                 return
@@ -147,9 +145,8 @@ def scored_trials(folder: RunFolder, shards: Collection[str]) -> list[TrialRecor
 
 
 def _reason(error: BaseException) -> str:
-    return (
-        str(error) if isinstance(error, PerspectivistError) else f"{type(error).__name__}: {error}"
-    )
+    kind = "" if isinstance(error, PerspectivistError) else f"{type(error).__name__}: "
+    return printable(f"{kind}{error}")
 
 
 def _prediction_rows(predictions: pd.DataFrame, trial: TrialRecord) -> pa.Table:

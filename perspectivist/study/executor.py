@@ -42,6 +42,8 @@ class Observer:
 class Executor:
     """Runs every stage in this process. `ray_jobs.RayExecutor` runs the same jobs on Ray."""
 
+    tracks_in_folder = False  # Whether its session logs to the run folder's MLflow database.
+
     @contextmanager
     def session(self, folder: RunFolder) -> Iterator[Observer]:
         """Start what the stages need, and yield the observer that tracks them."""

@@ -56,6 +56,9 @@ class _Pipeline:
         concluded = self._is_concluded()
         if not concluded:
             self._executor.admit(self._pending())
+        # Even with the same trials, the report's account of the data may change.
+        self._folder.discard_report()
+        if not concluded:
             self._folder.discard(self._plan.analysis.outputs)
             self._outputs = ()
             self._save(complete=False)

@@ -141,7 +141,7 @@ def _shards(ratings: Ratings, splitter: Splitter, seeds: range) -> list[Shard]:
     origin = ratings.origin.model_dump(exclude={"dropped", "notes", "in_catalogue"})
     data = [_PROTOCOL_VERSION, fingerprint(ratings), ratings.scale.identity, origin]
     how = [splitter.name, splitter.known] if splitter.known else splitter.name
-    return [Shard(key_of(data, how, seed), ratings, splitter, seed) for seed in seeds]
+    return [Shard(key_of(data, how, seed), key_of(data), ratings, splitter, seed) for seed in seeds]
 
 
 def _trials(

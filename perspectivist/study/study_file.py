@@ -7,16 +7,16 @@ import yaml
 from pydantic import ValidationError
 
 from perspectivist.errors import InputError, problems, quote
-from perspectivist.io.paths import beside
+from perspectivist.io.paths import beside, is_address, local_copy, locate
 from perspectivist.readers.options import ReadOptions
 from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
 
 
 def read_study(path: Path) -> Settings:
     """Read a study's YAML file. Its paths are relative to the folder that holds it."""
-    name = quote(path)
+    name = quote(locate(path) if is_address(path) else path)
     try:
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.safe_load(local_copy(path).read_bytes())
     except OSError as error:
         raise InputError(
             f"Cannot read the study {name}: {error.strerror}. --study takes {PAPER} or a YAML file."
@@ -25,7 +25,7 @@ def read_study(path: Path) -> Settings:
         raise InputError(f"Correct the YAML of {name}: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
         raise InputError(f"{name} holds no options. Write them by name, as in `sources: [a.csv]`.")
-    folder, values = path.absolute().parent, _by_name(content)
+    folder, values = beside(Path.cwd(), path).parent, _by_name(content)
     entries = values.get("sources") or []
     entries = entries if isinstance(entries, list) else [entries]
     values["sources"] = [_source(entry, folder, name) for entry in entries]
@@ -35,7 +35,7 @@ def read_study(path: Path) -> Settings:
     settings = Settings.of(values, name)
     # A plug-in's file, too, lies beside the study.
     named = [
-        f"{beside(folder, n)}" if ".py:" in n else n for n in map(str, settings.algorithms or ())
+        str(beside(folder, n)) if ".py:" in n else n for n in map(str, settings.algorithms or ())
     ]
     return settings.model_copy(update={"algorithms": tuple(named)}) if named else settings
 
@@ -62,4 +62,4 @@ def _source(entry: Any, folder: Path, where: str) -> Source:
 
 def _source_name(folder: Path, name: str) -> str:
     path = beside(folder, name)
-    return name if looks_like_slug(name) and not path.exists() else str(path)
+    return name if looks_like_slug(name) and not locate(path).exists() else str(path)

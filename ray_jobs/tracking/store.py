@@ -1,9 +1,10 @@
 """A study in MLflow: a parent run, and a child for each trial that ran."""
 
 import json
+import math
+import re
 import time
 from collections.abc import Iterator, Mapping
-from hashlib import blake2b
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, get_args
@@ -19,8 +20,8 @@ from mlflow.utils.mlflow_tags import MLFLOW_LOGGED_ARTIFACTS, MLFLOW_PARENT_RUN_
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting.findings import verdicts
 from perspectivist.runs.folder import SUMMARY, TRIALS, RunFolder
-from perspectivist.runs.manifest import Manifest, Status, TrialRecord
-from perspectivist.runs.parts import read_table
+from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest, Status, TrialRecord
+from perspectivist.runs.parts import key_of, read_table
 from perspectivist.study.result import Run, manifest_of, summary_of
 from ray_jobs.tracking.tracker import own_database
 
@@ -30,6 +31,8 @@ _TABLE_TAG = {MLFLOW_LOGGED_ARTIFACTS: json.dumps([{"path": f"{_TABLE}.json", "t
 _SHOWN = ["annotator", "nmse", "n_test", "disagreement", "sparsity"]
 _ARTIFACTS = "mlflow-artifacts"
 _EXPERIMENT = "perspectivist"
+# MLflow refuses other characters in a name, and what a path would normalise away.
+_UNFIT_FOR_A_NAME = re.compile(r"[^\w.:/ -]|/(?=[./]|$)")
 _OF_MODELS = {"mlflow.experimentKind": "custom_model_development"}
 _STUDY, _TRIAL, _CONCLUSION = "study_id", "trial_id", "conclusion"
 
@@ -49,6 +52,7 @@ class Store:
             if runs.setdefault(run.data.tags.get(_TRIAL), run) is not run:
                 self._client.delete_run(run.info.run_id)
         self._parent = runs.pop(None) if None in runs else self._create(folder.path.name, {})
+        self._conclusion = self._parent.data.tags.get(_CONCLUSION)
         self._children = {key: (run.info.run_id, run.info.status) for key, run in runs.items()}
 
     def record(self, trial: TrialRecord) -> None:
@@ -87,22 +91,34 @@ class Store:
         """MLflow's id of a trial that was logged."""
         return str(self._children[trial.trial_id][0])
 
+    def reopen(self, manifest: Manifest) -> None:
+        """Withdraw an earlier conclusion, which must not outlast a run that is interrupted."""
+        if self._conclusion:
+            self._match(manifest, None)
+
     def finish(self, run: Run) -> None:
         """Add trials that ran unseen, retire superseded ones, and conclude the parent."""
-        manifest = manifest_of(run)
+        self._match(manifest_of(run), summary_of(run))
+
+    def _match(self, manifest: Manifest, summary: Summary | None) -> None:
         current = {each.trial_id: each for each in manifest.trials if each.status != "skipped"}
         for trial_id, trial in current.items():
             if trial.status == "done" or trial_id not in self._children:
                 self.record(trial)
         for superseded in self._children.keys() - current.keys():
             self._client.delete_run(self._children.pop(superseded)[0])
-        outcomes = json.dumps(sorted((each.trial_id, each.status) for each in manifest.trials))
-        conclusion = blake2b(outcomes.encode(), digest_size=10).hexdigest()
-        if self._parent.data.tags.get(_CONCLUSION) != conclusion:
-            self._conclude(manifest, summary_of(run))
-            self._client.set_tag(self._parent.info.run_id, _CONCLUSION, conclusion)
+        # MLflow deletes no artifact, so a summary that is gone is replaced by `null`.
+        files = {FORMAT.file: manifest.model_dump_json(indent=1)}
+        if manifest.experiment == MAIN_JOB:
+            files[SUMMARY] = summary.model_dump_json(indent=2) if summary else "null"
+        if self._conclusion != key_of(files):
+            self._conclude(manifest, summary, files)
+            self._client.set_tag(self._parent.info.run_id, _CONCLUSION, key_of(files))
+            self._conclusion = key_of(files)
 
-    def _conclude(self, manifest: Manifest, summary: Summary | None) -> None:
+    def _conclude(
+        self, manifest: Manifest, summary: Summary | None, files: Mapping[str, str]
+    ) -> None:
         run_id = self._parent.info.run_id
         # Tags, since parameters cannot change and a study can grow.
         for name in ("algorithms", "seed", "seeds", "split"):
@@ -113,11 +129,16 @@ class Store:
             if verdict.estimate:
                 metrics[f"beta_{verdict.hypothesis.term}"] = verdict.estimate.coef
                 metrics[f"beta_{verdict.hypothesis.term}_se"] = verdict.estimate.se
-        self._log(run_id, metrics, {})
-        for path in (self._folder.manifest, self._folder.output(SUMMARY)):
-            if path.exists():
-                self._client.log_text(run_id, path.read_text(encoding="utf-8"), path.name)
-        self._client.set_terminated(run_id, "FAILED" if metrics["trials_failed"] else "FINISHED")
+        # It deletes no metric either, so one that no longer has a value becomes NaN.
+        earlier = self._client.get_run(run_id).data.metrics
+        gone = {name: math.nan for name in earlier if name.startswith("beta_")}
+        self._log(run_id, gone | metrics, {})
+        for name, content in files.items():
+            self._client.log_text(run_id, content + "\n", name)
+        status = "FAILED" if metrics["trials_failed"] else "FINISHED"
+        self._client.update_run(run_id, "RUNNING")
+        if manifest.complete:
+            self._client.set_terminated(run_id, status)
 
     def _find_experiment(self, *, is_ours: bool) -> str:
         # Left alone, MLflow would keep artifacts under the current directory.
@@ -150,10 +171,11 @@ class Store:
 
     def _log(self, run_id: str, metrics: Mapping[str, float], params: Mapping[str, Any]) -> None:
         now = round(1000 * time.time())
+        named = {_UNFIT_FOR_A_NAME.sub("_", name)[:250]: _text(v) for name, v in params.items()}
         self._client.log_batch(
             run_id,
             [Metric(name, value, now, 0) for name, value in metrics.items()],
-            [Param(name, _text(value)) for name, value in params.items()],
+            [Param(name, text) for name, text in named.items()],
         )
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -41,6 +42,8 @@ class Tracker(Observer):
 
         def connect() -> None:
             self._store = Store(self._folder, self._uri, manifest)
+            if not manifest.complete:
+                self._store.reopen(manifest)
 
         self._later(connect)
 
@@ -63,8 +66,9 @@ class Tracker(Observer):
         try:
             step()
         except Exception as error:
-            logging.getLogger("mlflow").exception("Tracking stopped.")
             self.failure = error
+            with self._folder.log.open("a", encoding="utf-8") as log:
+                traceback.print_exc(file=log)
 
 
 @contextmanager
@@ -83,6 +87,17 @@ def tracking(folder: RunFolder, uri: str | None) -> Iterator[Tracker]:
             f"Warning: MLflow lacks part of this run ({type(tracker.failure).__name__}; see "
             f"{folder.log}). The run folder is complete. Repeat the command to catch up."
         )
+
+
+@contextmanager
+def keeping_current(folder: RunFolder, *, skip: bool = False) -> Iterator[Observer]:
+    """Yield an observer that updates the folder's own database, if an earlier run made one."""
+    if skip or not (folder.on_disk / DATABASE).exists():
+        yield Observer()
+        return
+    with tracking(folder, None) as tracker:
+        yield tracker
+        tracker.wait()
 
 
 def own_database(folder: RunFolder) -> str:

@@ -1,6 +1,7 @@
 """Runs in a bucket of a real S3 server, in one process."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -8,10 +9,12 @@ import pytest
 
 import perspectivist
 from perspectivist import InputError
+from perspectivist.io.files import read_frame
 from perspectivist.io.paths import locate
 from perspectivist.runs import checkpoints
 from perspectivist.runs.folder import RunFolder
 from tests.panels import assert_same_results, panel_file, small_panel
+from tests.servers import ROOT
 from tests.stand_ins import Constant
 
 
@@ -88,3 +91,36 @@ def test_bad_places_get_one_message(bucket, cli):
         outcome = cli("run", "--serial", "--out", out)
         assert outcome.status == 2
         assert message in outcome.err
+
+
+def test_every_path_option_takes_a_bucket(bucket, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    root = f"{bucket}/every"
+    source, model, run = (f"{root}/{name}" for name in ("panel.csv", "model", "run"))
+    rows = small_panel().to_pandas()
+    locate(source).write_text(rows.to_csv(index=False))
+    locate(f"{root}/study.yaml").write_text("{sources: [panel.csv], algorithms: bias, out: run}")
+    locate(f"{root}/cluster.yaml").write_bytes((ROOT / "cluster.yaml").read_bytes())
+    for command in [
+        ("convert", source, "--out", f"{root}/clean.parquet"),
+        ("fit", f"{root}/clean.parquet", "--out", model),
+        ("fit", source, "--out", model, "--seed", 1),
+        ("predict", model, source, "--out", f"{root}/predicted.parquet"),
+        ("run", "--study", f"{root}/study.yaml", "--serial"),
+        ("run", source, "--cluster", f"{root}/cluster.yaml", "--dry-run"),
+        ("analyze", f"{run}/annotator_errors.parquet"),
+        ("report", run),
+        ("annotators", source, "--out", f"{root}/people"),
+    ]:
+        outcome = cli(*command)
+        assert outcome.status == 0, (command, outcome.err)
+        assert not re.search("s3:/[^/]", outcome.out), command
+    given = perspectivist.open_run(run).ratings.assign(prediction=3)
+    locate(f"{root}/llm.csv").write_text(given.to_csv(index=False))
+    assert cli("score", run, f"{root}/llm.csv", "--name", "llm").status == 0
+    expected = perspectivist.load_model(model).predict(rows)["prediction"]
+    assert read_frame(locate(f"{root}/predicted.parquet"))["prediction"].equals(expected)
+    assert not list(tmp_path.iterdir())
+    for command in [("convert", source), ("predict", model, source)]:
+        outcome = cli(*command, "--out", "s3://absent/out.parquet")
+        assert (outcome.status, "s3://absent" in outcome.err) == (2, True), outcome.err

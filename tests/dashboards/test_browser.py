@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import perspectivist
-from dashboards.page import write_page
+from dashboards.page import page_files
 from dashboards.report import write_report
 from perspectivist.reporting.blocks import Roster, Section, Table
 from tests.annotators.test_groups import panel
@@ -99,7 +99,8 @@ def test_100_000_annotators_fit_in_10_mb_and_can_all_be_found(opened, tmp_path):
         {"row": np.arange(30_000) // 3, "text": "文" * 300, "rating": 1.0, "others": 2.5}
     )
     roster = Roster(Table("annotators", "", frame, dict.fromkeys("abcdefgh", ".3f")), examples)
-    assert write_page(tmp_path, "", [Section("all", "", [roster])]).stat().st_size < 8e6
+    content = page_files("", "", [Section("all", "", [roster])])["report.html"]
+    assert (tmp_path / "report.html").write_bytes(content) < 8e6
     page = opened(tmp_path)
     page.get_by_role("searchbox").fill("A099999")
     assert column(page, 1) == ["A099999"]

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -10,8 +11,11 @@ import perspectivist
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
 from perspectivist.algorithms.tabular import tabfm
+from perspectivist.data.scale import Scale
 from perspectivist.runs.trials import Trial
+from perspectivist.study.result import manifest_of
 from tests.panels import small_panel
+from tests.stand_ins import Constant
 
 MODEL = """
 class MyModel:
@@ -157,3 +161,100 @@ def test_permission_to_download_is_no_part_of_a_result():
         len({Trial.of("shard", "data", each, 0, Cost()).trial_id for each in (plain, permitted)})
         == 1
     )
+
+
+def test_predictions_off_the_scale_are_counted(scoring):
+    folder, table, score = scoring
+    table = table.query("seed == 0").drop(columns="seed").reset_index(drop=True)
+    table.loc[:6, "prediction"] = [5.2, 5.01, 9, 0.5, -3, 5, 1]
+    outcome = score(table)
+    for said in (outcome.out, (folder / "report.html").read_text()):
+        assert "5 of 720 predictions were off the scale 1:5" in said
+
+
+def test_a_plug_in_that_overshoots_is_told_too(tmp_path):
+    (tmp_path / "mine.py").write_text(MODEL.format(7))
+    page = run(tmp_path / "run", f"{tmp_path}/mine.py:MyModel,bias").path / "report.html"
+    assert page.read_text().count("predictions were off the scale") == 1
+    assert "my-model on simulated-panel (simulated): 720 of 720" in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("scale", "given", "refused"),
+    [
+        ((1, 5), lambda y: (y - 1) * 25, True),
+        ((1, 5), lambda y: (y - 1) / 4, True),
+        ((1, 5), lambda y: y - 1, True),
+        ((1, 5), lambda y: y - 3, True),
+        ((1, 5), lambda y: 2 * y, True),
+        ((0, 100), lambda y: y / 100, True),
+        ((0, 100), lambda y: 1 + y / 25, True),
+        ((0, 4), lambda y: y / 4, True),
+        ((0, 1), lambda y: 100 * y, True),
+        ((1, 5), lambda y: y + np.random.default_rng(0).normal(0, 0.7, len(y)), False),
+        ((1, 5), lambda y: 6 - y, False),
+        ((0, 1), lambda y: 1.04 * y - 0.02, False),
+        ((0, 100), lambda y: 45 + y / 100, False),
+    ],
+)
+def test_predictions_on_another_scale_are_refused(scale, given, refused, cli, tmp_path):
+    low, high = scale
+    values = low + (small_panel().values - 1) / 4 * (high - low)
+    first = run(
+        tmp_path / "run", "bias", replace(small_panel(), values=values, scale=Scale(*scale))
+    )
+    table = first.ratings[["dataset", "text_id", "annotator"]]
+    table.assign(prediction=given(first.ratings["rating"])).to_csv(tmp_path / "p.csv", index=False)
+    outcome = cli("score", first.path, tmp_path / "p.csv", "--name", "llm")
+    assert (outcome.status == 2, "on another scale" in outcome.err) == (refused, refused)
+    assert ("llm" in perspectivist.open_run(first.path).summary["algorithms"]) != refused
+
+
+def test_the_methods_do_not_claim_to_have_fitted_what_was_scored(scoring):
+    folder, table, score = scoring
+    score(table)
+    page = (folder / "report.html").read_text()
+    assert "we fitted bias to 720" in page
+    assert "The predictions of llm were made elsewhere." in page
+
+
+class Unprintable:
+    def __repr__(self):
+        raise RuntimeError
+
+
+class Talkative(Constant):
+    def fit(self, train, context):
+        super().fit(train, context)
+        context.details.update(
+            {
+                "layers": [64, 32],
+                "nested": {"a": (np.float32(0.5), None)},
+                "array": np.arange(3),
+                "loss": float("nan"),
+                "epoch": np.int64(7),
+                "long": "x" * 10**6,
+                "half a character": "\ud800",
+                "object": Unprintable(),
+                ("top", 5): 0.25,
+            }
+        )
+        context.warnings.append(["not", "text"])
+
+
+def test_what_cannot_be_logged_costs_no_result(tmp_path):
+    (trial,) = manifest_of(run(tmp_path, [Talkative])).trials
+    assert (trial.status, trial.warnings) == ("done", ('["not", "text"]',))
+    assert (
+        trial.details.items()
+        >= {
+            "layers": "[64, 32]",
+            "nested": '{"a": [0.5, null]}',
+            "array": "[0, 1, 2]",
+            "loss": "NaN",
+            "epoch": 7,
+            "half a character": r"\ud800",
+            '["top", 5]': 0.25,
+        }.items()
+    )
+    assert len(trial.details["long"]) < 6000

@@ -11,6 +11,7 @@ import pandas as pd
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Context, Cost
 from perspectivist.algorithms.registry import BUILT_IN
+from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.experiments.errors.analysis import FROM_TRIALS, Errors
@@ -18,9 +19,9 @@ from perspectivist.readers.cells import tidy_ids
 from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.values.numbers import plain_numbers
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
-from perspectivist.runs.manifest import DatasetRecord, Manifest
+from perspectivist.runs.manifest import SCORED, DatasetRecord, Manifest
 from perspectivist.runs.shards import read_shard
-from perspectivist.runs.trials import SCORED, Trial, TrialJob
+from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.result import Run, manifest_of, open_run
 from perspectivist.tasks import in_turn
 
@@ -28,35 +29,33 @@ _PAIR = ["dataset", "text_id", "annotator"]
 _HOW = "Give one prediction for each row of the run's ratings/ whose split is not `train`."
 
 
-def score(path: Path, predictions: Path, name: str) -> Run:
-    """Add a model's predictions to a run, in place of any earlier ones under its name.
+def score(folder: RunFolder, predictions: Path, name: str) -> Run:
+    """Add a model's predictions to a claimed run, in place of any earlier ones under its name.
 
     Raises:
-        InputError: If a test pair of a dataset in the file is missing or doubled, or a pair is
-            not among the run's. The run is unchanged then.
+        InputError: If a test pair of a dataset in the file is missing or doubled, a pair is not
+            among the run's, or the predictions are on another scale. The run is unchanged then.
     """
-    folder = RunFolder(open_run(path).path)
-    with folder.claimed():
-        manifest = manifest_of(open_run(path))
-        _require_free(name, manifest)
-        given = _read(predictions, manifest)
-        jobs = [_job(name, each, given, folder) for each in _matched(given, manifest, folder)]
-        replaced = [each for each in manifest.trials if each.algorithm == name]
-        kept = [each for each in manifest.trials if each not in replaced]
+    manifest = manifest_of(open_run(folder.path))
+    _require_free(name, manifest)
+    given = _read(predictions, manifest)
+    jobs = [_job(name, each, given, folder) for each in _matched(given, manifest, folder)]
+    replaced = [each for each in manifest.trials if each.algorithm == name]
+    kept = [each for each in manifest.trials if each not in replaced]
 
-        folder.write_manifest(manifest.model_copy(update={"complete": False}))
-        folder.discard(FROM_TRIALS)
-        for trial in replaced:
-            for kind in (TRIALS, PREDICTIONS):
-                folder.part(kind, trial.trial_id).unlink(missing_ok=True)
-        for job in jobs:
-            job.run()
-        trials = (*kept, *filter(None, (job.outcome() for job in jobs)))
-        manifest = manifest.model_copy(update={"trials": trials})
-        folder.store(found := Errors().conclude(folder, manifest, in_turn))
-        outputs = (*(each for each in manifest.outputs if each not in FROM_TRIALS), *found)
-        manifest = manifest.model_copy(update={"outputs": outputs})
-        folder.write_manifest(manifest)
+    folder.write_manifest(manifest.model_copy(update={"complete": False}))
+    folder.discard_report()
+    folder.discard(FROM_TRIALS)
+    for trial in replaced:
+        for kind in (TRIALS, PREDICTIONS):
+            folder.part(kind, trial.trial_id).unlink(missing_ok=True)
+    for job in jobs:
+        job.run()
+    trials = (*kept, *filter(None, (job.outcome() for job in jobs)))
+    manifest = manifest.model_copy(update={"trials": trials})
+    folder.store(found := Errors().conclude(folder, manifest, in_turn))
+    outputs = (*(each for each in manifest.outputs if each not in FROM_TRIALS), *found)
+    folder.write_manifest(manifest := manifest.model_copy(update={"outputs": outputs}))
     return Run(folder, manifest)
 
 
@@ -96,11 +95,10 @@ def _read(path: Path, manifest: Manifest) -> pd.DataFrame:
 def _matched(given: pd.DataFrame, manifest: Manifest, folder: RunFolder) -> list[DatasetRecord]:
     """Find the shards that were predicted, and refuse anything but exactly their test pairs."""
     shards = [each for each in manifest.datasets if (given["dataset"] == each.name).any()]
+    tests = [read_shard(folder.part(RATINGS, each.key)).test() for each in shards]
     wanted = pd.concat(
-        _ids(read_shard(folder.part(RATINGS, each.key)).test().pairs).assign(
-            dataset=each.name, seed=float(each.seed)
-        )
-        for each in shards
+        _ids(test.pairs).assign(dataset=shard.name, seed=float(shard.seed))
+        for shard, test in zip(shards, tests, strict=True)
     )
     key = [name for name in given.columns if name != "prediction"]
     both = given.merge(wanted[key].drop_duplicates(), how="outer", indicator=True)
@@ -114,7 +112,30 @@ def _matched(given: pd.DataFrame, manifest: Manifest, folder: RunFolder) -> list
     ]
     if found:
         raise InputError(f"Nothing was scored. {' '.join(found)} {_HOW}")
+    for test in tests:
+        predicted = given["prediction"][given["dataset"] == test.origin.name].to_numpy()
+        if _on_another_scale(predicted, test):
+            raise InputError(
+                f"Nothing was scored. The predictions for {quote(test.origin.name)} seem to be on "
+                f"another scale: they run from {predicted.min():g} to {predicted.max():g}, and the "
+                f"ratings' scale is {test.scale}. Convert them to that scale."
+            )
     return shards
+
+
+def _on_another_scale(predicted: FloatArray, test: Ratings) -> bool:
+    """Tell another scale from a model that merely overshoots this one."""
+    scale, lowest, highest = test.scale, predicted.min(), predicted.max()
+    beyond = np.abs(predicted - scale.nearest(predicted)) / scale.width
+    wider = np.mean(beyond > 0.05) > 0.5 or np.mean(beyond > 0.2) > 0.2
+    # Whole steps from 0 to 4, say, for ratings from 1 to 5.
+    is_as_wide = highest - lowest == scale.width and not (predicted % 1).any()
+    shifted = is_as_wide and np.mean(beyond > 0) > 0.02
+    # Shares from 0 to 1, say, for ratings from 0 to 100.
+    narrower = (
+        lowest < highest <= min(scale.low + scale.width / 4, test.values.mean() - scale.width / 20)
+    )
+    return bool(wider or shifted or narrower)
 
 
 def _job(name: str, shard: DatasetRecord, given: pd.DataFrame, folder: RunFolder) -> TrialJob:
