@@ -49,8 +49,6 @@ def _source(entry: Any, folder: Path, where: str) -> Source:
     paths = options.pop("path", None)
     if not paths:
         raise InputError(f"A source in {where} has no `path`. Give it a file or a catalogue slug.")
-    if not isinstance(options.get("scale", ""), str | list):
-        raise InputError(f'YAML reads the scale in {where} as a number. Quote it: scale: "1:5".')
     try:
         reading = ReadOptions.model_validate(options).relative_to(folder)
     except ValidationError as error:

@@ -98,7 +98,7 @@ class Trainer:
     """Trains a network with Adam on the mean squared error."""
 
     def __init__(self, start: Network, rate: float) -> None:
-        self._rate, self._now, self._width = rate, 0, start.width
+        self._rate, self._now = rate, 0
         tables = start.annotators, start.texts
         self._states = [np.stack([each, 0 * each, 0 * each], axis=1) for each in tables]
         self._steps = [np.zeros(len(each), np.intp) for each in tables]
