@@ -9,6 +9,7 @@ from perspectivist.cli.console import AsJson, print_json, say
 from perspectivist.cli.flags import Flags, sharing
 from perspectivist.cli.receipt import print_receipt
 from perspectivist.errors import counted
+from perspectivist.io.paths import is_address, locate
 from perspectivist.readers.options import ReadOptions
 
 Files = Annotated[
@@ -20,7 +21,7 @@ ParquetOut = Annotated[Path, typer.Option(help="The Parquet file to write.")]
 _SEVERAL, _ONE, _FILE = list[str] | None, str | None, Path | None
 
 _FLAGS: Flags = {
-    "text": (_SEVERAL, "COLUMN", "The text that was rated. Repeatable; * is allowed."),
+    "text": (_SEVERAL, "COLUMN", "The text. Repeatable; * is allowed, !NAME leaves out."),
     "annotator": (_SEVERAL, "COLUMN", "Who rated. Several columns: one for each annotator."),
     "rating": (_SEVERAL, "COLUMN", "The rating. Several columns: several questions."),
     "labels": (_SEVERAL, "WORD=N,…", "Numbers for worded answers: no=0,yes=1,unsure=skip."),
@@ -77,4 +78,5 @@ def convert(
     rows = write_questions(
         read.questions, out, seed=seed, keep_repeats=keep_repeats, with_attributes=described
     )
-    say(f"Wrote {counted(rows, 'rating')}{', repeats included,' * keep_repeats} to {out}.")
+    place = locate(out) if is_address(out) else out
+    say(f"Wrote {counted(rows, 'rating')}{', repeats included,' * keep_repeats} to {place}.")

@@ -46,6 +46,8 @@ def _lines(receipt: Receipt) -> list[tuple[str, str]]:
     lines = {
         "Columns": "; ".join(f"{role} {listing(some)}" for role, some in receipt.columns.items()),
         "Attributes": listing(receipt.attributes),
+        "Not read": listing(receipt.unread_columns),
+        "Rows": f"{receipt.rows:,}",
         "Dropped": ", ".join(f"{n:,} ({why})" for why, n in receipt.dropped.items()) or "nothing",
         "Overlap": f"{overlap.ratings_per_text:.1f} ratings per text; "
         f"{counted(overlap.texts_with_several_annotators, 'text')} with several; a typical "

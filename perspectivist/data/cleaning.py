@@ -56,7 +56,9 @@ def noise_floors(ratings: Ratings) -> pd.DataFrame:
     """
     every = ratings.with_repeats or ratings
     is_first = np.diff(every.pairs.codes(), prepend=-1) != 0
-    if is_first.all():
+    # The catalogue's files tell no occasions apart, so repeats that never differ are copied rows.
+    are_copies = every.origin.in_catalogue and not np.diff(every.values)[~is_first[1:]].any()
+    if is_first.all() or are_copies:
         return pd.DataFrame({"annotator": every.annotators.names[:0], "repeats": 0, "floor": 0.0})
     pair = np.cumsum(is_first) - 1
     gaps = every.values - (np.bincount(pair, every.values) / np.bincount(pair))[pair]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from perspectivist.data.keys import Keys
 from perspectivist.readers import limits
@@ -20,7 +21,6 @@ else:
     Cells = Mask = pd.Series
 
 MISSING = frozenset({"", "-", "–", "—", ".", "n/a", "na", "n.a.", "#n/a", "nan", "null", "<na>"})
-_SAMPLE = 1_000
 
 
 def as_cell(value: Any) -> str:
@@ -40,15 +40,37 @@ def as_cell(value: Any) -> str:
 
 def column(values: Iterable[Any]) -> Cells:
     """Any values as a column of cells."""
-    spelt = [as_cell(value) for value in values]
+    return as_series(arrow_column(values))
+
+
+def arrow_column(values: Iterable[Any]) -> pa.ChunkedArray:
+    """Any values as a column of cells, in the form that a table holds."""
+    cells = [as_cell(value) for value in values]
     try:
-        return pd.Series(spelt, dtype="str")
+        return pa.chunked_array([cells], pa.large_string())
     except UnicodeEncodeError:
         # JSON can hold half of an emoji, which is no character.
-        whole = [
-            text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in spelt
-        ]
-        return pd.Series(whole, dtype="str")
+        return arrow_column(
+            cell.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for cell in cells
+        )
+
+
+def as_series(cells: pa.ChunkedArray) -> Cells:
+    """A table's column for pandas, without a copy."""
+    series: Cells = pd.Series(cells, dtype="str")
+    return series
+
+
+def as_arrow(cells: Any) -> pa.ChunkedArray:
+    """A column of pandas or Arrow in the form that a table holds."""
+    cells = pa.array(cells) if isinstance(cells, pd.Series) else cells
+    return pa.chunked_array(cells).cast(pa.large_string())
+
+
+def end_to_end(columns: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """A table's columns as one."""
+    chunks = [chunk for cells in columns for chunk in cells.chunks]
+    return pa.chunked_array(chunks, pa.large_string())
 
 
 def nested(cell: str) -> Any:
@@ -86,13 +108,6 @@ def folded(cells: Cells) -> Cells:
     return cells.str.strip().str.lower()
 
 
-def sample(cells: Cells) -> Cells:
-    """Up to about 1,000 distinct, filled cells of a column: the same in any row order."""
-    distinct = cells.drop_duplicates().str.strip().sort_values()
-    distinct = distinct[~distinct.str.lower().isin(MISSING)]
-    return distinct.iloc[:: 1 + len(distinct) // _SAMPLE]
-
-
 def recode(keys: Keys, change: Callable[[Cells], Cells]) -> Keys:
     """Change each distinct value once. Values that become equal are merged."""
     before = pd.Series(keys.names)
@@ -104,10 +119,10 @@ def recode(keys: Keys, change: Callable[[Cells], Cells]) -> Keys:
 
 
 def tidy_texts(texts: Cells) -> Cells:
-    """Texts without the surrounding space and the line ends that saving a file changes."""
+    """Texts without what saving a file changes: outer space, line ends and split accents."""
     texts = texts.str.strip()
-    if texts.str.contains("\r", regex=False).any():
-        return texts.str.replace("\r+\n?", "\n", regex=True)
+    if (odd := texts.str.contains("[\r\u0300-\u036f\u1100-\u11ff\u3099\u309a]")).any():
+        texts[odd] = texts[odd].str.replace("\r+\n?", "\n", regex=True).str.normalize("NFC")
     return texts
 
 
@@ -117,7 +132,8 @@ def tidy_ids(ids: Cells) -> Cells:
     if not ids.str.isascii().all():
         ids = ids.str.normalize("NFKC")
     decimals = ids[ids.str.fullmatch(r"-?\d+[.,]\d+")]
-    if len(decimals) and decimals.str.fullmatch(r"-?\d+[.,]0+").all():
+    # Three zeros are thousands.
+    if len(decimals) and decimals.str.fullmatch(r"-?\d+[.,](0|00|00000*)").all():
         return ids.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
     return ids
 

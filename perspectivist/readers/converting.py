@@ -14,6 +14,7 @@ from perspectivist.data.ratings import to_arrow
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError
 from perspectivist.io.files import write_parquet
+from perspectivist.io.paths import locate, require_reachable, told_plainly
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.values.repeats import Question
 from perspectivist.records import Record
@@ -64,10 +65,11 @@ class FileMetadata(Record):
 
 def require_parquet(out: Path, sources: Sequence[Path] = ()) -> None:
     """Refuse to write anything but Parquet, or over a file that is being read."""
-    if out.suffix.lower() != ".parquet" or out.is_dir():
-        raise InputError(f"--out must name a file that ends in .parquet, which {out} does not.")
-    if out.exists() and any(each.exists() and out.samefile(each) for each in sources):
-        raise InputError(f"{out} is one of the files that are read. Give another --out.")
+    require_reachable(place := locate(out))
+    if out.suffix.lower() != ".parquet" or place.is_dir():
+        raise InputError(f"--out must name a file that ends in .parquet, which {place} does not.")
+    if str(place) in (str(locate(each)) for each in sources):
+        raise InputError(f"{place} is one of the files that are read. Give another --out.")
 
 
 def write_questions(
@@ -88,7 +90,8 @@ def write_questions(
         partial=origin.partial,
         simulated=origin.simulated,
     )
-    write_parquet(out, table, {_METADATA_KEY: metadata.model_dump_json()})
+    with told_plainly(place := locate(out)):
+        write_parquet(place, table, {_METADATA_KEY: metadata.model_dump_json()})
     return len(table)
 
 

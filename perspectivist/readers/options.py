@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypedDict
@@ -40,15 +41,16 @@ def _labels(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {_as_text(word): None if to == SKIP else to for word, to in value.items()}
     parts = [str(part) for part in _names(value)]
-    written = ",".join(parts)
-    if "=" not in written:
-        ordered = written.split(",") if len(parts) == 1 else parts
-        written = ",".join(f"{word}={rank}" for rank, word in enumerate(ordered))
+    # Words without numbers count from 0, also beside `--labels unsure=skip`.
+    ordered = [part for part in parts if "=" not in part]
+    ordered = ordered[0].split(",") if len(ordered) == 1 else ordered
+    ranked = (f"{word}={rank}" for rank, word in enumerate(ordered))
+    written = ",".join([*ranked, *(part for part in parts if "=" in part)])
     pairs = [(word.strip(), to) for word, to in _LABEL.findall(written)]
     if _LABEL.sub("", written) or len(dict(pairs)) != len(set(pairs)):
         raise InputError(
             f"{quote(','.join(parts))} does not give each label one number. Write, for example, "
-            f"--labels no=0,yes=1,unsure={SKIP}."
+            f"--labels no=0,yes=1,unsure={SKIP}"
         )
     return _labels(dict(pairs))
 
@@ -130,3 +132,15 @@ class ReadOptions(Record):
         paths = {"attributes": self.attributes, "texts": self.texts}
         resolved = {name: beside(folder, path) for name, path in paths.items() if path}
         return self.model_copy(update=resolved)
+
+
+def option(flag: str, *values: str) -> str:
+    """A flag with each of these values, as it can be pasted into a shell."""
+    return " ".join(f"{flag} {shlex.quote(value)}" for value in values)
+
+
+def labels_option(labels: Mapping[str, float | None]) -> str:
+    """`--labels` with these numbers, as it can be pasted into a shell."""
+    pairs = (f"{word}={SKIP if to is None else f'{to:g}'}" for word, to in labels.items())
+    # Inside an answer, `=1,` would end the label. A wide equals sign matches it too.
+    return option("--labels", ",".join(re.sub("=(?=.*=)", "＝", each) for each in pairs))

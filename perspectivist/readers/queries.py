@@ -16,10 +16,11 @@ from perspectivist.readers.columns.joins import joined_fields
 from perspectivist.readers.columns.roles import find_annotator, find_texts
 from perspectivist.readers.formats.load import IN_MEMORY, load
 from perspectivist.readers.formats.records import read_frame
+from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.sheet import Sheet
-from perspectivist.readers.table import Ledger, Table, stack
-from perspectivist.readers.values.numbers import plain_numbers
+from perspectivist.readers.table import Table, stack
+from perspectivist.readers.values.numbers import plain_numbers, unsettled
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +104,9 @@ def _typed(table: Table, keys: Sequence[str]) -> pd.DataFrame:
     for name in table.headings:
         cells, numbers = table[name], plain_numbers(table[name])
         looks_like_id = name in keys or names.is_id(name) or cells.str.match(r"0\d|\d{16}").any()
-        is_numeric = not looks_like_id and (np.isfinite(numbers) == (cells != "")).all()
+        is_numeric = (
+            not (looks_like_id or len(unsettled(cells)))
+            and (np.isfinite(numbers) == (cells != "")).all()
+        )
         columns[name] = numbers if is_numeric else cells
     return pd.DataFrame(columns)

@@ -13,14 +13,24 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, listing
 from perspectivist.readers.columns.answers import answers_of
 from perspectivist.readers.converting import FileMetadata
-from perspectivist.readers.formats.load import load
+from perspectivist.readers.formats.load import Loaded, load
 from perspectivist.readers.layouts import LAYOUTS, to_long
+from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import Keywords, ReadOptions
 from perspectivist.readers.platforms import PLATFORMS, format_named, platform_of
 from perspectivist.readers.sheet import Sheet, filtered, merge
-from perspectivist.readers.table import PATH, Ledger, Table, stack
+from perspectivist.readers.table import Table, stack
 from perspectivist.readers.values.questions import questions_of
 from perspectivist.readers.values.repeats import Question
+
+_WHY_IGNORED = {
+    "labels": "no answer is one of the labels",
+    "sheet": "no file has such a sheet",
+    "encoding": "the file states its own",
+    "dates": "no time is written like 01/02/2024",
+    "sides": "with --texts, the ratings are not read as preferences",
+    "format": "the content decided how the source was read",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +42,16 @@ class Reading:
         format: Its platform or layout.
         questions: Every rating of each question.
         ledger: The columns that were taken, the choices made, and the rows dropped from them all.
+        rows: The number of rows or records in its files, below their headers.
+        digest: A hash of the files' content, whatever their names and the options.
     """
 
     name: str
     format: str
     questions: Sequence[Question]
     ledger: Ledger
+    rows: int
+    digest: str
 
     @cached_property
     def datasets(self) -> tuple[Ratings, ...]:
@@ -52,7 +66,8 @@ class Reading:
 def read_source(source: Any, options: ReadOptions) -> Reading:
     """Read a path, a table in memory, or several of either."""
     ledger = Ledger()
-    loaded = load(source, options, ledger)
+    loaded, given = load(source, options, ledger), options
+    rows = sum(map(len, loaded.tables)) + ledger.dropped.total()
     stored = FileMetadata.of(loaded.metadata)
     options = stored.filling(options.model_copy(update={"format": format_named(options.format)}))
     formats, parts = [], []
@@ -66,10 +81,13 @@ def read_source(source: Any, options: ReadOptions) -> Reading:
     questions = list(questions_of(answers))
     if not questions:
         raise _nothing_left(answers)
+    _note_ignored(given, formats, ledger)
     known = [attributes for _, attributes in parts if attributes is not None]
     attributes = pd.concat(known).groupby(level=0).first() if known else None
-    named = [_with_origin(each, loaded.name, stored, ledger, attributes) for each in questions]
-    return Reading(loaded.name, ", ".join(dict.fromkeys(formats)), named, ledger)
+    named = [_with_origin(each, loaded, stored, ledger, attributes) for each in questions]
+    return Reading(
+        loaded.name, ", ".join(dict.fromkeys(formats)), named, ledger, rows, loaded.digest
+    )
 
 
 def _sheets(
@@ -93,11 +111,19 @@ def _sheets(
     unread = [t for t, p in zip(tables, platforms, strict=True) if p not in first_forms.values()]
     if unread:
         # Only their last names: a folder may be named after an annotator.
-        files = sorted({table.cells[PATH].iloc[0].rpartition("/")[2] for table in unread})
+        files = sorted({table.paths[0].rpartition("/")[2] for table in unread})
         ledger.note(f"Beside the platform's export, these were not read: {listing(files)}.")
     for name, form in sorted(first_forms.items()):
-        own = (table for table, platform in zip(tables, platforms, strict=True) if platform is form)
+        own = [table for table, platform in zip(tables, platforms, strict=True) if platform is form]
+        own = [stack(own)] if form.has_many_files else own
         yield name, merge([form.prepare(Sheet(table, options, ledger)) for table in own])
+
+
+def _note_ignored(options: ReadOptions, formats: Sequence[str], ledger: Ledger) -> None:
+    used = ledger.used | ({"format"} if format_named(options.format) in formats else set())
+    for name, reason in _WHY_IGNORED.items():
+        if getattr(options, name) and name not in used:
+            ledger.note(f"--{name} had no effect: {reason}.")
 
 
 def _require_rows(sheet: Sheet) -> None:
@@ -115,21 +141,27 @@ def _nothing_left(sheet: Sheet) -> InputError:
 
 def _with_origin(
     question: Question,
-    source: str,
+    source: Loaded,
     stored: FileMetadata,
     ledger: Ledger,
     attributes: pd.DataFrame | None,
 ) -> Question:
     origin = Origin(
-        name=f"{source}/{question.name}" if question.name else source,
-        family=source,
+        name=f"{source.name}/{question.name}" if question.name else source.name,
+        family=source.name,
         partial=stored.partial,
         simulated=stored.simulated,
         dropped=question.every.origin.dropped,
         notes=tuple(ledger.notes),
     )
     scale = stored.scale_of(question.name, question.every.scale)
-    every = replace(question.every, origin=origin, scale=scale, attributes=attributes)
+    every = replace(
+        question.every,
+        origin=origin,
+        scale=scale,
+        attributes=attributes,
+        source_digest=source.digest,
+    )
     return replace(question, every=every)
 
 
@@ -137,8 +169,9 @@ def read(source: Any, **options: Unpack[Keywords]) -> Ratings:
     """Read the ratings of one question from a table or an annotation platform's export.
 
     Columns are found by their usual names unless the options name them; `*` in a name stands
-    for any characters. The result's `origin` says what was dropped and what was chosen. Of
-    repeated ratings the latest is kept; without times they all stay, until the ratings are cleaned.
+    for any characters, and `!name` leaves columns out. The result's `origin` says what was
+    dropped and what was chosen. Of repeated ratings the latest is kept; without times they all
+    stay, until the ratings are cleaned.
 
     Args:
         source: The path of a file, a folder or a ZIP archive, a list of such paths, a DataFrame,

@@ -8,6 +8,7 @@ import numpy as np
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import FEWEST_RATINGS
+from perspectivist.readers.ledger import UNREAD
 from perspectivist.readers.reading import Reading
 from perspectivist.records import Record
 
@@ -48,7 +49,9 @@ class Receipt(Counts):
     """The counts of a whole source. With several questions, the overlap is the largest one's."""
 
     format: str
+    rows: int
     columns: dict[str, list[str]]
+    unread_columns: list[str]
     attributes: list[str]
     questions: list[Counts]
     notes: list[str]
@@ -57,7 +60,7 @@ class Receipt(Counts):
 def receipt_of(reading: Reading) -> Receipt:
     """Count what a run would use."""
     cleaned = [clean(ratings, seed=0) for ratings in reading.datasets]
-    shared = reading.ledger.dropped
+    shared, columns = reading.ledger.dropped, reading.ledger.columns
     questions = [
         _counts(question.name or reading.name, ratings, Counter(ratings.origin.dropped) - shared)
         for question, ratings in zip(reading.questions, cleaned, strict=True)
@@ -73,7 +76,9 @@ def receipt_of(reading: Reading) -> Receipt:
         dropped=sum((Counter(each.dropped) for each in questions), shared),
         overlap=largest.overlap,
         analyses=largest.analyses,
-        columns=reading.ledger.columns,
+        rows=reading.rows,
+        columns={role: some for role, some in columns.items() if role != UNREAD},
+        unread_columns=columns.get(UNREAD, []),
         attributes=[] if attributes is None else [*attributes.columns],
         questions=questions,
         notes=reading.ledger.notes,

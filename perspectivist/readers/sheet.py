@@ -10,15 +10,16 @@ from typing import Any
 import pandas as pd
 
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.readers.cells import Cells, Mask, folded, sample, tidy_ids
+from perspectivist.readers.cells import Mask, folded, tidy_ids
 from perspectivist.readers.columns.names import matching
+from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.table import FILE, FOLDER, Ledger, Table, stack
+from perspectivist.readers.table import FILE, FOLDER, Table, stack
 
 # The columns that reshaping adds.
 WHO, ANSWER, WHEN = "@annotator", "@rating", "@time"
 WORDING, ITEM, QUESTION = "@text", "@item", "@question"
-CARRIED = "@carried:"
+CARRIED, OCCASION = "@carried:", "@occasion:"
 _CONDITION = re.compile(r"(.+?)\s*(!=|==?)\s*(.*)", re.DOTALL)
 
 
@@ -49,7 +50,7 @@ class Sheet:
         """This sheet with another table, or with the columns of some roles named."""
         return replace(self, **facts)
 
-    def with_columns(self, columns: Mapping[str, Cells], without: Sequence[str] = ()) -> Sheet:
+    def with_columns(self, columns: Mapping[str, Any], without: Sequence[str] = ()) -> Sheet:
         """This sheet with some columns added or replaced, and others removed."""
         return replace(self, table=self.table.with_columns(columns, without))
 
@@ -105,6 +106,6 @@ def _where(sheet: Sheet, column: str, wanted: list[str], *, keep: bool) -> Sheet
     if len(cells) and not (matches == keep).any():
         raise InputError(
             f"--where leaves no row of {sheet.table.title}. The column {quote(column)} holds "
-            f"{listing(sample(cells))}."
+            f"{listing(sorted(set(cells)))}."
         )
     return sheet.dropping(matches != keep, "excluded by --where")

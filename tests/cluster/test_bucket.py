@@ -124,3 +124,18 @@ def test_every_path_option_takes_a_bucket(bucket, cli, tmp_path, monkeypatch):
     for command in [("convert", source), ("predict", model, source)]:
         outcome = cli(*command, "--out", "s3://absent/out.parquet")
         assert (outcome.status, "s3://absent" in outcome.err) == (2, True), outcome.err
+
+
+def test_texts_and_attributes_may_lie_in_the_ratings_folder(bucket):
+    files = {
+        "ratings": "item,annotator,rating\n1,ann,1\n1,bob,0\n",
+        "texts": "item,text\n1,a b\n",
+        "attributes": "annotator,gender\nann,f\nbob,m\n",
+    }
+    places = {name: f"{bucket}/joined/{name}.csv" for name in files}
+    for name, place in places.items():
+        locate(place).write_text(files[name])
+    for source in (f"{bucket}/joined", [places.pop("ratings")] * 2):
+        ratings = perspectivist.read(source, **places)
+        assert ratings.to_pandas()["text"].tolist() == ["a b", "a b"]
+        assert (ratings.attributes["gender"].tolist(), ratings.origin.dropped) == (["f", "m"], {})

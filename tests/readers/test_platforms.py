@@ -204,7 +204,7 @@ def test_qualtrics_drops_previews_and_keeps_unfinished_responses(headers, read):
         read(content)
     found = read(content, rating="Q*", attribute="age")
     assert found.rows == [("One", "R_3", 2), ("One", "ann", 5), ("Two", "ann", 4)]
-    assert found.receipt.dropped == {"preview": 1, "repeated rating": 1}
+    assert found.receipt.dropped == {"preview": 1, "blank cell": 2, "repeated rating": 1}
     assert "1 unfinished response" in found.notes
     assert found.datasets[0].attributes["age"]["ann"] == "30"
 

@@ -11,6 +11,7 @@ from perspectivist.inference.design import KEY
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
 from perspectivist.io.paths import locate
+from perspectivist.readers.cells import tidy_texts
 from perspectivist.readers.columns.names import key
 from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.values.numbers import plain_numbers
@@ -60,6 +61,7 @@ def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
         table["z_distance"] = _numbers(cells["z_distance"], name)
     _refuse(table["nmse"] < 0, cells["nmse"], name, "a number of 0 or more")
     _refuse(table["n_test"] < 1, cells["n_test"], name, "a count of 1 or more")
+    _refuse(table["n_test"] % 1 > 0, cells["n_test"], name, "a count without thousands marks")
     _require_consistent(table, name)
     return table
 
@@ -70,7 +72,7 @@ def _words(column: pd.Series) -> "pd.Series[str]":
 
 def _names(column: pd.Series, name: str) -> "pd.Series[str]":
     _refuse(_words(column) == "", column, name, "a name")
-    return column.astype("str")
+    return tidy_texts(column.astype("str"))
 
 
 def _numbers(column: pd.Series, name: str) -> "pd.Series[float]":

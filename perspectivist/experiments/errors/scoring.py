@@ -75,7 +75,7 @@ def _read(path: Path, manifest: Manifest) -> pd.DataFrame:
             "and prediction; the first three are in the run's ratings/."
         )
     given = pd.DataFrame({name: tidy_ids(table.get(name)) for name in _PAIR})
-    given["dataset"] = table.get("dataset")
+    given["dataset"] = table.get("dataset").str.strip()
     for name in ("prediction", *(["seed"] if table.has("seed") else [])):
         given[name] = plain_numbers(table.get(name))
         if given[name].isna().any():

@@ -1,7 +1,6 @@
 """From a long sheet to one table of answers, whose columns have fixed names."""
 
-import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -10,16 +9,23 @@ from perspectivist.readers.cells import Cells, folded
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.joins import attributes_of, joined_fields, wordings
 from perspectivist.readers.columns.names import called, is_called
-from perspectivist.readers.columns.roles import (
-    find_annotator,
-    find_item,
-    find_ratings,
-    find_texts,
-    no_annotator,
-)
-from perspectivist.readers.layouts import pairwise
+from perspectivist.readers.columns.ratings import find_ratings
+from perspectivist.readers.columns.roles import find_annotator, find_item, find_texts
+from perspectivist.readers.layouts import no_annotator, pairwise
 from perspectivist.readers.layouts.wide import melted
-from perspectivist.readers.sheet import ANSWER, CARRIED, ITEM, QUESTION, WHEN, WHO, WORDING, Sheet
+from perspectivist.readers.ledger import UNREAD
+from perspectivist.readers.options import option
+from perspectivist.readers.sheet import (
+    ANSWER,
+    CARRIED,
+    ITEM,
+    OCCASION,
+    QUESTION,
+    WHEN,
+    WHO,
+    WORDING,
+    Sheet,
+)
 from perspectivist.readers.table import FILE, FOLDER
 
 
@@ -43,6 +49,7 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
     _note_unwanted(sheet)
     _record_roles(sheet, annotator=[annotator], rating=ratings, time=[time], question=[question])
     attributes = attributes_of(sheet, annotator, [*taken, *fields])
+    _record_unread(sheet, () if attributes is None else attributes.columns)
 
     optional = {
         WHEN: time,
@@ -53,6 +60,7 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
             for role, name in sheet.options.carried.items()
         },
     }
+    optional |= {OCCASION + name: name for name in _occasions(sheet, [*taken, *fields])}
     columns |= {role: sheet.table[name] for role, name in optional.items() if name}
     answers = {ANSWER if len(ratings) == 1 else name: sheet.table[name] for name in ratings}
     sheet = sheet.with_columns(columns | answers, sheet.table.names)
@@ -61,9 +69,24 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
 
 def _record_roles(sheet: Sheet, **roles: Sequence[str | None]) -> None:
     for role, columns in roles.items():
-        for name in filter(None, columns):
-            if not name.startswith("@") or name in (FILE, FOLDER):
-                sheet.ledger.record_role(role, name)
+        named = (each for each in columns if each and (each[0] != "@" or each in (FILE, FOLDER)))
+        sheet.ledger.record_role(role, named)
+
+
+def _record_unread(sheet: Sheet, attributes: Iterable[str]) -> None:
+    """Record the columns without a role. A nested field counts as read with its parent."""
+    read = {*attributes, *(name for some in sheet.ledger.columns.values() for name in some)}
+    parents = {name.rpartition(".")[0] for name in read}
+    rest = (name for name in sheet.table.headings if name not in read and name not in parents)
+    sheet.ledger.record_role(UNREAD, (name for name in rest if name.split(".")[0] not in read))
+
+
+def _occasions(sheet: Sheet, taken: Sequence[str]) -> list[str]:
+    """The columns by which two equal ratings of one text are two acts, not copies of a row."""
+    table, usual = sheet.table, (names.OCCASION, *names.ITEM, *names.TIME)
+    found = [name for name in table.names if name not in taken and is_called(name, *usual)]
+    # An `id` that differs in every row only numbers the rows.
+    return [n for n in found if not (is_called(n, *names.ITEM[2:]) and table[n].is_unique)]
 
 
 def _time(sheet: Sheet, taken: Sequence[str]) -> str | None:
@@ -134,10 +157,8 @@ def _note_unwanted(sheet: Sheet) -> None:
     for name in called(sheet.table.names, "(assignment|annotation|review)?(status|state)"):
         cells = sheet.table[name]
         if len(found := cells[folded(cells).isin(["rejected", "draft", "discarded", "skipped"])]):
-            condition = shlex.quote(f"{name}!={found.min()}")
-            sheet.ledger.note(
-                f"Rows marked {quote(found.min())} were kept. See --where {condition}."
-            )
+            remedy = option("--where", *(f"{name}!={each}" for each in sorted({*found})))
+            sheet.ledger.note(f"Rows marked {quote(found.min())} were kept. To drop them: {remedy}")
 
 
 def _require_distinct(sheet: Sheet, columns: Sequence[str]) -> None:
@@ -149,7 +170,7 @@ def _require_distinct(sheet: Sheet, columns: Sequence[str]) -> None:
 
 
 def _by_question(sheet: Sheet, ratings: Sequence[str]) -> Sheet:
-    long = melted(sheet, ratings, "@column")
+    long = melted(sheet, ratings, "@column", blanks=True)
     heading = long.table["@column"]
     within = QUESTION in long.table.names
     return long.with_columns(

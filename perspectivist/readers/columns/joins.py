@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from perspectivist.errors import InputError, counted, listing, quote
-from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids, tidy_texts
+from perspectivist.readers.cells import MISSING, Cells, column, folded, tidy_ids, tidy_texts
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called, is_id
 from perspectivist.readers.columns.roles import find_texts
 from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import KEY, Table
+from perspectivist.readers.values.numbers import plain_numbers, unsettled
 
 # A few people answer the questions about themselves differently on another day.
 _MOST_UNCLEAR = 0.05
@@ -34,8 +36,7 @@ def wordings(sheet: Sheet, path: Path, item: str) -> Cells:
     fields = find_texts(Sheet(table, sheet.options, sheet.ledger), [key])
     if not fields:
         raise InputError(f"Name the wording among {listing(table.names)} of {table.title}: --text.")
-    for name in fields:
-        sheet.ledger.record_role("text", name)
+    sheet.ledger.record_role("text", fields)
     by_id = _indexed(pd.DataFrame({"text": joined_fields(table, fields)}), table, key)["text"]
     items = tidy_ids(sheet.table[item])
     absent = items[~items.isin(by_id.index) & (items != "")].unique()
@@ -62,23 +63,29 @@ def attributes_of(sheet: Sheet, annotator: str, taken: Sequence[str]) -> pd.Data
         )
     if absent := len(ids.difference(found.index)):
         sheet.ledger.note(f"The file of attributes lacks {counted(absent, 'annotator')}.")
-    return _with_gaps(found).reindex(ids.sort_values())
+    return found.reindex(ids.sort_values())
 
 
 def _from_file(sheet: Sheet, path: Path, annotator: str) -> pd.DataFrame:
     table = load_table(path, sheet.options.encoding, sheet.ledger)
     key = _key(table, annotator, (*names.ANNOTATOR, "id|name"), "annotator")
     columns = table.select(sheet.options.attribute, "--attribute") or table.names
-    return _indexed(table.cells[[name for name in columns if name != key]], table, key)
+    cells = _attribute_cells(table, [name for name in columns if name != key])
+    return _indexed(cells, table, key)
 
 
 def _from_columns(sheet: Sheet, people: Cells, taken: Sequence[str]) -> pd.DataFrame | None:
     table = sheet.table
     asked = table.select(sheet.options.attribute, "--attribute")
-    columns = asked or called([name for name in table.names if name not in taken], names.ATTRIBUTE)
+    columns = [name for name in asked if name not in taken] or called(
+        [name for name in table.names if name not in taken], names.ATTRIBUTE
+    )
+    for name in [] if asked else [name for name in columns if len(unsettled(table[name]))]:
+        sheet.ledger.note(f"{quote(name)} is no attribute: its marks may be decimal or thousands.")
+        columns.remove(name)
     if not columns:
         return None
-    by_person = _with_gaps(table.cells[columns]).groupby(tidy_ids(people).rename(None))
+    by_person = _attribute_cells(table, columns).groupby(tidy_ids(people).rename(None))
     unclear = by_person.nunique() > 1
     varying = unclear.mean() > _MOST_UNCLEAR
     if asked and varying.any():
@@ -86,17 +93,31 @@ def _from_columns(sheet: Sheet, people: Cells, taken: Sequence[str]) -> pd.DataF
             f"{quote(varying.idxmax())} differs between one annotator's rows, so it is no "
             "attribute of theirs. Correct it, or drop it from --attribute."
         )
-    for name, count in unclear.sum()[unclear.any()].items():
-        outcome = "it is no attribute" if varying[str(name)] else "it counts as unknown for them"
+    for label, count in unclear.sum()[unclear.any()].items():
+        outcome = "it is no attribute" if varying[str(label)] else "it counts as unknown for them"
         sheet.ledger.note(
-            f"{quote(name)} varies within {counted(count, 'annotator')}, so {outcome}."
+            f"{quote(label)} varies within {counted(count, 'annotator')}, so {outcome}."
         )
     found = by_person.first().mask(unclear).drop("", errors="ignore").loc[:, ~varying]
     return found if len(found.columns) else None
 
 
-def _with_gaps(cells: pd.DataFrame) -> pd.DataFrame:
-    return cells.apply(lambda each: tidy_ids(each).where(~folded(each).isin(MISSING)))
+def _attribute_cells(table: Table, columns: Sequence[str]) -> pd.DataFrame:
+    """The columns with NaN for what is unknown, and numbers in one spelling."""
+    frame = table.frame(columns)
+    for name in columns:
+        known = ~folded(table[name]).isin(MISSING)
+        numbers = plain_numbers(cells := tidy_ids(table[name]))
+        if (np.isfinite(numbers) == known).all() and cells[known].str.contains(r"\D").any():
+            if len(doubtful := unsettled(cells)):
+                raise InputError(
+                    f"The mark in {quote(doubtful.iloc[0])}, in the column {quote(name)} of "
+                    f"{table.place(doubtful.index[0])}, may be for decimals or thousands. Save the "
+                    "column without marks for thousands, or with one decimal place."
+                )
+            cells = column(numbers)
+        frame[name] = cells.where(known)
+    return frame
 
 
 def _key(table: Table, name: str, usual: Sequence[str], what: str) -> str:

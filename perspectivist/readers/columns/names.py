@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import compress
 
 _STRONG = "an+otator|worker|rater|coder|judge|label+er|grader|turker|evaluator"
 _WEAK = "user|participant|respondent|reviewer|contributor|subject|assessor|person"
+_MASKED = "masked|hash(ed)?|anon[a-z]*?|pseudo[a-z]*?"
 _ANSWER = "rating|label|score|annotation|answer|judge?ment|vote|grade|choice|preference|winner"
 
 # Each role has tiers of names. A name in an earlier tier wins over those in later ones.
@@ -15,6 +17,8 @@ ANNOTATOR = (
     "annotator",
     f"({_STRONG})s?(id|name|email)?s?",
     f"({_WEAK})s?(id|name)?s?|completedby|annid|prolific(pid|id)",
+    f"({_MASKED}|mturk|amt|crowd|prolific)?({_STRONG}|{_WEAK})"
+    f"(id(?!e)[a-z]*|{_MASKED}|code|key|no|nr|number|u?uid|idx|index)?",
 )
 TEXT = (
     "text",
@@ -27,6 +31,7 @@ ITEM = (
     "|rev|stimulus)id",
     "task",
     "id|uid|key",
+    "question(id)?|row",
 )
 TIME = (
     "time|timestamp",
@@ -47,6 +52,22 @@ QUESTION = (
 )
 MOST_QUESTIONS = 50
 REMARK = "comments?|feedback|notes?|remarks?|explanation|rationale|reason|justification"
+# Columns that tell apart the occasions on which one person rated one text.
+OCCASION = "(round|wave|session|phase|pass|trial|order|position|batch|hit|assignment|response)(id)?"
+_BOOKKEEPING = (
+    "(booklet|batch|version|list|form|block|split|fold|order|position|trial|round|wave|session"
+    "|condition|page|row)(id|no|nr|num|number|index)?|reward|bonus|progress|channel|country"
+    "|ip(address)?|lang(uage)?|(data)?source|platform|wascancelled|.*approvalrate|rt(ms)?"
+    "|.*(duration|seconds|latency|elapsed).*|time(spent|taken|in|ms|sec).*"
+    "|(lead|work|response|reaction|annotation|completion|total)time.*"
+)
+_DERIVED = re.compile(
+    "gold(en|standard)?|truth|majority|mv|mean|avg|average|median|mode|consensus|final|agg"
+    "|aggregated?|adjudicated|resolved|sum|total|std|sd|variance|count|agreement|entropy|hard|soft"
+    f"|pred|predicted|prediction|normali[sz]ed|confidence|time|date|{REMARK}"
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_LONGEST_NAME = 4
 
 _ID = re.compile(
     r"(^|[\W_])(?i:id|ids|idx|index|uid|key)$|[A-Za-z]Id$|[a-z]ID$|^(?i:column|unnamed:) \d+$"
@@ -67,21 +88,37 @@ def tail(name: str) -> str:
 def called(names: Iterable[str], *tiers: str) -> list[str]:
     """The names that fit the first tier that any fits; failing that, without their prefixes."""
     names = list(names)
-    for part in (str, tail):
+    prefixed = [name for name in names if "." in name or ":" in name]
+    for some, keys in ((names, [*map(key, names)]), (prefixed, [key(tail(n)) for n in prefixed])):
         for tier in tiers:
-            if found := [name for name in names if re.fullmatch(tier, key(part(name)))]:
+            if found := [*compress(some, map(re.compile(tier).fullmatch, keys))]:
                 return found
     return []
 
 
 def is_called(name: str, *tiers: str) -> bool:
     """Whether a name, with or without its prefix, is in any tier."""
-    return bool(called([name], *tiers))
+    return any(map(re.compile("|".join(tiers)).fullmatch, {key(name), key(tail(name))}))
 
 
 def is_id(name: str) -> bool:
     """Whether a column's name says that it holds ids or row numbers."""
     return bool(_ID.search(name))
+
+
+def is_metadata(name: str) -> bool:
+    """Whether a name is that of an id, a time, a remark or a platform's bookkeeping."""
+    if len(name.split()) > _LONGEST_NAME or "[" in name:
+        return False  # It is a question's wording.
+    return name.startswith("_") or is_id(name) or is_called(name, *TIME, REMARK, _BOOKKEEPING)
+
+
+def is_derived(name: str) -> bool:
+    """Whether a name such as `label_gold` or `meanScore` sums up ratings, or comments on them."""
+    words = _WORD.findall(name)
+    if len(words) > 1 and {"min", "max", "num"} & {*words}:
+        return True  # Alone or capitalised, they are people's names.
+    return len(words) <= _LONGEST_NAME and any(_DERIVED.fullmatch(each.lower()) for each in words)
 
 
 def is_header(names: Iterable[str]) -> bool:

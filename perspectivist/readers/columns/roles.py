@@ -1,100 +1,100 @@
-"""Finding the columns of the annotator, the ratings and the text. A doubt is refused."""
+"""Finding the columns of the annotator, the text and the item. A doubt is refused."""
 
-import shlex
+import re
 from collections.abc import Collection, Sequence
-
-import numpy as np
+from statistics import fmean
 
 from perspectivist.errors import InputError, listing
-from perspectivist.readers.cells import Cells, sample
 from perspectivist.readers.columns import names
-from perspectivist.readers.columns.names import called, is_called, is_id, matching
+from perspectivist.readers.columns.names import called, is_called, is_id, is_metadata
 from perspectivist.readers.sheet import Sheet
-from perspectivist.readers.table import FILE, KEY, Table
-from perspectivist.readers.values.numbers import rating_numbers
+from perspectivist.readers.table import KEY, Table
 
-_MOST_WORDED_ANSWERS = 12
-_LONGEST_ANSWER = 40
+_MOST_CATEGORIES, _LONGEST_CATEGORY = 12, 40
+_WORDED = re.compile(r"(?!https?://|\{|\d{4}-\d\d-).*?[^\d\s.,:/+-]", re.DOTALL)
 
 
 def find_annotator(sheet: Sheet) -> str | None:
     """The one column of annotators, if there is one."""
     table = sheet.table
     if sheet.options.annotator:
-        return table.select(sheet.options.annotator, "--annotator")[0]
-    if sheet.annotator:
+        found = table.select(sheet.options.annotator, "--annotator")
+    elif sheet.annotator:
         return sheet.annotator
-    exact, *usual = names.ANNOTATOR
-    found = called(table.names, exact, "|".join(usual))
+    else:
+        exact, strong, weak, affixed = names.ANNOTATOR
+        found = called(table.names, exact, f"{strong}|{weak}", affixed)
     if len(found) > 1 and not _are_aliases(table, found):
         raise table.ambiguous("several columns may name the annotator", "--annotator", found)
     return found[0] if found else None
 
 
-def _are_aliases(table: Table, columns: Sequence[str]) -> bool:
-    """Whether the columns divide the rows alike, as a person's id and name do."""
-    cells = table.cells[[*columns]]
-    return bool((cells.nunique() == len(cells.drop_duplicates())).all())
-
-
-def no_annotator(sheet: Sheet) -> InputError:
-    """The error for a table that does not say who rated, with the remedies that may apply."""
-    table = sheet.table
-    remedies = [f"If one of {listing(table.headings)} names the annotator, pass it as --annotator."]
-    columns = [name for name in _free(sheet, ()) if holds_answers(table, name)]
-    if len(columns) > 1 and not sheet.ratings:
-        flags = " ".join(f"--annotator {shlex.quote(name)}" for name in columns[:8])
-        more = " … (* is allowed)" if len(columns) > 8 else ""
-        remedies.append(f"If each annotator has a column, name them: {flags}{more}.")
-    remedies.append(f"If a folder has a file for each person, pass --annotator {FILE}.")
-    return InputError(
-        f"{table.title} does not say who gave each rating, and errors per annotator need that: "
-        f"labels without annotators' ids cannot be used. {' '.join(remedies)} Otherwise export "
-        "the ratings again, with the ids."
+def platform_annotator(sheet: Sheet, *usual: str) -> str:
+    """The column in which a platform names the annotator, under this or any usual name."""
+    # The option is applied later, and may name a column that is still to come.
+    if found := sheet.table.find(*usual) or next(iter(sheet.options.annotator), None):
+        return found
+    if found := find_annotator(sheet):
+        return found
+    raise InputError(
+        f"{sheet.table.title} lacks the column {usual[0]}, which says who gave each rating. Export "
+        "the work again with it. If it was renamed, give its new name to --annotator."
     )
 
 
-def find_ratings(sheet: Sheet, taken: Collection[str]) -> list[str]:
-    """The columns of ratings: one for each question."""
-    table = sheet.table
-    if sheet.options.rating:
-        return select_among(sheet, sheet.options.rating, sheet.ratings, "--rating")
-    if sheet.ratings:
-        filled = [name for name in sheet.ratings if len(sample(table[name]))] or [*sheet.ratings]
-        found = [
-            name for name in filled if len(filled) == 1 or _may_be_rated(table, name)
-        ] or filled
-    else:
-        free = _free(sheet, taken)
-        found = called(free, *names.RATING) or _unnamed_ratings(sheet, free)
-        _note_others(sheet, free, found, names.RATING, "--rating")
-    if not found:
-        raise InputError(
-            f"{table.title} has no column of ratings. Its columns are {listing(table.headings)}. "
-            "Name the right one with --rating."
-        )
-    if len(found) > 1:
-        doubt = "several columns may hold ratings (each that you name is a question of its own)"
-        raise table.ambiguous(doubt, "--rating", found)
-    return found
+def _are_aliases(table: Table, columns: Sequence[str]) -> bool:
+    """Whether the columns divide the rows alike, as a person's id and name do."""
+    cells = table.frame(columns)
+    return bool((cells.nunique() == len(cells.drop_duplicates())).all())
+
+
+def stated_columns(sheet: Sheet, patterns: Sequence[str]) -> set[str]:
+    """The columns that patterns name in full, without `*`."""
+    whole = [each for each in patterns if each in sheet.table.columns or not {*each} & {*"*!"}]
+    return {
+        *sheet.table.named(each.strip() for pattern in whole for each in pattern.split(",")),
+        *whole,
+    }
 
 
 def find_texts(sheet: Sheet, taken: Collection[str]) -> list[str]:
     """The columns of the text; none if the table has only ids."""
     table = sheet.table
     if sheet.options.text:
-        return select_among(sheet, sheet.options.text, sheet.texts, "--text")
-    free = [name for name in sheet.texts if name not in taken] or _free(sheet, taken)
+        found = table.select(sheet.options.text, "--text", sheet.texts)
+        stated = stated_columns(sheet, sheet.options.text)
+        return [name for name in found if name in stated or name not in taken] or found
+    free = [name for name in sheet.texts if name not in taken] or free_columns(sheet, taken)
     found = called(free, *names.TEXT)
-    _note_others(sheet, free, found, names.TEXT, "--text")
-    if not found:
-        worded = [name for name in free if not is_id(name) and _is_worded(table[name])]
-        found = [name for name in worded if not is_called(name, names.REMARK)] or worded
-        found = [name for name in found if sample(table[name]).str.contains(" ").any()] or found
+    note_others(sheet, free, found, names.TEXT, "--text")
+    found = found or _worded_texts(sheet, free)
     if len(found) > 1:
         doubt = "several columns may hold the text (name each that belongs to it)"
         raise table.ambiguous(doubt, "--text", found)
     return found
+
+
+def _worded_texts(sheet: Sheet, free: Sequence[str]) -> list[str]:
+    """The columns of words, without the short categories that go with a longer text."""
+    table = sheet.table
+    worded = longest_first(table, free)
+    found = [name for name in worded if not is_metadata(name)]
+    found = found or [name for name in worded if is_called(name, names.REMARK, "source")]
+    spaced = [name for name in found if any(" " in cell for cell in table.sample(name))]
+    found = spaced or (called(found, names.ITEM[0]) if len(found) > 1 else []) or found
+    if len(found) > 1:
+        most = table[found[0]].nunique()
+        categories = [
+            name
+            for name in found[1:]
+            if _mean_length(table, name) < _LONGEST_CATEGORY < _mean_length(table, found[0])
+            and 2 * table[name].nunique() < most
+            and len(table.frame([found[0], name]).drop_duplicates()) < 1.01 * most
+        ]
+        if categories:
+            sheet.ledger.note(f"Not read as part of the text: {listing(categories)}. See --text.")
+        found = [name for name in found if name not in categories]
+    return [name for name in free if name in found]
 
 
 def find_item(sheet: Sheet, taken: Collection[str]) -> str:
@@ -102,9 +102,8 @@ def find_item(sheet: Sheet, taken: Collection[str]) -> str:
     table = sheet.table
     if sheet.options.item:
         return table.select_one(sheet.options.item, "--item")
-    free = _free(sheet, taken)
-    found = [sheet.item] if sheet.item else called(free, *names.ITEM)
-    found = found or [name for name in (KEY, *sheet.texts) if name in table.names]
+    found = [sheet.item] if sheet.item else called(free_columns(sheet, taken), *names.ITEM)
+    found = found or [name for name in (KEY, *sheet.texts) if name in table.columns]
     if not found:
         raise InputError(
             f"{table.title} has no column of texts. Its columns are {listing(table.headings)}. "
@@ -115,63 +114,48 @@ def find_item(sheet: Sheet, taken: Collection[str]) -> str:
     return found[0]
 
 
-def select_among(
-    sheet: Sheet, patterns: Sequence[str], likely: Sequence[str], flag: str
-) -> list[str]:
-    """The columns that an option names. Those that the format offers are tried first."""
-    found: list[str] = []
-    for pattern in patterns:
-        near = (
-            [] if pattern in sheet.table.names else matching(pattern, likely, sheet.table.wording)
-        )
-        fits = near and ("*" in pattern or len(near) == 1)
-        found += near if fits else sheet.table.select([pattern], flag)
-    return list(dict.fromkeys(found))
+def free_columns(sheet: Sheet, taken: Collection[str]) -> list[str]:
+    """The columns that have no role yet."""
+    options, table = sheet.options, sheet.table
+    single = (options.item, options.question, options.time, *options.carried.values())
+    by_option = (options.text, options.attribute, options.sides, [*filter(None, single)])
+    used = {
+        *taken,
+        sheet.time,
+        sheet.question,
+        *(n for each in by_option for n in table.named(each)),
+    }
+    return [name for name in table.headings if name not in used]
 
 
-def holds_answers(table: Table, name: str) -> bool:
-    """Whether a column holds numbers or a few short words, and is no id, time or text."""
-    if is_id(name) or is_called(name, *names.TIME, *names.TEXT, names.REMARK):
-        return False
-    cells = sample(table[name])
-    if not len(cells):
-        return False
-    few = len(cells) <= _MOST_WORDED_ANSWERS and cells.str.len().max() <= _LONGEST_ANSWER
-    is_nested = cells.str.match(r"[\[{]").all()
-    return bool(few or is_nested or np.isfinite(rating_numbers(cells)).mean() > 0.5)
-
-
-def _note_others(
+def note_others(
     sheet: Sheet, free: Sequence[str], taken: Sequence[str], usual: Sequence[str], flag: str
 ) -> None:
-    if others := [name for name in free if name not in taken and is_called(name, *usual)]:
+    """Note the columns that were passed over though they, too, have a role's usual name."""
+    parts = tuple(f"{name}." for name in taken)
+    others = [name for name in free if name not in taken and is_called(name, *usual)]
+    if others := [name for name in others if not name.startswith(parts)]:
         sheet.ledger.note(f"{listing(taken)} was read, and not {listing(others)}. See {flag}.")
 
 
-def _unnamed_ratings(sheet: Sheet, free: Sequence[str]) -> list[str]:
-    table = sheet.table
-    worded = [name for name in free if _is_worded(table[name])]
-    if worded and not (sheet.options.text or sheet.options.texts or called(free, *names.TEXT)):
-        # In a small file the texts, too, are a few short words.
-        text = max(worded, key=lambda name: sample(table[name]).str.len().mean())
-        free = [name for name in free if name != text] or free
-    return [name for name in free if _may_be_rated(table, name)]
+def longest_first(table: Table, columns: Sequence[str]) -> list[str]:
+    """The columns of words, longest first. Where an id shows many texts, categories are none."""
+    items = (table[name].nunique() for name in called(table.names, *names.ITEM))
+    has_many = any(2 * _MOST_CATEGORIES < count < len(table) for count in items)
+    samples = {name: table.sample(name) for name in columns if not is_id(name)}
+    worded = [
+        name
+        for name, cells in samples.items()
+        if 2 * len([*filter(_WORDED.match, cells)]) > len(cells)
+        and not (has_many and are_categories(cells))
+    ]
+    return sorted(worded, key=lambda name: -fmean(map(len, samples[name])))
 
 
-def _may_be_rated(table: Table, name: str) -> bool:
-    return holds_answers(table, name) and not is_called(name, names.ATTRIBUTE, names.QUESTION)
+def are_categories(distinct: Sequence[str]) -> bool:
+    """Whether a column's distinct cells are few and short."""
+    return len(distinct) <= _MOST_CATEGORIES and max(map(len, distinct)) <= _LONGEST_CATEGORY
 
 
-def _is_worded(cells: Cells) -> bool:
-    some = sample(cells)
-    worded = some.str.contains(r"[^\d\s.,:/+-]") & ~some.str.match(r"https?://|\{|\d{4}-\d\d-")
-    return bool(len(some) and worded.mean() > 0.5)
-
-
-def _free(sheet: Sheet, taken: Collection[str]) -> list[str]:
-    """The columns that have no role yet."""
-    options, table = sheet.options, sheet.table
-    patterns = (*options.text, *options.attribute, *options.sides, *options.carried.values())
-    patterns += tuple(filter(None, (options.item, options.question, options.time)))
-    used = {*taken, *table.named(patterns), sheet.time, sheet.question}
-    return [name for name in table.names if name not in used and not name.startswith("@")]
+def _mean_length(table: Table, name: str) -> float:
+    return fmean(map(len, table.sample(name)))

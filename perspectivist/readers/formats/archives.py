@@ -13,8 +13,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from perspectivist.errors import InputError, quote
+from perspectivist.io.paths import locate
 from perspectivist.readers import limits
-from perspectivist.readers.table import Ledger
+from perspectivist.readers.ledger import Ledger
 
 ZIP = b"PK\x03\x04"
 _STREAMS: dict[bytes, Callable[[Any], Any]] = {
@@ -41,11 +42,12 @@ class File:
 
 
 class Unpacker:
-    """Yields the files of one source, within the limits. Nothing is written to disk."""
+    """Yields a source's files within the limits, except those that are `apart` in a folder."""
 
     def __init__(self, ledger: Ledger, apart: Iterable[Path] = ()) -> None:
         self._log = ledger
-        self._seen = {path.resolve() for path in apart}
+        # A local copy of an object has a path that ends in its bucket and its key.
+        self._apart = tuple(str(locate(path)).removeprefix("s3:/") for path in apart)
         self._unpacked = 0
 
     def files(self, path: Path) -> Iterator[File]:
@@ -56,7 +58,9 @@ class Unpacker:
             yield from self._unpack(_load(path, path.name), 0)
             return
         inside = {str(each.relative_to(path)): each for each in path.rglob("*") if each.is_file()}
-        others = [name for name, each in inside.items() if each.resolve() not in self._seen]
+        others = [
+            name for name, each in inside.items() if not str(each.resolve()).endswith(self._apart)
+        ]
         folder = path.resolve().name
         for name in self._data_among(others, folder):
             yield from self._unpack(_load(inside[name], f"{folder}/{name}"), 0)
@@ -66,6 +70,8 @@ class Unpacker:
         paths = {name: PurePosixPath(name) for name in sorted(names)}
         shown = [name for name, path in paths.items() if not _HIDDEN.search(path.as_posix())]
         data = [name for name in shown if paths[name].suffix.lower() in _DATA | _PACKED]
+        # Label Studio's storage names a file by its number alone.
+        data += [name for name in shown if paths[name].name.isdigit()]
         data = data or [name for name in shown if paths[name].suffix.lower() == ".txt"]
         if not data:
             raise InputError(

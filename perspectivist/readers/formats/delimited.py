@@ -9,22 +9,21 @@ from itertools import islice
 
 import chardet
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from perspectivist.errors import InputError, quote
 from perspectivist.readers import limits
-from perspectivist.readers.cells import Cells
 from perspectivist.readers.columns.names import is_header
 from perspectivist.readers.formats.archives import File
 from perspectivist.readers.formats.grid import HEAD_ROWS, columns_of, header_row, tabulate
-from perspectivist.readers.table import Ledger, Table
+from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.table import Table
 
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _ENCODINGS = (
-    *("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"),
-    *(f"cp{page}" for page in (1252, 1250, 1251, 1253, 1255, 1256, 932, 949, 950)),
+    *("cp1252", "cp1250", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"),
+    *(f"cp{page}" for page in (1251, 1253, 1255, 1256, 932, 949, 950)),
 )
 # A few accents fit several code pages about equally well, and the Western one is the commonest.
 _HEAD_START = {"cp1252": 0.03}
@@ -41,10 +40,12 @@ def as_utf8(file: File, stated: str | None, ledger: Ledger) -> bytes:
     data, stated = file.data, None if file.data.startswith(_MARKS) else stated
     if stated or b"\0" in data or not _is_utf8(data):
         encoding = stated or _detected_encoding(data)
+        if stated:
+            ledger.used.add("encoding")
         try:
             data = data.decode(encoding).encode()
         except LookupError:
-            raise InputError(f"{quote(encoding)} is no encoding. Try --encoding cp1252.") from None
+            raise InputError(f"{quote(encoding)} is no encoding. Try --encoding cp1252") from None
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(
@@ -71,8 +72,10 @@ def _detected_encoding(data: bytes) -> str:
     mended = data.decode(errors="replace")
     if b"\0" not in data and len(re.findall(r"[^\0-\x7f\ufffd]", mended)) >= mended.count("\ufffd"):
         return "utf-8"  # Damaged in places, which no other encoding would mend.
+    # Other alphabets than the Latin one put such bytes side by side.
+    likely = _ENCODINGS if re.search(rb"\0|[\x80-\xff]{2}", data) else _ENCODINGS[:2]
     found = chardet.detect_all(
-        data, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
+        data, ignore_threshold=True, include_encodings=likely, compat_names=False
     )
     odds = {each["encoding"] or "utf-8": each["confidence"] for each in found}
     return max(odds, key=lambda name: odds[name] + _HEAD_START.get(name, 0))
@@ -117,12 +120,12 @@ def _fit(head: list[list[str]]) -> tuple[bool, bool, float, int]:
 
     Dialect sniffers ignore the header, so cells that list ratings, such as `1,2,4`, mislead them.
     """
-    header = head[header_row(head)]
-    share = sum(len(row) == len(header) for row in head) / (sum(map(bool, head)) or 1)
+    header = head[at := header_row(head)]
+    share = sum(1 < len(row) <= len(header) for row in head[at:]) / (sum(map(bool, head)) or 1)
     return len(header) > 1, is_header(header), share, len(header)
 
 
-def _regular_columns(data: bytes, separator: str, width: int) -> list[Cells] | None:
+def _regular_columns(data: bytes, separator: str, width: int) -> list[pa.ChunkedArray] | None:
     """The columns, if every row is as wide as the header and is properly quoted."""
     types = {str(at): pa.large_string() for at in range(width)}
     with ThreadPoolExecutor(1) as thread:
@@ -138,7 +141,7 @@ def _regular_columns(data: bytes, separator: str, width: int) -> list[Cells] | N
             )
         except pa.ArrowInvalid:
             return None
-    return [pd.Series(each, dtype="str") for each in table] if check.result() else None
+    return table.columns if check.result() else None
 
 
 def _is_well_quoted(data: bytes, separator: str) -> bool:

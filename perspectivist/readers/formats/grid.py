@@ -7,12 +7,15 @@ from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from perspectivist.errors import InputError, counted, quote
 from perspectivist.readers import limits
-from perspectivist.readers.cells import Cells, column
+from perspectivist.readers.cells import arrow_column, column
 from perspectivist.readers.columns.names import is_header
-from perspectivist.readers.table import PATH, ROW, Ledger, Table
+from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.table import Table
 from perspectivist.readers.values.numbers import plain_numbers
 
 HEAD_ROWS = 100
@@ -20,12 +23,12 @@ HEAD_ROWS = 100
 _TOTALS = re.compile(r"(?i)(grand )?(totals?|sum|summe|average|mean):?")
 
 
-def columns_of(rows: Sequence[Sequence[object]], path: str) -> list[Cells]:
+def columns_of(rows: Sequence[Sequence[object]], path: str) -> list[pa.ChunkedArray]:
     """Rows as columns. Short rows are filled with blanks."""
     width = max(map(len, rows), default=0)
     limits.COLUMNS.check(width, path)
     limits.CELLS.check(width * len(rows), path)
-    return [column(cells) for cells in zip_longest(*rows, fillvalue="")]
+    return [arrow_column(cells) for cells in zip_longest(*rows, fillvalue="")]
 
 
 def header_row(head: Sequence[Sequence[str]]) -> int:
@@ -43,19 +46,21 @@ def header_row(head: Sequence[Sequence[str]]) -> int:
     return fuller if is_title or (filled[first] < 4 and is_header(head[fuller])) else first
 
 
-def tabulate(columns: Sequence[Cells], path: str, ledger: Ledger, first_row: int = 1) -> Table:
+def tabulate(
+    columns: Sequence[pa.ChunkedArray], path: str, ledger: Ledger, first_row: int = 1
+) -> Table:
     """The table below the header. Rows are numbered as in a spreadsheet."""
-    head = list(zip(*(cells.iloc[:HEAD_ROWS].tolist() for cells in columns), strict=True))
+    head = list(zip(*(cells[:HEAD_ROWS].to_pylist() for cells in columns), strict=True))
     if not head:
         raise empty(path)
     at = header_row(head)
     if titles := sum(any(map(str.strip, row)) for row in head[:at]):
         ledger.note(f"Passed over {counted(titles, 'row')} above the header.")
-    body = [cells.iloc[at + 1 :].reset_index(drop=True) for cells in columns]
+    body = [cells[at + 1 :] for cells in columns]
     named = {
         name: cells
         for name, heading, cells in zip(distinct_names(head[at]), head[at], body, strict=True)
-        if heading.strip() or (cells.str.strip() != "").any()
+        if heading.strip() or any(map(str.strip, cells.unique().to_pylist()))
     }
     table = Table.of(path, named, np.arange(len(body[0])) + first_row + at + 1)
     # Joining files end to end repeats the header.
@@ -74,7 +79,7 @@ def _ends_in_totals(table: Table) -> bool:
     """Whether the last row is called a total or a mean, and holds one."""
     if len(table) < 3:
         return False
-    last = column(table.cells[table.names].iloc[-1])
+    last = column(cells[-1].as_py() for cells in table.columns.values())
     if not _TOTALS.fullmatch(next(filter(None, last.str.strip()), "")):
         return False
     labels = table[table.names[int((last != "").argmax())]]
@@ -89,7 +94,7 @@ def _ends_in_totals(table: Table) -> bool:
 def distinct_names(header: Sequence[str]) -> list[str]:
     """A name for each column. Equal headings are all numbered, so that none wins unnoticed."""
     names = [" ".join(name.split()) or f"column {at}" for at, name in enumerate(header, 1)]
-    total, seen = Counter([*names, PATH, ROW]), Counter[str]()
+    total, seen = Counter(names), Counter[str]()
     for at, name in enumerate(names):
         while total[name] > 1 and names[at] in total:
             seen[name] += 1
@@ -105,12 +110,12 @@ def empty(path: str) -> InputError:
     )
 
 
-def _rows_equal_to(row: Sequence[str], columns: Sequence[Cells]) -> np.ndarray:
+def _rows_equal_to(row: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> np.ndarray:
     rows = np.arange(len(columns[0]))
     # The column with the least text rules out most rows soonest.
     for value, cells in sorted(zip(row, columns, strict=True), key=lambda pair: pair[1].nbytes):
         if not len(rows):
             break
-        some = cells if len(rows) == len(cells) else cells.iloc[rows]
-        rows = rows[(some.str.strip() == value).to_numpy()]
+        some = cells if len(rows) == len(cells) else cells.take(rows)
+        rows = rows[pc.equal(pc.utf8_trim_whitespace(some), value).to_numpy()]
     return rows

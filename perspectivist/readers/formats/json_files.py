@@ -11,14 +11,20 @@ from perspectivist.readers.cells import objects, too_deep
 from perspectivist.readers.columns.names import ANNOTATOR, TEXT, called
 from perspectivist.readers.formats.grid import columns_of, tabulate
 from perspectivist.readers.formats.records import record_columns
-from perspectivist.readers.table import KEY, Ledger, Table
+from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.options import option
+from perspectivist.readers.table import KEY, Table
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+# Between values there may be comments, and the fence of a block that was copied from a page.
+ASIDES = r"(?:\s|(?://|#|```)[^\n]*+|/\*[^*]*+\*/)*+"
+_SPACE = re.compile(f"{ASIDES}(?:\ufeff{ASIDES})?")
 
 
 def read_json(data: bytes, path: str, part: str | None, ledger: Ledger) -> Table:
     """Read UTF-8 JSON or JSONL. `part` chooses among several lists of records."""
     values = _parse(data.decode(), path)
+    if isinstance(values[0] if len(values) == 1 else None, dict) and part in values[0]:
+        ledger.used.add("sheet")
     rows = _records(values[0], path, part) if len(values) == 1 else values
     if rows and all(isinstance(row, list) for row in rows):
         return tabulate(columns_of(rows, path), path, ledger)
@@ -79,8 +85,8 @@ def _records(value: Any, path: str, part: str | None) -> list[Any]:
         return [value]
     if part not in parts and len(parts) > 1:
         raise InputError(
-            f"{quote(path)} holds several lists of records: {listing(parts)}. Choose with "
-            f"--sheet, for example --sheet {quote(parts[0])}."
+            f"{quote(path)} holds several lists of records: {listing(parts)}. Choose, for "
+            f"example with {option('--sheet', parts[0])}"
         )
     return lists[part if part in parts else parts[0]]
 

@@ -2,62 +2,86 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from perspectivist.errors import InputError, quote
 from perspectivist.io.paths import is_address, local_copy, locate
 from perspectivist.readers.formats.archives import ZIP, File, Unpacker
 from perspectivist.readers.formats.delimited import as_utf8, read_delimited
 from perspectivist.readers.formats.grid import empty
-from perspectivist.readers.formats.json_files import read_json
+from perspectivist.readers.formats.json_files import ASIDES, read_json
 from perspectivist.readers.formats.records import is_frame, read_frame, read_parquet, record_columns
 from perspectivist.readers.formats.workbook import read_workbook
+from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.table import Ledger, Table, stack, stem
+from perspectivist.readers.table import Table, stack, stem
 
 IN_MEMORY = "ratings"
+_SNIFFED_BYTES = 1_000
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_JSON = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([\[\]{"\d]|$))')
+_JSON = re.compile(ASIDES.encode() + rb'(\{\s*("|\}|$)|\[\s*([\[\]{"\d]|$))')
 _MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    """A source's tables, its name, and the metadata of its Parquet files."""
+    """A source's name, its tables, its Parquet files' metadata, and a hash of its content."""
 
     name: str
     tables: list[Table]
     metadata: dict[bytes, bytes]
+    digest: str
 
 
 def load(source: Any, options: ReadOptions, ledger: Ledger) -> Loaded:
     """Read a path, a table in memory, or several of either."""
     parts, metadata = _parts(source), dict[bytes, bytes]()
     unpacker = Unpacker(ledger, filter(None, (options.texts, options.attributes)))
-    tables: list[Table] = []
-    for name, part in parts:
-        if isinstance(part, Path):
-            for file in unpacker.files(part):
-                tables += _tables(file, options, ledger, metadata)
-        elif isinstance(part, list):
-            tables.append(Table.of(name, record_columns(part, name), range(1, len(part) + 1)))
-        else:
-            tables.append(read_frame(part, name))
+    tables, hashes = list[Table](), []
+    with ThreadPoolExecutor(1) as thread:
+        for name, part in parts:
+            if isinstance(part, Path):
+                for file in unpacker.files(part):
+                    hashes.append(thread.submit(sha256, file.data))
+                    tables += _tables(file, options, ledger, metadata)
+                continue
+            if isinstance(part, list):
+                tables.append(Table.of(name, record_columns(part, name), range(1, len(part) + 1)))
+            else:
+                tables.append(read_frame(part, name))
+            hashes.append(thread.submit(_hash_of, tables[-1]))
+    digest = sha256(b"".join(sorted(each.result().digest() for each in hashes))).hexdigest()
     filled = [table for table in tables if len(table) and table.names]
     if not filled:
         first = parts[0][1]
         raise empty(first.name if isinstance(first, Path) else IN_MEMORY)
     if len(filled) < len(tables):
         ledger.note(f"Empty files were passed over: {len(tables) - len(filled)}.")
-    return Loaded(_name([part for _, part in parts]), filled, metadata)
+    return Loaded(_name([part for _, part in parts]), filled, metadata, digest)
+
+
+def _hash_of(table: Table) -> Any:
+    hashed = sha256()
+    for cells in table.columns.values():
+        # Joining the chunks leaves buffers that hold these cells and nothing else.
+        for buffer in pa.concat_arrays(cells.chunks or [pa.array([""])]).buffers()[1:]:
+            hashed.update(buffer)
+    return hashed
 
 
 def load_table(path: Path, encoding: str | None = None, ledger: Ledger | None = None) -> Table:
     """Read any file as one table of strings, without looking for ratings in it."""
-    return stack(load(path, ReadOptions(encoding=encoding), ledger or Ledger()).tables)
+    # Its notes belong on the receipt, but its rows are no ratings.
+    own = replace(ledger or Ledger(), dropped=Counter())
+    return stack(load(path, ReadOptions(encoding=encoding), own).tables)
 
 
 def _parts(source: Any) -> list[tuple[str, Any]]:
@@ -66,8 +90,9 @@ def _parts(source: Any) -> list[tuple[str, Any]]:
         return [(IN_MEMORY, list(source))]
     if isinstance(source, Mapping) and source and all(map(is_frame, source.values())):
         return [(str(split), frame) for split, frame in source.items()]
-    parts = [_part(each) for each in (source if is_list else [source])]
     # A file that is named twice is read once.
+    given = {id(e) if is_frame(e) else str(e): e for e in (source if is_list else [source])}
+    parts = map(_part, given.values())
     unique = {each.resolve() if isinstance(each, Path) else id(each): each for each in parts}
     return [(IN_MEMORY, each) for each in unique.values()]
 
@@ -116,6 +141,13 @@ def _text_table(data: bytes, path: str, options: ReadOptions, ledger: Ledger) ->
         raise InputError(
             f"{quote(path)} is a web page or XML, not a table. Export the ratings as CSV or JSON."
         )
-    if _JSON.match(data) or (".json" in path.lower()[-9:] and data.lstrip()[:1] in b"[{"):
+    if _is_json(data, path.lower()[-9:]):
         return read_json(data, path, options.sheet, ledger)
     return read_delimited(data, path, ledger)
+
+
+def _is_json(data: bytes, ending: str) -> bool:
+    """Whether text starts like JSON. The file's ending only decides what a first line may be."""
+    if ".json" in ending and re.search(rb"(?m)^\s*[\[{]", data[:_SNIFFED_BYTES]):
+        return True
+    return bool(_JSON.match(data)) and not (data.startswith(b"#") and ending.endswith("sv"))

@@ -1,6 +1,6 @@
 """Typed data as cells: nested records, Parquet, Arrow, DataFrames and Hugging Face datasets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,13 @@ import pyarrow.parquet as pq
 
 from perspectivist.errors import InputError, quote
 from perspectivist.readers import limits
-from perspectivist.readers.cells import Cells, as_cell, column, nested, objects
+from perspectivist.readers.cells import (
+    arrow_column,
+    as_arrow,
+    as_cell,
+    nested,
+    objects,
+)
 from perspectivist.readers.formats.archives import File
 from perspectivist.readers.formats.grid import distinct_names
 from perspectivist.readers.table import Table
@@ -19,24 +25,26 @@ from perspectivist.readers.table import Table
 # An object with more keys than this is keyed by ids, and columns for them would be mostly blank.
 _MOST_FIELDS = 100
 
+Columns = dict[str, pa.ChunkedArray]
 
-def record_columns(records: Sequence[Mapping[Any, Any]], path: str) -> dict[str, Cells]:
+
+def record_columns(records: Sequence[Mapping[Any, Any]], path: str) -> Columns:
     """A column for each key."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     limits.COLUMNS.check(len(keys), path)
     limits.CELLS.check(len(keys) * len(records), path)
-    columns: dict[str, Cells] = {}
-    for name, key in zip(distinct_names(column(keys).tolist()), keys, strict=True):
+    columns: Columns = {}
+    for name, key in zip(distinct_names(arrow_column(keys).to_pylist()), keys, strict=True):
         columns |= value_columns(name, [record.get(key) for record in records])
     return columns
 
 
-def value_columns(name: str, values: Sequence[Any]) -> dict[str, Cells]:
+def value_columns(name: str, values: Sequence[Any]) -> Columns:
     """The values as a column and, if they are objects, a column `name.key` for each key."""
-    columns = {name: column(values)}
+    columns = {name: arrow_column(values)}
     keys = dict.fromkeys(key for value in values if isinstance(value, dict) for key in value)
     if len(keys) <= _MOST_FIELDS:
-        for key, spelt in zip(keys, column(keys), strict=True):
+        for key, spelt in zip(keys, arrow_column(keys).to_pylist(), strict=True):
             inner = [value.get(key) if isinstance(value, dict) else None for value in values]
             columns |= value_columns(f"{name}.{spelt}", inner)
     return columns
@@ -49,7 +57,7 @@ def expand(table: Table, records: Sequence[Sequence[Mapping[str, Any]]], *withou
     return table.with_columns({}, without).take(rows).with_columns(columns)
 
 
-def objects_in(cells: Cells) -> list[list[dict[str, Any]]]:
+def objects_in(cells: Iterable[str]) -> list[list[dict[str, Any]]]:
     """The objects that each cell lists."""
     return [objects(nested(cell)) for cell in cells]
 
@@ -84,7 +92,7 @@ def read_frame(source: Any, path: str) -> Table:
         source = _as_frame(source)
         headings = [as_cell(name) for name in source.columns]
         columns = [values for _, values in source.items()]
-    cells: dict[str, Cells] = {}
+    cells: Columns = {}
     for name, values in zip(distinct_names(headings), columns, strict=True):
         cells |= _columns(name, values)
     return Table.of(path, cells, np.arange(len(source)) + 1)
@@ -98,7 +106,7 @@ def _as_frame(source: Any) -> pd.DataFrame:
     return frame.reset_index(named) if named else frame
 
 
-def _columns(name: str, values: Any) -> dict[str, Cells]:
+def _columns(name: str, values: Any) -> Columns:
     try:
         is_series = isinstance(values, pd.Series)
         if not is_series or values.dtype != object:
@@ -110,12 +118,11 @@ def _columns(name: str, values: Any) -> dict[str, Cells]:
     return value_columns(name, values.to_pylist(maps_as_pydicts="lossy"))
 
 
-def _strings(values: Any) -> Cells:
+def _strings(values: Any) -> pa.ChunkedArray:
     if pa.types.is_floating(values.type):
         values = pc.if_else(pc.is_nan(values), None, values)
         # Arrow would write a long whole number, such as an id, with an exponent.
         is_whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**62))
         whole = pc.if_else(is_whole, values, None).cast(pa.int64(), safe=False)
         values = pc.coalesce(whole.cast(pa.large_string()), values.cast(pa.large_string()))
-    cells: Cells = pd.Series(values.cast(pa.large_string()).fill_null(""), dtype="str")
-    return cells
+    return as_arrow(values.cast(pa.large_string()).fill_null(""))

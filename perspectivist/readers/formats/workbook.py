@@ -15,7 +15,9 @@ from perspectivist.readers.cells import as_cell
 from perspectivist.readers.columns.names import is_header, matching
 from perspectivist.readers.formats.archives import ZIP, File
 from perspectivist.readers.formats.grid import HEAD_ROWS, columns_of, empty, tabulate
-from perspectivist.readers.table import Ledger, Table
+from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.options import option
+from perspectivist.readers.table import Table
 
 Rows = Sequence[Sequence[object]]
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
@@ -24,6 +26,7 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(
 def read_workbook(file: File, wanted: str | None, ledger: Ledger) -> list[Table]:
     """Read the sheets that the user names, or the only one that can hold ratings."""
     sheets = _sheets(file)
+    ledger.used.add("sheet")
     names = _named(wanted, list(sheets), file.path) if wanted else _likely(sheets, file.path)
     if len(sheets) > 1 and not wanted:
         ledger.note(f"Of {len(sheets)} sheets, {quote(names[0])} was read. --sheet names another.")
@@ -75,7 +78,7 @@ def _likely(sheets: dict[str, Rows], path: str) -> list[str]:
         raise empty(path)
     if len(names) > 1:
         raise InputError(
-            f"{quote(path)} has several sheets that may hold ratings: {listing(names)}. Choose "
-            f"with --sheet, for example --sheet {quote(names[0])}, or --sheet '*' for all."
+            f"{quote(path)} has several sheets that may hold ratings: {listing(names)}. Choose, "
+            f"for example with {option('--sheet', names[0])} or, for all, with --sheet '*'"
         )
     return names

@@ -7,7 +7,7 @@ from types import UnionType
 from typing import Any
 
 from perspectivist.errors import InputError, quote
-from perspectivist.readers.cells import Cells, nested, objects
+from perspectivist.readers.cells import nested, objects
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called, is_called, key, matching
 from perspectivist.readers.formats.records import expand
@@ -31,14 +31,14 @@ def from_lists(sheet: Sheet) -> Sheet | None:
         people = []
     if len(people) == 1 and (parallel := _parallel(sheet, people[0], ratings)):
         return parallel
-    if any(not key(name).endswith("s") and not _first(table[name], dict | list) for name in people):
+    if any(not key(name).endswith("s") and not _first(table, name, dict | list) for name in people):
         return None
     return _of_records(sheet) or _of_mappings(sheet, ratings)
 
 
-def _first(cells: Cells, kind: type | UnionType) -> Any:
+def _first(table: Table, name: str, kind: type | UnionType) -> Any:
     """The first filled list or object among a column's first cells."""
-    values = (nested(cell) for cell in cells.iloc[:_JUDGED])
+    values = map(nested, table.columns[name][:_JUDGED].to_pylist())
     return next((value for value in values if value and isinstance(value, kind)), None)
 
 
@@ -50,10 +50,10 @@ def _split(cell: str, separator: str) -> list[Any]:
 
 def _separator(table: Table, people: str, ratings: Sequence[str]) -> str | None:
     """The character between the annotators' names; None if the cells are no lists."""
-    if _first(table[people], list):
+    if _first(table, people, list):
         return ","
     is_plural = key(people).endswith("s")
-    judged = table.cells if is_plural else table.cells.iloc[:_JUDGED]
+    judged = table.frame([people, *ratings]).iloc[: None if is_plural else _JUDGED]
     for separator in _SEPARATORS:
         several = judged[people].str.contains(separator, regex=False)
         if several.any():
@@ -69,7 +69,7 @@ def _separator(table: Table, people: str, ratings: Sequence[str]) -> str | None:
 def _parallel(sheet: Sheet, people: str, ratings: Sequence[str]) -> Sheet | None:
     """Unroll `annotators: "a,b"` beside `ratings: "1,2"`, and other lists of that length."""
     table = sheet.table
-    if any(_first(table[name], dict) for name in ratings) or objects(_first(table[people], list)):
+    if any(_first(table, name, dict) for name in ratings) or objects(_first(table, people, list)):
         return None
     if not (separator := _separator(table, people, ratings)):
         return None
@@ -99,7 +99,7 @@ def _of_records(sheet: Sheet) -> Sheet | None:
     table, asked = sheet.table, sheet.options.annotator
 
     def names_annotators(name: str) -> bool:
-        keys = [str(k) for record in objects(_first(table[name], list)) for k in record]
+        keys = [str(k) for record in objects(_first(table, name, list)) for k in record]
         fields = [*keys, *(f"{name}.{each}" for each in keys)]
         return bool(matching(asked[0], fields, {}) if asked else called(keys, *names.ANNOTATOR))
 
@@ -126,8 +126,8 @@ def _of_mappings(sheet: Sheet, ratings: Sequence[str]) -> Sheet | None:
     """Unroll `ratings: {"a": 1, "b": 2}`, or `labels: {"yes": ["a", "b"], "no": []}`."""
     table = sheet.table
     pool = [*ratings, *table.named(sheet.options.annotator)]
-    found = [name for name in dict.fromkeys(pool) if _first(table[name], dict)]
-    found = found or [n for n in called(table.names, "labeldistribution") if _first(table[n], dict)]
+    found = [name for name in dict.fromkeys(pool) if _first(table, name, dict)]
+    found = found or [n for n in called(table.names, "labeldistribution") if _first(table, n, dict)]
     if not found:
         return None
     if len(found) > 1 and not sheet.options.rating:
@@ -143,7 +143,7 @@ def _of_mappings(sheet: Sheet, ratings: Sequence[str]) -> Sheet | None:
         records.append([*answers.values()])
     keyed = [each for name in found for each in (name, *table.starting(f"{name}."))]
     long = _expanded(sheet, records, keyed).updated(annotator=WHO, ratings=found)
-    sheet.ledger.record_role("annotator", f"{found[0]} (its ids)")
+    sheet.ledger.record_role("annotator", [f"{found[0]} (its ids)"])
     return long.with_options(annotator=(), rating=tuple(found))
 
 
@@ -153,7 +153,7 @@ def _votes(value: Any) -> list[tuple[str, Any]]:
     given = {name: each for name, each in value.items() if each is not None}
     if all(isinstance(each, list) for each in given.values()):
         return [(str(who), label) for label, people in given.items() for who in people]
-    return [(str(who), answer) for who, answer in given.items()]
+    return [(str(who), answer) for who, answer in value.items()]
 
 
 def _expanded(sheet: Sheet, records: Records, without: Sequence[str]) -> Sheet:

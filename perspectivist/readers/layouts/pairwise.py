@@ -7,19 +7,16 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.errors import InputError, quote
-from perspectivist.readers.cells import MISSING, Cells, Mask, column, folded, sample, tidy_texts
+from perspectivist.readers.cells import Cells, Mask, column, folded, tidy_texts
 from perspectivist.readers.columns.names import REMARK, called, is_called, key
-from perspectivist.readers.columns.roles import select_among
+from perspectivist.readers.options import option
 from perspectivist.readers.sheet import Sheet
+from perspectivist.readers.values.orders import side_of
 
 SWAPPED = "@swapped"
 PROMPT = "prompt|instruction|input|question|query|context|original|source|text"
 
 _SIDES = (("a", "b"), ("1", "2"), ("left", "right"), ("first", "second"))
-_THING = "(response|answer|output|completion|summary|option|candidate|model|system|text|side)?"
-_FIRST = re.compile(rf"{_THING}(a|left|first){_THING}(isbetter|better)?|[a-z]{{4,}}1")
-_SECOND = re.compile(rf"{_THING}(b|right|second){_THING}(isbetter|better)?|[a-z]{{4,}}2")
-_TIE = re.compile("tie.*|draw|equal(ly.*)?|same|similar|both.*|neither|nopreference")
 _PREFERENCE = "winner|prefer(ence|red)?|better|best|chosen"
 _COMPARED = "response|answer|output|completion|summary|candidate"
 
@@ -29,16 +26,15 @@ def find_sides(sheet: Sheet, rating: str) -> list[str]:
     table, options = sheet.table, sheet.options
     if options.sides:
         if len(sides := table.select(options.sides, "--sides")) != 2:
-            raise InputError(
-                "Name two columns as the sides: --sides response_a --sides response_b."
-            )
+            raise InputError("Name two columns as the sides: give --sides twice, once for each.")
+        sheet.ledger.used.add("sides")
         return sides
-    texts = select_among(sheet, options.text, sheet.texts, "--text") if not options.texts else []
-    pairs = _pairs(texts or table.names)
+    texts = table.select(options.text, "--text", sheet.texts) if not options.texts else []
+    pairs = [pair for pair in _pairs(texts or table.names) if rating not in pair]
     if not pairs:
         return []
     sides = max(pairs, key=lambda pair: table[pair[0]].str.count(r"\s|$").mean())
-    answers = sample(table[rating])
+    answers = table.sample(rating)
     is_coded = bool(re.search(_COMPARED, key(sides[0]))) and set(answers) == {"0", "1", "2"}
     if is_coded and options.labels:
         is_coded = options.labels.get("0") not in (min(_ends(sheet)), max(_ends(sheet)))
@@ -54,10 +50,15 @@ def with_preferences(sheet: Sheet, rating: str, sides: Sequence[str]) -> Sheet:
         return sheet
     answers, worded = sheet.table[rating], _worded(sheet, rating)
     if (worded == "?").all() or answers[worded == "?"].str.fullmatch(r"\s*\d\s*").any():
+        codes = sorted({*answers[answers.str.fullmatch(r"\s*-?\d\s*")].astype(int)})
+        remedy = "Give each its number with --labels."
+        if len(codes) > 1:
+            ends = option("--scale", f"{codes[0]}:{codes[-1]}")
+            tie = "If 0 is the tie, pass --labels 1=0,0=1,2=2 to move it. " * (codes == [0, 1, 2])
+            remedy = f"{tie}If they are in that order already, pass {ends}"
         raise InputError(
             f"{sheet.table.title} seems to hold preferences between {quote(sides[0])} and "
-            f"{quote(sides[1])}, whose codes need an order: first, tie, second. If 0 is the tie, "
-            "pass --labels 1=0,0=1,2=2; if they are in order already, pass --scale, as in 0:2."
+            f"{quote(sides[1])}, whose codes need an order: first, tie, second. {remedy}"
         )
     sheet.ledger.note("Preferences were read as 0 for the first, 1 for a tie and 2 for the second.")
     return sheet.with_columns({rating: worded.where(worded != "?", answers)}).with_options(
@@ -76,7 +77,7 @@ def aligned(sheet: Sheet, texts: Sequence[str], sides: Sequence[str]) -> Sheet:
     # Labels for the names of systems mean the same on either side.
     labels = sheet.options.labels
     by_side = not labels or any(
-        _side(w.lower()) in ("0", "2") or w.lstrip("-").isdigit() for w in labels
+        side_of(w.lower()) in ("0", "2") or w.lstrip("-").isdigit() for w in labels
     )
     if swapped.any():
         sheet.ledger.note(
@@ -92,7 +93,7 @@ def prompts_of(sheet: Sheet, taken: Sequence[str]) -> list[str]:
     table = sheet.table
     paired = {name for pair in _pairs(table.names) for name in pair}
     free = [name for name in table.names if name not in {*taken, *paired}]
-    sentences = (name for name in free if sample(table[name]).str.contains(" ").mean() > 0.5)
+    sentences = (name for name in free if column(table.sample(name)).str.contains(" ").mean() > 0.5)
     return called(free, PROMPT) or [name for name in sentences if not is_called(name, REMARK)]
 
 
@@ -114,19 +115,12 @@ def _pairs(columns: Sequence[str]) -> list[list[str]]:
 def _worded(sheet: Sheet, rating: str) -> Cells:
     """Each answer as "0", "1" or "2"; blank if it is missing, and "?" if it names no side."""
     answers = folded(sheet.table[rating])
-    worded = answers.map({each: _side(each) for each in answers.unique()}).astype("str")
+    worded = answers.map({each: side_of(each) for each in answers.unique()}).astype("str")
     # The winner may be named: by its wording, or by the system that wrote it.
     for pair in _pairs(sheet.table.names):
         first, second = (answers == folded(sheet.table[name]) for name in pair)
         named = (first | second) & ~answers.str.fullmatch(r"[\d.]*")
-        if named.any() and (named | worded.isin(["1", ""])).all():
+        if rating not in pair and named.any() and (named | worded.isin(["1", ""])).all():
             sides = np.where(first == second, "1", np.where(first, "0", "2"))
             return worded.where(~named, pd.Series(sides, dtype="str"))
     return worded
-
-
-def _side(answer: str) -> str:
-    if answer in MISSING:
-        return ""
-    patterns = (_FIRST, _TIE, _SECOND)
-    return next((str(n) for n, each in enumerate(patterns) if each.fullmatch(key(answer))), "?")

@@ -5,12 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from perspectivist.errors import InputError, listing
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called, is_called
-from perspectivist.readers.columns.roles import find_annotator, select_among
+from perspectivist.readers.columns.roles import find_annotator
+from perspectivist.readers.columns.strays import refuse_strays, strays
 from perspectivist.readers.layouts.wide import melted
+from perspectivist.readers.options import option
 from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHO, WORDING, Sheet, filtered
 
 _GRID_ROW = re.compile(r"(.*?)\s*\[(.+)\]", re.DOTALL)
@@ -24,14 +28,16 @@ def from_survey(sheet: Sheet) -> Sheet:
     others = {sheet.annotator, sheet.time, *table.select(options.attribute, "--attribute")}
     others |= {*called(table.names, *names.TIME), *table.select(options.annotator, "--annotator")}
     questions = [name for name in sheet.ratings or table.names if name not in others]
-    columns = select_among(sheet, options.rating, questions, "--rating") or _one_grid(
-        sheet, questions
-    )
-    for name in columns:
-        sheet.ledger.record_role("rating", name)
+    columns = table.select(options.rating, "--rating", questions) or _one_grid(sheet, questions)
+    refuse_strays(sheet, columns, options.rating or ["*"], "--rating")
+    if options.text and not options.texts:
+        sheet.ledger.note("--text had no effect: in a survey, each column's heading is its text.")
+    sheet.ledger.record_role("rating", columns)
 
     parts = {name: _question_and_text(name, sheet) for name in columns}
-    long = melted(sheet, columns, ITEM).with_options(annotator=(), rating=(), text=())
+    long = melted(sheet, columns, ITEM).with_options(
+        annotator=(), rating=(), text=options.text if options.texts else ()
+    )
     headings = long.table[ITEM]
     added = {WORDING: headings.map({name: text for name, (_, text) in parts.items()}).astype("str")}
     if len({question for question, _ in parts.values()}) > 1:
@@ -47,12 +53,13 @@ def _with_annotator(sheet: Sheet) -> Sheet:
     """The sheet with everyone's id in `WHO`. Responses without one are numbered."""
     table, column = sheet.table, find_annotator(sheet)
     if column:
-        sheet.ledger.record_role("annotator", column)
+        sheet.ledger.record_role("annotator", [column])
     ids = table[column].str.strip() if column else table.get()
     if (ids == "").any():
         sheet.ledger.note("Responses without an id were numbered: each counts as a person.")
         # By content, so that the numbers do not depend on the order of the rows.
-        rank = table.cells[table.names].sort_values(table.names).index.argsort() + 1
+        by = [(at, "ascending") for at in range(len(table.columns))]
+        rank = pc.sort_indices(pa.table(table.columns), by).to_numpy().argsort() + 1
         numbers = pd.Series(rank).astype("str")
         ids = ids.where(ids != "", table["@file"] + " #" + numbers)
     rest = [name for name in sheet.ratings or table.names if name != column]
@@ -68,11 +75,13 @@ def _one_grid(sheet: Sheet, questions: Sequence[str]) -> list[str]:
     if not questions:
         raise InputError(f"{sheet.table.title} holds no questions. Export the answers again.")
     grid, size = Counter(grids).most_common(1)[0]
-    example = f"*{grid}*" if grid and size > 1 else "*"
+    odd = strays(sheet, questions, are_people=False)
+    example = [f"*{grid}*"] if grid and size > 1 else ["*"]
+    example += [f"!{name}" for name in sheet.table.named(example) if name in odd]
     raise InputError(
         f"{sheet.table.title} is a survey, and some of its questions may be about the respondent: "
         f"{listing(questions)}. Name those that rate a text with --rating, by code or wording; "
-        f"for example --rating {example!r}."
+        f"for example {option('--rating', *example)}"
     )
 
 

@@ -10,10 +10,13 @@ from perspectivist.errors import InputError
 from perspectivist.readers.cells import MISSING, Cells, column
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called
-from perspectivist.readers.columns.roles import holds_answers
+from perspectivist.readers.columns.ratings import holds_answers, is_no_rating, select_ratings
+from perspectivist.readers.columns.roles import free_columns
+from perspectivist.readers.columns.strays import refuse_strays, strays
 from perspectivist.readers.sheet import ANSWER, WHO, Sheet
 from perspectivist.readers.table import stack
 
+BLANK = "blank cell"
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[\W_]*(\d+)(\D*)")
 
 
@@ -21,50 +24,50 @@ def annotator_columns(sheet: Sheet) -> list[str]:
     """The columns of a wide sheet's annotators; none if it is not wide."""
     table, options = sheet.table, sheet.options
     if options.annotator:
-        columns = table.select(options.annotator, "--annotator")
-        # `--annotator '*'` means every column that has no other role.
-        patterns = (*options.text, *filter(None, (options.item, options.question, options.time)))
-        others = set(table.named(patterns))
-        columns = [name for name in columns if name not in others]
-        return columns if len(columns) > 1 or options.format == "wide" else []
-    if options.format == "wide":
-        numbered = called(table.names, names.NUMBERED_ANNOTATOR)
-        return numbered or [name for name in table.names if holds_answers(table, name)]
-    if sheet.annotator or called(table.names, *names.ANNOTATOR):
-        return []
+        if len(table.select(options.annotator, "--annotator")) < 2 and options.format != "wide":
+            return []
+        columns = select_ratings(sheet, options.annotator, "--annotator")
+        refuse_strays(sheet, columns, options.annotator, "--annotator")
+        return columns
     numbered = called(table.names, names.NUMBERED_ANNOTATOR)
-    return numbered if len(numbered) > 1 else []
+    if options.format == "wide":
+        return numbered or likely_annotators(sheet)
+    is_long = sheet.annotator or called(table.names, *names.ANNOTATOR)
+    return numbered if len(numbered) > 1 and not is_long else []
+
+
+def likely_annotators(sheet: Sheet) -> list[str]:
+    """The columns that hold answers of one kind, as those of several annotators would."""
+    table, free = sheet.table, free_columns(sheet, ())
+    columns = [name for name in free if not is_no_rating(name) and holds_answers(table, name)]
+    odd = strays(sheet, columns, are_people=True)
+    return [name for name in columns if name not in odd]
 
 
 def from_wide(sheet: Sheet, columns: Sequence[str]) -> Sheet:
     """A row for each filled cell of the annotators' columns."""
     if sheet.options.rating:
         raise InputError(
-            "Several --annotator columns mean that each holds one annotator's ratings. Drop "
-            "--rating, or name as many rating columns as there are columns of annotators' ids."
+            "Several --annotator columns mean that each holds one annotator's ratings. Name "
+            "one column of ids, or drop --rating, or name a rating column for each column of ids."
         )
     if any(name[-1].isdigit() for name in columns):
         sheet.ledger.note(
             "Each numbered column is taken as one person. If the numbers are only positions, "
             "which different people fill, results per annotator mean nothing."
         )
-    for name in columns:
-        sheet.ledger.record_role("annotator", name)
+    sheet.ledger.record_role("annotator", columns)
     long = melted(sheet, columns, WHO).with_options(annotator=())
     return long.updated(annotator=WHO, ratings=[ANSWER])
 
 
-def melted(sheet: Sheet, columns: Sequence[str], heading: str) -> Sheet:
-    """A row for each filled cell of these columns: its value, and its column's name."""
-    table = sheet.table
-    filled = [np.flatnonzero(table[name].str.strip() != "") for name in columns]
-    rows = np.concatenate(filled)
-    sheet.ledger.drop("missing rating", len(table) - len(np.unique(rows)))
-    values: Cells = pd.concat(table[n].iloc[at] for n, at in zip(columns, filled, strict=True))
-    headings = pd.Series(columns, dtype="str").repeat([len(at) for at in filled])
-    long = (
-        table.with_columns({}, columns).take(rows).with_columns({heading: headings, ANSWER: values})
-    )
+def melted(sheet: Sheet, columns: Sequence[str], heading: str, *, blanks: bool = False) -> Sheet:
+    """A row for each cell of these columns, with its column's name. Blank ones only if asked."""
+    table, cells = sheet.table, sheet.table.stacked(columns)
+    kept = np.flatnonzero((cells.str.strip() != "") | blanks)
+    sheet.ledger.drop(BLANK, len(cells) - len(kept))
+    added = {heading: column(columns).iloc[kept // len(table)], ANSWER: cells.iloc[kept]}
+    long = table.with_columns({}, columns).take(kept % len(table)).with_columns(added)
     return sheet.updated(table=long)
 
 
@@ -110,6 +113,7 @@ def unrolled(
     for cells in zip(*slots.values(), strict=True):
         part = sheet.table.with_columns(dict(zip(slots, cells, strict=True)), without)
         used = pd.concat([part[name].str.strip() != "" for name in needed], axis=1).any(axis=1)
+        sheet.ledger.drop(BLANK, (~used).sum())
         parts.append(part.take(used))
     sheet.ledger.note(f"Each row holds up to {len(parts)} ratings, in numbered columns.")
     return sheet.updated(table=stack(parts))

@@ -24,18 +24,27 @@ from perspectivist.readers.table import Table
 
 @dataclass(frozen=True)
 class Platform:
-    """One kind of file that a platform writes. A survey has a column per text."""
+    """One kind of file that a platform writes.
+
+    A survey has a column per text. Many files, each with one task or less, are prepared as one.
+    """
 
     name: str
     recognises: Callable[[Table], bool]
     prepare: Callable[[Sheet], Sheet]
     is_survey: bool = False
+    has_many_files: bool = False
 
 
 # Where a folder holds the same work in several of a platform's forms, the first here is read.
 PLATFORMS = (
     Platform("mturk", mturk.recognises, mturk.prepare),
-    Platform("label-studio", label_studio.is_nested, label_studio.prepare_nested),
+    Platform(
+        "label-studio", label_studio.is_nested, label_studio.prepare_nested, has_many_files=True
+    ),
+    Platform(
+        "label-studio", label_studio.is_stored, label_studio.prepare_stored, has_many_files=True
+    ),
     Platform("label-studio", label_studio.is_flat, label_studio.prepare_flat),
     Platform("prodigy", prodigy.recognises, prodigy.prepare),
     Platform("potato", potato.is_merged, potato.prepare_merged),

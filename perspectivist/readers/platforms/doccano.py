@@ -5,15 +5,13 @@ from perspectivist.readers.cells import column
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called
 from perspectivist.readers.sheet import Sheet
-from perspectivist.readers.table import FILE, PATH, Table
+from perspectivist.readers.table import FILE, Table
 
 
 def recognises(table: Table) -> bool:
     """Whether the table has doccano's fields, and no column of annotators."""
     fields = table.has("id", "label") and table.find("text", "data")
-    in_zip = (
-        ".zip/" in table.cells[PATH].iloc[0].lower() and table.get("label").str.match(r"\[").all()
-    )
+    in_zip = ".zip/" in table.paths[0].lower() and table.get("label").str.match(r"\[").all()
     own = "Comments" in table.names or in_zip
     return bool(fields and own and not called(table.names, *names.ANNOTATOR))
 

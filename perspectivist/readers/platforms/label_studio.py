@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from perspectivist.errors import InputError
 from perspectivist.readers.cells import folded, nested, objects
 from perspectivist.readers.columns.names import key
-from perspectivist.readers.columns.roles import holds_answers
+from perspectivist.readers.columns.ratings import holds_answers
 from perspectivist.readers.formats.records import expand, objects_in
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
@@ -30,16 +31,37 @@ def prepare_nested(sheet: Sheet) -> Sheet:
     tasks = objects_in(table.get("annotations", "completions"))
     records = [[_record(annotation) for annotation in task] for task in tasks]
     sheet.ledger.drop("task without annotations", sum(not task for task in tasks))
+    sheet = _with_annotations(sheet, records, "data.")
+    return sheet.dropping(sheet.table[_CANCELLED] == "true", "skipped")
+
+
+def is_stored(table: Table) -> bool:
+    """Whether each row is an annotation with its task inside, as a storage export writes them."""
+    return table.has("result", "completed_by", "task")
+
+
+def prepare_stored(sheet: Sheet) -> Sheet:
+    """A column for each question, beside the task's data."""
+    table = sheet.table
+    cells = zip(table.get("result"), table.get(_WHO), table.get(_WHEN), strict=True)
+    rows = ({"result": nested(r), _WHO: nested(who) or who, _WHEN: when} for r, who, when in cells)
+    sheet = _with_annotations(sheet, [[_record(row)] for row in rows], "task.data.")
+    cancelled = folded(table.get(_CANCELLED)) == "true"
+    return sheet.updated(item=table.find("task.id", "task")).dropping(cancelled, "skipped")
+
+
+def _with_annotations(sheet: Sheet, records: list[list[dict[str, Any]]], data: str) -> Sheet:
+    """A row for each record. The columns that start with `data` hold the text."""
     fields = dict.fromkeys(name for task in records for record in task for name in record)
-    texts = table.starting("data.")
-    long = expand(table, records, "annotations", "completions")
-    return sheet.updated(
-        table=long,
-        texts=texts,
-        ratings=[name for name in fields if name not in (_WHO, _WHEN, _CANCELLED)],
-        annotator=_WHO,
-        time=_WHEN,
-    ).dropping(long.get(_CANCELLED) == "true", "skipped")
+    ratings = [name for name in fields if name not in (_WHO, _WHEN, _CANCELLED)]
+    if not ratings:
+        raise InputError(
+            f"{sheet.table.title} holds no rating, choice or number for a whole text. Export "
+            "finished annotations; spans and text areas cannot be used."
+        )
+    long = expand(sheet.table, records, "annotations", "completions", "result")
+    texts = sheet.table.starting(data)
+    return sheet.updated(table=long, texts=texts, ratings=ratings, annotator=_WHO, time=_WHEN)
 
 
 def _record(annotation: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +76,7 @@ def _record(annotation: dict[str, Any]) -> dict[str, Any]:
         # A result with a start belongs to a span, not to the whole text.
         if isinstance(value, dict) and "start" not in value:
             for kind in filter(value.__contains__, _VALUES):
-                record[str(result.get("from_name", kind))] = value[kind]
+                record[str(result.get("from_name", kind)).strip()] = value[kind]
     return record
 
 
@@ -70,9 +92,10 @@ def prepare_flat(sheet: Sheet) -> Sheet:
     sheet = sheet.dropping(folded(sheet.table.get("was_cancelled")) == "true", "skipped")
     table = sheet.table
     others = [name for name in table.names if key(name) not in {*_OWN, "wascancelled"}]
-    tasks = table.cells[others].groupby(table.get("id")).nunique()
+    tasks = table.frame(others).groupby(table.get("id")).nunique()
     answers = [name for name in others if holds_answers(table, name)]
-    ratings = [name for name in answers if (tasks[name] > 1).any()] or answers
+    ratings = [name for name in answers if (tasks[name] > 1).any()]
+    ratings = ratings or (answers if len(tasks) == len(table) else [])
     return sheet.updated(
         texts=[name for name in others if name not in ratings],
         ratings=ratings,

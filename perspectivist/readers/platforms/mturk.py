@@ -2,7 +2,8 @@
 
 import re
 
-from perspectivist.readers.cells import Cells, column, folded, nested, sample
+from perspectivist.readers.cells import Cells, column, folded, nested
+from perspectivist.readers.columns.roles import platform_annotator
 from perspectivist.readers.formats.records import value_columns
 from perspectivist.readers.layouts.wide import gather_options, numbered, unrolled
 from perspectivist.readers.sheet import Sheet
@@ -13,7 +14,7 @@ _OPTION = re.compile(r"(answer\..+?)\.(.+)", re.IGNORECASE)
 
 def recognises(table: Table) -> bool:
     """Whether the table has a batch file's columns."""
-    return table.has("HITId", "WorkerId") and bool(table.starting("Answer."))
+    return table.has("HITId") and bool(table.starting("Answer.") or table.starting("Input."))
 
 
 def prepare(sheet: Sheet) -> Sheet:
@@ -24,7 +25,7 @@ def prepare(sheet: Sheet) -> Sheet:
     return sheet.updated(
         texts=table.starting("Input.") or [table.find("HITId")],
         ratings=table.starting("Answer."),
-        annotator=table.find("WorkerId"),
+        annotator=platform_annotator(sheet, "WorkerId"),
         time=table.find("SubmitTime"),
     )
 
@@ -47,7 +48,7 @@ def _with_options_gathered(sheet: Sheet) -> Sheet:
     questions: dict[str, dict[str, str]] = {}
     for name in sheet.table.starting("Answer."):
         match = _OPTION.fullmatch(name)
-        if match and folded(sample(sheet.table[name])).isin(["true", "false"]).all():
+        if match and {cell.lower() for cell in sheet.table.sample(name)} <= {"true", "false"}:
             questions.setdefault(match[1], {})[match[2]] = name
     return gather_options(sheet, {name: each for name, each in questions.items() if len(each) > 1})
 

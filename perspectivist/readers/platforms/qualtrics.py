@@ -26,7 +26,7 @@ _NOT_RESPONSES = {
 
 def recognises(table: Table) -> bool:
     """Whether a row of wordings stands below Qualtrics' codes."""
-    second_row = table.cells[table.names].iloc[0]
+    second_row = (cells[0].as_py() for cells in table.columns.values())
     return "responseid" in (key(cell[:20]) for cell in second_row) or _has_import_ids(table)
 
 
@@ -53,7 +53,7 @@ def prepare(sheet: Sheet) -> Sheet:
 
 
 def _below_headers(table: Table) -> Table:
-    wording = {name: table[name].iloc[0].strip() for name in table.names}
+    wording = {name: cells[0].as_py().strip() for name, cells in table.columns.items()}
     # The legacy format heads its own columns V1, V2, … and names them in the second row.
     own = {
         n: wording[n]

@@ -1,13 +1,16 @@
 """Toloka's assignments."""
 
 from perspectivist.readers.cells import folded
+from perspectivist.readers.columns.roles import platform_annotator
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
 
 def recognises(table: Table) -> bool:
     """Whether the table has Toloka's input and output columns."""
-    return bool(table.starting("INPUT:") and table.starting("OUTPUT:"))
+    return bool(
+        table.starting("INPUT:") and (table.starting("OUTPUT:") or table.starting("ASSIGNMENT:"))
+    )
 
 
 def prepare(sheet: Sheet) -> Sheet:
@@ -20,6 +23,6 @@ def prepare(sheet: Sheet) -> Sheet:
     return sheet.updated(
         texts=table.starting("INPUT:"),
         ratings=table.starting("OUTPUT:"),
-        annotator=table.find("ASSIGNMENT:worker_id", "ASSIGNMENT:user_id"),
+        annotator=platform_annotator(sheet, "ASSIGNMENT:worker_id", "ASSIGNMENT:user_id"),
         time=table.find("ASSIGNMENT:started", "ASSIGNMENT:submitted"),
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import FloatArray
-from perspectivist.readers.cells import Cells
+from perspectivist.readers.cells import Cells, Mask
 
 _PLAIN = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
@@ -25,30 +25,61 @@ _DRESSED = tuple(
         ),
     )
 )
-_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
+_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d+)?"
+_SPACES = " \u00a0\u202f'’"
+_EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
 def plain_numbers(cells: Cells) -> FloatArray:
-    """Each cell's number, with a decimal point or a decimal comma; NaN if it holds none."""
-    pointed = cells.str.strip().str.replace(",", ".", regex=False)
+    """Each cell's number; NaN if it holds none.
+
+    Decimals follow a point or a comma, and thousands may be grouped. The column's other numbers
+    settle `1,234` and `1.234`. If they do not, the mark is read as decimal: see `unsettled`.
+    """
+    cells = cells.str.strip().str.replace("−", "-", regex=False)
+    if cells.str.fullmatch(_GROUPED.format(f".,{_SPACES}", ".,")).any():
+        cells = _ungrouped(cells)[0]
+    pointed = cells.str.replace(",", ".", regex=False)
     numbers = pointed.where(pointed.str.fullmatch(_PLAIN)).astype("float64[pyarrow]")
     values = numbers.to_numpy(np.float64, na_value=np.nan)
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def unsettled(cells: Cells) -> Cells:
+    """The cells, such as `45,000`, whose mark may be for decimals or for thousands."""
+    return cells[_ungrouped(cells.str.strip())[1]]
+
+
+def _ungrouped(cells: Cells) -> tuple[Cells, Mask]:
+    """The cells without the marks that group thousands, and which of them remain in doubt."""
+    doubtful, plain = cells.str.fullmatch(_EITHER_WAY), cells
+    clear = cells[~doubtful & cells.str.fullmatch(rf"[-+]?[\d.,{_SPACES}]*\d")]
+    # A program that writes 700 without decimals would not pad 45.000 with zeros.
+    has_hundreds = clear.str.fullmatch(r"[-+]?\d{3,}").any()
+    is_decimal = {}
+    for mark, other in (",.", ".,"):
+        shows = rf"[^{mark}]*[{mark}]\d+|[^{mark}]*[{other}]\d{{3}}[{other}]\d{{3}}"
+        is_decimal[mark] = clear.str.fullmatch(shows).any()
+    for mark, other in (",.", ".,"):
+        own = doubtful & cells.str.contains(mark, regex=False)
+        is_padded = has_hundreds and cells[own].str.endswith("0").any()
+        groups = bool(not is_decimal[mark] and (is_decimal[other] or is_padded))
+        grouped = cells.str.fullmatch(_GROUPED.format(mark + _SPACES, other)) & (~own | groups)
+        plain = plain.mask(grouped, cells.str.replace(f"[{mark}{_SPACES}]", "", regex=True))
+        # A point is the usual decimal mark, so it is doubted only in large, round numbers.
+        is_round = cells[own].str.endswith("00").all() and cells[own].str.match(r"\d\d").any()
+        if groups or (is_decimal[mark] and not is_decimal[other]) or (mark == "." and not is_round):
+            doubtful &= ~own
+    return plain, doubtful
+
+
 def rating_numbers(cells: Cells) -> FloatArray:
     """Like `plain_numbers`, but also the number in `4 - Agree`, `Agree (4)` or `4/5`."""
     values = plain_numbers(cells)
-    others = np.flatnonzero(np.isnan(values))
-    undressed = pd.Series([_undressed(cell) for cell in cells.iloc[others]], dtype="str")
-    values[others] = plain_numbers(undressed)
+    if len(others := np.flatnonzero(np.isnan(values))):
+        undressed = pd.Series([_undressed(cell) for cell in cells.iloc[others]], dtype="str")
+        values[others] = plain_numbers(undressed)
     return values
-
-
-def may_be_thousands(cells: Cells) -> bool:
-    """Whether every comma could also separate thousands, as in `1,234`."""
-    commas = cells[cells.str.contains(",", regex=False)].str.strip()
-    return bool(len(commas) and commas.str.fullmatch(_THOUSANDS).all())
 
 
 def _undressed(cell: str) -> str:

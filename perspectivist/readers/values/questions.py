@@ -28,12 +28,14 @@ from perspectivist.readers.cells import (
     tidy_texts,
 )
 from perspectivist.readers.layouts.pairwise import SWAPPED
+from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHO, WORDING, Sheet
-from perspectivist.readers.table import Ledger, Table
+from perspectivist.readers.table import Table
 from perspectivist.readers.values.levels import levels_of
 from perspectivist.readers.values.numbers import rating_numbers
 from perspectivist.readers.values.repeats import Question, sorted_question
 
+_TYPESET, _TYPED = "\u00a0‘’“”–—", " ''\"\"--"
 _WRAPPERS = ("choices", "rating", "value", "number", "label", "selected")
 _SEPARATORS = "|;,"
 _MOST_COMBINATIONS = 5_000
@@ -86,6 +88,8 @@ def _by_option(
     sheet.ledger.note(
         f"Several options could be chosen, so each is a yes/no question: {listing(options)}."
     )
+    if sheet.options.scale:
+        sheet.ledger.note("--scale had no effect on the yes/no questions.")
     binary = sheet.with_options(labels={}, scale=(0, 1))
     for option in options:
         ticks = Keys.encode(
@@ -113,13 +117,15 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
     own.drop("missing rating", answers.sizes()[np.isnan(levels.values) & ~levels.skipped].sum())
     if levels.scale is None:
         sheet.ledger.dropped += own.dropped
+        if name:
+            sheet.ledger.note(f"The question {quote(name)} has no ratings, and is left out.")
         return
     values = np.full(len(table), np.nan)
     values[rows] = levels.values[answers.codes]
     if SWAPPED in table.names:
         mirrored = levels.scale.low + levels.scale.high - values
         values = np.where(table[SWAPPED] == "true", mirrored, values)
-    _note_lookalikes(people, sheet.ledger)
+    _note_lookalikes(people, None if items else texts, sheet.ledger)
     kept, origin = ~np.isnan(values), Origin(name=name, family=name, dropped=own.dropped)
     ratings = Ratings(items or texts, people, values + 0.0, levels.scale, origin, items and texts)
     skipped = np.zeros(len(table), dtype=bool)
@@ -145,7 +151,14 @@ def _keys(table: Table) -> tuple[Keys, Keys | None, Keys]:
     return texts.result(), items, people.result()
 
 
-def _note_lookalikes(people: Keys, ledger: Ledger) -> None:
+def _note_lookalikes(people: Keys, texts: Keys | None, ledger: Ledger) -> None:
+    if texts and len(typeset := texts.names[texts.names.str.contains(f"[{_TYPESET}]")]):
+        typed = typeset.str.translate(str.maketrans(_TYPESET, _TYPED))
+        if alike := (typed.duplicated() | (texts.names.get_indexer(typed) >= 0)).sum():
+            ledger.note(
+                "Texts that differ only in their kind of space, dash or quotation mark were kept "
+                f"apart: {alike:,}. If they are the same, correct the file or pass --item."
+            )
     if alike := people.names.str.lower().str.rstrip(".").duplicated().sum():
         ledger.note(
             "Annotators whose ids differ only in letter case or a final dot were kept apart: "

@@ -15,9 +15,11 @@ from perspectivist.data.cleaning import REPEATED
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids
-from perspectivist.readers.sheet import CARRIED, WHEN, Sheet
+from perspectivist.readers.sheet import CARRIED, OCCASION, WHEN, Sheet
 from perspectivist.readers.values.numbers import plain_numbers
 
+DUPLICATE = "duplicate row"
+_MOST_CHANGED = 0.02
 _HOURS_FROM_UTC = {
     **{"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4},
     **{"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3},
@@ -71,13 +73,20 @@ def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -
     repeats = np.union1d(follows, follows + 1)
     keys = (*readings[:1], ratings.values, pairs)
     rows[repeats] = rows[repeats][np.lexsort([key[rows[repeats]] for key in keys])]
+    if len(copies := repeats[_are_copies(ratings, rows[repeats], sheet)]):
+        rows = np.delete(rows, copies)
+        ratings = replace(ratings, origin=ratings.origin.dropping(DUPLICATE, len(copies)))
+        sheet.ledger.note(
+            "Rows that repeat a rating at no other time or round count as copies, not as rating "
+            "again. If people did rate again, name the column that tells when with --time."
+        )
     if len(readings) > 1:
         one, other = (_is_latest(pairs[rows], times[rows]) for times in readings)
         if (one != other).any():
             raise InputError(
                 f"The dates in {sheet.table.title} may start with the day or the month, and that "
                 "decides which repeated rating is the latest. Pass --dates day-first or "
-                "--dates month-first."
+                "--dates month-first"
             )
         sheet.ledger.note(
             "Dates such as 01/02 were read month first. --dates day-first turns them."
@@ -88,6 +97,22 @@ def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -
     }
     times = readings[0][rows] if readings else None
     return Question(name, ratings.take(rows), times, are_dates, carried)
+
+
+def _are_copies(ratings: Ratings, rows: IntArray, sheet: Sheet) -> BoolArray:
+    """Which of these rows of repeated pairs the export merely duplicated.
+
+    People who rate again sometimes change their minds. So where rows of one time, round and id
+    hardly ever differ, they are copies. The few that do are reduced to their middle rating too,
+    since they alone would show people as never consistent.
+    """
+    table = sheet.table
+    occasions = table.starting(OCCASION) + [WHEN] * (WHEN in table.columns)
+    acts = table.frame(occasions).iloc[rows].assign(pair=ratings.pairs.take(rows).codes())
+    by_act = acts.assign(rating=ratings.values[rows]).groupby([*acts])["rating"]
+    if (by_act.nunique() > 1).sum() > _MOST_CHANGED * (by_act.size() > 1).sum():
+        return np.zeros(len(rows), dtype=bool)
+    return (by_act.cumcount() != by_act.transform("size") // 2).to_numpy()
 
 
 def _is_latest(pairs: IntArray, times: FloatArray) -> BoolArray:
@@ -111,6 +136,8 @@ def _times(sheet: Sheet) -> tuple[list[FloatArray], bool]:
     if blank.all():
         return [], False
     if not (np.isfinite(numbers) | blank).all():
+        if spelt.str.match(_YEAR_LAST).any():
+            sheet.ledger.used.add("dates")
         readings = [_seconds(spelt, order) for order in _orders(spelt, sheet.options.dates)]
     elif np.nanmin(numbers) < _FIRST_EPOCH_SECOND:
         return [numbers[codes]], False

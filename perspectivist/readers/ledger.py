@@ -1,0 +1,46 @@
+"""What reading chose and what it dropped, collected for the receipt."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import SupportsInt
+
+UNREAD = "unread"
+_EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+
+
+@dataclass
+class Ledger:
+    """What the receipt will say.
+
+    Attributes:
+        notes: The choices that were made.
+        dropped: The number of rows or cells that were left out, by reason.
+        columns: The columns that were read as the text, the rating, and so on.
+        used: The options that had an effect, of those that may have none.
+    """
+
+    notes: list[str] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)
+
+    def note(self, choice: str) -> None:
+        """Record a choice, once."""
+        self.notes[:] = _extended(self.notes, [choice])
+
+    def drop(self, reason: str, rows: SupportsInt) -> None:
+        """Count rows or cells that were left out."""
+        if rows:
+            self.dropped[reason] += int(rows)
+
+    def record_role(self, role: str, columns: Iterable[str]) -> None:
+        """Record that some columns were read as the text, the rating, and so on."""
+        if found := _extended(self.columns.get(role, []), columns):
+            self.columns[role] = found
+
+
+def _extended(entries: list[str], more: Iterable[str]) -> list[str]:
+    # A wide sheet may head its columns with emails.
+    return [*dict.fromkeys([*entries, *(_EMAIL.sub("(email)", each) for each in more)])]
