@@ -297,3 +297,8 @@ def test_sparse_columns_and_one_persons_code_are_no_strays(data_dir, read):
     rows = "".join(f"t{n},{9 if n % 2 else 1},{n % 5 + 1},{n % 4 + 1}\n" for n in range(8))
     with pytest.raises(InputError, match="--labels 9=skip"):
         read("text,a,b,c\n" + rows, annotator="*")
+
+
+def test_a_column_that_a_command_asks_for_counts_as_read():
+    receipt = Read(frame(rating=RATINGS, kind="a", x=0), carried={"category": "kind"}).receipt
+    assert receipt.unread_columns == ["x"]

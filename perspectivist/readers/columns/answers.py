@@ -1,6 +1,6 @@
 """From a long sheet to one table of answers, whose columns have fixed names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import pandas as pd
 
@@ -49,7 +49,6 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
     _note_unwanted(sheet)
     _record_roles(sheet, annotator=[annotator], rating=ratings, time=[time], question=[question])
     attributes = attributes_of(sheet, annotator, [*taken, *fields])
-    _record_unread(sheet, () if attributes is None else attributes.columns)
 
     optional = {
         WHEN: time,
@@ -60,6 +59,9 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
             for role, name in sheet.options.carried.items()
         },
     }
+    _record_unread(
+        sheet, [*filter(None, optional.values()), *([] if attributes is None else attributes)]
+    )
     optional |= {OCCASION + name: name for name in _occasions(sheet, [*taken, *fields])}
     columns |= {role: sheet.table[name] for role, name in optional.items() if name}
     answers = {ANSWER if len(ratings) == 1 else name: sheet.table[name] for name in ratings}
@@ -73,9 +75,12 @@ def _record_roles(sheet: Sheet, **roles: Sequence[str | None]) -> None:
         sheet.ledger.record_role(role, named)
 
 
-def _record_unread(sheet: Sheet, attributes: Iterable[str]) -> None:
+def _record_unread(sheet: Sheet, also_read: Iterable[Hashable]) -> None:
     """Record the columns without a role. A nested field counts as read with its parent."""
-    read = {*attributes, *(name for some in sheet.ledger.columns.values() for name in some)}
+    read = {
+        *map(str, also_read),
+        *(name for some in sheet.ledger.columns.values() for name in some),
+    }
     parents = {name.rpartition(".")[0] for name in read}
     rest = (name for name in sheet.table.headings if name not in read and name not in parents)
     sheet.ledger.record_role(UNREAD, (name for name in rest if name.split(".")[0] not in read))
