@@ -23,7 +23,8 @@ from perspectivist.study.config import Settings, Source
 from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.pipeline import execute
 from perspectivist.study.plan import Plan, plan_study
-from perspectivist.study.result import Run, manifest_of, open_run, stored
+from perspectivist.study.result import Run, manifest_of, open_run, stored, summary_of
+from perspectivist.tasks import in_turn
 from ray_jobs.tracking.tracker import keeping_current
 
 PathLike = str | os.PathLike[str]
@@ -123,9 +124,14 @@ def score(path: PathLike, predictions: Path, name: str) -> Run:
 
 
 def rebuild_report(path: PathLike, *, real_names: bool) -> Location:
-    """Write a finished run's report again."""
+    """Write a finished run's report again. An early release's tests are made again first."""
     folder = RunFolder(open_run(path).path)
     with told_plainly(folder.path), folder.claimed(manifest_of(open_run(path)).experiment):
+        if (summary := summary_of(earlier := open_run(path))) and not summary.calibrated:
+            folder.store(Errors().conclude(folder, manifest_of(earlier), in_turn))
+            with keeping_current(folder) as tracker:
+                tracker.prepared(manifest_of(earlier))
+                tracker.finished(open_run(path))
         return write_report(open_run(path), real_names=real_names)
 
 

@@ -5,11 +5,17 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
 
 from perspectivist.arrays import FloatArray
 from perspectivist.errors import listing
-from perspectivist.inference.estimation import clustered_covariance, invert, sums_by
+from perspectivist.inference.estimation import (
+    added,
+    clustered_covariance,
+    invert,
+    jackknife,
+    sums_by,
+    t_test,
+)
 
 PER_UNIT = "per unit"
 
@@ -18,6 +24,7 @@ _SETTLED = 1e-3
 _COLUMNS = [
     *("attribute", "level", "reference", "odds_ratio", "ci_low", "ci_high", "p"),
     *("ci_low_clustered", "ci_high_clustered", "p_clustered", "problem"),
+    *("ci_low_jackknife", "ci_high_jackknife", "p_jackknife"),
 ]
 _PROBLEMS = {
     "separation": "Perfect separation: the odds ratio for {} is 0 or infinite.",
@@ -31,10 +38,12 @@ def odds_ratios(
     """A row of odds for each level but the references, and warnings for the reader.
 
     The intervals take ratings to be independent, as Agis Lerner et al. (2024) do. Those that end
-    in `_clustered` allow for one person giving many, with the correction of statsmodels.
+    in `_clustered` allow for one person giving many, with the correction of statsmodels. Those that
+    end in `_jackknife` also hold for few or unequal people, and decide the findings.
 
     Args:
-        cells: `annotator`, `ratings` and `positives`, for ratings whose terms are equal.
+        cells: `annotator`, `ratings` and `positives`, for ratings whose terms are equal. If the
+            terms describe texts, `item` too: the jackknife is then over both.
         terms: For each cell, a level of each attribute, or a number.
         references: The level that an attribute's others are compared with; else its largest.
     """
@@ -48,7 +57,7 @@ def odds_ratios(
     lost = pd.DataFrame(separated, columns=["attribute", "level"]).assign(problem="separation")
     found = pd.concat([found, lost], ignore_index=True).reindex(columns=_COLUMNS)
     found["reference"] = found["attribute"].map(chosen)
-    for suffix in ("", "_clustered"):
+    for suffix in ("", "_clustered", "_jackknife"):
         found[f"p_bonferroni{suffix}"] = np.minimum(1, len(design) * found[f"p{suffix}"])
     problems = found.groupby("problem")
     notes = [
@@ -101,19 +110,38 @@ def _estimates(cells: pd.DataFrame, x: FloatArray) -> pd.DataFrame:
     _, identified = invert((x.T * ratings) @ x, rows)
     inverse, estimable = invert(-model.hessian(coefficients, scale=1, observed=False), rows)
     scores = model.score_obs(coefficients, scale=1)
-    influence = sums_by(pd.factorize(cells["annotator"])[0], scores) @ inverse
+    influence = scores @ inverse
     usable = identified & estimable & (np.abs(influence.sum(axis=0)) < _SETTLED)
 
-    clustered = clustered_covariance(influence, rows, x.shape[1])
-    variances = {"": np.diag(inverse), "_clustered": np.diag(clustered)}
-    estimate = np.where(usable, coefficients, np.nan) / units
-    columns = {"odds_ratio": np.exp(estimate)}
-    for suffix, variance in variances.items():
-        error = np.sqrt(np.where(usable & (variance > 1e-20), variance, np.nan)) / units
-        low, high = (
-            np.exp(np.clip(estimate + ndtri(q) * error, -700, 700)) for q in (0.025, 0.975)
+    chance = model.predict(coefficients)
+    pulls = x @ inverse * (ratings * chance * (1 - chance))[:, None]
+    ways = [
+        [
+            sums_by(pd.factorize(cells[unit])[0], each)
+            for each in (influence, (pulls * x).sum(axis=1), np.abs(pulls))
+        ]
+        for unit in ("annotator", "item")
+        if unit in cells
+    ]
+    clustered = clustered_covariance(ways[0][0], rows, x.shape[1])
+    found = []
+    for n, estimate in enumerate(np.where(usable, coefficients, np.nan)):
+        row = {"odds_ratio": np.exp(estimate / units[n])}
+        errors = (
+            {
+                "": (inverse[n, n] ** 0.5, np.inf),
+                "_clustered": (clustered[n, n] ** 0.5, np.inf),
+                "_jackknife": added(
+                    [jackknife(part[:, n], own, pull[:, n] ** 2) for part, own, pull in ways]
+                ),
+            }
+            if usable[n]
+            else {}
         )
-        p = 2 * ndtr(-np.abs(estimate) / error)
-        columns |= {f"ci_low{suffix}": low, f"ci_high{suffix}": high, f"p{suffix}": p}
+        for suffix, (error, freedom) in errors.items():
+            bounds, p = t_test(estimate, error if error > 1e-10 else np.nan, freedom)
+            low, high = np.exp(np.clip(np.divide(bounds, units[n]), -700, 700))
+            row |= {f"ci_low{suffix}": low, f"ci_high{suffix}": high, f"p{suffix}": p}
+        found.append(row)
     problem = pd.Series(np.where(identified, "separation", "collinear")).where(~usable)
-    return pd.DataFrame(columns).assign(problem=problem)[1:].reset_index(drop=True)
+    return pd.DataFrame(found).assign(problem=problem)[1:].reset_index(drop=True)

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from perspectivist.data.cleaning import one_per_pair
+from perspectivist.data.cleaning import clean, one_per_pair
+from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError
 from perspectivist.readers.values.repeats import Question
@@ -22,12 +23,14 @@ class Responses:
         every: `item`, `text`, `annotator`, `rating` (NaN for no decision), `time` (NaN if unknown),
             `counts` (whether no repeat replaces it) and any carried column. Each annotator's rows
             are in order of time, and ties in a seeded order.
+        ratings: The ratings that count, as a run would take them.
         are_dates: Whether the times are seconds since 1970.
         threshold: Ratings above it count as positive, where an analysis needs yes or no.
     """
 
     name: str
     every: pd.DataFrame
+    ratings: Ratings
     scale: Scale
     are_dates: bool
     threshold: float
@@ -48,9 +51,15 @@ class Responses:
             every["counts"] &= ~every.duplicated(["item", "annotator", "counts"])
         every = every.iloc[generator(seed, "ties").permutation(len(every))]
         every = every.sort_values(["annotator", "time"], na_position="first", ignore_index=True)
+        ratings = clean(question.latest(), seed)
         name = question.name or question.every.origin.name
         return cls(
-            name, every, scale, question.are_dates, scale.low if threshold is None else threshold
+            name,
+            every,
+            ratings,
+            scale,
+            question.are_dates,
+            scale.low if threshold is None else threshold,
         )
 
     @cached_property

@@ -7,9 +7,16 @@ import numpy as np
 from scipy import sparse
 
 from perspectivist.arrays import FloatArray, IntArray
-from perspectivist.inference.design import HYPOTHESES, TERMS, Design
+from perspectivist.inference.design import Design
 from perspectivist.inference.estimation import group_count, invert, sums_by
-from perspectivist.inference.summary import Bootstrap, Histogram, Regression, Spread
+from perspectivist.inference.summary import (
+    HYPOTHESES,
+    TERMS,
+    Bootstrap,
+    Histogram,
+    Regression,
+    Spread,
+)
 from perspectivist.seeds import generator
 
 DRAWS = 10_000
@@ -50,7 +57,7 @@ class Units:
         units = design.families if by_family else design.people
         strata = np.zeros(group_count(units), dtype=np.intp)
         if not by_family:
-            strata[units] = design.datasets
+            strata[units] = design.families
         weighted = design.weights[:, None] * design.values
         products = (weighted[:, :, None] * design.values[:, None, :]).reshape(-1, _COLUMNS**2)
         shape = group_count(design.cells), group_count(units)

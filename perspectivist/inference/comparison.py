@@ -14,7 +14,11 @@ from perspectivist.inference.estimation import holm, t_interval
 from perspectivist.inference.summary import AlgorithmErrors, Comparison, Mean
 from perspectivist.seeds import generator
 
+OVER_ANNOTATORS = "annotators"
+
 _RESAMPLES = 1000
+_FEWEST_UNITS = 2
+_DATASET = ["dataset_family", "dataset"]
 # No error is taken for less than this, so that every ratio is defined.
 _PERFECT = 1e-12
 
@@ -80,37 +84,39 @@ def _fifth_means(by_fifth: pd.DataFrame) -> dict[str, tuple[float, ...]]:
     return {str(algorithm): tuple(row) for algorithm, row in means.iterrows()}
 
 
-def paired_comparisons(table: pd.DataFrame, ranked: Sequence[str]) -> tuple[Comparison, ...]:
+def paired_comparisons(
+    table: pd.DataFrame, ranked: Sequence[str], by_text: pd.DataFrame | None = None
+) -> tuple[Comparison, ...]:
     """Each pair of algorithms, the better one first, on the trials that all of them share.
 
     Datasets differ in difficulty, so a lead is the geometric mean of the errors' ratios.
     Seeds reuse the same ratings, so they sharpen the estimate but never count as independent.
-    The independent units are dataset families or, with few of them, annotators.
-    """
-    if len(ranked) < 2:
-        return ()
-    key = ["dataset_family", "dataset", "seed", "annotator"]
-    wide = table.pivot(index=key, columns="algorithm", values="nmse")[[*ranked]].dropna()
-    if wide.empty:
-        return ()
-    counts = table.groupby(key)["n_test"].first()[wide.index]
-    parts = wide.clip(lower=_PERFECT).mul(counts, axis=0)
-    by_trial, totals = parts.groupby(["dataset", "seed"]).sum(), parts.groupby(key[:2]).sum()
-    logs = totals.map(np.log)
+    The independent units are dataset families or, with few of them, annotators and texts.
 
-    by_family = len(logs.groupby("dataset_family")) >= FEWEST_FAMILIES
-    if by_family:
+    Args:
+        table: The per-annotator table.
+        ranked: The algorithms, from the best down.
+        by_text: The same errors with a `text` in place of the `annotator`, if they are known.
+    """
+    parts, counts = _squared_errors(table, "annotator", ranked)
+    if len(ranked) < 2 or parts.empty:
+        return ()
+    by_trial = parts.groupby(["dataset", "seed"]).sum()
+    logs = parts.groupby(_DATASET).sum().map(np.log)
+    if len(logs.groupby("dataset_family")) >= FEWEST_FAMILIES:
         influence = (logs - logs.mean()).groupby("dataset_family").sum() / len(logs)
+        ways = {FAMILIES: (influence, pd.Series(1, influence.index))}
     else:
-        shares = parts / parts.groupby(key[:2]).transform("sum")
-        influence = shares.groupby(["dataset_family", "annotator"]).sum() / len(logs)
-    if len(influence) < 2:
+        ways = {OVER_ANNOTATORS: _influence(parts, counts)}
+        if by_text is not None:
+            ways["texts"] = _influence(*_squared_errors(by_text, "text", ranked))
+    if any(len(weights) < _FEWEST_UNITS for _, weights in ways.values()):
         return ()
 
     pairs = list(combinations(ranked, 2))
     gaps = [float((logs[worse] - logs[better]).mean()) for better, worse in pairs]
     tests = [
-        t_interval(gap, (influence[worse] - influence[better]).to_numpy())
+        t_interval(gap, *((each[worse] - each[better], weights) for each, weights in ways.values()))
         for gap, (better, worse) in zip(gaps, pairs, strict=True)
     ]
     adjusted = holm([p for _, p in tests])
@@ -124,12 +130,30 @@ def paired_comparisons(table: pd.DataFrame, ranked: Sequence[str]) -> tuple[Comp
             p_holm=p_holm,
             wins=int(np.sum(by_trial[better] < by_trial[worse])),
             trials=len(by_trial),
-            over=FAMILIES if by_family else "annotators",
+            over=" and ".join(ways),
         )
         for (better, worse), gap, ((low, high), p), p_holm in zip(
             pairs, gaps, tests, adjusted, strict=True
         )
     )
+
+
+def _squared_errors(
+    table: pd.DataFrame, unit: str, algorithms: Sequence[str]
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Each unit's summed error in each trial, with a column per algorithm; and its test ratings."""
+    key = [*_DATASET, "seed", unit]
+    wide = table.pivot(index=key, columns="algorithm", values="nmse")[[*algorithms]].dropna()
+    counts = table.groupby(key)["n_test"].first()[wide.index]
+    return wide.clip(lower=_PERFECT).mul(counts, axis=0), counts
+
+
+def _influence(parts: pd.DataFrame, counts: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
+    """Each unit's share of each algorithm's error and of the ratings, averaged over datasets."""
+    unit, datasets = ["dataset_family", parts.index.names[-1]], parts.groupby(_DATASET).ngroups
+    errors = parts / parts.groupby(_DATASET).transform("sum") / datasets
+    ratings = counts / counts.groupby(_DATASET).transform("sum")
+    return errors.groupby(unit).sum(), ratings.groupby(unit).sum()
 
 
 def _share_saved(log_ratio: float) -> float:

@@ -8,10 +8,9 @@ import pandas as pd
 
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.inference.estimation import sums_by
+from perspectivist.inference.summary import TERMS
 
 KEY = ("dataset", "algorithm", "seed", "annotator")
-TERMS = ("disagreement", "sparsity", "log_test_count")
-HYPOTHESES = TERMS[:2]
 FIFTHS = 5
 
 
@@ -23,16 +22,17 @@ class Design:
         values: The z-score of each term, then the NMSE, less their weighted means in the cell.
         weights: Test ratings, divided by the number of algorithms in the row's family.
         cells: Dataset × algorithm: the fixed effects, and one way of clustering.
-        people: Dataset × annotator, the other way. Numbered in the order of the datasets.
-        datasets: The dataset.
+        raters: Dataset × annotator, the other way.
+        people: Family × annotator, numbered in the order of the families. Someone who answers
+            several questions is one person.
         families: The dataset's family.
     """
 
     values: FloatArray
     weights: FloatArray
     cells: IntArray
+    raters: IntArray
     people: IntArray
-    datasets: IntArray
     families: IntArray
 
     @classmethod
@@ -44,9 +44,12 @@ class Design:
         values = table[[*(f"z_{term}" for term in TERMS), "nmse"]].to_numpy(np.float64)
         cells = _codes(table, "dataset", "algorithm")
         means = sums_by(cells, weights[:, None] * values) / np.bincount(cells, weights)[:, None]
-        people = _codes(table, "dataset", "annotator")
-        datasets, families = _codes(table, "dataset"), _codes(table, "dataset_family")
-        return cls(values - means[cells], weights, cells, people, datasets, families)
+        raters, people = (
+            _codes(table, each, "annotator") for each in ("dataset", "dataset_family")
+        )
+        return cls(
+            values - means[cells], weights, cells, raters, people, _codes(table, "dataset_family")
+        )
 
     def __len__(self) -> int:
         return len(self.weights)

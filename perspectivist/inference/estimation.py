@@ -5,6 +5,7 @@ statsmodels and scipy.stats take a second to load, so this package imports them 
 
 import gc
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -100,10 +101,55 @@ def t_test(estimate: float, error: float, freedom: float) -> tuple[Interval, flo
     return (estimate - margin, estimate + margin), float(p)
 
 
-def t_interval(estimate: float, influence: FloatArray) -> tuple[Interval, float]:
-    """`t_test` from each independent cluster's part in the error; NaN with fewer than two."""
-    error = np.sqrt(clustered_covariance(influence[:, None]).item())
-    return t_test(estimate, float(error), len(influence) - 1)
+def jackknife(
+    influence: FloatArray, leverage: FloatArray, shares: FloatArray
+) -> tuple[float, float]:
+    """A standard error that holds with few or unequal clusters, and its degrees of freedom.
+
+    The error is that of leaving out each cluster in turn (CR3), to first order. The degrees of
+    freedom are the effective number of clusters (Carter et al. 2017) less one. For the mean of
+    equal clusters, this is the t-test.
+
+    Args:
+        influence: Each cluster's part in the estimate's error.
+        leverage: How much of its own fit each cluster decides, from 0 to 1.
+        shares: Each cluster's expected part in the variance, in any unit.
+    """
+    left_out = influence / np.maximum(1 - leverage, 0.01)
+    variance = clustered_covariance(left_out[:, None]).item() * (1 - 1 / len(influence)) ** 2
+    return float(np.sqrt(variance)), max(float(shares.sum() ** 2 / (shares**2).sum()) - 1, 1)
+
+
+def cluster_weights(
+    x: FloatArray, weight: float, clusters: IntArray
+) -> tuple[FloatArray, FloatArray]:
+    """The leverage and, for each term, the shares that `jackknife` needs after `least_squares`."""
+    pulls = np.einsum("ni,ij->nj", x, invert(np.einsum("ni,nj->ij", x, x), weight)[0])
+    return sums_by(clusters, (pulls * x).sum(axis=1)), sums_by(clusters, pulls**2)
+
+
+def added(ways: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """One error and its degrees of freedom (Satterthwaite's), from those of each way of clustering.
+
+    The variances are added, which errs on the safe side.
+    """
+    errors, freedoms = np.transpose(ways)
+    error = float(np.linalg.norm(errors))
+    return error, float(1 / np.sum((errors / error) ** 4 / freedoms)) if error else 1
+
+
+def t_interval(estimate: float, *ways: tuple[ArrayLike, ArrayLike]) -> tuple[Interval, float]:
+    """`t_test` of a smooth function of sums over clusters; NaN with a single cluster.
+
+    Args:
+        estimate: The function's value.
+        *ways: For each way of clustering, the clusters' parts in the error, and their weights.
+    """
+    shares = [np.asarray(weights) / np.sum(weights) for _, weights in ways]
+    errors = [
+        jackknife(np.asarray(way[0]), own, own) for way, own in zip(ways, shares, strict=True)
+    ]
+    return t_test(estimate, *added(errors))
 
 
 def holm(p_values: ArrayLike) -> FloatArray:

@@ -15,7 +15,7 @@ def group_errors(errors: pd.DataFrame, levels: pd.DataFrame, smallest: int) -> p
 
     `gap` is the group's NMSE less that of the attribute's other groups, and `adjusted_gap` is the
     same among people who disagree equally. Annotators are the independent units. P-values are
-    two-sided, and Holm-adjusted over the groups of one dataset and algorithm.
+    two-sided, and Holm-adjusted over all groups and datasets of one algorithm.
 
     Args:
         errors: The per-annotator table.
@@ -39,7 +39,7 @@ def group_errors(errors: pd.DataFrame, levels: pd.DataFrame, smallest: int) -> p
     ]
     table = pd.DataFrame(found)
     for name in ("gap_p", "adjusted_gap_p") if found else ():
-        table[name] = table.groupby(_TRIAL)[name].transform(holm)
+        table[name] = table.groupby("algorithm")[name].transform(holm)
     return table
 
 
@@ -49,7 +49,8 @@ def served_worse(groups: pd.DataFrame, algorithm: str) -> GroupFindings:
     own = own.assign(remains=(own["adjusted_gap"] > 0) & (own["adjusted_gap_p"] < LEVEL))
     worse = own[(own["gap"] > 0) & (own["gap_p"] < LEVEL)].sort_values("gap", ascending=False)
     gaps = map(Gap.model_validate, worse[[*Gap.model_fields]].to_dict("records"))
-    return GroupFindings(algorithm=algorithm, compared=len(own), worse=tuple(gaps))
+    compared = len(own.drop_duplicates(["attribute", "level"]))
+    return GroupFindings(algorithm=algorithm, compared=compared, worse=tuple(gaps))
 
 
 def _against_the_rest(rows: pd.DataFrame, member: "pd.Series[bool]") -> dict[str, float]:

@@ -16,7 +16,12 @@ from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.evaluation.behaviour import disagreements, distances, per_annotator, z_scores
 from perspectivist.inference.design import fifth_of
-from perspectivist.inference.estimation import clustered_covariance, least_squares, sums_by
+from perspectivist.inference.estimation import (
+    cluster_weights,
+    clustered_covariance,
+    least_squares,
+    sums_by,
+)
 from perspectivist.seeds import generator
 
 FEWEST_TEXTS = 20
@@ -33,6 +38,7 @@ class HalfFit:
         covariances: Clustered by text, of shape (terms, algorithms, algorithms).
         moments: X'X of each group of texts, of shape (groups, terms, terms).
         products: X'y of each group, of shape (groups, terms, algorithms).
+        by_annotator: What `jackknife` takes for sparsity, with an influence for each algorithm.
     """
 
     rows: int
@@ -41,9 +47,12 @@ class HalfFit:
     covariances: FloatArray
     moments: FloatArray
     products: FloatArray
+    by_annotator: tuple[FloatArray, FloatArray, FloatArray]
 
     @classmethod
-    def of(cls, text: IntArray, terms: FloatArray, errors: FloatArray) -> Self | None:
+    def of(
+        cls, text: IntArray, annotator: IntArray, terms: FloatArray, errors: FloatArray
+    ) -> Self | None:
         """Regress errors on terms within each text. None if too few texts have several rows."""
         shared = np.bincount(text)[text] > 1
         texts, text = np.unique(text[shared], return_inverse=True)
@@ -55,7 +64,10 @@ class HalfFit:
         moments, products = (
             sums_by(text % _MOST_GROUPS, x[:, :, None] * other[:, None]) for other in (x, y)
         )
-        return cls(len(x), len(texts), coefficients, covariances, moments, products)
+        people = np.unique(annotator[shared], return_inverse=True)[1]
+        leverage, shares = cluster_weights(x, len(x), people)
+        by_annotator = sums_by(people, influence[:, -1]), leverage, shares[:, -1]
+        return cls(len(x), len(texts), coefficients, covariances, moments, products, by_annotator)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +76,7 @@ class Half:
 
     Attributes:
         ratings: The size of the whole dataset.
+        annotators: How many people rated it.
         algorithms: The family of each algorithm, in the order of the fits' columns.
         fits: The regression on each measure of disagreement that has enough rows.
         fifths: For each `algorithm` and `fifth` of the scores, the `nmse` and `n_test`.
@@ -72,6 +85,7 @@ class Half:
     dataset: str
     family: str
     ratings: int
+    annotators: int
     algorithms: dict[str, str]
     fits: dict[str, HalfFit]
     fifths: pd.DataFrame
@@ -97,7 +111,9 @@ def halves_of(
         scores = {name: _scores(ratings, each, scoring) for name, each in measures.items()}
         rows = ~scoring & ~np.isnan(scores["disagreement"])[annotator]
         fits = {
-            name: HalfFit.of(text[rows], np.c_[each, sparsity][annotator[rows]], errors[rows])
+            name: HalfFit.of(
+                text[rows], annotator[rows], np.c_[each, sparsity][annotator[rows]], errors[rows]
+            )
             for name, each in scores.items()
         }
         fifth = fifth_of(pd.Series(scores["disagreement"])).to_numpy()[annotator[rows]]
@@ -105,8 +121,8 @@ def halves_of(
         fifths = by_fifth.mean().assign(n_test=by_fifth.size()).reset_index(names="fifth")
         long = fifths.melt(["fifth", "n_test"], var_name="algorithm", value_name="nmse")
         found = {name: fit for name, fit in fits.items() if fit}
-        origin = ratings.origin
-        halves.append(Half(origin.name, origin.family, len(ratings), algorithms, found, long))
+        origin, sizes = ratings.origin, (len(ratings), ratings.annotators.count)
+        halves.append(Half(origin.name, origin.family, *sizes, algorithms, found, long))
     return halves
 
 

@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from perspectivist.arrays import FloatArray
 from perspectivist.data.splits import Split
+from perspectivist.inference.summary import LEVEL
 
 CONSENSUS = "follows the consensus"
 OWN_VIEW = "holds a consistent view of their own"
 UNPREDICTABLE = "is not predictable from this data"
 TOO_FEW = "has too few ratings to tell"
-VERDICTS = (CONSENSUS, OWN_VIEW, UNPREDICTABLE, TOO_FEW)
+NOTHING = "is in a panel with nothing to tell"
+VERDICTS = (CONSENSUS, OWN_VIEW, UNPREDICTABLE, TOO_FEW, NOTHING)
 
 FEWEST_RATINGS = 10
 _PLENTY = 50
@@ -42,30 +44,40 @@ def evidence(split: Split, prediction: FloatArray, blind: FloatArray) -> pd.Data
     return pd.DataFrame(columns) / ratings.scale.width**2
 
 
-def verdicts_of(rows: pd.DataFrame, annotator: Any) -> pd.DataFrame:
+def verdicts_of(rows: pd.DataFrame, annotator: Any, *, agree: bool = True) -> pd.DataFrame:
     """Each annotator's errors and verdict, from the worst served to the best.
 
     Args:
         rows: The `evidence` of one dataset, with a row for each rating.
         annotator: Who gave each rating.
+        agree: Whether the panel agrees beyond chance. If not, it has no consensus to follow.
     """
+    from statsmodels.stats.multitest import fdrcorrection
+
     people = rows.assign(gain=rows["nmse_blind"] - rows["nmse"]).groupby(annotator, observed=True)
     mean, count = people.mean(), people.size()
-    # What a mean must exceed to be above zero, at the one-sided 5% level.
-    margin = people.sem().mul(stdtrit(np.maximum(count - 1, 1), 0.95), axis=0)
+    freedom, error = np.maximum(count - 1, 1), people.sem()
+    # One-sided, for each person's mean of each column being above zero.
+    p = (-mean / error.where(error > 0, 1e-30)).apply(lambda t: stdtr(freedom, t))
     removed = (mean["gain"] / mean["nmse_blind"].where(mean["nmse_blind"] > 0)).fillna(0)
 
-    real = mean > margin
+    real = p < LEVEL
     # Someone who only rates more boldly than the cautious consensus has no view of their own.
     boldness = (mean["with_consensus"] - mean["consensus"]).clip(lower=0) ** 2 / mean["consensus"]
     rescaled = mean["nmse_blind"] - boldness.fillna(0)
     personal = real["gain"] & (mean["nmse"] <= (1 - _LEAST_REMOVED) * rescaled)
     predictable = real["beyond_own_mean"] & (mean["nmse"] < mean["nmse_own_mean"])
     follows = real["with_consensus"] & (mean["with_consensus"] > mean["consensus"] / 2)
-    strays = mean["with_consensus"] + margin["with_consensus"] < mean["consensus"]
+    margin = error["with_consensus"] * stdtrit(freedom, 1 - LEVEL)
+    strays = mean["with_consensus"] + margin < mean["consensus"]
+    # Among many people, some pass by chance. Benjamini and Hochberg's bar keeps their share low.
+    tested = count >= FEWEST_RATINGS
+    stands_out = tested.copy()
+    stands_out[tested] = fdrcorrection(p["gain"][tested], LEVEL)[0]
+    view = personal & predictable
     verdict = np.select(
-        [count < FEWEST_RATINGS, personal & predictable, follows | predictable],
-        [TOO_FEW, OWN_VIEW, CONSENSUS],
+        [~tested, view & stands_out, view, (follows | predictable) & agree, predictable],
+        [TOO_FEW, OWN_VIEW, TOO_FEW, CONSENSUS, TOO_FEW],
         np.where(strays | personal | (count >= _PLENTY), UNPREDICTABLE, TOO_FEW),
     )
     errors = _error_estimates(mean["nmse"], people["nmse"].var(ddof=0), count)
@@ -74,6 +86,18 @@ def verdicts_of(rows: pd.DataFrame, annotator: Any) -> pd.DataFrame:
     )
     table = table.sort_values("nmse_shrunk", ascending=False, kind="stable")
     return table.assign(rank=np.arange(len(table)) + 1).reset_index(names="annotator")
+
+
+def head_count(verdicts: pd.DataFrame) -> dict[str, int]:
+    """How many people have each verdict. Over several questions, a person's most telling counts.
+
+    Args:
+        verdicts: `dataset_family`, `annotator` and `verdict`.
+    """
+    order = pd.CategoricalDtype([OWN_VIEW, CONSENSUS, UNPREDICTABLE, TOO_FEW, NOTHING], True)
+    people = verdicts.astype({"verdict": order}).groupby(["dataset_family", "annotator"])
+    counts = people["verdict"].min().value_counts()
+    return {each: int(counts[each]) for each in VERDICTS}
 
 
 def _error_estimates(

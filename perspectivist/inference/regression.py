@@ -3,15 +3,16 @@
     nmse = α[dataset, algorithm] + β_D z_disagreement + β_S z_sparsity + γ z_log_test_count
 
 Weighted least squares, with errors clustered two ways (Cameron, Gelbach and Miller 2011). The
-fixed effects are removed by demeaning.
+fixed effects are removed by demeaning. That test needs a study of the paper's kind, so a smaller
+one gets a jackknife over its people, and the smallest get no test.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
 
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.inference.bootstrap import (
@@ -21,21 +22,32 @@ from perspectivist.inference.bootstrap import (
     draw_block,
     summarise_draws,
 )
-from perspectivist.inference.design import HYPOTHESES, TERMS, Design
+from perspectivist.inference.design import Design
 from perspectivist.inference.estimation import (
     FEWEST_CLUSTERS,
     NO_VARIANCE,
+    cluster_weights,
     clustered_covariance,
     group_count,
     holm,
+    jackknife,
     least_squares,
     sums_by,
+    t_test,
 )
-from perspectivist.inference.summary import NO_BOOTSTRAP, Estimate, Regression, Tests
+from perspectivist.inference.summary import (
+    HYPOTHESES,
+    NO_BOOTSTRAP,
+    TERMS,
+    Estimate,
+    Regression,
+    Tests,
+)
 from perspectivist.tasks import Gather
 
 BY_ANNOTATOR = "dataset × annotator"
 BY_CELL = "dataset × algorithm"
+_PEOPLE_FOR_PUBLISHED_TEST = 100
 
 
 def paper_tests(table: pd.DataFrame, seed: int, gather: Gather) -> Tests:
@@ -50,13 +62,11 @@ def paper_tests(table: pd.DataFrame, seed: int, gather: Gather) -> Tests:
     bootstrap, of_bootstrap = NO_BOOTSTRAP, list[str]()
     if units:
         bootstrap, of_bootstrap = summarise_draws(np.concatenate(draws), units.kind, regression)
-    # A refit need not repeat a warning of the main fit with another count at its end.
-    said = {each.rstrip("0123456789.") for each in warnings}
     of_refits = [
         f"Without {family}: {each}"
         for family, (_, own) in refits.items()
         for each in own
-        if each.rstrip("0123456789.") not in said
+        if _uncounted(each) not in map(_uncounted, warnings)
     ]
     return Tests(
         regression=regression,
@@ -64,13 +74,13 @@ def paper_tests(table: pd.DataFrame, seed: int, gather: Gather) -> Tests:
         leave_one_out={family: fit for family, (fit, _) in refits.items()},
         by_algorithm=by_algorithm,
         by_distance=by_distance,
-        warnings=(*_data_warnings(table), *warnings, *of_bootstrap, *of_refits),
+        warnings=(*_data_warnings(table, regression), *warnings, *of_bootstrap, *of_refits),
     )
 
 
 def regress(design: Design) -> tuple[Regression, list[str]]:
     """Fit the regression. Returns it with the warnings that a reader needs."""
-    annotators, cells = group_count(design.people), group_count(design.cells)
+    people, cells = group_count(design.people), group_count(design.cells)
     scaled = design.values * np.sqrt(design.weights)[:, None]
     coefficients, influence, rank = least_squares(
         scaled[:, :-1], scaled[:, -1:], design.weights.sum()
@@ -81,58 +91,95 @@ def regress(design: Design) -> tuple[Regression, list[str]]:
         sums = sums_by(clusters, influence)
         return clustered_covariance(sums, len(design), cells + rank).ravel()
 
-    variances, reason = variances_by(design.people), ""
+    variances, reason = variances_by(design.raters), ""
     if cells < FEWEST_CLUSTERS:
         reason = f"two-way clustering needs {FEWEST_CLUSTERS} {BY_CELL} clusters, not {cells}"
     else:
-        both = np.unique(design.people * cells + design.cells, return_inverse=True)[1]
+        both = np.unique(design.raters * cells + design.cells, return_inverse=True)[1]
         two_way = variances + variances_by(design.cells) - variances_by(both)
         if (two_way[estimable] > NO_VARIANCE).all():
             variances = two_way
         else:
             reason = "two-way clustering gave a variance that is not positive"
 
-    warnings, found = [f"Errors are clustered by annotator alone: {reason}."] if reason else [], {}
-    if annotators < FEWEST_CLUSTERS:
-        warnings.append(
-            f"The test is unreliable with fewer than {FEWEST_CLUSTERS} annotators; "
-            f"this one has {annotators}."
-        )
+    found, withheld = {}, {}
     for term, (coefficient,), variance in zip(TERMS, coefficients, variances, strict=True):
-        if np.isnan(coefficient):
-            warnings.append(
+        if people < FEWEST_CLUSTERS:
+            withheld[term] = (
+                f"The test is unreliable with fewer than {FEWEST_CLUSTERS} tested annotators who "
+                f"share a training text, and there are {people}. It needs more of them, or --split "
+                "crossfit, whose test of disagreement holds from 3 annotators up."
+            )
+        elif np.isnan(coefficient):
+            withheld[term] = (
                 f"The term {term} is not estimable: it does not vary apart from the other terms."
             )
         elif variance > NO_VARIANCE:
             found[term] = coefficient, np.sqrt(variance)
         else:
-            warnings.append(
+            withheld[term] = (
                 f"The term {term} is not estimable: nothing is left to measure its error by."
             )
+    is_large = (
+        group_count(design.families) >= FEWEST_FAMILIES and people >= _PEOPLE_FOR_PUBLISHED_TEST
+    )
+    small_sample = {} if is_large else _over_people(design, scaled[:, :-1], influence, found)
+    warnings = [f"Errors are clustered by annotator alone: {reason}."] if reason and found else []
     return Regression(
-        **estimates(found),
+        **estimates(found, small_sample),
         clustered_by=(BY_ANNOTATOR,) if reason else (BY_ANNOTATOR, BY_CELL),
         rows=len(design),
-        clusters={BY_ANNOTATOR: annotators, BY_CELL: cells},
-    ), warnings
+        clusters={BY_ANNOTATOR: group_count(design.raters), BY_CELL: cells},
+        withheld=withheld,
+    ), [*warnings, *dict.fromkeys(withheld.values())]
 
 
-def estimates(found: dict[str, tuple[float, float]]) -> dict[str, Estimate | None]:
-    """Each term's interval and p-values, from its coefficient and standard error if it has any."""
-    z = {term: coef / se for term, (coef, se) in found.items()}
-    tested = np.array([z.get(term, np.nan) for term in HYPOTHESES])
+def _over_people(
+    design: Design, x: FloatArray, influence: FloatArray, terms: Collection[str]
+) -> dict[str, tuple[float, float]]:
+    """Each term's jackknife error over people, with its degrees of freedom."""
+    total = design.weights.sum()
+    leverage, shares = cluster_weights(x, total, design.people)
+    # A person also weighs on the fixed effects.
+    leverage += sums_by(design.people, design.weights / total)
+    parts = sums_by(design.people, influence[:, :, 0])
+    return {
+        term: jackknife(parts[:, n], leverage, shares[:, n])
+        for n, term in enumerate(TERMS)
+        if term in terms
+    }
+
+
+def estimates(
+    found: dict[str, tuple[float, float]], small_sample: dict[str, tuple[float, float]]
+) -> dict[str, Estimate | None]:
+    """Each term's interval and p-values; None for a term that was not found.
+
+    Args:
+        found: Each term's coefficient and standard error.
+        small_sample: The error and the degrees of freedom of each term that needs a t-test.
+    """
+    tests = {
+        term: t_test(coef, *small_sample.get(term, (se, np.inf)))
+        for term, (coef, se) in found.items()
+    }
+    two_sided = {term: p for term, (_, p) in tests.items()}
+    one_sided = {term: p / 2 if found[term][0] > 0 else 1 - p / 2 for term, p in two_sided.items()}
     one_sided_holm, two_sided_holm = (
-        dict(zip(HYPOTHESES, holm(p), strict=True)) for p in (ndtr(-tested), 2 * ndtr(-abs(tested)))
+        dict(zip(HYPOTHESES, holm([p.get(term, np.nan) for term in HYPOTHESES]), strict=True))
+        for p in (one_sided, two_sided)
     )
     return dict.fromkeys(TERMS) | {
         term: Estimate(
             coef=coef,
             se=se,
-            ci=(coef - ndtri(0.975) * se, coef + ndtri(0.975) * se),
-            p_one_sided=ndtr(-z[term]),
+            ci=tests[term][0],
+            p_one_sided=one_sided[term],
             p_holm=one_sided_holm.get(term),
-            p_two_sided=2 * ndtr(-abs(z[term])),
+            p_two_sided=two_sided[term],
             p_two_sided_holm=two_sided_holm.get(term),
+            se_small_sample=small_sample[term][0] if term in small_sample else None,
+            freedom=small_sample[term][1] if term in small_sample else None,
         )
         for term, (coef, se) in found.items()
     }
@@ -154,15 +201,20 @@ def _by_distance(table: pd.DataFrame) -> Regression | None:
     return regress(Design.of(table.assign(z_disagreement=table["z_distance"])))[0]
 
 
-def _data_warnings(table: pd.DataFrame) -> Iterator[str]:
+def _data_warnings(table: pd.DataFrame, regression: Regression) -> Iterator[str]:
     if undefined := int(table["z_disagreement"].isna().sum()):
         yield (
             f"The regression leaves out {undefined:,} of {len(table):,} rows: their annotators "
             "share no training text with anyone, so they have no disagreement score."
         )
-    if table["dataset_family"].nunique() < FEWEST_FAMILIES:
+    if regression.disagreement and table["dataset_family"].nunique() < FEWEST_FAMILIES:
         yield (
             "On few datasets, this test can mistake hard texts for people who differ: whoever is "
             "dealt harder texts both disagrees more and is predicted worse. The test of --split "
             "crossfit cannot."
         )
+
+
+def _uncounted(warning: str) -> str:
+    """A warning without its numbers, so that a refit does not repeat it with another count."""
+    return re.sub(r"\d+", "", warning)

@@ -9,7 +9,7 @@ from perspectivist.inference.comparison import compare, fifths_by_disagreement, 
 from perspectivist.inference.design import KEY
 from perspectivist.inference.halves import Half
 from perspectivist.inference.regression import paper_tests
-from perspectivist.inference.summary import Summary
+from perspectivist.inference.summary import Summary, no_tests
 from perspectivist.inference.within_text import within_text_tests
 from perspectivist.tasks import Gather, in_turn
 
@@ -20,7 +20,12 @@ _NEEDS_THE_RUN = (
 
 
 def analyse(
-    table: pd.DataFrame, seed: int = 0, gather: Gather = in_turn, halves: Sequence[Half] = ()
+    table: pd.DataFrame,
+    seed: int = 0,
+    gather: Gather = in_turn,
+    halves: Sequence[Half] = (),
+    by_text: pd.DataFrame | None = None,
+    withheld: str = "",
 ) -> Summary:
     """Test both hypotheses in the way that suits the split, and compare the algorithms.
 
@@ -29,20 +34,24 @@ def analyse(
         seed: Decides the bootstrap draws.
         gather: Makes independent calls and returns their results in order.
         halves: The within-text fits of every dataset and seed, if the errors are cross-fitted.
+        by_text: The errors by text, as `paired_comparisons` takes them.
+        withheld: A reason not to test the hypotheses.
     """
-    table = table.sort_values(list(KEY), ignore_index=True)
-    warnings = list(_origin_warnings(table))
-    if "split" in table and any(map(cross_fits, table["split"].unique())):
+    table, fifths = table.sort_values(list(KEY), ignore_index=True), None
+    is_cross_fitted = "split" in table and any(map(cross_fits, table["split"].unique()))
+    if withheld or (is_cross_fitted and not halves):
+        tests = no_tests("within-text" if is_cross_fitted else "paper", withheld or _NEEDS_THE_RUN)
+    elif is_cross_fitted:
         tests = within_text_tests(halves, seed)
-        fifths = [half.fifths.assign(dataset=half.dataset) for half in halves]
-        warnings += [] if halves else [_NEEDS_THE_RUN]
+        fifths = pd.concat(half.fifths.assign(dataset=half.dataset) for half in halves)
     else:
-        tests, fifths = paper_tests(table, seed, gather), [fifths_by_disagreement(table)]
-    algorithms, of_algorithms = compare(table, pd.concat(fifths) if fifths else None, seed)
+        tests, fifths = paper_tests(table, seed, gather), fifths_by_disagreement(table)
+    algorithms, of_algorithms = compare(table, fifths, seed)
     return Summary(
-        **dict(tests) | {"warnings": (*warnings, *tests.warnings, *of_algorithms)},
+        **dict(tests) | {"warnings": (*_origin_warnings(table), *tests.warnings, *of_algorithms)},
         algorithms=algorithms,
-        comparisons=paired_comparisons(table, [*algorithms]),
+        comparisons=paired_comparisons(table, [*algorithms], by_text),
+        calibrated=True,
     )
 
 

@@ -6,12 +6,20 @@ from pydantic import Field
 
 from perspectivist.records import Record
 
+TERMS = ("disagreement", "sparsity", "log_test_count")
+HYPOTHESES = TERMS[:2]
 LEVEL = 0.05
+OUTDATED = "An earlier release analysed this run, with tests that can mistake noise for a finding."
 Interval = tuple[float, float]
+Method = Literal["paper", "within-text"]
 
 
 class Estimate(Record):
-    """A coefficient with its 95% interval. Only hypotheses have Holm-adjusted p-values."""
+    """A coefficient with its 95% interval. Only hypotheses have Holm-adjusted p-values.
+
+    The interval and the p-values come from a z-test on `se` or, where that would reject too often,
+    from a t-test on `se_small_sample` with `freedom` degrees of freedom.
+    """
 
     coef: float
     se: float
@@ -20,18 +28,21 @@ class Estimate(Record):
     p_holm: float | None
     p_two_sided: float
     p_two_sided_holm: float | None
+    se_small_sample: float | None = None
+    freedom: float | None = None
 
 
 class Regression(Record):
-    """One fit of the errors on behaviour. A term that cannot be estimated is None."""
+    """One fit of the errors on behaviour. An untested term is None, and `withheld` says why."""
 
     disagreement: Estimate | None
     sparsity: Estimate | None
     log_test_count: Estimate | None
-    method: Literal["paper", "within-text"] = "paper"
+    method: Method = "paper"
     clustered_by: tuple[str, ...]
     rows: int
     clusters: dict[str, int]
+    withheld: dict[str, str] = Field(default_factory=dict)
 
 
 class Histogram(Record):
@@ -131,6 +142,15 @@ class Tests(Record):
     warnings: tuple[str, ...]
 
 
+def no_tests(method: Method, reason: str) -> Tests:
+    """Tests that were withheld, for the reason given."""
+    untested = {"withheld": dict.fromkeys(HYPOTHESES, reason), **dict.fromkeys(TERMS)}
+    regression = Regression(**untested, method=method, clustered_by=(), rows=0, clusters={})
+    return Tests(
+        regression=regression, bootstrap=NO_BOOTSTRAP, leave_one_out={}, warnings=(reason,)
+    )
+
+
 class Gap(Record):
     """A group with a higher error than the others. It `remains` if so at equal disagreement."""
 
@@ -150,16 +170,32 @@ class GroupFindings(Record):
 
 
 class Summary(Tests):
-    """Everything that is inferred from a study. `verdicts` counts the annotators who got each."""
+    """Everything that is inferred from a study.
+
+    Attributes:
+        verdicts: How many people got each verdict, each person counted once.
+        nothing_to_tell: Sentences on the datasets that say nothing about their annotators.
+        calibrated: False in a summary of an early release, whose tests could reject too often.
+    """
 
     algorithms: dict[str, AlgorithmErrors]
     comparisons: tuple[Comparison, ...] = ()
     verdicts: dict[str, int] = Field(default_factory=dict)
     groups: GroupFindings | None = None
+    nothing_to_tell: str = ""
+    calibrated: bool = False
 
     def warned(self, *warnings: str) -> Self:
         """This summary with more warnings."""
         return self.model_copy(update={"warnings": (*self.warnings, *warnings)})
+
+    def trusted(self) -> "Summary":
+        """This summary or, if an early release made it, its errors without any verdict."""
+        if self.calibrated:
+            return self
+        reason = f"{OUTDATED} `perspectivist report` on its folder analyses it again."
+        tests = no_tests(self.regression.method, reason)
+        return Summary(**dict(tests), algorithms=self.algorithms)
 
     def labelled(self) -> dict[str, AlgorithmErrors]:
         """Each algorithm's errors, under the name that people should see."""

@@ -15,12 +15,24 @@ import pandas as pd
 from perspectivist.arrays import FloatArray
 from perspectivist.errors import listing
 from perspectivist.inference.bootstrap import DRAWS, FAMILIES, FEWEST_FAMILIES, summarise_draws
-from perspectivist.inference.design import HYPOTHESES
-from perspectivist.inference.estimation import NO_VARIANCE, invert
+from perspectivist.inference.estimation import (
+    FEWEST_CLUSTERS,
+    NO_VARIANCE,
+    added,
+    invert,
+    jackknife,
+)
 from perspectivist.inference.halves import FEWEST_TEXTS, Half, HalfFit
 from perspectivist.inference.regression import estimates
-from perspectivist.inference.summary import NO_BOOTSTRAP, Regression, Tests
+from perspectivist.inference.summary import HYPOTHESES, NO_BOOTSTRAP, Regression, Tests
 from perspectivist.seeds import generator, resampled_counts
+
+_CONSTANT = "The term {} is not estimable: it does not vary among a text's raters."
+_FEW_PEOPLE = f"The test of sparsity needs {FEWEST_CLUSTERS} annotators, and there are {{}}."
+_NEEDS = (
+    f"It needs {2 * FEWEST_TEXTS} texts that have two or more raters, each of whom shares other "
+    "texts too."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +55,11 @@ class _Part:
     def shares(self) -> FloatArray:
         """This part's weight in each term's mean: its dataset's size, or 0 without an estimate."""
         return np.where(np.isnan(self.coefficients), 0.0, self.half.ratings)
+
+    def sparsity_error(self) -> tuple[float, float]:
+        """The jackknife error of sparsity over annotators, with its degrees of freedom."""
+        influence, leverage, shares = self.fit.by_annotator
+        return jackknife(influence @ self.weights, leverage, shares)
 
     def draws(self, rng: np.random.Generator) -> FloatArray:
         """The coefficients on resampled texts, each column sorted."""
@@ -77,14 +94,16 @@ def within_text_tests(halves: Sequence[Half], seed: int) -> Tests:
             name: _pool([each for each in parts if each.half.dataset == name], seed)
             for name in dict.fromkeys(half.dataset for half in halves)
         },
-        by_distance=_pool(_parts(halves, measure="distance"), seed),
+        by_distance=within_text_regression(halves, seed, "distance"),
         warnings=(*_warnings(halves, parts, regression), *warnings),
     )
 
 
-def within_text_regression(halves: Sequence[Half], seed: int) -> Regression:
+def within_text_regression(
+    halves: Sequence[Half], seed: int, measure: str = "disagreement"
+) -> Regression:
     """The pooled test without its bootstrap and refits."""
-    return _pool(_parts(halves), seed)
+    return _pool(_parts(halves, measure=measure), seed)
 
 
 def _parts(
@@ -102,7 +121,7 @@ def _parts(
 
 
 def _pool(parts: Sequence[_Part], seed: int) -> Regression:
-    families, found = _by_family(parts), {}
+    families, found, small_sample = _by_family(parts), {}, {}
     resampled = len(families) >= FEWEST_FAMILIES
     if parts:
         total = _total_weight(parts)
@@ -119,14 +138,51 @@ def _pool(parts: Sequence[_Part], seed: int) -> Regression:
             for term, coefficient, error in zip(HYPOTHESES, coefficients, errors, strict=True)
             if error**2 > NO_VARIANCE
         }
+        if resampled:
+            small_sample = {
+                term: _over_families(families, HYPOTHESES.index(term)) for term in found
+            }
+        elif "sparsity" in found:
+            small_sample = {"sparsity": _over_annotators(families, found["sparsity"][1])}
+    reason = _CONSTANT if parts else f"The within-text test cannot be made. {_NEEDS}"
+    withheld = {term: reason.format(term) for term in HYPOTHESES if term not in found}
+    people = sum(max(part.half.annotators for part in each) for each in families)
+    if people < FEWEST_CLUSTERS and "sparsity" in found:
+        del found["sparsity"]
+        withheld["sparsity"] = _FEW_PEOPLE.format(people)
     unit = "dataset family" if resampled else "text"
     return Regression(
-        **estimates(found),
+        **estimates(found, small_sample),
         method="within-text",
         clustered_by=(unit,),
         rows=sum(part.fit.rows for part in parts),
         clusters={unit: len(families) if resampled else sum(part.fit.texts for part in parts)},
+        withheld=withheld,
     )
+
+
+def _over_families(families: Sequence[list[_Part]], term: int) -> tuple[float, float]:
+    """One term's jackknife error over the families, with its degrees of freedom."""
+    weights = np.nan_to_num([_total_weight(each)[term] for each in families])
+    sums = np.array(
+        [_weighted_sum(each, lambda part: part.coefficients)[term] for each in families]
+    )
+    shares = weights / weights.sum()
+    return jackknife((sums - shares * sums.sum()) / weights.sum(), shares, shares)
+
+
+def _over_annotators(families: Sequence[list[_Part]], least: float) -> tuple[float, float]:
+    """Sparsity's jackknife error, of at least `least`, with its degrees of freedom.
+
+    People's errors differ for many reasons, which by luck alone may go with their workload.
+    """
+    total, ways = sum(part.shares[-1] for each in families for part in each), []
+    for each in families:
+        if parts := [part for part in each if part.shares[-1]]:
+            errors, freedoms = np.transpose([part.sparsity_error() for part in parts])
+            ways.append((errors @ [part.shares[-1] for part in parts] / total, freedoms.mean()))
+    error, freedom = added(ways)
+    return max(error, least), freedom
 
 
 def _by_family(parts: Sequence[_Part]) -> list[list[_Part]]:
@@ -171,16 +227,11 @@ def _warnings(
 ) -> Iterator[str]:
     tested = {part.half.dataset for part in parts}
     if left_out := sorted({half.dataset for half in halves} - tested):
-        yield (
-            f"The within-text test cannot use {listing(left_out)}. It needs {2 * FEWEST_TEXTS} "
-            "texts that have two or more raters, each of whom shares other texts too."
-        )
+        yield f"The within-text test cannot use {listing(left_out)}. {_NEEDS}"
     if not parts:
         return
-    for term in HYPOTHESES:
-        if getattr(regression, term) is None:
-            yield f"The term {term} is not estimable: it does not vary among a text's raters."
+    yield from regression.withheld.values()
     yield (
         "The within-text test compares the raters of each text, so its conclusions concern these "
-        "annotators only. Its result for sparsity is exploratory."
+        "annotators only." + " Its result for sparsity is exploratory." * bool(regression.sparsity)
     )

@@ -119,7 +119,9 @@ def _analyses(ratings: Ratings, overlap: Overlap) -> dict[str, Analysis]:
     sharing = overlap.annotators_who_share_a_text
     alone = not sharing and "needs texts that several annotators rated"
     even = np.ptp(ratings.annotators.sizes()) == 0 and "needs annotators with unequal workloads"
-    weak = f"unreliable with fewer than {_ENOUGH_ANNOTATORS} annotators"
+    weak = (
+        f"unreliable with fewer than {_ENOUGH_ANNOTATORS} annotators, unless the split is crossfit"
+    )
     caveat = weak if sharing < _ENOUGH_ANNOTATORS else None
     return {
         "errors per annotator": _analysis(too_few),

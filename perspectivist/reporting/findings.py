@@ -4,7 +4,17 @@ from dataclasses import dataclass
 
 from perspectivist.errors import counted
 from perspectivist.inference import personal
-from perspectivist.inference.summary import LEVEL, Estimate, Interval, Spread, Summary, label
+from perspectivist.inference.comparison import OVER_ANNOTATORS
+from perspectivist.inference.summary import (
+    LEVEL,
+    OUTDATED,
+    Estimate,
+    Interval,
+    Regression,
+    Spread,
+    Summary,
+    label,
+)
 
 
 @dataclass(frozen=True)
@@ -24,47 +34,77 @@ H1 = Hypothesis("H1", "disagreement", "β_D", "disagree with others", 0.025, (0.
 H2 = Hypothesis("H2", "sparsity", "β_S", "rate few texts", 0.001, (-0.001, 0.003), 0.158)
 
 
+ANYTHING = "What do these ratings say about their annotators?"
+# Said in place of the findings of an analysis that only its own command can redo.
+REPEAT_IT = f"{OUTDATED} Repeat the command that made it: no trial will be redone."
+
+
 @dataclass(frozen=True)
 class Verdict:
-    """What a study found of one hypothesis."""
+    """What one fit found of one hypothesis."""
 
     hypothesis: Hypothesis
-    estimate: Estimate | None
-    spread: Spread | None
+    fit: Regression
+    spread: Spread | None = None
 
     @property
     def question(self) -> str:
         return f"Do the models fail people who {self.hypothesis.who}?"
 
     @property
+    def estimate(self) -> Estimate | None:
+        estimate: Estimate | None = getattr(self.fit, self.hypothesis.term)
+        return estimate
+
+    @property
     def supported(self) -> bool:
         """Whether the one-sided, Holm-adjusted test rejects at the 5% level."""
-        return self._p_holm < LEVEL
+        return self.estimate is not None and _rejects(self.estimate.p_holm)
+
+    @property
+    def outcome(self) -> str:
+        """The verdict in a word or two."""
+        if self.estimate is None:
+            return "not estimable"
+        if not self.supported:
+            return "not supported"
+        # The within-text test of sparsity is about these people, who may differ in other ways.
+        return (
+            "exploratory" if self.hypothesis is H2 and self.fit.method != "paper" else "supported"
+        )
 
     @property
     def answer(self) -> str:
-        if self.estimate is None:
-            return "This data cannot tell: the effect is not estimable."
-        if self.supported:
-            return (
-                f"Yes. One standard deviation more {self.hypothesis.term} goes with an NMSE "
-                f"that is {self.estimate.coef:.2g} higher."
-            )
-        if self.estimate.ci[1] < 0:
-            return "No. If anything, they are predicted better."
-        return "There is no evidence that they do."
-
-    @property
-    def _p_holm(self) -> float:
-        return 1.0 if not self.estimate or self.estimate.p_holm is None else self.estimate.p_holm
+        """The verdict in sentences, with its interval or with the reason why there is none."""
+        term = self.hypothesis.term
+        if not (found := self.estimate):
+            return f"This data cannot tell. {self.fit.withheld[term]}"
+        bounds = f"The 95% interval is {interval(found.ci)}"
+        if found.coef < 0 and _rejects(found.p_two_sided_holm):
+            return f"No. If anything, they are predicted better. {bounds}."
+        if not self.supported:
+            return f"There is no evidence that they do. {bounds}."
+        said = (
+            f"One standard deviation more {term} goes with an NMSE that is {found.coef:.2g} "
+            f"higher. {bounds}"
+        )
+        if self.spread:
+            said += f", and {self.spread.positive_rate:.1%} of bootstrap draws are positive"
+        if self.outcome == "exploratory":
+            return f"Perhaps. {said}; but this test of sparsity is exploratory."
+        return f"Yes. {said}."
 
 
 def verdicts(summary: Summary) -> list[Verdict]:
     """The verdicts on H1 and H2."""
     return [
-        Verdict(each, getattr(summary.regression, each.term), getattr(summary.bootstrap, each.term))
+        Verdict(each, summary.regression, getattr(summary.bootstrap, each.term))
         for each in (H1, H2)
     ]
+
+
+def _rejects(p: float | None) -> bool:
+    return p is not None and p < LEVEL
 
 
 def interval(bounds: Interval | None, digits: int = 4) -> str:
@@ -77,17 +117,20 @@ _BRIEF = {
     personal.OWN_VIEW: "with a consistent view of their own",
     personal.UNPREDICTABLE: "not predictable from this data",
     personal.TOO_FEW: "with too few ratings to tell",
+    personal.NOTHING: "where there is nothing to tell",
 }
 
 
 def answers(summary: Summary) -> dict[str, str]:
     """Each question that the study can answer, with its answer."""
-    found = {
-        "Which model predicts best?": _best(summary),
-        "Who is served worst?": " ".join(filter(None, (_worst(summary), _kinds(summary)))),
-        "Are some groups served worse?": _groups(summary),
-        **{each.question: _with_certainty(each, summary) for each in verdicts(summary)},
-    }
+    found = {ANYTHING: summary.nothing_to_tell, "Which model predicts best?": _best(summary)}
+    if summary.nothing_to_tell not in summary.regression.withheld.values():
+        found["Which model predicts best?"] += _lead(summary)
+        found |= {
+            "Who is served worst?": " ".join(filter(None, (_worst(summary), _kinds(summary)))),
+            "Are some groups served worse?": _groups(summary),
+            **{each.question: each.answer for each in verdicts(summary)},
+        }
     return {question: answer for question, answer in found.items() if answer}
 
 
@@ -96,26 +139,35 @@ def _best(summary: Summary) -> str:
         return ""
     (name, best), *others = summary.algorithms.items()
     role = "has the lowest test error" if others else "was the only algorithm"
-    said = (
+    return (
         f"“{label(name, best.variant)}” {role}: it typically misses by {best.nrmse.mean:.0%} of "
         "the scale."
     )
-    leads = [each for each in summary.comparisons if each.better == name]
-    if not leads:
-        return said
+
+
+def _lead(summary: Summary) -> str:
+    best = next(iter(summary.algorithms), None)
+    if not (leads := [each for each in summary.comparisons if each.better == best]):
+        return ""
     # It must beat every other at once, so these p-values need no adjustment.
     doubtful = [each for each in leads if each.p >= LEVEL or each.lead <= 0]
-    lead = (doubtful or leads)[0]
-    rival = summary.algorithms[lead.worse]
+    lead, verdict = (doubtful or leads)[0], "could be chance" if doubtful else "is real"
+    if not doubtful and lead.over == OVER_ANNOTATORS:
+        verdict = "holds on these test texts, and only the run's folder could say more"
     return (
-        f"{said} Its lead over “{label(lead.worse, rival.variant)}”, {lead.lead:.0%} of the "
-        f"squared error, {'could be chance' if doubtful else 'is real'} (p = {lead.p:.2g})."
+        f" Its lead over “{label(lead.worse, summary.algorithms[lead.worse].variant)}”, "
+        f"{lead.lead:.0%} of the squared error, {verdict} (p = {lead.p:.2g})."
     )
 
 
 def _worst(summary: Summary) -> str:
     fifths = next((each.nmse_by_disagreement for each in summary.algorithms.values()), None)
-    if not fifths or not fifths[0]:
+    # Two fifths always differ, so their ratio is a finding only where the test of H1 agrees.
+    if (
+        not fifths
+        or not 0 < fifths[0] < fifths[-1]
+        or not Verdict(H1, summary.regression).supported
+    ):
         return ""
     return (
         f"For the fifth of annotators who disagree most, the best model's squared error is "
@@ -127,7 +179,8 @@ def _kinds(summary: Summary) -> str:
     if not summary.verdicts:
         return ""
     counts = ", ".join(f"{n:,} {_BRIEF[verdict]}" for verdict, n in summary.verdicts.items() if n)
-    return f"Of {counted(sum(summary.verdicts.values()), 'annotator')}: {counts}."
+    said = f"Of {counted(sum(summary.verdicts.values()), 'annotator')}: {counts}."
+    return said + " A view on any one question counts." * (len(summary.by_dataset) > 1)
 
 
 def _groups(summary: Summary) -> str:
@@ -142,16 +195,5 @@ def _groups(summary: Summary) -> str:
         f"{'a gap remains' if each.remains else 'no clear gap remains'}."
         for each in found.worse[:3]
     ]
-    return f"Yes, {len(found.worse)} of {counted(found.compared, 'group')}. {' '.join(gaps)}"
-
-
-def _with_certainty(verdict: Verdict, summary: Summary) -> str:
-    if not verdict.estimate:
-        return verdict.answer
-    said = f"{verdict.answer} The 95% interval is {interval(verdict.estimate.ci)}"
-    if verdict.spread:
-        said += f", and {verdict.spread.positive_rate:.1%} of bootstrap draws are positive"
-    # On shuffled ratings, this test finds an effect of sparsity too often.
-    if verdict.supported and verdict.hypothesis is H2 and summary.regression.method != "paper":
-        return f"{said.replace('Yes.', 'Perhaps.', 1)}; but this test of sparsity is exploratory."
-    return f"{said}."
+    groups = len({(each.attribute, each.level) for each in found.worse})
+    return f"Yes, {groups} of {counted(found.compared, 'group')}. {' '.join(gaps)}"

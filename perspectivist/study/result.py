@@ -132,7 +132,7 @@ def summary_of(run: Run) -> Summary | None:
     """The summary of a finished run of the main job; None if no trial is done."""
     manifest = manifest_of(run)
     has_summary = manifest.experiment == MAIN_JOB and manifest.with_status("done")
-    return Summary.model_validate(run.summary) if has_summary else None
+    return Summary.model_validate(run.summary).trusted() if has_summary else None
 
 
 def table_of(run: Run, name: str) -> pd.DataFrame:

@@ -126,9 +126,10 @@ class Store:
         statuses = get_args(Status)
         metrics = {f"trials_{each}": float(len(manifest.with_status(each))) for each in statuses}
         for verdict in verdicts(summary) if summary else ():
-            if verdict.estimate:
-                metrics[f"beta_{verdict.hypothesis.term}"] = verdict.estimate.coef
-                metrics[f"beta_{verdict.hypothesis.term}_se"] = verdict.estimate.se
+            self._client.set_tag(run_id, verdict.hypothesis.label, verdict.answer)
+            if found := verdict.estimate:
+                metrics[f"beta_{verdict.hypothesis.term}"] = found.coef
+                metrics[f"beta_{verdict.hypothesis.term}_se"] = found.se_small_sample or found.se
         # It deletes no metric either, so one that no longer has a value becomes NaN.
         earlier = self._client.get_run(run_id).data.metrics
         gone = {name: math.nan for name in earlier if name.startswith("beta_")}

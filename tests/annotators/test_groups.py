@@ -67,6 +67,30 @@ def test_odds_ratios_agree_with_scikit_learn_and_the_sandwich_formula():
         np.testing.assert_allclose(ours[["odds_ratio", *columns]], expected[1:], rtol=1e-6)
 
 
+def test_with_one_attribute_the_jackknife_is_near_refitting_without_each_person():
+    rows = panel(2, people=12)
+    sums = rows.groupby(["side", "annotator"])["rating"].agg(["sum", "size"])
+    left = sums.groupby("side").transform("sum") - sums
+    logits = np.log(left["sum"] / (left["size"] - left["sum"]))
+    error = (logits.groupby("side").var(ddof=0).sum() * 6 * 11 / 12) ** 0.5
+    found = odds_of(rows, ["side"])[0].iloc[0]
+    # Student's t at 97.5%, for 11 degrees of freedom.
+    assert np.log(found["ci_high_jackknife"] / found["odds_ratio"]) == pytest.approx(
+        2.2 * error, rel=0.05
+    )
+
+
+def test_a_gain_over_seeds_gets_the_corrected_resampled_t_test():
+    rounds = pd.DataFrame(
+        {"ensemble": [0.61, 0.62, 0.63], "control": 0.6, "attribute": "a", "level": "b"}
+    )
+    t = 0.02 / (0.01 * (1 / 3 + 1 / 8) ** 0.5)
+    # With two degrees of freedom, Student's tails have this closed form.
+    assert over_seeds.ensemble_means(rounds)["p_corrected"].item() == pytest.approx(
+        1 - t / (2 + t**2) ** 0.5
+    )
+
+
 def test_separation_and_collinearity_are_named_and_give_no_number():
     rows = panel(2).assign(twin=lambda t: t["side"])
     found, notes = odds_of(
@@ -136,7 +160,7 @@ def test_the_ensembles_test_is_scipys():
 @pytest.mark.filterwarnings("ignore:ks_2samp")
 def test_a_planted_effect_is_found_where_it_is_and_nowhere_else(analysed):
     rows = panel(5)
-    _, found = analysed(
+    printed, found = analysed(
         "groups",
         rows,
         *ATTRIBUTES,
@@ -150,6 +174,7 @@ def test_a_planted_effect_is_found_where_it_is_and_nowhere_else(analysed):
         "side=east",
     )
     odds = found["odds_ratios"].set_index("level")
+    assert "1 of 2 comparisons went beyond chance. For side: west" in printed
     assert odds["ci_low_clustered"]["west"] > 2
     assert odds["ci_low_clustered"]["left"] < 1 < odds["ci_high_clustered"]["left"]
     cells = found["classifiers"].set_index(["trained_on", "tested_on"])["balanced_accuracy"]

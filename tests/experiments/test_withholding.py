@@ -7,7 +7,7 @@ from benchmarks.shuffles import shuffled
 from perspectivist.data.cleaning import clean
 from perspectivist.data.splits import Splitter
 from perspectivist.experiments.withholding.conditions import Withholding
-from perspectivist.experiments.withholding.costs import cost_of
+from perspectivist.experiments.withholding.costs import confirmed, cost_of
 from tests.panels import panel_file, rows_of, small_panel
 
 
@@ -82,3 +82,9 @@ def test_a_small_dense_panel_of_equal_annotators_shows_no_cost(algorithm, data_d
     alike = shuffled(clean(perspectivist.load("hs-brexit", data_dir=data_dir), 0), 0)
     curves = perspectivist.withhold(alike, out=tmp_path, algorithms=algorithm, kept=[1])
     assert curves.query("arm == 'anonymised'")["cost"].abs().max() < 0.02
+
+
+def test_a_cost_further_on_is_claimed_only_if_the_first_point_shows_one():
+    points = pd.DataFrame({"kept": [5, 0, 20], "claimed": [True, False, False]})
+    assert not confirmed(points.assign(cost=[0.1, 0.01, 0])).any()
+    assert confirmed(points.assign(cost=[0.1, 0.2, 0])).tolist() == [True, False, False]

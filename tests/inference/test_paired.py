@@ -38,3 +38,19 @@ def test_on_one_dataset_it_agrees_with_resampling_the_annotators_and_not_the_see
     assert found.ci == pytest.approx(
         np.quantile(1 - np.divide(*draws.T), [0.025, 0.975]), abs=0.004
     )
+
+
+def test_a_lead_that_rests_on_a_few_texts_could_be_chance():
+    """All 40 annotators rate the same 6 texts, and "a" is far better on one of them."""
+    rows = table_of(1, 40).query("seed == 0").merge(pd.DataFrame({"text": range(6)}), how="cross")
+    rows["nmse"] = (
+        np.where((rows["algorithm"] == "a") & (rows["text"] == 0), 0, 1) + rows["nmse"] / 100
+    )
+    by_annotator, by_text = (
+        rows.groupby(["dataset_family", "dataset", "seed", "algorithm", unit], as_index=False).agg(
+            nmse=("nmse", "mean"), n_test=("nmse", "size")
+        )
+        for unit in ("annotator", "text")
+    )
+    assert paired_comparisons(by_annotator, ["a", "b"])[0].p < 1e-6
+    assert paired_comparisons(by_annotator, ["a", "b"], by_text)[0].p > 0.2

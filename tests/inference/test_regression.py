@@ -5,11 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy.stats import t
 
 from perspectivist.inference.bootstrap import Units
-from perspectivist.inference.design import TERMS, Design
+from perspectivist.inference.design import Design
 from perspectivist.inference.estimation import holm
 from perspectivist.inference.study import analyse
+from perspectivist.inference.summary import TERMS
 from tests.inference.tables import errors_table
 
 
@@ -39,15 +41,29 @@ def test_the_fit_is_that_of_statsmodels(datasets, ways):
     )
     for term in TERMS:
         ours, name = getattr(summary.regression, term), f"z_{term}"
-        expected = reference.params[name], reference.bse[name], reference.pvalues[name]
-        assert (ours.coef, ours.se, ours.p_two_sided) == pytest.approx(expected, rel=1e-8)
-        assert ours.ci == pytest.approx(tuple(reference.conf_int().loc[name]), rel=1e-8)
+        expected = reference.params[name], reference.bse[name]
+        assert (ours.coef, ours.se) == pytest.approx(expected, rel=1e-8)
+        p, ci = reference.pvalues[name], reference.conf_int().loc[name]
+        if datasets < 5:
+            p = 2 * t.sf(abs(ours.coef) / ours.se_small_sample, ours.freedom)
+            ci = t.interval(0.95, ours.freedom, ours.coef, ours.se_small_sample)
+        assert (ours.p_two_sided, *ours.ci) == pytest.approx((p, *ci), rel=1e-8)
     both = summary.regression.disagreement, summary.regression.sparsity
     for raw, adjusted in (("p_one_sided", "p_holm"), ("p_two_sided", "p_two_sided_holm")):
         smaller, larger = sorted(both, key=lambda each: getattr(each, raw))
         first = min(1, 2 * getattr(smaller, raw))
         assert getattr(smaller, adjusted) == pytest.approx(first)
         assert getattr(larger, adjusted) == pytest.approx(max(first, getattr(larger, raw)))
+
+
+def test_a_small_study_leaves_out_each_person_on_all_their_questions():
+    table = errors_table(datasets=2, annotators=40)
+    found = analyse(table).regression.disagreement
+    without = [
+        statsmodels_fit(table[table["annotator"] != f"a{n}"]).params.iloc[0] for n in range(40)
+    ]
+    assert found.se_small_sample == pytest.approx(np.std(without) * 39**0.5, rel=0.1)
+    assert 5 < found.freedom < 39
 
 
 def test_holm_by_hand():

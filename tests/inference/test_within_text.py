@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy.stats import ttest_1samp
 
 import perspectivist
 from benchmarks.shuffles import regression_of, shuffled
@@ -81,6 +82,7 @@ def test_families_are_resampled_from_five_on():
     assert tests.bootstrap.resampled == "dataset families"
     assert tests.regression.disagreement.coef == pytest.approx(np.mean(alone))
     assert tests.regression.disagreement.se == pytest.approx(np.std(alone) / 6**0.5, rel=0.03)
+    assert tests.regression.disagreement.p_two_sided == pytest.approx(ttest_1samp(alone, 0).pvalue)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -122,3 +124,10 @@ def test_distance_finds_what_exact_matches_cannot(tmp_path):
     assert run.summary["regression"]["disagreement"] is None
     assert run.summary["by_distance"]["disagreement"]["p_holm"] < 1e-6
     assert pd.notna(run.annotator_errors["z_distance"]).all()
+
+
+def test_few_annotators_get_a_test_of_disagreement_but_none_of_sparsity():
+    ratings = simulate_panel(texts=120, annotators=8, per_text=4)
+    fit = within_text_tests(halves_of(ratings, errors_of(ratings), FAMILIES, 0), 0).regression
+    assert (fit.disagreement.se > 0, fit.sparsity) == (True, None)
+    assert "needs 20 annotators, and there are 8" in fit.withheld["sparsity"]

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from perspectivist.errors import counted
+from perspectivist.inference.estimation import holm
+from perspectivist.inference.signal import nothing_to_tell
+from perspectivist.inference.summary import LEVEL
 from perspectivist.reporting.blocks import Block, answered
-from perspectivist.reporting.findings import interval
+from perspectivist.reporting.findings import ANYTHING, interval
 from perspectivist.study.result import Run, tables_of
 
 Tables = Mapping[str, pd.DataFrame]
@@ -15,11 +18,19 @@ Tables = Mapping[str, pd.DataFrame]
 def findings(run: Run) -> Iterator[Block]:
     """Each question that the data can answer, and what was found."""
     tables = tables_of(run)
+    questions = tables["questions"]
+    reasons = dict(zip(questions["question"], questions["nothing_to_tell"], strict=True))
+    telling = {
+        name: table[table["question"].map(reasons) == ""]
+        for name, table in tables.items()
+        if "question" in table
+    }
     found = {
-        "Do they agree with each other?": _on_agreement(tables),
-        "Do some rate higher than others?": _on_bias(tables),
-        "Do they agree with themselves?": _on_repeats(tables["questions"]),
-        "Do their traits go with their bias?": _on_traits(tables),
+        ANYTHING: nothing_to_tell(reasons),
+        "Do they agree with each other?": _on_agreement(telling),
+        "Do some rate higher than others?": _on_bias(telling),
+        "Do they agree with themselves?": _on_repeats(questions),
+        "Do their traits go with their bias?": _on_traits(telling),
     }
     yield from answered(found)
 
@@ -45,11 +56,13 @@ def _on_agreement(tables: Tables) -> str:
 
 
 def _on_bias(tables: Tables) -> str:
-    if "pairs" not in tables:
+    if (p_values := tables["questions"]["bias_p"]).empty:
         return ""
+    if (p := holm(p_values).min()) >= LEVEL:
+        return f"There is no evidence of that: their biases could be chance (p = {p:.2g})."
     bias = tables["annotators"].drop_duplicates("annotator")["overall_bias"].dropna()
     return (
-        f"The middle 80% of the {counted(len(bias), 'annotator')} lie between "
+        f"Yes. The middle 80% of the {counted(len(bias), 'annotator')} lie between "
         f"{bias.quantile(0.1):+.2f} and {bias.quantile(0.9):+.2f} standard deviations from the "
         f"other raters of their texts. The extremes are {bias.min():+.2f} and {bias.max():+.2f}."
     )
@@ -66,8 +79,9 @@ def _on_traits(tables: Tables) -> str:
     if "trait_bias" not in tables or (found := tables["trait_bias"].dropna()).empty:
         return ""
     top = found.iloc[int(found["r"].abs().argmax())]
+    p = min(1, top["p"] * len(found))
     return (
-        f"The strongest of {counted(len(found), 'correlation')} is r = {top['r']:.2f}, between "
-        f"“{top['trait']}” and the bias on “{top['question']}” (p = "
-        f"{min(1, top['p'] * len(found)):.2g}, adjusted for their number)."
+        f"{'Yes' if p < LEVEL else 'There is no evidence of that'}. The strongest of "
+        f"{counted(len(found), 'correlation')} is r = {top['r']:.2f}, between “{top['trait']}” and "
+        f"the bias on “{top['question']}” (p = {p:.2g}, adjusted for their number)."
     )

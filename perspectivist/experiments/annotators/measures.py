@@ -1,9 +1,11 @@
 """How each annotator rates: the analyses of Mieleszczenko-Kowszewicz et al. (2023)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from perspectivist.annotators import bias as traits
 from perspectivist.annotators import consistency
@@ -12,8 +14,15 @@ from perspectivist.annotators.attributes import traits_of
 from perspectivist.annotators.bias import biases
 from perspectivist.annotators.controversy import conformity, controversy, select_texts
 from perspectivist.annotators.responses import Responses
+from perspectivist.data.ratings import Ratings
 from perspectivist.errors import counted
 from perspectivist.inference.estimation import correlation
+from perspectivist.inference.signal import (
+    AT_RANDOM,
+    STRICT_LEVEL,
+    p_of_offsets,
+    why_nothing_to_tell,
+)
 from perspectivist.seeds import generator
 from perspectivist.study.analysis import NOTES, Tables
 
@@ -69,6 +78,7 @@ def _of_question(answers: Responses, tables: Tables, seed: int) -> None:
 
     overall |= {"mean": rows["rating"].mean(), "sd": rows["rating"].std(), **shares.mean()}
     overall |= {"controversy": items["controversy"].mean()} | _pairs(answers, people, tables)
+    overall |= _beyond_chance(answers.ratings, tables, name)
     counts = {"ratings": len(rows), "texts": len(items), "annotators": len(people)}
     tables.add(
         "questions", pd.DataFrame([counts | {"threshold": answers.threshold} | overall]), name
@@ -77,6 +87,18 @@ def _of_question(answers: Responses, tables: Tables, seed: int) -> None:
     tables.add("alpha", alphas, name)
     if alphas["alpha"].isna().any():
         tables.note("Krippendorff's α is undefined: all ratings of shared texts are equal.", name)
+
+
+def _beyond_chance(ratings: Ratings, tables: Tables, name: str) -> dict[str, Any]:
+    """The p-value of the annotators' biases, and why there is nothing to tell, if so."""
+    reason = why_nothing_to_tell(ratings)
+    if reason == AT_RANDOM and "pairs" in tables:
+        # Opposed camps can cancel out in every mean, and still show in their pairs.
+        pairs = (every := tables.get("pairs"))[every["question"] == name]
+        z = (pairs["tau"].abs() * np.sqrt(pairs["shared"] - 1)).max()
+        reason = "" if 2 * ndtr(-z) * len(pairs) < STRICT_LEVEL else reason
+    bias_p = p_of_offsets(ratings.values, ratings.annotators, ratings.texts)
+    return {"bias_p": bias_p, "nothing_to_tell": reason}
 
 
 def _pairs(answers: Responses, people: pd.DataFrame, tables: Tables) -> dict[str, float]:

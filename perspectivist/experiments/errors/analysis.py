@@ -17,6 +17,7 @@ from perspectivist.experiments.errors.per_dataset import DatasetStatistics, data
 from perspectivist.inference import personal
 from perspectivist.inference.design import KEY
 from perspectivist.inference.group_errors import group_errors, served_worse
+from perspectivist.inference.signal import nothing_to_tell
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
 from perspectivist.io.files import read_frame
@@ -87,15 +88,21 @@ def summarise(
     errors = pa.concat_tables(parts).sort_by([(name, "ascending") for name in KEY]).to_pandas()
     distances = pd.concat(each.distances for each in statistics)
     errors = errors.merge(distances, how="left").assign(split=manifest.config["split"])
-    summary = analyse(errors, seed, gather, [half for each in statistics for half in each.halves])
+    halves = [half for each in statistics for half in each.halves]
+    by_text = pd.concat(each.by_text for each in statistics)
+    reasons = dict(zip(by_dataset, (each.nothing_to_tell for each in statistics), strict=True))
+    nothing, telling = nothing_to_tell(reasons), [name for name in reasons if not reasons[name]]
+    summary = analyse(errors, seed, gather, halves, by_text, "" if telling else nothing)
+    summary = summary.model_copy(update={"nothing_to_tell": nothing})
 
     tables = {ERRORS: errors}
     if cross_fits(manifest.config["split"]):
         summary = _with_verdicts(summary, tables, statistics, folder)
     if folder.output(NOTES).exists():
         summary = summary.warned(*read_frame(folder.output(NOTES))["note"])
-    if folder.output(ATTRIBUTES).exists():
+    if telling and folder.output(ATTRIBUTES).exists():
         levels = read_frame(folder.output(ATTRIBUTES))
+        levels = levels[levels["dataset"].isin(telling)]
         summary = _with_groups(summary, tables, levels, manifest.config["min_group"])
     return summary, tables
 
@@ -114,7 +121,8 @@ def _with_verdicts(
     else:
         verdicts = verdicts.assign(repeats=0, floor=float("nan"))
     tables[VERDICTS] = verdicts.fillna({"repeats": 0}).astype({"repeats": int})
-    counts = {each: int((verdicts["verdict"] == each).sum()) for each in personal.VERDICTS}
+    families = tables[ERRORS][["dataset", "dataset_family"]].drop_duplicates()
+    counts = personal.head_count(verdicts.merge(families))
     return summary.model_copy(update={"verdicts": counts})
 
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from perspectivist.data.splits import cross_fits
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.experiments.errors.analysis import ATTRIBUTES, summarise
+from perspectivist.experiments.errors.analysis import summarise
 from perspectivist.inference.design import KEY
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
@@ -16,7 +15,6 @@ from perspectivist.readers.columns.names import key
 from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.values.numbers import plain_numbers
 from perspectivist.runs.folder import ERRORS, RunFolder
-from perspectivist.study.analysis import NOTES
 from perspectivist.study.result import manifest_of, open_run, stored
 
 _NAMES = ("dataset", "dataset_family", "algorithm", "algorithm_family", "annotator")
@@ -115,9 +113,6 @@ def reanalyse(path: Path, seed: int | None) -> Summary:
         place = stored(open_run(place), ERRORS)
     errors, folder = read_errors(Path(str(place))), RunFolder(place.parent)
     seed = abs(int(errors["seed"].min())) if seed is None else seed
-    needs_run = all(map(cross_fits, errors["split"].unique())) or any(
-        folder.output(n).exists() for n in (ATTRIBUTES, NOTES)
-    )
-    if place == folder.output(ERRORS) and needs_run and folder.read_manifest():
+    if place == folder.output(ERRORS) and folder.read_manifest():
         return summarise(folder, manifest_of(open_run(folder.path)), seed)[0]
     return analyse(errors, seed)

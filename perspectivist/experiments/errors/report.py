@@ -73,7 +73,7 @@ def sections(run: Run) -> Iterator[Section]:
     )
     if summary.groups:
         yield from section("groups", "Groups", by_group(run.group_errors, summary.groups.algorithm))
-    roster = annotators(people, [each.ratings for each in splits])
+    roster = annotators(people, summary, [each.ratings for each in splits])
     yield from section("annotators", "The annotators", roster)
     yield from section("densities", "The ratings", _densities(splits))
 
@@ -86,11 +86,18 @@ def methods(run: Run) -> Iterator[Block]:
     fit, bootstrap = summary.regression, summary.bootstrap
     paragraph = (
         f"{setup(manifest)} Following Sivakumar et al. (2026), we measured each annotator's mean "
-        f"squared error, normalised by the squared range of the scale (NMSE). {_TESTS[fit.method]} "
-        f"Standard errors were clustered by {' and by '.join(fit.clustered_by)}, and one-sided "
-        "p-values were Holm-adjusted for the two hypotheses."
+        f"squared error, normalised by the squared range of the scale (NMSE)."
     )
-    if bootstrap.draws:
+    if estimate := fit.disagreement or fit.sparsity:
+        errors = f"Standard errors were clustered by {' and by '.join(fit.clustered_by)}"
+        if estimate.freedom:
+            units = "annotators" if fit.method == "paper" else "dataset families"
+            errors = f"We used t-tests with jackknife standard errors over {units}"
+        paragraph += (
+            f" {_TESTS[fit.method]} {errors}, and one-sided p-values were Holm-adjusted for the "
+            "two hypotheses."
+        )
+    if estimate and bootstrap.draws:
         paragraph += (
             f" As a check we drew {bootstrap.draws:,} bootstrap samples of {bootstrap.resampled}."
         )

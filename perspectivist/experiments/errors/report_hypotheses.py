@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.inference.summary import LEVEL, Estimate, Regression, Summary
+from perspectivist.inference.summary import Estimate, Regression, Summary
 from perspectivist.reporting.blocks import ERROR, P_VALUE, Block, Plot, Table, Text
 from perspectivist.reporting.charts import (
     Draws,
@@ -14,7 +14,7 @@ from perspectivist.reporting.charts import (
     Lines,
     Scatter,
 )
-from perspectivist.reporting.findings import H1, H2, verdicts
+from perspectivist.reporting.findings import H1, H2, Verdict, verdicts
 from perspectivist.runs.manifest import Manifest
 
 _FIFTHS = ("least", "2", "3", "4", "most")
@@ -23,13 +23,17 @@ _BOUNDS = {"From": ERROR, "To": ERROR}
 
 def coefficients(summary: Summary) -> Table:
     """The table of both hypotheses' coefficients, beside the paper's."""
-    found = [(each.hypothesis, "this study", each.estimate) for each in verdicts(summary)]
+    found = [("this study", each) for each in verdicts(summary)]
     if summary.by_distance:
-        found.insert(1, (H1, "by distance", summary.by_distance.disagreement))
+        found.insert(1, ("by distance", Verdict(H1, summary.by_distance)))
     rows: list[tuple[Any, ...]] = [
-        (h, source, *_spread(each), each and each.p_holm) for h, source, each in found
+        (v.hypothesis, source, *_spread(v.estimate), v.estimate and v.estimate.p_holm, v.outcome)
+        for source, v in found
     ]
-    rows += [(h, "the paper", h.paper_coef, *h.paper_ci, h.paper_p_holm) for h in (H1, H2)]
+    rows += [
+        (h, "the paper", h.paper_coef, *h.paper_ci, h.paper_p_holm, outcome)
+        for h, outcome in ((H1, "supported"), (H2, "not supported"))
+    ]
     rows.sort(key=lambda row: row[0].label)
     return Table.of(
         "hypotheses",
@@ -38,7 +42,7 @@ def coefficients(summary: Summary) -> Table:
         {"Test": "", "Source": "", "Effect": ERROR}
         | _BOUNDS
         | {"p (Holm)": P_VALUE, "Verdict": ""},
-        [(f"{h.label}, {h.symbol}", *cells, p, _outcome(p)) for h, *cells, p in rows],
+        [(f"{h.label}, {h.symbol}", *cells) for h, *cells in rows],
     )
 
 
@@ -52,6 +56,7 @@ def hypotheses(summary: Summary, manifest: Manifest, people: pd.DataFrame) -> It
             "Each algorithm's error, from those who disagree least to those who disagree most."
         )
         apart = " Disagreement is measured on other texts than the error." * crossfit
+        apart += " The differences could be chance." * (not verdicts(summary)[0].supported)
         yield Plot("disagreement", caption + apart, Lines(fifths, _FIFTHS, titles))
     yield coefficients(summary)
     if len(scored := people.dropna(subset="disagreement")):
@@ -108,7 +113,3 @@ def _refits(name: str, what: str, fits: Mapping[str, Regression]) -> Iterator[Bl
 
 def _spread(estimate: Estimate | None) -> tuple[float, ...]:
     return (estimate.coef, *estimate.ci) if estimate else (np.nan,) * 3
-
-
-def _outcome(p: float | None) -> str:
-    return "not estimable" if p is None else "supported" if p < LEVEL else "not supported"

@@ -41,8 +41,9 @@ _VERDICTS = {
     ),
     personal.TOO_FEW: (
         "too few ratings",
-        f"A verdict needs {personal.FEWEST_RATINGS} ratings, and more where texts differ little.",
+        f"A verdict needs {personal.FEWEST_RATINGS} ratings, and more where the signs are faint.",
     ),
+    personal.NOTHING: ("nothing to tell", "The reason is at the top of this page."),
 }
 _COLUMNS = {
     "annotator": (ANNOTATOR, ""),
@@ -75,16 +76,18 @@ def people_of(run: Run, summary: Summary) -> pd.DataFrame:
     return people.sort_values(order, ascending=False, kind="stable", ignore_index=True)
 
 
-def annotators(people: pd.DataFrame, datasets: Sequence[Ratings]) -> Iterator[Block]:
+def annotators(
+    people: pd.DataFrame, summary: Summary, datasets: Sequence[Ratings]
+) -> Iterator[Block]:
     """The count of each verdict, and the table of annotators."""
     shown = people.dropna(axis=1, how="all")
     caption = f"Errors under {', '.join(people['algorithm'].unique())}."
     if "verdict" in people:
-        counts = people["verdict"].value_counts()
         yield Points(
             [
-                f"{verdict.capitalize()}: {counts.get(verdict, 0):,}. {meaning}"
+                f"{verdict.capitalize()}: {summary.verdicts[verdict]:,}. {meaning}"
                 for verdict, (_, meaning) in _VERDICTS.items()
+                if summary.verdicts[verdict] or verdict != personal.NOTHING
             ]
         )
         shown["verdict"] = people["verdict"].map({k: brief for k, (brief, _) in _VERDICTS.items()})

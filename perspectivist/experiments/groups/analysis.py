@@ -16,6 +16,7 @@ from perspectivist.errors import InputError
 from perspectivist.evaluation.trial import Condition
 from perspectivist.experiments.groups import differences, over_seeds, report
 from perspectivist.experiments.groups.findings import findings
+from perspectivist.inference.signal import nothing_to_tell, why_nothing_to_tell
 from perspectivist.readers.reading import Reading
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import Manifest
@@ -96,6 +97,8 @@ class CompareGroups(Analysis):
         if not any(groups.members() for _, groups in self._questions.values()):
             raise InputError(
                 f"There are no groups to compare. {' '.join(groups.notes)} See --min-group."
+                if len(groups.levels) > 1
+                else nothing_to_tell({answers.name: why_nothing_to_tell(answers.ratings)})
             )
 
     def algorithms(self, settings: Settings) -> tuple[str, ...]:

@@ -10,11 +10,12 @@ from perspectivist.annotators.controversy import controversy
 from perspectivist.annotators.odds import odds_ratios
 from perspectivist.annotators.responses import Responses
 from perspectivist.errors import InputError, counted, listing, quote
+from perspectivist.inference.signal import why_nothing_to_tell
 from perspectivist.study.analysis import NOTES, Tables
 
 TABLES = (
     *("odds_ratios", "category_odds_ratios", "unalikeability", "groups", "coincidence"),
-    *("categories", "batches", "batch_labels", NOTES),
+    *("categories", "batches", "batch_labels", "questions", NOTES),
 )
 
 _MOST_VALUES = 30
@@ -29,6 +30,11 @@ def differences(
     tables = Tables(len(questions))
     for answers in questions:
         name, rows, own = answers.name, answers.decided, groups[answers.name]
+        tables.add(
+            "questions",
+            pd.DataFrame({"nothing_to_tell": [why_nothing_to_tell(answers.ratings)]}),
+            name,
+        )
         tables.note(own.notes, name)
         tables.note(_on_threshold(answers), name)
         tables.add(
@@ -105,7 +111,9 @@ def _by_column(answers: Responses, references: Mapping[str, str], tables: Tables
             tables.add("batch_labels", unalikeability.batch_labels(rows), name)
         else:
             tables.add("categories", unalikeability.between_categories(rows), name)
-            found, notes = odds_ratios(cells := _cells(rows, column), cells[[column]], references)
+            found, notes = odds_ratios(
+                cells := _cells(rows, "item", column), cells[[column]], references
+            )
             tables.add("category_odds_ratios", found, name)
             tables.note(notes, name)
 

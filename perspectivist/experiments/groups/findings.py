@@ -5,75 +5,87 @@ from collections.abc import Iterator
 import pandas as pd
 
 from perspectivist.errors import counted
-from perspectivist.experiments.groups.classifiers import EVERYONE, INTERSECTION
+from perspectivist.experiments.groups.classifiers import EVERYONE
+from perspectivist.inference.estimation import holm
+from perspectivist.inference.signal import AT_RANDOM, STRICT_LEVEL, nothing_to_tell
 from perspectivist.inference.summary import LEVEL
-from perspectivist.reporting.blocks import Block, answered
-from perspectivist.reporting.findings import interval
+from perspectivist.reporting.blocks import Block, Text, answered
+from perspectivist.reporting.findings import ANYTHING, REPEAT_IT, interval
 from perspectivist.study.result import Run, table_of
+
+_NEEDS_SEEDS = (
+    "This cannot be told. It needs two --seeds or more, with both answers in their tests."
+)
 
 
 def findings(run: Run) -> Iterator[Block]:
     """Each question that the data can answer, and what was found."""
-    found = {
-        "Which groups rate differently?": _on_odds(table_of(run, "odds_ratios")),
-        "Does a group need a classifier of its own?": _on_classifiers(table_of(run, "classifiers")),
-        "Does a vote of the groups' classifiers help?": _on_ensemble(table_of(run, "ensemble")),
+    if (questions := table_of(run, "questions")).empty:
+        yield Text(REPEAT_IT, "lead")
+        return
+    reasons = dict(zip(questions["question"], questions["nothing_to_tell"], strict=True))
+    tested = {
+        question: _adjusted(table_of(run, name), name) for question, (name, _) in _ASKED.items()
     }
+    # Groups that oppose each other can cancel out in the means, and still show here.
+    for rows in tested.values():
+        clear = rows["question"][rows["adjusted"] < STRICT_LEVEL] if len(rows) else ()
+        reasons |= {name: "" for name in clear if reasons[name] == AT_RANDOM}
+    found = {ANYTHING: nothing_to_tell(reasons)}
+    for question, rows in tested.items():
+        if len(rows) and len(rows := rows[rows["question"].map(reasons) == ""]):
+            found[question] = _ASKED[question][1](rows)
     yield from answered(found)
 
 
+def _adjusted(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The rows of a table that a finding counts, with p-values `adjusted` over all of them."""
+    if table.empty:
+        return table
+    if name == "odds_ratios":
+        return table.assign(adjusted=table["p_bonferroni_jackknife"] * table["question"].nunique())
+    if name == "classifiers":
+        own = (table["trained_on"] == table["tested_on"]) & (table["tested_on"] != EVERYONE)
+        rows = table[own].dropna(subset="gain")
+        return rows.assign(adjusted=holm(rows["p_gain"]))
+    rows = table[table["attribute"] != EVERYONE].dropna(subset="ensemble")
+    return rows.assign(gain=rows["ensemble"] - rows["control"], adjusted=holm(rows["p_corrected"]))
+
+
 def _on_odds(odds: pd.DataFrame) -> str:
-    if odds.empty or (tested := odds.dropna(subset="p_clustered")).empty:
+    if (tested := odds.dropna(subset="p_jackknife")).empty:
         return ""
-    real = tested[tested["p_bonferroni_clustered"] < LEVEL].sort_values("p_clustered")
+    real = tested[tested["adjusted"] < LEVEL].sort_values("p_jackknife")
     said = [
         f"For {label}, the odds of a positive rating are {row['odds_ratio']:.2f} times as high "
-        f"{interval((row['ci_low_clustered'], row['ci_high_clustered']), 2)}."
+        f"{interval((row['ci_low_jackknife'], row['ci_high_jackknife']), 2)}."
         for label, (_, row) in zip(
             _labels(tested)[real.index[:3]], real[:3].iterrows(), strict=True
         )
     ]
-    naive = int((tested["p_bonferroni"] < LEVEL).sum())
-    said += [f"If one person's ratings were taken for independent, {naive} would."] * (
-        naive > len(real)
-    )
-    return " ".join(
-        [
-            f"{len(real) or 'None'} of {counted(len(tested), 'comparison')} went beyond chance.",
-            *said,
-        ]
-    )
+    if (naive := int((tested["p_bonferroni"] < LEVEL).sum())) > len(real):
+        said.append(f"If one person's ratings were taken for independent, {naive} would.")
+    beyond = f"{len(real) or 'None'} of {counted(len(tested), 'comparison')} went beyond chance."
+    return " ".join([beyond, *said])
 
 
-def _on_classifiers(cells: pd.DataFrame) -> str:
-    if cells.empty:
-        return ""
-    key, of_groups = (
-        ["question", "algorithm", "attribute", "tested_on"],
-        cells[cells["tested_on"] != EVERYONE],
-    )
-    own, control = (
-        of_groups[of_groups["trained_on"] == trained].set_index(key)["balanced_accuracy"]
-        for trained in (of_groups["tested_on"], EVERYONE)
-    )
-    if (gains := (own - control).dropna()).empty:
-        return ""
+def _on_gains(rows: pd.DataFrame) -> str:
+    if rows["adjusted"].isna().all():
+        return _NEEDS_SEEDS
+    real = rows["gain"][rows["adjusted"] < LEVEL]
     return (
-        f"A group's own classifier beats the one trained on everyone for {(gains > 0).sum()} of "
-        f"{counted(len(gains), 'group')}. On average it changes their balanced accuracy by "
-        f"{100 * gains.mean():+.1f} points."
+        f"In {counted(len(rows), 'comparison')} with the classifier trained on everyone, it is "
+        f"better beyond chance in {(real > 0).sum() or 'none'}, and worse in "
+        f"{(real < 0).sum() or 'none'}. On average it changes a group's balanced accuracy by "
+        f"{100 * rows['gain'].mean():+.1f} points."
     )
 
 
-def _on_ensemble(votes: pd.DataFrame) -> str:
-    if votes.empty or (tested := votes[votes["attribute"] != EVERYONE].dropna(subset="p")).empty:
-        return ""
-    leads = (tested["ensemble"] - tested["control"])[tested["p"] < LEVEL]
-    crossed = (tested["attribute"] == INTERSECTION).any()
-    return (
-        f"Of {len(tested)} groups{' and intersections' * int(crossed)}, it is significantly better "
-        f"than the control for {(leads > 0).sum()}, and worse for {(leads < 0).sum()}."
-    )
+_ASKED = {
+    "Which groups rate differently?": ("odds_ratios", _on_odds),
+    "Does a group need a classifier of its own?": ("classifiers", _on_gains),
+    "Does a vote of the groups' classifiers help?": ("ensemble", _on_gains),
+}
 
 
 def _labels(odds: pd.DataFrame) -> "pd.Series[str]":

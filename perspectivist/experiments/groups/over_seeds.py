@@ -112,13 +112,18 @@ _CELL = ["attribute", "trained_on", "tested_on"]
 
 
 def cell_means(cells: pd.DataFrame) -> pd.DataFrame:
-    """Each cell's mean scores, with the 95% interval of its balanced accuracy."""
-    by_cell = cells.groupby(_CELL)
+    """Each cell's mean scores, with its balanced accuracy's interval and gain on the control."""
+    by_cell, key = cells.groupby(_CELL), ["seed", "attribute", "tested_on"]
+    control = cells["balanced_accuracy"].where(cells["trained_on"] == EVERYONE)
+    gain = cells["balanced_accuracy"] - control.groupby([cells[k] for k in key]).transform("max")
+    gains = gain.groupby([cells[each] for each in _CELL])
     means, margin = by_cell.mean().drop(columns="seed"), _margin(by_cell["balanced_accuracy"])
     return means.assign(
         ci_low=means["balanced_accuracy"] - margin,
         ci_high=means["balanced_accuracy"] + margin,
         seeds=by_cell["balanced_accuracy"].count(),
+        gain=gains.mean(),
+        p_gain=_corrected_p(gains),
     ).reset_index()
 
 
@@ -141,7 +146,12 @@ def ensemble_means(rounds: pd.DataFrame) -> pd.DataFrame:
     by_group, columns = scored.groupby(["attribute", "level"]), dict[str, pd.Series]()
     for name in ("ensemble", "control"):
         columns |= {name: by_group[name].mean(), f"{name}_ci": _margin(by_group[name])}
-    return pd.DataFrame(columns).assign(seeds=by_group["control"].count()).reset_index()
+    gains = (scored["ensemble"] - scored["control"]).groupby([scored["attribute"], scored["level"]])
+    return (
+        pd.DataFrame(columns)
+        .assign(seeds=gains.count(), p_corrected=_corrected_p(gains))
+        .reset_index()
+    )
 
 
 def ensemble_p_values(means: pd.DataFrame) -> "pd.Series[float]":
@@ -161,6 +171,17 @@ def size_effects(intersections: pd.DataFrame) -> pd.DataFrame:
             fit = linregress(rows["size"], rows[name])
             found.append((name, fit.slope, fit.pvalue, len(rows)))
     return pd.DataFrame(found, columns=["model", "slope", "p", "intersections"])
+
+
+def _corrected_p(gains: "SeriesGroupBy[Any, Any]") -> "pd.Series[float]":
+    """Two-sided paired t-tests over the seeds, allowing for their reuse of the data.
+
+    Nadeau and Bengio (2003) add the ratio of test to training data, here 1/8, to 1/seeds.
+    """
+    seeds = gains.count()
+    error: pd.Series[float] = gains.std() * (1 / seeds + 1 / 8) ** 0.5
+    t = (gains.mean().abs() / error.where(error > 1e-12)).fillna(0)
+    return pd.Series(2 * stdtr((seeds - 1).where(seeds > 1), -t), seeds.index)
 
 
 def _margin(scores: "SeriesGroupBy[Any, Any]") -> "pd.Series[float]":

@@ -34,9 +34,9 @@ _MEDIANS = (
 _ODDS = _GROUP | {
     "reference": ("Against", ""),
     "odds_ratio": ("Odds ratio", ".2f"),
-    "ci_low_clustered": ("From", ".2f"),
-    "ci_high_clustered": ("To", ".2f"),
-    "p_bonferroni_clustered": ("p", P_VALUE),
+    "ci_low_jackknife": ("From", ".2f"),
+    "ci_high_jackknife": ("To", ".2f"),
+    "p_bonferroni_jackknife": ("p", P_VALUE),
     "p_bonferroni": ("p if independent", P_VALUE),
 }
 # The caption and the columns of each table that is shown as it is.
@@ -65,7 +65,7 @@ _PLAIN = {
     ),
     "classifier_tests": (
         "Two groups' classifiers, compared over the seeds on everyone's test ratings.",
-        {"attribute": ("Attribute", "")} | _COMPARED | _KS,
+        {"attribute": ("Attribute", "")} | _COMPARED | {"ks": _KS["ks"]},
     ),
     "accuracy": (
         "The control's accuracy on texts that are at least this unalike.",
@@ -73,14 +73,18 @@ _PLAIN = {
     ),
     "ensemble": (
         "Balanced accuracy against each group's majority, with 95% half-widths over the seeds. "
-        "Seeds reuse the data, so the p-values are optimistic.",
+        "Seeds reuse the data: p allows for that, and the half-widths do not.",
         _GROUP
         | {
             "size": ("Annotators", COUNT),
             "ensemble": ("Ensemble", ".1%"),
             "ensemble_ci": ("±", ".1%"),
         }
-        | {"control": ("Control", ".1%"), "control_ci": ("± ", ".1%"), "p": ("p", P_VALUE)},
+        | {
+            "control": ("Control", ".1%"),
+            "control_ci": ("± ", ".1%"),
+            "p_corrected": ("p", P_VALUE),
+        },
     ),
     "size_effects": (
         "Accuracy on an intersection, regressed on its number of annotators.",
@@ -89,8 +93,8 @@ _PLAIN = {
 }
 _METHOD = (
     "Following Agis Lerner et al. (2024), we binarised the ratings and fitted one unpenalised "
-    "logistic regression on all attributes of the annotators. We report Wald intervals with errors "
-    "clustered by annotator, and Bonferroni-adjusted p-values. Groups of fewer than {smallest} "
+    "logistic regression on all attributes of the annotators. We report t-intervals with jackknife "
+    "errors over annotators, and Bonferroni-adjusted p-values. Groups of fewer than {smallest} "
     "annotators were left out."
 )
 _CLASSIFIERS = (
@@ -103,6 +107,8 @@ _CLASSIFIERS = (
 
 def sections(run: Run) -> Iterator[Section]:
     """The figures and tables behind the findings."""
+    if table_of(run, "questions").empty:
+        return  # An early release made the run, and its p-values do not hold.
     yield from section(
         "odds", "How the groups rate", [*_odds(run), *_plain(run, "groups", "coincidence")]
     )
@@ -129,7 +135,7 @@ def _odds(run: Run) -> Iterator[Block]:
         return
     estimated = odds.dropna(subset="odds_ratio")
     for number, (question, rows) in enumerate([*estimated.groupby("question")][:_MOST_PLOTS], 1):
-        panel = {"Odds ratio": rows[["odds_ratio", "ci_low_clustered", "ci_high_clustered"]]}
+        panel = {"Odds ratio": rows[["odds_ratio", "ci_low_jackknife", "ci_high_jackknife"]]}
         chart = Forest([*(rows["attribute"] + ": " + rows["level"])], panel, 1.0, ratios=True)
         against = ", ".join(rows["reference"].dropna().unique())
         caption = f"The odds of a positive rating on “{question}”, with 95% intervals."

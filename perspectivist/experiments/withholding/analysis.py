@@ -21,10 +21,12 @@ from perspectivist.experiments.withholding.conditions import (
     Withholding,
     participants,
 )
-from perspectivist.experiments.withholding.costs import CURVES, cost_of
-from perspectivist.runs.folder import PREDICTIONS, RunFolder
+from perspectivist.experiments.withholding.costs import CURVES, confirmed, cost_of
+from perspectivist.inference.signal import nothing_to_tell, why_nothing_to_tell
+from perspectivist.runs.folder import PREDICTIONS, RATINGS, RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.runs.parts import read_table
+from perspectivist.runs.shards import read_shard
 from perspectivist.study.analysis import Analysis, Outputs
 from perspectivist.study.config import Settings
 from perspectivist.tasks import Gather
@@ -67,6 +69,8 @@ class Withhold(Analysis):
         splits = (FixedFifth().split(clean(ratings, seed), seed) for seed in seeds)
         if min(participants(each, self._fewest).sum() for each in splits) >= _FEWEST_PARTICIPANTS:
             return None
+        if reason := why_nothing_to_tell(clean(ratings, seeds[0])):
+            return nothing_to_tell({ratings.origin.name: reason})
         return (
             f"Keeping {self._kept[-1]} ratings needs {_FEWEST_PARTICIPANTS} annotators with "
             f"{self._fewest} training ratings, or about {round(self._fewest / 0.8)} in all. "
@@ -85,8 +89,10 @@ class Withhold(Analysis):
         curves = gather(
             [partial(_curves, folder, each, scales[d]) for (d, _), each in trials.items()]
         )
-        points = [point for curve in curves for point in curve]
-        return {CURVES: pd.DataFrame(points)} if points else {}
+        if (points := pd.DataFrame([point for curve in curves for point in curve])).empty:
+            return {}
+        arms = points.groupby(["dataset", "algorithm", "arm"])
+        return {CURVES: points.assign(claimed=pd.concat(confirmed(each) for _, each in arms))}
 
 
 def _curves(folder: RunFolder, trials: Sequence[TrialRecord], scale: Scale) -> list[dict[str, Any]]:
@@ -96,14 +102,21 @@ def _curves(folder: RunFolder, trials: Sequence[TrialRecord], scale: Scale) -> l
         rows = read_table(folder.part(PREDICTIONS, trial.trial_id)).to_pandas()
         rows["error"] = scale.loss(rows["rating"].to_numpy(), rows["prediction"].to_numpy())
         point = trial.condition["arm"], trial.condition.get("kept")
-        errors.setdefault(point, []).append(rows[["seed", "text_id", "annotator", "error"]])
+        errors.setdefault(point, []).append(
+            rows[["seed", "text_id", "annotator", "rating", "error"]]
+        )
     if (FULL, None) not in errors:
         return []
     full = pd.concat(errors.pop((FULL, None))).rename(columns={"error": "full"})
     about = trials[0].model_dump(include={"dataset", "algorithm"})
+    ratings, first = (
+        read_shard(folder.part(RATINGS, trials[0].shard)).ratings,
+        full[full["seed"] == full["seed"].min()],
+    )
+    reason = why_nothing_to_tell(ratings, first["rating"].to_numpy(), first[["full"]].to_numpy())
     paired = {point: pd.concat(rows).merge(full) for point, rows in errors.items()}
     return [
-        about | {"arm": arm, "kept": kept} | cost_of(rows)
+        about | {"arm": arm, "kept": kept} | cost_of(rows, reason)
         for (arm, kept), rows in paired.items()
         if len(rows)
     ]

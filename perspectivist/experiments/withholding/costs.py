@@ -8,12 +8,13 @@ import pandas as pd
 from perspectivist.errors import counted
 from perspectivist.experiments.withholding.conditions import ANONYMISED
 from perspectivist.inference.estimation import FEWEST_CLUSTERS, t_interval
+from perspectivist.inference.signal import nothing_to_tell
 
 CURVES = "withholding"
 LEAST_COST = 0.02
 
 
-def cost_of(rows: pd.DataFrame) -> dict[str, float | str]:
+def cost_of(rows: pd.DataFrame, why_nothing: str = "") -> dict[str, float | str]:
     """Estimate how much withholding raises the error, at one point of a curve.
 
     Errors are clustered by annotator. With few annotators they are clustered by text, and the
@@ -22,14 +23,16 @@ def cost_of(rows: pd.DataFrame) -> dict[str, float | str]:
     Args:
         rows: For each test rating, its `text_id` and `annotator`, its normalised squared `error`,
             and its `full` error when nothing is withheld.
+        why_nothing: Why the ratings say nothing about their annotators. No cost is given then.
     """
     nmse, full, people = rows["error"].mean(), rows["full"].mean(), rows["annotator"].nunique()
     unit = "annotator" if people >= FEWEST_CLUSTERS else "text_id"
     cost, bounds = np.nan, (np.nan, np.nan)
-    if full:
+    if full and not why_nothing:
         cost = nmse / full - 1
         parts = (rows["error"] - (1 + cost) * rows["full"]) / rows["full"].sum()
-        bounds, _ = t_interval(cost, parts.groupby(rows[unit]).sum().to_numpy())
+        clusters = parts.groupby(rows[unit])
+        bounds, _ = t_interval(cost, (clusters.sum(), clusters.size()))
     return {
         "nmse": nmse,
         "nmse_full": full,
@@ -39,7 +42,17 @@ def cost_of(rows: pd.DataFrame) -> dict[str, float | str]:
         "claimed": bool(bounds[0] > 0 and cost > LEAST_COST),
         "annotators": people,
         "clustered_by": unit.removesuffix("_id"),
+        "nothing_to_tell": why_nothing,
     }
+
+
+def confirmed(points: pd.DataFrame) -> "pd.Series[bool]":
+    """Which of one arm's points are claimed, given that its first shows a cost too.
+
+    Being unknown costs most where fewest ratings are kept. A cost further on alone is luck, or a
+    model's overfitting of a few ratings.
+    """
+    return points["claimed"] & bool(points.sort_values("kept")["cost"].iloc[0] > LEAST_COST)
 
 
 def advice(curves: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
@@ -50,6 +63,8 @@ def advice(curves: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
 
 
 def _advice(curve: pd.DataFrame) -> str:
+    if reason := curve["nothing_to_tell"].iloc[0]:
+        return nothing_to_tell({"": reason})
     costly = curve[curve["claimed"]]
     if costly.empty:
         most = curve["ci_high"].max()

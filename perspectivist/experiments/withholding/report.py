@@ -17,6 +17,7 @@ from perspectivist.reporting.blocks import (
 from perspectivist.reporting.charts import (
     CostCurves,
 )
+from perspectivist.reporting.findings import REPEAT_IT
 from perspectivist.reporting.provenance import PAPER, cited, setup
 from perspectivist.study.result import Run, manifest_of, table_of
 
@@ -29,7 +30,8 @@ _METHOD = (
     "the fifths, and compared each person's normalised squared error (Sivakumar et al. 2026) with "
     "their own under full training. The withheld ratings were either deleted, or each kept under a "
     "fresh id. Intervals were clustered by annotator, or by text with fewer than 20 annotators. We "
-    f"claim a cost where its 95% interval excludes zero and it exceeds {LEAST_COST:.0%}."
+    f"claim a cost where its 95% interval excludes zero and it exceeds {LEAST_COST:.0%}, if "
+    "the cost at the smallest k exceeds that too."
 )
 
 
@@ -39,17 +41,20 @@ def findings(run: Run) -> Iterator[Block]:
     if curves.empty:
         yield Text("Too few trials are done for any point of a curve.", "lead")
         return
+    if "nothing_to_tell" not in curves:
+        yield Text(REPEAT_IT, "lead")
+        return
     labels = manifest.labels()
     yield Text("What does it cost a person not to be known to the model?", "heading")
     yield Points([f"{labels[d]}, {a}: {words}" for d, a, words in advice(curves)])
-    if (curves["clustered_by"] == "text").any():
+    if (curves.dropna(subset="cost")["clustered_by"] == "text").any():
         yield Text(_FEW_PEOPLE, "notice")
 
 
 def sections(run: Run) -> Iterator[Section]:
     """The figure and the table of the curves."""
     manifest, curves = manifest_of(run), table_of(run, CURVES)
-    if curves.empty:
+    if "nothing_to_tell" not in curves or (curves := curves.dropna(subset="cost")).empty:
         return
     curves = curves.assign(dataset=curves["dataset"].map(manifest.labels()))
     caption = (

@@ -149,7 +149,10 @@ def _scale(
         )
     low, high = given.min(), given.max()
     if low == high and low not in (0, 1):
-        raise InputError(f"Every rating is {low:g}, so the scale is unknown. Give it with --scale.")
+        raise InputError(
+            f"Every rating is {low:g}, so there is nothing to tell, and the scale is unknown. "
+            "To read the file anyway, give it with --scale."
+        )
     scale = Scale(low, high) if low < high else Scale(0, 1)
     ledger.note("The scale runs from the lowest rating to the highest. --scale states another.")
     return scale

@@ -1,0 +1,80 @@
+"""Whether a panel's ratings say anything about its annotators."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import chdtrc
+
+from perspectivist.arrays import FloatArray
+from perspectivist.data.keys import Keys
+from perspectivist.data.ratings import Ratings
+from perspectivist.errors import by_reason, listing
+from perspectivist.evaluation.behaviour import disagreements
+
+AT_RANDOM = (
+    "the ratings cannot be told from random ones. The annotators agree no more than chance would "
+    "have it, and none rates higher or more boldly than the others"
+)
+# Stricter than a verdict's level, since any of several tests can overturn `AT_RANDOM`.
+STRICT_LEVEL = 0.01
+
+_SURE = 3.0
+
+
+def why_nothing_to_tell(
+    ratings: Ratings, tested: FloatArray | None = None, losses: FloatArray | None = None
+) -> str:
+    """The reason why cleaned ratings say nothing about their annotators; empty if they may.
+
+    Args:
+        ratings: One dataset.
+        tested: The values of its test ratings, if models were tested.
+        losses: The models' losses on them, of shape (tested, models). A model may find what
+            plain means miss, such as two opposed camps.
+    """
+    texts, people, values = ratings.texts, ratings.annotators, ratings.values
+    if people.count == 1:
+        return "one annotator gave every rating, so there is no one to compare them with"
+    if np.ptp(values) == 0:
+        return "every rating is the same"
+    if texts.count == len(ratings):
+        return "no two annotators rated the same text, so a person cannot be told from their texts"
+    if np.nanmax(disagreements(ratings)) == 0:
+        return "the annotators gave the same rating wherever they share a text"
+    if tested is not None and losses is not None and len(tested) > 1:
+        gains = ratings.scale.loss(tested, np.full(len(tested), values.mean()))[:, None] - losses
+        if (gains.mean(axis=0) > _SURE * gains.std(axis=0, ddof=1) / np.sqrt(len(gains))).any():
+            return ""
+    agreement = p_of_offsets(values, texts, people)
+    differences = (p_of_offsets(v, people, texts) for v in (values, (values - values.mean()) ** 2))
+    # Opposed camps agree less than chance would have it.
+    return "" if min(agreement, 1 - agreement, *differences) < STRICT_LEVEL else AT_RANDOM
+
+
+def nothing_to_tell(reasons: Mapping[str, str]) -> str:
+    """Each dataset's `why_nothing_to_tell`, by its name, as sentences; empty if none has one."""
+    blank = by_reason((name, reason) for name, reason in reasons.items() if reason)
+    about = {
+        why: f" about {listing(names)}" * (len(names) < len(reasons))
+        for why, names in blank.items()
+    }
+    return " ".join(f"There is nothing to tell{names}: {why}." for why, names in about.items())
+
+
+def p_of_offsets(values: FloatArray, groups: Keys, blocks: Keys) -> float:
+    """The p-value of some groups' values lying higher than others' in the same blocks.
+
+    Each group's sum of centred values is set against its variance under shuffles within the
+    blocks. Where every block holds every group, this is Friedman's test on the values, or
+    Cochran's Q. Elsewhere it is conservative. 0.5 if nothing varies within a block.
+    """
+    sizes = blocks.sizes()
+    centred = values - (blocks.sums(values) / sizes)[blocks.codes]
+    spreads = (blocks.sums(centred**2) / sizes)[blocks.codes]
+    variances = groups.sums(spreads)
+    if not (varies := variances > 1e-20 * np.ptp(values) ** 2).any() or not np.ptp(values):
+        return 0.5
+    # A block's centred values add up to 0, which ties its groups together and costs freedom.
+    free = 1 - np.average(1 / sizes[blocks.codes], weights=spreads)
+    squares = groups.sums(centred)[varies] ** 2 / variances[varies]
+    return float(chdtrc(free * varies.sum(), free * squares.sum()))

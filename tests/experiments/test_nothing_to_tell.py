@@ -1,0 +1,125 @@
+"""Where a test is not valid, or the ratings hold nothing, every command says so and why."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import perspectivist
+from tests.panels import small_panel
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FINDINGS = (
+    "Yes.",
+    "Perhaps.",
+    "view of their own",
+    "with the consensus",
+    "is real",
+    "worth buying",
+    "is up ",
+    "times that",
+    "went beyond chance",
+)
+
+
+def panel(rate, people=12, texts=120):
+    rng = np.random.default_rng(0)
+    text, who = (each.ravel() for each in np.indices((texts, people)))
+    values = rate(rng.integers(1, 6, texts)[text], who, rng.integers(1, 6, len(text)))
+    return pd.DataFrame(
+        {
+            "text": [f"text {n}" for n in text],
+            "annotator": [f"p{n}" for n in who],
+            "rating": values,
+            "side": np.where(who % 2, "east", "west"),
+        }
+    )
+
+
+EMPTY = {
+    "same rating wherever they share": panel(lambda value, who, noise: value),
+    "every rating is the same": panel(lambda value, who, noise: 3),
+    "one annotator gave every rating": panel(lambda value, who, noise: noise, people=1),
+    "no two annotators rated the same text": panel(lambda value, who, noise: noise).assign(
+        text=lambda t: t["text"] + t["annotator"]
+    ),
+    "cannot be told from random ones": panel(lambda value, who, noise: noise),
+}
+FLAGS = {
+    "run": ["--serial", "--algorithms", "global-mean,bias", "--attribute", "side"],
+    "annotators": [],
+    "groups": ["--serial", "--attribute", "side", "--seeds", 2],
+    "withhold": ["--serial", "--algorithms", "bias", "--kept", 0],
+}
+
+
+def said(cli, command, table, folder, *flags):
+    table.to_csv(folder / "a.csv", index=False)
+    outcome = cli(
+        command,
+        folder / "a.csv",
+        "--scale",
+        "1:5",
+        *FLAGS[command],
+        *flags,
+        "--out",
+        folder / "out",
+    )
+    return " ".join((outcome.out + outcome.err).split())
+
+
+@pytest.mark.parametrize("command", FLAGS)
+@pytest.mark.parametrize("reason", EMPTY)
+def test_a_panel_with_nothing_to_find_gets_no_finding(command, reason, cli, tmp_path):
+    printed = said(cli, command, EMPTY[reason], tmp_path)
+    assert "here is nothing to tell" in printed
+    assert reason in printed
+    assert not [each for each in FINDINGS if each in printed]
+    if command == "run":
+        run = perspectivist.open_run(tmp_path / "out")
+        assert run.summary["regression"]["disagreement"] is run.summary["groups"] is None
+        assert reason in run.summary["warnings"][0]
+        assert set(run.annotator_verdicts["verdict"]) == {"is in a panel with nothing to tell"}
+        assert reason in run._repr_html_()
+        assert reason in (run.path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("command", ["run", "annotators"])
+def test_two_opposed_camps_are_not_taken_for_random(command, cli, tmp_path):
+    camps = panel(lambda value, who, noise: np.where(who % 2, value, 6 - value))
+    assert "nothing to tell" not in said(cli, command, camps, tmp_path)
+
+
+def test_five_annotators_get_no_verdict_from_the_papers_test(cli, tmp_path):
+    table = panel(lambda value, who, noise: np.where(noise > 3, noise, value), people=5, texts=200)
+    printed = said(cli, "run", table, tmp_path, "--split", "paper")
+    assert "disagree with others? This data cannot tell. The test is unreliable" in printed
+    assert "there are 5. It needs more of them, or --split crossfit" in printed
+    summary = json.loads(cli("analyze", tmp_path / "out", "--json").out)
+    fits = [summary["regression"], summary["by_distance"], *summary["by_algorithm"].values()]
+    assert {fit[term] for fit in fits for term in ("disagreement", "sparsity")} == {None}
+
+
+def test_a_person_is_counted_once_and_an_empty_question_is_named(cli, tmp_path):
+    table = small_panel().to_pandas().assign(again=lambda t: 6 - t["rating"], flat=3, side="east")
+    printed = said(
+        cli, "run", table, tmp_path, "--rating", "rating", "--rating", "again", "--rating", "flat"
+    )
+    assert "Of 30 annotators" in printed
+    assert "flat': every rating is the same." in printed
+    assert sum(perspectivist.open_run(tmp_path / "out").summary["verdicts"].values()) == 30
+
+
+def test_an_early_releases_verdicts_are_withheld_until_they_are_tested_again(cli, tmp_path):
+    folder = shutil.copytree(FIXTURES / "run-format-2", tmp_path / "run")
+    shown = perspectivist.open_run(folder)._repr_html_()
+    assert "An earlier release" in shown
+    assert not [each for each in FINDINGS if each in shown]
+    assert cli("report", folder).status == 0
+    assert "Of 30 annotators" in (folder / "report.html").read_text()
+    assert perspectivist.open_run(folder).summary == json.loads(
+        cli("analyze", folder, "--json").out
+    )
