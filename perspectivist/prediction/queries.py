@@ -10,7 +10,7 @@ from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Pairs
 from perspectivist.errors import InputError, listing, quote, suggestion
 from perspectivist.prediction.storage import Fitted
-from perspectivist.readers.cells import column, tidy_ids
+from perspectivist.readers.cells import column, tidy_ids, tidy_texts
 from perspectivist.readers.queries import Queries
 
 _PAIRS_AT_ONCE = 200_000
@@ -18,7 +18,13 @@ _PAIRS_AT_ONCE = 200_000
 
 def text_keys(fitted: Fitted, asked: Queries) -> tuple[Keys, Keys | None]:
     """Return the keys by which the model knows each row's text, and its wording if that differs."""
-    known, wording = fitted.texts, Keys.encode(asked.texts)
+    # Queries are tidied, but a model may have been fitted on texts that were not.
+    known = fitted.texts
+    spelling = pd.Series(known["text"].array, tidy_texts(known["text"]))
+    texts = (
+        asked.texts.map(spelling[~spelling.index.duplicated()]).astype("str").fillna(asked.texts)
+    )
+    wording = Keys.encode(texts)
     if "item" not in known:
         return wording, None
     if asked.items is not None:
@@ -30,8 +36,8 @@ def text_keys(fitted: Fitted, asked: Queries) -> tuple[Keys, Keys | None]:
             "column `item`, or name it with --item."
         )
     # No tidied id starts with a space, so a new wording cannot pass for a known item.
-    items = asked.texts.map(known.set_index("text")["item"]).astype("str")
-    return Keys.encode(items.fillna(" " + asked.texts)), wording
+    items = texts.map(known.set_index("text")["item"]).astype("str")
+    return Keys.encode(items.fillna(" " + texts)), wording
 
 
 def groups(

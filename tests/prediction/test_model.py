@@ -164,3 +164,10 @@ def test_fit_takes_one_question_and_enough_ratings(cli, tmp_path):
     assert "one question" in cli("fit", source, *both, "--out", tmp_path / "m").err
     with pytest.raises(InputError, match="at least 20"):
         perspectivist.fit(ratings_of([("t", "a", 1)]))
+
+
+def test_a_model_knows_a_text_that_it_was_fitted_on_with_split_accents():
+    rows = [(f"cafe\u0301 {text}", who, 1 + text % 5) for text in range(10) for who in "abc"]
+    model = perspectivist.fit(ratings_of(rows))
+    found = model.predict([("cafe\u0301 3", "a"), ("caf\u00e9 3", "a"), ("caf\u00e9", "a")])
+    assert found["unseen_text"].tolist() == [False, False, True]
