@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 from pkgutil import resolve_name
 
 import numpy as np
@@ -17,7 +16,7 @@ from perspectivist.reporting.blocks import ANNOTATOR, Plot, Roster, Table, Text,
 from perspectivist.reporting.charts import Bars
 from perspectivist.study.analysis import Analysis, Tables
 from perspectivist.study.result import table_of
-from tests.panels import panel_file, small_panel
+from tests.panels import panel_file
 from tests.servers import ROOT
 
 
@@ -69,16 +68,17 @@ class Workload(Analysis):
 
 def test_a_scale_decides_the_loss_the_distance_and_how_values_are_shown(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(registry.SCALES, "hit-or-miss", f"{__name__}:HitOrMiss")
-    ratings = replace(small_panel(), scale=Scale.parse("hit-or-miss:1:5"))
-    ordered = perspectivist.run(small_panel(), out=tmp_path, algorithms="bias").trials
-    run = perspectivist.run(ratings, out=tmp_path, algorithms="bias")
+    source, out = panel_file(tmp_path / "panel.csv"), tmp_path / "run"
+    ordered = perspectivist.run(source, out=out, algorithms="bias").trials
+    flags = "--scale", "hit-or-miss:1:5", "--serial", "--algorithms", "bias", "--out", out
+    assert cli("run", source, *flags).status == 0
+    run = perspectivist.open_run(out)
     missed = run.predictions["prediction"].round() != run.predictions["rating"]
     assert run.trials["trial_id"][0] != ordered["trial_id"][0]
     assert run.trials["nmse"][0] == pytest.approx(missed.mean())
     errors = run.annotator_errors
     assert errors["distance"].tolist() == pytest.approx(errors["disagreement"].tolist())
-    assert cli("report", tmp_path).status == 0
-    assert "A to E" in (tmp_path / "report.html").read_text()
+    assert "A to E" in (out / "report.html").read_text()
 
 
 def test_a_splitter_reaches_the_command_the_folder_and_the_methods(cli, tmp_path, monkeypatch):

@@ -60,7 +60,7 @@ class FileMetadata(Record):
         """A question's stored scale, unless the user stated another."""
         widest = self.filling(ReadOptions()).scale
         is_stored = question in self.scales and widest == (found.low, found.high)
-        return Scale(*self.scales[question]) if is_stored else found
+        return Scale.of_kind(found.kind, *self.scales[question]) if is_stored else found
 
 
 def require_parquet(out: Path, sources: Sequence[Path] = ()) -> None:

@@ -56,11 +56,13 @@ def _labels(value: Any) -> Any:
 
 
 def _scale(value: Any) -> Any:
+    """An ordered scale becomes its bounds, and one of another kind `KIND:LOW:HIGH`."""
     if isinstance(value, int | float):
         raise ValueError('write it in quotes, as "1:5", or as [1, 5]: YAML reads 1:5 as a number')
-    if isinstance(value, str):
-        value = Scale.parse(value)
-    return (value.low, value.high) if isinstance(value, Scale) else value
+    if not isinstance(scale := Scale.parse(value) if isinstance(value, str) else value, Scale):
+        return value
+    bounds = scale.low, scale.high
+    return bounds if scale.kind == Scale.kind else ":".join(map(str, (scale.kind, *bounds)))
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
@@ -96,7 +98,7 @@ class ReadOptions(Record):
     annotator: Names = ()
     rating: Names = ()
     labels: Annotated[dict[str, float | None], BeforeValidator(_labels)] = {}  # noqa: RUF012
-    scale: Annotated[tuple[float, float] | None, BeforeValidator(_scale)] = None
+    scale: Annotated[tuple[float, float] | str | None, BeforeValidator(_scale)] = None
     format: str | None = None
     sheet: Name = None
     where: Annotated[tuple[str, ...], BeforeValidator(_conditions)] = ()

@@ -130,9 +130,9 @@ def _scale(
     given = values[~np.isnan(values)]
     if not len(given):
         return None
-    if options.scale:
-        scale = Scale(*options.scale)
-        if (outside := (values < scale.low) | (values > scale.high)).any():
+    if stated := options.scale:
+        scale = Scale.parse(stated) if isinstance(stated, str) else Scale(*stated)
+        if (outside := ~scale.holds(values) & ~np.isnan(values)).any():
             value = values[first := int(outside.argmax())]
             raise InputError(
                 f"The rating {value:g} in {place(first)} is off the scale {scale}. Correct it or "
