@@ -152,3 +152,9 @@ def test_the_shared_cases(cli):
         else:
             wanted = {count: case[count] for count in ("texts", "annotators", "ratings")}
             assert wanted.items() <= json.loads(result.out).items(), name
+
+
+def test_a_row_for_each_respondent_is_offered_as_a_survey(follow):
+    table = follow("participant,Q1,Q2\nann,1,2\nbob,3,2\n", "--rating", "Q*")
+    expected = [("Q1", "ann", 1), ("Q1", "bob", 3), ("Q2", "ann", 2), ("Q2", "bob", 2)]
+    assert [*table[["text", "annotator", "rating"]].itertuples(False, None)] == expected

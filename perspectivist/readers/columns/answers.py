@@ -40,7 +40,7 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
     if not annotator:
         raise no_annotator(sheet)
     ratings = find_ratings(sheet, [annotator])
-    time = _time(sheet, [annotator, *ratings])
+    time = _time(sheet, {annotator, *ratings})
     taken = [annotator, *ratings, *filter(None, [time])]
     sheet, columns, fields = _texts(sheet, ratings, taken)
     columns[WHO] = sheet.table[annotator]
@@ -62,7 +62,7 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
     _record_unread(
         sheet, [*filter(None, optional.values()), *([] if attributes is None else attributes)]
     )
-    optional |= {OCCASION + name: name for name in _occasions(sheet, [*taken, *fields])}
+    optional |= {OCCASION + name: name for name in _occasions(sheet, {*taken, *fields})}
     columns |= {role: sheet.table[name] for role, name in optional.items() if name}
     answers = {ANSWER if len(ratings) == 1 else name: sheet.table[name] for name in ratings}
     sheet = sheet.with_columns(columns | answers, sheet.table.names)
@@ -86,7 +86,7 @@ def _record_unread(sheet: Sheet, also_read: Iterable[Hashable]) -> None:
     sheet.ledger.record_role(UNREAD, (name for name in rest if name.split(".")[0] not in read))
 
 
-def _occasions(sheet: Sheet, taken: Sequence[str]) -> list[str]:
+def _occasions(sheet: Sheet, taken: set[str]) -> list[str]:
     """The columns by which two equal ratings of one text are two acts, not copies of a row."""
     table, usual = sheet.table, (names.OCCASION, *names.ITEM, *names.TIME)
     found = [name for name in table.names if name not in taken and is_called(name, *usual)]
@@ -94,7 +94,7 @@ def _occasions(sheet: Sheet, taken: Sequence[str]) -> list[str]:
     return [n for n in found if not (is_called(n, *names.ITEM[2:]) and table[n].is_unique)]
 
 
-def _time(sheet: Sheet, taken: Sequence[str]) -> str | None:
+def _time(sheet: Sheet, taken: set[str]) -> str | None:
     if sheet.options.time:
         return sheet.table.select_one(sheet.options.time, "--time")
     if sheet.time:

@@ -105,9 +105,11 @@ def find_item(sheet: Sheet, taken: Collection[str]) -> str:
     found = [sheet.item] if sheet.item else called(free_columns(sheet, taken), *names.ITEM)
     found = found or [name for name in (KEY, *sheet.texts) if name in table.columns]
     if not found:
+        is_survey = len(table.named(sheet.options.rating)) > 1
+        survey = " If each column of ratings is a text, pass --format survey"
         raise InputError(
             f"{table.title} has no column of texts. Its columns are {listing(table.headings)}. "
-            "Name the wording with --text, or an id with --item."
+            f"Name the wording with --text, or an id with --item.{survey * is_survey}"
         )
     if len(found) > 1:
         raise table.ambiguous("several columns may identify the text", "--item", found)

@@ -53,13 +53,12 @@ def _separator(table: Table, people: str, ratings: Sequence[str]) -> str | None:
     if _first(table, people, list):
         return ","
     is_plural = key(people).endswith("s")
-    judged = table.frame([people, *ratings]).iloc[: None if is_plural else _JUDGED]
+    judged = slice(None if is_plural else _JUDGED)
     for separator in _SEPARATORS:
-        several = judged[people].str.contains(separator, regex=False)
+        several = table[people][judged].str.contains(separator, regex=False)
         if several.any():
-            counts = (
-                judged[n][several].str.count(re.escape(separator)) for n in (people, *ratings)
-            )
+            cells = (table[name][judged][several] for name in (people, *ratings))
+            counts = (each.str.count(re.escape(separator)) for each in cells)
             wanted = next(counts)
             if any((each == wanted).mean() > (0 if is_plural else 0.9) for each in counts):
                 return separator
