@@ -202,6 +202,13 @@ def test_a_planted_effect_is_found_where_it_is_and_nowhere_else(analysed):
     assert found["batches"]["raters"].min() == 2
 
 
+def test_opposed_groups_need_classifiers_of_their_own(analysed):
+    rows = panel(0).assign(rating=lambda t: t["rating"] ^ (t["side"] == "west"))
+    printed = " ".join(analysed("groups", rows, "--attribute", "side", "--seeds", 5)[0].split())
+    assert "of its own? In 2 comparisons" in printed
+    assert "better beyond chance in 2" in printed
+
+
 def test_coincidence_of_two_questions(analysed):
     rows = (
         panel(0)

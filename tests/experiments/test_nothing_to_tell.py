@@ -93,6 +93,13 @@ def test_two_opposed_camps_are_not_taken_for_random(command, cli, tmp_path):
     assert "nothing to tell" not in said(cli, command, camps, tmp_path)
 
 
+def test_a_poor_model_of_a_nearly_unanimous_panel_gets_no_cost(cli, tmp_path):
+    table = panel(lambda value, who, noise: np.where(np.arange(len(who)) % 199, value, noise))
+    printed = said(cli, "withhold", table, tmp_path, "--algorithms", "user-mean")
+    assert "errs twice as much as each text's mean rating" in printed
+    assert not pd.read_parquet(tmp_path / "out" / "withholding.parquet")["claimed"].any()
+
+
 def test_five_annotators_get_no_verdict_from_the_papers_test(cli, tmp_path):
     table = panel(lambda value, who, noise: np.where(noise > 3, noise, value), people=5, texts=200)
     printed = said(cli, "run", table, tmp_path, "--split", "paper")

@@ -9,7 +9,7 @@ import pandas as pd
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
-from perspectivist.data.splits import Splitter
+from perspectivist.data.splits import Split, Splitter
 from perspectivist.data.splitters import FixedFifth
 from perspectivist.errors import InputError, listing
 from perspectivist.evaluation.trial import Condition
@@ -109,17 +109,33 @@ def _curves(folder: RunFolder, trials: Sequence[TrialRecord], scale: Scale) -> l
         return []
     full = pd.concat(errors.pop((FULL, None))).rename(columns={"error": "full"})
     about = trials[0].model_dump(include={"dataset", "algorithm"})
-    ratings, first = (
-        read_shard(folder.part(RATINGS, trials[0].shard)).ratings,
-        full[full["seed"] == full["seed"].min()],
-    )
-    reason = why_nothing_to_tell(ratings, first["rating"].to_numpy(), first[["full"]].to_numpy())
+    first = full[full["seed"] == full["seed"].min()]
+    shard = next(each.shard for each in trials if each.seed == first["seed"].iloc[0])
+    reason = _why_no_cost(read_shard(folder.part(RATINGS, shard)), first)
     paired = {point: pd.concat(rows).merge(full) for point, rows in errors.items()}
     return [
         about | {"arm": arm, "kept": kept} | cost_of(rows, reason)
         for (arm, kept), rows in paired.items()
         if len(rows)
     ]
+
+
+def _why_no_cost(split: Split, full: pd.DataFrame) -> str:
+    """Why a curve would say nothing about people, given the errors with nothing withheld."""
+    ratings = split.ratings
+    if reason := why_nothing_to_tell(ratings, full["rating"].to_numpy(), full[["full"]].to_numpy()):
+        return reason
+    texts, trained, people = ratings.texts, ~split.is_test, ratings.annotators
+    sizes = texts.sums(trained)[texts.codes]
+    rows = split.is_test & (sizes > 0) & people.names.isin(full["annotator"])[people.codes]
+    means = texts.sums(ratings.values * trained)[texts.codes][rows] / sizes[rows]
+    # Where people hardly differ, a cost would be the model's own fault, divided by almost nothing.
+    if (
+        rows.any()
+        and full["full"].mean() > 2 * ratings.scale.loss(ratings.values[rows], means).mean()
+    ):
+        return "this model errs twice as much as each text's mean rating, even knowing everyone"
+    return ""
 
 
 def _counts(kept: str | Iterable[int]) -> list[int]:
