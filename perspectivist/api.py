@@ -18,13 +18,12 @@ from perspectivist.experiments.withholding.costs import CURVES
 from perspectivist.io.files import read_frame
 from perspectivist.io.paths import Location, locate, told_plainly
 from perspectivist.runs.folder import RunFolder
-from perspectivist.study.analysis import Analysis
+from perspectivist.study.analysis import Analysis, analysis_of
 from perspectivist.study.config import Settings, Source
 from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.pipeline import execute
 from perspectivist.study.plan import Plan, plan_study
-from perspectivist.study.result import Run, manifest_of, open_run, stored, summary_of
-from perspectivist.tasks import in_turn
+from perspectivist.study.result import Run, manifest_of, open_run, stored
 from ray_jobs.tracking.tracker import keeping_current
 
 PathLike = str | os.PathLike[str]
@@ -116,23 +115,26 @@ def score(path: PathLike, predictions: Path, name: str) -> Run:
     folder = RunFolder(open_run(path).path)
     with told_plainly(folder.path), folder.claimed():
         result = scoring.score(folder, predictions, name)
-        with keeping_current(folder) as tracker:
-            tracker.prepared(manifest_of(result))
-            tracker.finished(result)
+        _update_tracking(folder, result)
         write_report(result)
     return result
 
 
 def rebuild_report(path: PathLike, *, real_names: bool) -> Location:
-    """Write a finished run's report again. An early release's tests are made again first."""
+    """Write a finished run's report again, after migrating an earlier release's statistics."""
     folder = RunFolder(open_run(path).path)
     with told_plainly(folder.path), folder.claimed(manifest_of(open_run(path)).experiment):
-        if (summary := summary_of(earlier := open_run(path))) and not summary.calibrated:
-            folder.store(Errors().conclude(folder, manifest_of(earlier), in_turn))
-            with keeping_current(folder) as tracker:
-                tracker.prepared(manifest_of(earlier))
-                tracker.finished(open_run(path))
+        if migrated := analysis_of(earlier := open_run(path)).migrate(earlier):
+            folder.discard_report()
+            folder.store(migrated)
+            _update_tracking(folder, open_run(path))
         return write_report(open_run(path), real_names=real_names)
+
+
+def _update_tracking(folder: RunFolder, run: Run) -> None:
+    with keeping_current(folder) as tracker:
+        tracker.prepared(manifest_of(run))
+        tracker.finished(run)
 
 
 def _study(

@@ -71,6 +71,11 @@ class Analysis(ABC):
         """Compute what follows from the trials. It is called only if one is done."""
         return {}
 
+    @classmethod
+    def migrate(cls, run: Run) -> Outputs:
+        """Compute again, from the folder alone, whatever an earlier release stored wrongly."""
+        return {}
+
     @staticmethod
     @abstractmethod
     def findings(run: Run) -> Iterable[Block]:

@@ -18,7 +18,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.utils.mlflow_tags import MLFLOW_LOGGED_ARTIFACTS, MLFLOW_PARENT_RUN_ID
 
 from perspectivist.inference.summary import Summary
-from perspectivist.reporting.findings import verdicts
+from perspectivist.reporting.findings import H1, H2, verdicts
 from perspectivist.runs.folder import SUMMARY, TRIALS, RunFolder
 from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest, Status, TrialRecord
 from perspectivist.runs.parts import key_of, read_table
@@ -125,12 +125,15 @@ class Store:
             self._client.set_tag(run_id, name, _text(manifest.config[name]))
         statuses = get_args(Status)
         metrics = {f"trials_{each}": float(len(manifest.with_status(each))) for each in statuses}
+        answers = dict.fromkeys([H1.label, H2.label] * (SUMMARY in files), "")
         for verdict in verdicts(summary) if summary else ():
-            self._client.set_tag(run_id, verdict.hypothesis.label, verdict.answer)
+            answers[verdict.hypothesis.label] = verdict.answer
             if found := verdict.estimate:
                 metrics[f"beta_{verdict.hypothesis.term}"] = found.coef
                 metrics[f"beta_{verdict.hypothesis.term}_se"] = found.se_small_sample or found.se
-        # It deletes no metric either, so one that no longer has a value becomes NaN.
+        for name, answer in answers.items():
+            self._client.set_tag(run_id, name, answer)
+        # MLflow deletes no metric, so one that no longer has a value becomes NaN.
         earlier = self._client.get_run(run_id).data.metrics
         gone = {name: math.nan for name in earlier if name.startswith("beta_")}
         self._log(run_id, gone | metrics, {})

@@ -75,6 +75,7 @@ def test_an_interrupted_run_leaves_no_earlier_finding(in_mlflow):
     parent, children, summary = logged(in_mlflow)
     assert (parent.info.status, len(children), summary) == ("RUNNING", 1, None)
     assert math.isnan(parent.data.metrics["beta_disagreement"])
+    assert parent.data.tags["H1"] == ""
 
 
 def test_mlflow_follows_serial_runs_and_scored_predictions(in_mlflow, cli, tmp_path):

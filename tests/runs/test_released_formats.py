@@ -63,3 +63,19 @@ def test_annotators_takes_over_a_folder_that_it_wrote_without_a_manifest(cli, tm
     assert "results of `annotators`" in cli("run", source, "--serial", "--out", out).err
     assert cli("annotators", source, "--out", out).status == cli("report", out).status == 0
     assert not (out / "traits.parquet").exists()
+
+
+def test_a_report_on_withholding_of_the_second_format_is_that_of_a_new_run(cli, tmp_path):
+    earlier = shutil.copytree(FIXTURES / "withhold-format-2", tmp_path / "earlier")
+    assert cli("report", earlier).status == 0
+    fresh = perspectivist.withhold(small_panel(), out=tmp_path / "new", kept=[0], algorithms="bias")
+    pd.testing.assert_frame_equal(pd.read_parquet(earlier / "withholding.parquet"), fresh)
+    assert "The curves" in (earlier / "report.html").read_text()
+
+
+def test_a_report_on_groups_of_the_second_format_has_its_tables_and_no_verdict(cli, tmp_path):
+    earlier = shutil.copytree(FIXTURES / "groups-format-2", tmp_path / "earlier")
+    assert cli("report", earlier).status == 0
+    page = (earlier / "report.html").read_text()
+    assert all(each in page for each in ("Repeat the command", "Odds ratio", "Balanced accuracy"))
+    assert not any(each in page for each in ("beyond chance", "jackknife"))

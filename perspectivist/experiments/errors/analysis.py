@@ -26,6 +26,7 @@ from perspectivist.runs.manifest import MAIN_JOB, Manifest, TrialRecord
 from perspectivist.runs.parts import read_table
 from perspectivist.study.analysis import NOTES, Analysis, Outputs, Tables
 from perspectivist.study.config import Settings
+from perspectivist.study.result import Run, manifest_of, summary_of
 from perspectivist.tasks import Gather, in_turn
 
 REPEATS, ATTRIBUTES = "repeats", "attributes"
@@ -71,6 +72,12 @@ class Errors(Analysis):
     def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
         summary, tables = summarise(folder, manifest, manifest.config["seed"], gather)
         return {**tables, SUMMARY: summary}
+
+    @classmethod
+    def migrate(cls, run: Run) -> Outputs:
+        if not (summary := summary_of(run)) or summary.calibrated:
+            return {}
+        return cls().conclude(RunFolder(run.path), manifest_of(run), in_turn)
 
 
 def summarise(

@@ -93,9 +93,12 @@ _PLAIN = {
 }
 _METHOD = (
     "Following Agis Lerner et al. (2024), we binarised the ratings and fitted one unpenalised "
-    "logistic regression on all attributes of the annotators. We report t-intervals with jackknife "
-    "errors over annotators, and Bonferroni-adjusted p-values. Groups of fewer than {smallest} "
-    "annotators were left out."
+    "logistic regression on all attributes of the annotators.{tests} Groups of fewer than "
+    "{smallest} annotators were left out."
+)
+_TESTS = (
+    " We report t-intervals with jackknife errors over annotators, and Bonferroni-adjusted "
+    "p-values."
 )
 _CLASSIFIERS = (
     " For each of {seeds}, we split the texts 80/10/10 and trained {algorithms} on each group's "
@@ -107,8 +110,6 @@ _CLASSIFIERS = (
 
 def sections(run: Run) -> Iterator[Section]:
     """The figures and tables behind the findings."""
-    if table_of(run, "questions").empty:
-        return  # An early release made the run, and its p-values do not hold.
     yield from section(
         "odds", "How the groups rate", [*_odds(run), *_plain(run, "groups", "coincidence")]
     )
@@ -122,7 +123,8 @@ def sections(run: Run) -> Iterator[Section]:
 def methods(run: Run) -> Iterator[Block]:
     """What was done, in the past tense."""
     manifest = manifest_of(run)
-    paragraph = _METHOD.format(smallest=manifest.config["min_group"])
+    tests = _TESTS * ("p_jackknife" in table_of(run, "odds_ratios"))
+    paragraph = _METHOD.format(tests=tests, smallest=manifest.config["min_group"])
     if algorithms := ", ".join(manifest.algorithms().values()):
         paragraph += _CLASSIFIERS.format(
             seeds=counted(manifest.config["seeds"], "seed"), algorithms=algorithms
@@ -132,6 +134,10 @@ def methods(run: Run) -> Iterator[Block]:
 
 def _odds(run: Run) -> Iterator[Block]:
     if (odds := table_of(run, "odds_ratios")).empty:
+        return
+    if "p_jackknife" not in odds:  # Formats 1 and 2 hold only tests that reject too often.
+        caption = "With the other attributes held equal."
+        yield Table.picked("odds-ratios", caption, odds, _varying(odds) | _ODDS)
         return
     estimated = odds.dropna(subset="odds_ratio")
     for number, (question, rows) in enumerate([*estimated.groupby("question")][:_MOST_PLOTS], 1):

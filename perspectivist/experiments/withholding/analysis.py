@@ -29,7 +29,8 @@ from perspectivist.runs.parts import read_table
 from perspectivist.runs.shards import read_shard
 from perspectivist.study.analysis import Analysis, Outputs
 from perspectivist.study.config import Settings
-from perspectivist.tasks import Gather
+from perspectivist.study.result import Run, manifest_of, table_of
+from perspectivist.tasks import Gather, in_turn
 
 KEPT = (0, 1, 5, 10, 20)
 
@@ -93,6 +94,12 @@ class Withhold(Analysis):
             return {}
         arms = points.groupby(["dataset", "algorithm", "arm"])
         return {CURVES: points.assign(claimed=pd.concat(confirmed(each) for _, each in arms))}
+
+    @classmethod
+    def migrate(cls, run: Run) -> Outputs:
+        if "nothing_to_tell" in table_of(run, CURVES):
+            return {}
+        return cls().conclude(RunFolder(run.path), manifest_of(run), in_turn)
 
 
 def _curves(folder: RunFolder, trials: Sequence[TrialRecord], scale: Scale) -> list[dict[str, Any]]:

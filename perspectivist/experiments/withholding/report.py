@@ -17,7 +17,6 @@ from perspectivist.reporting.blocks import (
 from perspectivist.reporting.charts import (
     CostCurves,
 )
-from perspectivist.reporting.findings import REPEAT_IT
 from perspectivist.reporting.provenance import PAPER, cited, setup
 from perspectivist.study.result import Run, manifest_of, table_of
 
@@ -41,9 +40,6 @@ def findings(run: Run) -> Iterator[Block]:
     if curves.empty:
         yield Text("Too few trials are done for any point of a curve.", "lead")
         return
-    if "nothing_to_tell" not in curves:
-        yield Text(REPEAT_IT, "lead")
-        return
     labels = manifest.labels()
     yield Text("What does it cost a person not to be known to the model?", "heading")
     yield Points([f"{labels[d]}, {a}: {words}" for d, a, words in advice(curves)])
@@ -54,7 +50,7 @@ def findings(run: Run) -> Iterator[Block]:
 def sections(run: Run) -> Iterator[Section]:
     """The figure and the table of the curves."""
     manifest, curves = manifest_of(run), table_of(run, CURVES)
-    if "nothing_to_tell" not in curves or (curves := curves.dropna(subset="cost")).empty:
+    if curves.empty or (curves := curves.dropna(subset="cost")).empty:
         return
     curves = curves.assign(dataset=curves["dataset"].map(manifest.labels()))
     caption = (
