@@ -30,10 +30,11 @@ from perspectivist.evaluation.metrics import annotator_errors
 from perspectivist.evaluation.trial import evaluate
 from perspectivist.experiments.errors.per_dataset import errors_by_text, statistics_of
 from perspectivist.experiments.groups.analysis import CompareGroups
-from perspectivist.experiments.withholding.analysis import KEPT, Withhold
-from perspectivist.experiments.withholding.conditions import (
+from perspectivist.experiments.withholding.analysis import (
     ANONYMISED,
     FULL,
+    KEPT,
+    Withhold,
     Withholding,
     participants,
 )

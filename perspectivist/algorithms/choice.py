@@ -12,7 +12,7 @@ from perspectivist.algorithms.options import schema_of, validated
 from perspectivist.algorithms.plugins import Locator, PluginError
 from perspectivist.algorithms.protocol import Algorithm, Cost, Size
 from perspectivist.errors import InputError
-from perspectivist.io.contents import folder_digest
+from perspectivist.io.paths import folder_digest
 
 
 @dataclass(frozen=True)

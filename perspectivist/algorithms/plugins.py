@@ -48,7 +48,7 @@ class Locator:
         module, _, name = reference.rpartition(":")
         if not module.endswith(".py"):
             return cls(module, name)
-        path = local_copy(module).expanduser().absolute()
+        path = local_copy(module).absolute()
         source = path.read_bytes() if path.is_file() else None
         if is_address(module):
             return cls(str(locate(module)), name, source)

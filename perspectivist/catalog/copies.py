@@ -10,11 +10,11 @@ from pathlib import Path
 
 from perspectivist.catalog.declarations import Corpus, File
 from perspectivist.errors import InputError
-from perspectivist.io.contents import on_disk
 from perspectivist.io.paths import (
     Location,
     cache_root,
     is_address,
+    local_copy,
     locate,
     require_reachable,
 )
@@ -82,7 +82,7 @@ class Copy:
     @cached_property
     def local_paths(self) -> dict[File, Path]:
         """The files that are there, on a disk. This downloads those of a bucket."""
-        return {file: on_disk(path) for file, path in self.paths.items()}
+        return {file: local_copy(path) for file, path in self.paths.items()}
 
     @cached_property
     def checksums(self) -> dict[File, str]:

@@ -1,5 +1,57 @@
 """The command line: argument parsing and printing only."""
 
-from perspectivist.cli.app import main
+import sys
+from io import TextIOWrapper
 
-__all__ = ["main"]
+import typer
+
+from perspectivist.cli import analyses, datasets, files, models, results
+from perspectivist.cli.console import err, say
+from perspectivist.errors import PerspectivistError
+from perspectivist.io.paths import is_storage_fault
+from perspectivist.registry import ANALYSES
+
+BAD_INPUT = 2
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _about() -> None:
+    """Whom do annotation models predict well, whom do they fail, and why?"""
+
+
+for command in (
+    analyses.run,
+    files.inspect,
+    files.convert,
+    models.fit,
+    models.predict,
+    analyses.withhold,
+    analyses.annotators,
+    analyses.groups,
+    results.analyze,
+    results.score,
+    results.report,
+    results.ui,
+    results.algorithms,
+):
+    app.command()(command)
+for name, analysis in ANALYSES.items():
+    if not hasattr(analyses, name):
+        app.command(name)(analyses.command_for(analysis))
+app.add_typer(datasets.app, name="datasets")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command, and exit with its status."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A terminal or a log that is not UTF-8 must not cost a finished run its summary.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="perspectivist")
+    except Exception as error:
+        if not isinstance(error, PerspectivistError | OSError) and not is_storage_fault(error):
+            raise
+        say(f"Error: {error}", "red", console=err)
+        sys.exit(BAD_INPUT)

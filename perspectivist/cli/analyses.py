@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from perspectivist.cli.files import Files, with_reading_options
+from perspectivist.cli.files import Files, print_receipt, with_reading_options
 from perspectivist.cli.flags import Command
-from perspectivist.cli.receipt import print_receipt
 from perspectivist.cli.results import RealNames
 from perspectivist.cli.studies import carry_out, settings_of, with_study_options, with_trial_options
 from perspectivist.errors import InputError, quote

@@ -7,8 +7,7 @@ import typer
 
 from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
-from perspectivist.cli.files import ParquetOut, with_reading_options
-from perspectivist.cli.receipt import print_receipt
+from perspectivist.cli.files import ParquetOut, print_receipt, with_reading_options
 from perspectivist.errors import InputError, counted, listing
 from perspectivist.io.paths import locate
 from perspectivist.readers.options import ReadOptions

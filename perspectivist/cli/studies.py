@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from perspectivist.cli.console import err, say
+from perspectivist.cli.files import print_receipt
 from perspectivist.cli.flags import Flags, sharing
-from perspectivist.cli.receipt import print_receipt
 from perspectivist.errors import InputError
 from perspectivist.readers.options import ReadOptions
-from perspectivist.study.config import PAPER, Settings, Source
-from perspectivist.study.study_file import read_study
+from perspectivist.study.config import PAPER, Settings, Source, read_study
 
 if TYPE_CHECKING:
     from perspectivist.data.ratings import Ratings

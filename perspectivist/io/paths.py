@@ -1,4 +1,4 @@
-"""Places that are on a disk or in an S3 bucket. The S3 client loads only when one is named."""
+"""Opening a path or a URI, on a disk or in an S3 bucket. The S3 client loads on first use."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from hashlib import blake2b, file_digest
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard
@@ -95,17 +97,14 @@ def download(source: UPath, target: Path) -> None:
 
 
 def local_copy(place: str | os.PathLike[str] | Location) -> Path:
-    """Return a local path as it is, or download a bucket's file or folder until the process ends.
+    """Return a local path, or download a bucket's file or folder until the process ends.
 
-    The path that is returned does not exist if the bucket has nothing there.
+    It is downloaded again only if it has changed. The path that is returned does not exist if the
+    bucket has nothing there.
     """
     if not is_address(place) or not is_remote(source := locate(place)):
-        return Path(str(place))
-    require_reachable(source)
-    scratch = mkdtemp(prefix="perspectivist-")
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    download(source, target := Path(scratch, source.path))
-    return target
+        return Path(os.path.expanduser(str(place)))  # noqa: PTH111 (Path's raises on ~nobody)
+    return _downloaded(source, _etags(source))
 
 
 @contextmanager
@@ -139,3 +138,37 @@ def storage_fault(place: Location, cause: object) -> PerspectivistError:
 
 def _one_line(error: object) -> str:
     return " ".join(str(error).split()).rstrip(".")
+
+
+def folder_digest(folder: str | Location) -> str:
+    """A hash of the files directly in a folder, except hidden ones. Empty if there are none.
+
+    Local files count by their content, and a bucket's by their ETag, which needs no download.
+    """
+    if is_remote(place := locate(folder)):
+        marks = {Path(name).name: tag for name, tag in _etags(place, depth=1)}
+    else:
+        files = [each for each in place.glob("[!.]*") if each.is_file()]
+        marks = {it.name: _checksum(it, it.stat().st_size, it.stat().st_ctime_ns) for it in files}
+    shown = sorted(each for each in marks.items() if not each[0].startswith("."))
+    return blake2b(repr(shown).encode(), digest_size=8).hexdigest() if shown else ""
+
+
+def _etags(place: Location, depth: int | None = None) -> tuple[tuple[str, str], ...]:
+    require_reachable(place)
+    found = place.fs.find(place.path, maxdepth=depth, detail=True) if is_remote(place) else {}
+    return tuple((name, about["ETag"]) for name, about in found.items() if "ETag" in about)
+
+
+@cache
+def _checksum(file: Path, _size: int, _changed: int) -> str:
+    with file.open("rb") as content:
+        return file_digest(content, "sha256").hexdigest()
+
+
+@cache
+def _downloaded(source: UPath, _etags: tuple[tuple[str, str], ...]) -> Path:
+    scratch = mkdtemp(prefix="perspectivist-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    download(source, target := Path(scratch, source.path))
+    return target

@@ -8,7 +8,7 @@ from perspectivist.annotators.agreement import pair_agreement
 from perspectivist.annotators.bias import human_bias
 from perspectivist.annotators.controversy import controversy
 from perspectivist.annotators.responses import Responses
-from perspectivist.experiments.annotators.measures import measure
+from perspectivist.experiments.annotators.analysis import measure
 from perspectivist.experiments.groups import over_seeds
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source

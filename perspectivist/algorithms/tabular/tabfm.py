@@ -10,7 +10,7 @@ from perspectivist.algorithms.tabular.layouts import TabularConfig, TabularModel
 from perspectivist.algorithms.text import hub
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
-from perspectivist.io.contents import on_disk
+from perspectivist.io.paths import local_copy
 
 REPOSITORY = "google/tabfm-1.0.0-pytorch"
 LICENCE = (
@@ -91,7 +91,7 @@ class _TabFM(TabularModel):
         except OSError as error:
             cause = str(error).partition("\n")[0]
             if weights := self._config.weights:
-                cause = cause.replace(str(on_disk(weights)), weights)
+                cause = cause.replace(str(local_copy(weights)), weights)
             raise AlgorithmUnavailableError(f"TabFM's weights cannot be had: {cause}") from error
         context.details["parameters"] = sum(each.numel() for each in self._model.parameters())
 
@@ -106,7 +106,7 @@ class _TabFM(TabularModel):
 
     def _folder(self) -> str | None:
         if self._config.weights:
-            return str(on_disk(self._config.weights))
+            return str(local_copy(self._config.weights))
         weights = hub.cached(REPOSITORY, "regression/model.safetensors")
         return str(weights.parent) if weights else None
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.encoder import Encoder, Tokens
 from perspectivist.algorithms.text.hub import Pooling
-from perspectivist.io.contents import folder_digest
 from perspectivist.io.files import write_parquet
+from perspectivist.io.paths import folder_digest
 
 Vectors = NDArray[np.float32]
 

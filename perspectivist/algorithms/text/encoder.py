@@ -13,8 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from perspectivist.algorithms.text import layers
 from perspectivist.algorithms.text.hub import Pooling
 from perspectivist.errors import PerspectivistError, quote
-from perspectivist.io.contents import on_disk
-from perspectivist.io.paths import is_address, locate
+from perspectivist.io.paths import is_address, local_copy, locate
 
 Tokens = Sequence[Sequence[int]]
 
@@ -80,7 +79,7 @@ class Encoder(nn.Module):
 
 def _load(name: str) -> tuple[Any, Any]:
     """Load the tokeniser and the model, trying the cache first so that it needs no network."""
-    folder = on_disk(name)
+    folder = local_copy(name)
     if is_address(name) and not folder.is_dir():
         raise PerspectivistError(f"There is no folder {locate(name)}. Check the encoder's address.")
     source = str(folder) if folder.is_dir() else name

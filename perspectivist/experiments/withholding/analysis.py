@@ -1,32 +1,37 @@
 """The trials of `withhold`, and the curves that are drawn from them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
+from perspectivist.arrays import BoolArray
 from perspectivist.data.cleaning import clean
-from perspectivist.data.ratings import Ratings
+from perspectivist.data.keys import Keys
+from perspectivist.data.ratings import Ratings, in_order
 from perspectivist.data.scale import Scale
-from perspectivist.data.splits import Split, Splitter
+from perspectivist.data.splits import FOLDS, Fold, Split, Splitter
 from perspectivist.data.splitters import FixedFifth
 from perspectivist.errors import InputError, listing
 from perspectivist.evaluation.trial import Condition
 from perspectivist.experiments.withholding import report
-from perspectivist.experiments.withholding.conditions import (
+from perspectivist.experiments.withholding.costs import (
     ANONYMISED,
+    CURVES,
     DELETED,
     FULL,
-    Withholding,
-    participants,
+    confirmed,
+    cost_of,
 )
-from perspectivist.experiments.withholding.costs import CURVES, confirmed, cost_of
 from perspectivist.inference.signal import nothing_to_tell, why_nothing_to_tell
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.runs.parts import read_table
 from perspectivist.runs.shards import read_shard
+from perspectivist.seeds import generator
 from perspectivist.study.analysis import Analysis, Outputs
 from perspectivist.study.config import Settings
 from perspectivist.study.result import Run, manifest_of, table_of
@@ -35,6 +40,48 @@ from perspectivist.tasks import Gather, in_turn
 KEPT = (0, 1, 5, 10, 20)
 
 _FEWEST_PARTICIPANTS = 2
+
+
+@dataclass(frozen=True)
+class Withholding:
+    """Cuts annotators down to `kept` training ratings. The arm `FULL` cuts nothing.
+
+    Attributes:
+        arm: Whether withheld ratings are deleted, or each kept under a fresh annotator's id.
+        kept: How many training ratings stay under an annotator's own id.
+        fewest: How many training ratings an annotator needs to take part.
+    """
+
+    arm: str
+    kept: int
+    fewest: int
+
+    @property
+    def labels(self) -> dict[str, int | str]:
+        return {"arm": self.arm} if self.arm == FULL else {"arm": self.arm, "kept": self.kept}
+
+    @property
+    def identity(self) -> object:
+        return asdict(self)
+
+    @property
+    def fits(self) -> int:
+        return 1 if self.arm == FULL else FOLDS
+
+    def folds(self, split: Split, seed: int) -> Iterator[Fold]:
+        people, taking_part = split.ratings.annotators, participants(split, self.fewest)
+        if self.arm == FULL:
+            yield Fold(split.train(), np.flatnonzero(split.is_test & taking_part[people.codes]))
+            return
+        # The same draws in every condition, so that a curve's points differ by `kept` alone.
+        rng = generator(seed, "withholding")
+        order, train = rng.permutation(np.flatnonzero(taking_part)), split.train()
+        surplus = train.annotators.ranks(rng.random(len(train))) >= self.kept
+        for fifth in range(min(FOLDS, len(order))):
+            cut = np.isin(people.codes, order[fifth::FOLDS])
+            withheld = cut[~split.is_test] & surplus
+            left = train.take(~withheld) if self.arm == DELETED else _anonymised(train, withheld)
+            yield Fold(left, np.flatnonzero(cut & split.is_test))
 
 
 class Withhold(Analysis):
@@ -150,3 +197,22 @@ def _counts(kept: str | Iterable[int]) -> list[int]:
     if not words or not all(each.isdecimal() and len(each) < 10 for each in words):
         raise InputError(f"--kept takes counts of ratings, like 0,5,20; not {listing(words)}.")
     return sorted({int(each) for each in words})
+
+
+def participants(split: Split, fewest: int) -> BoolArray:
+    """For each annotator, whether they have a test rating and enough training ratings."""
+    people = split.ratings.annotators
+    return (people.sums(~split.is_test) >= fewest) & (people.sums(split.is_test) > 0)
+
+
+def _anonymised(train: Ratings, withheld: BoolArray) -> Ratings:
+    people, count = train.annotators, int(withheld.sum())
+    # Longer than any real id, so that none is taken.
+    prefix = "?" * people.names.str.len().max()
+    names = Keys.encode([*people.names, *(f"{prefix}{number}" for number in range(count))])
+    codes = people.codes.copy()
+    codes[withheld] = people.count + np.arange(count)
+    annotators = Keys(names.names, names.codes[codes])
+    return in_order(
+        Ratings(train.texts, annotators, train.values, train.scale, train.origin, train.wording)
+    )

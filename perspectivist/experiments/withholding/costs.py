@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.errors import counted
-from perspectivist.experiments.withholding.conditions import ANONYMISED
 from perspectivist.inference.estimation import FEWEST_CLUSTERS, t_interval
 from perspectivist.inference.signal import nothing_to_tell
 
+FULL, DELETED, ANONYMISED = "full", "deleted", "anonymised"
 CURVES = "withholding"
 LEAST_COST = 0.02
 

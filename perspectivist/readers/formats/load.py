@@ -98,12 +98,10 @@ def _parts(source: Any) -> list[tuple[str, Any]]:
 
 
 def _part(source: Any) -> Any:
-    if isinstance(source, str | os.PathLike) and is_address(source):
-        if not (copy := local_copy(source)).exists():
-            raise InputError(f"There is no object or folder {locate(source)}. Check its name.")
-        return copy
     if isinstance(source, str | os.PathLike):
-        return Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on ~nobody)
+        if not (path := local_copy(source)).exists() and is_address(source):
+            raise InputError(f"There is no object or folder {locate(source)}. Check its name.")
+        return path
     if is_frame(source):
         return source
     raise InputError(
