@@ -6,6 +6,7 @@ in `algorithms/registry.py`.
 
 SCALES = {
     "ordered": "perspectivist.data.scale:Scale",
+    "categories": "perspectivist.data.categories:Categories",
 }
 
 SPLITTERS = {
@@ -13,6 +14,7 @@ SPLITTERS = {
     "paper": "perspectivist.data.splitters:Paper",
     "new-texts": "perspectivist.data.splitters:NewTexts",
     "new-annotators": "perspectivist.data.splitters:NewAnnotators",
+    "given": "perspectivist.data.splitters:Given",
 }
 # Analyses choose these themselves, and `--split` does not offer them.
 OTHER_SPLITTERS = {

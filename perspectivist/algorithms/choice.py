@@ -130,7 +130,12 @@ class Choice:
     def obstacle(self, size: Size | None = None) -> str | None:
         """Why it cannot run here, or on a dataset of this size."""
         reason: str | None = self._call_optional("unavailable")
+        if size and not size.ordered and not self._declares("takes_categories"):
+            return "It needs ordered ratings, and these are categories. --labels can order them."
         return reason or (self._call_optional("unsuitable", size) if size else None)
+
+    def _declares(self, flag: str) -> bool:
+        return bool(self.broken or getattr(self.locate(), flag, False))
 
     def _call_optional(self, method: str, *arguments: Any) -> Any:
         """Call an optional method of the model. None if it lacks it, or cannot be built."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.splits import validation_split
 from perspectivist.errors import PerspectivistError
 from perspectivist.records import Record
 
@@ -29,6 +30,8 @@ class Context:
         progress: To be called with the share of the fit that is done.
         details: Filled by the algorithm with what it chose; stored with the result.
         warnings: Filled by the algorithm with every fallback that it took.
+        dev: Ratings to tune and stop on, if the split has them. An algorithm that then refits on
+            them too sets `details["refit_on_dev"]` to `yes`.
     """
 
     rng: np.random.Generator
@@ -39,6 +42,13 @@ class Context:
     progress: Callable[[float], None] = lambda _: None
     details: dict[str, int | float | str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    dev: Ratings | None = None
+
+    def validation(self, train: Ratings) -> tuple[Ratings, Ratings]:
+        """Ratings to fit on and ratings to choose by: `dev`, or else a tenth of `train`."""
+        if self.dev is None:
+            return validation_split(train, self.rng)
+        return train, self.dev.take(self.rng.permutation(len(self.dev)))
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,7 @@ class Size:
         levels: The number of points on its scale; 0 if the scale is continuous.
         mean_tokens: The mean length of a text in tokens, estimated from its characters.
         most_tokens: The greatest such length.
+        ordered: False if its ratings are three or more unordered categories.
     """
 
     texts: int
@@ -57,6 +68,7 @@ class Size:
     levels: int = 2
     mean_tokens: int = 32
     most_tokens: int = 128
+    ordered: bool = True
 
 
 @dataclass(frozen=True)
@@ -85,7 +97,11 @@ class AlgorithmUnavailableError(PerspectivistError):
 
 
 class Algorithm(Protocol):
-    """A model of individual ratings. `docs/add-a-model.md` lists what else it may define."""
+    """A model of individual ratings. `docs/add-a-model.md` lists what else it may define.
+
+    One that sets `takes_categories` also runs where `train.scale.has_order` is false. There it is
+    asked for `distribution`, and for `distribution_blind` if it has one, and for nothing else.
+    """
 
     def fit(self, train: Ratings, context: Context) -> None:
         """Learn from the training ratings. Any search for hyperparameters happens here."""

@@ -18,6 +18,11 @@ def levels_between(values: FloatArray) -> FloatArray | None:
     return None
 
 
+def points_of(values: FloatArray, low: float, high: float) -> FloatArray | None:
+    """Each step of a scale that these ratings were given on; None if it is continuous."""
+    return levels_between(np.r_[pd.unique(values), low, high])
+
+
 def between_neighbours(values: FloatArray, levels: FloatArray) -> pd.DataFrame:
     """For each value, the distribution on the two nearest levels that has it as its mean."""
     shares = [np.interp(values, levels, peak) for peak in np.eye(len(levels))]

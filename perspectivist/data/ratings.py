@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any
 
@@ -16,14 +16,23 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale
 from perspectivist.errors import counted
 
+# The parts of a split that came with the ratings, by their codes in `Ratings.parts`.
+PARTS = ("train", "dev", "test")
+TRAIN, DEV, TEST = range(len(PARTS))
+
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Rows of a text and an annotator, without ratings: what an algorithm is asked about."""
+    """Rows of a text and an annotator, without ratings: what an algorithm is asked about.
+
+    Its attributes are those of `Ratings`.
+    """
 
     texts: Keys
     annotators: Keys
     wording: Keys | None = None
+    fields: pd.DataFrame | None = None
+    attributes: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.texts.codes)
@@ -40,10 +49,17 @@ class Pairs:
         of_text[self.texts.codes] = self.wording.codes
         return list(self.wording.names[of_text])
 
+    def text_fields(self) -> pd.DataFrame:
+        """A row for each of `texts.names`, and a column for each field; `text` if there is one."""
+        if self.fields is None:
+            return pd.DataFrame({"text": self.wordings()}, index=self.texts.names, dtype="str")
+        return self.fields.reindex(self.texts.names).fillna("")
+
     def take(self, rows: IntArray | BoolArray) -> Pairs:
         """Select rows."""
+        texts, annotators = self.texts.take(rows), self.annotators.take(rows)
         wording = self.wording and self.wording.take(rows)
-        return Pairs(self.texts.take(rows), self.annotators.take(rows), wording)
+        return Pairs(texts, annotators, wording, self.fields, self.attributes)
 
     def codes(self) -> IntArray:
         """One number per row, equal for equal pairs and ordered by text, then annotator."""
@@ -70,13 +86,16 @@ class Ratings:
     Attributes:
         texts: What identifies the text of each row: its wording, or its item if there are items.
         annotators: The annotator of each row.
-        values: The rating of each row.
+        values: The rating of each row. A category is the position of its word in `scale.words`.
         scale: The range that the ratings could take.
         origin: The dataset's name, and what was dropped from it.
         wording: The wording of each row's text, if `texts` holds items.
         attributes: What is known of the annotators, as text, indexed by their names.
         with_repeats: These ratings and the earlier ones that they replaced, if there were any.
         source_digest: A hash of the files that the ratings were read from, whatever the options.
+        fields: The separate parts of texts that have several, such as a context and a response,
+            indexed by `texts.names`. `pairs.text_fields()` gives just those of these rows.
+        parts: For each row, its place in `PARTS`, if the ratings came with a split.
     """
 
     texts: Keys
@@ -88,6 +107,8 @@ class Ratings:
     attributes: pd.DataFrame | None = None
     with_repeats: Ratings | None = None
     source_digest: str = ""
+    fields: pd.DataFrame | None = None
+    parts: IntArray | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -102,7 +123,7 @@ class Ratings:
     @property
     def pairs(self) -> Pairs:
         """The rows without their ratings."""
-        return Pairs(self.texts, self.annotators, self.wording)
+        return Pairs(self.texts, self.annotators, self.wording, self.fields, self.attributes)
 
     def take(self, rows: IntArray | BoolArray) -> Ratings:
         """Select rows. Texts and annotators left without a rating are forgotten."""
@@ -114,11 +135,14 @@ class Ratings:
             self.origin,
             self.wording and self.wording.take(rows),
             self.attributes,
+            fields=self.fields,
+            parts=None if self.parts is None else self.parts[rows],
         )
 
     def to_pandas(self) -> pd.DataFrame:
-        """The columns `text`, `annotator` and `rating`, and `item` if there are items."""
-        return self.pairs.to_pandas().assign(rating=self.values)
+        """The columns `text`, `annotator` and `rating`; `item`, `label` and `split` if any."""
+        rows = self.pairs.to_pandas().assign(rating=self.values)
+        return rows.assign(**{name: each.astype("str") for name, each in _worded(self).items()})
 
 
 def from_columns(
@@ -130,6 +154,13 @@ def from_columns(
     return in_order(_assemble(texts, annotators, numbers, items, scale, origin))
 
 
+def joined(first: Ratings, second: Ratings) -> Ratings:
+    """The rows of two parts of one dataset, such as its training and dev ratings."""
+    both = pa.concat_tables(to_arrow(replace(each, parts=None)) for each in (first, second))
+    ratings = in_order(from_arrow(both, first.scale, first.origin))
+    return replace(ratings, attributes=first.attributes, fields=first.fields)
+
+
 def in_order(ratings: Ratings) -> Ratings:
     """The rows sorted by text, annotator and rating."""
     return ratings.take(np.lexsort((ratings.values, ratings.pairs.codes())))
@@ -138,14 +169,18 @@ def in_order(ratings: Ratings) -> Ratings:
 def to_arrow(ratings: Ratings) -> pa.Table:
     """The columns of `to_pandas`, without repeating any name in memory."""
     named = {name: keys.to_arrow() for name, keys in _columns(ratings.pairs).items()}
-    return pa.table({**named, "rating": ratings.values})
+    worded = {name: pa.array(each) for name, each in _worded(ratings).items()}
+    return pa.table({**named, "rating": ratings.values, **worded})
 
 
 def from_arrow(table: pa.Table, scale: Scale, origin: Origin) -> Ratings:
     """The inverse of `to_arrow`: the rows keep their order."""
     items = table["item"] if "item" in table.column_names else None
     values = table["rating"].to_numpy()
-    return _assemble(table["text"], table["annotator"], values, items, scale, origin)
+    ratings = _assemble(table["text"], table["annotator"], values, items, scale, origin)
+    if "split" not in table.column_names:
+        return ratings
+    return replace(ratings, parts=Keys.encode(table["split"]).positions_in(pd.Index(PARTS)))
 
 
 def fingerprint(ratings: Ratings) -> str:
@@ -167,6 +202,14 @@ def _assemble(
     if items is None:
         return Ratings(wording, people, values, scale, origin)
     return Ratings(Keys.encode(items), people, values, scale, origin, wording)
+
+
+def _worded(ratings: Ratings) -> dict[str, pd.Categorical[str]]:
+    labels = ratings.scale.labels(ratings.values)
+    columns = {} if labels is None else {"label": labels}
+    if ratings.parts is not None:
+        columns["split"] = pd.Categorical.from_codes(ratings.parts, pd.Index(PARTS))
+    return columns
 
 
 def _columns(pairs: Pairs) -> dict[str, Keys]:

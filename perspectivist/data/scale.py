@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,18 +15,24 @@ if TYPE_CHECKING:
 
     from perspectivist.arrays import BoolArray, FloatArray
 
+Words = tuple[tuple[float, str], ...]
+
 
 @dataclass(frozen=True)
 class Scale:
     """Ordered ratings between a lowest and a highest value.
 
     Another kind of scale subclasses this one, and is listed in `registry.SCALES` under its `kind`.
+
+    Attributes:
+        words: The values that the annotators knew by a word, ascending, each with its word.
     """
 
     kind: ClassVar[str] = "ordered"
 
     low: float
     high: float
+    words: Words = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.low) and math.isfinite(self.high) and self.low < self.high):
@@ -39,9 +45,9 @@ class Scale:
         object.__setattr__(self, "high", float(self.high))
 
     @staticmethod
-    def of_kind(kind: str, low: float, high: float) -> Scale:
+    def of_kind(kind: str, low: float, high: float, words: Words = ()) -> Scale:
         """Build a scale of a registered kind."""
-        scale: Scale = resolve_name(SCALES[kind])(low, high)
+        scale: Scale = resolve_name(SCALES[kind])(low, high, words)
         return scale
 
     @staticmethod
@@ -66,7 +72,30 @@ class Scale:
     @property
     def identity(self) -> dict[str, Any]:
         """The scale's part in a trial's id."""
-        return asdict(self) | ({} if self.kind == Scale.kind else {"kind": self.kind})
+        kind = {} if self.kind == Scale.kind else {"kind": self.kind}
+        return {"low": self.low, "high": self.high, **kind}
+
+    @property
+    def has_order(self) -> bool:
+        """Whether a mean of ratings, or a difference between two, means anything."""
+        return True
+
+    def levels(self, values: FloatArray) -> FloatArray | None:
+        """The points of the scale that these ratings were given on; None if it is continuous."""
+        from perspectivist.data.levels import points_of
+
+        return points_of(values, self.low, self.high)
+
+    def vectors(self, values: FloatArray) -> FloatArray:
+        """A row for each rating, such that the loss is the squared distance between two rows.
+
+        A mean of rows is a prediction, so statistics on them hold for every kind of scale.
+        """
+        return ((values - self.low) / self.width)[:, None]
+
+    def best_guess(self, shares: FloatArray, levels: FloatArray) -> FloatArray:
+        """The label of each row of probabilities: its median, the best under absolute distance."""
+        return levels[(shares.cumsum(axis=1) >= 0.5 - 1e-9).argmax(axis=1)]
 
     def holds(self, values: FloatArray) -> BoolArray:
         """Whether each value lies on the scale."""
@@ -96,6 +125,14 @@ class Scale:
     def show(self, value: float) -> str:
         """Write a value as people read it."""
         return f"{value:g}"
+
+    def word(self, value: float) -> str:
+        """The word that the annotators knew a value by, or else the value."""
+        return dict(self.words).get(value) or self.show(value)
+
+    def labels(self, values: FloatArray) -> pd.Categorical[str] | None:
+        """The column `label` that is written beside ratings which are only codes."""
+        return None
 
     def __str__(self) -> str:
         return f"{self.show(self.low)}:{self.show(self.high)}"

@@ -19,6 +19,7 @@ from perspectivist.registry import OTHER_SPLITTERS, SPLITTERS
 
 FOLDS = 5
 NEVER_TESTED = -1
+FOR_TUNING = -2
 FEWEST_RATINGS = 20
 VALIDATION_SHARE = 0.1
 
@@ -56,7 +57,7 @@ class Splitter(ABC):
 
     @abstractmethod
     def assign(self, ratings: Ratings, seed: int) -> IntArray:
-        """Return the fold that tests each rating, or `NEVER_TESTED`."""
+        """Return the fold that tests each rating, or `NEVER_TESTED` or `FOR_TUNING`."""
 
     def warnings(self, split: Split) -> tuple[str, ...]:
         """Say what a reader should know about a split's test set."""
@@ -87,15 +88,16 @@ class Splitter(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """The ratings that one fit learns from, and the rows of the split that it then predicts."""
+    """The ratings that one fit learns from and may tune on, and the rows that it then predicts."""
 
     train: Ratings
     tested: IntArray
+    dev: Ratings | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Cleaned ratings, each with the fold that tests it, or `NEVER_TESTED`."""
+    """Cleaned ratings, each with the fold that tests it, or `NEVER_TESTED` or `FOR_TUNING`."""
 
     ratings: Ratings
     fold: IntArray
@@ -103,7 +105,7 @@ class Split:
 
     @property
     def is_test(self) -> BoolArray:
-        return np.not_equal(self.fold, NEVER_TESTED)
+        return np.greater(self.fold, NEVER_TESTED)
 
     @property
     def is_cross_fitted(self) -> bool:
@@ -111,17 +113,19 @@ class Split:
         return self.splitter.folds > 1
 
     def train(self) -> Ratings:
-        """The ratings that no fold tests."""
-        return self.ratings.take(~self.is_test)
+        """The ratings that no fold tests, and that are not kept for tuning."""
+        return self.ratings.take(self.fold == NEVER_TESTED)
 
     def test(self) -> Ratings:
         """The ratings that some fold tests."""
         return self.ratings.take(self.is_test)
 
     def folds(self) -> Iterator[Fold]:
+        for_tuning = self.fold == FOR_TUNING
+        dev = self.ratings.take(for_tuning) if for_tuning.any() else None
         for number in range(self.splitter.folds):
             tested = self.fold == number
-            yield Fold(self.ratings.take(~tested), np.flatnonzero(tested))
+            yield Fold(self.ratings.take(~tested & ~for_tuning), np.flatnonzero(tested), dev)
 
 
 def cross_fits(name: str) -> bool:

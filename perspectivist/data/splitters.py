@@ -3,9 +3,10 @@
 import numpy as np
 
 from perspectivist.arrays import IntArray
-from perspectivist.data.ratings import Ratings
+from perspectivist.data.ratings import DEV, TEST, TRAIN, Ratings
 from perspectivist.data.splits import (
     FOLDS,
+    FOR_TUNING,
     NEVER_TESTED,
     Split,
     Splitter,
@@ -14,6 +15,7 @@ from perspectivist.data.splits import (
     one_fold,
     too_few,
 )
+from perspectivist.errors import InputError, quote
 from perspectivist.seeds import generator
 
 _ONLY_UNSEEN_TEXTS = (
@@ -113,6 +115,31 @@ class NewAnnotators(Splitter):
             raise too_few(ratings, "ratings", f"{lack} {people.sizes().max()}. Lower --known.")
         unknown = people.ranks(rng.random(len(ratings))) >= known
         return one_fold(ratings, np.isin(people.codes, new) & unknown)
+
+
+class Given(Splitter):
+    """Keeps the split that came with the ratings."""
+
+    name = "given"
+    method = (
+        "We kept the split that came with the ratings: models learnt from its training part, "
+        "could tune on its dev part, and were tested on its test part."
+    )
+
+    def assign(self, ratings: Ratings, seed: int) -> IntArray:
+        name, parts = quote(ratings.origin.name), ratings.parts
+        if parts is None:
+            raise InputError(
+                f"{name} came with no split. Name the column that holds it with --split-column, "
+                "or the test ratings' file with --test."
+            )
+        for part, word in ((TEST, "test"), (TRAIN, "train")):
+            if part not in parts:
+                raise InputError(
+                    f"The {word} part of {name} is empty. Mark some ratings as {word}, or use "
+                    "--split crossfit."
+                )
+        return np.select([parts == TEST, parts == DEV], [0, FOR_TUNING], NEVER_TESTED)
 
 
 class Whole(Splitter):

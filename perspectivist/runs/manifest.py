@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from perspectivist.data.origin import Origin
-from perspectivist.data.scale import Scale
+from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import by_reason
 from perspectivist.evaluation.metrics import SOFT_LABEL_METRICS
 from perspectivist.inference.summary import label
@@ -101,6 +101,7 @@ class DatasetRecord(Origin):
     known: int = 0
     scale: tuple[float, float]
     scale_kind: str = Scale.kind
+    words: Words = ()
     texts: int
     annotators: int
     ratings: int
@@ -110,7 +111,7 @@ class DatasetRecord(Origin):
     worker: str
 
     def rating_scale(self) -> Scale:
-        return Scale.of_kind(self.scale_kind, *self.scale)
+        return Scale.of_kind(self.scale_kind, *self.scale, self.words)
 
 
 class Manifest(Record):
