@@ -37,6 +37,8 @@ def rendered(chart: charts.Chart) -> dict[str, bytes]:
 
 def density(values: FloatArray) -> FloatArray:
     """A smoothed histogram of values in [0, 1], at `POINTS`, as the paper draws it."""
+    if (counts := np.asarray(values)).dtype.kind == "i":
+        values = np.repeat((np.arange(_BINS) + 0.5) / _BINS, counts)
     if values.std() < 1e-6:
         peak = np.exp(-0.5 * ((POINTS - values.mean()) / _WIDTH_OF_A_CONSTANT) ** 2)
         return np.asarray(peak / np.trapezoid(peak, POINTS))
@@ -59,6 +61,12 @@ def _forest(chart: charts.Forest) -> Figure:
         middle, low, high = np.array(values, dtype=float).T
         axes.hlines(range(len(labels)), low, high, color=COLOURS[0])
         axes.plot(middle, range(len(labels)), "o", color=COLOURS[0], markersize=5)
+        if title in chart.clear:
+            unclear = np.flatnonzero(~np.array(chart.clear[title], dtype=bool))
+            axes.plot(middle[unclear], unclear, "o", color="white", markersize=3)
+        if chart.focus in labels:
+            row = labels.index(chart.focus)
+            axes.axhspan(row - 0.5, row + 0.5, color="#fff3cd", zorder=0)
         if mark is not None:
             axes.axvline(mark, color=GREY, linestyle="--", linewidth=0.8)
         axes.set_xlabel(title)
@@ -181,19 +189,47 @@ def _densities(chart: charts.Densities) -> Figure:
 
 
 @draw.register
+def _shares(chart: charts.Shares) -> Figure:
+    figure, grid = canvas(1.5, len(chart.counts), columns=3)
+    for axes, (title, counts) in zip(grid, chart.counts.items(), strict=True):
+        width = 0.8 / counts.shape[1]
+        for number, (name, each) in enumerate(counts.items()):
+            places = np.arange(len(counts)) + (number + 0.5) * width - 0.4
+            axes.bar(
+                places, each / each.sum(), width, label=short(name), color=look(number)["color"]
+            )
+        axes.set_xticks(range(len(counts)), [short(each, 12) for each in counts.index])
+        axes.set_title(short(title, 30))
+    legend(figure, grid[0])
+    return figure
+
+
+@draw.register
 def _cost_curves(chart: charts.CostCurves) -> Figure:
-    datasets = chart.points.groupby("dataset")
-    figure, grid = canvas(2.4 if len(datasets) < 3 else 1.5, len(datasets), columns=3)
-    for axes, (name, rows) in zip(grid, datasets, strict=True):
-        for number, (arm, curve) in enumerate(rows.sort_values("kept").groupby("arm")):
-            style, bounds = look(number), (curve["ci_low"], curve["ci_high"])
-            axes.fill_between(curve["kept"], *bounds, color=style["color"], alpha=0.15, linewidth=0)
-            axes.plot(curve["kept"], curve["cost"], label=arm, **style)
+    names = {"dataset": "panel", "arm": "series", "kept": "x", "cost": "y"}
+    points = chart.points.rename(columns=names | {"ci_low": "low", "ci_high": "high"})
+    titles = ("Training ratings kept under the person's own id", "Rise in error")
+    return draw(charts.Curves(points, titles, percent=True))
+
+
+@draw.register
+def _curves(chart: charts.Curves) -> Figure:
+    panels = chart.points.groupby("panel", sort=False)
+    figure, grid = canvas(2.4 if len(panels) < 3 else 1.5, len(panels), columns=3)
+    for axes, (title, rows) in zip(grid, panels, strict=True):
+        for number, (name, curve) in enumerate(rows.sort_values("x").groupby("series")):
+            style = look(number)
+            if "low" in curve:
+                band = (curve["x"], curve["low"], curve["high"])
+                axes.fill_between(*band, color=style["color"], alpha=0.15, linewidth=0)
+            axes.plot(curve["x"], curve["y"], label=short(name), **style)
         axes.axhline(0, color=GREY, linewidth=0.8)
-        axes.set_title(short(name, 30))
+        axes.set_title(short(title, 30))
         axes.locator_params(axis="x", integer=True, nbins=5)
-        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:+.3g}%")
-    figure.supxlabel("Training ratings kept under the person's own id", size="medium")
+        if chart.percent:
+            axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:z.3g}%")
+    figure.supxlabel(chart.titles[0], size="medium")
+    figure.supylabel(chart.titles[1], size="medium")
     legend(figure, grid[0])
     return figure
 

@@ -13,8 +13,8 @@ from markupsafe import Markup
 
 from dashboards.exports import as_csv, as_latex
 from dashboards.figures import rendered
-from perspectivist.reporting.blocks import Plot, Roster, Section, Table
-from perspectivist.runs.folder import REPORT
+from perspectivist.reporting.blocks import Plot, Quotes, Roster, Section, Table
+from perspectivist.runs.folder import PSEUDONYMS, REPORT
 
 # With the figures, this keeps a report under 10 MB.
 _BYTES_OF_ROWS, _BYTES_OF_EXAMPLES = 5_500_000, 2_000_000
@@ -32,18 +32,24 @@ _TEMPLATES = Environment(
 )
 
 
-def page_files(name: str, title: str, sections: Sequence[Section]) -> dict[str, bytes]:
-    """Render `report.html`, `figures/` and `tables/`, by their paths in the folder `name`."""
+def page_files(
+    name: str, title: str, sections: Sequence[Section], *, keyed: bool = False
+) -> dict[str, bytes]:
+    """Render `report.html`, `figures/` and `tables/`, by their paths in the folder `name`.
+
+    The page of a `keyed` report says that its names are pseudonyms, and where their key is.
+    """
     exports: dict[str, bytes] = {}
     for block in (block for section in sections for block in section.blocks):
         if isinstance(block, Plot):
             exports |= {f"figures/{block.name}.{k}": v for k, v in rendered(block.chart).items()}
-        elif isinstance(block, Table | Roster):
+        elif isinstance(block, Table | Roster | Quotes):
             exports |= {f"tables/{file}": text.encode() for file, text in _tables(block).items()}
     script = files("dashboards").joinpath("templates/roster.js").read_text(encoding="utf-8")
     page = _TEMPLATES.get_template("report.html").render(
         title=title,
         name=name,
+        key=PSEUDONYMS * keyed,
         sections=sections,
         kind=lambda block: type(block).__name__,
         image=lambda plot: b64encode(exports[f"figures/{plot.name}.svg"]).decode(),
@@ -56,7 +62,7 @@ def page_files(name: str, title: str, sections: Sequence[Section]) -> dict[str, 
     return exports | {REPORT: page.encode(errors="backslashreplace")}
 
 
-def _tables(block: Table | Roster) -> dict[str, str]:
+def _tables(block: Table | Roster | Quotes) -> dict[str, str]:
     table = block if isinstance(block, Table) else block.table
     tables = {f"{table.name}.csv": as_csv(table.frame)}
     if len(table.frame) <= _MOST_ROWS_SHOWN:
@@ -117,8 +123,12 @@ def _examples(roster: Roster, rows: int) -> dict[int, list[list[Any]]]:
             False
         ):
             short = text if len(text) <= _LONGEST_EXAMPLE else text[:_LONGEST_EXAMPLE] + "…"
-            found.setdefault(row, []).append([short, round(rating, 2), round(others, 2)])
+            found.setdefault(row, []).append([short, *map(_brief, (rating, others))])
     return found
+
+
+def _brief(value: float | str) -> float | str:
+    return value if isinstance(value, str) else round(value, 2) + 0
 
 
 def _json(value: Any) -> str:

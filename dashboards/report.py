@@ -1,11 +1,14 @@
 """A run's report, from its folder alone, whichever analysis made it."""
 
+from dataclasses import replace
+
+from dashboards.exports import as_csv
+from dashboards.names import key_of, names_in
 from dashboards.page import page_files
-from dashboards.pseudonyms import with_pseudonyms
 from perspectivist.io.paths import Location
-from perspectivist.reporting.blocks import Points, section
+from perspectivist.reporting.blocks import Points, renamed, section
 from perspectivist.reporting.provenance import notices, provenance
-from perspectivist.runs.folder import REPORT, RunFolder
+from perspectivist.runs.folder import PSEUDONYMS, REPORT, RunFolder
 from perspectivist.study.analysis import analysis_of, reservations
 from perspectivist.study.result import Run, manifest_of
 
@@ -20,8 +23,9 @@ def write_report(run: Run, *, real_names: bool = False) -> Location:
         *section("data", "What was read, dropped and skipped", provenance(manifest)),
         *section("methods", "Methods", analysis.methods(run)),
     ]
-    folder, key = RunFolder(run.path), dict[str, bytes]()
-    if not real_names:
-        sections, key = with_pseudonyms(sections, folder, manifest)
-    folder.store_report(key | page_files(run.path.name, analysis.title, sections))
+    names = names_in((b for part in sections for b in part.blocks), run, real_names=real_names)
+    sections = [replace(part, blocks=[renamed(b, names) for b in part.blocks]) for part in sections]
+    key = {PSEUDONYMS: as_csv(key_of(names)).encode()} if names and not real_names else {}
+    folder = RunFolder(run.path)
+    folder.store_report(key | page_files(run.path.name, analysis.title, sections, keyed=bool(key)))
     return folder.file(REPORT)

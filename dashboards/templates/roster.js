@@ -24,7 +24,7 @@ function detailOf(examples, width) {
   const items = examples.map(([text, rating, others]) => {
     const quote = element("div", "text", text);
     quote.dir = "auto";
-    return element("li", "", quote, element("div", "muted", `Rated ${rating}; the others, ${others} on average.`));
+    return element("li", "", quote, element("div", "muted", `Rated ${rating}; the others, ${others}${typeof others === "number" ? " on average" : ""}.`));
   });
   const cell = element("td", "", element("ul", "", ...items));
   cell.colSpan = width;

@@ -2,17 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from secrets import token_hex
 from typing import Any, Literal
 
 import pandas as pd
 
-from perspectivist.reporting.charts import Chart
+from perspectivist.reporting.charts import Chart, Forest
 
 NOTHING = "–"
 ANNOTATOR = "Annotator"
 COUNT, ERROR, SHARE, P_VALUE = ",.0f", ".4f", ".0%", ".3g"
+
+# No user's text can hold this mark, so none is ever taken for a mention of an annotator.
+_MARK = token_hex(16)
+_MENTION = re.compile(f"<{_MARK}([0-9a-f]*)>")
+
+
+def person(annotator: str) -> str:
+    """Mention an annotator in a block's words or cells, as in `f"{person(id)} always says 3"`.
+
+    The page and the terminal show their pseudonym there, or their id if real names are asked for.
+    A mention holds only in this process: never store one.
+    """
+    return f"<{_MARK}{annotator.encode().hex()}>"
+
+
+def number(value: float, spec: str) -> str:
+    """Format a number. One that rounds to zero has no minus sign, and a missing one is a dash."""
+    if pd.isna(value):
+        return NOTHING
+    shown = format(value, spec)
+    return format(0, spec) if shown[0] == "-" and not shown.strip("-0.%") else shown
 
 
 @dataclass(frozen=True)
@@ -33,7 +56,7 @@ class Points:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Values with their headings.
+    """Values with their headings. A column headed `ANNOTATOR` holds annotators' ids.
 
     Attributes:
         formats: A format for each column of numbers.
@@ -80,7 +103,10 @@ class Table:
         """The rows as people read them."""
         formats = [self.formats.get(str(name), "") for name in self.frame]
         return [
-            [NOTHING if pd.isna(v) else format(v, f) for v, f in zip(row, formats, strict=True)]
+            [
+                number(value, spec) if spec or pd.isna(value) else str(value)
+                for value, spec in zip(row, formats, strict=True)
+            ]
             for row in self.frame.iloc[:most].itertuples(index=False)
         ]
 
@@ -89,14 +115,49 @@ class Table:
 class Roster:
     """A table that can be sorted and searched, however long it is.
 
-    The ids in its column `ANNOTATOR` become pseudonyms, unless real names are asked for.
-
     Attributes:
         examples: Texts to show under some of its rows: `row`, `text`, `rating` and `others`.
+            The last two are numbers, `others` being a mean, or words to be shown as they are.
     """
 
     table: Table
     examples: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A user's text in full, with the votes that it got.
+
+    Attributes:
+        votes: By who voted ("Everyone", or each faction), the count of each label. Labels keep
+            their order, so give those with no votes too where the order matters.
+        note: A line about the text, such as its question or its kind.
+    """
+
+    text: str
+    votes: Mapping[str, Mapping[str, int]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Quotes:
+    """Texts with their votes. If `folded` is given, a page shows only that title at first."""
+
+    name: str
+    caption: str
+    quotes: Sequence[Quote]
+    folded: str = ""
+
+    @property
+    def table(self) -> Table:
+        """The same as a table, with a row for each text and set of voters."""
+        rows = [
+            (each.text, each.note, who, ", ".join(f"{k}: {n:,}" for k, n in votes.items() if n))
+            for each in self.quotes
+            for who, votes in each.votes.items()
+        ]
+        columns = dict.fromkeys(["Text", "Note", "Voters", "Votes"], "")
+        return Table.of(self.name, self.caption, columns, rows)
 
 
 @dataclass(frozen=True)
@@ -108,7 +169,7 @@ class Plot:
     chart: Chart
 
 
-Block = Text | Points | Table | Roster | Plot
+Block = Text | Points | Table | Roster | Quotes | Plot
 
 
 @dataclass(frozen=True)
@@ -136,4 +197,57 @@ def section(key: str, title: str, blocks: Iterable[Block]) -> Iterator[Section]:
 def _is_empty(block: Block) -> bool:
     if isinstance(block, Table):
         return block.frame.empty
+    if isinstance(block, Quotes):
+        return not block.quotes
     return isinstance(block, Points) and not block.points
+
+
+def mentioned(block: Block) -> set[str]:
+    """The ids of the annotators whom a block mentions."""
+    ids: set[str] = set()
+
+    def note(annotator: str) -> str:
+        ids.add(annotator)
+        return annotator
+
+    _with_names(block, note)
+    return ids
+
+
+def renamed(block: Block, names: Mapping[str, str]) -> Block:
+    """A block in which each annotator who is mentioned has the name given for their id."""
+    return _with_names(block, names.__getitem__)
+
+
+def _with_names(block: Block, name: Callable[[str], str]) -> Block:
+    def said(words: str) -> str:
+        return _MENTION.sub(lambda found: name(bytes.fromhex(found[1]).decode()), words)
+
+    def cell(value: Any) -> Any:
+        return said(value) if isinstance(value, str) and _MARK in value else value
+
+    def in_table(table: Table) -> Table:
+        cells = {
+            str(heading): column.map(name if heading == ANNOTATOR else cell, na_action="ignore")
+            for heading, column in table.frame.items()
+            if heading not in table.formats
+        }
+        return replace(table, caption=said(table.caption), frame=table.frame.assign(**cells))
+
+    match block:
+        case Text():
+            return replace(block, words=said(block.words))
+        case Points():
+            return replace(block, points=[*map(said, block.points)])
+        case Table():
+            return in_table(block)
+        case Roster():
+            return replace(block, table=in_table(block.table))
+        case Quotes():
+            quotes = [replace(each, note=said(each.note)) for each in block.quotes]
+            return replace(block, caption=said(block.caption), quotes=quotes)
+        case Plot(chart=Forest() as chart):
+            chart = replace(chart, labels=[*map(cell, chart.labels)])
+            return replace(block, caption=said(block.caption), chart=chart)
+        case Plot():
+            return replace(block, caption=said(block.caption))

@@ -1,12 +1,13 @@
 """The kinds of chart that a report can show, as plain values. `dashboards` draws them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import FloatArray
+from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.inference.summary import Spread
 
 
@@ -23,12 +24,16 @@ class Forest(Chart):
         panels: By the title of its axis, each panel's rows of (estimate, low, high).
         mark: Where a dashed line shows no effect.
         ratios: Whether the axis is logarithmic.
+        clear: By a panel's title, whether each row passed its test. The others are drawn hollow.
+        focus: The label of a row that stands out.
     """
 
     labels: Sequence[object]
     panels: Mapping[str, Any]
     mark: float | None = 0.0
     ratios: bool = False
+    clear: Mapping[str, Sequence[bool]] = field(default_factory=dict)
+    focus: object = None
 
 
 @dataclass(frozen=True)
@@ -82,9 +87,14 @@ class Draws(Chart):
 
 @dataclass(frozen=True)
 class Densities(Chart):
-    """A panel for each dataset, with the density of each of its samples of values in [0, 1]."""
+    """A panel for each dataset, with the density of each of its samples, given `binned`."""
 
-    samples: Mapping[str, Mapping[str, FloatArray]]
+    samples: Mapping[str, Mapping[str, Any]]
+
+
+def binned(values: FloatArray) -> IntArray:
+    """Count values in the paper's 40 equal bins of [0, 1]."""
+    return np.histogram(np.clip(values, 0, 1), 40, (0, 1))[0]
 
 
 @dataclass(frozen=True)
@@ -92,3 +102,30 @@ class CostCurves(Chart):
     """A panel for each `dataset`: each `arm`'s `cost` by `kept`, from `ci_low` to `ci_high`."""
 
     points: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Shares(Chart):
+    """Bars of how often each answer was given, on a scale of steps or of categories.
+
+    Attributes:
+        counts: By each panel's title, a row for each answer, labelled as it is shown, and a
+            column of counts for each sample. Each column is drawn as shares of its total.
+    """
+
+    counts: Mapping[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Curves(Chart):
+    """Lines with bands around them, over whole numbers.
+
+    Attributes:
+        points: Rows of `panel`, `series`, `x`, `y` and, for a band, `low` and `high`.
+        titles: Of the x axis and of the y axis.
+        percent: Whether y is a share.
+    """
+
+    points: pd.DataFrame
+    titles: tuple[str, str]
+    percent: bool = False
