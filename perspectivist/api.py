@@ -18,11 +18,12 @@ from perspectivist.experiments.withholding.costs import CURVES
 from perspectivist.io.files import read_frame
 from perspectivist.io.paths import Location, locate, told_plainly
 from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.manifest import Manifest
 from perspectivist.study.analysis import Analysis, analysis_of
 from perspectivist.study.config import Settings, Source
 from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.pipeline import execute
-from perspectivist.study.plan import Plan, plan_study
+from perspectivist.study.plan import Plan, plan_study, require_focus
 from perspectivist.study.result import Run, manifest_of, open_run, stored
 from ray_jobs.tracking.tracker import keeping_current
 
@@ -41,6 +42,8 @@ def run(
     split: str | None = None,
     known: int | None = None,
     min_group: int | None = None,
+    encoder: str | None = None,
+    focus: str | None = None,
     data_dir: PathLike | None = None,
     executor: Executor | None = None,
     real_names: bool = False,
@@ -56,10 +59,13 @@ def run(
         options: Options of the algorithms, such as `{"kmf.epochs": 64}`.
         seed: The first seed.
         seeds: How many seeds to run, counting up from the first.
-        split: `crossfit`, `paper`, `new-texts` or `new-annotators`. The default is `paper` for
-            the catalogue and `crossfit` for all else; a resumed run keeps its own.
+        split: `crossfit`, `paper`, `new-texts`, `new-annotators` or `given`. The default is `given`
+            for ratings that were read with a split, `paper` for the catalogue and `crossfit` for
+            all else; a resumed run keeps its own.
         known: With `new-annotators`, how many ratings of each new annotator are trained on.
         min_group: Errors by attribute hide groups of fewer annotators than this: 5.
+        encoder: A pretrained sentence encoder for `chorus`: a name on the hub, or a folder.
+        focus: The algorithm or scored model that the report is about.
         data_dir: Where the catalogue's files are. Nothing is downloaded if it is given.
         executor: `ray_jobs.RayExecutor()` runs on Ray and tracks in MLflow. Without one,
             everything runs in this process, with the same numbers.
@@ -70,7 +76,8 @@ def run(
     """
     chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
     others = {"split": split, "known": known, "min_group": min_group, "data_dir": data_dir}
-    return _study(Errors(), ratings, chosen | others | {"real_names": real_names}, out, executor)
+    others |= {"encoder": encoder, "focus": focus, "real_names": real_names}
+    return _study(Errors(), ratings, chosen | others, out, executor)
 
 
 def withhold(
@@ -120,15 +127,28 @@ def score(path: PathLike, predictions: Path, name: str) -> Run:
     return result
 
 
-def rebuild_report(path: PathLike, *, real_names: bool) -> Location:
+def rebuild_report(path: PathLike, *, real_names: bool, focus: str | None = None) -> Location:
     """Write a finished run's report again, after migrating an earlier release's statistics."""
     folder = RunFolder(open_run(path).path)
     with told_plainly(folder.path), folder.claimed(manifest_of(open_run(path)).experiment):
-        if migrated := analysis_of(earlier := open_run(path)).migrate(earlier):
+        manifest = manifest_of(open_run(path))
+        if focus:
+            folder.write_manifest(manifest := _focused(manifest, focus))
+        if outputs := analysis_of(earlier := open_run(path)).migrate(earlier):
             folder.discard_report()
-            folder.store(migrated)
+            folder.store(outputs)
+            names = tuple(dict.fromkeys([*manifest.outputs, *outputs]))
+            folder.write_manifest(manifest.model_copy(update={"outputs": names}))
             _update_tracking(folder, open_run(path))
         return write_report(open_run(path), real_names=real_names)
+
+
+def _focused(manifest: Manifest, name: str) -> Manifest:
+    if manifest.experiment != Errors.name:
+        raise InputError(f"Only a report of `run` has a focus, not one of `{manifest.experiment}`.")
+    require_focus(name, [*manifest.algorithms()])
+    config = manifest.config | {"focus": name}
+    return manifest.model_copy(update={"config": config, "analysis_key": ""})
 
 
 def _update_tracking(folder: RunFolder, run: Run) -> None:

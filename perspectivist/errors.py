@@ -1,11 +1,15 @@
 """The errors that users are meant to read, and helpers to word them."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+    from pydantic_core import ErrorDetails
 
 _MOST_LISTED = 12
 _LONGEST_QUOTED = 60

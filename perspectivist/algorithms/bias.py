@@ -1,9 +1,11 @@
 """The additive model: a global mean, an offset per text and an offset per annotator."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, PositiveFloat
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
@@ -11,8 +13,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN
+from perspectivist.data.levels import between_neighbours
 from perspectivist.data.ratings import Pairs, Ratings
-from perspectivist.data.splits import validation_split
 from perspectivist.records import Record
 
 Strengths = Annotated[tuple[PositiveFloat | Literal["estimated"], ...], Field(min_length=1)]
@@ -38,10 +40,12 @@ class Bias:
 
     The two strengths are chosen on a validation set (the first pair wins ties), and the offsets
     are then refitted on all training ratings. An unseen text or annotator has no offset.
-    Predictions stay within the range of the training ratings.
+    Predictions stay within the range of the training ratings. Each unordered category has
+    offsets of its own, which move its probability.
     """
 
     slug: ClassVar[str] = "bias"
+    takes_categories: ClassVar[bool] = True
     Config: ClassVar[type[Record]] = BiasConfig
 
     def __init__(self, config: BiasConfig) -> None:
@@ -55,26 +59,40 @@ class Bias:
         context.details.update(text_strength=text_strength, annotator_strength=annotator_strength)
         self._offsets = _Offsets(train)
         self._offsets.solve(text_strength, annotator_strength)
+        self._has_order, levels = train.scale.has_order, train.scale.levels(train.values)
+        self._levels = np.array([train.scale.low, train.scale.high]) if levels is None else levels
 
     def predict(self, pairs: Pairs) -> FloatArray:
-        return self._offsets.predict(*self._offsets.locate(pairs))
+        return self._offsets.predict(*self._offsets.locate(pairs))[:, 0]
 
     def predict_blind(self, pairs: Pairs) -> FloatArray:
+        return self._blind(pairs)[:, 0]
+
+    def distribution(self, pairs: Pairs) -> pd.DataFrame:
+        predicted = self._offsets.predict(*self._offsets.locate(pairs))
+        if self._has_order:
+            return between_neighbours(predicted[:, 0], self._levels)
+        return pd.DataFrame(predicted)
+
+    def distribution_blind(self, pairs: Pairs) -> pd.DataFrame:
+        return pd.DataFrame(self._blind(pairs))
+
+    def _blind(self, pairs: Pairs) -> FloatArray:
         texts, _ = self._offsets.locate(pairs)
         return self._offsets.predict(texts, np.full_like(texts, UNSEEN))
 
     def _choose_strengths(self, train: Ratings, context: Context) -> tuple[float, float]:
-        fitted, validation = validation_split(train, context.rng)
+        fitted, validation = context.validation(train)
         grid = self._in_numbers(train)
         if not len(validation):
             context.warnings.append(f"{NO_VALIDATION}: took the first strengths.")
             return grid[0]
         offsets = _Offsets(fitted)
         positions = offsets.locate(validation.pairs)
-        errors = []
+        errors, targets = [], _targets(validation)
         for strengths in grid:
             offsets.solve(*strengths)
-            errors.append(np.mean((offsets.predict(*positions) - validation.values) ** 2))
+            errors.append(np.mean((offsets.predict(*positions) - targets) ** 2))
         context.details["validation_rmse"] = float(np.sqrt(min(errors)))
         return grid[int(np.argmin(errors))]
 
@@ -87,48 +105,56 @@ class Bias:
         ]
 
 
+def _targets(ratings: Ratings) -> FloatArray:
+    """One column of ratings, or else a column of 0 and 1 for each category."""
+    values = ratings.values[:, None]
+    return values if ratings.scale.has_order else 1.0 * (values == ratings.scale.levels(values))
+
+
 class _Offsets:
-    """Minimises Σ (rating − mean − t − a)² + text_strength Σ t² + annotator_strength Σ a²."""
+    """Minimises Σ (target − mean − t − a)² + text_strength Σ t² + annotator_strength Σ a²."""
 
     def __init__(self, ratings: Ratings) -> None:
-        texts, annotators = ratings.texts, ratings.annotators
+        texts, annotators, targets = ratings.texts, ratings.annotators, _targets(ratings)
         self._names = texts.names, annotators.names
-        self._mean = ratings.values.mean()
-        self._range = ratings.values.min(), ratings.values.max()
+        self._mean = targets.mean(axis=0)
+        self._range = targets.min(), targets.max()
         self._rated = sparse.csr_array((np.ones(len(ratings)), (texts.codes, annotators.codes)))
-        self._sizes = texts.sizes(), annotators.sizes()
-        residuals = ratings.values - self._mean
-        self._sums = texts.sums(residuals), annotators.sums(residuals)
-        self._text = np.zeros(texts.count)
-        self._annotator = np.zeros(annotators.count)
+        self._sizes = texts.sizes()[:, None], annotators.sizes()[:, None]
+        residuals = (targets - self._mean).T
+        self._sums = [np.column_stack([*map(each.sums, residuals)]) for each in (texts, annotators)]
+        self._text, self._annotator = map(np.zeros_like, self._sums)
 
     def solve(self, text_strength: float, annotator_strength: float) -> None:
         """Eliminate the text offsets, and find the annotators' by conjugate gradients."""
-        rated, by_annotator = self._rated, self._rated.T
+        rated, by_annotator, shape = self._rated, self._rated.T, self._annotator.shape
         text_weight = self._sizes[0] + text_strength
         annotator_weight = self._sizes[1] + annotator_strength
-        shape = (len(annotator_weight), len(annotator_weight))
-        system = LinearOperator(
-            shape,
-            matvec=lambda a: annotator_weight * a - by_annotator @ (rated @ a / text_weight),
-            dtype=np.float64,
-        )
-        jacobi = LinearOperator(shape, matvec=lambda a: a / annotator_weight, dtype=np.float64)
+
+        def operator(apply: Callable[[FloatArray], FloatArray]) -> LinearOperator:
+            size = (self._annotator.size,) * 2
+            return LinearOperator(size, lambda a: apply(a.reshape(shape)).ravel(), dtype=np.float64)
+
+        system = operator(lambda a: annotator_weight * a - by_annotator @ (rated @ a / text_weight))
+        jacobi = operator(lambda a: a / annotator_weight)
         target = self._sums[1] - by_annotator @ (self._sums[0] / text_weight)
-        self._annotator, unconverged = cg(system, target, x0=self._annotator, M=jacobi, rtol=1e-8)
+        found, unconverged = cg(
+            system, target.ravel(), self._annotator.ravel(), M=jacobi, rtol=1e-8
+        )
         if unconverged:
             raise ArithmeticError("The offsets did not converge. Use larger strengths.")
+        self._annotator = found.reshape(shape)
         self._text = (self._sums[0] - rated @ self._annotator) / text_weight
 
     def estimated_strengths(self, ratings: Ratings) -> tuple[float, float]:
         """Estimate both strengths from the fitted ratings, by MacKay's (1992) fixed point."""
-        strengths, codes = np.full(2, 2.0), self.locate(ratings.pairs)
+        strengths, codes, targets = np.full(2, 2.0), self.locate(ratings.pairs), _targets(ratings)
         for _ in range(_ESTIMATING_STEPS):
             self.solve(*strengths)
             fitted = self._mean + self._text[codes[0]] + self._annotator[codes[1]]
             free = [np.sum(n / (n + s)) for n, s in zip(self._sizes, strengths, strict=True)]
-            noise = np.sum((ratings.values - fitted) ** 2) / max(len(ratings) - sum(free), 1)
-            spreads = np.divide([self._text @ self._text, self._annotator @ self._annotator], free)
+            noise = np.sum((targets - fitted) ** 2) / max(len(ratings) - sum(free), 1)
+            spreads = np.divide([np.sum(self._text**2), np.sum(self._annotator**2)], free)
             strengths = np.clip(noise / (spreads + 1e-30), min(_GRID), max(_GRID))
         return float(strengths[0]), float(strengths[1])
 
@@ -137,7 +163,8 @@ class _Offsets:
         return pairs.texts.positions_in(texts), pairs.annotators.positions_in(annotators)
 
     def predict(self, texts: IntArray, annotators: IntArray) -> FloatArray:
-        text = np.where(texts == UNSEEN, 0.0, self._text[texts])
-        annotator = np.where(annotators == UNSEEN, 0.0, self._annotator[annotators])
-        predictions: FloatArray = np.clip(self._mean + text + annotator, *self._range)
-        return predictions
+        """A row of targets for each pair. Probabilities add up to 1."""
+        text = np.where(texts[:, None] == UNSEEN, 0.0, self._text[texts])
+        annotator = np.where(annotators[:, None] == UNSEEN, 0.0, self._annotator[annotators])
+        rows: FloatArray = np.clip(self._mean + text + annotator, *self._range)
+        return rows / rows.sum(axis=1, keepdims=True) if len(self._mean) > 1 else rows

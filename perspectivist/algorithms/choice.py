@@ -59,9 +59,8 @@ class Choice:
         except PluginError as error:
             return cls(slug or fallback, slug or fallback, digest, locate, broken=str(error))
         slug = slug or str(getattr(found, "slug", fallback))
-        is_built_in = found.__module__.startswith("perspectivist.")
-        is_covered = is_built_in or (isinstance(algorithm, Locator) and algorithm.stands_alone)
-        code = "" if is_covered else code_digest(found)
+        stands_alone = isinstance(algorithm, Locator) and algorithm.stands_alone
+        code = "" if _is_built_in(found) or stands_alone else code_digest(found)
         version = "+".join([str(getattr(found, "version", 1)), *filter(None, (digest, code))])
         return cls(slug, str(getattr(found, "family", slug)), version, locate, code=code)
 
@@ -74,6 +73,13 @@ class Choice:
     def notice(self) -> str | None:
         """The sentence that users see before it runs, such as the terms of its weights."""
         return None if self.broken else getattr(self.locate(), "notice", None)
+
+    @property
+    def takes_descriptions(self) -> bool:
+        """Whether it gets attributes and fields. A user's algorithm does, unless it declines."""
+        if self.broken:
+            return False
+        return bool(getattr(self.locate(), "takes_descriptions", not _is_built_in(self.locate())))
 
     @property
     def defaults(self) -> dict[str, Any] | None:
@@ -130,12 +136,12 @@ class Choice:
     def obstacle(self, size: Size | None = None) -> str | None:
         """Why it cannot run here, or on a dataset of this size."""
         reason: str | None = self._call_optional("unavailable")
-        if size and not size.ordered and not self._declares("takes_categories"):
+        if size and not size.ordered and not self._takes_categories():
             return "It needs ordered ratings, and these are categories. --labels can order them."
         return reason or (self._call_optional("unsuitable", size) if size else None)
 
-    def _declares(self, flag: str) -> bool:
-        return bool(self.broken or getattr(self.locate(), flag, False))
+    def _takes_categories(self) -> bool:
+        return bool(self.broken or getattr(self.locate(), "takes_categories", False))
 
     def _call_optional(self, method: str, *arguments: Any) -> Any:
         """Call an optional method of the model. None if it lacks it, or cannot be built."""
@@ -151,6 +157,10 @@ class Choice:
             raise InputError(
                 f"{method}() of {self.slug} raised {type(error).__name__}: {error}. Correct it."
             ) from error
+
+
+def _is_built_in(algorithm: type[Any]) -> bool:
+    return algorithm.__module__.startswith("perspectivist.")
 
 
 def _itself(algorithm: type[Any]) -> type[Any]:

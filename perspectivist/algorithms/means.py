@@ -1,17 +1,48 @@
-"""The three baselines that predict a mean of the training ratings."""
+"""The three baselines that predict a mean, or the frequencies, of the training ratings."""
 
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import FloatArray, IntArray
-from perspectivist.data.keys import UNSEEN, Keys
+from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Pairs, Ratings
 
 
 class _Mean:
+    """The ratings of the pair's group. The last group, that of an unseen name, holds them all."""
+
     family: ClassVar[str] = "mean"
+    takes_categories: ClassVar[bool] = True
+    _column: ClassVar[str | None] = None
+
+    def fit(self, train: Ratings, context: Context) -> None:
+        level, self._levels = pd.factorize(train.values, sort=True)
+        self._means = train.values.mean(keepdims=True)
+        self._counts = sparse.csr_array([np.bincount(level)])
+        if self._column:
+            groups: Keys = getattr(train, self._column)
+            self._names = groups.names
+            self._means = np.r_[groups.sums(train.values) / groups.sizes(), self._means]
+            counts = sparse.csr_array((np.ones(len(train)), (groups.codes, level)))
+            self._counts = sparse.vstack([counts, self._counts], format="csr")
+
+    def predict(self, pairs: Pairs) -> FloatArray:
+        means: FloatArray = self._means[self._groups(pairs)]
+        return means
+
+    def distribution(self, pairs: Pairs) -> pd.DataFrame:
+        counts = self._counts[self._groups(pairs)].toarray()
+        return pd.DataFrame(counts / counts.sum(axis=1, keepdims=True), columns=self._levels)
+
+    def _groups(self, pairs: Pairs) -> IntArray:
+        if not self._column:
+            return np.zeros(len(pairs), np.intp)
+        groups: Keys = getattr(pairs, self._column)
+        return groups.positions_in(self._names)
 
 
 class GlobalMean(_Mean):
@@ -19,35 +50,15 @@ class GlobalMean(_Mean):
 
     slug: ClassVar[str] = "global-mean"
 
-    def fit(self, train: Ratings, context: Context) -> None:
-        self._mean = train.values.mean()
 
-    def predict(self, pairs: Pairs) -> FloatArray:
-        return np.full(len(pairs), self._mean)
-
-
-class _GroupMean(_Mean):
-    _column: ClassVar[str]
-
-    def fit(self, train: Ratings, context: Context) -> None:
-        groups: Keys = getattr(train, self._column)
-        self._names = groups.names
-        self._means = groups.sums(train.values) / groups.sizes()
-        self._global_mean = train.values.mean()
-
-    def predict(self, pairs: Pairs) -> FloatArray:
-        positions: IntArray = getattr(pairs, self._column).positions_in(self._names)
-        return np.where(positions == UNSEEN, self._global_mean, self._means[positions])
-
-
-class ExampleMean(_GroupMean):
+class ExampleMean(_Mean):
     """The text's mean rating; the global mean for an unseen text."""
 
     slug: ClassVar[str] = "example-mean"
     _column = "texts"
 
 
-class UserMean(_GroupMean):
+class UserMean(_Mean):
     """The annotator's mean rating; the global mean for an unseen annotator."""
 
     slug: ClassVar[str] = "user-mean"

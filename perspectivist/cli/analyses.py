@@ -8,7 +8,7 @@ import typer
 
 from perspectivist.cli.files import Files, print_receipt, with_reading_options
 from perspectivist.cli.flags import Command
-from perspectivist.cli.results import RealNames
+from perspectivist.cli.results import Focus, RealNames
 from perspectivist.cli.studies import carry_out, settings_of, with_study_options, with_trial_options
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.options import ReadOptions
@@ -38,6 +38,10 @@ def run(
         int | None, typer.Option(metavar="K", help="Ratings known of each new annotator: 0.")
     ] = None,
     min_group: MinGroup = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A pretrained sentence encoder for chorus.")
+    ] = None,
+    focus: Focus = None,
     given: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
@@ -45,6 +49,7 @@ def run(
     from perspectivist.experiments.errors.analysis import Errors
 
     own = {"split": split, "known": known, "min_group": min_group}
+    own |= {"encoder": encoder, "focus": focus}
     carry_out(Errors(), settings_of(sources, reading, given | own))
 
 

@@ -13,6 +13,9 @@ from perspectivist.errors import PerspectivistError, by_reason
 
 RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
 RealNames = Annotated[bool, typer.Option("--real-names", help=REAL_NAMES)]
+Focus = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The algorithm or scored model to report on.")
+]
 
 
 def analyze(
@@ -33,11 +36,11 @@ def analyze(
         print_summary(summary)
 
 
-def report(run: RunPath, real_names: RealNames = False) -> None:
+def report(run: RunPath, real_names: RealNames = False, focus: Focus = None) -> None:
     """Rebuild a run's report."""
     from perspectivist.api import rebuild_report
 
-    say(f"Report: {rebuild_report(run, real_names=real_names)}")
+    say(f"Report: {rebuild_report(run, real_names=real_names, focus=focus)}")
 
 
 def ui(

@@ -62,7 +62,7 @@ class Categories(Scale):
 
     def best_guess(self, shares: FloatArray, levels: FloatArray) -> FloatArray:
         """The most probable category of each row; the first of several."""
-        return levels[(shares >= shares.max(axis=1, keepdims=True) - 1e-9).argmax(axis=1)]
+        return levels[(shares >= shares.max(axis=1, keepdims=True) - 1e-14).argmax(axis=1)]
 
     def loss(self, ratings: FloatArray, predictions: FloatArray) -> FloatArray:
         """Half the Brier score of each row of probabilities. A lone category is right or wrong."""

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray
+from perspectivist.data.categories import Categories
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
 from perspectivist.seeds import generator
@@ -35,7 +36,13 @@ def one_per_pair(ratings: Ratings, seed: int) -> BoolArray:
     # Rows are sorted, so a pair's ratings are adjacent.
     starts = np.flatnonzero(np.diff(ratings.pairs.codes(), prepend=-1))
     kept = np.zeros(len(ratings), dtype=bool)
-    kept[starts + rng.integers(np.diff(starts, append=len(ratings)))] = True
+    chosen = starts + rng.integers(np.diff(starts, append=len(ratings)))
+    if isinstance(ratings.scale, Categories) and len(starts) < len(ratings):
+        # The draw must not depend on the categories' names, so they are ranked by their users.
+        codes, pairs = ratings.values.astype(np.intp), ratings.pairs.codes()
+        users = np.bincount(codes, np.log(2.0 + pairs))
+        chosen = np.lexsort((users[codes], pairs))[chosen]
+    kept[chosen] = True
     return kept
 
 
@@ -61,13 +68,14 @@ def noise_floors(ratings: Ratings) -> pd.DataFrame:
     if is_first.all() or are_copies:
         return pd.DataFrame({"annotator": every.annotators.names[:0], "repeats": 0, "floor": 0.0})
     pair = np.cumsum(is_first) - 1
-    gaps = every.values - (np.bincount(pair, every.values) / np.bincount(pair))[pair]
-    squares, repeats = every.annotators.sums(gaps**2), every.annotators.sums(~is_first)
+    places = every.scale.vectors(every.values).T
+    gaps = sum((x - (np.bincount(pair, x) / np.bincount(pair))[pair]) ** 2 for x in places)
+    squares, repeats = every.annotators.sums(np.asarray(gaps)), every.annotators.sums(~is_first)
     some = repeats > 0
     return pd.DataFrame(
         {
             "annotator": every.annotators.names[some],
             "repeats": repeats[some].astype(int),
-            "floor": squares[some] / repeats[some] / every.scale.width**2,
+            "floor": squares[some] / repeats[some],
         }
     )

@@ -25,5 +25,9 @@ def points_of(values: FloatArray, low: float, high: float) -> FloatArray | None:
 
 def between_neighbours(values: FloatArray, levels: FloatArray) -> pd.DataFrame:
     """For each value, the distribution on the two nearest levels that has it as its mean."""
-    shares = [np.interp(values, levels, peak) for peak in np.eye(len(levels))]
-    return pd.DataFrame(np.column_stack(shares), columns=levels)
+    place = np.interp(values, levels, np.arange(len(levels)))
+    shares = np.zeros((len(values), len(levels)))
+    rows, below = np.arange(len(values)), place.astype(np.intp)
+    shares[rows, np.minimum(below + 1, len(levels) - 1)] = place - below
+    shares[rows, below] = 1 - (place - below)
+    return pd.DataFrame(shares, columns=levels, copy=False)

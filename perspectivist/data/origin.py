@@ -20,6 +20,7 @@ class Origin(Record):
     Attributes:
         name: The dataset's name in every table.
         family: Datasets of one family share texts or annotators, and are resampled together.
+        question: What the annotators were asked, as far as the file says.
         partial: Why this copy is not the whole dataset, if it is not.
         simulated: Whether a program made the ratings up.
         in_catalogue: Whether it is a public dataset of ours, and not a user's file.
@@ -30,6 +31,7 @@ class Origin(Record):
 
     name: str
     family: str
+    question: str = ""
     partial: str | None = None
     simulated: bool = False
     in_catalogue: bool = False

@@ -49,6 +49,15 @@ class Pairs:
         of_text[self.texts.codes] = self.wording.codes
         return list(self.wording.names[of_text])
 
+    def alike(self) -> Keys:
+        """Keys that are equal for rows with one wording. Texts without a wording stay apart."""
+        if self.wording is None or self.wording.names[0]:
+            return self.wording or self.texts
+        wordings = pd.Series(self.wordings(), dtype="str")
+        # No tidied text starts with a space.
+        keys = Keys.encode(wordings.where(wordings != "", " " + pd.Series(self.texts.names)))
+        return keys.take(self.texts.codes)
+
     def text_fields(self) -> pd.DataFrame:
         """A row for each of `texts.names`, and a column for each field; `text` if there is one."""
         if self.fields is None:
@@ -184,7 +193,7 @@ def from_arrow(table: pa.Table, scale: Scale, origin: Origin) -> Ratings:
 
 
 def fingerprint(ratings: Ratings) -> str:
-    """A hash of the texts, annotators and ratings."""
+    """A hash of the texts, annotators and ratings, and of any split that came with them."""
     digest = blake2b(digest_size=16)
     for keys in _columns(ratings.pairs).values():
         for name in keys.names:
@@ -192,6 +201,8 @@ def fingerprint(ratings: Ratings) -> str:
             digest.update(b"%d:%b" % (len(encoded), encoded))
         digest.update(keys.codes.astype("<i8").tobytes())
     digest.update(ratings.values.astype("<f8").tobytes())
+    if ratings.parts is not None:
+        digest.update(ratings.parts.astype("<i8").tobytes())
     return digest.hexdigest()
 
 

@@ -95,7 +95,7 @@ class Scale:
 
     def best_guess(self, shares: FloatArray, levels: FloatArray) -> FloatArray:
         """The label of each row of probabilities: its median, the best under absolute distance."""
-        return levels[(shares.cumsum(axis=1) >= 0.5 - 1e-9).argmax(axis=1)]
+        return levels[(shares.cumsum(axis=1) >= 0.5 - 1e-14).argmax(axis=1)]
 
     def holds(self, values: FloatArray) -> BoolArray:
         """Whether each value lies on the scale."""

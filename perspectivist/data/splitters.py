@@ -89,7 +89,7 @@ class NewTexts(Splitter):
     method = "We tested on a fifth of the texts, none of whose ratings were trained on."
 
     def assign(self, ratings: Ratings, seed: int) -> IntArray:
-        texts = ratings.wording or ratings.texts
+        texts = ratings.pairs.alike()
         if texts.count < FOLDS:
             lack = f"{texts.count}. Testing on a fifth of them needs at least {FOLDS}"
             raise too_few(ratings, "texts", f"{lack}. Add more texts, or use --split crossfit.")

@@ -1,23 +1,29 @@
 """Fitting one algorithm on one fold, and asking it about the fold's test pairs."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Algorithm, Context
 from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.data.categories import Categories
 from perspectivist.data.keys import UNSEEN
+from perspectivist.data.levels import between_neighbours
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import PerspectivistError
 from perspectivist.evaluation.metrics import checked
 
 OPTIONAL = ("blind", "lower", "upper")
+
+_SHARES_AT_ONCE = 10_000_000
+_NUDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,31 +31,111 @@ class Predictions:
     """A model's output for some pairs.
 
     Attributes:
-        columns: `prediction`, `unseen`, `clipped`, and those of `OPTIONAL` that the model offers.
-        shares: Its distributions, if it gives any.
+        columns: `prediction`, `unseen`, `clipped`, those of `OPTIONAL` that the model offers, and
+            on a discrete scale its `label`. Without an order, the prediction is the label.
+        by_text: On a discrete scale, the probability of each point, summed over each text's pairs.
+        shares: Without an order, each pair's probabilities as `prediction`, and as `blind`.
     """
 
     columns: pd.DataFrame
-    shares: pd.DataFrame | None
+    by_text: FloatArray | None
+    shares: dict[str, FloatArray]
 
 
-def fit_and_predict(choice: Choice, train: Ratings, pairs: Pairs, context: Context) -> Predictions:
-    """Fit a new model and predict the pairs, whose ratings it never sees. Clips to the scale."""
+def fit_and_predict(
+    choice: Choice, train: Ratings, pairs: Pairs, context: Context, levels: FloatArray | None = None
+) -> Predictions:
+    """Fit a new model and predict the pairs, whose ratings it never sees. Clips to the scale.
+
+    `levels` are the points of the scale, if labels and distributions are wanted.
+    """
+    if not isinstance(train.scale, Categories):
+        return _fit_and_predict(choice, train, pairs, context, levels)
+    # No model then sees an order of the categories that depends on their names.
+    scale, new = train.scale.by_first_use(train.values)
+
+    def renumbered(ratings: Ratings) -> Ratings:
+        return replace(ratings, scale=scale, values=new[ratings.values.astype(int)].astype(float))
+
+    context = replace(context, dev=context.dev and renumbered(context.dev))
+    found = _fit_and_predict(choice, renumbered(train), pairs, context, scale.levels(train.values))
+    columns, codes = found.columns, np.arange(len(new))
+    if scale.has_order and new[0]:
+        columns = columns.rename(columns={"lower": "upper", "upper": "lower"})
+    for name in {"prediction", "label", *OPTIONAL} & {*columns}:
+        columns[name] = np.interp(columns[name], codes, np.argsort(new))
+    shares = {name: each[:, new] for name, each in found.shares.items()}
+    return Predictions(columns, None if found.by_text is None else found.by_text[:, new], shares)
+
+
+def _fit_and_predict(
+    choice: Choice, train: Ratings, pairs: Pairs, context: Context, levels: FloatArray | None
+) -> Predictions:
     model: Any = choice.build()
-    scale, unseen = train.scale, _unseen(pairs, train)
+    scale, shares, by_text = train.scale, {}, None
     with one_order_of_sums(context.threads):
         model.fit(train, context)
-        found = {"prediction": predictions_of(model, pairs)}
-        if hasattr(model, "predict_blind"):
-            found["blind"] = _finite(model.predict_blind(pairs), pairs, "predict_blind")
-        if hasattr(model, "predict_interval"):
-            for name, bound in zip(("lower", "upper"), model.predict_interval(pairs), strict=True):
-                found[name] = _finite(bound, pairs, "predict_interval")
-        has_distributions = hasattr(model, "distribution")
-        shares = checked(model.distribution(pairs), len(pairs)) if has_distributions else None
-    on_scale = {name: scale.nearest(values) for name, values in found.items()}
-    clipped = ~scale.holds(found["prediction"])
-    return Predictions(pd.DataFrame(on_scale).assign(unseen=unseen, clipped=clipped), shares)
+        found = _numbers(model, pairs) if scale.has_order else {}
+        if levels is not None:
+            if not scale.has_order:
+                shares = _categories(model, pairs, levels)
+            known = shares.get("prediction", found.get("prediction"))
+            found["label"], by_text = _labelled(model, train, pairs, levels, known)
+    found.setdefault("prediction", found.get("label"))
+    columns = pd.DataFrame({name: scale.nearest(values) for name, values in found.items()})
+    columns = columns.assign(
+        unseen=_unseen(pairs, train), clipped=~scale.holds(found["prediction"])
+    )
+    return Predictions(columns, by_text, shares)
+
+
+def _numbers(model: Any, pairs: Pairs) -> dict[str, Any]:
+    found = {"prediction": predictions_of(model, pairs)}
+    if hasattr(model, "predict_blind"):
+        found["blind"] = _finite(model.predict_blind(pairs), pairs, "predict_blind")
+    if hasattr(model, "predict_interval"):
+        for name, bound in zip(("lower", "upper"), model.predict_interval(pairs), strict=True):
+            found[name] = _finite(bound, pairs, "predict_interval")
+    return found
+
+
+def _categories(model: Any, pairs: Pairs, levels: FloatArray) -> dict[str, FloatArray]:
+    shares = {"prediction": _on_levels(model.distribution(pairs), pairs, levels)}
+    if hasattr(model, "distribution_blind"):
+        shares["blind"] = _on_levels(model.distribution_blind(pairs), pairs, levels)
+    return shares
+
+
+def _labelled(
+    model: Any, train: Ratings, pairs: Pairs, levels: FloatArray, predicted: Any
+) -> tuple[FloatArray, FloatArray]:
+    """Each pair's label, and each text's summed probabilities, a batch at a time."""
+    # Ties go toward the commoner training ratings, and then toward the first of them.
+    usual = np.bincount(at := levels.searchsorted(train.values), minlength=len(levels)) + 0.0
+    usual[at[0]] += 0.5
+    labels, by_text = np.empty(len(pairs)), np.zeros((pairs.texts.count, len(levels)))
+    for rows in np.array_split(
+        np.arange(len(pairs)), 1 + len(pairs) * len(levels) // _SHARES_AT_ONCE
+    ):
+        if not train.scale.has_order:
+            shares = predicted[rows]
+        elif hasattr(model, "distribution"):
+            shares = _on_levels(model.distribution(some := pairs.take(rows)), some, levels)
+        else:
+            shares = between_neighbours(predicted[rows], levels).to_numpy()
+        nudged = shares + _NUDGE * (usual / usual.sum() - shares)
+        labels[rows] = train.scale.best_guess(nudged, levels)
+        texts, place = np.unique(pairs.texts.codes[rows], return_inverse=True)
+        cells = np.ones(len(rows)), (place, np.arange(len(rows)))
+        by_text[texts] += sparse.csr_array(cells, (len(texts), len(rows))) @ shares
+    return labels, by_text
+
+
+def _on_levels(distributions: object, pairs: Pairs, levels: FloatArray) -> FloatArray:
+    offered = checked(distributions, len(pairs))
+    spread = between_neighbours(offered.columns.to_numpy(np.float64), levels)
+    shares: FloatArray = offered.to_numpy(np.float64) @ spread.to_numpy()
+    return shares
 
 
 def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:

@@ -3,29 +3,28 @@
 import json
 import reprlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Context
 from perspectivist.algorithms.registry import BUILT_IN
+from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import Fold, Split
 from perspectivist.errors import printable
 from perspectivist.evaluation.behaviour import behaviour
-from perspectivist.evaluation.fitting import OPTIONAL, fit_and_predict
-from perspectivist.evaluation.metrics import (
-    annotator_errors,
-    interval_metrics,
-    soft_label_metrics,
-    trial_metrics,
-)
+from perspectivist.evaluation.fitting import OPTIONAL, Predictions, fit_and_predict
+from perspectivist.evaluation.metrics import annotator_errors, interval_metrics, trial_metrics
+from perspectivist.evaluation.scores import Labelling, scored_levels, scores
 from perspectivist.seeds import generator
 
 Details = dict[str, int | float | str]
+_LISTS = pd.ArrowDtype(pa.list_(pa.float64()))
 _LONGEST_DETAIL = 5000  # MLflow keeps 6,000 characters.
 
 
@@ -78,6 +77,7 @@ class Evaluation:
         predictions: A row for each test rating, in the order of the split.
         errors: A row for each annotator with a test rating.
         metrics: Figures for the whole trial.
+        intervals: The 95% interval of each of the field's metrics.
         details: What the algorithm chose.
         warnings: The fallbacks that it took.
     """
@@ -85,6 +85,7 @@ class Evaluation:
     predictions: pd.DataFrame
     errors: pd.DataFrame
     metrics: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
     details: Details
     warnings: tuple[str, ...]
 
@@ -99,40 +100,76 @@ def evaluate(
     """Fit on each fold's training ratings and predict its test pairs."""
     folds = condition.folds(split, seed) if condition else split.folds()
     fits = condition.fits if condition else split.splitter.folds
-    contexts, columns, shares, conduct = [], [], [], behaviour(split)
+    ratings, contexts, columns, conduct = split.ratings, [], [], behaviour(split)
+    levels = scored_levels(ratings)
+    shares = np.zeros((ratings.texts.count, 0 if levels is None else len(levels)))
     for number, fold in enumerate(folds):
-        contexts.append((place or Workplace()).context(seed, choice.slug, number, fits))
-        predicted = fit_and_predict(
-            choice, fold.train, split.ratings.pairs.take(fold.tested), contexts[-1]
-        )
-        columns.append(predicted.columns.assign(fold=number).set_axis(fold.tested))
-        shares += [] if predicted.shares is None else [predicted.shares.set_axis(fold.tested)]
+        context = (place or Workplace()).context(seed, choice.slug, number, fits)
+        contexts.append(context := replace(context, dev=fold.dev))
+        if fold.dev is not None:
+            context.details["refit_on_dev"] = "no"
+        pairs = ratings.pairs.take(fold.tested)
+        predicted = fit_and_predict(choice, fold.train, pairs, context, levels)
+        columns.append(_with_losses(predicted, ratings, fold).assign(fold=number))
+        if predicted.by_text is not None:
+            shares[np.unique(ratings.texts.codes[fold.tested])] += predicted.by_text
     answered = pd.concat(columns).sort_index()
     rows = answered.index.to_numpy()
     # On millions of ratings, each copy counts.
-    del columns, fold, predicted
-    test = split.ratings if len(rows) == len(split.ratings) else split.ratings.take(rows)
+    del columns, fold, predicted, pairs
+    test = ratings if len(rows) == len(ratings) else ratings.take(rows)
 
-    errors = annotator_errors(test, answered["prediction"].to_numpy(), conduct)
-    metrics = trial_metrics(errors)
-    if shares:
-        metrics |= soft_label_metrics(test, pd.concat(shares).sort_index().fillna(0))
+    losses, labelling = answered["loss"].to_numpy(), None
+    if levels is not None:
+        shares = shares[np.unique(ratings.texts.codes[rows])]
+        labelling = Labelling(levels, answered["label"].to_numpy(), shares)
+    found = scores(test, losses, labelling, generator(seed, "metrics"))
+    errors = annotator_errors(test, losses, conduct)
+    metrics = {name: score.value for name, score in found.items()} | trial_metrics(errors)
     if "lower" in answered:
-        metrics |= interval_metrics(split.ratings, rows, answered["lower"], answered["upper"])
-    text_ids = test.pairs.text_ids()
-    optional = OPTIONAL if split.is_cross_fitted else ()
-    predictions = answered.reset_index(drop=True).assign(
-        text_id=text_ids.to_pandas(),
-        annotator=test.annotators.to_pandas(),
-        rating=test.values,
-        **{name: np.nan for name in optional if name not in answered},
-    )[["fold", "text_id", "annotator", "rating", "prediction", "unseen", *optional]]
+        metrics |= interval_metrics(ratings, rows, answered["lower"], answered["upper"])
+    intervals = {name: (score.low, score.high) for name, score in found.items()}
     warnings = dict.fromkeys(str(_storable(w)) for each in contexts for w in each.warnings)
     # For our own algorithms, clipping is a step of the method.
     if (clipped := answered["clipped"].sum()) and choice.slug not in BUILT_IN:
         off = f"{clipped:,} of {len(test):,} predictions were off the scale {test.scale}"
         warnings[f"{off}, and count as its nearest end."] = None
-    return Evaluation(predictions, errors, metrics, _details(contexts), tuple(warnings))
+    predictions = _rows(answered.reset_index(drop=True), test, split.is_cross_fitted)
+    return Evaluation(predictions, errors, metrics, intervals, _details(contexts), tuple(warnings))
+
+
+def _with_losses(predicted: Predictions, ratings: Ratings, fold: Fold) -> pd.DataFrame:
+    """The columns of one fold's predictions and their losses, indexed by the split's rows."""
+    columns, values = predicted.columns, ratings.values[fold.tested]
+    for name, loss in (("prediction", "loss"), ("blind", "blind_loss")):
+        if name in predicted.shares:
+            columns[loss] = ratings.scale.loss(values, predicted.shares[name])
+        elif name in columns:
+            columns[loss] = ratings.scale.loss(values, columns[name].to_numpy())
+    if (shares := predicted.shares.get("prediction")) is not None:
+        lists = pa.FixedSizeListArray.from_arrays(shares.ravel(), shares.shape[1])
+        columns["probabilities"] = pd.array(lists.cast(_LISTS.pyarrow_dtype), _LISTS)
+    return columns.set_axis(fold.tested)
+
+
+def _rows(answered: pd.DataFrame, test: Ratings, cross_fitted: bool) -> pd.DataFrame:
+    """The stored predictions. All scales have the same columns, so that the files read as one."""
+    optional = [*OPTIONAL, "blind_loss"] if cross_fitted else []
+    given = ["prediction", "unseen", *optional, "loss", "label"]
+    rows = answered.reindex(columns=given).rename(columns={"label": "predicted_rating"})
+    rows.insert(0, "fold", answered["fold"])
+    rows.insert(1, "text_id", test.pairs.text_ids().to_pandas())
+    rows.insert(2, "annotator", test.annotators.to_pandas())
+    rows.insert(3, "rating", test.values)
+    for name, values in (("label", rows["rating"]), ("predicted_label", rows["predicted_rating"])):
+        words = test.scale.labels(values.to_numpy())
+        rows[name] = _missing(len(rows), pa.string()) if words is None else words
+    rows["probabilities"] = answered.get("probabilities", _missing(len(rows), _LISTS.pyarrow_dtype))
+    return rows
+
+
+def _missing(rows: int, kind: pa.DataType) -> Any:
+    return pd.array(pa.nulls(rows, kind), pd.ArrowDtype(kind))
 
 
 def _details(contexts: Sequence[Context]) -> Details:

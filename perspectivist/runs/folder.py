@@ -15,11 +15,13 @@ from perspectivist.errors import InputError
 from perspectivist.io.files import UNFINISHED, write_bytes, write_frame, write_text
 from perspectivist.io.guard import FolderFormat, require_free
 from perspectivist.io.paths import Location, cache_root, locate, move
+from perspectivist.io.spreadsheets import as_csv
 from perspectivist.records import Record
 from perspectivist.runs.lease import LOCK, locked
 from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest
 
 RATINGS, PREDICTIONS, TRIALS = "ratings", "predictions", "trials"
+DESCRIPTIONS, METRICS = "descriptions", "metrics"
 ERRORS, VERDICTS, GROUP_ERRORS = "annotator_errors", "annotator_verdicts", "group_errors"
 SUMMARY, REPORT = "summary.json", "report.html"
 PSEUDONYMS = "pseudonyms.csv"
@@ -126,14 +128,16 @@ class RunFolder:
         return len(unwanted)
 
     def output(self, name: str) -> Location:
-        """The file of an analysis's output: NAME.parquet, unless the name ends in `.json`."""
-        return self.path / (name if name.endswith(".json") else f"{name}.parquet")
+        """The file of an analysis's output: NAME.parquet, unless the name has a suffix."""
+        return self.path / (name if name.endswith((".json", ".csv")) else f"{name}.parquet")
 
     def store(self, outputs: Mapping[str, pd.DataFrame | Record]) -> None:
         """Write an analysis's tables and records."""
         for name, output in outputs.items():
             if isinstance(output, Record):
                 write_text(self.output(name), output.model_dump_json(indent=2) + "\n")
+            elif name.endswith(".csv"):
+                write_text(self.output(name), as_csv(output))
             else:
                 write_frame(self.output(name), output)
 

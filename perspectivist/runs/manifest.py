@@ -6,12 +6,13 @@ from importlib.metadata import PackageNotFoundError, version
 from statistics import fmean
 from typing import Any, Literal
 
+import pandas as pd
 from pydantic import Field
 
 from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import by_reason
-from perspectivist.evaluation.metrics import SOFT_LABEL_METRICS
+from perspectivist.evaluation.scores import METRICS, SOFT_LABEL_METRICS
 from perspectivist.inference.summary import label
 from perspectivist.io.guard import FolderFormat
 from perspectivist.records import Record
@@ -48,6 +49,7 @@ class TrialRecord(Record):
         condition: What its analysis varied between trials.
         reason: Why it failed or was skipped.
         metrics: Its test errors.
+        intervals: The 95% interval of those that are the field's metrics.
         details: What the algorithm chose.
         warnings: The fallbacks that the algorithm took.
         gpu_share: The share of a card that it held.
@@ -69,6 +71,7 @@ class TrialRecord(Record):
     reason: str | None = None
     seconds: float = 0.0
     metrics: dict[str, float] = Field(default_factory=dict)
+    intervals: dict[str, tuple[float, float]] = Field(default_factory=dict)
     details: dict[str, int | float | str] = Field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     gpu_share: float = 0.0
@@ -160,6 +163,18 @@ class Manifest(Record):
     def algorithms(self) -> dict[str, str]:
         """The label of each algorithm that has a trial which is done."""
         return {trial.algorithm: trial.label for trial in self.with_status("done")}
+
+    def scores(self) -> pd.DataFrame:
+        """The field's metrics by dataset and algorithm. Values and bounds are means over seeds."""
+        keys, unknown = ["dataset", "algorithm", "metric"], (float("nan"),) * 2
+        rows = [
+            (t.dataset, t.algorithm, name, t.metrics[name], *t.intervals.get(name, unknown))
+            for t in sorted(self.with_status("done"), key=lambda t: (t.dataset, t.algorithm))
+            for name in METRICS
+            if name in t.metrics
+        ]
+        table = pd.DataFrame(rows, columns=[*keys, "value", "ci_low", "ci_high"])
+        return table.groupby(keys, sort=False).mean().reset_index()
 
     def soft_labels(self) -> dict[tuple[str, str], list[float]]:
         """The soft-label metrics by algorithm and dataset, as labelled, averaged over seeds."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,10 +12,11 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings, from_arrow
 from perspectivist.data.scale import Scale
-from perspectivist.data.splits import Split, Splitter
+from perspectivist.data.splits import FOR_TUNING, Split, Splitter
 from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import Location
-from perspectivist.runs.folder import RATINGS, RunFolder
+from perspectivist.runs.descriptions import store_descriptions
+from perspectivist.runs.folder import DESCRIPTIONS, RATINGS, RunFolder
 from perspectivist.runs.manifest import DatasetRecord, this_worker
 from perspectivist.runs.parts import constant, read_record, read_table, write_part
 
@@ -28,38 +30,47 @@ class Shard:
     ratings: Ratings
     splitter: Splitter
     seed: int
+    descriptions: dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
 class ShardJob:
     """Cleaning and splitting one dataset. The ratings travel apart, as an Arrow table."""
 
-    path: Location
+    folder: RunFolder
+    key: str
     scale: Scale
     origin: Origin
     splitter: Splitter
     seed: int
+    descriptions: dict[str, pd.DataFrame]
 
     @classmethod
     def of(cls, shard: Shard, folder: RunFolder) -> Self:
         # How a file was read may change while its ratings do not, so a shard does not record it.
         origin = shard.ratings.origin.model_copy(update={"dropped": {}, "notes": ()})
-        path = folder.part(RATINGS, shard.key)
-        return cls(path, shard.ratings.scale, origin, shard.splitter, shard.seed)
+        how = shard.splitter, shard.seed, shard.descriptions
+        return cls(folder, shard.key, shard.ratings.scale, origin, *how)
+
+    @property
+    def path(self) -> Location:
+        return self.folder.part(RATINGS, self.key)
 
     def run(self, table: pa.Table) -> None:
         ratings = clean(from_arrow(table, self.scale, self.origin), self.seed)
         made = self.splitter.split(ratings, self.seed)
+        store_descriptions(self.folder, self.descriptions)
         write_part(self.path, _rows(made, self.seed), _record(made, self.seed))
 
 
 def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
     """A stored shard's record, with what reading dropped and noted; None if it is not stored."""
     record = read_record(folder.part(RATINGS, shard.key), DatasetRecord)
-    if record is None:
+    if record is None or not all(folder.part(DESCRIPTIONS, k).exists() for k in shard.descriptions):
         return None
-    digest, notes = shard.ratings.source_digest or shard.data_key, shard.ratings.origin.notes
-    record = record.model_copy(update={"key": shard.key, "source_digest": digest, "notes": notes})
+    digest, origin = shard.ratings.source_digest or shard.data_key, shard.ratings.origin
+    read = {"source_digest": digest, "notes": origin.notes, "words": shard.ratings.scale.words}
+    record = record.model_copy(update={"key": shard.key, "question": origin.question, **read})
     for reason, rows in shard.ratings.origin.dropped.items():
         record = record.dropping(reason, rows)
     return record
@@ -79,18 +90,17 @@ def read_shard(path: Location) -> Split:
     if record.has_items:
         table = table.rename_columns({"text_id": "item"})
     origin = Origin(**{name: getattr(record, name) for name in Origin.model_fields})
-    return Split(
-        from_arrow(table, record.rating_scale(), origin), side.astype(np.intp) - 1, splitter
-    )
+    ratings = from_arrow(table.drop_columns("split"), record.rating_scale(), origin)
+    return Split(ratings, side.astype(np.intp) + FOR_TUNING, splitter)
 
 
 def _sides(splitter: Splitter) -> list[str]:
-    """The values of the column `split`: for rows that no fold tests, then for each fold."""
-    return ["train", *(map(str, range(splitter.folds)) if splitter.folds > 1 else ["test"])]
+    """The values of the column `split`: for the rows that no fold tests, then for each fold."""
+    return ["dev", "train", *(map(str, range(splitter.folds)) if splitter.folds > 1 else ["test"])]
 
 
 def _rows(split: Split, seed: int) -> pa.Table:
-    ratings = split.ratings
+    ratings, labels = split.ratings, split.ratings.scale.labels(split.ratings.values)
     return pa.table(
         {
             "dataset": constant(ratings.origin.name, len(ratings)),
@@ -100,8 +110,9 @@ def _rows(split: Split, seed: int) -> pa.Table:
             "annotator": ratings.annotators.to_arrow(),
             "rating": ratings.values,
             "split": pa.DictionaryArray.from_arrays(
-                (split.fold + 1).astype(np.int32), _sides(split.splitter)
+                (split.fold - FOR_TUNING).astype(np.int32), _sides(split.splitter)
             ),
+            "label": pa.nulls(len(ratings), pa.string()) if labels is None else pa.array(labels),
         }
     )
 
@@ -115,6 +126,7 @@ def _record(split: Split, seed: int) -> DatasetRecord:
         known=split.splitter.known,
         scale=(ratings.scale.low, ratings.scale.high),
         scale_kind=ratings.scale.kind,
+        words=ratings.scale.words,
         texts=ratings.texts.count,
         annotators=ratings.annotators.count,
         ratings=len(ratings),

@@ -3,8 +3,8 @@
 import re
 import time
 import traceback
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
@@ -13,13 +13,15 @@ import pyarrow as pa
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Cost
 from perspectivist.data.origin import Origin
+from perspectivist.data.scale import Scale
 from perspectivist.errors import PerspectivistError, printable
 from perspectivist.evaluation.trial import Condition, Workplace, evaluate
 from perspectivist.io.paths import is_storage_fault
 from perspectivist.runs.checkpoints import workspace
+from perspectivist.runs.descriptions import described
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.runs.manifest import SCORED, Status, TrialRecord, this_worker
-from perspectivist.runs.parts import constant, key_of, read_record, write_part
+from perspectivist.runs.parts import constant, key_of, read_record, read_table, write_part
 from perspectivist.runs.shards import read_shard
 
 _OUT_OF_MEMORY = re.compile("out ?of ?memory|CUBLAS_STATUS_ALLOC_FAILED", re.IGNORECASE)
@@ -36,6 +38,7 @@ class Trial:
     seed: int
     cost: Cost
     condition: Condition | None
+    descriptions: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -46,12 +49,14 @@ class Trial:
         seed: int,
         cost: Cost,
         condition: Condition | None = None,
+        descriptions: Iterable[str] = (),
     ) -> Self:
         """Make a trial, with an id that covers everything that affects its result."""
         options = {k: v for k, v in choice.options.items() if k not in choice.incidental}
-        changed = [*([condition.identity] if condition else []), *choice.weights]
+        read = tuple(descriptions) if choice.takes_descriptions else ()
+        changed = [*([condition.identity] if condition else []), *choice.weights, *read]
         trial_id = key_of(shard_key, choice.slug, choice.family, choice.version, options, *changed)
-        return cls(trial_id, shard_key, dataset, choice, seed, cost, condition)
+        return cls(trial_id, shard_key, dataset, choice, seed, cost, condition, read)
 
     def record(self, status: Status, **outcome: Any) -> TrialRecord:
         """This trial as the manifest lists it."""
@@ -94,8 +99,10 @@ class TrialJob:
             place = Workplace(trial.cost.cpus, device, *folders, space.report)
             try:
                 split = read_shard(self.folder.part(RATINGS, trial.shard_key))
+                ratings = described(split.ratings, self.folder, trial.descriptions)
+                split = replace(split, ratings=ratings)
                 found = evaluate(split, trial.choice, trial.seed, place, trial.condition)
-                said = {"metrics": found.metrics, "details": found.details}
+                said = {name: getattr(found, name) for name in ("metrics", "intervals", "details")}
                 record = trial.record("done", **said, warnings=found.warnings, **where())
             except (Exception, SystemExit) as error:
                 if is_storage_fault(error):
@@ -142,6 +149,25 @@ def scored_trials(folder: RunFolder, shards: Collection[str]) -> list[TrialRecor
     parts = sorted((each for each in stored if each.name.startswith(SCORED)), key=lambda p: p.name)
     records = filter(None, (read_record(part, TrialRecord) for part in parts))
     return [each for each in records if each.shard in shards and each.status == "done"]
+
+
+def read_predictions(
+    folder: RunFolder, trial: TrialRecord, scale: Scale, columns: Iterable[str] = ()
+) -> pd.DataFrame:
+    """A trial's `loss` and `blind_loss` for each test rating, and any other stored columns.
+
+    `blind_loss` is NaN unless the trial was cross-fitted with a model that can be blinded.
+    """
+    losses = {"loss": "prediction", "blind_loss": "blind"}
+    wanted = list(dict.fromkeys([*columns, *losses]))
+    # Before format 3 no losses were stored, and every scale was ordered.
+    sources = [] if trial.intervals else ["rating", *losses.values()]
+    path = folder.part(PREDICTIONS, trial.trial_id)
+    rows: pd.DataFrame = read_table(path, columns=[*{*wanted, *sources}]).to_pandas()
+    for loss, source in losses.items():
+        if source in rows and loss not in rows:
+            rows[loss] = scale.loss(rows["rating"].to_numpy(), rows[source].to_numpy())
+    return rows.reindex(columns=wanted)
 
 
 def _reason(error: BaseException) -> str:

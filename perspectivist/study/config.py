@@ -37,6 +37,8 @@ class Settings(Record):
     split: str | None = None
     known: NonNegativeInt | None = None
     min_group: int = Field(5, ge=2)
+    encoder: str | None = None
+    focus: str | None = None
 
     out: Path | None = Field(None, exclude=True)
     real_names: bool = Field(False, exclude=True)
@@ -72,6 +74,10 @@ class Settings(Record):
         changes = {name: getattr(new, name) for name in new.model_fields_set}
         sources = self.sources + new.sources
         return self.model_copy(update=changes | {"set": merged, "sources": sources})
+
+    def with_encoder_set(self) -> Self:
+        """These settings, with `encoder` as the option of `chorus` that it is short for."""
+        return self.overridden({"set": {"chorus.encoder": self.encoder}}) if self.encoder else self
 
     @field_validator("split")
     @classmethod

@@ -15,8 +15,9 @@ from perspectivist.algorithms.registry import choose
 from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Ratings, fingerprint
 from perspectivist.data.splits import Splitter
-from perspectivist.errors import InputError, quote
+from perspectivist.errors import InputError, quote, suggestion
 from perspectivist.readers.reading import Reading
+from perspectivist.runs.descriptions import descriptions_of
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import MAIN_JOB, TrialRecord
 from perspectivist.runs.parts import key_of
@@ -29,7 +30,7 @@ from perspectivist.study.sources import Datasets, gather_datasets
 # Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
 _PROTOCOL_VERSION = 1
 # Raised whenever the conclusions change, so that a resumed run draws them again.
-_ANALYSIS_VERSION = 2
+_ANALYSIS_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,8 @@ class Plan:
             name: [*table, int(pd.util.hash_pandas_object(table).sum())]
             for name, table in self.description.done().items()
         }
-        return key_of(_ANALYSIS_VERSION, self.analysis.options, self.config.min_group, tables)
+        config = self.config.min_group, self.config.focus
+        return key_of(_ANALYSIS_VERSION, self.analysis.options, *config, tables)
 
 
 def plan_study(
@@ -76,6 +78,7 @@ def plan_study(
         given: Datasets that were read already.
         on_read: Called with what was read from each of the user's files.
     """
+    settings = settings.with_encoder_set()
     choices = _choose_algorithms(settings, analysis)
     if folder:
         folder.require_ours(analysis.name)
@@ -85,7 +88,28 @@ def plan_study(
             settings = settings.model_copy(
                 update={"split": earlier.config["split"], "known": known}
             )
+        kept = earlier.config.get("focus") if earlier else None
+        if not settings.focus and kept in _names(choices, folder):
+            settings = settings.model_copy(update={"focus": kept})
+    if settings.focus:
+        require_focus(settings.focus, _names(choices, folder))
     return _expand(analysis, settings, choices, gather_datasets(settings, given, on_read))
+
+
+def require_focus(name: str, algorithms: Sequence[str]) -> None:
+    """Refuse to focus on anything but one of a run's algorithms or scored models."""
+    if name not in algorithms:
+        raise InputError(
+            f"There is no {quote(name)} to focus on.{suggestion(name, algorithms)} Choose one of "
+            f"{', '.join(algorithms)}, or add it with --algorithms or `score`."
+        )
+
+
+def _names(choices: Sequence[Choice], folder: RunFolder | None) -> list[str]:
+    """The algorithms of a study, and the models that were scored in its folder."""
+    earlier = folder and folder.read_manifest()
+    scored = [each.algorithm for each in earlier.trials if each.is_scored] if earlier else []
+    return list(dict.fromkeys([*(each.slug for each in choices), *scored]))
 
 
 def _choose_algorithms(settings: Settings, analysis: Analysis) -> list[Choice]:
@@ -138,10 +162,14 @@ def _suitable(datasets: Datasets, analysis: Analysis, seeds: range) -> Datasets:
 def _shards(ratings: Ratings, splitter: Splitter, seeds: range) -> list[Shard]:
     for seed in seeds:
         splitter.check(ratings, seed)
-    origin = ratings.origin.model_dump(exclude={"dropped", "notes", "in_catalogue"})
+    origin = ratings.origin.model_dump(exclude={"dropped", "notes", "in_catalogue", "question"})
     data = [_PROTOCOL_VERSION, fingerprint(ratings), ratings.scale.identity, origin]
     how = [splitter.name, splitter.known] if splitter.known else splitter.name
-    return [Shard(key_of(data, how, seed), key_of(data), ratings, splitter, seed) for seed in seeds]
+    descriptions = descriptions_of(ratings)
+    return [
+        Shard(key_of(data, how, seed), key_of(data), ratings, splitter, seed, descriptions)
+        for seed in seeds
+    ]
 
 
 def _trials(
@@ -154,10 +182,8 @@ def _trials(
     for shard, (choice, one, obstacle), condition in product(shards, asked, conditions):
         fits = condition.fits if condition else shard.splitter.folds
         cost = replace(one, seconds=fits * one.seconds, gpu_seconds=fits * one.gpu_seconds)
-        yield (
-            Trial.of(shard.key, ratings.origin.name, choice, shard.seed, cost, condition),
-            obstacle,
-        )
+        what = shard.key, ratings.origin.name, choice, shard.seed
+        yield Trial.of(*what, cost, condition, shard.descriptions), obstacle
 
 
 def _size(ratings: Ratings) -> Size:
@@ -176,4 +202,5 @@ def _size(ratings: Ratings) -> Size:
         levels=0 if levels is None else len(levels),
         mean_tokens=round(tokens.mean()),
         most_tokens=round(tokens.max()),
+        ordered=ratings.scale.has_order,
     )

@@ -70,7 +70,7 @@ class Run:
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
-        """The cleaned ratings of every dataset and seed, marked `train`, `test` or with a fold."""
+        """The cleaned ratings of every dataset and seed, marked with their part or fold."""
         return read_frame(self.path / RATINGS)
 
     @cached_property
@@ -82,6 +82,11 @@ class Run:
     def annotator_errors(self) -> pd.DataFrame:
         """A row for each trial and annotator with a test rating."""
         return read_frame(stored(self, ERRORS))
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row for each dataset, algorithm and metric, with its 95% interval."""
+        return manifest_of(self).scores()
 
     @cached_property
     def annotator_verdicts(self) -> pd.DataFrame:
@@ -156,5 +161,5 @@ def stored(run: Run, name: str, analysis: str = MAIN_JOB) -> Location:
 
 def tables_of(run: Run) -> dict[str, pd.DataFrame]:
     """Read every table of a run's analysis that has rows, by name."""
-    names = (name for name in manifest_of(run).outputs if not name.endswith(".json"))
+    names = (name for name in manifest_of(run).outputs if not name.endswith((".json", ".csv")))
     return {name: table for name in names if len(table := table_of(run, name))}

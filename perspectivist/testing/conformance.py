@@ -12,6 +12,7 @@ from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Context, Size
 from perspectivist.algorithms.registry import choose
 from perspectivist.arrays import FloatArray
+from perspectivist.data.categories import Categories
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Pairs, Ratings, fingerprint, from_columns
 from perspectivist.data.scale import Scale
@@ -75,6 +76,12 @@ class AlgorithmTests:
     def test_it_takes_too_few_ratings_to_validate_on(self) -> None:
         train = _ratings(["one", "two"], ["ann", "bob"], [1, 5])
         self._predicted(train, train.pairs)
+
+    def test_it_takes_categories_if_it_says_so(self) -> None:
+        if getattr(self._choice().locate(), "takes_categories", False):
+            train = replace(_panel(), values=_panel().values - 1, scale=Categories.of("abcdef"))
+            shares = checked(self._fitted(train).distribution(train.pairs), len(train))
+            assert_equal({*shares.columns} <= {*range(6)}, True, "Head each column by its code.")
 
     def test_its_cost_is_usable(self) -> None:
         cost = self._choice().cost(Size(texts=1000, annotators=50, ratings=5000))

@@ -121,14 +121,13 @@ def test_test_ratings_reach_no_part_of_chorus(splitter):
 
     def answers(each):
         fold = next(splitter.split(each, 0).folds())
-        return fit_and_predict(
-            chorus, fold.train, each.pairs.take(fold.tested), Workplace().context(0, "", 0, 1)
-        )
+        pairs, context = each.pairs.take(fold.tested), Workplace().context(0, "", 0, 1)
+        return fit_and_predict(chorus, fold.train, pairs, context, np.arange(1.0, 6))
 
     before, after = answers(ratings), answers(changed)
     assert {"prediction", "blind", "lower", "upper"} < set(before.columns)
     assert before.columns.equals(after.columns)
-    assert before.shares.equals(after.shares)
+    assert (before.by_text == after.by_text).all()
 
 
 def test_under_cross_fitting_a_rating_moves_only_the_other_folds():

@@ -118,6 +118,6 @@ def test_a_person_has_one_pseudonym_in_every_report_on_a_file(cli, tmp_path):
 
 
 def test_no_two_people_share_a_pseudonym(tmp_path, monkeypatch):
-    monkeypatch.setattr("dashboards.pseudonyms._DIGITS", 1)
+    monkeypatch.setattr("perspectivist.runs.pseudonyms._DIGITS", 1)
     perspectivist.run(small_panel(), out=tmp_path, algorithms="bias")
     assert pseudonyms(tmp_path).nunique() == 30

@@ -50,8 +50,8 @@ class KMF:
     """Kernel matrix factorisation, with the size, kernel, rate and epoch chosen on validation.
 
     Runs are fitted on 90% of the training ratings and chosen on 5%; the error on the last 5% is
-    only recorded. Nothing is refitted. An unseen text or annotator gets the average parameters
-    of the seen ones.
+    only recorded. A given dev part takes the place of both. Nothing is refitted. An unseen text or
+    annotator gets the average parameters of the seen ones.
     """
 
     slug: ClassVar[str] = "kmf"
@@ -69,6 +69,8 @@ class KMF:
         from perspectivist.algorithms.kmf.search import first_run, search
 
         fitted, validation, holdout = inner_split(train, context.rng)
+        if context.dev is not None:
+            fitted, validation, holdout = train, context.dev, holdout.take(np.arange(0))
         if len(validation):
             self._best = search(self._config, fitted, validation, context.rng)
         else:

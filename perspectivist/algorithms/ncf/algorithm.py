@@ -11,7 +11,6 @@ from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
 from perspectivist.arrays import FloatArray
 from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Pairs, Ratings
-from perspectivist.data.splits import validation_split
 from perspectivist.records import Record
 
 
@@ -56,7 +55,7 @@ class NCF:
         # Imported here so that only processes which fit NCF pay for loading numba.
         from perspectivist.algorithms.ncf.search import epochs, search
 
-        config, (fitted, validation) = self._config, validation_split(train, context.rng)
+        config, (fitted, validation) = self._config, context.validation(train)
         self._names = fitted.annotators.names, fitted.texts.names
         # The paper's code clips at 0, since none of its scales goes below.
         self._range = min(0, train.values.min()), train.values.max()

@@ -1,0 +1,109 @@
+"""The field's metrics, as the LeWiDi shared tasks define them, with intervals over texts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.data.ratings import Ratings
+
+SOFT_LABEL_METRICS = ("cross_entropy", "manhattan", "wasserstein")
+METRICS = ("nmse", "accuracy", "macro_f1", "error_rate", "absolute_distance", *SOFT_LABEL_METRICS)
+MOST_POINTS = 201
+
+_DRAWS = 1000
+# More texts than this are resampled in groups, which leaves the intervals as wide.
+_MOST_GROUPS = 1000
+
+
+class Score(NamedTuple):
+    """A metric and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Labelling(NamedTuple):
+    """What a model says of the test ratings of a discrete scale.
+
+    Attributes:
+        levels: The points of the scale.
+        labels: The one that it gives each rating.
+        shares: For each text and point, the sum of its probabilities over the text's ratings.
+    """
+
+    levels: FloatArray
+    labels: FloatArray
+    shares: FloatArray
+
+
+def scored_levels(ratings: Ratings) -> FloatArray | None:
+    """The points of the scale, or None if it is too fine for a label to mean anything."""
+    levels = ratings.scale.levels(ratings.values)
+    return None if levels is None or len(levels) > MOST_POINTS else levels
+
+
+def scores(
+    test: Ratings, losses: FloatArray, labelling: Labelling | None, rng: np.random.Generator
+) -> dict[str, Score]:
+    """Every metric that the scale allows, in the order of `METRICS`."""
+    resampling, sizes = _Resampling(test.texts.count, rng), test.texts.sizes()
+    found = {"nmse": resampling.sum(test.texts.sums(losses)) / resampling.sum(sizes)}
+    if labelling:
+        given, said = (labelling.levels.searchsorted(v) for v in (test.values, labelling.labels))
+        found["accuracy"] = resampling.sum(test.texts.sums(given == said)) / resampling.sum(sizes)
+        found["macro_f1"] = _macro_f1(resampling, test.texts.codes, given, said)
+        for name, of_text in _by_text(test, given, said, labelling.shares):
+            found[name] = resampling.sum(of_text) / resampling.sum(np.ones(len(sizes)))
+    return {
+        name: Score(*map(float, (found[name][0], *np.quantile(found[name][1:], [0.025, 0.975]))))
+        for name in METRICS
+        if name in found
+    }
+
+
+def counts(groups: IntArray, levels: IntArray, shape: tuple[int, int]) -> IntArray:
+    """How many rows each group has at each level."""
+    return np.bincount(groups * shape[1] + levels, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+class _Resampling:
+    """The texts as they are, then resampled: each result has a row for each."""
+
+    def __init__(self, texts: int, rng: np.random.Generator) -> None:
+        self.count = groups = min(texts, _MOST_GROUPS)
+        self.group = rng.permutation(texts) % groups
+        draws = np.repeat(np.arange(_DRAWS), groups), rng.integers(groups, size=_DRAWS * groups)
+        self.weights = np.vstack([np.ones(groups), counts(*draws, (_DRAWS, groups))])
+
+    def sum(self, of_text: FloatArray | IntArray) -> FloatArray:
+        return self.weights @ np.bincount(self.group, of_text)
+
+
+def _macro_f1(
+    resampling: _Resampling, texts: IntArray, given: IntArray, said: IntArray
+) -> FloatArray:
+    """The mean F1 of the labels that were given or predicted."""
+    group, hit = resampling.group[texts], given == said
+    shape = resampling.count, int(max(given.max(), said.max())) + 1
+    hits = resampling.weights @ counts(group[hit], given[hit], shape)
+    uses = resampling.weights @ (counts(group, given, shape) + counts(group, said, shape))
+    means: FloatArray = (2 * hits / uses.clip(1)).sum(axis=1) / (uses > 0).sum(axis=1)
+    return means
+
+
+def _by_text(
+    test: Ratings, given: IntArray, said: IntArray, shares: FloatArray
+) -> Iterator[tuple[str, FloatArray]]:
+    texts, sizes, (_, points) = test.texts, test.texts.sizes(), shares.shape
+    observed = counts(texts.codes, given, (texts.count, points)) / sizes[:, None]
+    predicted = shares / sizes[:, None]
+    yield "error_rate", texts.sums(given != said) / sizes
+    # The organisers' constants, which keep an impossible rating from costing infinitely much.
+    yield "cross_entropy", -(observed * np.log(predicted.clip(1e-12, 1 - 1e-12) + 1e-9)).sum(axis=1)
+    yield "manhattan", np.abs(predicted - observed).sum(axis=1)
+    if test.scale.has_order:
+        yield "absolute_distance", texts.sums(np.abs(given - said) / points) / sizes
+        yield "wasserstein", np.abs((predicted - observed).cumsum(axis=1)).sum(axis=1)
