@@ -62,7 +62,8 @@ class Categories(Scale):
 
     def best_guess(self, shares: FloatArray, levels: FloatArray) -> FloatArray:
         """The most probable category of each row; the first of several."""
-        return levels[(shares >= shares.max(axis=1, keepdims=True) - 1e-14).argmax(axis=1)]
+        modes: FloatArray = levels[(shares >= shares.max(axis=1)[:, None] - 1e-14).argmax(axis=1)]
+        return modes
 
     def loss(self, ratings: FloatArray, predictions: FloatArray) -> FloatArray:
         """Half the Brier score of each row of probabilities. A lone category is right or wrong."""

@@ -95,7 +95,8 @@ class Scale:
 
     def best_guess(self, shares: FloatArray, levels: FloatArray) -> FloatArray:
         """The label of each row of probabilities: its median, the best under absolute distance."""
-        return levels[(shares.cumsum(axis=1) >= 0.5 - 1e-14).argmax(axis=1)]
+        medians: FloatArray = levels[(shares.cumsum(axis=1) >= 0.5 - 1e-14).argmax(axis=1)]
+        return medians
 
     def holds(self, values: FloatArray) -> BoolArray:
         """Whether each value lies on the scale."""

@@ -70,6 +70,7 @@ def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
         return None
     digest, origin = shard.ratings.source_digest or shard.data_key, shard.ratings.origin
     read = {"source_digest": digest, "notes": origin.notes, "words": shard.ratings.scale.words}
+    read["descriptions"] = tuple(shard.descriptions)
     record = record.model_copy(update={"key": shard.key, "question": origin.question, **read})
     for reason, rows in shard.ratings.origin.dropped.items():
         record = record.dropping(reason, rows)

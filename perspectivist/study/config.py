@@ -75,7 +75,7 @@ class Settings(Record):
         sources = self.sources + new.sources
         return self.model_copy(update=changes | {"set": merged, "sources": sources})
 
-    def with_encoder_set(self) -> Self:
+    def spelt_out(self) -> Self:
         """These settings, with `encoder` as the option of `chorus` that it is short for."""
         return self.overridden({"set": {"chorus.encoder": self.encoder}}) if self.encoder else self
 

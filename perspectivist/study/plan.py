@@ -59,7 +59,8 @@ class Plan:
             for name, table in self.description.done().items()
         }
         config = self.config.min_group, self.config.focus
-        return key_of(_ANALYSIS_VERSION, self.analysis.options, *config, tables)
+        shown = [([*each.descriptions], each.ratings.scale.words) for each in self.shards]
+        return key_of(_ANALYSIS_VERSION, self.analysis.options, *config, shown, tables)
 
 
 def plan_study(
@@ -78,7 +79,7 @@ def plan_study(
         given: Datasets that were read already.
         on_read: Called with what was read from each of the user's files.
     """
-    settings = settings.with_encoder_set()
+    settings = settings.spelt_out()
     choices = _choose_algorithms(settings, analysis)
     if folder:
         folder.require_ours(analysis.name)
