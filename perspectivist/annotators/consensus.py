@@ -1,0 +1,213 @@
+"""What a panel's ratings would be if everyone saw the texts alike, each in their own manner.
+
+A text has one hidden state: its place on a line or, for unordered labels, its class. A person gives
+answer k to a text in state q with a probability proportional to habit[k] · exp(slope · pull[q, k]).
+That allows for harshness, noise, floors and carelessness, but for no second point of view, so what
+it leaves unexplained is evidence of one. On a line it is Muraki's (1992) partial credit model.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import ndtri, softmax
+
+from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.data.ratings import Ratings
+from perspectivist.inference.signal import AT_RANDOM, why_nothing_to_tell
+
+_PLACES = np.linspace(-3.2, 3.2, 17)
+_MOST_POINTS = 11
+_MOST_CLASSES = 20
+_ROUNDS = 30
+# Everyone starts with this many of the panel's answers, so that few ratings give mild habits.
+_PRIOR_ANSWERS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    """The fitted model of the ratings of texts that have several.
+
+    Attributes:
+        texts, people, answers: The codes of each such rating. `people` are those of the ratings.
+        scores: A row for each answer, such that a mean of rows is a prediction.
+        pulls: How a typical person's answers follow the state, of shape (states, answers).
+        slopes: How closely each person follows it: about 1 is typical, and 0 is not at all.
+        chances: Each person's probabilities, of shape (people, answers, states).
+        states: The probabilities of each text's state, given all its ratings.
+    """
+
+    texts: IntArray
+    people: IntArray
+    answers: IntArray
+    scores: FloatArray
+    pulls: FloatArray
+    slopes: FloatArray
+    chances: FloatArray
+    states: FloatArray
+
+    @classmethod
+    def fit(cls, ratings: Ratings) -> Self:
+        """Fit by expectation and maximisation. Some text must have two different ratings."""
+        shared = (ratings.texts.sizes() > 1)[ratings.texts.codes]
+        texts, people = ratings.texts.codes[shared], ratings.annotators.codes[shared]
+        answers, scores = _answers(ratings, ratings.values[shared])
+        kinds, count, on_line = len(scores), ratings.annotators.count, scores.shape[1] == 1
+        given = sparse.csr_array(
+            (np.ones(len(texts)), (people * kinds + answers, texts)),
+            shape=(count * kinds, ratings.texts.count),
+        )
+        votes = sparse.csr_array(
+            (np.ones(len(texts)), (texts, answers)), shape=(ratings.texts.count, kinds)
+        ).toarray()
+        states = _first_states(votes, scores)
+        pulls = np.outer(_PLACES, scores) / scores[answers].std()
+        slopes, habits = np.ones(count), np.ones((count, kinds))
+        for _ in range(_ROUNDS):
+            counts = (given @ states).reshape(count, kinds, -1)
+            if not on_line:
+                pulls = _class_pulls(counts.sum(axis=0))
+            slopes, habits = _improved(counts, pulls, slopes, habits)
+            chances = habits[:, :, None] * np.exp(slopes[:, None, None] * pulls.T)
+            chances = np.maximum(chances / chances.sum(axis=1, keepdims=True), 1e-9)
+            prior = -(_PLACES**2) / 2 if on_line else np.log(states.mean(axis=0) + 1e-9)
+            states = softmax(given.T @ np.log(chances).reshape(count * kinds, -1) + prior, axis=1)
+        # The line has no direction of its own. Give it the one that most people follow.
+        sign = -1 if on_line and np.sign(slopes[people]).sum() < 0 else 1
+        following = sign * slopes[people]
+        typical = max(np.median(following[following >= np.quantile(following, 0.9) / 4]), 0.05)
+        pulls, slopes = sign * pulls * typical, sign * slopes / typical
+        return cls(texts, people, answers, scores, pulls, slopes, chances, states)
+
+    @property
+    def count(self) -> int:
+        """The number of people."""
+        return len(self.slopes)
+
+    @cached_property
+    def sizes(self) -> IntArray:
+        """Each person's number of ratings of texts that have several."""
+        return np.bincount(self.people, minlength=self.count)
+
+    def by_person(self, values: FloatArray) -> FloatArray:
+        """Sum a value, or a row of values, of each rating for each person."""
+        sums: FloatArray = self._owners @ values
+        return sums
+
+    @cached_property
+    def _owners(self) -> sparse.csr_array:
+        rows = len(self.people)
+        return sparse.csr_array((np.ones(rows), (self.people, np.arange(rows))), (self.count, rows))
+
+    @cached_property
+    def by_others(self) -> FloatArray:
+        """For each rating, the probabilities of its text's state given only the other ratings."""
+        rest = self.states[self.texts] / self.chances[self.people, self.answers]
+        rest /= rest.sum(axis=1, keepdims=True)
+        return rest
+
+    @cached_property
+    def expected(self) -> FloatArray:
+        """For each rating, the chance of each answer by a typical person, given the other ratings."""
+        usual = self.slopes >= min(0.5, self.slopes[self.people].max())
+        typical = np.einsum("p,pkq->qk", usual * self.sizes, self.chances)
+        expected: FloatArray = self.by_others @ (typical / typical.sum(axis=1, keepdims=True))
+        return expected
+
+    @cached_property
+    def unexplained(self) -> tuple[FloatArray, FloatArray]:
+        """Each rating's residual row, and how far its expectation is uncertain along with the state.
+
+        Under the model, the products of two raters' residuals and of their doubts add up to 0 on
+        average. Both are in units of the person's own noise, so that no one counts for more.
+        """
+        states, on_line = self.states, self.scores.shape[1] == 1
+        means = np.einsum("pkq,kd->dpq", self.chances, self.scores)
+        along = (
+            _PLACES - (states @ _PLACES)[:, None]
+            if on_line
+            else np.eye(len(self.pulls))[states.argmax(axis=1)] - states.max(axis=1, keepdims=True)
+        )
+        along *= states / np.sqrt((states * along**2).sum(axis=1, keepdims=True) + 1e-12)
+        weights, residuals, doubts = (states[self.texts], along[self.texts]), [], []
+        for mean, score in zip(means, self.scores.T, strict=True):
+            expected, doubt = (np.einsum("nq,nq->n", mean[self.people], each) for each in weights)
+            residuals.append(score[self.answers] - expected)
+            doubts.append(doubt)
+        squares = (np.square(residuals) + np.square(doubts)).sum(axis=0)
+        noise = (self.by_person(squares) + 5 * squares.mean()) / (self.sizes + 5)
+        units = np.sqrt(noise + 1e-12)[self.people, None]
+        return np.column_stack(residuals) / units, np.column_stack(doubts) / units
+
+
+def consensus_of(ratings: Ratings) -> Consensus | None:
+    """Fit the panel, unless nobody shares a text or nobody differs."""
+    return Consensus.fit(ratings) if why_nothing_to_tell(ratings) in ("", AT_RANDOM) else None
+
+
+def _answers(ratings: Ratings, values: FloatArray) -> tuple[IntArray, FloatArray]:
+    """Code the ratings as a few answers, and give each answer its row."""
+    if not ratings.scale.has_order:
+        # By frequency and then first use, so that names decide nothing. Rare ones share a code.
+        codes = pd.factorize(values)[0]
+        ranks = np.argsort(np.argsort(-np.bincount(codes), kind="stable")) % _MOST_CLASSES
+        kinds = ranks.max() + 1
+        return ranks[codes], np.eye(kinds) if kinds > 2 else np.array([[0.0], [1.0]])
+    points, answers = np.unique(values, return_inverse=True)
+    if len(points) > _MOST_POINTS:
+        low, high = np.quantile(values, [0.005, 0.995])
+        edges = np.linspace(*((low, high) if low < high else points[[0, -1]]), _MOST_POINTS + 1)
+        answers = np.unique(np.digitize(values, edges[1:-1]), return_inverse=True)[1]
+        points = np.bincount(answers, values) / np.bincount(answers)
+    return answers, ((points - points[0]) / np.ptp(points))[:, None]
+
+
+def _first_states(votes: FloatArray, scores: FloatArray) -> FloatArray:
+    if scores.shape[1] > 1:
+        return softmax(2 * np.log(votes + 0.1), axis=1)
+    means = pd.Series(votes @ scores[:, 0] / np.maximum(votes.sum(axis=1), 1))
+    places = ndtri((means.round(9).rank().to_numpy() - 0.5) / len(means))
+    return softmax(-2 * np.subtract.outer(places, _PLACES) ** 2, axis=1)
+
+
+def _class_pulls(counts: FloatArray) -> FloatArray:
+    """From the panel's answers by class: the log of how much likelier each class makes each."""
+    usual = counts.sum(axis=1) / counts.sum()
+    pulls = np.log((counts.T + usual) / (counts.sum(axis=0)[:, None] + 1) / usual)
+    centred: FloatArray = pulls - pulls.mean(axis=1, keepdims=True)
+    return centred
+
+
+def _improved(
+    counts: FloatArray, pulls: FloatArray, slopes: FloatArray, habits: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Take a step of Newton's method on each person's slope, and match their habits to it."""
+    by_answer, by_state = counts.sum(axis=2), counts.sum(axis=1)
+    centre = np.average(slopes, weights=by_state.sum(axis=1))
+    by_answer, by_state = with_prior(by_answer), with_prior(by_state)
+    kernel = np.exp(slopes[:, None, None] * pulls.T)
+    for _ in range(4):
+        per_state = by_state / np.einsum("pk,pkq->pq", habits, kernel)
+        habits = by_answer / np.einsum("pq,pkq->pk", per_state, kernel)
+    expected = kernel * habits[:, :, None]
+    expected *= (by_state / expected.sum(axis=1))[:, None]
+    gaps = pulls.T - (np.einsum("pkq,qk->pq", expected, pulls) / by_state)[:, None]
+    # The prior's answers are taken to lie as expected, so they do not flatten the slope.
+    precision = 1 / max(abs(centre), 0.5) ** 2
+    gradient = np.einsum("pkq,pkq->p", counts, gaps) - precision * (slopes - centre)
+    shifts = np.einsum("pkq,pkq->pk", expected, gaps) / by_answer
+    gradient -= np.einsum("pk,pk->p", counts.sum(axis=2) - by_answer, shifts)
+    gaps -= shifts[:, :, None]
+    step = gradient / (np.einsum("pkq,pkq,pkq->p", expected, gaps, gaps) + precision)
+    step = (slopes + step.clip(-0.4, 0.4)).clip(-8, 8) - slopes
+    habits = habits * np.exp(-step[:, None] * shifts)
+    return slopes + step, habits / habits.max(axis=1, keepdims=True)
+
+
+def with_prior(counts: FloatArray) -> FloatArray:
+    """Each person's counts, with a little of everyone's."""
+    smoothed: FloatArray = counts + _PRIOR_ANSWERS * counts.sum(axis=0) / counts.sum() + 1e-12
+    return smoothed

@@ -1,0 +1,167 @@
+"""Factions: blocs of annotators who part from the others on the same texts.
+
+Harshness, noise and carelessness are explained by `Consensus`, and so make no faction by themselves.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from perspectivist.annotators.consensus import Consensus, consensus_of
+from perspectivist.annotators.dependence import FEWEST_SHARED, fellows, with_panel
+from perspectivist.annotators.leanings import leanings
+from perspectivist.annotators.sides import FOLDS, Division, Residuals
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.ratings import Ratings
+from perspectivist.seeds import generator
+
+NOWHERE = -1
+SURE = 0.95
+LEVEL = 0.01
+
+_MOST_AXES = 3
+_FEWEST_PEOPLE = 4
+_WEAKEST = 0.04
+# So large a share of people who all oppose the rest is a camp, and not a misread scale.
+_CAMP = 1 / 8
+
+
+@dataclass(frozen=True, eq=False)
+class Factions:
+    """The factions of one panel. Each array has a value for each of its annotators.
+
+    Attributes:
+        nearest: The faction that they are most like, from 0 for the largest.
+        confidence: The one-sided confidence that they are nearer to it than to any other.
+        division: The test of the strongest division; NaN if the ratings are too few for one.
+        are_opposed: Whether the factions were found by answering the opposite, and not by that test.
+    """
+
+    nearest: IntArray
+    confidence: FloatArray
+    division: Division = field(default_factory=Division)
+    are_opposed: bool = False
+
+    @property
+    def members(self) -> IntArray:
+        """Each annotator's faction, or `NOWHERE` if there is none or they cannot be placed."""
+        return np.where(self.confidence >= SURE, self.nearest, NOWHERE)
+
+    @property
+    def count(self) -> int:
+        """The number of factions: 0, or at least 2."""
+        return int(self.members.max()) + 1
+
+
+def find_factions(ratings: Ratings, seed: int, panel: Consensus | None = None) -> Factions:
+    """Find the factions in a cleaned dataset. `panel` saves fitting its consensus again."""
+    people, panel = ratings.annotators.count, panel or consensus_of(ratings)
+    if panel is None or (panel.sizes >= FEWEST_SHARED).sum() < _FEWEST_PEOPLE:
+        return Factions(np.zeros(people, np.intp), np.zeros(people))
+    residuals = Residuals.of(panel)
+    axes, division = _axes(residuals, generator(seed, "factions"))
+
+    def candidates() -> Iterator[Factions]:
+        if axes.size:
+            yield _by_residuals(panel, _clusters(axes * residuals.scales[:, None], panel), division)
+        if (camp := opposed_camp(panel)).any():
+            z = with_panel(panel)[1]
+            yield _numbered(panel, 1 * (z < 0), ndtr(np.abs(z)) * (camp | (z > 0)), division, True)
+        if ratings.scale.has_order:
+            yield from _by_leaning(ratings, panel, residuals)
+
+    nobody = Factions(np.zeros(people, np.intp), np.zeros(people), division)
+    return next((each for each in candidates() if each.count), nobody)
+
+
+def opposed_camp(panel: Consensus) -> BoolArray:
+    """The people whose answers fall as the others' rise, if they are too many for an accident."""
+    z, enough = with_panel(panel)[1], panel.sizes >= FEWEST_SHARED
+    camp = enough & (z < -2)
+    beyond_chance = camp & (z < ndtri(LEVEL / max(enough.sum(), 1)))
+    return camp & (beyond_chance.sum() >= 2 and camp.sum() >= _CAMP * enough.sum())
+
+
+def _holds(division: Division) -> bool:
+    return division.p < LEVEL and division.strength >= _WEAKEST
+
+
+def _axes(residuals: Residuals, rng: np.random.Generator) -> tuple[FloatArray, Division]:
+    """The axes of people that show again on held-out texts, and the test of the first."""
+    fold = rng.permutation(residuals.rated.shape[0]) % FOLDS
+    axes = np.zeros((len(residuals.scales), 0))
+    first = latest = residuals.held_out(fold, axes, rng)
+    while _holds(latest):
+        axes = np.c_[axes, residuals.axis(np.ones(len(fold)), axes, rng)]
+        room = axes.shape[1] < min(_MOST_AXES, np.count_nonzero(residuals.scales) // 2 - 1)
+        latest = residuals.held_out(fold, axes, rng) if room else Division()
+    return axes, first
+
+
+def _clusters(places: FloatArray, panel: Consensus) -> IntArray:
+    """Divide people into one group more than there are axes, by k-means from distant starts."""
+    weights = panel.sizes * (panel.sizes >= FEWEST_SHARED)
+    places = places / np.sqrt(np.average(places**2, axis=0, weights=weights))
+    known, weights = places[weights > 0], weights[weights > 0, None]
+
+    def gaps(points: FloatArray) -> FloatArray:
+        squares: FloatArray = ((points[:, None] - centres) ** 2).sum(axis=2)
+        return squares
+
+    centres = np.median(known, axis=0)[None]
+    for _ in range(places.shape[1]):
+        centres = np.r_[centres, known[[(gaps(known).min(axis=1) * weights[:, 0]).argmax()]]]
+    for _ in range(20):
+        sums = (
+            pd.DataFrame(np.c_[known * weights, weights]).groupby(gaps(known).argmin(axis=1)).sum()
+        )
+        centres = sums.to_numpy()[:, :-1] / sums.to_numpy()[:, -1:]
+    return gaps(places).argmin(axis=1)
+
+
+def _by_residuals(panel: Consensus, nearest: IntArray, division: Division) -> Factions:
+    """Give each person the faction whose other members' residuals are most like their own."""
+    residuals, rows = panel.unexplained[0], np.arange(len(panel.people))
+    means = [fellows(panel, nearest == n) for n in range(max(nearest.max() + 1, 2))]
+    fits = np.column_stack([-((residuals - each) ** 2).sum(axis=1) for each in means])
+    best, second = np.argsort(-panel.by_person(fits), axis=1).T[:2]
+    lead = fits[rows, best[panel.people]] - fits[rows, second[panel.people]]
+    z = panel.by_person(lead) / np.sqrt(panel.by_person(lead**2) + 1e-12)
+    return _numbered(panel, best, ndtr(z), division)
+
+
+def _by_leaning(ratings: Ratings, panel: Consensus, residuals: Residuals) -> Iterator[Factions]:
+    """Those who rate higher against the rest, if they also mind different texts.
+
+    A view often comes with a leaning, which shows the sides more surely than residuals can.
+    """
+    found = leanings(ratings, ratings.values, panel.slopes > 0.25).fillna(
+        {"leaning": 0, "error": 1}
+    )
+    high = _clusters(found[["leaning"]].to_numpy() + 1e-12, panel) > 0
+    if not high.any():
+        return
+    cut = found["leaning"].groupby(high).median().mean()
+    confidence = ndtr((found["leaning"] - cut).abs() / found["error"]).to_numpy()
+    placed = (confidence >= SURE) & (residuals.scales > 0) & (panel.slopes > 0.25)
+    if _holds(division := residuals.between(1.0 * (placed & high), 1.0 * (placed & ~high))):
+        yield _numbered(panel, 1 * high, confidence * placed, division)
+
+
+def _numbered(
+    panel: Consensus,
+    nearest: IntArray,
+    confidence: FloatArray,
+    division: Division,
+    opposed: bool = False,
+) -> Factions:
+    """Number the factions by size and then by first member. It takes two, of two people each."""
+    nearest = pd.factorize(nearest)[0]
+    confidence = confidence * (panel.sizes >= FEWEST_SHARED)
+    sizes = np.bincount(nearest, confidence >= SURE)
+    confidence *= (sizes[nearest] >= 2) & ((sizes >= 2).sum() >= 2)
+    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+    return Factions(ranks[nearest], confidence, division, opposed)

@@ -1,0 +1,87 @@
+"""A profile of each annotator: any sign of carelessness, their leaning and their faction."""
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.annotators.consensus import Consensus, consensus_of
+from perspectivist.annotators.dependence import FEWEST_SHARED, with_panel
+from perspectivist.annotators.factions import NOWHERE, Factions, find_factions
+from perspectivist.annotators.flags import FLAGS, NONE, TOO_FEW, flags_of
+from perspectivist.annotators.leanings import leanings
+from perspectivist.arrays import FloatArray
+from perspectivist.data.ratings import Ratings
+
+_LEVEL = 0.05
+# A leaning of less than this many standard deviations of the ratings is not worth a word.
+_NOTABLE = 0.2
+_EVIDENCE = [
+    *("doubt", "contrary", "unmoved"),
+    *("correlation", "correlation_low", "correlation_high"),
+]
+
+
+def profile_annotators(
+    ratings: Ratings, seed: int, panel: Consensus | None = None, factions: Factions | None = None
+) -> pd.DataFrame:
+    """A row for each annotator of a cleaned dataset, in the order of `ratings.annotators.names`.
+
+    docs/annotators.md explains the columns. `panel` and `factions` save computing them again.
+    """
+    people, panel = ratings.annotators, panel or consensus_of(ratings)
+    factions = factions or find_factions(ratings, seed, panel)
+    is_shared = (ratings.texts.sizes() > 1)[ratings.texts.codes]
+    shared, usual = people.sums(is_shared).astype(int), _usual(ratings)
+    is_usual = ratings.values == usual[people.codes]
+    if panel is None:
+        found = pd.DataFrame({"flag": np.where(shared < FEWEST_SHARED, TOO_FEW, NONE)})
+    else:
+        found = flags_of(panel, factions, is_usual[is_shared]).join(_correlations(panel))
+    trusted = ~found["flag"].isin(FLAGS).to_numpy()
+    placed = trusted & (factions.members != NOWHERE)
+    columns = {
+        "dataset": ratings.origin.name,
+        "annotator": people.names,
+        "ratings": people.sizes(),
+        "flag": found["flag"],
+        **_leanings(ratings, trusted),
+        "faction": pd.Series(factions.members + 1, dtype="Int64").where(placed),
+        "faction_confidence": np.where(placed, factions.confidence, np.nan),
+        "shared": shared,
+        "usual": pd.Series(usual).map({each: ratings.scale.word(each) for each in set(usual)}),
+        "usual_share": people.sums(is_usual) / people.sizes(),
+    }
+    return pd.DataFrame(columns).join(found.reindex(columns=_EVIDENCE))
+
+
+def _usual(ratings: Ratings) -> FloatArray:
+    """Each annotator's commonest rating; of several, the one that the panel used first."""
+    codes, values = pd.factorize(ratings.values)
+    cells, counts = np.unique(ratings.annotators.codes * len(values) + codes, return_counts=True)
+    who, what = np.divmod(cells[np.lexsort((-counts, cells // len(values)))], len(values))
+    usual: FloatArray = values[what[np.diff(who, prepend=-1) > 0]]
+    return usual
+
+
+def _correlations(panel: Consensus) -> pd.DataFrame:
+    r = with_panel(panel)[0]
+    known = (panel.sizes >= FEWEST_SHARED) & (np.abs(r) > 1e-6)
+    z = np.arctanh(np.where(known, r, np.nan).clip(-0.999, 0.999))
+    margin = 1.96 / np.sqrt(np.maximum(panel.sizes - 3, 1))
+    bounds = {"correlation": z, "correlation_low": z - margin, "correlation_high": z + margin}
+    return pd.DataFrame({name: np.tanh(each) for name, each in bounds.items()})
+
+
+def _leanings(ratings: Ratings, trusted: np.ndarray) -> dict[str, np.ndarray]:
+    from scipy.stats import false_discovery_control
+
+    found = leanings(ratings, ratings.values, trusted & ratings.scale.has_order)
+    clear = (known := found["p"].notna().to_numpy()) & trusted
+    clear[known] &= false_discovery_control(found["p"][known]) < _LEVEL
+    size = found["leaning"].to_numpy()
+    clear &= np.abs(size) >= _NOTABLE * ratings.values.std()
+    return {
+        "leaning": size,
+        "leaning_low": found["low"].to_numpy(),
+        "leaning_high": found["high"].to_numpy(),
+        "leans": np.where(clear, np.where(size > 0, "higher", "lower"), ""),
+    }

@@ -1,0 +1,117 @@
+"""Dividing a panel into two sides, and testing whether each is more alike within than across."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr
+
+from perspectivist.annotators.consensus import Consensus
+from perspectivist.annotators.dependence import FEWEST_SHARED, by_text
+from perspectivist.arrays import FloatArray, IntArray
+
+FOLDS = 5
+
+_SEARCH = 12
+
+
+@dataclass(frozen=True)
+class Division:
+    """How much more two raters' residuals correlate within a side than across; NaN if unknown.
+
+    Attributes:
+        low, high: Its 95% interval.
+        p: The one-sided p-value of its being 0.
+    """
+
+    strength: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    p: float = np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """What the consensus leaves unexplained, as sparse matrices with a column for each person.
+
+    Attributes:
+        scales: What makes people with few and many ratings comparable; 0 for those with too few.
+    """
+
+    cells: sparse.csr_array
+    squares: sparse.csr_array
+    rated: sparse.csr_array
+    scales: FloatArray
+
+    @classmethod
+    def of(cls, panel: Consensus) -> Self:
+        both = np.hstack(panel.unexplained)
+        rows = both, (both**2).sum(axis=1, keepdims=True), np.ones((len(both), 1))
+        cells, squares, rated = (by_text(panel, each) for each in rows)
+        return cls(cells, squares, rated, (panel.sizes >= FEWEST_SHARED) / np.sqrt(panel.sizes + 5))
+
+    def axis(self, used: FloatArray, earlier: FloatArray, rng: np.random.Generator) -> FloatArray:
+        """The leading eigenvector of the products of different people's rows.
+
+        Args:
+            used: For each text, 1 if it counts and else 0.
+            earlier: Orthonormal columns that the axis must be orthogonal to.
+        """
+        own, used = self.squares.T @ used, used.repeat(self.cells.shape[0] // len(used))
+        start = rng.normal(size=len(own)) * (self.scales > 0)
+        # Lanczos's method for a fixed number of steps: an axis that needs more is too weak to use.
+        basis, images = earlier, []
+        for _ in range(min(_SEARCH, np.count_nonzero(self.scales) - earlier.shape[1])):
+            for _ in range(2):
+                start = start - basis @ (basis.T @ start)
+                start /= np.linalg.norm(start) + 1e-300
+            basis, weights = np.c_[basis, start], start * self.scales
+            start = (self.cells.T @ (used * (self.cells @ weights)) - own * weights) * self.scales
+            images.append(start)
+        basis = basis[:, earlier.shape[1] :]
+        axis: FloatArray = basis @ np.linalg.eigh(np.array(images) @ basis)[1][:, -1]
+        return axis
+
+    def held_out(self, fold: IntArray, earlier: FloatArray, rng: np.random.Generator) -> Division:
+        """Test the sides of the next axis, each fold of texts with the axis of the other folds."""
+        sums, weights = np.zeros((3, 2, len(fold))), (self.scales > 0) / (self.scales + 1e-12) ** 2
+        for held in range(FOLDS):
+            places = self.axis(1.0 * (fold != held), earlier, rng) * self.scales
+            places -= np.average(places, weights=weights) * (weights > 0)
+            # An axis has no sign, so each fold calls the side with the longer tail the first.
+            places *= np.sign(weights @ places**3)
+            sums += self._pairs(places.clip(min=0), -places.clip(max=0)) * (fold == held)
+        # Two texts each help to choose the sides that the other tests, which doubles the variance.
+        return _contrast(sums, inflation=2)
+
+    def between(self, first: FloatArray, second: FloatArray) -> Division:
+        """Test two sides that the residuals did not choose, given each person's weight in each."""
+        return _contrast(self._pairs(first, second), inflation=1)
+
+    def _pairs(self, first: FloatArray, second: FloatArray) -> FloatArray:
+        """For pairs of raters within each side and across: their products and weights by text."""
+        first, second = (each / (each.max() or 1) for each in (first, second))
+        found = []
+        for one, other in ((first, first), (second, second), (first, second)):
+            whole = ((self.cells @ one) * (self.cells @ other)).reshape(self.rated.shape[0], -1)
+            pairs = (self.rated @ one) * (self.rated @ other) - self.rated @ (one * other)
+            found.append([whole.sum(axis=1) - self.squares @ (one * other), pairs])
+        return np.array(found)
+
+
+def _contrast(sums: FloatArray, inflation: float) -> Division:
+    """A t-test over texts, with Johnson's (1978) correction: products are far from symmetric."""
+    products, pairs = sums[:, 0], sums[:, 1]
+    totals = pairs.sum(axis=1)
+    if (totals**2 < FEWEST_SHARED * (pairs**2).sum(axis=1) + 1e-9).any():
+        return Division()
+    means, contrast = products.sum(axis=1) / totals, np.array([0.5, 0.5, -1])
+    influence = (contrast / totals) @ (products - means[:, None] * pairs)
+    gap, error = contrast @ means, np.sqrt(inflation * (influence**2).sum()) + 1e-12
+    skew = max((influence**3).sum() / error**3, 0)
+    t = gap / error
+    p = ndtr(-t - skew * (2 * max(t, 0) ** 2 + 1) / 6)
+    # The same correction moves the interval, so that it agrees with the test.
+    shift = skew * (2 * 1.96**2 + 1) / 6
+    return Division(gap, gap - (1.96 - min(shift, 1)) * error, gap + (1.96 + shift) * error, p)
