@@ -7,7 +7,7 @@ import typer
 
 from perspectivist.cli.console import AsJson, print_json, print_table, say
 from perspectivist.cli.flags import Flags, sharing
-from perspectivist.errors import counted, listing
+from perspectivist.errors import counted, listing, quote
 from perspectivist.io.paths import is_address, locate
 from perspectivist.readers.options import ReadOptions
 
@@ -21,6 +21,7 @@ Files = Annotated[
 ParquetOut = Annotated[Path, typer.Option(help="The Parquet file to write.")]
 
 
+_MOST_SHOWN = 20
 _SEVERAL, _ONE, _FILE = list[str] | None, str | None, Path | None
 
 _FLAGS: Flags = {
@@ -28,7 +29,7 @@ _FLAGS: Flags = {
     "annotator": (_SEVERAL, "COLUMN", "Who rated. Several columns: one for each annotator."),
     "rating": (_SEVERAL, "COLUMN", "The rating. Several columns: several questions."),
     "labels": (_SEVERAL, "WORD=N,…", "Numbers for worded answers: no=0,yes=1,unsure=skip."),
-    "scale": (_ONE, "LOW:HIGH", "The lowest and the highest possible rating."),
+    "scale": (_ONE, "LOW:HIGH", "The lowest and the highest possible rating; or categories."),
     "format": (_ONE, "NAME", "The platform or layout, if it is not recognised."),
     "sheet": (_ONE, "NAME", "A workbook's sheet, by name or number."),
     "where": (_SEVERAL, "COLUMN=VALUE", "Keep only these rows. Repeatable; != is allowed."),
@@ -41,6 +42,9 @@ _FLAGS: Flags = {
     "sides": (_SEVERAL, "COLUMN", "Twice: the two texts that a preference compares."),
     "encoding": (_ONE, "NAME", "The encoding of text files, if it is not recognised."),
     "dates": (_ONE, "ORDER", "How to read 01/02/2024: day-first or month-first."),
+    "split_column": (_ONE, "COLUMN", "Says whether a rating is in train, dev or test."),
+    "test": (_FILE, "FILE", "The test ratings of a given split."),
+    "dev": (_FILE, "FILE", "The ratings of a given split that are for tuning."),
 }
 
 with_reading_options = sharing("reading", ReadOptions.checked, {"Reading files": _FLAGS})
@@ -74,7 +78,7 @@ def convert(
     from perspectivist.readers.converting import require_parquet, write_questions
     from perspectivist.readers.reading import read_source
 
-    require_parquet(out, [*files, *filter(None, (reading.texts, reading.attributes))])
+    require_parquet(out, [*files, *reading.files.values()])
     read = read_source(files, reading)
     print_receipt(read)
     described = bool(reading.attributes or reading.attribute)
@@ -93,7 +97,7 @@ def print_receipt(reading: "Reading") -> None:
     say(
         f"Read {receipt.name} ({receipt.format}): {counted(receipt.ratings, 'rating')} of "
         f"{counted(receipt.texts, 'text')} by {counted(receipt.annotators, 'annotator')}, "
-        f"scale {_scale(receipt)}.",
+        f"{'in' if receipt.categories else 'scale'} {_scale(receipt)}.",
         "bold",
     )
     for heading, line in _lines(receipt):
@@ -111,13 +115,20 @@ def print_receipt(reading: "Reading") -> None:
 
 
 def _scale(counts: "Counts") -> str:
+    if counts.categories:
+        return f"{len(counts.categories)} categories"
     return "{:g}:{:g}".format(*counts.scale)
 
 
 def _lines(receipt: "Receipt") -> list[tuple[str, str]]:
     overlap, analyses = receipt.overlap, receipt.analyses.items()
+    categories = [*receipt.categories.items()]
     lines = {
         "Columns": "; ".join(f"{role} {listing(some)}" for role, some in receipt.columns.items()),
+        "Fields": listing(receipt.fields),
+        "Categories": ", ".join(f"{quote(name)} {n:,}" for name, n in categories[:_MOST_SHOWN])
+        + f" and {len(categories) - _MOST_SHOWN} more" * (len(categories) > _MOST_SHOWN),
+        "Split": ", ".join(f"{part} {n:,}" for part, n in receipt.split.items()),
         "Attributes": listing(receipt.attributes),
         "Not read": listing(receipt.unread_columns),
         "Rows": f"{receipt.rows:,}",

@@ -10,12 +10,14 @@ import pyarrow as pa
 from pydantic import ConfigDict, Field, ValidationError
 
 from perspectivist.data.cleaning import one_per_pair
+from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import to_arrow
-from perspectivist.data.scale import Scale
+from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError
 from perspectivist.io.files import write_parquet
 from perspectivist.io.paths import locate, require_reachable, told_plainly
-from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.options import CATEGORIES, ReadOptions
+from perspectivist.readers.table import Table
 from perspectivist.readers.values.repeats import Question
 from perspectivist.records import Record
 
@@ -27,8 +29,11 @@ class FileMetadata(Record):
     """What `convert` stores in a Parquet file, so that it reads back without options.
 
     Attributes:
-        roles: Which of the columns `item` and `question` the file has.
+        roles: Which of the columns `item`, `question` and `split` the file has.
         scales: The scale of each question.
+        words: The words for the values of each question's scale.
+        categories: The questions whose ratings are codes for their words, without an order.
+        fields: The column of each of the text's fields.
         partial: Why it is not the whole dataset.
         simulated: Whether a program made the ratings up.
     """
@@ -37,6 +42,9 @@ class FileMetadata(Record):
 
     roles: tuple[str, ...] = ()
     scales: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    words: dict[str, Words] = Field(default_factory=dict)
+    categories: tuple[str, ...] = ()
+    fields: dict[str, str] = Field(default_factory=dict)
     partial: str | None = None
     simulated: bool = False
 
@@ -48,19 +56,49 @@ class FileMetadata(Record):
         except ValidationError:
             return cls()
 
+    def widened(self, other: Self) -> Self:
+        """This, with scales that also cover another part of the same dataset."""
+        scales = dict(other.scales)
+        for question, ends in self.scales.items():
+            both = (*ends, *scales.get(question, ()))
+            scales[question] = min(both), max(both)
+        return self.model_copy(update={"scales": scales})
+
     def filling(self, options: ReadOptions) -> ReadOptions:
         """The options, with the stored roles and widest scale where the user gave none."""
         known: dict[str, object] = {role: role for role in {"item", "question"} & {*self.roles}}
+        if "split" in self.roles and not options.gives_split:
+            known["split_column"] = "split"
+        if self.fields and not options.text:
+            known["fields"] = self.fields
         if self.scales and not (options.labels or options.rating):
             lows, highs = zip(*self.scales.values(), strict=True)
             known["scale"] = min(lows), max(highs)
+        if not (
+            options.scale or options.rating or any(to is not None for to in options.labels.values())
+        ):
+            known["categories"] = {
+                question: tuple(word for _, word in self.words.get(question, ()))
+                for question in self.categories
+            }
         return options.model_copy(update={k: getattr(options, k) or v for k, v in known.items()})
+
+    def worded(self, table: Table, options: ReadOptions) -> Table:
+        """The table with words in place of codes, which mean other categories in another file."""
+        wants_codes = options.rating or options.scale not in (None, CATEGORIES)
+        if wants_codes or not (self.categories and table.has("label", "rating")):
+            return table
+        words = table.get("label")
+        return table.with_columns(
+            {"rating": words.mask(words == "", table.get("rating"))}, ["label"]
+        )
 
     def scale_of(self, question: str, found: Scale) -> Scale:
         """A question's stored scale, unless the user stated another."""
         widest = self.filling(ReadOptions()).scale
-        is_stored = question in self.scales and widest == (found.low, found.high)
-        return Scale.of_kind(found.kind, *self.scales[question]) if is_stored else found
+        if question not in self.scales or widest != (found.low, found.high) or found.words:
+            return found
+        return Scale.of_kind(found.kind, *self.scales[question], self.words.get(question, ()))
 
 
 def require_parquet(out: Path, sources: Sequence[Path] = ()) -> None:
@@ -83,10 +121,13 @@ def write_questions(
     """Write `text`, `annotator`, `rating` and whatever else is known, and count the rows."""
     parts = [_rows(each, seed, keep_repeats, with_attributes) for each in questions]
     table = pa.concat_tables(parts, promote_options="permissive")
-    origin = questions[0].every.origin
+    origin, fields = questions[0].every.origin, questions[0].every.fields
     metadata = FileMetadata(
-        roles=tuple(role for role in ("item", "question") if role in table.column_names),
+        roles=tuple(role for role in ("item", "question", "split") if role in table.column_names),
         scales={each.name: (each.every.scale.low, each.every.scale.high) for each in questions},
+        words={each.name: each.every.scale.words for each in questions},
+        categories=tuple(each.name for each in questions if each.every.scale.kind == CATEGORIES),
+        fields={} if fields is None else {name: f"text.{name}" for name in fields.columns},
         partial=origin.partial,
         simulated=origin.simulated,
     )
@@ -103,6 +144,9 @@ def _rows(question: Question, seed: int, keep_repeats: bool, with_attributes: bo
     ratings = question.every.take(rows)
     plain = to_arrow(ratings)
     columns = {name: plain[name] for name in dict.fromkeys([*_FIRST, *plain.column_names])}
+    if ratings.fields is not None:
+        for field, cells in ratings.pairs.text_fields().items():
+            columns[f"text.{field}"] = Keys.encode(cells).take(ratings.texts.codes).to_arrow()
     if question.name:
         columns["question"] = pa.repeat(question.name, len(rows))
     if question.times is not None:

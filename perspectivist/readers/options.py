@@ -15,6 +15,9 @@ from perspectivist.io.paths import beside
 from perspectivist.records import Record
 
 SKIP = "skip"
+CATEGORIES = "categories"
+# In place of a column's name: the one that is called `split`, which the user did not name.
+PLAIN_SPLIT = "@split"
 _LABEL = re.compile(rf"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)|{SKIP})\s*(?:,|$)", re.DOTALL)
 
 
@@ -59,8 +62,12 @@ def _scale(value: Any) -> Any:
     """An ordered scale becomes its bounds, and one of another kind `KIND:LOW:HIGH`."""
     if isinstance(value, int | float):
         raise ValueError('write it in quotes, as "1:5", or as [1, 5]: YAML reads 1:5 as a number')
+    if isinstance(value, str) and value.strip().lower().partition(":")[0] == CATEGORIES:
+        return CATEGORIES
     if not isinstance(scale := Scale.parse(value) if isinstance(value, str) else value, Scale):
         return value
+    if scale.kind == CATEGORIES:
+        return CATEGORIES
     bounds = scale.low, scale.high
     return bounds if scale.kind == Scale.kind else ":".join(map(str, (scale.kind, *bounds)))
 
@@ -89,6 +96,9 @@ class Keywords(TypedDict, total=False):
     sides: Sequence[str]
     encoding: str
     dates: Literal["day-first", "month-first"]
+    split_column: str
+    test: str | os.PathLike[str]
+    dev: str | os.PathLike[str]
 
 
 class ReadOptions(Record):
@@ -111,8 +121,17 @@ class ReadOptions(Record):
     sides: Names = ()
     encoding: str | None = None
     dates: Literal["day-first", "month-first"] | None = None
+    split_column: Name = None
+    test: Path | None = None
+    dev: Path | None = None
     # Further columns that a command wants beside each rating, by what it calls them.
     carried: dict[str, str] = Field(default_factory=dict, exclude=True)
+    # The column of each of a text's fields, where they are not simply the columns of the text.
+    fields: dict[str, str] = Field(default_factory=dict, exclude=True)
+    # The questions that a converted file holds as categories, with their words in order.
+    categories: dict[str, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
+    # The words for the first side, a tie and the second, once preferences have become 0, 1 and 2.
+    preferences: tuple[str, ...] = Field(default=(), exclude=True)
 
     @classmethod
     def checked(cls, **options: Any) -> Self:
@@ -131,9 +150,24 @@ class ReadOptions(Record):
 
     def relative_to(self, folder: Path) -> Self:
         """These options, with the paths of their files resolved against a folder."""
-        paths = {"attributes": self.attributes, "texts": self.texts}
-        resolved = {name: beside(folder, path) for name, path in paths.items() if path}
-        return self.model_copy(update=resolved)
+        return self.model_copy(update={n: beside(folder, at) for n, at in self.files.items()})
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The files that these options name, by the option."""
+        named = {name: getattr(self, name) for name in ("attributes", "texts", "dev", "test")}
+        return {name: path for name, path in named.items() if path}
+
+    @property
+    def gives_split(self) -> bool:
+        """Whether the ratings come with a split."""
+        return bool(self.split_column or self.test or self.dev)
+
+    def with_split(self) -> Self:
+        """These options, reading the column called `split` unless they say which ratings test."""
+        if self.split_column or self.test:
+            return self
+        return self.model_copy(update={"split_column": PLAIN_SPLIT})
 
 
 def option(flag: str, *values: str) -> str:

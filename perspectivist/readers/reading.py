@@ -1,28 +1,35 @@
 """From a source to its datasets: `read`, `read_all`, and the one path that every format takes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Unpack
 
 import pandas as pd
+import pyarrow as pa
 
 from perspectivist.data.origin import Origin
-from perspectivist.data.ratings import Ratings
-from perspectivist.errors import InputError, listing
+from perspectivist.data.ratings import PARTS, Ratings
+from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.columns.answers import answers_of
+from perspectivist.readers.columns.joins import of_annotators
+from perspectivist.readers.columns.names import RATING, is_called, tail
+from perspectivist.readers.columns.parts import items_apart, require_parts
 from perspectivist.readers.converting import FileMetadata
-from perspectivist.readers.formats.load import Loaded, load
+from perspectivist.readers.formats.load import Loaded, joined, load
 from perspectivist.readers.layouts import LAYOUTS, to_long
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import Keywords, ReadOptions
 from perspectivist.readers.platforms import PLATFORMS, format_named, platform_of
-from perspectivist.readers.sheet import Sheet, filtered, merge
-from perspectivist.readers.table import Table, stack
+from perspectivist.readers.platforms.lewidi import NAME as LEWIDI
+from perspectivist.readers.platforms.lewidi import attributes_beside
+from perspectivist.readers.sheet import PART, Sheet, filtered, merge
+from perspectivist.readers.table import FILE, Table, stack
 from perspectivist.readers.values.questions import questions_of
 from perspectivist.readers.values.repeats import Question
 
+_SOURCE = "@source"
 _WHY_IGNORED = {
     "labels": "no answer is one of the labels",
     "sheet": "no file has such a sheet",
@@ -66,31 +73,88 @@ class Reading:
 def read_source(source: Any, options: ReadOptions) -> Reading:
     """Read a path, a table in memory, or several of either."""
     ledger = Ledger()
-    loaded, given = load(source, options, ledger), options
+    return reading_of(load_parts(source, options, ledger), options, ledger)
+
+
+def load_parts(source: Any, options: ReadOptions, ledger: Ledger) -> dict[str, Loaded]:
+    """The source as `train`, and the files of `--dev` and `--test`."""
+    sources = {"train": source, "dev": options.dev, "test": options.test}
+    return {
+        part: load(at, options, ledger)
+        for part, at in sources.items()
+        if at is not None or part == "train"
+    }
+
+
+def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) -> Reading:
+    """Read the ratings in what `load_parts` loaded."""
+    loaded = joined(list(parts.values()))
     rows = sum(map(len, loaded.tables)) + ledger.dropped.total()
-    stored = FileMetadata.of(loaded.metadata)
-    options = stored.filling(options.model_copy(update={"format": format_named(options.format)}))
-    formats, parts = [], []
-    for name, sheet in _sheets(loaded.tables, options, ledger):
-        _require_rows(sheet := filtered(sheet, is_last=False))
-        layout, sheet = to_long(sheet)
-        _require_rows(sheet := filtered(sheet, is_last=True))
-        formats.append(name or layout)
-        parts.append(answers_of(sheet))
-    answers = merge([sheet for sheet, _ in parts])
+    stored = reduce(FileMetadata.widened, (FileMetadata.of(p.metadata) for p in parts.values()))
+    options = given.model_copy(update={"format": format_named(given.format)})
+    if not options.attributes and (beside := attributes_beside(loaded.paths, loaded.tables)):
+        ledger.note(
+            f"The attributes are those of {quote(beside.name)}, which lies beside the ratings."
+        )
+        options = options.model_copy(update={"attributes": beside})
+    read = [each for part in parts for each in _answers(part, parts[part], stored, options, ledger)]
+    formats, sheets, known = zip(*read, strict=True)
+    answers = merge(sheets)
+    if len(parts) > 1 or LEWIDI in formats:
+        answers = items_apart(answers, answers.table[_SOURCE])
     questions = list(questions_of(answers))
     if not questions:
         raise _nothing_left(answers)
     _note_ignored(given, formats, ledger)
-    known = [attributes for _, attributes in parts if attributes is not None]
-    attributes = pd.concat(known).groupby(level=0).first() if known else None
+    attributes = _attributes([each for each in known if each is not None], answers)
     named = [_with_origin(each, loaded, stored, ledger, attributes) for each in questions]
+    wanted = {*parts, *["test"] * bool(given.split_column)} if given.gives_split else set()
+    for question in named:
+        require_parts(question.every, [part for part in PARTS if part in wanted])
     return Reading(
         loaded.name, ", ".join(dict.fromkeys(formats)), named, ledger, rows, loaded.digest
     )
 
 
-def _sheets(
+def _answers(
+    part: str, loaded: Loaded, whole: FileMetadata, options: ReadOptions, ledger: Ledger
+) -> Iterator[tuple[str, Sheet, pd.DataFrame | None]]:
+    """The format, the answers and the annotators' attributes of each sheet in one part."""
+    stored = FileMetadata.of(loaded.metadata).widened(whole)
+    tables = [stored.worded(table, options) for table in loaded.tables]
+    options = stored.filling(options)
+    if part != "train":
+        options = options.model_copy(update={"split_column": None})
+    for name, sheet in long_sheets(tables, options, ledger):
+        answers, attributes = answers_of(sheet)
+        if (options.dev or options.test) and not options.split_column:
+            answers = answers.with_columns({PART: pa.repeat(part, len(answers.table))})
+        if options.dev or options.test or name == LEWIDI:
+            has_parts = options.dev or options.test
+            source = pa.repeat(part, len(answers.table)) if has_parts else answers.table[FILE]
+            answers = answers.with_columns({_SOURCE: source})
+        yield name, answers, attributes
+
+
+def _attributes(known: Sequence[pd.DataFrame], answers: Sheet) -> pd.DataFrame | None:
+    if not known:
+        return None
+    attributes = pd.concat(known).groupby(level=0).first()
+    return of_annotators(attributes, answers) if answers.options.attributes else attributes
+
+
+def long_sheets(
+    tables: Sequence[Table], options: ReadOptions, ledger: Ledger
+) -> Iterator[tuple[str, Sheet]]:
+    """Each format's name and its sheet, with a row for each text and annotator."""
+    for name, sheet in sheets_of(tables, options, ledger):
+        _require_rows(sheet := filtered(sheet, is_last=False))
+        layout, sheet = to_long(sheet)
+        _require_rows(sheet := filtered(sheet, is_last=True))
+        yield name or layout, sheet
+
+
+def sheets_of(
     tables: Sequence[Table], options: ReadOptions, ledger: Ledger
 ) -> Iterator[tuple[str, Sheet]]:
     """A sheet for each platform's files or, without any, for each set of columns."""
@@ -149,6 +213,7 @@ def _with_origin(
     origin = Origin(
         name=f"{source.name}/{question.name}" if question.name else source.name,
         family=source.name,
+        question=question.name or _asked(ledger.columns.get("rating", [])),
         partial=stored.partial,
         simulated=stored.simulated,
         dropped=question.every.origin.dropped,
@@ -163,6 +228,13 @@ def _with_origin(
         source_digest=source.digest,
     )
     return replace(question, every=every)
+
+
+def _asked(columns: Sequence[str]) -> str:
+    """The heading of the one column of ratings, unless it is a mere `rating` or `label`."""
+    if len(columns) != 1 or is_called(columns[0], *RATING):
+        return ""
+    return columns[0] if " " in columns[0] else tail(columns[0])
 
 
 def read(source: Any, **options: Unpack[Keywords]) -> Ratings:
@@ -183,7 +255,8 @@ def read(source: Any, **options: Unpack[Keywords]) -> Ratings:
         annotator: The column of annotator ids. Several columns mean a column per annotator.
         rating: The column of ratings. Several columns are several questions.
         labels: The number for each worded answer: `{"no": 0, "yes": 1, "unsure": None}`.
-        scale: The lowest and the highest possible rating: `(1, 5)` or `"1:5"`.
+        scale: The lowest and the highest possible rating: `(1, 5)` or `"1:5"`. Or
+            `"categories"`, for codes without an order.
         format: A platform or a layout, if it is not recognised.
         sheet: A workbook's sheet, by name or by number from 1.
         where: Which rows to keep: `{"aspect": "fluency"}` or `"aspect=fluency"`.
@@ -196,6 +269,9 @@ def read(source: Any, **options: Unpack[Keywords]) -> Ratings:
         sides: The two columns between which a rating states a preference.
         encoding: The encoding of text files, if it is not recognised.
         dates: How to read a date such as 01/02/2024.
+        split_column: The column that says whether a rating is in train, dev or test.
+        test: A file of test ratings. The source then holds those for training.
+        dev: A file of ratings for tuning.
 
     Raises:
         InputError: If the source cannot be read, is ambiguous, or holds several questions.

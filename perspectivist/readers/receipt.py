@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
-from perspectivist.data.ratings import Ratings
+from perspectivist.data.ratings import PARTS, Ratings
 from perspectivist.data.splits import FEWEST_RATINGS
 from perspectivist.readers.ledger import UNREAD
 from perspectivist.readers.reading import Reading
@@ -40,6 +42,8 @@ class Counts(Record):
     annotators: int
     ratings: int
     scale: tuple[float, float]
+    categories: dict[str, int]
+    split: dict[str, int]
     dropped: dict[str, int]
     overlap: Overlap
     analyses: dict[str, Analysis]
@@ -53,6 +57,7 @@ class Receipt(Counts):
     columns: dict[str, list[str]]
     unread_columns: list[str]
     attributes: list[str]
+    fields: list[str]
     questions: list[Counts]
     notes: list[str]
 
@@ -73,6 +78,9 @@ def receipt_of(reading: Reading) -> Receipt:
         annotators=_distinct(cleaned, "annotators"),
         ratings=sum(each.ratings for each in questions),
         scale=(min(q.scale[0] for q in questions), max(q.scale[1] for q in questions)),
+        categories=largest.categories if len(questions) == 1 else {},
+        split=sum((Counter(each.split) for each in questions), Counter()),
+        fields=[] if cleaned[0].fields is None else [*cleaned[0].fields.columns],
         dropped=sum((Counter(each.dropped) for each in questions), shared),
         overlap=largest.overlap,
         analyses=largest.analyses,
@@ -91,6 +99,7 @@ def _distinct(datasets: Sequence[Ratings], column: str) -> int:
 
 
 def _counts(name: str, ratings: Ratings, dropped: dict[str, int]) -> Counts:
+    scale = ratings.scale
     per_text, per_annotator = ratings.texts.sizes(), ratings.annotators.sizes()
     shared = ratings.annotators.sums(per_text[ratings.texts.codes] > 1)
     overlap = Overlap(
@@ -106,9 +115,17 @@ def _counts(name: str, ratings: Ratings, dropped: dict[str, int]) -> Counts:
         annotators=ratings.annotators.count,
         ratings=len(ratings),
         scale=(ratings.scale.low, ratings.scale.high),
+        categories=_tally(ratings.values, scale.names) if isinstance(scale, Categories) else {},
+        split={} if ratings.parts is None else +Counter(_tally(ratings.parts, PARTS)),
         dropped=dropped,
         overlap=overlap,
         analyses=_analyses(ratings, overlap),
+    )
+
+
+def _tally(codes: FloatArray | IntArray, names: Sequence[str]) -> dict[str, int]:
+    return dict(
+        zip(names, np.bincount(codes.astype(int), minlength=len(names)).tolist(), strict=True)
     )
 
 

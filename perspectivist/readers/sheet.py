@@ -19,7 +19,8 @@ from perspectivist.readers.table import FILE, FOLDER, Table, stack
 # The columns that reshaping adds.
 WHO, ANSWER, WHEN = "@annotator", "@rating", "@time"
 WORDING, ITEM, QUESTION = "@text", "@item", "@question"
-CARRIED, OCCASION = "@carried:", "@occasion:"
+PART = "@part"
+CARRIED, OCCASION, FIELD = "@carried:", "@occasion:", "@field:"
 _CONDITION = re.compile(r"(.+?)\s*(!=|==?)\s*(.*)", re.DOTALL)
 
 

@@ -173,7 +173,7 @@ def test_potatos_current_files_are_joined_to_their_texts(write):
     )
     table = write("instance_id,user_id,rude.1,rude.2\n1,ann,1,\n2,ann,,2\n")
     assert Read(state, texts=texts).rows == Read(table, texts=texts).rows == POTATO
-    assert Read(table).rows == [("1", "ann", 1), ("2", "ann", 2)]
+    assert Read(table).rows == [("", "ann", 1), ("", "ann", 2)]
 
 
 QUALTRICS = [

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from perspectivist import read
 from tests.conftest import shared_folder
 
 FLAG = r"""--[a-z]+ (?:'[^']*'|"'"|[^\s'])+"""
@@ -44,16 +45,27 @@ TANGLED = 'it\'s so tangled, and so "long" ($HOME!), that no meaning is left\nin
 
 
 @pytest.mark.parametrize(
+    ("answers", "ratings"),
+    [
+        (("model_b", "tie", "model_a", "tie (bothbad)"), [2, 1, 0, 1]),
+        (("Agree", "Strongly disagree", "Neither agree nor disagree", "Disagree"), [3, 0, 2, 1]),
+        (("Very positive", "Somewhat negative", "Somewhat positive", "Very negative"), [3, 1, 2, 0]),
+        (("positive", "mixed", "negative", "neutral"), [2, 0, 1]),
+        (("Offensive", "Not offensive", "offensive"), [1, 0, 1]),
+        (("yes", "perhaps", "no"), [2, 1, 0]),
+    ],
+)  # fmt: skip
+def test_the_offer_of_an_order_for_categories(answers, ratings, cli, write):
+    path = write(long(*answers))
+    (offer,) = offers(" ".join(json.loads(cli("inspect", path, "--json").out)["notes"]))
+    assert read(path, labels=offer[1]).values.tolist() == ratings
+
+
+@pytest.mark.parametrize(
     ("answers", "arguments", "ratings"),
     [
-        (("model_b", "tie", "model_a", "tie (bothbad)"), (), [2, 1, 0, 1]),
-        (("Agree", "Strongly disagree", "Neither agree nor disagree", "Disagree"), (), [3, 0, 2, 1]),
-        (("Very positive", "Somewhat negative", "Somewhat positive", "Very negative"), (), [3, 1, 2, 0]),
-        (("positive", "mixed", "negative", "neutral"), (), [2, 0, 1]),
-        (("Offensive", "Not offensive", "offensive"), (), [1, 0, 1]),
-        (("yes", "perhaps", "no"), (), [2, 1, 0]),
-        (("sport", "art", "news", "Art"), (), [0, 1, 0, 1]),
-        (("Yes, a lot", "x=1, maybe", "no"), (), [1, 0, 0]),
+        (("sport", "art", "news", "Art"), ("--scale", "1:3"), [2, 0, 1, 0]),
+        (("plain", "x=1, maybe", "wordy"), ("--labels", "plain,wordy"), [0, 1]),
         (("plain", TANGLED, "wordy", "?"), ("--labels", "plain,wordy"), [0, 1]),
         (("plain", TANGLED, "wordy"), ("--labels", "plain=0,wordy=1"), [0, 1]),
         ((1, 2, 3, 4, 5, -1), (), [1, 2, 3, 4, 5]),
@@ -75,8 +87,9 @@ def test_the_offer_for_answers_without_a_number(answers, arguments, ratings, fol
 
 @pytest.mark.parametrize("answers", [("bad", "good", "excellent"), ("cat", "dog", "fish")])
 def test_an_unknown_order_is_never_offered(answers, cli, write):
-    ((_, labels),) = offers(cli("inspect", write(long(*answers))).err)
-    assert sorted(re.findall(r"=(\w+)", labels)) == ["0", "0", "1"]
+    (note,) = json.loads(cli("inspect", write(long(*answers)), "--json").out)["notes"]
+    assert "--labels, lowest first" in note
+    assert not offers(note)
 
 
 def table(**columns):
@@ -124,9 +137,9 @@ def test_the_offer_for_a_question_is_no_metadata(follow):
 
 
 def test_the_offers_for_ratings_keyed_twice(follow):
-    content = {"ann": {"t1": 1, "t2": 2, "t3": 3}, "bob": {"t1": 2, "t3": 1}}
-    assert set(follow(content, offer=0)["annotator"]) == {"ann", "bob"}
-    assert set(follow(content, offer=1)["text"]) == {"ann", "bob"}
+    content = {f"k{n}": {"ann": a, "bob": b} for n, (a, b) in enumerate(zip(A, B, strict=True))}
+    assert set(follow(content, offer=0)["item"]) == {"ann", "bob"}
+    assert set(follow(content, offer=1)["annotator"]) == {"ann", "bob"}
 
 
 def test_the_offers_for_coded_preferences(follow):

@@ -41,7 +41,7 @@ def test_answers_become_numbers(answers, options, values, scale):
 @pytest.mark.parametrize(
     ("answers", "options", "message"),
     [
-        (("sport", "news", "art"), {}, "unordered.*--labels art=1,news=0,sport=0$"),
+        (("sport", "news", "art"), {"scale": "1:3"}, "no order.*--scale categories$"),
         (("1", "2", "goood"), {}, "'goood' in row 3.*goood=skip"),
         (("1", "2", "3 or 4"), {}, "'3 or 4' in row 3"),
         (("1", "2", "inf"), {}, "'inf' in row 3"),

@@ -7,8 +7,9 @@ import pandas as pd
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import Cells, folded
 from perspectivist.readers.columns import names
-from perspectivist.readers.columns.joins import attributes_of, joined_fields, wordings
+from perspectivist.readers.columns.joins import attributes_of, text_columns, wordings
 from perspectivist.readers.columns.names import called, is_called
+from perspectivist.readers.columns.parts import split_column
 from perspectivist.readers.columns.ratings import find_ratings
 from perspectivist.readers.columns.roles import find_annotator, find_item, find_texts
 from perspectivist.readers.layouts import no_annotator, pairwise
@@ -20,6 +21,7 @@ from perspectivist.readers.sheet import (
     CARRIED,
     ITEM,
     OCCASION,
+    PART,
     QUESTION,
     WHEN,
     WHO,
@@ -33,9 +35,10 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
     """Find every column's role.
 
     Returns:
-        A sheet of `WORDING`, `WHO` and `ANSWER`, with `ITEM`, `QUESTION` and `WHEN` if they are
-        known; and the annotators' attributes.
+        A sheet of `WORDING`, `WHO` and `ANSWER`, with `ITEM`, `QUESTION`, `WHEN`, `PART` and the
+        text's fields if they are known; and the annotators' attributes.
     """
+    split = split_column(sheet)
     annotator = find_annotator(sheet)
     if not annotator:
         raise no_annotator(sheet)
@@ -48,11 +51,13 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
     _require_distinct(sheet, [*fields, *taken])
     _note_unwanted(sheet)
     _record_roles(sheet, annotator=[annotator], rating=ratings, time=[time], question=[question])
+    _record_roles(sheet, split=[split])
     attributes = attributes_of(sheet, annotator, [*taken, *fields])
 
     optional = {
         WHEN: time,
         QUESTION: question,
+        PART: split,
         pairwise.SWAPPED: sheet.table.find(pairwise.SWAPPED),
         **{
             CARRIED + role: sheet.table.select_one(name, f"--{role}")
@@ -83,7 +88,9 @@ def _record_unread(sheet: Sheet, also_read: Iterable[Hashable]) -> None:
     }
     parents = {name.rpartition(".")[0] for name in read}
     rest = (name for name in sheet.table.headings if name not in read and name not in parents)
-    sheet.ledger.record_role(UNREAD, (name for name in rest if name.split(".")[0] not in read))
+    unread = dict.fromkeys(name for name in rest if name.split(".")[0] not in read)
+    outer = (name for name in unread if "." not in name or name.split(".")[0] not in unread)
+    sheet.ledger.record_role(UNREAD, outer)
 
 
 def _occasions(sheet: Sheet, taken: set[str]) -> list[str]:
@@ -112,7 +119,7 @@ def _texts(
     options = sheet.options
     if options.texts:
         _record_roles(sheet, item=[item := find_item(sheet, taken)])
-        return sheet, {WORDING: wordings(sheet, options.texts, item), ITEM: sheet.table[item]}, []
+        return sheet, wordings(sheet, options.texts, item) | {ITEM: sheet.table[item]}, []
     if sides := pairwise.find_sides(sheet, ratings[0]):
         prompts = find_texts(sheet, taken) if options.text else pairwise.prompts_of(sheet, taken)
         fields = list(dict.fromkeys([*prompts, *sides]))
@@ -123,11 +130,13 @@ def _texts(
         sheet = pairwise.aligned(sheet, fields, sides)
     else:
         fields = find_texts(sheet, taken)
+        if not options.text and not any(sheet.table[name].str.strip().any() for name in fields):
+            taken, fields = [*taken, *fields], []
     item = find_item(sheet, taken) if options.item or not fields else ""
     if not fields:
         sheet.ledger.note("There is no wording, so each text is known by its id. --texts adds it.")
     _record_roles(sheet, text=fields, item=[item])
-    columns = {WORDING: joined_fields(sheet.table, fields or [item])}
+    columns = text_columns(sheet.table, fields, options.fields)
     return sheet, columns | ({ITEM: sheet.table[item]} if item else {}), fields
 
 
@@ -140,7 +149,7 @@ def _question(sheet: Sheet, columns: dict[str, Cells], taken: Sequence[str]) -> 
         return sheet.question
     telling = (names.QUESTION, *names.ITEM, pairwise.PROMPT, *names.TEXT)
     others = [name for name in table.names if name not in taken and is_called(name, *telling)]
-    pairs = pd.DataFrame(columns)
+    pairs = pd.DataFrame({name: columns[name] for name in (WORDING, ITEM, WHO) if name in columns})
     if not others or not (repeats := pairs.duplicated().sum()):
         return None
     for name in others:

@@ -1,8 +1,9 @@
 """Tables beside the ratings: the wording of each item, and the attributes of each annotator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from pathlib import Path
+from string import digits
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,14 @@ from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called, is_id
 from perspectivist.readers.columns.roles import find_texts
 from perspectivist.readers.formats.load import load_table
-from perspectivist.readers.sheet import Sheet
+from perspectivist.readers.sheet import FIELD, WHO, WORDING, Sheet
 from perspectivist.readers.table import KEY, Table
 from perspectivist.readers.values.numbers import plain_numbers, unsettled
 
 # A few people answer the questions about themselves differently on another day.
 _MOST_UNCLEAR = 0.05
+# Prolific writes the last two in place of what a person once answered.
+_UNKNOWN = MISSING | {"data_expired", "consent_revoked"}
 
 
 def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
@@ -29,15 +32,22 @@ def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
     return reduce(lambda joined, part: joined + "\n" + part, parts)
 
 
-def wordings(sheet: Sheet, path: Path, item: str) -> Cells:
-    """The wording of each row's item, from `--texts`."""
+def text_columns(table: Table, texts: Sequence[str], stated: Mapping[str, str]) -> dict[str, Cells]:
+    """`WORDING`, blank if there are no texts, and the fields of a text that has several."""
+    fields = stated or {name.removeprefix("text."): name for name in texts if len(texts) > 1}
+    apart = {FIELD + field: table.get(name) for field, name in fields.items()}
+    return {WORDING: joined_fields(table, texts) if texts else table.get(), **apart}
+
+
+def wordings(sheet: Sheet, path: Path, item: str) -> dict[str, Cells]:
+    """The wording of each row's item, and its fields, from `--texts`."""
     table = load_table(path, sheet.options.encoding, sheet.ledger)
     key = _key(table, item, names.ITEM, "text")
     fields = find_texts(Sheet(table, sheet.options, sheet.ledger), [key])
     if not fields:
         raise InputError(f"Name the wording among {listing(table.names)} of {table.title}: --text.")
     sheet.ledger.record_role("text", fields)
-    by_id = _indexed(pd.DataFrame({"text": joined_fields(table, fields)}), table, key)["text"]
+    by_id = _indexed(pd.DataFrame(text_columns(table, fields, {})), table, key)
     items = tidy_ids(sheet.table[item])
     absent = items[~items.isin(by_id.index) & (items != "")].unique()
     if len(absent):
@@ -45,25 +55,33 @@ def wordings(sheet: Sheet, path: Path, item: str) -> Cells:
             f"{table.title} lacks {counted(len(absent), 'rated item')}: {listing(absent)}. Add "
             "them, or check that --item names the column of ids."
         )
-    return by_id.reindex(items).fillna("").reset_index(drop=True)
+    found = by_id.reindex(items).fillna("").reset_index(drop=True)
+    return {name: found[name] for name in found.columns}
 
 
 def attributes_of(sheet: Sheet, annotator: str, taken: Sequence[str]) -> pd.DataFrame | None:
     """What `--attributes` or the columns say of each annotator; NaN where they say nothing."""
-    options = sheet.options
-    people = sheet.table[annotator]
-    found = _from_file(sheet, options.attributes, annotator) if options.attributes else None
-    if found is None:
-        return _from_columns(sheet, people, taken)
-    ids = pd.Index(tidy_ids(people).unique()).drop("", errors="ignore")
+    if sheet.options.attributes:
+        return _from_file(sheet, sheet.options.attributes, annotator)
+    return _from_columns(sheet, sheet.table[annotator], taken)
+
+
+def of_annotators(found: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
+    """A file's attributes, with a row for each annotator in a sheet of answers."""
+    ids = pd.Index(tidy_ids(pd.Series(sheet.table[WHO].unique()))).unique()
+    ids = ids.drop("", errors="ignore").sort_values()
+    prefixes = ids.str.rstrip(digits).unique()
+    if len(prefixes) == 1 and not ids.isin(found.index).any():
+        found = found.set_axis(prefixes[0] + found.index)
+        sheet.ledger.note(f"The ids in the file of attributes lack {quote(prefixes[0])} in front.")
     if not ids.isin(found.index).any():
         raise InputError(
-            f"None of the annotators is in {quote(options.attributes)}. Give it a column with the "
-            "same ids as the ratings."
+            f"None of the annotators is in {quote(sheet.options.attributes)}. Give it a column "
+            "with the same ids as the ratings."
         )
     if absent := len(ids.difference(found.index)):
         sheet.ledger.note(f"The file of attributes lacks {counted(absent, 'annotator')}.")
-    return found.reindex(ids.sort_values())
+    return found.reindex(ids)
 
 
 def _from_file(sheet: Sheet, path: Path, annotator: str) -> pd.DataFrame:
@@ -106,8 +124,8 @@ def _attribute_cells(table: Table, columns: Sequence[str]) -> pd.DataFrame:
     """The columns with NaN for what is unknown, and numbers in one spelling."""
     frame = table.frame(columns)
     for name in columns:
-        known = ~folded(table[name]).isin(MISSING)
-        numbers = plain_numbers(cells := tidy_ids(table[name]))
+        known = ~folded(table[name]).isin(_UNKNOWN)
+        numbers = plain_numbers(cells := tidy_ids(table[name].where(known, "")))
         if (np.isfinite(numbers) == known).all() and cells[known].str.contains(r"\D").any():
             if len(doubtful := unsettled(cells)):
                 raise InputError(

@@ -12,6 +12,7 @@ from perspectivist.readers.table import KEY, Table
 
 _MOST_CATEGORIES, _LONGEST_CATEGORY = 12, 40
 _WORDED = re.compile(r"(?!https?://|\{|\d{4}-\d\d-).*?[^\d\s.,:/+-]", re.DOTALL)
+_CODE, _DIGIT = re.compile(r"[\w.:/#-]+", re.ASCII), re.compile(r"\d")
 
 
 def find_annotator(sheet: Sheet) -> str | None:
@@ -67,7 +68,7 @@ def find_texts(sheet: Sheet, taken: Collection[str]) -> list[str]:
     free = [name for name in sheet.texts if name not in taken] or free_columns(sheet, taken)
     found = called(free, *names.TEXT)
     note_others(sheet, free, found, names.TEXT, "--text")
-    found = found or _worded_texts(sheet, free)
+    found = found or [name for name in _worded_texts(sheet, free) if not _holds_ids(table, name)]
     if len(found) > 1:
         doubt = "several columns may hold the text (name each that belongs to it)"
         raise table.ambiguous(doubt, "--text", found)
@@ -97,6 +98,12 @@ def _worded_texts(sheet: Sheet, free: Sequence[str]) -> list[str]:
     return [name for name in free if name in found]
 
 
+def _holds_ids(table: Table, name: str) -> bool:
+    """Whether a column's cells are codes such as `img_01.jpg`, which are no wording."""
+    cells = table.sample(name)
+    return all(map(_CODE.fullmatch, cells)) and all(map(_DIGIT.search, cells))
+
+
 def find_item(sheet: Sheet, taken: Collection[str]) -> str:
     """The column that identifies a text, where its wording cannot."""
     table = sheet.table
@@ -104,6 +111,7 @@ def find_item(sheet: Sheet, taken: Collection[str]) -> str:
         return table.select_one(sheet.options.item, "--item")
     found = [sheet.item] if sheet.item else called(free_columns(sheet, taken), *names.ITEM)
     found = found or [name for name in (KEY, *sheet.texts) if name in table.columns]
+    found = found or _worded_texts(sheet, free_columns(sheet, taken))
     if not found:
         is_survey = len(table.named(sheet.options.rating)) > 1
         survey = " If each column of ratings is a text, pass --format survey"
@@ -119,7 +127,8 @@ def find_item(sheet: Sheet, taken: Collection[str]) -> str:
 def free_columns(sheet: Sheet, taken: Collection[str]) -> list[str]:
     """The columns that have no role yet."""
     options, table = sheet.options, sheet.table
-    single = (options.item, options.question, options.time, *options.carried.values())
+    single = (options.item, options.question, options.time, options.split_column)
+    single += (*options.carried.values(), *options.fields.values())
     by_option = (options.text, options.attribute, options.sides, [*filter(None, single)])
     used = {
         *taken,

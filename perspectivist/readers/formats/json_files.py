@@ -10,19 +10,23 @@ from perspectivist.readers import limits
 from perspectivist.readers.cells import objects, too_deep
 from perspectivist.readers.columns.names import ANNOTATOR, TEXT, called
 from perspectivist.readers.formats.grid import columns_of, tabulate
+from perspectivist.readers.formats.nested import from_nested, is_nested
 from perspectivist.readers.formats.records import record_columns
 from perspectivist.readers.ledger import Ledger
-from perspectivist.readers.options import option
+from perspectivist.readers.options import ReadOptions, option
 from perspectivist.readers.table import KEY, Table
 
 # Between values there may be comments, and the fence of a block that was copied from a page.
 ASIDES = r"(?:\s|(?://|#|```)[^\n]*+|/\*[^*]*+\*/)*+"
 _SPACE = re.compile(f"{ASIDES}(?:\ufeff{ASIDES})?")
+_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*[\]}])', re.DOTALL)
 
 
-def read_json(data: bytes, path: str, part: str | None, ledger: Ledger) -> Table:
-    """Read UTF-8 JSON or JSONL. `part` chooses among several lists of records."""
-    values = _parse(data.decode(), path)
+def read_json(data: bytes, path: str, options: ReadOptions, ledger: Ledger) -> Table:
+    """Read UTF-8 JSON or JSONL. `--sheet` chooses among several lists of records."""
+    values, part = _parse(data.decode(), path, ledger), options.sheet
+    if len(values) == 1 and is_nested(values[0], options):
+        return from_nested(values[0], path)
     if isinstance(values[0] if len(values) == 1 else None, dict) and part in values[0]:
         ledger.used.add("sheet")
     rows = _records(values[0], path, part) if len(values) == 1 else values
@@ -38,9 +42,14 @@ def read_json(data: bytes, path: str, part: str | None, ledger: Ledger) -> Table
     return Table.of(path, record_columns([row for row in rows if row], path), numbers)
 
 
-def _parse(text: str, path: str) -> list[Any]:
+def _parse(text: str, path: str, ledger: Ledger) -> list[Any]:
     try:
-        values = list(_values(text))
+        try:
+            values = list(_values(text))
+        except json.JSONDecodeError:
+            # A space takes the comma's place, so that an error's position still holds.
+            values = list(_values(_LAST_COMMA.sub(lambda found: found[1] or " ", text)))
+            ledger.note(f"Commas before closing brackets were passed over in {quote(path)}.")
     except RecursionError:
         raise limits.JSON_DEPTH.refusal(path) from None
     except ValueError as error:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -33,18 +33,19 @@ _MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html)", re.IGNORECASE)
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    """A source's name, its tables, its Parquet files' metadata, and a hash of its content."""
+    """A source's name, tables and paths, its Parquet files' metadata, and its content's hash."""
 
     name: str
     tables: list[Table]
     metadata: dict[bytes, bytes]
     digest: str
+    paths: list[Path]
 
 
 def load(source: Any, options: ReadOptions, ledger: Ledger) -> Loaded:
     """Read a path, a table in memory, or several of either."""
     parts, metadata = _parts(source), dict[bytes, bytes]()
-    unpacker = Unpacker(ledger, filter(None, (options.texts, options.attributes)))
+    unpacker = Unpacker(ledger, options.files.values())
     tables, hashes = list[Table](), []
     with ThreadPoolExecutor(1) as thread:
         for name, part in parts:
@@ -65,7 +66,24 @@ def load(source: Any, options: ReadOptions, ledger: Ledger) -> Loaded:
         raise empty(first.name if isinstance(first, Path) else IN_MEMORY)
     if len(filled) < len(tables):
         ledger.note(f"Empty files were passed over: {len(tables) - len(filled)}.")
-    return Loaded(_name([part for _, part in parts]), filled, metadata, digest)
+    given = source if isinstance(source, list | tuple) else [source]
+    paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+    return Loaded(_name([part for _, part in parts]), filled, metadata, digest, paths)
+
+
+def joined(sources: Sequence[Loaded]) -> Loaded:
+    """The parts of a split as one source, named by what the names of its files share."""
+    first, *others = sources
+    if not others:
+        return first
+    shared = os.path.commonprefix([f"{each.name}_" for each in sources])  # noqa: RUF071
+    return Loaded(
+        re.sub(r"[ _.-]*[^ _.-]*$", "", shared) or first.name,
+        [table for each in sources for table in each.tables],
+        first.metadata,
+        sha256("".join(each.digest for each in sources).encode()).hexdigest(),
+        [path for each in sources for path in each.paths],
+    )
 
 
 def _hash_of(table: Table) -> Any:
@@ -81,7 +99,7 @@ def load_table(path: Path, encoding: str | None = None, ledger: Ledger | None = 
     """Read any file as one table of strings, without looking for ratings in it."""
     # Its notes belong on the receipt, but its rows are no ratings.
     own = replace(ledger or Ledger(), dropped=Counter())
-    return stack(load(path, ReadOptions(encoding=encoding), own).tables)
+    return stack(load(path, ReadOptions(encoding=encoding, format="long"), own).tables)
 
 
 def _parts(source: Any) -> list[tuple[str, Any]]:
@@ -140,7 +158,7 @@ def _text_table(data: bytes, path: str, options: ReadOptions, ledger: Ledger) ->
             f"{quote(path)} is a web page or XML, not a table. Export the ratings as CSV or JSON."
         )
     if _is_json(data, path.lower()[-9:]):
-        return read_json(data, path, options.sheet, ledger)
+        return read_json(data, path, options, ledger)
     return read_delimited(data, path, ledger)
 
 

@@ -46,8 +46,7 @@ def no_annotator(sheet: Sheet) -> InputError:
     columns = [n for n in columns if any(uses[c] > 1 or c[-1].isdigit() for c in table.sample(n))]
     remedies = [f"Its columns are {listing(table.headings)}: if one does, pass it as --annotator."]
     if KEY in table.columns and len(columns) > 1 and not called(table.names, *TEXT, *RATING):
-        survey = f"--format survey --annotator {KEY} --rating '*'"
-        remedies.append(f"If each outer key is an annotator, pass {survey} to read them.")
+        remedies.append("If each outer key is an annotator, pass --format nested to read them.")
     if len(columns) > 1:
         slots = max(numbered(columns).values(), key=len, default={})
         columns = [*slots.values()] if len(columns) <= _MOST_NAMED and slots else columns

@@ -30,7 +30,8 @@ def find_sides(sheet: Sheet, rating: str) -> list[str]:
         sheet.ledger.used.add("sides")
         return sides
     texts = table.select(options.text, "--text", sheet.texts) if not options.texts else []
-    pairs = [pair for pair in _pairs(texts or table.names) if rating not in pair]
+    free = [name for name in texts or table.names if name not in options.fields.values()]
+    pairs = [pair for pair in _pairs(free) if rating not in pair]
     if not pairs:
         return []
     sides = max(pairs, key=lambda pair: table[pair[0]].str.count(r"\s|$").mean())
@@ -46,9 +47,11 @@ def find_sides(sheet: Sheet, rating: str) -> list[str]:
 
 def with_preferences(sheet: Sheet, rating: str, sides: Sequence[str]) -> Sheet:
     """The sheet with its preferences as numbers, unless `--labels` or `--scale` gives them."""
-    if sheet.options.scale or len(set(_ends(sheet))) > 1:
+    if len(set(_ends(sheet))) > 1:
         return sheet
     answers, worded = sheet.table[rating], _worded(sheet, rating)
+    if sheet.options.scale and not worded.isin(["0", "2"]).any():
+        return sheet
     if (worded == "?").all() or answers[worded == "?"].str.fullmatch(r"\s*\d\s*").any():
         codes = sorted({*answers[answers.str.fullmatch(r"\s*-?\d\s*")].astype(int)})
         remedy = "Give each its number with --labels."
@@ -61,9 +64,18 @@ def with_preferences(sheet: Sheet, rating: str, sides: Sequence[str]) -> Sheet:
             f"{quote(sides[1])}, whose codes need an order: first, tie, second. {remedy}"
         )
     sheet.ledger.note("Preferences were read as 0 for the first, 1 for a tie and 2 for the second.")
-    return sheet.with_columns({rating: worded.where(worded != "?", answers)}).with_options(
-        scale=(0, 2)
+    read = sheet.with_columns({rating: worded.where(worded != "?", answers)})
+    return read.with_options(preferences=_words(answers, worded))
+
+
+def _words(answers: Cells, worded: Cells) -> tuple[str, ...]:
+    """The file's word for the first side, a tie and the second, where it has just one for each."""
+    used = [{*folded(answers[worded == side].drop_duplicates())} for side in "012"]
+    words = [some.pop() if len(some) == 1 else "" for some in used]
+    first, tie, second = (
+        w if side_of(w) == side else "" for w, side in zip(words, "012", strict=True)
     )
+    return (first, tie or "tie", second) if first and second else ("first", tie or "tie", "second")
 
 
 def aligned(sheet: Sheet, texts: Sequence[str], sides: Sequence[str]) -> Sheet:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from perspectivist.errors import InputError, quote, suggestion
 from perspectivist.readers.columns.names import key
+from perspectivist.readers.formats.nested import NESTED
 from perspectivist.readers.layouts import LAYOUTS
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.platforms import (
@@ -12,7 +13,9 @@ from perspectivist.readers.platforms import (
     doccano,
     google_forms,
     label_studio,
+    lewidi,
     mturk,
+    nested,
     potato,
     prodigy,
     qualtrics,
@@ -38,6 +41,8 @@ class Platform:
 
 # Where a folder holds the same work in several of a platform's forms, the first here is read.
 PLATFORMS = (
+    Platform(NESTED, nested.recognises, nested.prepare, has_many_files=True),
+    Platform(lewidi.NAME, lewidi.recognises, lewidi.prepare, has_many_files=True),
     Platform("mturk", mturk.recognises, mturk.prepare),
     Platform(
         "label-studio", label_studio.is_nested, label_studio.prepare_nested, has_many_files=True

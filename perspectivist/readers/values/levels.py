@@ -1,24 +1,31 @@
 """From answers to numbers on a scale."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from perspectivist.arrays import BoolArray, FloatArray
-from perspectivist.data.scale import Scale
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.categories import MOST_CATEGORIES, Categories
+from perspectivist.data.keys import Keys
+from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.cells import MISSING, Cells, as_cell, column, folded
 from perspectivist.readers.ledger import Ledger
-from perspectivist.readers.options import ReadOptions, labels_option, option
+from perspectivist.readers.options import CATEGORIES, ReadOptions, labels_option, option
+from perspectivist.readers.values.categories import categories_of, free_text, how_to_order
 from perspectivist.readers.values.numbers import plain_numbers, rating_numbers, unsettled
 from perspectivist.readers.values.orders import known_order
 
-_BINARY = {"no": 0, "n": 0, "false": 0, "reject": 0, "yes": 1, "y": 1, "true": 1, "accept": 1}
+BINARY = {"no": 0, "n": 0, "false": 0, "reject": 0, "yes": 1, "y": 1, "true": 1, "accept": 1}
 _HIGH_CODES = (8, 9, 77, 88, 97, 98, 99, 998, 999, 9999)
 _LOW_CODES = (-1, -7, *(-code for code in _HIGH_CODES))
 _MOST_SUGGESTED = 12
+_WORDED = re.compile(r"^(?!.*out of \d).*[^\W\d_]{2}")
+_NUMBERING = re.compile(r"^\s*[(\[]?[-+]?\d+[)\]]?\s*[-–—:=.]\s+|\s*[(\[][-+]?\d+[)\]]\s*$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +38,45 @@ class Levels:
 
 
 def levels_of(
-    answers: Cells, options: ReadOptions, ledger: Ledger, place: Callable[[int], str]
+    given: Keys, options: ReadOptions, ledger: Ledger, place: Callable[[int], str], *, is_lone: bool
 ) -> Levels:
-    """Give each distinct answer its number. `place` says where an answer first occurs."""
+    """Give each distinct answer its number.
+
+    Args:
+        given: The answers to one question.
+        options: The labels and the scale, if they are stated.
+        ledger: Takes the notes.
+        place: Says where an answer first occurs.
+        is_lone: Whether there is no other question, for which the labels might be meant.
+    """
+    answers = pd.Series(given.names)
     values = rating_numbers(answers)
-    labelled, stated = _labelled(answers, values, options.labels)
+    labelled, stated = labelled_as(answers, values, options.labels)
     values = np.where(labelled, stated, values)
-    unread = np.isnan(values) & ~labelled
-    unread[unread] = ~_loose(answers[unread]).isin(MISSING)
+    skipped, unread = labelled & np.isnan(values), np.isnan(values) & ~labelled
+    unread[unread] = ~loose(answers[unread]).isin(MISSING)
+    if labelled.any():
+        ledger.used.add("labels")
     ends = [each for each in options.labels.values() if each is not None]
+    is_ordered = (
+        options.scale or options.preferences or (ends and (is_lone or np.isfinite(stated).any()))
+    )
+    is_forced = options.scale == CATEGORIES and not options.preferences
+    if (present := unread | ~np.isnan(values)).any() and (
+        is_forced or (not is_ordered and _are_words(answers, values, unread))
+    ):
+        counts, first = given.sizes()[present], place(int(present.argmax()))
+        if not is_forced and len(counts) > _MOST_SUGGESTED and counts.max() == 1:
+            raise free_text(len(counts), answers[present].iloc[0], first)
+        values[present], scale = categories_of(answers[present], counts, stated[present], first)
+        _note_categories(scale, len(counts), options, ledger)
+        return Levels(values, skipped, scale)
     if len(set(ends)) > 1 and np.isfinite(stated).any():
         # A bare number beside worded answers is a level between them, or a slip.
         unread |= ~labelled & ((values < min(ends)) | (values > max(ends)))
     else:
         ends = []
-    binary = _loose(answers[unread]).map(_BINARY)
+    binary = loose(answers[unread]).map(BINARY)
     if unread.any() and binary.notna().all() and np.isin(values[~np.isnan(values)], (0, 1)).all():
         values[unread], ends = binary, [0, 1]
         ledger.note("Yes, true and accept were read as 1, and their opposites as 0.")
@@ -58,16 +89,78 @@ def levels_of(
             "be for decimals or thousands. If for thousands, save the file without it. If for "
             f"decimals, give the scale, such as {option('--scale', ends_if_decimal)}"
         )
-    if labelled.any():
-        ledger.used.add("labels")
-    return Levels(values, labelled & np.isnan(values), _scale(values, ends, options, ledger, place))
+    if options.preferences:
+        return Levels(values, skipped, _of_preferences(values, options, ledger, place))
+    ordered = _scale(values, ends, options, ledger, place)
+    named = {word: to for word, to in options.labels.items() if ends and to is not None}
+    words = _words(answers, values, given.sizes(), named)
+    return Levels(
+        values, skipped, ordered and Scale.of_kind(ordered.kind, ordered.low, ordered.high, words)
+    )
 
 
-def _loose(cells: Cells) -> Cells:
+def _are_words(answers: Cells, numbers: FloatArray, unread: BoolArray) -> bool:
+    """Whether these are categories, and neither yes and no nor numbers with words among them."""
+    is_number = ~np.isnan(numbers)
+    if unread.sum() <= is_number.sum() or loose(answers[unread]).isin(BINARY).all():
+        return False
+    # A category may be called `2 wheels`, but a bare number is a rating.
+    return bool(np.isnan(plain_numbers(answers[is_number])).all())
+
+
+def _note_categories(
+    scale: Categories, spellings: int, options: ReadOptions, ledger: Ledger
+) -> None:
+    if spellings > len(scale.names) and not options.labels:
+        ledger.note("Answers that differ only in letter case or spacing are one category.")
+    if not options.scale and not scale.has_order:
+        ledger.note(
+            "The answers are words, and were read as categories without an order. "
+            + how_to_order(scale.names, options.labels)
+        )
+    elif not options.scale:
+        first, second = map(quote, scale.names)
+        ledger.note(
+            f"The answers are two categories: {first} counts as 0 and {second} as 1. "
+            + how_to_order(scale.names, options.labels)
+        )
+
+
+def _of_preferences(
+    values: FloatArray, options: ReadOptions, ledger: Ledger, place: Callable[[int], str]
+) -> Scale | None:
+    """A tie is no halfway win, so preferences with ties are categories unless a scale is stated."""
+    if not _scale(values, [], options.model_copy(update={"scale": (0, 2)}), ledger, place):
+        return None
+    categories = Categories.of(options.preferences)
+    if options.scale == CATEGORIES or (not options.scale and (values == 1).any()):
+        ledger.note("Preferences with ties are three categories. --scale 0:2 puts them in order.")
+        return categories
+    return Scale(0, 2, categories.words)
+
+
+def _words(
+    answers: Cells, values: FloatArray, counts: IntArray, labels: Mapping[str, float]
+) -> Words:
+    """The word for each value of an ordered scale: its commonest, or else its first in `labels`."""
+    if len(answers) > MOST_CATEGORIES:
+        return ()
+    common = np.argsort(-counts, kind="stable")
+    named = [*zip(answers.iloc[common], values[common], strict=True), *labels.items()]
+    words = {
+        float(value) + 0.0: " ".join(_NUMBERING.sub("", word).split())
+        for word, value in reversed(named)
+        if np.isfinite(value) and _WORDED.search(word)
+    }
+    return tuple(sorted(words.items()))
+
+
+def loose(cells: Cells) -> Cells:
+    """Cells in one Unicode form and letter case, with single spaces."""
     return folded(cells.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True))
 
 
-def _labelled(
+def labelled_as(
     answers: Cells, numbers: FloatArray, labels: Mapping[str, float | None]
 ) -> tuple[BoolArray, FloatArray]:
     """Which answers `--labels` names, and what it makes of them. The closest spelling wins."""
@@ -76,8 +169,8 @@ def _labelled(
         return labelled, stated
     words = column(labels)
     spellings: Iterable[tuple[Any, Any]] = zip(
-        (numbers, _loose(answers), answers.str.strip()),
-        (plain_numbers(words), _loose(words), words),
+        (numbers, loose(answers), answers.str.strip()),
+        (plain_numbers(words), loose(words), words),
         strict=True,
     )
     for given, named in spellings:
@@ -93,15 +186,19 @@ def _unreadable(
 ) -> InputError:
     """The error for answers without a number. Its `--labels` repeats those that were given."""
     # Labels match in any letter case, so one spelling of each is enough.
-    words = [" ".join(each.split()) for each in unread[~_loose(unread).duplicated()]]
+    words = [" ".join(each.split()) for each in unread[~loose(unread).duplicated()]]
     first = f"{quote(words[0])} in {place(unread.index[0])}"
     if len(words) > _MOST_SUGGESTED:
         return InputError(
-            f"Many answers, such as {first}, are free text or unordered categories, so errors "
-            "cannot be measured. Choose another column with --rating, or number them with --labels."
+            f"Many answers, such as {first}, are no numbers or known labels. Choose another column "
+            "with --rating, or number them with --labels. If they have no order, pass --scale "
+            "categories"
         )
     if others_are_read:
         also = f" Nor are {listing(words[1:])}." if len(words) > 1 else ""
+        also += " If all are categories without an order, use --scale categories." * (
+            len(words) > 2
+        )
         return InputError(
             f"The rating {first} is no number or known label.{also} Correct it, number it like the "
             f"others, or leave it out: {labels_option(options.labels | dict.fromkeys(words))}"
@@ -111,12 +208,10 @@ def _unreadable(
             f"The answers are words: {listing(words)}. They need numbers. If these are right, pass "
             f"{labels_option(options.labels | ranks)}"
         )
-    one = {word: int(word == words[0]) for word in words}
     return InputError(
-        f"The answers are words without an order: {listing(words)}. An error is a distance on a "
-        "scale, which unordered categories lack. If they have an order, give them all to "
-        "--labels, lowest first and separated by commas. If not, ask whether the answer "
-        f"is one of them, such as {quote(words[0])}: {labels_option(options.labels | one)}"
+        f"The answers are words: {listing(words)}. On a scale they need numbers: give them all to "
+        "--labels, lowest first and separated by commas. If they have no order, drop --labels, "
+        "and pass --scale categories"
     )
 
 

@@ -1,11 +1,9 @@
 """From a table of answers to the ratings of each question."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,35 +15,30 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers import limits
 from perspectivist.readers.cells import (
-    MISSING,
-    Cells,
-    as_cell,
     column,
-    folded,
-    nested,
     recode,
     tidy_ids,
     tidy_texts,
 )
+from perspectivist.readers.columns.parts import parts_of
 from perspectivist.readers.layouts.pairwise import SWAPPED
 from perspectivist.readers.ledger import Ledger
-from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHO, WORDING, Sheet
+from perspectivist.readers.options import CATEGORIES
+from perspectivist.readers.sheet import ANSWER, FIELD, ITEM, QUESTION, WHO, WORDING, Sheet
 from perspectivist.readers.table import Table
+from perspectivist.readers.values.choices import chosen_options
 from perspectivist.readers.values.levels import levels_of
 from perspectivist.readers.values.numbers import rating_numbers
 from perspectivist.readers.values.repeats import Question, sorted_question
 
 _TYPESET, _TYPED = "\u00a0‘’“”–—", " ''\"\"--"
-_WRAPPERS = ("choices", "rating", "value", "number", "label", "selected")
-_SEPARATORS = "|;,"
-_MOST_COMBINATIONS = 5_000
 
 
 def questions_of(sheet: Sheet) -> Iterator[Question]:
     """The questions that have any rating. Each option of check boxes is a question."""
     for name, part in _parts(sheet):
         answers = Keys.encode(part.table[ANSWER])
-        chosen = _chosen_options(pd.Series(answers.names), [*part.options.labels])
+        chosen = chosen_options(pd.Series(answers.names), [*part.options.labels])
         if chosen is None:
             yield from _question(name, part, answers)
         elif _allows_several(chosen, part):
@@ -90,7 +83,7 @@ def _by_option(
     )
     if sheet.options.scale:
         sheet.ledger.note("--scale had no effect on the yes/no questions.")
-    binary = sheet.with_options(labels={}, scale=(0, 1))
+    binary = sheet.with_options(labels={}, scale=(0, 1), preferences=())
     for option in options:
         ticks = Keys.encode(
             column(None if some is None else int(option in some) for some in chosen)
@@ -112,7 +105,14 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
         where = table.place(rows[np.argmax(answers.codes == answer)])
         return f"{where} ({quote(name)})" if name else where
 
-    levels = levels_of(pd.Series(answers.names), sheet.options, sheet.ledger, place)
+    options = sheet.options
+    if options.categories and (words := options.categories.get(table.get(QUESTION).iloc[0])):
+        skipping = {word.lower() for word in options.labels}
+        labels = {
+            word: float(code) for code, word in enumerate(words) if word.lower() not in skipping
+        } | options.labels
+        options = options.model_copy(update={"scale": CATEGORIES, "labels": labels})
+    levels = levels_of(answers, options, sheet.ledger, place, is_lone=not name)
     own.drop("skipped by --labels", answers.sizes()[levels.skipped].sum())
     own.drop("missing rating", answers.sizes()[np.isnan(levels.values) & ~levels.skipped].sum())
     if levels.scale is None:
@@ -132,9 +132,13 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
     skipped[rows] = levels.skipped[answers.codes]
 
     def question(wanted: BoolArray) -> Question:
-        return sorted_question(
-            name, _with_one_wording(ratings, wanted, sheet), np.flatnonzero(wanted), sheet
+        chosen = np.flatnonzero(wanted)
+        described = replace(
+            _with_one_wording(ratings, wanted, sheet),
+            fields=_fields(ratings.texts, wanted & ~_is_blank(texts), table),
+            parts=parts_of(sheet, chosen),
         )
+        return sorted_question(name, described, chosen, sheet)
 
     yield replace(question(kept), undecided=partial(question, skipped) if skipped.any() else None)
 
@@ -189,52 +193,11 @@ def _with_one_wording(ratings: Ratings, kept: BoolArray, sheet: Sheet) -> Rating
     return replace(ratings, wording=Keys(wording.names, of_item[items.codes]))
 
 
-def _chosen_options(answers: Cells, labels: Sequence[str]) -> list[list[str] | None] | None:
-    """What each distinct answer chooses, or None if these answers are no lists.
-
-    An answer that is missing gives None; one that ticks no box gives an empty list.
-    """
-    is_missing = folded(answers).isin(MISSING)
-    if answers.str.match(r"\s*[\[{]").any() and any(nested(cell) is not None for cell in answers):
-        parts = [_unwrapped(cell if (value := nested(cell)) is None else value) for cell in answers]
-    elif separator := _separator(answers[~is_missing], labels):
-        parts = [[part.strip() for part in cell.split(separator)] for cell in answers]
-    else:
+def _fields(texts: Keys, worded: BoolArray, table: Table) -> pd.DataFrame | None:
+    """The fields of each text that has several, from the first row that gives its wording."""
+    if not (columns := table.starting(FIELD)):
         return None
-    return [
-        None if missing else [*dict.fromkeys(filter(None, some))]
-        for some, missing in zip(parts, is_missing, strict=True)
-    ]
-
-
-def _unwrapped(value: Any) -> list[str]:
-    """The options in `["a", "b"]`, `{"choices": ["a"]}` or `[{"rating": 4}]`."""
-    is_span = isinstance(value, dict) and "start" in value
-    if (
-        isinstance(value, dict)
-        and not is_span
-        and (keys := [*filter(value.__contains__, _WRAPPERS)])
-    ):
-        return _unwrapped(value[keys[0]])
-    if isinstance(value, list) and not any(isinstance(each, list) for each in value):
-        return [option for each in value for option in _unwrapped(each)]
-    if isinstance(value, dict | list):
-        raise InputError(
-            f"The answer {quote(as_cell(value))} is no rating of a whole text: spans, rankings and "
-            "relations cannot be used. Choose another question with --rating."
-        )
-    return [as_cell(value).strip()]
-
-
-def _separator(answers: Cells, labels: Sequence[str]) -> str | None:
-    """What joins several options in one cell. `Yes, a little` is one option."""
-    if len(answers) > _MOST_COMBINATIONS or np.isfinite(rating_numbers(answers)).all():
-        return None
-    unlabelled = answers[~folded(answers).isin(folded(column(labels)))]
-    for separator in _SEPARATORS:
-        split = [[part.strip() for part in cell.split(separator)] for cell in unlabelled]
-        uses = Counter(part for parts in split for part in set(parts))
-        recur = all if separator == "," else any
-        if any(len(parts) > 1 and recur(uses[part] > 1 for part in parts) for parts in split):
-            return separator
-    return None
+    codes, first = np.unique(texts.codes[worded], return_index=True)
+    rows = np.flatnonzero(worded)[first]
+    fields = {name.removeprefix(FIELD): tidy_texts(table[name].iloc[rows]) for name in columns}
+    return pd.DataFrame(fields).set_axis(texts.names[codes])

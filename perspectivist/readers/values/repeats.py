@@ -15,6 +15,7 @@ from perspectivist.data.cleaning import REPEATED
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids
+from perspectivist.readers.columns.parts import require_one_part
 from perspectivist.readers.sheet import CARRIED, OCCASION, WHEN, Sheet
 from perspectivist.readers.values.numbers import plain_numbers
 
@@ -68,6 +69,7 @@ def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -
     readings, are_dates = _times(sheet) if WHEN in sheet.table.names else ([], False)
     pairs = ratings.pairs.codes()
     rows = rows[np.argsort(pairs[rows])]
+    require_one_part(ratings, rows, sheet.table.place)
     # Only the few repeats need the slower sort by several keys.
     follows = np.flatnonzero(np.diff(pairs[rows]) == 0)
     repeats = np.union1d(follows, follows + 1)

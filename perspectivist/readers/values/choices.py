@@ -1,0 +1,69 @@
+"""Answers that list the options which were chosen."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from perspectivist.data.categories import MOST_CATEGORIES
+from perspectivist.errors import InputError, quote
+from perspectivist.readers.cells import MISSING, Cells, as_cell, column, folded, nested
+from perspectivist.readers.values.numbers import rating_numbers
+
+_WRAPPERS = ("choices", "rating", "value", "number", "label", "selected")
+_SEPARATORS = "|;,"
+_MOST_COMBINATIONS = 5_000
+
+
+def chosen_options(answers: Cells, labels: Sequence[str]) -> list[list[str] | None] | None:
+    """What each distinct answer chooses, or None if these answers are no lists.
+
+    An answer that is missing gives None; one that ticks no box gives an empty list.
+    """
+    is_missing = folded(answers).isin(MISSING)
+    if answers.str.match(r"\s*[\[{]").any() and any(nested(cell) is not None for cell in answers):
+        parts = [_unwrapped(cell if (value := nested(cell)) is None else value) for cell in answers]
+    elif separator := _separator(answers[~is_missing], labels):
+        parts = [[part.strip() for part in cell.split(separator)] for cell in answers]
+    else:
+        return None
+    return [
+        None if missing else [*dict.fromkeys(filter(None, some))]
+        for some, missing in zip(parts, is_missing, strict=True)
+    ]
+
+
+def _unwrapped(value: Any) -> list[str]:
+    """The options in `["a", "b"]`, `{"choices": ["a"]}` or `[{"rating": 4}]`."""
+    is_span = isinstance(value, dict) and "start" in value
+    if (
+        isinstance(value, dict)
+        and not is_span
+        and (keys := [*filter(value.__contains__, _WRAPPERS)])
+    ):
+        return _unwrapped(value[keys[0]])
+    if isinstance(value, list) and not any(isinstance(each, list) for each in value):
+        return [option for each in value for option in _unwrapped(each)]
+    if isinstance(value, dict | list):
+        raise InputError(
+            f"The answer {quote(as_cell(value))} is no rating of a whole text: spans, rankings and "
+            "relations cannot be used. Choose another question with --rating."
+        )
+    return [as_cell(value).strip()]
+
+
+def _separator(answers: Cells, labels: Sequence[str]) -> str | None:
+    """What joins several options in one cell. `Yes, a little` is one option."""
+    if len(answers) > _MOST_COMBINATIONS or np.isfinite(rating_numbers(answers)).all():
+        return None
+    unlabelled = answers[~folded(answers).isin(folded(column(labels)))]
+    for separator in _SEPARATORS:
+        split = [[part.strip() for part in cell.split(separator)] for cell in unlabelled]
+        uses = Counter(part for parts in split for part in set(parts))
+        if len(uses) > MOST_CATEGORIES and 2 * sum(len(parts) > 1 for parts in split) < len(split):
+            return None  # Free text has punctuation too.
+        recur = all if separator == "," else any
+        if any(len(parts) > 1 and recur(uses[part] > 1 for part in parts) for parts in split):
+            return separator
+    return None
