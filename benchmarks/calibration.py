@@ -45,6 +45,7 @@ from perspectivist.inference.design import Design
 from perspectivist.inference.estimation import correlation, holm
 from perspectivist.inference.group_errors import group_errors, served_worse
 from perspectivist.inference.regression import regress
+from perspectivist.inference.served import worst_first
 from perspectivist.inference.signal import p_of_offsets, why_nothing_to_tell
 from perspectivist.inference.summary import LEVEL, Regression
 from perspectivist.inference.within_text import within_text_regression
@@ -120,6 +121,9 @@ def run_verdicts(
     given["group served worse"] = (
         bool(served_worse(groups, choices[-1].slug).worse) if len(groups) else None
     )
+    served = pd.concat((each.served for each in statistics), ignore_index=True)
+    people = worst_first(served[served["algorithm"] == choices[-1].slug])
+    given["anyone served worse"] = people["worse"].any() if people["p_worse"].count() else None
     if halves:
         verdicts = pd.concat(each.verdicts for each in statistics)["verdict"]
         given["anyone has a view"] = (verdicts == personal.OWN_VIEW).any()
@@ -144,7 +148,7 @@ def _hypotheses(fit: Regression, by_distance: Regression | None = None) -> Given
     given: Given = {"H1 by a z-test": (each := fit.disagreement) and each.coef > 1.96 * each.se}
     for name, verdict in verdicts.items():
         given[name] = verdict.estimate and verdict.supported
-        given[f"{name}, reversed"] = verdict.estimate and verdict.answer.startswith("No.")
+        given[f"{name}, reversed"] = verdict.estimate and verdict.outcome == "No"
     return given
 
 
@@ -158,8 +162,8 @@ def _twins(made: Split, predicted: np.ndarray, luck: int) -> tuple[pd.DataFrame,
             for each in (ratings.texts, ratings.annotators)
         )
         guess = predicted + ratings.scale.width * quirks[made.is_test]
-        tables.append(annotator_errors(test, guess, conduct).assign(algorithm=name))
         losses[name] = ratings.scale.loss(test.values, guess)
+        tables.append(annotator_errors(test, losses[name], conduct).assign(algorithm=name))
     return pd.concat(tables), errors_by_text(test, pd.DataFrame(losses))
 
 

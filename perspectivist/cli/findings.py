@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable
 
+from dashboards.names import named
 from perspectivist.cli.console import err, print_table, say
 from perspectivist.experiments.errors.report import brief_of_summary
 from perspectivist.inference.summary import Summary
-from perspectivist.reporting.blocks import Block, Points, Table, Text
+from perspectivist.reporting.blocks import Block, Points, Quotes, Table, Text
 from perspectivist.reporting.provenance import failures, skipped_algorithms
 from perspectivist.runs.folder import REPORT
 from perspectivist.study.analysis import analysis_of, reservations
 from perspectivist.study.result import Run, manifest_of
 
 
-def print_run(run: Run) -> None:
+def print_run(run: Run, *, real_names: bool = False) -> None:
     """Print a run's findings, its failed trials and the place of its report."""
     manifest = manifest_of(run)
-    _print_blocks(analysis_of(run).brief(run))
+    _print_blocks(named(analysis_of(run).brief(run), run, real_names=real_names))
     for sentence in skipped_algorithms(manifest):
         say(sentence, "yellow")
     _print_notes(reservations(run))
@@ -45,6 +46,14 @@ def _print_blocks(blocks: Iterable[Block]) -> None:
         elif isinstance(block, Points):
             for point in block.points:
                 say(f"- {point}")
+        elif isinstance(block, Quotes):
+            for each in block.quotes:
+                say(f"- {each.text}")
+                for who, votes in each.votes.items():
+                    say(
+                        f"    {who}: {', '.join(f'{k} {n:,}' for k, n in votes.items() if n)}",
+                        "dim",
+                    )
         elif isinstance(block, Table) and len(block.frame):
             say(f"\n{block.caption}", "dim")
             print_table(

@@ -43,11 +43,18 @@ def group_errors(errors: pd.DataFrame, levels: pd.DataFrame, smallest: int) -> p
     return table
 
 
+def judged(groups: pd.DataFrame, algorithm: str) -> pd.DataFrame:
+    """One algorithm's rows, with whether each group is served `worse`, and if that `remains`."""
+    own = groups[groups["algorithm"] == algorithm]
+    worse = (own["gap"] > 0) & (own["gap_p"] < LEVEL)
+    remains = worse & (own["adjusted_gap"] > 0) & (own["adjusted_gap_p"] < LEVEL)
+    return own.assign(worse=worse, remains=remains)
+
+
 def served_worse(groups: pd.DataFrame, algorithm: str) -> GroupFindings:
     """The groups whose error under one algorithm is higher, after Holm's adjustment."""
-    own = groups[groups["algorithm"] == algorithm]
-    own = own.assign(remains=(own["adjusted_gap"] > 0) & (own["adjusted_gap_p"] < LEVEL))
-    worse = own[(own["gap"] > 0) & (own["gap_p"] < LEVEL)].sort_values("gap", ascending=False)
+    own = judged(groups, algorithm)
+    worse = own[own["worse"]].sort_values("gap", ascending=False)
     gaps = map(Gap.model_validate, worse[[*Gap.model_fields]].to_dict("records"))
     compared = len(own.drop_duplicates(["attribute", "level"]))
     return GroupFindings(algorithm=algorithm, compared=compared, worse=tuple(gaps))

@@ -26,7 +26,7 @@ from perspectivist.seeds import generator
 
 FEWEST_TEXTS = 20
 # The bootstrap draws groups of texts, so that its cost does not grow with their number.
-_MOST_GROUPS = 200
+MOST_GROUPS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class HalfFit:
         coefficients, influence, rank = least_squares(x, y, len(x))
         covariances = clustered_covariance(sums_by(text, influence), len(x), rank)
         moments, products = (
-            sums_by(text % _MOST_GROUPS, x[:, :, None] * other[:, None]) for other in (x, y)
+            sums_by(text % MOST_GROUPS, x[:, :, None] * other[:, None]) for other in (x, y)
         )
         people = np.unique(annotator[shared], return_inverse=True)[1]
         leverage, shares = cluster_weights(x, len(x), people)

@@ -1,4 +1,8 @@
-"""A verdict on each annotator, from cross-fitted predictions of all their ratings."""
+"""What makes each annotator predictable, from cross-fitted predictions of all their ratings.
+
+These verdicts describe a model, not a person: whoever always answers alike is easy to predict. So
+they are kept for programs that read `annotator_verdicts`, and no report shows them.
+"""
 
 from typing import Any
 
@@ -8,6 +12,8 @@ from scipy.special import stdtr, stdtrit
 
 from perspectivist.arrays import FloatArray
 from perspectivist.data.splits import Split
+from perspectivist.inference.estimation import sums_by
+from perspectivist.inference.served import FEWEST_RATINGS, error_estimates
 from perspectivist.inference.summary import LEVEL
 
 CONSENSUS = "follows the consensus"
@@ -17,31 +23,41 @@ TOO_FEW = "has too few ratings to tell"
 NOTHING = "is in a panel with nothing to tell"
 VERDICTS = (CONSENSUS, OWN_VIEW, UNPREDICTABLE, TOO_FEW, NOTHING)
 
-FEWEST_RATINGS = 10
 _PLENTY = 50
 _LEAST_REMOVED = 0.1
-_LEAST_BETWEEN = 1e-6
 
 
-def evidence(split: Split, prediction: FloatArray, blind: FloatArray) -> pd.DataFrame:
-    """Each rating's squared errors and cross-products, over the scale's squared width.
+def evidence(split: Split, found: pd.DataFrame) -> pd.DataFrame:
+    """Each rating's losses and cross-products, with the scale's width taken as 1.
 
     Args:
         split: Cross-fitted ratings.
-        prediction: The personal model's prediction of each rating.
-        blind: The same model's prediction when it is not told who rates.
+        found: A personal model's `prediction` and `loss` of each rating; and its `blind` and
+            `blind_loss`, for when it is not told who rates.
     """
-    ratings, values = split.ratings, split.ratings.values
-    everyone, own = values.mean(), _own_means(split)
-    columns = {
-        "nmse": (values - prediction) ** 2,
-        "nmse_blind": (values - blind) ** 2,
-        "nmse_own_mean": (values - own) ** 2,
-        "beyond_own_mean": (values - own) * (prediction - own),
-        "with_consensus": (values - everyone) * (blind - everyone),
-        "consensus": (blind - everyone) ** 2,
-    }
-    return pd.DataFrame(columns) / ratings.scale.width**2
+    scale = split.ratings.scale
+    points = scale.vectors(split.ratings.values)
+    everyone, own = points.mean(axis=0), _own_means(split, points)
+    rows = pd.DataFrame(
+        {
+            "nmse": found["loss"].to_numpy(),
+            "nmse_blind": found["blind_loss"].to_numpy(),
+            "nmse_own_mean": ((points - own) ** 2).sum(axis=1),
+        }
+    )
+    if not scale.has_order:
+        # Only the losses of the probabilities are stored, so their differences must do.
+        return rows.assign(
+            beyond_own_mean=rows["nmse_own_mean"] - rows["nmse"],
+            with_consensus=((points - everyone) ** 2).sum(axis=1) - rows["nmse_blind"],
+            consensus=0.0,
+        )
+    personal, blind = (scale.vectors(found[each].to_numpy()) for each in ("prediction", "blind"))
+    return rows.assign(
+        beyond_own_mean=((points - own) * (personal - own)).sum(axis=1),
+        with_consensus=((points - everyone) * (blind - everyone)).sum(axis=1),
+        consensus=((blind - everyone) ** 2).sum(axis=1),
+    )
 
 
 def verdicts_of(rows: pd.DataFrame, annotator: Any, *, agree: bool = True) -> pd.DataFrame:
@@ -63,7 +79,8 @@ def verdicts_of(rows: pd.DataFrame, annotator: Any, *, agree: bool = True) -> pd
 
     real = p < LEVEL
     # Someone who only rates more boldly than the cautious consensus has no view of their own.
-    boldness = (mean["with_consensus"] - mean["consensus"]).clip(lower=0) ** 2 / mean["consensus"]
+    excess = (mean["with_consensus"] - mean["consensus"]).clip(lower=0)
+    boldness = excess**2 / mean["consensus"].where(mean["consensus"] > 0)
     rescaled = mean["nmse_blind"] - boldness.fillna(0)
     personal = real["gain"] & (mean["nmse"] <= (1 - _LEAST_REMOVED) * rescaled)
     predictable = real["beyond_own_mean"] & (mean["nmse"] < mean["nmse_own_mean"])
@@ -80,7 +97,7 @@ def verdicts_of(rows: pd.DataFrame, annotator: Any, *, agree: bool = True) -> pd
         [TOO_FEW, OWN_VIEW, TOO_FEW, CONSENSUS, TOO_FEW],
         np.where(strays | personal | (count >= _PLENTY), UNPREDICTABLE, TOO_FEW),
     )
-    errors = _error_estimates(mean["nmse"], people["nmse"].var(ddof=0), count)
+    errors = error_estimates(rows["nmse"], annotator).drop(columns=["nmse_all", "p_worse"])
     table = errors.join(mean[["nmse_blind", "nmse_own_mean"]]).assign(
         removed=removed, verdict=verdict
     )
@@ -100,57 +117,11 @@ def head_count(verdicts: pd.DataFrame) -> dict[str, int]:
     return {each: int(counts[each]) for each in VERDICTS}
 
 
-def _error_estimates(
-    mean: "pd.Series[float]", variance: "pd.Series[float]", count: "pd.Series[int]"
-) -> pd.DataFrame:
-    """Each annotator's NMSE, its 95% interval, and its value shrunk toward the dataset's.
-
-    A squared error lies between 0 and 1, so its variance is a share of mean × (1 − mean), and
-    Wilson's interval applies. The share is the larger of the dataset's and the person's own.
-    """
-    from statsmodels.stats.proportion import proportion_confint
-
-    ceiling = mean * (1 - mean)
-    pooled = (count * variance).sum() / ((count * ceiling).sum() or 1.0)
-    # A few ratings cannot show their own spread, so they get that of a squared normal error.
-    own = (variance / ceiling).where(count >= FEWEST_RATINGS, (2 * mean).clip(upper=1))
-    worth = count / own.fillna(0).clip(lower=pooled if pooled > 1e-9 else 1.0)
-    low, high = proportion_confint(mean * worth, worth, method="wilson")
-
-    overall, between = np.average(mean, weights=count), _variance_ratio(mean, variance, count)
-    columns = {
-        "n_ratings": count,
-        "nmse": mean,
-        "nmse_low": np.minimum(low, mean),
-        "nmse_high": np.maximum(high, mean),
-        "nmse_shrunk": overall + (mean - overall) * count * between / (count * between + 1),
-    }
-    return pd.DataFrame(columns)
-
-
-def _variance_ratio(
-    mean: "pd.Series[float]", variance: "pd.Series[float]", count: "pd.Series[int]"
-) -> float:
-    """The variance between annotators over that within one, by moments.
-
-    Only people with enough ratings tell: with few, each is predicted from the others, so their
-    errors rise and fall together. The floor keeps everyone's order when no difference shows.
-    """
-    enough = count >= FEWEST_RATINGS
-    mean, variance, count = mean[enough], variance[enough], count[enough]
-    if len(count) < 2:
-        return _LEAST_BETWEEN
-    within = (count * variance).sum() / (count.sum() - len(count)) + 1e-30
-    spread = (count * (mean - np.average(mean, weights=count)) ** 2).sum() / within
-    size = count.sum() - (count**2).sum() / count.sum()
-    return max(float((spread - len(count) + 1) / size), _LEAST_BETWEEN)
-
-
-def _own_means(split: Split) -> FloatArray:
+def _own_means(split: Split, points: FloatArray) -> FloatArray:
     """For each rating, its annotator's mean in the other folds; everyone's if they have none."""
-    values, people = split.ratings.values, split.ratings.annotators
-    cell = people.codes * split.splitter.folds + split.fold
-    total = people.sums(values)[people.codes] - np.bincount(cell, values)[cell]
-    count = people.sizes()[people.codes] - np.bincount(cell)[cell]
-    means: FloatArray = np.where(count > 0, total / np.maximum(count, 1), values.mean())
+    people = split.ratings.annotators.codes
+    cell = people * split.splitter.folds + split.fold
+    total = sums_by(people, points)[people] - sums_by(cell, points)[cell]
+    count = (np.bincount(people)[people] - np.bincount(cell)[cell])[:, None]
+    means: FloatArray = np.where(count > 0, total / np.maximum(count, 1), points.mean(axis=0))
     return means

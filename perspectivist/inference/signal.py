@@ -10,10 +10,11 @@ from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import by_reason, listing
 from perspectivist.evaluation.behaviour import disagreements
+from perspectivist.inference.estimation import sums_by
 
 AT_RANDOM = (
     "the ratings cannot be told from random ones. The annotators agree no more than chance would "
-    "have it, and none rates higher or more boldly than the others"
+    "have it, and none leans one way or rates more boldly than the others"
 )
 # Stricter than a verdict's level, since any of several tests can overturn `AT_RANDOM`.
 STRICT_LEVEL = 0.01
@@ -41,12 +42,17 @@ def why_nothing_to_tell(
         return "no two annotators rated the same text, so a person cannot be told from their texts"
     if np.nanmax(disagreements(ratings)) == 0:
         return "the annotators gave the same rating wherever they share a text"
+    points = ratings.scale.vectors(values)
+    everyone = points.mean(axis=0)
     if tested is not None and losses is not None and len(tested) > 1:
-        gains = ratings.scale.loss(tested, np.full(len(tested), values.mean()))[:, None] - losses
+        gains = ((ratings.scale.vectors(tested) - everyone) ** 2).sum(axis=1)[:, None] - losses
         if (gains.mean(axis=0) > _SURE * gains.std(axis=0, ddof=1) / np.sqrt(len(gains))).any():
             return ""
-    agreement = p_of_offsets(values, texts, people)
-    differences = (p_of_offsets(v, people, texts) for v in (values, (values - values.mean()) ** 2))
+    agreement, boldness = (
+        p_of_offsets(points, texts, people),
+        ((points - everyone) ** 2).sum(axis=1),
+    )
+    differences = (p_of_offsets(each, people, texts) for each in (points, boldness))
     # Opposed camps agree less than chance would have it.
     return "" if min(agreement, 1 - agreement, *differences) < STRICT_LEVEL else AT_RANDOM
 
@@ -67,14 +73,19 @@ def p_of_offsets(values: FloatArray, groups: Keys, blocks: Keys) -> float:
     Each group's sum of centred values is set against its variance under shuffles within the
     blocks. Where every block holds every group, this is Friedman's test on the values, or
     Cochran's Q. Elsewhere it is conservative. 0.5 if nothing varies within a block.
+
+    `values` may be a scale's `vectors`. Their columns then count as Satterthwaite's effective
+    number of dimensions.
     """
-    sizes = blocks.sizes()
-    centred = values - (blocks.sums(values) / sizes)[blocks.codes]
-    spreads = (blocks.sums(centred**2) / sizes)[blocks.codes]
+    points, sizes = values.reshape(len(values), -1), blocks.sizes()
+    centred = points - (sums_by(blocks.codes, points) / sizes[:, None])[blocks.codes]
+    spreads = (blocks.sums((centred**2).sum(axis=1)) / sizes)[blocks.codes]
     variances = groups.sums(spreads)
     if not (varies := variances > 1e-20 * np.ptp(values) ** 2).any() or not np.ptp(values):
         return 0.5
     # A block's centred values add up to 0, which ties its groups together and costs freedom.
     free = 1 - np.average(1 / sizes[blocks.codes], weights=spreads)
-    squares = groups.sums(centred)[varies] ** 2 / variances[varies]
+    moments = centred.T @ centred
+    free *= np.trace(moments) ** 2 / (moments**2).sum()
+    squares = (sums_by(groups.codes, centred) ** 2).sum(axis=1)[varies] / variances[varies]
     return float(chdtrc(free * varies.sum(), free * squares.sum()))

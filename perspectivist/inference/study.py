@@ -9,13 +9,18 @@ from perspectivist.inference.comparison import compare, fifths_by_disagreement, 
 from perspectivist.inference.design import KEY
 from perspectivist.inference.halves import Half
 from perspectivist.inference.regression import paper_tests
-from perspectivist.inference.summary import Summary, no_tests
+from perspectivist.inference.summary import Summary, Tests, no_tests
 from perspectivist.inference.within_text import within_text_tests
 from perspectivist.tasks import Gather, in_turn
 
 _NEEDS_THE_RUN = (
     "These errors are cross-fitted. The paper's regression would find H1 true even of identical "
     "annotators, and the within-text test needs each rating's error. Analyse the run's folder."
+)
+_UNEQUAL_WORKLOADS = 2
+_ALIKE = (
+    "Nobody rated far fewer texts than others: the busiest annotator rated {:.0%} more than the "
+    "least busy, and a verdict on sparsity needs twice as many."
 )
 
 
@@ -46,6 +51,7 @@ def analyse(
         fifths = pd.concat(half.fifths.assign(dataset=half.dataset) for half in halves)
     else:
         tests, fifths = paper_tests(table, seed, gather), fifths_by_disagreement(table)
+    tests = _unless_workloads_are_alike(tests, table)
     algorithms, of_algorithms = compare(table, fifths, seed)
     return Summary(
         **dict(tests) | {"warnings": (*_origin_warnings(table), *tests.warnings, *of_algorithms)},
@@ -53,6 +59,18 @@ def analyse(
         comparisons=paired_comparisons(table, [*algorithms], by_text),
         calibrated=True,
     )
+
+
+def _unless_workloads_are_alike(tests: Tests, table: pd.DataFrame) -> Tests:
+    """Withhold the verdict on sparsity if nobody rates few texts: its z-score would hide that."""
+    if "sparsity" not in table or not (fit := tests.regression).sparsity:
+        return tests
+    rated = (1 - table["sparsity"]).groupby([table["dataset"], table["seed"]])
+    if (ratio := (rated.max() / rated.min()).max()) >= _UNEQUAL_WORKLOADS:
+        return tests
+    reason = _ALIKE.format(ratio - 1)
+    fit = fit.model_copy(update={"withheld": fit.withheld | {"sparsity": reason}})
+    return tests.model_copy(update={"regression": fit, "warnings": (*tests.warnings, reason)})
 
 
 def _origin_warnings(table: pd.DataFrame) -> Iterator[str]:

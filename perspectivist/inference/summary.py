@@ -33,7 +33,10 @@ class Estimate(Record):
 
 
 class Regression(Record):
-    """One fit of the errors on behaviour. An untested term is None, and `withheld` says why."""
+    """One fit of the errors on behaviour. `withheld` says why a term gets no verdict.
+
+    A term that was not tested is None.
+    """
 
     disagreement: Estimate | None
     sparsity: Estimate | None
@@ -158,6 +161,8 @@ class Gap(Record):
     attribute: str
     level: str
     gap: float
+    gap_low: float | None = None  # Unknown in the summaries of format 3.
+    gap_high: float | None = None
     remains: bool
 
 
@@ -175,6 +180,7 @@ class Summary(Tests):
     Attributes:
         verdicts: How many people got each verdict, each person counted once.
         nothing_to_tell: Sentences on the datasets that say nothing about their annotators.
+        focus: The algorithm that the user made the subject, if any.
         calibrated: False in a summary of an early release, whose tests could reject too often.
     """
 
@@ -183,7 +189,13 @@ class Summary(Tests):
     verdicts: dict[str, int] = Field(default_factory=dict)
     groups: GroupFindings | None = None
     nothing_to_tell: str = ""
+    focus: str | None = None
     calibrated: bool = False
+
+    @property
+    def subject(self) -> str | None:
+        """The algorithm that the findings are about: the focus, or else the best."""
+        return self.focus or next(iter(self.algorithms), None)
 
     def warned(self, *warnings: str) -> Self:
         """This summary with more warnings."""

@@ -21,12 +21,14 @@ from perspectivist.inference.estimation import (
     added,
     invert,
     jackknife,
+    sums_by,
 )
-from perspectivist.inference.halves import FEWEST_TEXTS, Half, HalfFit
+from perspectivist.inference.halves import FEWEST_TEXTS, MOST_GROUPS, Half, HalfFit
 from perspectivist.inference.regression import estimates
 from perspectivist.inference.summary import HYPOTHESES, NO_BOOTSTRAP, Regression, Tests
 from perspectivist.seeds import generator, resampled_counts
 
+_UNITS = "texts for disagreement, and annotators for sparsity"
 _CONSTANT = "The term {} is not estimable: it does not vary among a text's raters."
 _FEW_PEOPLE = f"The test of sparsity needs {FEWEST_CLUSTERS} annotators, and there are {{}}."
 _NEEDS = (
@@ -62,11 +64,20 @@ class _Part:
         return jackknife(influence @ self.weights, leverage, shares)
 
     def draws(self, rng: np.random.Generator) -> FloatArray:
-        """The coefficients on resampled texts, each column sorted."""
+        """The coefficients on resampled texts and, for sparsity, annotators; each column sorted.
+
+        Sparsity belongs to people, so other texts with the same people would hardly move it.
+        """
         counts = resampled_counts(len(self.fit.moments), DRAWS, rng)
         inverse, _ = invert(np.tensordot(counts, self.fit.moments, 1), self.fit.rows)
         products = counts @ (self.fit.products @ self.weights)
-        return np.sort(np.einsum("dij,dj->di", inverse, products), axis=0)
+        draws = np.einsum("dij,dj->di", inverse, products)
+        influence, leverage, _ = self.fit.by_annotator
+        parts = influence @ self.weights / np.maximum(1 - leverage, 0.01)
+        groups = sums_by(np.arange(len(parts)) % MOST_GROUPS, parts)
+        drawn = resampled_counts(len(groups), DRAWS, rng) - 1
+        draws[:, -1] = self.coefficients[-1] + drawn @ groups
+        return np.sort(draws, axis=0)
 
 
 def within_text_tests(halves: Sequence[Half], seed: int) -> Tests:
@@ -79,7 +90,7 @@ def within_text_tests(halves: Sequence[Half], seed: int) -> Tests:
     if parts:
         by_family = len(_by_family(parts)) >= FEWEST_FAMILIES
         draws = (_family_draws if by_family else _text_draws)(parts, seed)
-        bootstrap, warnings = summarise_draws(draws, FAMILIES if by_family else "texts", regression)
+        bootstrap, warnings = summarise_draws(draws, FAMILIES if by_family else _UNITS, regression)
 
     return Tests(
         regression=regression,
@@ -212,7 +223,7 @@ def _family_draws(parts: Sequence[_Part], seed: int) -> FloatArray:
 
 
 def _text_draws(parts: Sequence[_Part], seed: int) -> FloatArray:
-    """Resample the texts. A family's parts get sorted draws, since their standard errors add up."""
+    """Resample within datasets. A family's parts get sorted draws, as their errors add up."""
     rng = generator(seed, "bootstrap")
     sums = [
         rng.permutation(_weighted_sum(each, lambda part: part.draws(rng)))
@@ -233,5 +244,5 @@ def _warnings(
     yield from regression.withheld.values()
     yield (
         "The within-text test compares the raters of each text, so its conclusions concern these "
-        "annotators only." + " Its result for sparsity is exploratory." * bool(regression.sparsity)
+        "annotators only."
     )

@@ -1,14 +1,15 @@
 """The statistics in plain words, beside the published ones."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from perspectivist.errors import counted
-from perspectivist.inference import personal
 from perspectivist.inference.comparison import OVER_ANNOTATORS
 from perspectivist.inference.summary import (
     LEVEL,
     OUTDATED,
     Estimate,
+    Gap,
     Interval,
     Regression,
     Spread,
@@ -53,8 +54,9 @@ class Verdict:
 
     @property
     def estimate(self) -> Estimate | None:
-        estimate: Estimate | None = getattr(self.fit, self.hypothesis.term)
-        return estimate
+        """The estimate, unless the verdict on it is withheld."""
+        term = self.hypothesis.term
+        return None if term in self.fit.withheld else getattr(self.fit, term)
 
     @property
     def supported(self) -> bool:
@@ -63,36 +65,33 @@ class Verdict:
 
     @property
     def outcome(self) -> str:
-        """The verdict in a word or two."""
-        if self.estimate is None:
-            return "not estimable"
+        """The verdict in a word or two. Every table shows it, and the answer begins with it."""
+        if not (found := self.estimate):
+            return "This data cannot tell"
+        if found.coef < 0 and _rejects(found.p_two_sided_holm):
+            return "No"
         if not self.supported:
-            return "not supported"
+            return "No evidence"
         # The within-text test of sparsity is about these people, who may differ in other ways.
-        return (
-            "exploratory" if self.hypothesis is H2 and self.fit.method != "paper" else "supported"
-        )
+        return "Perhaps" if self.hypothesis is H2 and self.fit.method != "paper" else "Yes"
 
     @property
     def answer(self) -> str:
         """The verdict in sentences, with its interval or with the reason why there is none."""
         term = self.hypothesis.term
         if not (found := self.estimate):
-            return f"This data cannot tell. {self.fit.withheld[term]}"
-        bounds = f"The 95% interval is {interval(found.ci)}"
-        if found.coef < 0 and _rejects(found.p_two_sided_holm):
-            return f"No. If anything, they are predicted better. {bounds}."
-        if not self.supported:
-            return f"There is no evidence that they do. {bounds}."
+            return f"{self.outcome}. {self.fit.withheld[term]}"
         said = (
-            f"One standard deviation more {term} goes with an NMSE that is {found.coef:.2g} "
-            f"higher. {bounds}"
+            f"{self.outcome}. With one standard deviation more {term}, the NMSE changes by "
+            f"{found.coef:+z.4f} (95% interval {bounds(found.ci)})."
         )
-        if self.spread:
-            said += f", and {self.spread.positive_rate:.1%} of bootstrap draws are positive"
-        if self.outcome == "exploratory":
-            return f"Perhaps. {said}; but this test of sparsity is exploratory."
-        return f"Yes. {said}."
+        if self.outcome == "No":
+            return f"{said} They are predicted better."
+        if self.supported and found.ci[0] <= 0:
+            said += " The test is one-sided, so it can pass although that interval reaches zero."
+        return said + " Those who rated little may differ in other ways." * (
+            self.outcome == "Perhaps"
+        )
 
 
 def verdicts(summary: Summary) -> list[Verdict]:
@@ -107,93 +106,113 @@ def _rejects(p: float | None) -> bool:
     return p is not None and p < LEVEL
 
 
-def interval(bounds: Interval | None, digits: int = 4) -> str:
+def interval(ci: Interval | None, digits: int = 4) -> str:
     """An interval as it is printed everywhere."""
-    return f"[{bounds[0]:.{digits}f}, {bounds[1]:.{digits}f}]" if bounds else "–"
+    return f"[{ci[0]:z.{digits}f}, {ci[1]:z.{digits}f}]" if ci else "–"
 
 
-_BRIEF = {
-    personal.CONSENSUS: "with the consensus",
-    personal.OWN_VIEW: "with a consistent view of their own",
-    personal.UNPREDICTABLE: "not predictable from this data",
-    personal.TOO_FEW: "with too few ratings to tell",
-    personal.NOTHING: "where there is nothing to tell",
-}
+def bounds(ci: Interval) -> str:
+    """The interval of an error, within a sentence."""
+    return f"{ci[0]:z.4f} to {ci[1]:z.4f}"
 
 
 def answers(summary: Summary) -> dict[str, str]:
-    """Each question that the study can answer, with its answer."""
-    found = {ANYTHING: summary.nothing_to_tell, "Which model predicts best?": _best(summary)}
-    if summary.nothing_to_tell not in summary.regression.withheld.values():
-        found["Which model predicts best?"] += _lead(summary)
-        found |= {
-            "Who is served worst?": " ".join(filter(None, (_worst(summary), _kinds(summary)))),
-            "Are some groups served worse?": _groups(summary),
-            **{each.question: each.answer for each in verdicts(summary)},
-        }
+    """Each question that a summary alone can answer, with its answer."""
+    found = {ANYTHING: summary.nothing_to_tell} | on_model(summary)
+    if tells_anything(summary):
+        found |= {"Who is served worst?": on_fifths(summary)} | on_groups(summary, {})
+        found |= on_hypotheses(summary)
     return {question: answer for question, answer in found.items() if answer}
 
 
-def _best(summary: Summary) -> str:
-    if not summary.algorithms:
-        return ""
-    (name, best), *others = summary.algorithms.items()
-    role = "has the lowest test error" if others else "was the only algorithm"
-    return (
-        f"“{label(name, best.variant)}” {role}: it typically misses by {best.nrmse.mean:.0%} of "
-        "the scale."
-    )
+def tells_anything(summary: Summary) -> bool:
+    """Whether any dataset says something about its annotators."""
+    return summary.nothing_to_tell not in summary.regression.withheld.values()
+
+
+def on_hypotheses(summary: Summary) -> dict[str, str]:
+    """The verdicts on H1 and H2, by their questions."""
+    return {each.question: each.answer for each in verdicts(summary)}
+
+
+def on_model(summary: Summary, detail: str = "") -> dict[str, str]:
+    """How well the subject predicts, by its question. `detail` is said before its lead."""
+    if (name := summary.subject) is None or name not in summary.algorithms:
+        return {}
+    own, place = summary.algorithms[name], [*summary.algorithms].index(name) + 1
+    called, count = _called(summary, name), len(summary.algorithms)
+    role = f"ranks {place} of {count} by" if place > 1 else "has the lowest"
+    role = f"{role} test error" if count > 1 else "was the only algorithm"
+    over = f" on average over {own.datasets} datasets" * (own.datasets > 1)
+    said = f"{called} {role}, with an NMSE of {own.nmse.mean:.4f}{over}."
+    question = f"How well does {called} predict?" if summary.focus else "Which model predicts best?"
+    lead = _lead(summary) if tells_anything(summary) else ""
+    return {question: " ".join(filter(None, (said, detail, lead)))}
+
+
+def _called(summary: Summary, name: str) -> str:
+    return f"“{label(name, summary.algorithms[name].variant)}”"
 
 
 def _lead(summary: Summary) -> str:
-    best = next(iter(summary.algorithms), None)
-    if not (leads := [each for each in summary.comparisons if each.better == best]):
+    best = next(iter(summary.algorithms))
+    leads = [
+        each
+        for each in summary.comparisons
+        if each.better == best and summary.subject in (best, each.worse)
+    ]
+    if not leads:
         return ""
     # It must beat every other at once, so these p-values need no adjustment.
     doubtful = [each for each in leads if each.p >= LEVEL or each.lead <= 0]
     lead, verdict = (doubtful or leads)[0], "could be chance" if doubtful else "is real"
     if not doubtful and lead.over == OVER_ANNOTATORS:
         verdict = "holds on these test texts, and only the run's folder could say more"
+    whose = f"The lead of {_called(summary, best)} over it"
+    if summary.subject == best:
+        whose = f"Its lead over {_called(summary, lead.worse)}"
     return (
-        f" Its lead over “{label(lead.worse, summary.algorithms[lead.worse].variant)}”, "
-        f"{lead.lead:.0%} of the squared error, {verdict} (p = {lead.p:.2g})."
+        f"{whose}, {lead.lead:z.1%} of the squared error (95% interval {lead.ci[0]:z.1%} to "
+        f"{lead.ci[1]:z.1%}), {verdict}."
     )
 
 
-def _worst(summary: Summary) -> str:
-    fifths = next((each.nmse_by_disagreement for each in summary.algorithms.values()), None)
+def on_fifths(summary: Summary) -> str:
+    """How much worse the subject serves those who disagree most."""
+    own = summary.algorithms.get(summary.subject or "")
+    fifths = own and own.nmse_by_disagreement
+    fits = summary.regression, summary.by_algorithm.get(summary.subject or "", summary.regression)
     # Two fifths always differ, so their ratio is a finding only where the test of H1 agrees.
     if (
         not fifths
         or not 0 < fifths[0] < fifths[-1]
-        or not Verdict(H1, summary.regression).supported
+        or not all(Verdict(H1, f).supported for f in fits)
     ):
         return ""
     return (
-        f"For the fifth of annotators who disagree most, the best model's squared error is "
-        f"{fifths[-1] / fifths[0]:.1f} times that for the fifth who disagree least."
+        f"For the fifth of annotators who disagree most, the error of "
+        f"{_called(summary, summary.subject or '')} is {fifths[-1] / fifths[0]:.1f} times that for "
+        "the fifth who disagree least."
     )
 
 
-def _kinds(summary: Summary) -> str:
-    if not summary.verdicts:
-        return ""
-    counts = ", ".join(f"{n:,} {_BRIEF[verdict]}" for verdict, n in summary.verdicts.items() if n)
-    said = f"Of {counted(sum(summary.verdicts.values()), 'annotator')}: {counts}."
-    return said + " A view on any one question counts." * (len(summary.by_dataset) > 1)
-
-
-def _groups(summary: Summary) -> str:
-    if not (found := summary.groups):
-        return ""
+def on_groups(summary: Summary, titles: Mapping[str, str]) -> dict[str, str]:
+    """Whether the subject serves some groups worse, by its question. `titles` renames datasets."""
+    if not (found := summary.groups) or not found.compared:
+        return {}
+    question, compared = "Are some groups served worse?", counted(found.compared, "group")
     if not found.worse:
-        return f"There is no evidence of that, among {counted(found.compared, 'group')}."
-    several = len({each.dataset for each in found.worse}) > 1
-    gaps = [
-        f"{f'On {each.dataset}, for' if several else 'For'} {each.attribute} = {each.level} "
-        f"the NMSE is {each.gap:.2g} higher than for the others; with disagreement allowed for, "
-        f"{'a gap remains' if each.remains else 'no clear gap remains'}."
-        for each in found.worse[:3]
-    ]
+        return {question: f"There is no evidence of that, among {compared}."}
+    gaps = [_gap(each, titles.get(each.dataset, each.dataset)) for each in found.worse[:3]]
     groups = len({(each.attribute, each.level) for each in found.worse})
-    return f"Yes, {groups} of {counted(found.compared, 'group')}. {' '.join(gaps)}"
+    return {question: f"Yes, {groups} of {compared}. {' '.join(gaps)}"}
+
+
+def _gap(found: Gap, dataset: str) -> str:
+    low, high = found.gap_low, found.gap_high
+    within = "" if low is None or high is None else f" (95% interval {bounds((low, high))})"
+    return (
+        f"On “{dataset}”, the NMSE for {found.attribute} = {found.level} is {found.gap:.4f} higher "
+        f"than for the others{within}; at equal disagreement, "
+        f"{'a gap remains' if found.remains else 'no clear gap remains'}."
+    )

@@ -6,10 +6,11 @@ import pandas as pd
 
 from perspectivist.catalog.registry import DATASETS
 from perspectivist.data.origin import Origin
+from perspectivist.data.scale import Scale
 from perspectivist.data.splits import Splitter
 from perspectivist.errors import by_reason, counted
 from perspectivist.reporting.blocks import COUNT, Block, Points, Table, Text
-from perspectivist.runs.manifest import DatasetRecord, Manifest
+from perspectivist.runs.manifest import Manifest
 
 PAPER = (
     "Sivakumar, Samaddar, Mundada, Kaur, Gini et al. (2026), Who Do Perspectivist Models Predict "
@@ -23,6 +24,7 @@ PREFERENCES = (
     "Agis Lerner, Dorner, Ash and Goel (2024), Whose Preferences? Differences in Fairness "
     "Preferences and Their Impact on the Fairness of AI Utilizing Human Feedback, ACL"
 )
+OWN_SPLIT = "The split that came with the ratings is not used: this analysis draws its own."
 _SCORED = (
     " The predictions of {} were made elsewhere. We only scored them, on the same test ratings, "
     "and could not check that they were made without those ratings."
@@ -33,7 +35,8 @@ def provenance(manifest: Manifest) -> Iterator[Block]:
     """The datasets of a run, and the trials that are not in its results."""
     seed, datasets = manifest.config["seed"], manifest.first_datasets()
     rows = pd.DataFrame(each.model_dump() for each in datasets).assign(
-        label=[each.label for each in datasets], scale=[*map(_range, datasets)]
+        label=[each.label for each in datasets],
+        scale=[span(each.rating_scale()) for each in datasets],
     )
     counts = {name: (name.capitalize(), COUNT) for name in ("texts", "annotators", "ratings")}
     tested = {"test_ratings": ("Tested", COUNT)} if rows["test_ratings"].any() else {}
@@ -109,5 +112,23 @@ def _losses(origins: Sequence[Origin]) -> Iterator[Block]:
     )
 
 
-def _range(dataset: DatasetRecord) -> str:
-    return " to ".join(map(dataset.rating_scale().show, dataset.scale))
+def worded(scale: Scale, value: float) -> str:
+    """A rating with the word that the annotators knew it by, as in `5 (very)`."""
+    shown, word = scale.show(value), scale.word(value)
+    return shown if word == shown else f"{shown} ({word})"
+
+
+def span(scale: Scale) -> str:
+    """A scale in a few words."""
+    if not scale.has_order:
+        return str(scale)
+    return " to ".join(worded(scale, each) for each in (scale.low, scale.high))
+
+
+def titles(manifest: Manifest) -> dict[str, str]:
+    """What sentences call each dataset: its question, if the run's questions tell them apart."""
+    datasets = manifest.first_datasets()
+    questions = {each.question for each in datasets}
+    if "" in questions or len(questions) < len(datasets):
+        return manifest.labels()
+    return {each.name: each.label.replace(each.name, each.question, 1) for each in datasets}

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -312,3 +314,15 @@ def test_a_group_that_only_disagrees_more_is_served_worse_for_that_reason(tmp_pa
     assert worse["level"] == "west"
     assert abs(west["adjusted_gap"]) < west["gap"] / 4
     assert "side = west" in run._repr_html_()
+
+
+def test_the_function_gives_the_commands_odds_and_run_says_the_same(analysed, tmp_path):
+    printed, found = analysed("groups", panel(5), *ATTRIBUTES, "--seeds", 1)
+    ratings = perspectivist.read(tmp_path / "ratings.csv", attribute=["side", "hand"])
+    odds = perspectivist.groups(ratings, out=tmp_path / "python", seeds=1)
+    pd.testing.assert_frame_equal(odds, found["odds_ratios"])
+    (claim,) = re.findall(r"For side: .* times as high \[.*?\]", printed)
+    in_run, _ = analysed("run", panel(5), *ATTRIBUTES, "--algorithms", "bias")
+    assert claim.partition(" are ")[2] in in_run
+    with pytest.raises(perspectivist.InputError, match=r"through read\(\)"):
+        perspectivist.groups(panel(5), out=tmp_path / "table")

@@ -15,8 +15,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 FINDINGS = (
     "Yes.",
     "Perhaps.",
-    "view of their own",
-    "with the consensus",
+    "times the whole panel",
     "is real",
     "worth buying",
     "is up ",
@@ -115,7 +114,7 @@ def test_a_person_is_counted_once_and_an_empty_question_is_named(cli, tmp_path):
     printed = said(
         cli, "run", table, tmp_path, "--rating", "rating", "--rating", "again", "--rating", "flat"
     )
-    assert "Of 30 annotators" in printed
+    assert "of 60 annotator–dataset pairs" in printed
     assert "flat': every rating is the same." in printed
     assert sum(perspectivist.open_run(tmp_path / "out").summary["verdicts"].values()) == 30
 
@@ -126,7 +125,7 @@ def test_an_early_releases_verdicts_are_withheld_until_they_are_tested_again(cli
     assert "An earlier release" in shown
     assert not [each for each in FINDINGS if each in shown]
     assert cli("report", folder).status == 0
-    assert "Of 30 annotators" in (folder / "report.html").read_text()
+    assert "of 30 annotators" in (folder / "report.html").read_text()
     assert perspectivist.open_run(folder).summary == json.loads(
         cli("analyze", folder, "--json").out
     )

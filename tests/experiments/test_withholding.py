@@ -69,7 +69,8 @@ def test_the_command_writes_curves_and_a_report_and_keeps_its_folder_apart(cli, 
     assert [*curves[["arm", "kept"]].itertuples(False, None)] == [
         (arm, k) for arm in ("anonymised", "deleted") for k in (0, 5)
     ]
-    assert "panel, bias: " in outcome.out
+    assert outcome.out.count("panel, bias: ") == 2
+    assert "if their ratings are deleted" in outcome.out
     assert "panel, bias: " in (out / "report.html").read_text()
     assert "results of `withhold`" in cli("run", *study).err
     assert "2 annotators with 150 training ratings" in cli("withhold", *study, "--kept", "100").err

@@ -31,11 +31,11 @@ def test_csv_in_any_dialect_and_parquet_agree(cli, tmp_path):
     assert others == [first, first]
 
 
-def test_the_verdicts_stand_beside_the_papers(cli, tmp_path):
+def test_a_table_gets_verdicts_and_no_row_of_the_papers(cli, tmp_path):
     errors_table().to_parquet(tmp_path / "errors.parquet")
     printed = cli("analyze", tmp_path / "errors.parquet").out
     assert "disagree with others?\nYes." in printed
-    assert "the paper 0.0250 0.0160 0.0330" in " ".join(printed.split())
+    assert "the paper" not in printed
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,7 @@ def test_repeats_give_a_floor_and_seeds_count_a_rating_once(timed, tmp_path):
 
 def test_without_a_personal_model_the_remedy_is_named(tmp_path):
     run = perspectivist.run(small_panel(), out=tmp_path, algorithms="mean")
-    assert "Add chorus" in run.summary["warnings"][-1]
-    with pytest.raises(perspectivist.InputError, match="no verdicts"):
+    with pytest.raises(perspectivist.InputError, match=r"no verdicts.*chorus"):
         _ = run.annotator_verdicts
 
 

@@ -28,6 +28,7 @@ def test_the_papers_study_on_real_data(cli, data_dir, tmp_path):
     assert "md-agreement: For non-commercial research only" in outcome.out
     assert "sbic: Dropped 241 (missing rating)." in outcome.out
     assert 0.02 < run.summary["regression"]["disagreement"]["coef"] < 0.03
+    assert "the paper 0.0250 0.0160 0.0330" in " ".join(outcome.out.split())
     partial = set(run.annotator_errors.query("partial")["dataset"])
     assert partial == {"cockamamie", "dynasent", "sbic", "sentiment"}
     assert all(f"{name} (partial)" in (tmp_path / "report.html").read_text() for name in partial)

@@ -11,9 +11,14 @@ from perspectivist.annotators.attributes import Groups
 from perspectivist.data.cleaning import noise_floors
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import Splitter, cross_fits
-from perspectivist.errors import InputError
-from perspectivist.experiments.errors import report
-from perspectivist.experiments.errors.per_dataset import DatasetStatistics, dataset_statistics
+from perspectivist.data.splitters import Given
+from perspectivist.errors import InputError, listing
+from perspectivist.experiments.errors import overview, report
+from perspectivist.experiments.errors.per_dataset import (
+    SERVED,
+    DatasetStatistics,
+    dataset_statistics,
+)
 from perspectivist.inference import personal
 from perspectivist.inference.design import KEY
 from perspectivist.inference.group_errors import group_errors, served_worse
@@ -21,7 +26,15 @@ from perspectivist.inference.signal import nothing_to_tell
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
 from perspectivist.io.files import read_frame
-from perspectivist.runs.folder import ERRORS, GROUP_ERRORS, SUMMARY, TRIALS, VERDICTS, RunFolder
+from perspectivist.runs.folder import (
+    ERRORS,
+    GROUP_ERRORS,
+    METRICS,
+    SUMMARY,
+    TRIALS,
+    VERDICTS,
+    RunFolder,
+)
 from perspectivist.runs.manifest import MAIN_JOB, Manifest, TrialRecord
 from perspectivist.runs.parts import read_table
 from perspectivist.study.analysis import NOTES, Analysis, Outputs, Tables
@@ -30,8 +43,9 @@ from perspectivist.study.result import Run, manifest_of, summary_of
 from perspectivist.tasks import Gather, in_turn
 
 REPEATS, ATTRIBUTES = "repeats", "attributes"
-FROM_TRIALS = (ERRORS, VERDICTS, GROUP_ERRORS, SUMMARY)
-_NO_VERDICTS = "Verdicts on annotators need a personal model. Add chorus to --algorithms."
+_METRICS_CSV = f"{METRICS}.csv"
+FROM_TRIALS = (ERRORS, SERVED, VERDICTS, GROUP_ERRORS, METRICS, _METRICS_CSV, SUMMARY)
+_NO_FOCUS = "The focus, {}, has no trial that is done, so the report is about the best algorithm."
 _UNTESTED_GROUPS = "Groups with fewer than {} annotators who have a test rating are hidden."
 
 
@@ -40,7 +54,7 @@ class Errors(Analysis):
 
     name = MAIN_JOB
     title = "Whom do the models predict well?"
-    outputs = (REPEATS, ATTRIBUTES, NOTES, *FROM_TRIALS)
+    outputs = (REPEATS, ATTRIBUTES, NOTES, *overview.TABLES, *FROM_TRIALS)
     findings = staticmethod(report.findings)
     brief = staticmethod(report.brief)
     notes = staticmethod(report.notes)
@@ -53,6 +67,13 @@ class Errors(Analysis):
     def splitter(self, settings: Settings, datasets: Sequence[Ratings]) -> Splitter:
         as_published = settings.study or all(each.origin.in_catalogue for each in datasets)
         name = settings.split or ("paper" if as_published else "crossfit")
+        if supplied := [each.origin.name for each in datasets if each.parts is not None]:
+            if settings.split not in (None, Given.name):
+                raise InputError(
+                    f"{listing(supplied)} came with a split, and the {name} split would train on "
+                    "its test ratings. Use --split given, or read the training ratings alone."
+                )
+            name = Given.name
         splitter = Splitter.named(name, settings.known or 0)
         if settings.known is not None and not splitter.holds_out_annotators:
             raise InputError("--known belongs to --split new-annotators. Add that, or drop it.")
@@ -71,13 +92,34 @@ class Errors(Analysis):
 
     def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
         summary, tables = summarise(folder, manifest, manifest.config["seed"], gather)
+        tables |= dict.fromkeys((METRICS, _METRICS_CSV), manifest.scores())
+        # Scoring a model, or changing the focus, leaves what the ratings alone show.
+        if not folder.output(overview.HISTOGRAMS).exists():
+            tables |= _overviews(folder, manifest, gather)
         return {**tables, SUMMARY: summary}
 
     @classmethod
     def migrate(cls, run: Run) -> Outputs:
-        if not (summary := summary_of(run)) or summary.calibrated:
+        folder, manifest, summary = RunFolder(run.path), manifest_of(run), summary_of(run)
+        if not summary or (folder.output(SERVED).exists() and summary.focus == _focus(manifest)):
             return {}
-        return cls().conclude(RunFolder(run.path), manifest_of(run), in_turn)
+        return cls().conclude(folder, manifest, in_turn)
+
+
+def _focus(manifest: Manifest) -> str | None:
+    return name if (name := manifest.config.get("focus")) in manifest.algorithms() else None
+
+
+def _overviews(folder: RunFolder, manifest: Manifest, gather: Gather) -> dict[str, pd.DataFrame]:
+    smallest = manifest.config.get("min_group", Settings().min_group)
+    tasks = [
+        partial(overview.overview, folder, each, smallest) for each in manifest.first_datasets()
+    ]
+    tables = Tables(len(tasks))
+    for found in gather(tasks):
+        for name, table in found.items():
+            tables.add(name, table)
+    return tables.done()
 
 
 def summarise(
@@ -100,9 +142,12 @@ def summarise(
     reasons = dict(zip(by_dataset, (each.nothing_to_tell for each in statistics), strict=True))
     nothing, telling = nothing_to_tell(reasons), [name for name in reasons if not reasons[name]]
     summary = analyse(errors, seed, gather, halves, by_text, "" if telling else nothing)
-    summary = summary.model_copy(update={"nothing_to_tell": nothing})
+    summary = summary.model_copy(update={"nothing_to_tell": nothing, "focus": _focus(manifest)})
+    if (wanted := manifest.config.get("focus")) != summary.focus:
+        summary = summary.warned(_NO_FOCUS.format(wanted))
 
-    tables = {ERRORS: errors}
+    served = pd.concat((each.served for each in statistics), ignore_index=True)
+    tables = {ERRORS: errors, SERVED: served}
     if cross_fits(manifest.config["split"]):
         summary = _with_verdicts(summary, tables, statistics, folder)
     if folder.output(NOTES).exists():
@@ -121,7 +166,7 @@ def _with_verdicts(
     folder: RunFolder,
 ) -> Summary:
     if not (found := [each.verdicts for each in statistics if each.verdicts is not None]):
-        return summary.warned(_NO_VERDICTS)
+        return summary
     verdicts = pd.concat(found, ignore_index=True)
     if folder.output(REPEATS).exists():
         verdicts = verdicts.merge(read_frame(folder.output(REPEATS)), how="left")
@@ -145,5 +190,5 @@ def _with_groups(
     if found.empty:
         return summary
     tables[GROUP_ERRORS] = found
-    best = next(iter(summary.algorithms), found["algorithm"].iloc[0])
-    return summary.model_copy(update={"groups": served_worse(found, best)})
+    subject = summary.subject or min(found["algorithm"])
+    return summary.model_copy(update={"groups": served_worse(found, subject)})

@@ -20,7 +20,7 @@ from perspectivist.study.result import manifest_of, open_run, stored
 _NAMES = ("dataset", "dataset_family", "algorithm", "algorithm_family", "annotator")
 _NUMBERS = ("nmse", "n_test", "z_disagreement", "z_sparsity", "z_log_test_count")
 _FLAGS = ("partial", "simulated")
-_OPTIONAL = ("seed", "variant", "split", "z_distance")
+_OPTIONAL = ("seed", "variant", "split", "z_distance", "sparsity")
 _UNDEFINED = ("", "na", "nan", "null", "none")
 
 
@@ -55,8 +55,8 @@ def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
         table[flag] = _words(cells[flag]).isin(["true", "1"]) if flag in cells else False
     table["variant"] = cells.get("variant", "")
     table["split"] = _words(cells["split"]) if "split" in cells else ""
-    if "z_distance" in cells:
-        table["z_distance"] = _numbers(cells["z_distance"], name)
+    for column in cells.columns.intersection(["z_distance", "sparsity"]):
+        table[column] = _numbers(cells[column], name)
     _refuse(table["nmse"] < 0, cells["nmse"], name, "a number of 0 or more")
     _refuse(table["n_test"] < 1, cells["n_test"], name, "a count of 1 or more")
     _refuse(table["n_test"] % 1 > 0, cells["n_test"], name, "a count without thousands marks")
@@ -76,7 +76,7 @@ def _names(column: pd.Series, name: str) -> "pd.Series[str]":
 def _numbers(column: pd.Series, name: str) -> "pd.Series[float]":
     numbers = pd.Series(plain_numbers(column))
     wrong = numbers.isna()
-    if column.name in ("z_disagreement", "z_distance"):
+    if column.name in ("z_disagreement", "z_distance", "sparsity"):
         wrong &= ~_words(column).isin(_UNDEFINED)
     _refuse(wrong, column, name, "a number")
     return numbers

@@ -12,11 +12,14 @@ from perspectivist.evaluation.behaviour import distance_scores
 from perspectivist.evaluation.fitting import one_order_of_sums
 from perspectivist.inference.halves import Half, halves_of
 from perspectivist.inference.personal import NOTHING, evidence, verdicts_of
+from perspectivist.inference.served import error_estimates
 from perspectivist.inference.signal import STRICT_LEVEL, p_of_offsets, why_nothing_to_tell
-from perspectivist.runs.folder import PREDICTIONS, RATINGS, RunFolder
+from perspectivist.runs.folder import RATINGS, RunFolder
 from perspectivist.runs.manifest import TrialRecord
-from perspectivist.runs.parts import read_table
 from perspectivist.runs.shards import read_shard
+from perspectivist.runs.trials import read_predictions
+
+SERVED = "annotator_intervals"
 
 _JUDGE = "chorus"
 # Errors are summed over groups of texts, so that their table does not grow with the dataset.
@@ -33,11 +36,13 @@ class DatasetStatistics:
     Attributes:
         distances: Each annotator's disagreement by distance.
         by_text: Each trial's `nmse` and `n_test` for each group of texts.
+        served: The `error_estimates` of each algorithm and annotator.
         nothing_to_tell: Why the ratings say nothing about their annotators, if so.
     """
 
     distances: pd.DataFrame
     by_text: pd.DataFrame
+    served: pd.DataFrame
     halves: list[Half]
     verdicts: pd.DataFrame | None
     nothing_to_tell: str
@@ -49,47 +54,47 @@ def dataset_statistics(folder: RunFolder, trials: Sequence[TrialRecord]) -> Data
     def stored(seed: int) -> tuple[int, Split, Predictions]:
         own = sorted((each for each in trials if each.seed == seed), key=lambda t: t.algorithm)
         split = read_shard(folder.part(RATINGS, own[0].shard))
-        columns = ["prediction", "blind"] if split.is_cross_fitted else ["prediction"]
-        return (
-            seed,
-            split,
-            {
-                (each.algorithm, each.algorithm_family): read_table(
-                    folder.part(PREDICTIONS, each.trial_id), columns=columns
-                ).to_pandas()
-                for each in own
-            },
-        )
+        columns = ["prediction", "blind"] * split.is_cross_fitted
+        found = {
+            (each.algorithm, each.algorithm_family): read_predictions(
+                folder, each, split.ratings.scale, columns
+            )
+            for each in own
+        }
+        return seed, split, found
 
     return statistics_of(map(stored, sorted({trial.seed for trial in trials})))
 
 
 def statistics_of(seeds: Iterable[tuple[int, Split, Predictions]]) -> DatasetStatistics:
     """The statistics of one dataset, from the split and the predictions of each seed."""
-    distances, by_text, halves, reasons = [], [], [], []
+    distances, by_text, by_pair, halves, reasons = [], [], [], [], []
     by_algorithm: dict[str, list[pd.DataFrame]] = {}
     for seed, split, found in seeds:
         ratings, families = split.ratings, dict(found.keys())
         labels: dict[str, str | int] = {"dataset": ratings.origin.name, "seed": seed}
         distances.append(distance_scores(split).reset_index(names="annotator").assign(**labels))
         test = ratings if split.is_cross_fitted else split.test()
-        predicted = np.column_stack([each["prediction"] for each in found.values()])
-        losses = ratings.scale.loss(test.values[:, None], predicted)
-        by_text.append(
-            errors_by_text(test, pd.DataFrame(losses, columns=[*families])).assign(**labels)
-        )
+        losses = np.column_stack([each["loss"] for each in found.values()])
+        named = pd.DataFrame(losses, columns=[*families])
+        by_text.append(errors_by_text(test, named).assign(**labels))
+        by_pair.append(_by_pair(named, test))
         reasons.append(why_nothing_to_tell(ratings, test.values, losses))
         if not split.is_cross_fitted:
             continue
         with one_order_of_sums():
             halves += halves_of(ratings, losses, families, seed)
         if judges := {
-            name: each for (name, _), each in found.items() if each["blind"].notna().all()
+            name: each for (name, _), each in found.items() if each["blind_loss"].notna().all()
         }:
             judge = _preferred([*judges])
-            by_algorithm.setdefault(judge, []).append(_evidence(split, judges[judge]))
+            rows = evidence(split, judges[judge])
+            by_algorithm.setdefault(judge, []).append(_by_pair(rows, ratings))
     verdicts = _verdicts(ratings, by_algorithm, reasons[0]) if by_algorithm else None
-    return DatasetStatistics(pd.concat(distances), pd.concat(by_text), halves, verdicts, reasons[0])
+    served = _served(by_pair, reasons[0]).assign(dataset=ratings.origin.name)
+    return DatasetStatistics(
+        pd.concat(distances), pd.concat(by_text), served, halves, verdicts, reasons[0]
+    )
 
 
 def errors_by_text(test: Ratings, losses: pd.DataFrame) -> pd.DataFrame:
@@ -106,22 +111,35 @@ def _preferred(algorithms: Sequence[str]) -> str:
     return _JUDGE if _JUDGE in algorithms else min(algorithms)
 
 
-def _evidence(split: Split, found: pd.DataFrame) -> pd.DataFrame:
-    rows = evidence(split, found["prediction"].to_numpy(), found["blind"].to_numpy())
-    keys = split.ratings.texts, split.ratings.annotators
+def _by_pair(rows: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
+    keys = ratings.texts, ratings.annotators
     return rows.set_index([pd.CategoricalIndex(each.to_pandas()) for each in keys])
+
+
+def _each_rating_once(seeds: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, pd.Index]:
+    """Each rating's mean over the seeds that predicted it, and its annotator."""
+    rows = pd.concat(seeds).groupby(level=[0, 1]).mean() if seeds[1:] else seeds[0]
+    return rows.reset_index(drop=True), rows.index.get_level_values(1)
+
+
+def _served(losses: Sequence[pd.DataFrame], nothing_to_tell: str) -> pd.DataFrame:
+    rows, annotator = _each_rating_once(losses)
+    found = {
+        name: error_estimates(column.dropna(), annotator[column.notna()])
+        for name, column in rows.items()
+    }
+    table = pd.concat(found, names=["algorithm", "annotator"]).reset_index()
+    table = table.astype({"annotator": "str"})
+    return table.assign(p_worse=np.nan) if nothing_to_tell else table
 
 
 def _verdicts(
     ratings: Ratings, by_algorithm: dict[str, list[pd.DataFrame]], nothing_to_tell: str
 ) -> pd.DataFrame:
     algorithm = _preferred([*by_algorithm])
-    rows, *other_seeds = by_algorithm[algorithm]
-    if other_seeds:
-        # A rating counts once, however many seeds predicted it.
-        rows = pd.concat([rows, *other_seeds]).groupby(level=[0, 1]).mean()
-    agree = p_of_offsets(ratings.values, ratings.texts, ratings.annotators) < STRICT_LEVEL
-    table = verdicts_of(rows.reset_index(drop=True), rows.index.get_level_values(1), agree=agree)
+    points = ratings.scale.vectors(ratings.values)
+    agree = p_of_offsets(points, ratings.texts, ratings.annotators) < STRICT_LEVEL
+    table = verdicts_of(*_each_rating_once(by_algorithm[algorithm]), agree=agree)
     if nothing_to_tell:
         table["verdict"] = NOTHING
     labels = {"dataset": ratings.origin.name, "algorithm": algorithm}

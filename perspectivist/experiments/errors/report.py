@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from perspectivist.data.splits import Split
-from perspectivist.evaluation.behaviour import behaviour
-from perspectivist.experiments.errors.report_hypotheses import coefficients, hypotheses
-from perspectivist.experiments.errors.report_models import algorithms, ranking, soft_labels
-from perspectivist.experiments.errors.report_people import annotators, by_group, people_of
+from perspectivist.experiments.errors import report_groups, report_people, report_ratings
+from perspectivist.experiments.errors.overview import HISTOGRAMS
+from perspectivist.experiments.errors.report_hypotheses import coefficients, hypotheses, replicates
+from perspectivist.experiments.errors.report_models import algorithms, ranking
+from perspectivist.experiments.errors.report_scores import brief_scores, in_units
+from perspectivist.experiments.groups import odds
 from perspectivist.inference.summary import Summary
-from perspectivist.reporting.blocks import Block, Plot, Points, Section, Text, answered, section
-from perspectivist.reporting.charts import Densities
-from perspectivist.reporting.findings import answers
-from perspectivist.reporting.provenance import PAPER, cited, setup
-from perspectivist.runs.folder import RATINGS, RunFolder
-from perspectivist.runs.shards import read_shard
-from perspectivist.study.result import Run, manifest_of, summary_of
+from perspectivist.reporting import findings as said
+from perspectivist.reporting.blocks import Block, Points, Section, Text, answered, section
+from perspectivist.reporting.provenance import PAPER, PREFERENCES, cited, setup, titles
+from perspectivist.runs.manifest import Manifest
+from perspectivist.study.result import Run, manifest_of, summary_of, table_of
 
-_MOST_PANELS = 60
 _TESTS = {
     "paper": "We regressed each annotator's NMSE on their standardised disagreement, sparsity and "
     "log test count, by weighted least squares with a fixed effect for each dataset and algorithm.",
@@ -24,9 +22,10 @@ _TESTS = {
     "disagreement in one, and in the other regressed each rating's squared error on that score and "
     "on sparsity, with a fixed effect for each text; we then swapped the halves and averaged.",
 }
+_NMSE = "NMSE is the mean squared error on unseen ratings, with the scale's width taken as 1."
 _TERMS = (
     "NMSE: the mean squared error on ratings that a model never saw, divided by the square of the "
-    "scale's width. 0 is perfect. NRMSE is its root: the typical miss, as a share of the scale.",
+    "scale's width. 0 is perfect. NRMSE is its root. On categories it is half the Brier score.",
     "Disagreement: the share of a text's other raters who gave another rating, averaged over an "
     "annotator's texts. By distance, it is the mean gap to their ratings.",
     "Sparsity: the share of the dataset's texts that an annotator did not rate.",
@@ -35,47 +34,67 @@ _TERMS = (
 
 def findings(run: Run) -> Iterator[Block]:
     """Each question that the study can answer, with its answer."""
-    if summary := summary_of(run):
-        yield from _answers(summary)
-    else:
+    if not (summary := summary_of(run)):
         yield Text("No trial is done, so there is nothing to conclude.", "lead")
+        return
+    manifest = manifest_of(run)
+    yield from report_ratings.asked(manifest)
+    yield from answered({said.ANYTHING: summary.nothing_to_tell})
+    of_models, of_ratings = [*answered(said.on_model(summary, in_units(manifest, summary)))], []
+    if said.tells_anything(summary):
+        people = report_people.people_of(run, summary)
+        of_models += report_people.served_worst(run, people, said.on_fifths(summary))
+        of_models += answered(said.on_groups(summary, titles(manifest)))
+        of_models += answered(said.on_hypotheses(summary))
+        of_ratings = [*answered(report_groups.odds_answer(run))]
+    yield from of_models + of_ratings if _models_first(manifest) else of_ratings + of_models
+    unordered = any(not each.rating_scale().has_order for each in manifest.datasets)
+    yield Text(_NMSE + " On categories it is half the Brier score." * unordered, "muted")
 
 
 def brief(run: Run) -> Iterator[Block]:
     """The part of the report that a terminal shows."""
-    if summary := summary_of(run):
-        yield from brief_of_summary(summary)
-        # Chorus alone has nothing to be compared with.
-        if (soft := soft_labels(manifest_of(run))).frame["Algorithm"].ne("chorus").any():
-            yield soft
+    if not (summary := summary_of(run)):
+        return
+    manifest = manifest_of(run)
+    yield from findings(run)
+    if len(manifest.labels()) > 1:
+        yield ranking(summary)
+    is_benchmark = _is_public(manifest) or manifest.config["split"] == "given"
+    yield from brief_scores(manifest, summary, every_metric=is_benchmark)
+    if replicates(manifest):
+        yield coefficients(summary, beside_paper=True)
 
 
 def brief_of_summary(summary: Summary) -> Iterator[Block]:
     """The answers and the two tables behind them, which need no run folder."""
-    yield from (*_answers(summary), ranking(summary), coefficients(summary))
+    yield from (*answered(said.answers(summary)), Text(_NMSE, "muted"))
+    yield from (ranking(summary), coefficients(summary))
 
 
 def notes(run: Run) -> Sequence[str]:
-    """The summary's warnings."""
-    return summary.warnings if (summary := summary_of(run)) else ()
+    """The summary's warnings, but for those that an answer gives."""
+    if not (summary := summary_of(run)):
+        return ()
+    return [each for each in summary.warnings if each not in _given_as_answers(summary)]
 
 
 def sections(run: Run) -> Iterator[Section]:
     """The figures and tables behind the findings."""
     if not (summary := summary_of(run)):
         return
-    manifest, folder, people = manifest_of(run), RunFolder(run.path), people_of(run, summary)
-    splits = [read_shard(folder.part(RATINGS, each.key)) for each in manifest.first_datasets()]
-    compared = algorithms(summary, manifest, run.annotator_errors)
-    yield from section("algorithms", "Which model predicts best?", compared)
-    yield from section(
-        "hypotheses", "Why are some served worse?", hypotheses(summary, manifest, people)
-    )
-    if summary.groups:
-        yield from section("groups", "Groups", by_group(run.group_errors, summary.groups.algorithm))
-    roster = annotators(people, summary, [each.ratings for each in splits])
-    yield from section("annotators", "The annotators", roster)
-    yield from section("densities", "The ratings", _densities(splits))
+    manifest, people = manifest_of(run), report_people.people_of(run, summary)
+    of_models = [
+        *section("algorithms", "The models", algorithms(summary, manifest, run.annotator_errors)),
+        *section("hypotheses", "Why are some served worse?", hypotheses(summary, manifest, people)),
+    ]
+    of_people = [
+        *section("annotators", "The annotators", report_people.annotators(run, people)),
+        *section("groups", "Groups", report_groups.groups(run, summary)),
+    ]
+    yield from of_models + of_people if _models_first(manifest) else of_people + of_models
+    spreads = report_ratings.spreads(table_of(run, HISTOGRAMS), manifest)
+    yield from section("densities", "The ratings", spreads)
 
 
 def methods(run: Run) -> Iterator[Block]:
@@ -101,32 +120,21 @@ def methods(run: Run) -> Iterator[Block]:
         paragraph += (
             f" As a check we drew {bootstrap.draws:,} bootstrap samples of {bootstrap.resampled}."
         )
-    yield from cited(paragraph, [PAPER], manifest.datasets)
+    works = [PAPER]
+    if len(table_of(run, odds.ODDS)):
+        paragraph, works = f"{paragraph} {odds.METHOD}{odds.TESTS}", [PAPER, PREFERENCES]
+    yield from cited(paragraph, works, manifest.datasets)
     yield Points(_TERMS, "Terms")
 
 
-def _answers(summary: Summary) -> Iterator[Block]:
-    yield from answered(answers(summary))
-    yield Text("NMSE is the mean squared error, with the scale's width taken as 1.", "muted")
+def _is_public(manifest: Manifest) -> bool:
+    return all(each.in_catalogue for each in manifest.datasets)
 
 
-def _densities(splits: Sequence[Split]) -> Iterator[Block]:
-    """The paper's Figures 5 and 6: how ratings, agreement and response rates are spread."""
-    ratings, people = {}, {}
-    for split in splits[:_MOST_PANELS]:
-        scale, name, own = split.ratings.scale, split.ratings.origin.label, behaviour(split)
-        scaled = (split.ratings.values - scale.low) / scale.width
-        sides = {"train": scaled[~split.is_test], "test": scaled[split.is_test]}
-        ratings[name] = {"all": scaled} | ({} if split.is_test.all() else sides)
-        people[name] = {
-            "agreement": 1 - own["disagreement"].dropna().to_numpy(),
-            "response rate": 1 - own["sparsity"].to_numpy(),
-        }
-    some = f" The first {_MOST_PANELS} datasets are shown." * (len(splits) > _MOST_PANELS)
-    caption = "The density of the ratings, from the scale's lowest point (0) to its highest (1)."
-    yield Plot("ratings", caption + some, Densities(ratings))
-    caption = (
-        "The density of the annotators' agreement with others, and of the share of the texts that "
-        "they rated. Each curve is scaled to its own peak."
-    )
-    yield Plot("agreement", caption + some, Densities(people))
+def _models_first(manifest: Manifest) -> bool:
+    """Whether the reader came for a model, and not for their own ratings."""
+    return bool(manifest.config.get("focus")) or _is_public(manifest)
+
+
+def _given_as_answers(summary: Summary) -> set[str]:
+    return {summary.regression.withheld.get(each.term, "") for each in (said.H1, said.H2)}

@@ -1,44 +1,44 @@
 """Whether disagreement or sparsity explains the errors, and how robust that is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.inference.summary import Estimate, Regression, Summary
+from perspectivist.inference.summary import LEVEL, Estimate, Regression, Summary
 from perspectivist.reporting.blocks import ERROR, P_VALUE, Block, Plot, Table, Text
-from perspectivist.reporting.charts import (
-    Draws,
-    Forest,
-    Lines,
-    Scatter,
-)
-from perspectivist.reporting.findings import H1, H2, Verdict, verdicts
+from perspectivist.reporting.charts import Draws, Forest, Lines, Scatter
+from perspectivist.reporting.findings import H2, Hypothesis, Verdict, verdicts
+from perspectivist.reporting.provenance import titles
 from perspectivist.runs.manifest import Manifest
 
 _FIFTHS = ("least", "2", "3", "4", "most")
 _BOUNDS = {"From": ERROR, "To": ERROR}
 
 
-def coefficients(summary: Summary) -> Table:
-    """The table of both hypotheses' coefficients, beside the paper's."""
-    found = [("this study", each) for each in verdicts(summary)]
-    if summary.by_distance:
-        found.insert(1, ("by distance", Verdict(H1, summary.by_distance)))
-    rows: list[tuple[Any, ...]] = [
-        (v.hypothesis, source, *_spread(v.estimate), v.estimate and v.estimate.p_holm, v.outcome)
-        for source, v in found
-    ]
-    rows += [
-        (h, "the paper", h.paper_coef, *h.paper_ci, h.paper_p_holm, outcome)
-        for h, outcome in ((H1, "supported"), (H2, "not supported"))
-    ]
-    rows.sort(key=lambda row: row[0].label)
+def coefficients(summary: Summary, *, beside_paper: bool = False) -> Table:
+    """The table of both hypotheses' coefficients, with checks that get no verdict of their own."""
+    checks = {"by distance": summary.by_distance}
+    if summary.focus and len(summary.by_algorithm) > 1:
+        checks[f"{summary.focus} alone"] = summary.by_algorithm.get(summary.focus)
+    rows: list[tuple[Any, ...]] = []
+    for verdict in verdicts(summary):
+        h, found = verdict.hypothesis, verdict.estimate
+        rows.append((h, "this study", *_spread(found), found and found.p_holm, verdict.outcome))
+        for name, fit in checks.items():
+            check = Verdict(h, fit).estimate if fit and found else None
+            # On yes or no and on categories, the distance is the same measure.
+            if check and found and not (fit is summary.by_distance and _repeats(h, check, found)):
+                rows.append((h, f"check: {name}", *_spread(check), check.p_holm, None))
+        if beside_paper:
+            published = "Yes" if h.paper_p_holm < LEVEL else "No evidence"
+            rows.append((h, "the paper", h.paper_coef, *h.paper_ci, h.paper_p_holm, published))
     return Table.of(
         "hypotheses",
         "How much higher the NMSE is with one standard deviation more disagreement (β_D) or "
-        "sparsity (β_S), with 95% intervals and one-sided p-values.",
+        "sparsity (β_S), over all algorithms, with 95% intervals and one-sided p-values.",
         {"Test": "", "Source": "", "Effect": ERROR}
         | _BOUNDS
         | {"p (Holm)": P_VALUE, "Verdict": ""},
@@ -46,68 +46,92 @@ def coefficients(summary: Summary) -> Table:
     )
 
 
+def replicates(manifest: Manifest) -> bool:
+    """Whether a run makes the paper's test on public datasets, so that the two can be compared."""
+    return manifest.config["split"] == "paper" and all(d.in_catalogue for d in manifest.datasets)
+
+
 def hypotheses(summary: Summary, manifest: Manifest, people: pd.DataFrame) -> Iterator[Block]:
     """Error against disagreement, and the paper's Figures 2 and 3."""
     crossfit = summary.regression.method == "within-text"
+    yield coefficients(summary, beside_paper=replicates(manifest))
     by_algorithm = summary.labelled().items()
     if fifths := {name: f for name, each in by_algorithm if (f := each.nmse_by_disagreement)}:
-        titles = "Fifths of the annotators, by disagreement", "Test NMSE"
+        axes = "Fifths of the annotators, by disagreement", "Test NMSE"
         caption = (
             "Each algorithm's error, from those who disagree least to those who disagree most."
         )
         apart = " Disagreement is measured on other texts than the error." * crossfit
         apart += " The differences could be chance." * (not verdicts(summary)[0].supported)
-        yield Plot("disagreement", caption + apart, Lines(fifths, _FIFTHS, titles))
-    yield coefficients(summary)
+        yield Plot("disagreement", caption + apart, Lines(fifths, _FIFTHS, axes))
     if len(scored := people.dropna(subset="disagreement")):
-        titles = "Disagreement: the share of other raters who differ", "NMSE"
+        axes = "Disagreement: the share of other raters who differ", "NMSE"
         caption = f"Each annotator's error under {', '.join(scored['algorithm'].unique())}."
         same = " Both axes come from the same ratings, so some slope is inevitable." * crossfit
-        chart = Scatter(scored["disagreement"], scored["nmse"], titles)
+        chart = Scatter(scored["disagreement"], scored["nmse"], axes)
         yield Plot("annotators", caption + same, chart)
-    yield from _robustness(summary, manifest)
+    if tested := [each for each in verdicts(summary) if each.estimate]:
+        yield from _robustness(summary, manifest, tested)
 
 
-def _robustness(summary: Summary, manifest: Manifest) -> Iterator[Block]:
-    drawn = {
-        each.hypothesis.symbol: each.spread
-        for each in verdicts(summary)
-        if each.spread and each.spread.histogram
+def _repeats(hypothesis: Hypothesis, by_distance: Estimate, found: Estimate) -> bool:
+    return hypothesis is H2 or bool(np.isclose(by_distance.coef, found.coef))
+
+
+def _robustness(summary: Summary, manifest: Manifest, tested: Sequence[Verdict]) -> Iterator[Block]:
+    names, bootstrap = manifest.algorithms(), summary.bootstrap
+    alone = {
+        names[a]: summary.by_algorithm[a] for a in summary.algorithms if a in summary.by_algorithm
     }
-    if drawn or summary.leave_one_out:
-        yield Text("Does the result hold up?", "heading")
-    if drawn:
-        bootstrap = summary.bootstrap
+    without = {f"without {family}": fit for family, fit in summary.leave_one_out.items()}
+    datasets = {titles(manifest)[name]: fit for name, fit in summary.by_dataset.items()}
+    shown = [each.hypothesis for each in tested]
+    checks = [
+        *_refits("leave-one-out", "Each family of algorithms left out", without, shown),
+        *_refits(
+            "by-algorithm", "Each algorithm alone", alone, shown, names.get(summary.focus or "")
+        ),
+        *_refits("by-dataset", "Each dataset alone", datasets, shown),
+    ]
+    if drawn := {v.hypothesis.symbol: v.spread for v in tested if v.spread and v.spread.histogram}:
         caption = (
             f"{bootstrap.draws:,} bootstrap draws of {bootstrap.resampled}. The solid line is the "
             "median, and the dashed one is zero."
         )
-        yield Plot("bootstrap", caption, Draws(drawn))
-    without = {f"without {family}": fit for family, fit in summary.leave_one_out.items()}
-    yield from _refits("leave-one-out", "Each family of algorithms left out", without)
-    names = manifest.algorithms()
-    alone = {
-        names[each]: summary.by_algorithm[each]
-        for each in summary.algorithms
-        if each in summary.by_algorithm
-    }
-    yield from _refits("by-algorithm", "Each algorithm alone", alone)
-    datasets = {manifest.labels()[name]: fit for name, fit in summary.by_dataset.items()}
-    yield from _refits("by-dataset", "Each dataset alone", datasets)
+        if bolder := [v.hypothesis.symbol for v in tested if _bolder_than_the_test(v)]:
+            caption += (
+                f" For {' and '.join(bolder)} the draws look surer than the test, which stands: a "
+                "bootstrap is too narrow where few people or datasets carry the estimate, and it "
+                "does not allow for testing two hypotheses."
+            )
+        checks.insert(0, Plot("bootstrap", caption, Draws(drawn)))
+    if checks:
+        yield from (Text("Does the result hold up?", "heading"), *checks)
 
 
-def _refits(name: str, what: str, fits: Mapping[str, Regression]) -> Iterator[Block]:
+def _bolder_than_the_test(verdict: Verdict) -> bool:
+    rate = verdict.spread.positive_rate if verdict.spread else 0.5
+    return verdict.outcome == "No evidence" and not LEVEL < rate < 1 - LEVEL
+
+
+def _refits(
+    name: str,
+    what: str,
+    fits: Mapping[str, Regression],
+    shown: Sequence[Hypothesis],
+    focus: str | None = None,
+) -> Iterator[Block]:
     panels = {
         f"{each.symbol} ({each.term})": [_spread(getattr(fit, each.term)) for fit in fits.values()]
-        for each in (H1, H2)
+        for each in shown
     }
     estimated = {title: rows for title, rows in panels.items() if not np.isnan(rows).all()}
     if len(fits) < 2 or not estimated:
         return
-    caption = f"{what}, with 95% intervals."
-    yield Plot(name, caption, Forest([*fits], estimated))
-    columns = {f"{each.symbol}{end}": ERROR for each in (H1, H2) for end in ("", " from", " to")}
-    rows = [(label, *d, *s) for label, d, s in zip(fits, *panels.values(), strict=True)]
+    caption = f"{what}, with 95% intervals. These are checks, not adjusted for their number."
+    yield Plot(name, caption, Forest([*fits], estimated, focus=focus))
+    columns = {f"{each.symbol}{end}": ERROR for each in shown for end in ("", " from", " to")}
+    rows = [(label, *chain(*each)) for label, *each in zip(fits, *panels.values(), strict=True)]
     yield Table.of(name, caption, {"Fit": ""} | columns, rows, folded="The numbers")
 
 

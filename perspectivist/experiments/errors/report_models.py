@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from perspectivist.errors import counted
+from perspectivist.experiments.errors.report_scores import score_tables
 from perspectivist.inference.comparison import dataset_nmse
 from perspectivist.inference.summary import Mean, Summary
 from perspectivist.reporting.blocks import COUNT, ERROR, P_VALUE, Block, Plot, Table
-from perspectivist.reporting.charts import (
-    Bars,
-    Forest,
-    Heatmap,
-)
+from perspectivist.reporting.charts import Bars, Forest, Heatmap
 from perspectivist.runs.manifest import Manifest
 
 _LEAD = ".1%"
@@ -41,34 +39,37 @@ def ranking(summary: Summary) -> Table:
     return Table.of("algorithms", caption, columns | {"From": _LEAD, "To": _LEAD}, rows)
 
 
-def soft_labels(manifest: Manifest) -> Table:
-    """How near the predicted distributions are, for the algorithms that give any."""
-    columns = dict.fromkeys(["Cross-entropy", "Manhattan", "Wasserstein"], ".3f")
-    return Table.of(
-        "soft-labels",
-        "How near are the predicted distributions to the observed ones? Lower is better.",
-        {"Algorithm": "", "Dataset": ""} | columns,
-        [(*names, *values) for names, values in manifest.soft_labels().items()],
-    )
-
-
 def algorithms(summary: Summary, manifest: Manifest, errors: pd.DataFrame) -> Iterator[Block]:
-    """The paper's Figures 4, 7, 8 and 9, and the paired comparisons."""
-    if found := summary.labelled():
+    """The paper's Figures 4, 7, 8 and 9, the field's metrics, and the paired comparisons."""
+    if summary.algorithms:
+        yield _errors(summary, manifest)
+    if len(summary.algorithms) > 1:
+        yield ranking(summary)
+    if len(manifest.labels()) > 1:
+        yield from _by_dataset(manifest, errors)
+    yield from score_tables(manifest, summary)
+    yield from _checks(summary, manifest)
+
+
+def _errors(summary: Summary, manifest: Manifest) -> Plot:
+    found, title = summary.labelled(), "NMSE (lower is better)"
+    panels: dict[str, Any]
+    if len(manifest.labels()) > 1:
+        over = "averaged over the datasets, with 95% intervals from resampling them"
         panels = {
-            "NMSE (lower is better)": [_spread(each.nmse) for each in found.values()],
+            title: [_spread(each.nmse) for each in found.values()],
             "NRMSE": [_spread(each.nrmse) for each in found.values()],
         }
-        several = next(iter(found.values())).datasets > 1
-        caption = "Each algorithm's test error" + (
-            ", averaged over the datasets, with 95% intervals from resampling them."
-            if several
-            else "."
-        )
-        yield Plot("algorithms", caption, Forest([*found], panels, None))
-    yield ranking(summary)
-    yield from _by_dataset(manifest, errors)
-    yield from _checks(summary, manifest)
+    else:
+        over = "with 95% intervals from resampling the texts"
+        scores = manifest.scores().query("metric == 'nmse'").set_index("algorithm")
+        panels = {title: scores.loc[[*summary.algorithms], ["value", "ci_low", "ci_high"]]}
+    caption = (
+        f"Each algorithm's test error, {over}. All are tested on the same ratings, so one can lead "
+        "another although their intervals overlap."
+    )
+    focus = manifest.algorithms().get(summary.focus or "")
+    return Plot("algorithms", caption, Forest([*found], panels, None, focus=focus))
 
 
 def _by_dataset(manifest: Manifest, errors: pd.DataFrame) -> Iterator[Block]:
@@ -97,10 +98,11 @@ def _checks(summary: Summary, manifest: Manifest) -> Iterator[Block]:
         yield Table.of(
             "comparisons",
             f"Every pair on the same ratings, with 95% intervals over {compared[0].over}. Wins are "
-            f"out of {counted(compared[0].trials, 'trial')}, each a dataset and a seed.",
-            columns | {"p (Holm)": P_VALUE, "Wins": COUNT},
+            f"out of {counted(compared[0].trials, 'trial')}, each a dataset and a seed. Holm's "
+            "p is for reading all pairs at once.",
+            columns | {"p": P_VALUE, "p (Holm)": P_VALUE, "Wins": COUNT},
             [
-                (labels[c.better], labels[c.worse], c.lead, *c.ci, c.p_holm, c.wins)
+                (labels[c.better], labels[c.worse], c.lead, *c.ci, c.p, c.p_holm, c.wins)
                 for c in compared
             ],
             folded="Every pair of algorithms",
@@ -124,11 +126,6 @@ def _checks(summary: Summary, manifest: Manifest) -> Iterator[Block]:
     )
     means = table.frame.groupby(["Algorithm", "Dataset"], as_index=False).mean()
     yield replace(table, frame=means)
-    yield replace(soft := soft_labels(manifest), folded="Predicted distributions")
-    if soft.frame["Algorithm"].nunique() > 1:
-        grid = soft.frame.pivot(index="Dataset", columns="Algorithm", values="Cross-entropy")
-        caption = "Soft-label cross-entropy of the algorithms that predict distributions."
-        yield Plot("soft-labels", caption, Heatmap(grid, "Cross-entropy"))
 
 
 def _spread(mean: Mean) -> tuple[float, ...]:

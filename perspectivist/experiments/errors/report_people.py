@@ -1,54 +1,33 @@
-"""The report's sections on people: each annotator's error and verdict, and errors by group."""
+"""The report on people: who is served worst, and the table of all annotators."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
-from perspectivist.data.ratings import Ratings
-from perspectivist.inference import personal
-from perspectivist.inference.comparison import dataset_nmse
+from perspectivist.errors import counted
+from perspectivist.experiments.errors.overview import EXAMPLES
+from perspectivist.experiments.errors.per_dataset import SERVED
+from perspectivist.inference.served import FEWEST_RATINGS, worst_first
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,
-    ERROR,
-    P_VALUE,
     SHARE,
     Block,
-    Plot,
     Points,
     Roster,
     Table,
     Text,
+    person,
 )
-from perspectivist.reporting.charts import (
-    Forest,
-)
-from perspectivist.study.result import Run
+from perspectivist.reporting.provenance import titles
+from perspectivist.runs.folder import VERDICTS
+from perspectivist.study.result import Run, manifest_of, table_of
 
-_EXAMPLES = 3
-_VERDICTS = {
-    personal.CONSENSUS: ("consensus", "What others said of a text predicts their rating."),
-    personal.OWN_VIEW: (
-        "own view",
-        "A model that knows them beats both the consensus and their own mean rating.",
-    ),
-    personal.UNPREDICTABLE: (
-        "not predictable",
-        "Nothing here predicts them better than their own mean rating. That is no sign of "
-        "carelessness: a view that the text does not reveal looks the same.",
-    ),
-    personal.TOO_FEW: (
-        "too few ratings",
-        f"A verdict needs {personal.FEWEST_RATINGS} ratings, and more where the signs are faint.",
-    ),
-    personal.NOTHING: ("nothing to tell", "The reason is at the top of this page."),
-}
-_COLUMNS = {
-    "annotator": (ANNOTATOR, ""),
-    "dataset": ("Dataset", ""),
-    "verdict": ("Verdict", ""),
+_NAMED = 3
+_WHO = {"annotator": (ANNOTATOR, ""), "dataset": ("Dataset", "")}
+_ERRORS = {
+    "served": ("Served", ""),
     "n_ratings": ("Ratings tested", COUNT),
     "nmse_shrunk": ("Shrunk NMSE", ".3f"),
     "nmse": ("NMSE", ".3f"),
@@ -58,104 +37,90 @@ _COLUMNS = {
     "floor": ("Floor", ".3f"),
     "disagreement": ("Disagrees", SHARE),
 }
+_MEANINGS = {
+    "served": "Served is “worse” where the error is above the whole panel's beyond chance, with "
+    f"every annotator counted. It takes {FEWEST_RATINGS} tested ratings to tell.",
+    "nmse_shrunk": "Shrunk NMSE is drawn toward the panel's, so that a few unlucky ratings put no "
+    "one first. From and To bound the plain NMSE at 95%.",
+    "removed": "Removed is the share of the error that knowing the annotator takes away.",
+    "floor": "Floor is the error that their own repeated ratings imply: no model can do better.",
+    "disagreement": "Disagrees is the share of a text's other raters who gave another rating.",
+}
 
 
 def people_of(run: Run, summary: Summary) -> pd.DataFrame:
-    """A row for each dataset and annotator under one algorithm, the worst served first."""
-    errors = run.annotator_errors
-    disagreement = errors.groupby(["dataset", "annotator"])["disagreement"].mean().reset_index()
-    if summary.verdicts:
-        people, order = run.annotator_verdicts, "nmse_shrunk"
-    else:
-        best = next(iter(summary.algorithms), errors["algorithm"].iloc[0])
-        own, order = errors[errors["algorithm"] == best], "nmse"
-        tested = own.groupby(["algorithm", "dataset", "annotator"])["n_test"].sum()
-        people = pd.DataFrame({"nmse": dataset_nmse(own, "annotator"), "n_ratings": tested})
-        people = people.reset_index()
-    people = people.merge(disagreement, how="left")
-    return people.sort_values(order, ascending=False, kind="stable", ignore_index=True)
+    """A row for each dataset and annotator under the summary's subject, the worst served first."""
+    served = table_of(run, SERVED)
+    people = worst_first(
+        served[served["algorithm"] == (summary.subject or min(served["algorithm"]))]
+    )
+    key = ["dataset", "annotator"]
+    people = people.merge(
+        run.annotator_errors.groupby(key)["disagreement"].mean().reset_index(), how="left"
+    )
+    if len(verdicts := table_of(run, VERDICTS)):
+        people = people.merge(verdicts[[*key, "algorithm", "removed"]], how="left")
+        people = people.merge(verdicts[[*key, "floor"]], how="left")
+    return people
 
 
-def annotators(
-    people: pd.DataFrame, summary: Summary, datasets: Sequence[Ratings]
-) -> Iterator[Block]:
-    """The count of each verdict, and the table of annotators."""
-    shown = people.dropna(axis=1, how="all")
-    caption = f"Errors under {', '.join(people['algorithm'].unique())}."
-    if "verdict" in people:
-        yield Points(
-            [
-                f"{verdict.capitalize()}: {summary.verdicts[verdict]:,}. {meaning}"
-                for verdict, (_, meaning) in _VERDICTS.items()
-                if summary.verdicts[verdict] or verdict != personal.NOTHING
-            ]
+def served_worst(run: Run, people: pd.DataFrame, more: str) -> Iterator[Block]:
+    """Name those whom the subject fails beyond chance. `more` is a sentence to follow."""
+    manifest, tested = manifest_of(run), people.dropna(subset="p_worse")
+    names, worse = titles(manifest), tested[tested["worse"]]
+    under = f"Under “{manifest.algorithms()[people['algorithm'].iloc[0]]}”"
+    named = [
+        f"{person(row['annotator'])}: {row['nmse'] / row['nmse_all']:.1f} times the whole panel's "
+        f"error on “{names[row['dataset']]}” (95% interval {row['nmse_low'] / row['nmse_all']:.1f} "
+        f"to {row['nmse_high'] / row['nmse_all']:.1f}, from {counted(row['n_ratings'], 'rating')})."
+        for _, row in worse[:_NAMED].iterrows()
+    ]
+    unit = "annotator" if len(names) == 1 else "annotator–dataset pair"
+    among = counted(len(tested), unit)
+    if len(tested) < len(people):
+        among += f" with {FEWEST_RATINGS} tested ratings or more"
+    if tested.empty:
+        said = f"There are too few ratings to tell: nobody has {FEWEST_RATINGS} that were tested."
+        said += " --split crossfit tests them all." * (
+            manifest.config["split"] not in ("crossfit", "given")
         )
-        shown["verdict"] = people["verdict"].map({k: brief for k, (brief, _) in _VERDICTS.items()})
-        caption += (
-            " The order is by NMSE shrunk toward the dataset's, so that a few unlucky ratings put "
-            "no one first. From and To bound the NMSE at 95%. Removed is the share of the error "
-            "that knowing the annotator takes away."
-        )
-        caption += " Floor is the error that their own repeats imply." * ("floor" in shown)
+    elif worse.empty:
+        said = f"{under}, none of {among} has an error above the whole panel's beyond chance."
     else:
-        yield Text(
-            "A few test ratings say little about one person. For intervals and verdicts, run with "
-            "--split crossfit and chorus.",
-            "muted",
+        said = (
+            f"{under}, the error is above the whole panel's beyond chance for {len(worse):,} of "
+            f"{among}. That shows whom the model fails, not who rates badly."
         )
-    caption += " Open a row for the texts on which the annotator differs most."
+    yield Text("Who is served worst?", "heading")
+    yield Text(f"{said} {more}".strip(), "lead")
+    yield from [Points(named)] * bool(named)
+
+
+def annotators(run: Run, people: pd.DataFrame) -> Iterator[Block]:
+    """The table of annotators, each with the texts on which they differ most."""
+    manifest = manifest_of(run)
+    served = people["worse"].map({True: "worse", False: "no sign of worse"})
+    shown = people.assign(
+        served=served.where(people["p_worse"].notna(), "cannot tell"),
+        dataset=people["dataset"].map(titles(manifest)),
+    ).dropna(axis=1, how="all")
     if people["dataset"].nunique() == 1:
         shown = shown.drop(columns="dataset")
-    table = Table.picked("annotators", caption, shown, _COLUMNS)
-    rows = people[["dataset", "annotator"]].reset_index(names="row")
-    examples = pd.concat(map(_differing_most, datasets)).merge(rows)
-    yield Roster(
-        table, examples.sort_values("row", kind="stable")[["row", "text", "rating", "others"]]
+    caption = (
+        f"Errors under {manifest.algorithms()[people['algorithm'].iloc[0]]}, the worst served "
+        "first. Open a row for the texts on which the annotator differs most."
+    )
+    yield Roster(Table.picked("annotators", caption, shown, _WHO | _ERRORS), _examples(run, people))
+    yield Points(
+        [said for name, said in _MEANINGS.items() if name in shown], "What the columns mean"
     )
 
 
-def _differing_most(ratings: Ratings) -> pd.DataFrame:
-    """For each annotator, the ratings farthest from the mean of their texts' other raters."""
-    texts, people = ratings.texts, ratings.annotators
-    raters = texts.sizes()[texts.codes]
-    others = (texts.sums(ratings.values)[texts.codes] - ratings.values) / np.maximum(raters - 1, 1)
-    gaps = np.where(raters > 1, np.abs(ratings.values - others), 0)
-    rows = np.flatnonzero((people.ranks(-gaps) < _EXAMPLES) & (gaps > 1e-9))
-    rows = rows[np.argsort(-gaps[rows], kind="stable")]
-    return ratings.take(rows).to_pandas().assign(others=others[rows], dataset=ratings.origin.name)
-
-
-_MOST_PLOTTED = 60
-
-
-def by_group(groups: pd.DataFrame, algorithm: str) -> Iterator[Block]:
-    """Each group's gap under one algorithm, before and after allowing for disagreement."""
-    own = groups[groups["algorithm"] == algorithm]
-    several = own["dataset"].nunique() > 1
-    if len(shown := own.nlargest(_MOST_PLOTTED, "gap").sort_index()):
-        labels = (
-            (shown["dataset"] + ", " if several else "")
-            + shown["attribute"]
-            + ": "
-            + shown["level"]
-        )
-        titles = {"gap": "NMSE above the other groups", "adjusted_gap": "At equal disagreement"}
-        panels = {
-            title: shown[[name, f"{name}_low", f"{name}_high"]] for name, title in titles.items()
-        }
-        caption = (
-            f"How much worse {algorithm} serves each group, with 95% intervals over its annotators."
-        )
-        yield Plot("groups", caption, Forest([*labels], panels))
-    columns = {"dataset": ("Dataset", "")} if several else {}
-    columns |= {
-        "attribute": ("Attribute", ""),
-        "level": ("Level", ""),
-        "annotators": ("Annotators", COUNT),
-    }
-    columns |= {"nmse": ("NMSE", ERROR), "nmse_low": ("From", ERROR), "nmse_high": ("To", ERROR)}
-    columns |= {"gap": ("Gap", ERROR), "gap_p": ("p (Holm)", P_VALUE)}
-    columns |= {"adjusted_gap": ("Adjusted gap", ERROR), "adjusted_gap_p": ("Its p", P_VALUE)}
-    yield Table.picked(
-        "groups", f"Each group's error under {algorithm}.", own, columns, "The numbers"
-    )
+def _examples(run: Run, people: pd.DataFrame) -> pd.DataFrame | None:
+    if (texts := table_of(run, EXAMPLES)).empty:
+        return None
+    texts = texts.merge(people[["dataset", "annotator"]].reset_index(names="row"))
+    if "votes" in texts:
+        texts["rating"] = texts["label"].fillna(texts["rating"].map("{:g}".format))
+        texts["others"] = texts["votes"].fillna(texts["others"].map("{:z.2f} on average".format))
+    return texts.sort_values("row", kind="stable")[["row", "text", "rating", "others"]]

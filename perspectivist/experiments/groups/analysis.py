@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -17,7 +18,10 @@ from perspectivist.evaluation.trial import Condition
 from perspectivist.experiments.groups import differences, over_seeds, report
 from perspectivist.experiments.groups.findings import findings
 from perspectivist.inference.signal import nothing_to_tell, why_nothing_to_tell
+from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.reading import Reading
+from perspectivist.readers.values.repeats import Question
+from perspectivist.reporting.provenance import OWN_SPLIT
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import Manifest
 from perspectivist.study.analysis import Analysis, Outputs, Tables
@@ -62,7 +66,7 @@ class CompareGroups(Analysis):
     """A classifier for each seed and group, and a control that is trained on everyone.
 
     Attributes:
-        datasets: The ratings of each question, as yes or no.
+        datasets: The ratings of each question, as yes or no if they have an order.
     """
 
     name = "groups"
@@ -89,17 +93,38 @@ class CompareGroups(Analysis):
                     "Nothing is known of the annotators. Give --attributes a table with a row for "
                     "each, or name the file's own columns with --attribute."
                 )
+            if threshold is not None and not ratings.scale.has_order:
+                raise InputError(
+                    "--threshold needs an order, and these ratings are categories. Drop it for the "
+                    "odds of each category, or order them with --labels."
+                )
             answers = Responses.of(question, settings.seed, threshold)
             groups = Groups.of(ratings.attributes, ratings.annotators.names, self._smallest)
             self._questions[ratings.origin.name] = answers, groups
             positive = (ratings.values > answers.threshold).astype(float)
-            self.datasets.append(replace(ratings, values=positive, scale=Scale(0, 1)))
+            yes_or_no = replace(ratings, values=positive, scale=Scale(0, 1))
+            self.datasets.append(yes_or_no if ratings.scale.has_order else ratings)
         if not any(groups.members() for _, groups in self._questions.values()):
             raise InputError(
                 f"There are no groups to compare. {' '.join(groups.notes)} See --min-group."
                 if len(groups.levels) > 1
                 else nothing_to_tell({answers.name: why_nothing_to_tell(answers.ratings)})
             )
+
+    @classmethod
+    def of(
+        cls,
+        ratings: Ratings | Sequence[Ratings],
+        settings: Settings,
+        threshold: float | None,
+        references: Mapping[str, str],
+    ) -> Self:
+        """Compare the groups in ratings that were read already."""
+        given = [*ratings] if isinstance(ratings, list | tuple) else [ratings]
+        if not given or len(found := [r for r in given if isinstance(r, Ratings)]) < len(given):
+            raise InputError("groups takes ratings. Pass a file or a table through read() first.")
+        reading = Reading("", "", [Question("", each) for each in found], Ledger(), 0, "")
+        return cls(reading, settings, threshold, references)
 
     def algorithms(self, settings: Settings) -> tuple[str, ...]:
         return ("text-logistic",)
@@ -109,7 +134,7 @@ class CompareGroups(Analysis):
 
     def conditions(self, ratings: Ratings) -> Sequence[Condition | None]:
         members = self._questions[ratings.origin.name][1].members()
-        if not members or not _has_texts(ratings):
+        if not members or not _has_texts(ratings) or not ratings.scale.has_order:
             return []
         return [None, *(OneGroup(*group, tuple(people)) for group, people in members.items())]
 
@@ -118,6 +143,8 @@ class CompareGroups(Analysis):
         questions = [answers for answers, _ in self._questions.values()]
         tables = differences.differences(questions, groups, self._references)
         for ratings, answers in zip(datasets, questions, strict=True):
+            if ratings.parts is not None:
+                tables.note(OWN_SPLIT, answers.name)
             if not _has_texts(ratings):
                 tables.note(
                     f"The classifiers were left out. They need {_FEWEST_TEXTS} texts.", answers.name

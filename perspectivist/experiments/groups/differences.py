@@ -7,10 +7,11 @@ import pandas as pd
 from perspectivist.annotators import unalikeability
 from perspectivist.annotators.attributes import Groups
 from perspectivist.annotators.controversy import controversy
-from perspectivist.annotators.odds import odds_ratios
 from perspectivist.annotators.responses import Responses
 from perspectivist.errors import InputError, counted, listing, quote
+from perspectivist.experiments.groups.odds import Outcomes, by_attribute
 from perspectivist.inference.signal import why_nothing_to_tell
+from perspectivist.reporting.provenance import worded
 from perspectivist.study.analysis import NOTES, Tables
 
 TABLES = (
@@ -20,6 +21,11 @@ TABLES = (
 
 _MOST_VALUES = 30
 _LOPSIDED = 0.95
+_UNORDERED = (
+    "The categories have no order, so each gets odds of its own. The classifiers, shares of "
+    "positive ratings and batches' majorities were left out: they need yes or no. To get them, "
+    "give one category a 1 and the others a 0 with --labels."
+)
 
 
 def differences(
@@ -40,12 +46,19 @@ def differences(
         tables.add(
             "unalikeability", controversy(rows)[["raters", "unalikeability"]].reset_index(), name
         )
-        tables.add("groups", unalikeability.within_groups(rows, own), name)
+        tables.add("groups", _within_groups(answers, own), name)
+        outcomes = Outcomes.of(answers.ratings, answers.threshold)
         if not own.levels.empty:
-            _by_attribute(answers, own, references, tables)
-        _by_column(answers, references, tables)
+            found, notes = by_attribute(answers.ratings, own, outcomes, references)
+            tables.add("odds_ratios", found, name)
+            tables.note(notes, name)
+        _by_column(answers, outcomes, references, tables)
     if len(questions) == 2:
-        first, second = (each.decided for each in questions)
+        # Two questions may number the same categories differently.
+        first, second = (
+            rows.assign(rating=rows.get("label", rows["rating"]))
+            for rows in (each.decided for each in questions)
+        )
         tables.add(
             "coincidence", unalikeability.coincidence(first, second, groups[questions[0].name])
         )
@@ -58,11 +71,12 @@ def differences(
 
 
 def _on_threshold(answers: Responses) -> list[str]:
+    if not answers.scale.has_order:
+        return [_UNORDERED]
     share, notes = answers.decided["positive"].mean(), []
     if answers.decided["rating"].nunique() > 2:
-        notes.append(
-            f"Ratings above {answers.threshold:g} count as positive. --threshold moves that."
-        )
+        above = worded(answers.scale, answers.threshold)
+        notes.append(f"Ratings above {above} count as positive. --threshold moves that.")
     if max(share, 1 - share) > _LOPSIDED:
         notes.append(
             "Over 95% of the ratings lie on one side of the threshold, so groups can hardly differ."
@@ -70,27 +84,16 @@ def _on_threshold(answers: Responses) -> list[str]:
     return notes
 
 
-def _by_attribute(
-    answers: Responses, groups: Groups, references: Mapping[str, str], tables: Tables
+def _within_groups(answers: Responses, groups: Groups) -> pd.DataFrame:
+    if answers.scale.has_order:
+        return unalikeability.within_groups(answers.decided, groups)
+    rows = answers.decided.assign(positive=answers.decided["rating"])
+    return unalikeability.within_groups(rows, groups).assign(positive_share=float("nan"))
+
+
+def _by_column(
+    answers: Responses, outcomes: Outcomes, references: Mapping[str, str], tables: Tables
 ) -> None:
-    terms = groups.levels.assign(
-        **{str(name): each for name, each in groups.traits.items()}
-    ).dropna()
-    if lacking := len(groups.levels) - len(terms):
-        tables.note(
-            f"The odds ratios leave out {counted(lacking, 'annotator')} with a missing or hidden "
-            "level. --attribute chooses fewer attributes.",
-            answers.name,
-        )
-    cells = _cells(answers.decided[answers.decided["annotator"].isin(terms.index)])
-    found, notes = odds_ratios(
-        cells, terms.loc[cells["annotator"]].set_axis(cells.index), references
-    )
-    tables.add("odds_ratios", found, answers.name)
-    tables.note(notes, answers.name)
-
-
-def _by_column(answers: Responses, references: Mapping[str, str], tables: Tables) -> None:
     name = answers.name
     for column in ("category", "batch"):
         if column not in answers.decided:
@@ -108,19 +111,14 @@ def _by_column(answers: Responses, references: Mapping[str, str], tables: Tables
             )
         elif column == "batch":
             tables.add("batches", unalikeability.between_batches(rows), name)
-            tables.add("batch_labels", unalikeability.batch_labels(rows), name)
+            if answers.scale.has_order:
+                tables.add("batch_labels", unalikeability.batch_labels(rows), name)
         else:
             tables.add("categories", unalikeability.between_categories(rows), name)
-            found, notes = odds_ratios(
-                cells := _cells(rows, "item", column), cells[[column]], references
-            )
+            terms = rows.set_index(["annotator", "item"])[[column]].sort_index()
+            found, notes = outcomes.odds(rows, terms, references)
             tables.add("category_odds_ratios", found, name)
             tables.note(notes, name)
-
-
-def _cells(rows: pd.DataFrame, *also_by: str) -> pd.DataFrame:
-    by_cell = rows.groupby(["annotator", *also_by], as_index=False)
-    return by_cell.agg(ratings=("positive", "size"), positives=("positive", "sum"))
 
 
 def _require_known(

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from perspectivist.errors import counted
+from perspectivist.experiments.groups import odds
 from perspectivist.experiments.groups.classifiers import EVERYONE
 from perspectivist.inference.estimation import holm
 from perspectivist.inference.signal import AT_RANDOM, STRICT_LEVEL, nothing_to_tell
 from perspectivist.inference.summary import LEVEL
 from perspectivist.reporting.blocks import Block, Text, answered
-from perspectivist.reporting.findings import ANYTHING, REPEAT_IT, interval
+from perspectivist.reporting.findings import ANYTHING, REPEAT_IT
 from perspectivist.study.result import Run, table_of
 
 _NEEDS_SEEDS = (
@@ -42,8 +43,8 @@ def _adjusted(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """The rows of a table that a finding counts, with p-values `adjusted` over all of them."""
     if table.empty:
         return table
-    if name == "odds_ratios":
-        return table.assign(adjusted=table["p_bonferroni_jackknife"] * table["question"].nunique())
+    if name == odds.ODDS:
+        return odds.adjusted(table)
     if name == "classifiers":
         own = (table["trained_on"] == table["tested_on"]) & (table["tested_on"] != EVERYONE)
         rows = table[own].dropna(subset="gain")
@@ -52,21 +53,10 @@ def _adjusted(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return rows.assign(gain=rows["ensemble"] - rows["control"], adjusted=holm(rows["p_corrected"]))
 
 
-def _on_odds(odds: pd.DataFrame) -> str:
-    if (tested := odds.dropna(subset="p_jackknife")).empty:
-        return ""
-    real = tested[tested["adjusted"] < LEVEL].sort_values("p_jackknife")
-    said = [
-        f"For {label}, the odds of a positive rating are {row['odds_ratio']:.2f} times as high "
-        f"{interval((row['ci_low_jackknife'], row['ci_high_jackknife']), 2)}."
-        for label, (_, row) in zip(
-            _labels(tested)[real.index[:3]], real[:3].iterrows(), strict=True
-        )
-    ]
-    if (naive := int((tested["p_bonferroni"] < LEVEL).sum())) > len(real):
-        said.append(f"If one person's ratings were taken for independent, {naive} would.")
-    beyond = f"{len(real) or 'None'} of {counted(len(tested), 'comparison')} went beyond chance."
-    return " ".join([beyond, *said])
+def _on_odds(rows: pd.DataFrame) -> str:
+    naive = int((rows["if_independent"] < LEVEL).sum())
+    more = f" If one person's ratings were taken for independent, {naive} would."
+    return odds.answer(rows) + more * (naive > int((rows["adjusted"] < LEVEL).sum()))
 
 
 def _on_gains(rows: pd.DataFrame) -> str:
@@ -82,13 +72,7 @@ def _on_gains(rows: pd.DataFrame) -> str:
 
 
 _ASKED = {
-    "Which groups rate differently?": ("odds_ratios", _on_odds),
+    odds.QUESTION: (odds.ODDS, _on_odds),
     "Does a group need a classifier of its own?": ("classifiers", _on_gains),
     "Does a vote of the groups' classifiers help?": ("ensemble", _on_gains),
 }
-
-
-def _labels(odds: pd.DataFrame) -> "pd.Series[str]":
-    against = (" against " + odds["reference"].astype("str")).fillna("")
-    question = " on " + odds["question"] if odds["question"].nunique() > 1 else ""
-    return odds["attribute"] + ": " + odds["level"] + against + question

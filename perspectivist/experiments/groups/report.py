@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from perspectivist.errors import counted
+from perspectivist.experiments.groups import odds
 from perspectivist.reporting.blocks import (
     COUNT,
     P_VALUE,
@@ -15,10 +16,7 @@ from perspectivist.reporting.blocks import (
     Table,
     section,
 )
-from perspectivist.reporting.charts import (
-    Forest,
-    Heatmap,
-)
+from perspectivist.reporting.charts import Heatmap
 from perspectivist.reporting.provenance import PREFERENCES, cited
 from perspectivist.study.result import Run, manifest_of, table_of
 
@@ -31,19 +29,11 @@ _MEDIANS = (
     | {f"{n}_median": (f"{n.capitalize()} median", ".3f") for n in ("first", "second")}
     | _KS
 )
-_ODDS = _GROUP | {
-    "reference": ("Against", ""),
-    "odds_ratio": ("Odds ratio", ".2f"),
-    "ci_low_jackknife": ("From", ".2f"),
-    "ci_high_jackknife": ("To", ".2f"),
-    "p_bonferroni_jackknife": ("p", P_VALUE),
-    "p_bonferroni": ("p if independent", P_VALUE),
-}
 # The caption and the columns of each table that is shown as it is.
 _PLAIN = {
     "groups": (
-        "Each group's positive ratings, and their unalikeability on texts that two members rated. "
-        "It grows with the number of raters.",
+        "How each group rates. Unalikeability is taken on texts that two members rated, and "
+        "grows with the number of raters.",
         _GROUP
         | {"annotators": ("Annotators", COUNT), "positive_share": ("Positive", SHARE)}
         | {"unalikeability": ("Unalikeability", ".2f"), "raters": ("Raters per text", ".1f")},
@@ -53,7 +43,6 @@ _PLAIN = {
         _GROUP | {"rows": ("Ratings", COUNT), "coincidence": ("The same", SHARE)},
     ),
     "categories": ("The unalikeability of each two categories' texts.", _MEDIANS),
-    "category_odds_ratios": ("The odds of a positive rating, by category.", _ODDS),
     "batches": (
         "The unalikeability in each two batches, among texts with equally many raters.",
         {"raters": ("Raters", COUNT)} | _MEDIANS,
@@ -91,15 +80,6 @@ _PLAIN = {
         {"model": ("Model", ""), "slope": ("Slope", ".2g"), "p": ("p", P_VALUE)},
     ),
 }
-_METHOD = (
-    "Following Agis Lerner et al. (2024), we binarised the ratings and fitted one unpenalised "
-    "logistic regression on all attributes of the annotators.{tests} Groups of fewer than "
-    "{smallest} annotators were left out."
-)
-_TESTS = (
-    " We report t-intervals with jackknife errors over annotators, and Bonferroni-adjusted "
-    "p-values."
-)
 _CLASSIFIERS = (
     " For each of {seeds}, we split the texts 80/10/10 and trained {algorithms} on each group's "
     "ratings, and a control on all. Each threshold maximised balanced accuracy on the validation "
@@ -113,8 +93,7 @@ def sections(run: Run) -> Iterator[Section]:
     yield from section(
         "odds", "How the groups rate", [*_odds(run), *_plain(run, "groups", "coincidence")]
     )
-    kinds = _plain(run, "categories", "category_odds_ratios", "batches", "batch_labels")
-    yield from section("texts", "Where ratings differ", [*_unalikeability(run), *kinds])
+    yield from section("texts", "Where ratings differ", [*_unalikeability(run), *_kinds(run)])
     checks = _plain(run, "classifier_tests", "accuracy", folded=True)
     yield from section("classifiers", "A classifier for each group", [*_classifiers(run), *checks])
     yield from section("ensemble", "The ensemble", _plain(run, "ensemble", "size_effects"))
@@ -123,8 +102,8 @@ def sections(run: Run) -> Iterator[Section]:
 def methods(run: Run) -> Iterator[Block]:
     """What was done, in the past tense."""
     manifest = manifest_of(run)
-    tests = _TESTS * ("p_jackknife" in table_of(run, "odds_ratios"))
-    paragraph = _METHOD.format(tests=tests, smallest=manifest.config["min_group"])
+    paragraph = odds.METHOD + odds.TESTS * ("p_jackknife" in table_of(run, odds.ODDS))
+    paragraph += f" Groups of fewer than {manifest.config['min_group']} annotators were left out."
     if algorithms := ", ".join(manifest.algorithms().values()):
         paragraph += _CLASSIFIERS.format(
             seeds=counted(manifest.config["seeds"], "seed"), algorithms=algorithms
@@ -133,25 +112,16 @@ def methods(run: Run) -> Iterator[Block]:
 
 
 def _odds(run: Run) -> Iterator[Block]:
-    if (odds := table_of(run, "odds_ratios")).empty:
-        return
-    if "p_jackknife" not in odds:  # Formats 1 and 2 hold only tests that reject too often.
-        caption = "With the other attributes held equal."
-        yield Table.picked("odds-ratios", caption, odds, _varying(odds) | _ODDS)
-        return
-    estimated = odds.dropna(subset="odds_ratio")
-    for number, (question, rows) in enumerate([*estimated.groupby("question")][:_MOST_PLOTS], 1):
-        panel = {"Odds ratio": rows[["odds_ratio", "ci_low_jackknife", "ci_high_jackknife"]]}
-        chart = Forest([*(rows["attribute"] + ": " + rows["level"])], panel, 1.0, ratios=True)
-        against = ", ".join(rows["reference"].dropna().unique())
-        caption = f"The odds of a positive rating on “{question}”, with 95% intervals."
-        caption += f" The references are: {against}." * bool(against)
-        yield Plot(f"odds-{number}", caption, chart)
-    caption = (
-        "With the other attributes held equal. Intervals and p allow for one person giving many "
-        "ratings, and the last column does not. Both are Bonferroni-adjusted p-values."
-    )
-    yield Table.picked("odds-ratios", caption, odds, _varying(odds) | _ODDS, "The numbers")
+    if len(found := table_of(run, odds.ODDS)):
+        yield from (figures := [*odds.figures(found := odds.adjusted(found))])
+        yield odds.numbers("odds-ratios", found, "The numbers" * bool(figures))
+
+
+def _kinds(run: Run) -> Iterator[Block]:
+    yield from _plain(run, "categories")
+    if len(found := table_of(run, "category_odds_ratios")):
+        yield odds.numbers("category-odds-ratios", odds.adjusted(found), "")
+    yield from _plain(run, "batches", "batch_labels")
 
 
 def _unalikeability(run: Run) -> Iterator[Block]:
@@ -191,7 +161,7 @@ def _classifiers(run: Run) -> Iterator[Block]:
 
 def _plain(run: Run, *names: str, folded: bool = False) -> Iterator[Block]:
     for name in names:
-        (caption, columns), table = _PLAIN[name], table_of(run, name)
+        (caption, columns), table = _PLAIN[name], table_of(run, name).dropna(axis=1, how="all")
         yield Table.picked(
             name.replace("_", "-"), caption, table, _varying(table) | columns, caption * folded
         )

@@ -1,7 +1,7 @@
 """The trials of `withhold`, and the curves that are drawn from them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -26,13 +26,15 @@ from perspectivist.experiments.withholding.costs import (
     confirmed,
     cost_of,
 )
+from perspectivist.inference.estimation import sums_by
 from perspectivist.inference.signal import nothing_to_tell, why_nothing_to_tell
-from perspectivist.runs.folder import PREDICTIONS, RATINGS, RunFolder
+from perspectivist.reporting.provenance import OWN_SPLIT
+from perspectivist.runs.folder import RATINGS, RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
-from perspectivist.runs.parts import read_table
 from perspectivist.runs.shards import read_shard
+from perspectivist.runs.trials import read_predictions
 from perspectivist.seeds import generator
-from perspectivist.study.analysis import Analysis, Outputs
+from perspectivist.study.analysis import NOTES, Analysis, Outputs, Tables
 from perspectivist.study.config import Settings
 from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.tasks import Gather, in_turn
@@ -40,6 +42,7 @@ from perspectivist.tasks import Gather, in_turn
 KEPT = (0, 1, 5, 10, 20)
 
 _FEWEST_PARTICIPANTS = 2
+_PAIRED = ("seed", "text_id", "annotator", "rating")
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class Withhold(Analysis):
     """A trial for each arm and number of kept ratings, and one on all training ratings."""
 
     name = "withhold"
-    outputs = (CURVES,)
+    outputs = (CURVES, NOTES)
     title = "What does sharing fewer ratings cost?"
     findings = staticmethod(report.findings)
     sections = staticmethod(report.sections)
@@ -129,6 +132,12 @@ class Withhold(Analysis):
         cuts = [(arm, kept) for arm in (ANONYMISED, DELETED) for kept in self._kept]
         return [Withholding(arm, kept, self._fewest) for arm, kept in [(FULL, 0), *cuts]]
 
+    def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
+        tables = Tables(len(datasets))
+        for ratings in datasets:
+            tables.note([OWN_SPLIT] * (ratings.parts is not None), ratings.origin.name)
+        return tables
+
     def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
         trials: dict[tuple[str, str], list[TrialRecord]] = {}
         for trial in manifest.with_status("done"):
@@ -153,12 +162,9 @@ def _curves(folder: RunFolder, trials: Sequence[TrialRecord], scale: Scale) -> l
     """The points of one dataset and algorithm. A seed counts if both compared trials are done."""
     errors: dict[tuple[int | str, int | str | None], list[pd.DataFrame]] = {}
     for trial in trials:
-        rows = read_table(folder.part(PREDICTIONS, trial.trial_id)).to_pandas()
-        rows["error"] = scale.loss(rows["rating"].to_numpy(), rows["prediction"].to_numpy())
+        rows = read_predictions(folder, trial, scale, _PAIRED).rename(columns={"loss": "error"})
         point = trial.condition["arm"], trial.condition.get("kept")
-        errors.setdefault(point, []).append(
-            rows[["seed", "text_id", "annotator", "rating", "error"]]
-        )
+        errors.setdefault(point, []).append(rows[[*_PAIRED, "error"]])
     if (FULL, None) not in errors:
         return []
     full = pd.concat(errors.pop((FULL, None))).rename(columns={"error": "full"})
@@ -182,12 +188,10 @@ def _why_no_cost(split: Split, full: pd.DataFrame) -> str:
     texts, trained, people = ratings.texts, ~split.is_test, ratings.annotators
     sizes = texts.sums(trained)[texts.codes]
     rows = split.is_test & (sizes > 0) & people.names.isin(full["annotator"])[people.codes]
-    means = texts.sums(ratings.values * trained)[texts.codes][rows] / sizes[rows]
+    points = ratings.scale.vectors(ratings.values)
+    means = sums_by(texts.codes, points * trained[:, None])[texts.codes[rows]] / sizes[rows, None]
     # Where people hardly differ, a cost would be the model's own fault, divided by almost nothing.
-    if (
-        rows.any()
-        and full["full"].mean() > 2 * ratings.scale.loss(ratings.values[rows], means).mean()
-    ):
+    if rows.any() and full["full"].mean() > 2 * ((points[rows] - means) ** 2).sum(axis=1).mean():
         return "this model errs twice as much as each text's mean rating, even knowing everyone"
     return ""
 
@@ -213,6 +217,4 @@ def _anonymised(train: Ratings, withheld: BoolArray) -> Ratings:
     codes = people.codes.copy()
     codes[withheld] = people.count + np.arange(count)
     annotators = Keys(names.names, names.codes[codes])
-    return in_order(
-        Ratings(train.texts, annotators, train.values, train.scale, train.origin, train.wording)
-    )
+    return in_order(replace(train, annotators=annotators))

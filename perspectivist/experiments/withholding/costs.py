@@ -55,34 +55,33 @@ def confirmed(points: pd.DataFrame) -> "pd.Series[bool]":
     return points["claimed"] & bool(points.sort_values("kept")["cost"].iloc[0] > LEAST_COST)
 
 
-def advice(curves: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
-    """Yield each dataset and algorithm, with a sentence on how many ratings are worth buying."""
-    anonymised = curves[curves["arm"] == ANONYMISED].sort_values("kept")
-    for (dataset, algorithm), curve in anonymised.groupby(["dataset", "algorithm"]):
-        yield str(dataset), str(algorithm), _advice(curve)
+def advice(curves: pd.DataFrame, arm: str) -> Iterator[tuple[str, str, str]]:
+    """Yield each dataset and algorithm, with sentences on what one arm costs."""
+    points = curves[curves["arm"] == arm].sort_values("kept")
+    for (dataset, algorithm), curve in points.groupby(["dataset", "algorithm"]):
+        if not (reason := curve["nothing_to_tell"].iloc[0]):
+            yield str(dataset), str(algorithm), _advice(curve, arm)
+        elif arm == ANONYMISED:
+            yield str(dataset), str(algorithm), nothing_to_tell({"": reason})
 
 
-def _advice(curve: pd.DataFrame) -> str:
-    if reason := curve["nothing_to_tell"].iloc[0]:
-        return nothing_to_tell({"": reason})
-    costly = curve[curve["claimed"]]
-    if costly.empty:
-        most = curve["ci_high"].max()
-        bound = "" if np.isnan(most) else f" (it could be up to {max(most, 0):.0%})"
-        return f"No cost of being unknown was found{bound}."
-    first, last = costly.iloc[0], costly.iloc[-1]
+def _advice(curve: pd.DataFrame, arm: str) -> str:
+    """Only anonymising says how many ratings to buy of one person: deleting thins the texts too."""
+    if (costly := curve[curve["claimed"]]).empty:
+        return f"No cost was found{_at_most(curve)}."
+    first, last, buying = costly.iloc[0], costly.iloc[-1], arm == ANONYMISED
     cost = (
-        f"With {counted(first['kept'], 'rating')} under their own id, a person's error is up "
-        f"{first['cost']:.0%} [{first['ci_low']:.0%}, {first['ci_high']:.0%}]."
+        f"With {counted(first['kept'], 'rating')} {'under their own id' if buying else 'left'}, a "
+        f"person's error is up {first['cost']:.0%} [{first['ci_low']:.0%}, {first['ci_high']:.0%}]."
     )
-    enough = curve[curve["kept"] > last["kept"]]
-    if enough.empty:
-        return (
-            f"{cost} At {last['kept']} it is still {last['cost']:.0%} higher, so more than "
-            f"{last['kept']} per annotator are worth buying."
-        )
-    kept, most = enough.iloc[0][["kept", "ci_high"]]
-    return (
-        f"{cost} Buy at least {kept} per annotator: from there on no cost is found (it could be "
-        f"up to {max(most, 0):.0%})."
-    )
+    if (enough := curve[curve["kept"] > last["kept"]]).empty:
+        still = f" At {last['kept']} it is still {last['cost']:.0%} higher." * (len(costly) > 1)
+        return cost + still + f" More than {last['kept']} per annotator are worth buying." * buying
+    kept = enough["kept"].iloc[0]
+    start = f"Buy at least {kept} per annotator: from there" if buying else f"From {kept}"
+    return f"{cost} {start} on no cost is found{_at_most(enough)}."
+
+
+def _at_most(points: pd.DataFrame) -> str:
+    most = points["ci_high"].max()
+    return "" if np.isnan(most) else f" (it could be up to {max(most, 0):z.0%})"

@@ -2,7 +2,13 @@
 
 from collections.abc import Iterator
 
-from perspectivist.experiments.withholding.costs import CURVES, LEAST_COST, advice
+from perspectivist.experiments.withholding.costs import (
+    ANONYMISED,
+    CURVES,
+    DELETED,
+    LEAST_COST,
+    advice,
+)
 from perspectivist.reporting.blocks import (
     COUNT,
     ERROR,
@@ -14,9 +20,7 @@ from perspectivist.reporting.blocks import (
     Text,
     section,
 )
-from perspectivist.reporting.charts import (
-    CostCurves,
-)
+from perspectivist.reporting.charts import Curves
 from perspectivist.reporting.provenance import PAPER, cited, setup
 from perspectivist.study.result import Run, manifest_of, table_of
 
@@ -24,6 +28,12 @@ _FEW_PEOPLE = (
     "With fewer than 20 annotators, a curve depends on which of their ratings happened to be kept, "
     "and its interval does not show that. More --seeds even it out."
 )
+_AXES = {"dataset": "panel", "arm": "series", "kept": "x", "cost": "y"}
+_AXES |= {"ci_low": "low", "ci_high": "high"}
+_QUESTIONS = {
+    ANONYMISED: "What does it cost a person not to be known to the model?",
+    DELETED: "And if their ratings are deleted, so that the texts lose them too?",
+}
 _METHOD = (
     "We cut a random fifth of the annotators down to k training ratings, refitted, rotated through "
     "the fifths, and compared each person's normalised squared error (Sivakumar et al. 2026) with "
@@ -35,14 +45,15 @@ _METHOD = (
 
 
 def findings(run: Run) -> Iterator[Block]:
-    """The cost of not being known, and how many ratings are worth buying."""
+    """The cost under each arm, and how many ratings are worth buying."""
     manifest, curves = manifest_of(run), table_of(run, CURVES)
     if curves.empty:
         yield Text("Too few trials are done for any point of a curve.", "lead")
         return
     labels = manifest.labels()
-    yield Text("What does it cost a person not to be known to the model?", "heading")
-    yield Points([f"{labels[d]}, {a}: {words}" for d, a, words in advice(curves)])
+    for arm, question in _QUESTIONS.items():
+        if said := [f"{labels[d]}, {a}: {words}" for d, a, words in advice(curves, arm)]:
+            yield from (Text(question, "heading"), Points(said))
     if (curves.dropna(subset="cost")["clustered_by"] == "text").any():
         yield Text(_FEW_PEOPLE, "notice")
 
@@ -55,19 +66,22 @@ def sections(run: Run) -> Iterator[Section]:
     curves = curves.assign(dataset=curves["dataset"].map(manifest.labels()))
     caption = (
         "How much a person's error rises under {}, with 95% intervals. Anonymised ratings still "
-        "say what the texts are like; deleted ones are lost altogether."
+        "say what the texts are like; deleted ones are lost altogether. A rise is claimed only if "
+        f"it is over {LEAST_COST:.0%}, as the arm's first is, and its interval excludes zero."
     )
     plots = [
         Plot(
             f"withholding-{number}",
             caption.format(name),
-            CostCurves(rows),
+            Curves(rows.rename(columns=_AXES), ("Ratings kept", "Rise in error"), percent=True),
         )
         for number, (name, rows) in enumerate(curves.groupby("algorithm"), 1)
     ]
     columns = {each: (each.capitalize(), "") for each in ("dataset", "algorithm", "arm")}
     columns |= {"kept": ("Kept", COUNT), "nmse": ("NMSE", ERROR), "nmse_full": ("With all", ERROR)}
     columns |= {"cost": ("Cost", "+.1%"), "ci_low": ("From", "+.1%"), "ci_high": ("To", "+.1%")}
+    columns |= {"claimed": ("Claimed", "")}
+    curves["claimed"] = curves["claimed"].map({True: "yes", False: "no"})
     table = Table.picked(
         "withholding", "Every point of the curves.", curves, columns, "The numbers"
     )
