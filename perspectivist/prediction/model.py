@@ -125,7 +125,7 @@ class Model:
         storage.save(self._fitted, locate(path))
 
     def _predicted(self, pairs: Pairs) -> dict[str, Any]:
-        chorus, rungs = self._chorus, self._chorus.parameters.ladder.values
+        chorus, rungs = self._chorus, self._chorus.levels
         with one_order_of_sums():
             prediction, (lower, upper) = chorus.predict(pairs), chorus.predict_interval(pairs)
         found: dict[str, Any] = {"prediction": prediction, "lower": lower, "upper": upper}

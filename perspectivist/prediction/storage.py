@@ -5,13 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from hashlib import sha256
 from io import BytesIO
-from typing import Any, get_type_hints
+from types import NoneType
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
-from perspectivist.algorithms.chorus.parameters import Parameters
+from perspectivist.algorithms.chorus.ordered import Ordered
 from perspectivist.data.origin import Origin
 from perspectivist.errors import InputError, quote
 from perspectivist.io.files import replacing, write_frame
@@ -23,6 +25,7 @@ FORMAT = FolderFormat("perspectivist-model", 1, "model.json")
 
 _ARRAYS = "parameters.npz"
 _TEXTS, _ANNOTATORS, _ATTRIBUTES = "texts.parquet", "annotators.parquet", "attributes.parquet"
+_OF_SPARSE = ("data", "indices", "indptr", "shape")
 _DATA = (_ARRAYS, _TEXTS, _ANNOTATORS, _ATTRIBUTES)
 
 
@@ -70,6 +73,7 @@ def save(fitted: Fitted, path: Location) -> None:
             "format": FORMAT.name,
             "format_version": FORMAT.version,
             "algorithm": Chorus.slug,
+            "mirrored": fitted.chorus.mirrored,
             "about": fitted.about.model_dump(mode="json"),
             "sha256": {name: sha256((draft / name).read_bytes()).hexdigest() for name in _DATA},
         }
@@ -87,7 +91,8 @@ def load(path: Location) -> Fitted:
             if sha256(content.getbuffer()).hexdigest() != header["sha256"][name]:
                 raise ValueError(f"{name} has changed")
         chorus, texts = Chorus(ChorusConfig()), pd.read_parquet(files[_TEXTS])
-        chorus.parameters = _rebuilt(Parameters, np.load(files[_ARRAYS], allow_pickle=False))
+        chorus.parameters = _rebuilt(Ordered, np.load(files[_ARRAYS], allow_pickle=False))
+        chorus.mirrored = header.get("mirrored", False)
         chorus.texts = pd.Index(texts.iloc[:, 0])
         chorus.annotators = pd.Index(pd.read_parquet(files[_ANNOTATORS])["annotator"])
         about = About.model_validate(header["about"])
@@ -98,17 +103,28 @@ def load(path: Location) -> Fitted:
         ) from None
 
 
-def _arrays(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for field in fields(value):
-        part, name = getattr(value, field.name), prefix + field.name
-        yield from _arrays(part, f"{name}.") if is_dataclass(part) else [(name, part)]
+def _arrays(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Flatten nested dataclasses, naming each array by the path of fields to it."""
+    if isinstance(value, sparse.csr_array):
+        yield from ((f"{name}.{part}", getattr(value, part)) for part in _OF_SPARSE)
+    elif is_dataclass(value):
+        for field in fields(value):
+            yield from _arrays(getattr(value, field.name), f"{name}.{field.name}".lstrip("."))
+    elif value is not None:
+        yield name, value
 
 
-def _rebuilt(kind: Any, arrays: Mapping[str, Any], prefix: str = "") -> Any:
-    parts = {
-        name: _rebuilt(of, arrays, f"{prefix}{name}.")
-        if is_dataclass(of)
-        else arrays[prefix + name]
-        for name, of in get_type_hints(kind).items()
-    }
-    return kind(**parts)
+def _rebuilt(kind: Any, arrays: Mapping[str, Any], name: str = "") -> Any:
+    """The inverse of `_arrays`. A part that may be None is so if it has no arrays."""
+    if NoneType in get_args(kind):
+        is_there = any(f"{each}.".startswith(f"{name}.") for each in arrays)
+        return _rebuilt(get_args(kind)[0], arrays, name) if is_there else None
+    if kind is sparse.csr_array:
+        data, indices, starts, shape = (arrays[f"{name}.{part}"] for part in _OF_SPARSE)
+        matrix = sparse.csr_array((data, indices, starts), shape=tuple(shape))
+        matrix.check_format()
+        return matrix
+    if not is_dataclass(kind):
+        return arrays[name]
+    hints = get_type_hints(kind).items()
+    return kind(**{of: _rebuilt(hint, arrays, f"{name}.{of}".lstrip(".")) for of, hint in hints})

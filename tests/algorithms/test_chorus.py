@@ -9,6 +9,7 @@ from perspectivist.algorithms.chorus.correction import Correction
 from perspectivist.algorithms.chorus.ladder import Ladder, shortest
 from perspectivist.algorithms.chorus.panel import PanelFit, Rows
 from perspectivist.algorithms.chorus.wording import count_ngrams
+from perspectivist.data.categories import Categories
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.data.splits import Splitter
@@ -99,3 +100,39 @@ def test_intervals_cover_and_distributions_have_the_prediction_as_their_mean(spl
     assert ((lower <= prediction) & (prediction <= upper)).all()
     shares = model.distribution(test.pairs)
     assert (shares @ shares.columns).to_numpy() == pytest.approx(prediction, abs=0.01)
+
+
+def categories_of(rows, count):
+    return replace(ratings_of(rows, (0, count - 1)), scale=Categories.of(map(str, range(count))))
+
+
+def test_on_categories_it_learns_wording_skill_and_confusions():
+    rng, words = np.random.default_rng(0), ["apple", "brick", "cloud", "drum"]
+    raters = {
+        "sound": lambda truth: truth,
+        "fair": lambda truth: truth if rng.random() < 0.8 else rng.integers(4),
+        "also": lambda truth: truth if rng.random() < 0.8 else rng.integers(4),
+        "mixer": lambda truth: 3 if truth == 2 else truth,
+        "random": lambda _: rng.integers(4),
+    }
+    rows = [
+        (f"{t} {words[t % 4]}", who, rate(t % 4)) for t in range(200) for who, rate in raters.items()
+    ]
+    model = fitted("chorus", categories_of(rows, 4))[0]
+    asked = categories_of([("a cloud", who, 0) for who in ("mixer", "random", "sound")], 4).pairs
+    mixer, random, sound = model.distribution(asked).to_numpy()
+    assert min(mixer[3], sound[2]) > 0.85
+    assert random.max() < 0.5
+    assert np.ptp(model.distribution_blind(asked).to_numpy(), axis=0).max() < 1e-6
+
+
+def test_on_two_points_it_is_no_matter_which_is_the_higher():
+    panel = small_panel()
+    ratings = replace(panel, values=(panel.values > 3) * 1.0, scale=Scale(0, 1))
+    one, other = (
+        fitted("chorus", each)[0] for each in (ratings, replace(ratings, values=1 - ratings.values))
+    )
+    assert one.predict(panel.pairs) == pytest.approx(1 - other.predict(panel.pairs), abs=1e-12)
+    np.testing.assert_array_equal(
+        one.distribution(panel.pairs), other.distribution(panel.pairs).iloc[:, ::-1]
+    )

@@ -8,8 +8,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from perspectivist.algorithms.chorus.folds import Asked
 from perspectivist.algorithms.chorus.ladder import Ladder
-from perspectivist.algorithms.chorus.panel import Panel, PanelFit, Rows
+from perspectivist.algorithms.chorus.panel import Panel, PanelFit
+from perspectivist.algorithms.chorus.usage import Kinds, Usage
 from perspectivist.algorithms.chorus.wording import Single, conjugate_gradients
 from perspectivist.arrays import FloatArray, IntArray
 
@@ -64,16 +66,8 @@ class Correction:
 
 _TASTE_STRENGTH = 10.0
 _TASTE_STEPS = 5
+_KINDS, _REACH = 7, 1.8
 _MOST_PRIOR_RATINGS = 1000
-
-
-@dataclass(frozen=True, eq=False)
-class Asked:
-    """Pairs to predict: their codes, with -1 for the unseen, and their texts' descriptions."""
-
-    text: IntArray
-    annotator: IntArray
-    described: Single
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +78,14 @@ class Reading:
         rating: The expected rating.
         sd: The standard deviation of the opinion.
         signals: What the correction may use, of shape (pairs, signals).
+        usage: The log-share of each rung on texts of this value, then the departures from it that
+            `Usage.read` gives, of shape (pairs, clues, rungs).
     """
 
     rating: FloatArray
     sd: FloatArray
     signals: FloatArray
+    usage: Single
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,28 +103,31 @@ class Knowledge:
     tastes: Single
     text_habits: FloatArray
     annotator_habits: FloatArray
+    usage: Usage | None = None
 
     @classmethod
     def of(
         cls,
         fit: PanelFit,
-        panel: Panel,
-        rows: Rows,
+        rows: Asked,
+        rungs: IntArray,
         places: FloatArray,
-        described: Single,
+        shape: tuple[int, int, int],
         without: Collection[str],
     ) -> Self:
-        """Add the tastes and habits to a fitted panel. `places` are the ratings, from 0 to 1."""
-        annotators, topics = len(panel.noise), described[rows.text, 1:]
+        """Fit the panel, and add tastes and habits. `places` are the ratings, from 0 to 1."""
+        panel = fit.run()
+        annotators, topics = len(panel.noise), rows.described[:, 1:]
         tastes = np.zeros((2, annotators, topics.shape[1]), np.float32)
         if "tastes" not in without:
-            of_each = partial(_by_annotator, rows.annotator, annotators, *fit.evidence())
+            of_each = partial(by_annotator, rows.annotator, annotators, *fit.evidence())
             tastes = np.stack([of_each(topics), of_each(topics * fit.value[:, None])])
         habits = (
             _habits(rows.text, len(panel.surplus), places, 1.0),
             _habits(rows.annotator, annotators, places, _prior_ratings(rows.annotator, places)),
         )
-        return cls(panel, tastes, *(each * ("habits" not in without) for each in habits))
+        usage = Usage.of(rows, rungs, _kinds(fit.value), shape)
+        return cls(panel, tastes, *(each * ("habits" not in without) for each in habits), usage)
 
     def read(self, asked: Asked, ladder: Ladder) -> Reading:
         text, annotator = asked.text, asked.annotator
@@ -141,10 +141,21 @@ class Knowledge:
         signals = [rating, sd, value, guess, *self.panel.traits[:, annotator]]
         signals += [response * shift, response * turn * value]
         habits = self.text_habits[text], self.annotator_habits[annotator]
-        return Reading(rating, sd, np.column_stack([*signals, *habits]))
+        usage = np.empty((len(text), 0, 0), np.float32)
+        if self.usage:
+            typical, departures = self.usage.read(asked, _kinds(value))
+            usage = np.stack([np.log(typical), *departures], axis=1, dtype=np.float32)
+        return Reading(rating, sd, np.column_stack([*signals, *habits]), usage)
 
 
-def _by_annotator(
+def _kinds(value: FloatArray) -> Kinds:
+    """Share each value between the two nearest of a few even steps."""
+    place = np.interp(value, [-_REACH, _REACH], [0, _KINDS - 1])
+    below = np.minimum(place.astype(np.intp), _KINDS - 2)[:, None] + np.arange(2)
+    return Kinds(below, 1 - np.abs(place[:, None] - below), _KINDS)
+
+
+def by_annotator(
     annotator: IntArray,
     annotators: int,
     residual: FloatArray,

@@ -9,6 +9,7 @@ from typing import Any, Self
 from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -86,6 +87,7 @@ TOPICS = 64
 _FOLDS = 8
 _STRENGTH = 1.0
 _STEPS = 12
+_GUESSES_AT_ONCE = 16
 # These bound the time and the memory of a fit, however many texts there are.
 _CHARACTERS_LEARNT_FROM = 2_000_000
 _MOST_NGRAMS = 50_000
@@ -141,25 +143,30 @@ class Wording:
         vocabulary = Vocabulary.of(counts)
         vectors = vocabulary.vectors(counts)
 
-        fold = (train.texts.codes if train.wording is None else train.wording.codes)[
-            np.searchsorted(train.texts.codes, learnt)
-        ]
-        fold = rng.permutation(fold.max() + 1)[fold] % _FOLDS
         means, sizes = _text_means(train)[learnt], train.texts.sizes()[learnt]
-        by_fold = _ridge(vectors, means, sizes / (sizes + 2), fold)
+        guesses = means.shape[1]
+        folds = _FOLDS if guesses <= 2 else _FOLDS // 2
+        # Items of one wording share a fold, unless they have none.
+        fold = pd.factorize(np.array([texts[each] or each for each in learnt], object))[0] % folds
+        level = np.zeros(guesses) if train.scale.has_order else means.mean(axis=0)
+        coefficients, left_out = np.zeros((vectors.shape[1], guesses), np.float32), 0 * means
+        for first in range(0, guesses, _GUESSES_AT_ONCE):
+            some = slice(first, first + _GUESSES_AT_ONCE)
+            coefficients[:, some], left_out[:, some] = _ridge(
+                vectors, (means - level)[:, some], sizes / (sizes + 2), fold, folds
+            )
         axes, centre = _topics(vectors, rng)
-        weights = np.column_stack([by_fold.mean(axis=1), axes])
-        wording = cls(vocabulary, weights, np.r_[np.float32(0), centre])
+        weights = np.column_stack([coefficients, axes])
+        wording = cls(vocabulary, weights, np.r_[-level, centre].astype(np.float32))
 
-        described = np.empty((len(texts), 1 + TOPICS), np.float32)
-        described[learnt] = vectors @ weights - wording.centre
-        described[learnt, 0] = (vectors @ by_fold)[np.arange(len(learnt)), fold]
+        described = np.empty((len(texts), guesses + TOPICS), np.float32)
+        described[learnt] = np.column_stack([left_out + level, vectors @ axes - centre])
         described[others] = wording.describe([texts[each] for each in others])
         return wording, described
 
     def describe(self, texts: Sequence[str]) -> Single:
         """The guess and the topics of each text, of shape (texts, 1 + TOPICS)."""
-        described = np.empty((len(texts), 1 + TOPICS), np.float32)
+        described = np.empty((len(texts), len(self.centre)), np.float32)
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             some = slice(start, start + _TEXTS_AT_ONCE)
             described[some] = self.vocabulary.vectors(count_ngrams(texts[some])) @ self.weights
@@ -167,28 +174,37 @@ class Wording:
 
 
 def _text_means(train: Ratings) -> FloatArray:
-    """Each text's mean standardised rating, less the offsets of those who rated it."""
+    """Each text's mean standardised rating, less the offsets of those who rated it.
+
+    On categories, a column for each: its share of the text's ratings.
+    """
     texts, people = train.texts, train.annotators
+    if not train.scale.has_order:
+        shares = np.zeros((texts.count, len(train.scale.words)))
+        np.add.at(shares, (texts.codes, train.values.astype(np.intp)), 1)
+        return shares / texts.sizes()[:, None]
     values = (train.values - train.values.mean()) / (train.values.std() or 1.0)
     offsets = np.zeros(len(train))
     for _ in range(5):
         means = texts.sums(values - offsets) / (texts.sizes() + 1)
         offsets = (people.sums(values - means[texts.codes]) / (people.sizes() + 3))[people.codes]
-    return texts.sums(values - offsets) / texts.sizes()
+    return (texts.sums(values - offsets) / texts.sizes())[:, None]
 
 
 def _ridge(
-    vectors: sparse.csr_array, means: FloatArray, weights: FloatArray, fold: IntArray
-) -> Single:
-    """For each fold, the coefficients of a weighted ridge regression on the other folds."""
-    roots = (np.sqrt(weights)[:, None] * (fold[:, None] != np.arange(_FOLDS))).astype(np.float32)
+    vectors: sparse.csr_array, means: FloatArray, weights: FloatArray, fold: IntArray, folds: int
+) -> tuple[Single, Single]:
+    """Weighted ridge regressions without each fold: their mean coefficients, and held-out fits."""
+    roots = (np.sqrt(weights)[:, None] * (fold[:, None] != np.arange(folds))).astype(np.float32)
+    roots, columns = np.tile(roots, means.shape[1]), (means.shape[1], folds)
     duals = conjugate_gradients(
         lambda x: roots * (vectors @ (vectors.T @ (roots * x))) + _STRENGTH * x,
-        roots * means[:, None].astype(np.float32),
+        roots * np.repeat(means, folds, axis=1).astype(np.float32),
         _STEPS,
     )
-    coefficients: Single = vectors.T @ (roots * duals)
-    return coefficients
+    coefficients = vectors.T @ (roots * duals)
+    fitted = (vectors @ coefficients).reshape(len(fold), *columns)[np.arange(len(fold)), :, fold]
+    return coefficients.reshape(len(coefficients), *columns).mean(axis=2), fitted
 
 
 def _topics(vectors: sparse.csr_array, rng: np.random.Generator) -> tuple[Single, Single]:

@@ -1,0 +1,135 @@
+"""Chorus on unordered categories: a weighted vote, each annotator's confusions and tastes."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from perspectivist.algorithms.chorus.blend import Blend, Clues
+from perspectivist.algorithms.chorus.correction import by_annotator
+from perspectivist.algorithms.chorus.folds import Asked, held_out
+from perspectivist.algorithms.chorus.usage import Kinds, Usage, counts
+from perspectivist.algorithms.chorus.wording import TOPICS, Single, Wording
+from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.data.ratings import Ratings
+
+_LIKELIEST = 3
+_WITH_TASTES = 4
+_IMAGINED = 5.0
+_SWEEPS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """What some ratings tell. Each last text and annotator is the unseen one.
+
+    Attributes:
+        tallies: Each text's votes for each category, weighted by the voters' skill.
+        skill: How far each annotator agrees with the others: 0 by chance, 1 always.
+        favoured: The commonest categories.
+        tastes: How topics draw each annotator to those, of shape (favoured, annotators, topics).
+    """
+
+    tallies: Single
+    skill: FloatArray
+    usage: Usage
+    favoured: IntArray
+    tastes: Single
+
+    @classmethod
+    def of(
+        cls, pairs: Asked, given: IntArray, shape: tuple[int, int, int], without: Collection[str]
+    ) -> Self:
+        """Learn from the categories given. `shape` counts the texts, annotators and categories."""
+        (texts, annotators, levels), text, annotator = shape, pairs.text, pairs.annotator
+        overall = np.bincount(given, minlength=levels) / len(given)
+        chance, weight = min(overall @ overall, 0.999), np.ones(len(given))
+        for _ in range(_SWEEPS):
+            others = np.bincount(text, weight)[text] - weight
+            alike = counts(text, given, texts + 1, levels, weight)[text, given] - weight
+            known = np.minimum(others, 1)
+            excess = known * (alike / np.maximum(others, 1e-3) - chance) / (1 - chance)
+            typical = excess.sum() / (known.sum() + 1)
+            skill = (np.bincount(annotator, excess, annotators + 1) + _IMAGINED * typical) / (
+                np.bincount(annotator, known, annotators + 1) + _IMAGINED
+            )
+            if "noise" not in without:
+                weight = np.clip((skill[annotator] + 0.05) / (max(typical, 0) + 0.05), 0.05, 2)
+        tallies = counts(text, given, texts + 1, levels, weight)
+
+        without_own = tallies[text]
+        without_own[np.arange(len(given)), given] -= weight
+        shares = _shares(without_own.clip(0), pairs.described)
+        favoured = np.argsort(-overall, kind="stable")[: _WITH_TASTES * ("tastes" not in without)]
+        tastes = np.zeros((len(favoured), annotators + 1, TOPICS), np.float32)
+        for taste, level in zip(tastes, favoured, strict=True):
+            residual, topics = (given == level) - shares[:, level], pairs.described[:, levels:]
+            precision = np.full(len(given), 1 / (residual.var() + 1e-3))
+            taste[:] = by_annotator(annotator, annotators + 1, residual, precision, topics)
+        return cls(tallies, skill, Usage.of(pairs, given, _kinds(shares), shape), favoured, tastes)
+
+    def read(self, asked: Asked) -> Clues:
+        tallies, levels = self.tallies[asked.text], self.tallies.shape[1]
+        shares, guess = _shares(tallies, asked.described), asked.described[:, :levels]
+        typical, departures = self.usage.read(asked, _kinds(shares))
+        taste, topics = np.zeros_like(shares), asked.described[:, levels:]
+        taste[:, self.favoured] = np.einsum("kpt,pt->pk", self.tastes[:, asked.annotator], topics)
+        votes, rated = tallies.sum(axis=1), self.usage.of_annotators[asked.annotator].sum(axis=1)
+        signals = [(1 + votes) ** -0.5, (1 + rated) ** -0.5, self.skill[asked.annotator]]
+        signals += [shares.max(axis=1), np.sum(shares**2, axis=1), guess.max(axis=1)]
+        clues = [np.log(typical), np.log(shares), 3 * shares, 3 * guess, 5 * taste, *departures]
+        return Clues.of(clues, np.column_stack(signals))
+
+
+@dataclass(frozen=True, eq=False)
+class Unordered:
+    """A chorus fitted on categories. Its fields' names, and theirs, are the saved model's format.
+
+    Attributes:
+        described: The description of each training text.
+    """
+
+    wording: Wording
+    described: Single
+    votes: Votes
+    blend: Blend
+
+    @classmethod
+    def learn(
+        cls,
+        train: Ratings,
+        wording: Wording,
+        described: Single,
+        without: Collection[str],
+        rng: np.random.Generator,
+        progress: Callable[[float], None],
+    ) -> Self:
+        """Count the votes, and learn on held-out folds how to blend what they tell."""
+        given, levels = train.values.astype(np.intp), len(train.scale.words)
+        pairs = Asked(train.texts.codes, train.annotators.codes, described[train.texts.codes])
+        shape, clues, answers = (train.texts.count, train.annotators.count, levels), [], []
+        for fitted, rows, asked in held_out(train, pairs, levels, rng, progress):
+            clues.append(Votes.of(pairs.take(fitted), given[fitted], shape, without).read(asked))
+            answers.append(given[rows])
+        blend = Blend.fit(Clues.joined(clues), np.concatenate(answers), rng)
+        return cls(wording, described, Votes.of(pairs, given, shape, without), blend)
+
+    def shares(self, asked: Asked) -> FloatArray:
+        """The probability of each category, for each pair."""
+        return self.blend(self.votes.read(asked))
+
+
+def _shares(tallies: Single, described: Single) -> FloatArray:
+    """Each category's share of the votes, where the wording's guess counts as one vote."""
+    levels = tallies.shape[1]
+    guess = described[:, :levels].clip(0) + 0.1 / levels
+    votes: FloatArray = tallies + guess / guess.sum(axis=1, keepdims=True)
+    return votes / votes.sum(axis=1, keepdims=True)
+
+
+def _kinds(shares: FloatArray) -> Kinds:
+    """The likeliest categories. Squaring the shares favours the one that leads."""
+    likeliest = np.argpartition(-shares, _LIKELIEST - 1, axis=1)[:, :_LIKELIEST]
+    weights = np.take_along_axis(shares, likeliest, axis=1).astype(np.float64) ** 2
+    return Kinds(likeliest, weights / weights.sum(axis=1, keepdims=True), shares.shape[1])
