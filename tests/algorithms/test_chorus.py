@@ -116,7 +116,9 @@ def test_on_categories_it_learns_wording_skill_and_confusions():
         "random": lambda _: rng.integers(4),
     }
     rows = [
-        (f"{t} {words[t % 4]}", who, rate(t % 4)) for t in range(200) for who, rate in raters.items()
+        (f"{t} {words[t % 4]}", who, rate(t % 4))
+        for t in range(200)
+        for who, rate in raters.items()
     ]
     model = fitted("chorus", categories_of(rows, 4))[0]
     asked = categories_of([("a cloud", who, 0) for who in ("mixer", "random", "sound")], 4).pairs

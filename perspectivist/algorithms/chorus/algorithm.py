@@ -38,6 +38,7 @@ class Chorus:
     slug: ClassVar[str] = "chorus"
     version: ClassVar[int] = 2
     takes_categories: ClassVar[bool] = True
+    takes_descriptions: ClassVar[bool] = True
     Config: ClassVar[type[Record]] = ChorusConfig
 
     texts: "pd.Index[str]"
@@ -60,9 +61,7 @@ class Chorus:
         )
         if self.mirrored:
             low, high = scale.low, scale.high
-            train = replace(
-                train, values=np.where(train.values == low, high, low)
-            )
+            train = replace(train, values=np.where(train.values == low, high, low))
         wording, described = Wording.fit(train, context.rng)
         if "wording" in self._without:
             wording.weights[:, :-TOPICS] = 0
