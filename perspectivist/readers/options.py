@@ -130,6 +130,8 @@ class ReadOptions(Record):
     fields: dict[str, str] = Field(default_factory=dict, exclude=True)
     # The questions that a converted file holds as categories, with their words in order.
     categories: dict[str, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
+    # Patterns for the annotators who are model judges, and whose answers are no ratings.
+    judges: Names = Field(default=(), exclude=True)
     # The words for the first side, a tie and the second, once preferences have become 0, 1 and 2.
     preferences: tuple[str, ...] = Field(default=(), exclude=True)
 

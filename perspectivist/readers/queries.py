@@ -1,7 +1,7 @@
 """Reading the texts, or the pairs of a text and an annotator, that a model is to predict."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,57 +12,139 @@ from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import InputError, listing
 from perspectivist.readers.cells import Cells, tidy_ids, tidy_texts
 from perspectivist.readers.columns import names
-from perspectivist.readers.columns.joins import joined_fields
-from perspectivist.readers.columns.roles import find_annotator, find_texts
+from perspectivist.readers.columns.joins import text_columns, wordings
+from perspectivist.readers.columns.names import called
+from perspectivist.readers.columns.roles import find_annotator, find_item, find_texts
+from perspectivist.readers.converting import FileMetadata
 from perspectivist.readers.formats.load import IN_MEMORY, load
+from perspectivist.readers.formats.nested import NESTED
 from perspectivist.readers.formats.records import read_frame
+from perspectivist.readers.gathering import sheets_of
+from perspectivist.readers.layouts import to_long
+from perspectivist.readers.layouts.wide import BLANK
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.sheet import Sheet
-from perspectivist.readers.table import Table, stack
+from perspectivist.readers.sheet import FIELD, WORDING, Sheet, filtered, merge
+from perspectivist.readers.table import KEY, Table
 from perspectivist.readers.values.numbers import plain_numbers, unsettled
 
 
 @dataclass(frozen=True, eq=False)
 class Queries:
-    """The rows as they were given, and their texts, items and annotators as tidied keys."""
+    """The rows to show, and their texts, items, annotators and fields as tidied keys.
+
+    Attributes:
+        rows: A long table as it was given. For another layout, its pairs in the file's order.
+        texts: The wording of each row; blank if the file has only ids.
+        items: The id of each row's text.
+        annotators: The annotator of each row.
+        fields: The separate parts of each row's text, if it has several.
+        dropped: The rows that a platform's reader left out, such as rejected work, by reason.
+    """
 
     rows: pd.DataFrame
     texts: Cells
     items: Cells | None
     annotators: Cells | None
+    fields: pd.DataFrame | None
+    dropped: Mapping[str, int]
 
 
-def read_queries(source: Any, options: ReadOptions, *, pairs: bool, has_items: bool) -> Queries:
-    """Read every row, in order.
+def read_queries(
+    source: Any, options: ReadOptions, *, pairs: bool, has_items: bool, fields: Sequence[str] = ()
+) -> Queries:
+    """Read every row, in order. Ratings are ignored, and may be blank or absent.
 
     Args:
-        source: A file, a table in memory, or a list of texts or of (text, annotator) pairs.
+        source: Whatever `read` takes, or a list of texts or of (text, annotator) pairs.
         options: The columns, if they do not have their usual names.
         pairs: Whether each row needs an annotator.
         has_items: Whether a column of items is worth looking for.
+        fields: The names of the fields that the texts had in training.
     """
     frame = _frame(source, pairs)
-    loaded = None if frame is not None else load(source, options, Ledger())
-    table = stack(loaded.tables) if loaded else read_frame(frame, IN_MEMORY)
-    sheet = Sheet(table, options, Ledger())
+    if frame is None:
+        loaded = load(source, options, Ledger())
+        tables, options = loaded.tables, FileMetadata.of(loaded.metadata).filling(options)
+    else:
+        tables = [read_frame(frame, IN_MEMORY)]
+    sheet, is_as_given = _long(tables, options, pairs)
+    table = sheet.table
     annotator = find_annotator(sheet) if pairs else None
-    item = _item(sheet) if has_items or options.item else None
-    taken = [*filter(None, (annotator, item))]
-    fields = find_texts(sheet, taken) or [*filter(None, [item])]
-    if not fields or (pairs and not annotator):
-        role = "annotator" if fields else "text"
+    item, texts = _item_and_texts(sheet, annotator, fields, has_items=has_items)
+    if not (texts or (item and has_items)) or (pairs and not annotator):
+        role = "annotator" if pairs and not annotator and (texts or item) else "text"
         raise InputError(
             f"{table.title} has no column of {role}s. Its columns are {listing(table.headings)}. "
             f"Name the right one with --{role}."
         )
-    texts = tidy_texts(joined_fields(table, fields))
-    items, annotators = (tidy_ids(table[name]) if name else None for name in (item, annotator))
-    _require_filled(table, "text", texts if items is None else items)
-    if annotators is not None:
-        _require_filled(table, "annotator", annotators)
-    rows = _typed(table, [*taken, *fields]) if frame is None else frame
-    return Queries(rows, texts, items, annotators)
+    if sheet.options.texts and item:
+        columns = wordings(sheet, sheet.options.texts, item)
+    else:
+        columns = text_columns(table, texts, sheet.options.fields)
+    keys = pd.DataFrame({role: tidy_texts(cells) for role, cells in columns.items()})
+    named = {"item": item, "annotator": annotator}
+    keys = keys.assign(**{role: tidy_ids(table[name]) for role, name in named.items() if name})
+    _require_filled(table, "text", keys["item" if item else WORDING])
+    if annotator:
+        _require_filled(table, "annotator", keys["annotator"])
+    keys = keys.rename(columns={WORDING: "text"})
+    if not (pairs or is_as_given):
+        keys = keys.drop_duplicates(ignore_index=True)
+    rows = keys.filter(["item", "text", "annotator"])
+    if is_as_given and frame is None:
+        given = _typed(
+            table, [*filter(None, named.values()), *texts, *sheet.options.fields.values()]
+        )
+        rows = given.assign(**{n: rows[n] for n in rows.columns.drop("text") if n not in given})
+    apart = keys.filter(regex=f"^{FIELD}").rename(columns=lambda name: name.removeprefix(FIELD))
+    return Queries(
+        frame if is_as_given and frame is not None else rows,
+        keys["text"],
+        keys.get("item"),
+        keys.get("annotator"),
+        apart if len(apart.columns) else None,
+        {why: count for why, count in sheet.ledger.dropped.items() if why != BLANK},
+    )
+
+
+def _long(tables: Sequence[Table], options: ReadOptions, pairs: bool) -> tuple[Sheet, bool]:
+    """A sheet with a row for each query, and whether those are the rows as they were given."""
+    sheets, is_as_given = [], True
+    for platform, sheet in sheets_of(tables, options, Ledger()):
+        if platform or pairs:
+            unrated = [
+                n for n in called(sheet.table.names, *names.RATING) if not sheet.table.sample(n)
+            ]
+            layout, long = to_long(sheet if platform else sheet.with_columns({}, unrated))
+            sheet = sheet if layout == "long" else long
+            is_as_given &= layout == "long" and platform != NESTED
+        sheets.append(filtered(sheet, is_last=True))
+    sheet = merge(sheets)
+    if is_as_given and len(sheet.table) == sum(map(len, tables)):
+        return sheet, True
+    order = np.lexsort((sheet.table.rows, pd.factorize(sheet.table.paths)[0]))
+    return sheet.updated(table=sheet.table.take(order)), False
+
+
+def _item_and_texts(
+    sheet: Sheet, annotator: str | None, fields: Sequence[str], *, has_items: bool
+) -> tuple[str | None, list[str]]:
+    table, options = sheet.table, sheet.options
+    ids = called(table.names, *names.ITEM) if has_items else []
+    if options.item:
+        ids = [table.select_one(options.item, "--item")]
+    elif len(ids) > 1:
+        raise table.ambiguous("several columns may identify the text", "--item", ids)
+    ids = ids or [name for name in (sheet.item, KEY) if name in table.columns]
+    taken = [*filter(None, (annotator, *ids[:1], *sheet.ratings))]
+    trained = [name for each in fields if (name := table.find(each, f"text.{each}"))]
+    if trained and len(trained) == len(fields) and not (options.text or options.fields):
+        return next(iter(ids), None), trained
+    texts = [] if options.texts else find_texts(sheet, taken, or_ids=not has_items)
+    if has_items and not (ids or texts):
+        ids = [find_item(sheet, taken)]
+    return next(iter(ids), None), texts
 
 
 def _frame(source: Any, pairs: bool) -> pd.DataFrame | None:
@@ -79,15 +161,6 @@ def _frame(source: Any, pairs: bool) -> pd.DataFrame | None:
         if not pairs and all(isinstance(each, str) for each in rows):
             return pd.DataFrame({"text": pd.array(rows, dtype="str")})
     return None
-
-
-def _item(sheet: Sheet) -> str | None:
-    if sheet.options.item:
-        return sheet.table.select_one(sheet.options.item, "--item")
-    found = names.called(sheet.table.names, *names.ITEM)
-    if len(found) > 1:
-        raise sheet.table.ambiguous("several columns may identify the text", "--item", found)
-    return found[0] if found else None
 
 
 def _require_filled(table: Table, role: str, cells: Cells) -> None:

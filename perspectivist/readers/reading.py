@@ -1,35 +1,28 @@
 """From a source to its datasets: `read`, `read_all`, and the one path that every format takes."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any, Unpack
 
 import pandas as pd
-import pyarrow as pa
 
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import PARTS, Ratings
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.readers.columns.answers import answers_of
-from perspectivist.readers.columns.joins import of_annotators
 from perspectivist.readers.columns.names import RATING, is_called, tail
-from perspectivist.readers.columns.parts import items_apart, require_parts
+from perspectivist.readers.columns.parts import require_parts
 from perspectivist.readers.converting import FileMetadata
-from perspectivist.readers.formats.load import Loaded, joined, load
-from perspectivist.readers.layouts import LAYOUTS, to_long
+from perspectivist.readers.formats.load import Loaded, joined
+from perspectivist.readers.gathering import answers_in, load_parts, nothing_left
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import Keywords, ReadOptions
-from perspectivist.readers.platforms import PLATFORMS, format_named, platform_of
-from perspectivist.readers.platforms.lewidi import NAME as LEWIDI
+from perspectivist.readers.platforms import format_named
 from perspectivist.readers.platforms.lewidi import attributes_beside
-from perspectivist.readers.sheet import PART, Sheet, filtered, merge
-from perspectivist.readers.table import FILE, Table, stack
 from perspectivist.readers.values.questions import questions_of
 from perspectivist.readers.values.repeats import Question
 
-_SOURCE = "@source"
 _WHY_IGNORED = {
     "labels": "no answer is one of the labels",
     "sheet": "no file has such a sheet",
@@ -76,16 +69,6 @@ def read_source(source: Any, options: ReadOptions) -> Reading:
     return reading_of(load_parts(source, options, ledger), options, ledger)
 
 
-def load_parts(source: Any, options: ReadOptions, ledger: Ledger) -> dict[str, Loaded]:
-    """The source as `train`, and the files of `--dev` and `--test`."""
-    sources = {"train": source, "dev": options.dev, "test": options.test}
-    return {
-        part: load(at, options, ledger)
-        for part, at in sources.items()
-        if at is not None or part == "train"
-    }
-
-
 def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) -> Reading:
     """Read the ratings in what `load_parts` loaded."""
     loaded = joined(list(parts.values()))
@@ -97,16 +80,11 @@ def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) 
             f"The attributes are those of {quote(beside.name)}, which lies beside the ratings."
         )
         options = options.model_copy(update={"attributes": beside})
-    read = [each for part in parts for each in _answers(part, parts[part], stored, options, ledger)]
-    formats, sheets, known = zip(*read, strict=True)
-    answers = merge(sheets)
-    if len(parts) > 1 or LEWIDI in formats:
-        answers = items_apart(answers, answers.table[_SOURCE])
+    formats, answers, attributes = answers_in(parts, stored, options, ledger)
     questions = list(questions_of(answers))
     if not questions:
-        raise _nothing_left(answers)
+        raise nothing_left(answers)
     _note_ignored(given, formats, ledger)
-    attributes = _attributes([each for each in known if each is not None], answers)
     named = [_with_origin(each, loaded, stored, ledger, attributes) for each in questions]
     wanted = {*parts, *["test"] * bool(given.split_column)} if given.gives_split else set()
     for question in named:
@@ -116,91 +94,11 @@ def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) 
     )
 
 
-def _answers(
-    part: str, loaded: Loaded, whole: FileMetadata, options: ReadOptions, ledger: Ledger
-) -> Iterator[tuple[str, Sheet, pd.DataFrame | None]]:
-    """The format, the answers and the annotators' attributes of each sheet in one part."""
-    stored = FileMetadata.of(loaded.metadata).widened(whole)
-    tables = [stored.worded(table, options) for table in loaded.tables]
-    options = stored.filling(options)
-    if part != "train":
-        options = options.model_copy(update={"split_column": None})
-    for name, sheet in long_sheets(tables, options, ledger):
-        answers, attributes = answers_of(sheet)
-        if (options.dev or options.test) and not options.split_column:
-            answers = answers.with_columns({PART: pa.repeat(part, len(answers.table))})
-        if options.dev or options.test or name == LEWIDI:
-            has_parts = options.dev or options.test
-            source = pa.repeat(part, len(answers.table)) if has_parts else answers.table[FILE]
-            answers = answers.with_columns({_SOURCE: source})
-        yield name, answers, attributes
-
-
-def _attributes(known: Sequence[pd.DataFrame], answers: Sheet) -> pd.DataFrame | None:
-    if not known:
-        return None
-    attributes = pd.concat(known).groupby(level=0).first()
-    return of_annotators(attributes, answers) if answers.options.attributes else attributes
-
-
-def long_sheets(
-    tables: Sequence[Table], options: ReadOptions, ledger: Ledger
-) -> Iterator[tuple[str, Sheet]]:
-    """Each format's name and its sheet, with a row for each text and annotator."""
-    for name, sheet in sheets_of(tables, options, ledger):
-        _require_rows(sheet := filtered(sheet, is_last=False))
-        layout, sheet = to_long(sheet)
-        _require_rows(sheet := filtered(sheet, is_last=True))
-        yield name or layout, sheet
-
-
-def sheets_of(
-    tables: Sequence[Table], options: ReadOptions, ledger: Ledger
-) -> Iterator[tuple[str, Sheet]]:
-    """A sheet for each platform's files or, without any, for each set of columns."""
-    platforms = [platform_of(table, options) for table in tables]
-    first_forms = {each.name: each for each in reversed(PLATFORMS) if each in platforms}
-    if not first_forms:
-        if options.format not in (None, *LAYOUTS):
-            raise InputError(
-                f"{tables[0].title} is no {options.format} export that is known here. Its columns "
-                f"are {listing(tables[0].names)}. Drop --format, and name them with --text, "
-                "--annotator and --rating."
-            )
-        alike: dict[frozenset[str], list[Table]] = {}
-        for table in tables:
-            alike.setdefault(frozenset(table.names), []).append(table)
-        yield from (("", Sheet(stack(some), options, ledger)) for some in alike.values())
-        return
-    unread = [t for t, p in zip(tables, platforms, strict=True) if p not in first_forms.values()]
-    if unread:
-        # Only their last names: a folder may be named after an annotator.
-        files = sorted({table.paths[0].rpartition("/")[2] for table in unread})
-        ledger.note(f"Beside the platform's export, these were not read: {listing(files)}.")
-    for name, form in sorted(first_forms.items()):
-        own = [table for table, platform in zip(tables, platforms, strict=True) if platform is form]
-        own = [stack(own)] if form.has_many_files else own
-        yield name, merge([form.prepare(Sheet(table, options, ledger)) for table in own])
-
-
 def _note_ignored(options: ReadOptions, formats: Sequence[str], ledger: Ledger) -> None:
     used = ledger.used | ({"format"} if format_named(options.format) in formats else set())
     for name, reason in _WHY_IGNORED.items():
         if getattr(options, name) and name not in used:
             ledger.note(f"--{name} had no effect: {reason}.")
-
-
-def _require_rows(sheet: Sheet) -> None:
-    if not len(sheet.table):
-        raise _nothing_left(sheet)
-
-
-def _nothing_left(sheet: Sheet) -> InputError:
-    dropped = ", ".join(f"{reason}: {rows:,}" for reason, rows in sheet.ledger.dropped.items())
-    return InputError(
-        f"No rating is left{f' ({dropped})' if dropped else ''}. Check that the export holds "
-        "finished work, and that --text, --annotator and --rating name the right columns."
-    )
 
 
 def _with_origin(

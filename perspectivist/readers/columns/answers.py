@@ -123,6 +123,7 @@ def _texts(
     if sides := pairwise.find_sides(sheet, ratings[0]):
         prompts = find_texts(sheet, taken) if options.text else pairwise.prompts_of(sheet, taken)
         fields = list(dict.fromkeys([*prompts, *sides]))
+        _record_roles(sheet, sides=sides)
         before = sheet
         for rating in ratings:
             read = pairwise.with_preferences(before, rating, sides)

@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from statistics import fmean
 
 from perspectivist.errors import InputError, listing
+from perspectivist.readers.cells import Mask
 from perspectivist.readers.columns import names
-from perspectivist.readers.columns.names import called, is_called, is_id, is_metadata
+from perspectivist.readers.columns.names import called, is_called, is_id, is_metadata, matching
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import KEY, Table
 
@@ -28,6 +29,13 @@ def find_annotator(sheet: Sheet) -> str | None:
     if len(found) > 1 and not _are_aliases(table, found):
         raise table.ambiguous("several columns may name the annotator", "--annotator", found)
     return found[0] if found else None
+
+
+def is_by(sheet: Sheet, patterns: Sequence[str]) -> Mask:
+    """Which rows of a long sheet are by an annotator whose name fits one of the patterns."""
+    people = sheet.table[name] if (name := find_annotator(sheet)) else sheet.table.get()
+    distinct = people.unique()
+    return people.isin([who for each in patterns for who in matching(each, distinct, {})])
 
 
 def platform_annotator(sheet: Sheet, *usual: str) -> str:
@@ -58,8 +66,8 @@ def stated_columns(sheet: Sheet, patterns: Sequence[str]) -> set[str]:
     }
 
 
-def find_texts(sheet: Sheet, taken: Collection[str]) -> list[str]:
-    """The columns of the text; none if the table has only ids."""
+def find_texts(sheet: Sheet, taken: Collection[str], *, or_ids: bool = False) -> list[str]:
+    """The columns of the text. A table with only ids has none, unless `or_ids`."""
     table = sheet.table
     if sheet.options.text:
         found = table.select(sheet.options.text, "--text", sheet.texts)
@@ -68,7 +76,9 @@ def find_texts(sheet: Sheet, taken: Collection[str]) -> list[str]:
     free = [name for name in sheet.texts if name not in taken] or free_columns(sheet, taken)
     found = called(free, *names.TEXT)
     note_others(sheet, free, found, names.TEXT, "--text")
-    found = found or [name for name in _worded_texts(sheet, free) if not _holds_ids(table, name)]
+    found = found or [
+        name for name in _worded_texts(sheet, free) if or_ids or not _holds_ids(table, name)
+    ]
     if len(found) > 1:
         doubt = "several columns may hold the text (name each that belongs to it)"
         raise table.ambiguous(doubt, "--text", found)

@@ -57,6 +57,8 @@ def _separator(table: Table, people: str, ratings: Sequence[str]) -> str | None:
     for separator in _SEPARATORS:
         several = table[people][judged].str.contains(separator, regex=False)
         if several.any():
+            if is_plural and not ratings and several.mean() > 0.5:
+                return separator
             cells = (table[name][judged][several] for name in (people, *ratings))
             counts = (each.str.count(re.escape(separator)) for each in cells)
             wanted = next(counts)
@@ -150,7 +152,7 @@ def _votes(value: Any) -> list[tuple[str, Any]]:
     if not isinstance(value, Mapping):
         return []
     given = {name: each for name, each in value.items() if each is not None}
-    if all(isinstance(each, list) for each in given.values()):
+    if given and all(isinstance(each, list) for each in given.values()):
         return [(str(who), label) for label, people in given.items() for who in people]
     return [(str(who), answer) for who, answer in value.items()]
 

@@ -1,7 +1,7 @@
 """Preferences between two texts: 0 for the first, 1 for a tie, 2 for the second."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ def find_sides(sheet: Sheet, rating: str) -> list[str]:
         return sides
     texts = table.select(options.text, "--text", sheet.texts) if not options.texts else []
     free = [name for name in texts or table.names if name not in options.fields.values()]
-    pairs = [pair for pair in _pairs(free) if rating not in pair]
+    pairs = [pair for pair in column_pairs(free) if rating not in pair]
     if not pairs:
         return []
     sides = max(pairs, key=lambda pair: table[pair[0]].str.count(r"\s|$").mean())
@@ -86,24 +86,26 @@ def aligned(sheet: Sheet, texts: Sequence[str], sides: Sequence[str]) -> Sheet:
     low, high = first.where(~backward, second), second.where(~backward, first)
     prompts = [tidy_texts(table[name]) for name in texts if name not in sides]
     swapped: Mask = backward & ~backward.groupby([*prompts, low, high]).transform("all")
-    # Labels for the names of systems mean the same on either side.
-    labels = sheet.options.labels
-    by_side = not labels or any(
-        side_of(w.lower()) in ("0", "2") or w.lstrip("-").isdigit() for w in labels
-    )
     if swapped.any():
         sheet.ledger.note(
             f"Pairs that were shown the other way round were turned: {swapped.sum():,}."
         )
-    mirrored = column(swapped & by_side)
+    mirrored = column(swapped & is_by_side(sheet.options.labels))
     turned = first.where(~swapped, second), second.where(~swapped, first), mirrored
     return sheet.with_columns(dict(zip((*sides, SWAPPED), turned, strict=True)))
+
+
+def is_by_side(labels: Collection[str]) -> bool:
+    """Whether answers name a side. Labels for the names of systems mean the same on either."""
+    return not labels or any(
+        side_of(word.lower()) in ("0", "2") or word.lstrip("-").isdigit() for word in labels
+    )
 
 
 def prompts_of(sheet: Sheet, taken: Sequence[str]) -> list[str]:
     """The columns that say what both sides respond to."""
     table = sheet.table
-    paired = {name for pair in _pairs(table.names) for name in pair}
+    paired = {name for pair in column_pairs(table.names) for name in pair}
     free = [name for name in table.names if name not in {*taken, *paired}]
     sentences = (name for name in free if column(table.sample(name)).str.contains(" ").mean() > 0.5)
     return called(free, PROMPT) or [name for name in sentences if not is_called(name, REMARK)]
@@ -113,7 +115,8 @@ def _ends(sheet: Sheet) -> list[float]:
     return [each for each in sheet.options.labels.values() if each is not None] or [0]
 
 
-def _pairs(columns: Sequence[str]) -> list[list[str]]:
+def column_pairs(columns: Sequence[str]) -> list[list[str]]:
+    """The columns that are named alike for the first side and the second."""
     keys = {key(name): name for name in columns}
     return [
         [name, keys[other]]
@@ -129,7 +132,7 @@ def _worded(sheet: Sheet, rating: str) -> Cells:
     answers = folded(sheet.table[rating])
     worded = answers.map({each: side_of(each) for each in answers.unique()}).astype("str")
     # The winner may be named: by its wording, or by the system that wrote it.
-    for pair in _pairs(sheet.table.names):
+    for pair in column_pairs(sheet.table.names):
         first, second = (answers == folded(sheet.table[name]) for name in pair)
         named = (first | second) & ~answers.str.fullmatch(r"[\d.]*")
         if rating not in pair and named.any() and (named | worded.isin(["1", ""])).all():

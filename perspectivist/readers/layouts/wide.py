@@ -64,7 +64,9 @@ def from_wide(sheet: Sheet, columns: Sequence[str]) -> Sheet:
 def melted(sheet: Sheet, columns: Sequence[str], heading: str, *, blanks: bool = False) -> Sheet:
     """A row for each cell of these columns, with its column's name. Blank ones only if asked."""
     table, cells = sheet.table, sheet.table.stacked(columns)
-    kept = np.flatnonzero((cells.str.strip() != "") | blanks)
+    filled = cells.str.strip() != ""
+    # A sheet without any rating still says whose are to be predicted.
+    kept = np.flatnonzero(filled | (blanks or not filled.any()))
     sheet.ledger.drop(BLANK, len(cells) - len(kept))
     added = {heading: column(columns).iloc[kept // len(table)], ANSWER: cells.iloc[kept]}
     long = table.with_columns({}, columns).take(kept % len(table)).with_columns(added)

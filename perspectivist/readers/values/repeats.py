@@ -16,6 +16,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids
 from perspectivist.readers.columns.parts import require_one_part
+from perspectivist.readers.layouts.pairwise import SWAPPED
 from perspectivist.readers.sheet import CARRIED, OCCASION, WHEN, Sheet
 from perspectivist.readers.values.numbers import plain_numbers
 
@@ -41,6 +42,7 @@ class Question:
         are_dates: Whether the times are seconds since 1970, rather than rounds.
         carried: Further columns that were asked for, with a value for each rating.
         undecided: Reads the answers that `--labels` skips, if there are any.
+        turned: For each preference, whether its pair was shown the other way round.
     """
 
     name: str
@@ -49,6 +51,7 @@ class Question:
     are_dates: bool = False
     carried: Mapping[str, Cells] = field(default_factory=dict)
     undecided: "Callable[[], Question] | None" = None
+    turned: BoolArray | None = None
 
     def is_latest(self) -> BoolArray:
         """Which ratings no later one replaces. Without times that is all."""
@@ -98,7 +101,9 @@ def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -
         for role in sheet.options.carried
     }
     times = readings[0][rows] if readings else None
-    return Question(name, ratings.take(rows), times, are_dates, carried)
+    has_sides = SWAPPED in sheet.table.columns
+    turned = (sheet.table[SWAPPED] == "true").to_numpy()[rows] if has_sides else None
+    return Question(name, ratings.take(rows), times, are_dates, carried, turned=turned)
 
 
 def _are_copies(ratings: Ratings, rows: IntArray, sheet: Sheet) -> BoolArray:

@@ -1,0 +1,130 @@
+"""From a source's tables, through their platforms and layouts, to one sheet of answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from perspectivist.errors import InputError, listing
+from perspectivist.readers.columns.answers import answers_of
+from perspectivist.readers.columns.joins import of_annotators
+from perspectivist.readers.columns.parts import items_apart
+from perspectivist.readers.columns.roles import is_by
+from perspectivist.readers.converting import FileMetadata
+from perspectivist.readers.formats.load import Loaded, load
+from perspectivist.readers.layouts import LAYOUTS, to_long
+from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.platforms import PLATFORMS, platform_of
+from perspectivist.readers.platforms.lewidi import NAME as LEWIDI
+from perspectivist.readers.sheet import PART, Sheet, filtered, merge
+from perspectivist.readers.table import FILE, Table, stack
+
+# The part or the file within which ids tell texts apart.
+_SOURCE = "@source"
+
+
+def load_parts(source: Any, options: ReadOptions, ledger: Ledger) -> dict[str, Loaded]:
+    """The source as `train`, and the files of `--dev` and `--test`."""
+    sources = {"train": source, "dev": options.dev, "test": options.test}
+    return {
+        part: load(at, options, ledger)
+        for part, at in sources.items()
+        if at is not None or part == "train"
+    }
+
+
+def answers_in(
+    parts: Mapping[str, Loaded], stored: FileMetadata, options: ReadOptions, ledger: Ledger
+) -> tuple[Sequence[str], Sheet, pd.DataFrame | None]:
+    """The formats of all the parts, their answers, and the annotators' attributes."""
+    read = (each for part in parts for each in _answers(part, parts[part], stored, options, ledger))
+    formats, sheets, described = zip(*read, strict=True)
+    answers = merge(sheets)
+    if _SOURCE in answers.table.columns:
+        answers = items_apart(answers, answers.table[_SOURCE])
+    if not (known := [each for each in described if each is not None]):
+        return formats, answers, None
+    attributes = pd.concat(known).groupby(level=0).first()
+    return (
+        formats,
+        answers,
+        of_annotators(attributes, answers) if options.attributes else attributes,
+    )
+
+
+def _answers(
+    part: str, loaded: Loaded, whole: FileMetadata, options: ReadOptions, ledger: Ledger
+) -> Iterator[tuple[str, Sheet, pd.DataFrame | None]]:
+    stored = FileMetadata.of(loaded.metadata).widened(whole)
+    tables = [stored.worded(table, options) for table in loaded.tables]
+    options = stored.filling(options)
+    if part != "train":
+        options = options.model_copy(update={"split_column": None})
+    for name, sheet in long_sheets(tables, options, ledger):
+        if options.judges:
+            _require_rows(sheet := sheet.dropping(is_by(sheet, options.judges), "a judge's answer"))
+        answers, attributes = answers_of(sheet)
+        if options.dev or options.test:
+            roles = [_SOURCE] if options.split_column else [_SOURCE, PART]
+            answers = answers.with_columns(
+                dict.fromkeys(roles, pa.repeat(part, len(answers.table)))
+            )
+        elif name == LEWIDI:
+            answers = answers.with_columns({_SOURCE: answers.table[FILE]})
+        yield name, answers, attributes
+
+
+def long_sheets(
+    tables: Sequence[Table], options: ReadOptions, ledger: Ledger
+) -> Iterator[tuple[str, Sheet]]:
+    """Each format's name and its sheet, with a row for each text and annotator."""
+    for name, sheet in sheets_of(tables, options, ledger):
+        _require_rows(sheet := filtered(sheet, is_last=False))
+        layout, sheet = to_long(sheet)
+        _require_rows(sheet := filtered(sheet, is_last=True))
+        yield name or layout, sheet
+
+
+def sheets_of(
+    tables: Sequence[Table], options: ReadOptions, ledger: Ledger
+) -> Iterator[tuple[str, Sheet]]:
+    """A sheet for each platform's files or, without any, for each set of columns."""
+    platforms = [platform_of(table, options) for table in tables]
+    first_forms = {each.name: each for each in reversed(PLATFORMS) if each in platforms}
+    if not first_forms:
+        if options.format not in (None, *LAYOUTS):
+            raise InputError(
+                f"{tables[0].title} is no {options.format} export that is known here. Its columns "
+                f"are {listing(tables[0].names)}. Drop --format, and name them with --text, "
+                "--annotator and --rating."
+            )
+        alike: dict[frozenset[str], list[Table]] = {}
+        for table in tables:
+            alike.setdefault(frozenset(table.names), []).append(table)
+        yield from (("", Sheet(stack(some), options, ledger)) for some in alike.values())
+        return
+    unread = [t for t, p in zip(tables, platforms, strict=True) if p not in first_forms.values()]
+    if unread:
+        # Only their last names: a folder may be named after an annotator.
+        files = sorted({table.paths[0].rpartition("/")[2] for table in unread})
+        ledger.note(f"Beside the platform's export, these were not read: {listing(files)}.")
+    for name, form in sorted(first_forms.items()):
+        own = [table for table, platform in zip(tables, platforms, strict=True) if platform is form]
+        own = [stack(own)] if form.has_many_files else own
+        yield name, merge([form.prepare(Sheet(table, options, ledger)) for table in own])
+
+
+def _require_rows(sheet: Sheet) -> None:
+    if not len(sheet.table):
+        raise nothing_left(sheet)
+
+
+def nothing_left(sheet: Sheet) -> InputError:
+    """The error for a source whose rows were all dropped."""
+    dropped = ", ".join(f"{reason}: {rows:,}" for reason, rows in sheet.ledger.dropped.items())
+    return InputError(
+        f"No rating is left{f' ({dropped})' if dropped else ''}. Check that the export holds "
+        "finished work, and that --text, --annotator and --rating name the right columns."
+    )
