@@ -1,0 +1,132 @@
+"""The human ratings as a bench on which a judge and each human are scored alike.
+
+A judge is an array with a value for each text: NaN where it gave no answer, and `UNREADABLE` where
+its answer is neither a number nor a label of the humans'.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.ratings import Ratings
+
+Scoring = Literal["accuracy", "neg_rmse"]
+UNREADABLE = np.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """Cleaned ratings, and how two answers are compared. Arrays have a value for each rating."""
+
+    ratings: Ratings
+    scoring: Scoring
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether answers only match or differ. Otherwise their loss is the squared difference."""
+        return self.scoring == "accuracy"
+
+    @property
+    def text(self) -> IntArray:
+        return self.ratings.texts.codes
+
+    @cached_property
+    def others(self) -> IntArray:
+        """How many other humans rated the same text."""
+        return self.ratings.texts.sizes()[self.text] - 1
+
+    @cached_property
+    def used(self) -> FloatArray:
+        """The distinct ratings, ascending."""
+        return np.unique(self.ratings.values)
+
+    @cached_property
+    def human_loss(self) -> FloatArray:
+        """Each rating's mean loss against the other ratings of its text."""
+        return self.loss_to_others(self.ratings.values)
+
+    @cached_property
+    def text_mean(self) -> FloatArray:
+        return self.ratings.texts.sums(self.ratings.values)[self.text] / (self.others + 1)
+
+    @cached_property
+    def others_mean(self) -> FloatArray:
+        return self.per_other(self.text_mean * (self.others + 1) - self.ratings.values)
+
+    @cached_property
+    def others_variance(self) -> FloatArray:
+        squares = (self.ratings.values - self.text_mean) ** 2
+        rest = self.ratings.texts.sums(squares)[self.text] - squares
+        return np.maximum(self.per_other(rest) - (self.others_mean - self.text_mean) ** 2, 0)
+
+    @cached_property
+    def others_majority(self) -> tuple[FloatArray, FloatArray]:
+        """How many of the others gave their commonest answer, and how many answers tie for that."""
+        own, texts = self.votes(self.ratings.values), self.ratings.texts
+        most = pd.Series(own).groupby(self.text).transform("max").to_numpy()
+        first, second = (texts.sums((own == n) / own)[self.text].round() for n in (most, most - 1))
+        alone = (own == most) & (first == 1)
+        return most - alone, np.where(alone, 1 + second, first - (own == most))
+
+    def per_other(self, sums: FloatArray) -> FloatArray:
+        """Divide by the number of other raters; NaN where there is none."""
+        return sums / np.where(self.others > 0, self.others, np.nan)
+
+    def codes(self, answers: FloatArray) -> IntArray:
+        """Each answer's place in `used`, or one past the end if no human gave it."""
+        at = np.searchsorted(self.used, answers).clip(max=len(self.used) - 1)
+        return np.where(self.used[at] == answers, at, len(self.used))
+
+    def votes(self, answers: FloatArray) -> FloatArray:
+        """How many humans gave each rating's text this answer."""
+        cells, counts = self._cells
+        wanted = self._cell(answers)
+        at = np.searchsorted(cells, wanted).clip(max=len(cells) - 1)
+        return np.where(cells[at] == wanted, counts[at], 0.0)
+
+    def votes_of_others(self, answers: FloatArray) -> FloatArray:
+        """`votes`, without each rating's own."""
+        return self.votes(answers) - np.equal(answers, self.ratings.values)
+
+    def loss(self, answers: FloatArray) -> FloatArray:
+        """Each answer's loss against the rating in its row."""
+        if self.is_exact:
+            return np.not_equal(answers, self.ratings.values).astype(np.float64)
+        return (answers - self.ratings.values) ** 2
+
+    def loss_to_others(self, answers: FloatArray) -> FloatArray:
+        """Each answer's mean loss against the ratings of its text, without the one in its row."""
+        if self.is_exact:
+            return 1 - self.per_other(self.votes_of_others(answers))
+        return (answers - self.others_mean) ** 2 + self.others_variance
+
+    def is_on_scale(self, judge: FloatArray) -> BoolArray:
+        """Which of a judge's answers a human could have given."""
+        scale = self.ratings.scale
+        if self.is_exact and (levels := scale.levels(self.ratings.values)) is not None:
+            return np.isin(judge, levels) | np.isin(judge, self.used)
+        return scale.holds(judge)
+
+    def charged(self, judge: FloatArray) -> FloatArray:
+        """A judge's answer for each rating, where means of losses need finite numbers.
+
+        What is unreadable becomes the end of the scale that is farthest from the humans, and a
+        number stays within one width of the scale.
+        """
+        answers, scale = judge[self.text], self.ratings.scale
+        if self.is_exact:
+            return answers
+        farthest = np.where(2 * self.text_mean > scale.low + scale.high, scale.low, scale.high)
+        bounded = answers.clip(scale.low - scale.width, scale.high + scale.width)
+        return np.where(answers == UNREADABLE, farthest, bounded)
+
+    @cached_property
+    def _cells(self) -> tuple[IntArray, IntArray]:
+        return np.unique(self._cell(self.ratings.values), return_counts=True)
+
+    def _cell(self, answers: FloatArray) -> IntArray:
+        return self.text * (len(self.used) + 1) + self.codes(answers)

@@ -1,0 +1,173 @@
+"""In plain words: whom each judge serves, and its habits."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from scipy.special import ndtri
+
+from perspectivist.errors import counted, quote
+from perspectivist.experiments.judges import tables
+from perspectivist.experiments.judges.alt_test import FEWEST_ITEMS
+from perspectivist.experiments.judges.results import Results, Row, in_words, is_clear, with_interval
+from perspectivist.experiments.judges.serving import FACTION
+from perspectivist.experiments.judges.siding import FEWEST_TEXTS
+from perspectivist.inference.summary import LEVEL
+
+_MOST_GROUPS = 3
+# Smaller differences in the share of an answer are not worth a sentence.
+_NOTABLE_SHARE = 0.05
+
+
+def group_name(row: Row) -> str:
+    """A faction or a group as a sentence names it."""
+    if row["attribute"] == FACTION:
+        return f"faction {row['level']}"
+    return f"{row['attribute']} = {row['level']}"
+
+
+def on_factions(found: Results) -> str:
+    """Which judges side with a faction, and what that costs the others."""
+    if found.about["factions"] < 2:
+        return "No factions were found among the annotators, so no judge is said to favour one."
+    said, even, untested = [], [], []
+    for judge in found.judges:
+        rows = found.rows(tables.GROUPS, judge=judge["judge"], attribute=FACTION)
+        if pd.isna(judge["favours"]):
+            is_tested = any(pd.notna(each["p"]) for each in rows)
+            (even if is_tested else untested).append(judge["judge"])
+            continue
+        (own,) = (each for each in rows if each["level"] == str(judge["favours"]))
+        served = _served(found, [own, *(each for each in rows if each is not own)])
+        people = counted(own["annotators"], "annotator")
+        said.append(f"{judge['judge']} sides with {group_name(own)} ({people}). {served}")
+    if even:
+        verb = "sides" if len(even) == 1 else "side"
+        said.append(f"There is no evidence that {in_words(even)} {verb} with a faction.")
+    if untested:
+        said.append(
+            f"Whether {in_words(untested)} may side with a faction is unknown. That needs "
+            f"{FEWEST_TEXTS} answered texts that two members of each faction rated."
+        )
+    return " ".join(said)
+
+
+def _served(found: Results, groups: list[Row]) -> str:
+    own, humans = (
+        in_words(found.shown(each[loss]) for each in groups)
+        for loss in ("judge_loss", "human_loss")
+    )
+    names = in_words(map(group_name, groups))
+    if found.is_exact:
+        return f"It matches {own} of the ratings of {names}; other humans match {humans}."
+    return f"Its RMSE for {names} is {own}; that of other humans is {humans}."
+
+
+def on_groups(found: Results) -> Iterator[str]:
+    """The groups of annotators to which a judge is clearly nearer, or from which it is further."""
+    even = []
+    for name in (each["judge"] for each in found.judges):
+        rows = [e for e in found.rows(tables.GROUPS, judge=name) if e["attribute"] != FACTION]
+        if not (rows := [each for each in rows if pd.notna(each["p"])]):
+            continue
+        clear = sorted((each for each in rows if each["p"] < LEVEL), key=lambda e: e["p"])
+        if not clear:
+            even.append(name)
+        for attribute in [*dict.fromkeys(each["attribute"] for each in clear)][:_MOST_GROUPS]:
+            own = sorted(
+                (e for e in clear if e["attribute"] == attribute), key=lambda e: -e["nearness"]
+            )
+            sides = (
+                f"{'nearer to' if e['nearness'] > 0 else 'further from'} {group_name(e)}"
+                for e in own
+            )
+            yield f"{name} is {in_words(sides)}, against the other groups. {_served(found, own)}"
+    if even:
+        yield f"No group by attribute is clearly served better or worse by {in_words(even)}."
+
+
+def on_people(found: Results) -> Iterator[str]:
+    """For how many annotators each judge does better, or worse, than their fellow raters do."""
+    for name in (each["judge"] for each in found.judges):
+        people = found.tables[tables.PEOPLE]
+        people = people[(people["judge"] == name) & (people["compared"] >= FEWEST_ITEMS)]
+        if len(people):
+            yield (
+                f"Of {counted(len(people), 'annotator')}, {name} is clearly closer to "
+                f"{(people['gap_high'] < 0).sum():,} than their fellow raters are, and clearly "
+                f"further from {(people['gap_low'] > 0).sum():,}."
+            )
+
+
+def on_contested(found: Results) -> Iterator[str]:
+    """How each judge fares where the other raters are united, and where they are not."""
+    measure = "it matches" if found.is_exact else "its RMSE is"
+    for judge in found.judges:
+        parts = [
+            f"{found.shown(row['judge_loss'])} where they are "
+            f"{'united' if row['kind'] == 'united' else 'split'} "
+            f"(a human: {found.shown(row['human_loss'])})"
+            for row in found.rows(tables.CONSENSUS, judge=judge["judge"])
+        ]
+        said = [f"Against the other raters, {measure} {in_words(parts)}."] if parts else []
+        if judge["united"]:
+            united = counted(judge["united"], "text")
+            said.append(
+                f"It overrules the panel on {judge['overruled']:,} of {united} where that is united."
+            )
+        if said:
+            yield f"{judge['judge']}: {' '.join(said)}"
+
+
+def on_leaning(found: Results) -> Iterator[str]:
+    """Whether each judge rates high or low, or gives some answer more or less than the humans."""
+    for judge in (each for each in found.judges if each["answered"]):
+        name = judge["judge"]
+        if found.is_exact:
+            yield f"{name} {_on_shares(found.rows(tables.SHARES, judge=name))}."
+        elif is_clear(judge, "leaning"):
+            side, manner = ("above", "lenient") if judge["leaning"] > 0 else ("below", "harsh")
+            yield (
+                f"{name} rates {side} these humans, by {with_interval(judge, 'leaning', '+.2f')} "
+                f"on average: {manner}, if high is good."
+            )
+        else:
+            yield f"{name} is neither, clearly: {with_interval(judge, 'leaning', '+.2f')}."
+
+
+def _on_shares(rows: list[Row]) -> str:
+    gaps = [(each["share"] - each["human_share"], each) for each in rows]
+    errors = ndtri(1 - LEVEL / 2 / max(len(rows), 1))
+    clear = [(gap, e) for gap, e in gaps if abs(gap) > max(_NOTABLE_SHARE, errors * e["error"])]
+    if not clear:
+        return "gives no answer clearly more or less often than the humans do"
+    clear.sort(key=lambda pair: -abs(pair[0]))
+    said = (
+        f"{quote(each['answer'])} {each['share']:.0%} of the time (the humans: "
+        f"{each['human_share']:.0%})"
+        for _, each in clear[: 1 if len(rows) == 2 else 2]
+    )
+    return f"answers {in_words(said)}"
+
+
+def on_position(found: Results) -> Iterator[str]:
+    """Whether the order in which a pair is shown sways each judge."""
+    judges = [each for each in found.judges if pd.notna(each.get("both_orders"))]
+    if judges and not any(each["both_orders"] for each in judges):
+        yield "That cannot be measured: no judge answered a pair in both orders. Ask them again, sides swapped."
+    for row in judges:
+        if pairs := int(row["both_orders"]):
+            first, second = int(row["to_first"]), int(row["to_second"])
+            side = "first" if first > second else "second"
+            is_biased = row["position_p"] < LEVEL
+            bias = f"favours the side shown {side}" if is_biased else "shows no clear position bias"
+            yield (
+                f"{row['judge']} {bias}. Of {counted(pairs, 'pair')} shown in both orders, its "
+                f"answer changes on {(first + second) / pairs:.0%}: towards the side shown first "
+                f"on {first:,}, and the second on {second:,} (p = {row['position_p']:.2g})."
+            )
+        elif pd.notna(row.get("first_excess")) and is_clear(row, "first_excess"):
+            yield (
+                f"A hint: where both pick a side, {row['judge']} picks the first "
+                f"{row['first_share']:.0%} of the time, and the humans "
+                f"{row['human_first_share']:.0%}."
+            )

@@ -1,0 +1,86 @@
+"""The stored tables of one question, and how their figures are written."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.experiments.judges.tables import JUDGES, QUESTIONS, TABLES
+from perspectivist.reporting.blocks import number
+from perspectivist.study.result import Run, table_of
+
+Row = Mapping[Any, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """What was found of the judges of one question.
+
+    Attributes:
+        about: Its row of `QUESTIONS`.
+        tables: Its rows of every table, the best judge's first.
+    """
+
+    about: Row
+    tables: Mapping[str, pd.DataFrame]
+
+    @property
+    def judges(self) -> list[Row]:
+        return self.rows(JUDGES)
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.about["scoring"] == "accuracy")
+
+    def rows(self, table: str, **wanted: object) -> list[Row]:
+        """The rows of a table that have these values."""
+        frame = self.tables[table]
+        for column, value in wanted.items() if len(frame) else ():
+            frame = frame[frame[column] == value]
+        return [*frame.to_dict("records")]
+
+    def closeness(self, loss: Any) -> Any:
+        """Mean losses as they are shown: the share of matches, or the RMSE."""
+        return 1 - loss if self.is_exact else np.sqrt(loss)
+
+    def shown(self, loss: float) -> str:
+        return number(self.closeness(loss), ".0%" if self.is_exact else ".2f")
+
+
+def results_of(run: Run) -> list[Results]:
+    """The results of each question that has a judge."""
+    tables = {name: table_of(run, name) for name in TABLES}
+    return [
+        Results(about, _of_question(tables, about["question"]))
+        for about in tables[QUESTIONS].to_dict("records")
+    ]
+
+
+def _of_question(tables: Mapping[str, pd.DataFrame], question: str) -> dict[str, pd.DataFrame]:
+    own = {name: t[t["question"] == question] if len(t) else t for name, t in tables.items()}
+    rank = {judge: place for place, judge in enumerate(own[JUDGES]["judge"])}
+    return {
+        name: t.sort_values("judge", key=lambda c: c.map(rank), kind="stable")
+        if "judge" in t
+        else t
+        for name, t in own.items()
+    }
+
+
+def with_interval(row: Row, name: str, spec: str = ".2f") -> str:
+    """A figure with its 95% interval, as in `0.72 [0.69, 0.75]`."""
+    value, low, high = (number(row[name + end], spec) for end in ("", "_low", "_high"))
+    return value if pd.isna(row[f"{name}_low"]) else f"{value} [{low}, {high}]"
+
+
+def is_clear(row: Row, name: str) -> bool:
+    """Whether a figure's interval leaves out zero."""
+    return bool(row[f"{name}_low"] > 0 or row[f"{name}_high"] < 0)
+
+
+def in_words(names: Iterable[object]) -> str:
+    """Names in a sentence: `a, b and c`."""
+    *others, last = map(str, names)
+    return f"{', '.join(others)} and {last}" if others else last

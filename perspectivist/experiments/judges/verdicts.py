@@ -1,0 +1,149 @@
+"""The decision in plain words: may a judge replace a rater, and which judge is best?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from perspectivist.errors import counted, quote
+from perspectivist.experiments.judges import tables
+from perspectivist.experiments.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, PASS_MARK
+from perspectivist.experiments.judges.results import Results, Row, in_words, is_clear, with_interval
+from perspectivist.inference.summary import LEVEL
+
+_NEEDS = (
+    f"The test needs {ADVISED_HUMANS} annotators, each with {FEWEST_ITEMS} texts that the judge "
+    "and another annotator also rated."
+)
+_MOST_STRAYS = 3
+
+
+def verdict(found: Results) -> str:
+    """Which judges pass the alternative annotator test."""
+    about, tested = found.about, [each for each in found.judges if each["tested"]]
+    if not tested:
+        if about["annotators"] == 1:
+            lack = "There is only one annotator"
+        elif about["most_items"] < FEWEST_ITEMS:
+            lack = f"No annotator shares more than {counted(about['most_items'], 'text')} here"
+        else:
+            lack = "The judges answered too few of their texts"
+        return f"That cannot be tested. {_NEEDS} {lack}."
+    allowance = f"the alternative annotator test, with an allowance of ε = {tested[0]['epsilon']:g}"
+    if not (passing := [each for each in tested if each["passes"]]):
+        who = f"{tested[0]['judge']} does not pass" if len(tested) == 1 else "No judge passes"
+        return f"No. {who} {allowance}."
+    names = in_words(each["judge"] for each in passing)
+    said = f"{names} {'passes' if len(passing) == 1 else 'pass'} {allowance}."
+    if about["constant_winning_rate"] >= PASS_MARK:
+        return (
+            f"The test cannot tell. {said} But so would always answering "
+            f"{quote(about['constant'])}, without reading the text: go by κ or the correlation."
+        )
+    if not any(each["strict_passes"] for each in passing):
+        return (
+            f"Only on the texts that got an answer. {said} Counting the others as lost, none does."
+        )
+    if (most := max(each["tested"] for each in passing)) < ADVISED_HUMANS:
+        return f"Perhaps. {said} But only {counted(most, 'annotator')} could be tested. {_NEEDS}"
+    return f"Yes. {said}"
+
+
+def on_each(found: Results) -> Iterator[str]:
+    """How each judge fared in the test, and how that depends on the allowance and on gaps."""
+    for row in found.judges:
+        if not row["tested"]:
+            if any(each["tested"] for each in found.judges):
+                yield f"{row['judge']} answered too few texts to be tested. {_NEEDS}"
+            continue
+        least = row["least_epsilon"]
+        needs = "at no allowance" if pd.isna(least) else f"from ε = {least:g}"
+        said = (
+            f"{row['judge']} may replace {round(row['winning_rate'] * row['tested'])} of "
+            f"{counted(row['tested'], 'tested annotator')}, and "
+            f"{'passes' if row['passes'] else 'fails'}; it passes "
+            f"{'even without an allowance' if least == 0 else needs}."
+        )
+        if row["missing"]:
+            said += (
+                f" With its {counted(row['missing'], 'missing answer')} counted as lost, it may "
+                f"replace {round(row['strict_winning_rate'] * row['strict_tested'])} of "
+                f"{row['strict_tested']}, and {'passes' if row['strict_passes'] else 'fails'}."
+            )
+        yield said
+
+
+def on_ranking(found: Results) -> str:
+    """The judge that leads, and those that cannot be told apart from it."""
+    if not (pairs := found.rows(tables.PAIRS)):
+        return ""
+    best = pairs[0]["first"]
+    own = [each for each in pairs if each["first"] == best]
+    level, behind = ([e["second"] for e in own if (e["p"] < LEVEL) == c] for c in (False, True))
+    row = found.rows(tables.JUDGES, judge=best)[0]
+    said = f"{best} leads."
+    if row["strict_tested"]:
+        share = with_interval(row, "strict_advantage_probability", ".0%")
+        said = f"{best} leads: it does at least as well as an annotator on {share} of their texts."
+    said += f" It cannot be told apart from {in_words(level)}." if level else ""
+    said += f" It is clearly ahead of {in_words(behind)}." if behind else ""
+    if any(each["missing"] for each in found.judges):
+        said += " A missing answer counts as lost here."
+    if found.about["constant_advantage_probability"] >= row["strict_advantage_probability"]:
+        said += (
+            f" But always answering {quote(found.about['constant'])} would score "
+            f"{found.about['constant_advantage_probability']:.0%}."
+        )
+    return said
+
+
+def on_agreement(found: Results) -> Iterator[str]:
+    """Each judge's κ or correlation, beside a human's."""
+    measure, name = ("kappa", "κ") if found.is_exact else ("correlation", "r")
+    for row in found.rows(tables.AGREEMENT, measure=measure):
+        if pd.isna(row["score"]):
+            continue
+        said = f"{row['judge']}: {name} = {with_interval(row, 'score')}"
+        if pd.notna(row["human"]):
+            side = "above" if row["difference"] > 0 else "below"
+            side = side if is_clear(row, "difference") else "not clearly different from"
+            said += f", {side} a human's {with_interval(row, 'human')}"
+        for matched in found.rows(tables.AGREEMENT, measure="accuracy", judge=row["judge"]):
+            human = f"; a human matches {matched['human']:.0%}" * pd.notna(matched["human"])
+            said += f". It matches {matched['score']:.0%} of the ratings{human}"
+        yield f"{said}."
+
+
+def on_answers(found: Results) -> Iterator[str]:
+    """The answers that are missing, off the scale, repeated or for unknown texts."""
+    for row in found.judges:
+        if faults := [*_faults(found, row)]:
+            texts = counted(found.about["texts"], "text")
+            yield (
+                f"{row['judge']} has a usable answer for {row['answered']:,} of {texts}. "
+                + " ".join(faults)
+            )
+
+
+def _faults(found: Results, row: Row) -> Iterator[str]:
+    if row["missing"]:
+        yield f"Missing: {row['missing']:,}; the test leaves those out, so skipping hard texts gains."
+    if row["off_scale"]:
+        strays = found.rows(tables.STRAYS, judge=row["judge"])[:_MOST_STRAYS]
+        some = ", ".join(quote(each["answer"]) for each in strays)
+        yield f"Unreadable or off the scale, and so wrong: {row['off_scale']:,}, such as {some}."
+    if row["repeated"]:
+        yield f"Further answers to a text: {row['repeated']:,}; one was drawn at random for each."
+    if row["unmatched"]:
+        yield f"Left out, since no human rated their text: {counted(row['unmatched'], 'answer')}."
+
+
+def on_untested(found: Results) -> Iterator[str]:
+    """A reservation if the test left annotators out, or had few."""
+    tested = max(each["tested"] for each in found.judges)
+    if tested and (left := found.about["annotators"] - tested):
+        yield (
+            f"The test leaves out {counted(left, 'annotator')} with fewer than {FEWEST_ITEMS} "
+            "shared texts. Their ratings still score the others."
+        )
+    if 0 < tested < ADVISED_HUMANS:
+        yield f"Only {counted(tested, 'annotator')} could be tested. {_NEEDS}"
