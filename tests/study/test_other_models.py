@@ -126,7 +126,7 @@ def test_scored_predictions_count_like_an_algorithms_and_outlast_a_resume(scorin
         (lambda t: t[1:], "1 pair missing: text '{}'"),
         (lambda t: pd.concat([t, t[:1]]), "1 pair given more than once: text '{}'"),
         (lambda t: pd.concat([t, t[:1].assign(annotator="zed")]), "test pairs: text '{}' by 'zed'"),
-        (lambda t: t.assign(prediction=None), "no finite number: text '{}'"),
+        (lambda t: t.assign(prediction=t["prediction"][1:]), "no finite number: text '{}'"),
         (lambda t: t.assign(dataset="other"), "no dataset 'other'"),
         (lambda t: t.drop(columns="text_id"), "no column 'text_id'"),
     ],

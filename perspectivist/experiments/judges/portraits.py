@@ -112,7 +112,7 @@ def on_contested(found: Results) -> Iterator[str]:
         if judge["united"]:
             united = counted(judge["united"], "text")
             said.append(
-                f"It overrules the panel on {judge['overruled']:,} of {united} where that is united."
+                f"It overrules the panel on {judge['overruled']:,} of {united} that unite it."
             )
         if said:
             yield f"{judge['judge']}: {' '.join(said)}"
@@ -153,7 +153,7 @@ def on_position(found: Results) -> Iterator[str]:
     """Whether the order in which a pair is shown sways each judge."""
     judges = [each for each in found.judges if pd.notna(each.get("both_orders"))]
     if judges and not any(each["both_orders"] for each in judges):
-        yield "That cannot be measured: no judge answered a pair in both orders. Ask them again, sides swapped."
+        yield "That cannot be measured. It needs a judge's answers to pairs in both orders."
     for row in judges:
         if pairs := int(row["both_orders"]):
             first, second = int(row["to_first"]), int(row["to_second"])

@@ -126,7 +126,7 @@ def on_answers(found: Results) -> Iterator[str]:
 
 def _faults(found: Results, row: Row) -> Iterator[str]:
     if row["missing"]:
-        yield f"Missing: {row['missing']:,}; the test leaves those out, so skipping hard texts gains."
+        yield f"Missing: {row['missing']:,}; the test leaves those out, which can flatter it."
     if row["off_scale"]:
         strays = found.rows(tables.STRAYS, judge=row["judge"])[:_MOST_STRAYS]
         some = ", ".join(quote(each["answer"]) for each in strays)
