@@ -82,6 +82,8 @@ def format_named(name: str | None) -> str | None:
 
 def platform_of(table: Table, options: ReadOptions) -> Platform | None:
     """The platform that wrote a table, among those that the options allow."""
+    if not len(table):
+        return None
     if options.format:
         named = [each for each in PLATFORMS if each.name == options.format]
         return next((each for each in named if each.recognises(table)), None)
