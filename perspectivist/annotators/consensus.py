@@ -21,7 +21,7 @@ from perspectivist.inference.signal import AT_RANDOM, why_nothing_to_tell
 
 _PLACES = np.linspace(-3.2, 3.2, 17)
 _MOST_POINTS = 11
-_MOST_CLASSES = 20
+_MOST_CLASSES, _MOST_BETWEEN = 20, 10
 _ROUNDS = 30
 # Everyone starts with this many of the panel's answers, so that few ratings give mild habits.
 _PRIOR_ANSWERS = 1.0
@@ -167,7 +167,11 @@ def _answers(ratings: Ratings, values: FloatArray) -> tuple[IntArray, FloatArray
 
 def _first_states(votes: FloatArray, scores: FloatArray) -> FloatArray:
     if scores.shape[1] > 1:
-        return softmax(2 * np.log(votes + 0.1), axis=1)
+        # A class for each answer, and one for texts between each two that are often confused.
+        pure, (first, second) = np.eye(len(scores)), np.triu_indices(len(scores), 1)
+        often = np.argsort(-(votes.T @ votes)[first, second], kind="stable")[:_MOST_BETWEEN]
+        classes = np.r_[pure, (pure[first[often]] + pure[second[often]]) / 2]
+        return softmax(votes @ np.log(0.8 * classes + 0.2 / len(scores)).T, axis=1)
     means = pd.Series(votes @ scores[:, 0] / np.maximum(votes.sum(axis=1), 1))
     places = ndtri((means.round(9).rank().to_numpy() - 0.5) / len(means))
     return softmax(-2 * np.subtract.outer(places, _PLACES) ** 2, axis=1)

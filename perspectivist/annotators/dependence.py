@@ -9,6 +9,8 @@ from perspectivist.arrays import BoolArray, FloatArray
 
 # Fewer ratings of texts that others rated too say nothing about a person.
 FEWEST_SHARED = 10
+# A person with a slope below this hardly follows the panel.
+LOOSE = 0.4
 
 _MOST_PARTNERS = 500
 _CLOSE = 0.2
@@ -23,7 +25,7 @@ def correlations(
     products = (own * other).sum(axis=1)
     total, spreads = panel.by_person(products), panel.by_person((own**2).sum(axis=1))
     spreads *= panel.by_person((other**2).sum(axis=1))
-    return total / np.sqrt(spreads + 1e-12), total / np.sqrt(panel.by_person(products**2) + 1e-12)
+    return total / np.sqrt(spreads + 1e-12), z_scores(panel, products)
 
 
 def with_panel(panel: Consensus) -> tuple[FloatArray, FloatArray]:
@@ -44,7 +46,7 @@ def relabelling(panel: Consensus, suspects: BoolArray) -> FloatArray:
     p, kinds = np.ones(panel.count), len(panel.scores)
     if panel.scores.shape[1] > 1 and (rows := suspects[panel.people]).any():
         who = np.cumsum(suspects)[panel.people[rows]] - 1
-        cells = (who * kinds + panel.answers[rows]) * kinds + panel.by_others[rows].argmax(axis=1)
+        cells = (who * kinds + panel.answers[rows]) * kinds + panel.expected[rows].argmax(axis=1)
         table = np.bincount(cells, minlength=suspects.sum() * kinds**2).reshape(-1, kinds, kinds)
         own, others = table.sum(axis=2), table.sum(axis=1)
         expected = own[:, :, None] * others[:, None] / own.sum(axis=1)[:, None, None]
@@ -55,15 +57,33 @@ def relabelling(panel: Consensus, suspects: BoolArray) -> FloatArray:
     return p
 
 
-def fellows(panel: Consensus, among: BoolArray) -> FloatArray:
-    """For each rating, the shrunken mean residual of the text's other raters among these people."""
-    inside, residuals = among[panel.people], panel.unexplained[0]
-    counts = np.bincount(panel.texts, inside)[panel.texts] - inside
-    sums = [np.bincount(panel.texts, each * inside)[panel.texts] for each in residuals.T]
-    means: FloatArray = (np.column_stack(sums) - residuals * inside[:, None]) / (
-        counts[:, None] + 1
-    )
-    return means
+def fellows(panel: Consensus, among: BoolArray, rows: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """For each rating, the sum of the rows of its text's other raters among these, and how many."""
+    counted = np.c_[rows, np.ones(len(rows))] * among[panel.people, None]
+    sums = np.column_stack([np.bincount(panel.texts, each)[panel.texts] for each in counted.T])
+    sums -= counted
+    return sums[:, :-1], sums[:, -1]
+
+
+def products_with(panel: Consensus, among: BoolArray) -> tuple[FloatArray, FloatArray]:
+    """For each rating, its residual's products with those of these people, summed; and how many."""
+    both = np.hstack(panel.unexplained)
+    sums, others = fellows(panel, among, both)
+    return (both * sums).sum(axis=1), others
+
+
+def z_scores(panel: Consensus, values: FloatArray) -> FloatArray:
+    """How surely the mean of each person's values is above 0."""
+    return panel.by_person(values) / np.sqrt(panel.by_person(values**2) + 1e-12)
+
+
+def is_shared(panel: Consensus) -> bool:
+    """Whether raters of one text agree beyond chance, judged by their answers alone."""
+    own = panel.scores[panel.answers]
+    own = own - own.mean(axis=0)
+    sums, others = fellows(panel, np.ones(panel.count, bool), own)
+    products = np.bincount(panel.texts, (own * sums).sum(axis=1) / others)
+    return bool(products.sum() > 3 * np.sqrt((products**2).sum()))
 
 
 def by_text(panel: Consensus, rows: FloatArray) -> sparse.csr_array:
@@ -81,7 +101,8 @@ def like_minded(panel: Consensus, among: BoolArray, level: float) -> sparse.csr_
     """
     shape, (asked,) = (panel.count, panel.count), np.nonzero(among)
     partners = asked[np.argsort(-panel.sizes[asked], kind="stable")[:_MOST_PARTNERS]]
-    both = np.hstack(panel.unexplained)
+    # One rare answer in common is no bond.
+    both = np.hstack(panel.unexplained).clip(-2.5, 2.5)
     products, shared = (
         (each[:, asked].T @ each[:, partners]).tocoo()
         for rows in (both, np.ones((len(both), 1)))

@@ -8,10 +8,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri, softmax
 
 from perspectivist.annotators.consensus import Consensus, consensus_of
-from perspectivist.annotators.dependence import FEWEST_SHARED, fellows, with_panel
+from perspectivist.annotators.dependence import (
+    FEWEST_SHARED,
+    LOOSE,
+    products_with,
+    with_panel,
+    z_scores,
+)
 from perspectivist.annotators.leanings import leanings
 from perspectivist.annotators.sides import FOLDS, Division, Residuals
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
@@ -19,8 +25,9 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.seeds import generator
 
 NOWHERE = -1
-SURE = 0.95
-LEVEL = 0.01
+SURE = 0.9
+# The chances of a false faction by the search for an axis, and by the test of leanings.
+LEVEL, LEANING_LEVEL = 0.01, 0.025
 
 _MOST_AXES = 3
 _FEWEST_PEOPLE = 4
@@ -35,7 +42,7 @@ class Factions:
 
     Attributes:
         nearest: The faction that they are most like, from 0 for the largest.
-        confidence: The one-sided confidence that they are nearer to it than to any other.
+        confidence: The probability that they belong to it, and not to the next most like.
         division: The test of the strongest division; NaN if the ratings are too few for one.
         are_opposed: Whether the factions were found by answering the opposite, and not by that test.
     """
@@ -65,6 +72,8 @@ def find_factions(ratings: Ratings, seed: int, panel: Consensus | None = None) -
     axes, division = _axes(residuals, generator(seed, "factions"))
 
     def candidates() -> Iterator[Factions]:
+        if axes.shape[1] < 2:
+            yield from _by_following(panel, residuals)
         if axes.size:
             yield _by_residuals(panel, _clusters(axes * residuals.scales[:, None], panel), division)
         if (camp := opposed_camp(panel)).any():
@@ -85,8 +94,8 @@ def opposed_camp(panel: Consensus) -> BoolArray:
     return camp & (beyond_chance.sum() >= 2 and camp.sum() >= _CAMP * enough.sum())
 
 
-def _holds(division: Division) -> bool:
-    return division.p < LEVEL and division.strength >= _WEAKEST
+def _holds(division: Division, level: float = LEVEL) -> bool:
+    return division.p < level and division.strength >= _WEAKEST
 
 
 def _axes(residuals: Residuals, rng: np.random.Generator) -> tuple[FloatArray, Division]:
@@ -123,14 +132,33 @@ def _clusters(places: FloatArray, panel: Consensus) -> IntArray:
 
 
 def _by_residuals(panel: Consensus, nearest: IntArray, division: Division) -> Factions:
-    """Give each person the faction whose other members' residuals are most like their own."""
-    residuals, rows = panel.unexplained[0], np.arange(len(panel.people))
-    means = [fellows(panel, nearest == n) for n in range(max(nearest.max() + 1, 2))]
-    fits = np.column_stack([-((residuals - each) ** 2).sum(axis=1) for each in means])
-    best, second = np.argsort(-panel.by_person(fits), axis=1).T[:2]
-    lead = fits[rows, best[panel.people]] - fits[rows, second[panel.people]]
-    z = panel.by_person(lead) / np.sqrt(panel.by_person(lead**2) + 1e-12)
-    return _numbered(panel, best, ndtr(z), division)
+    """Give each person the faction whose members relate to every group as the person does."""
+    rows, groups = np.arange(len(panel.people)), max(nearest.max() + 1, 2)
+    for _ in range(3):
+        own, fits = nearest[panel.people], np.zeros((len(rows), groups))
+        for group in range(groups):
+            products, others = products_with(panel, nearest == group)
+            usual = np.bincount(own, products, groups) / (np.bincount(own, others, groups) + 1)
+            # The log-likelihood of the products, if each is normal around its faction's usual one.
+            fits += np.outer(products, usual) - np.outer(others, usual**2 / 2)
+        totals, known = panel.by_person(fits), panel.sizes >= FEWEST_SHARED
+        shares = np.bincount(nearest[known], minlength=groups) + 1.0
+        for _ in range(5):
+            shares = softmax(totals + np.log(shares), axis=1)[known].sum(axis=0) + 1
+        nearest, second = np.argsort(-totals - np.log(shares), axis=1).T[:2]
+    lead = fits[rows, nearest[panel.people]] - fits[rows, second[panel.people]]
+    # Products on one text are not independent, so their own spread caps the evidence.
+    evidence = np.minimum(panel.by_person(lead), 2 * z_scores(panel, lead) ** 2)
+    chances = expit(evidence + np.log(shares[nearest] / shares[second]))
+    return _numbered(panel, nearest, chances * (evidence > 0), division)
+
+
+def _by_following(panel: Consensus, residuals: Residuals) -> Iterator[Factions]:
+    """Those who hardly follow the panel against the rest, if they follow one another."""
+    loose, known = panel.slopes < LOOSE, residuals.scales > 0
+    division = residuals.between(1.0 * (known & loose), 1.0 * (known & ~loose))
+    if _holds(division, LEVEL / 10):
+        yield _by_residuals(panel, 1 * loose, division)
 
 
 def _by_leaning(ratings: Ratings, panel: Consensus, residuals: Residuals) -> Iterator[Factions]:
@@ -147,7 +175,8 @@ def _by_leaning(ratings: Ratings, panel: Consensus, residuals: Residuals) -> Ite
     cut = found["leaning"].groupby(high).median().mean()
     confidence = ndtr((found["leaning"] - cut).abs() / found["error"]).to_numpy()
     placed = (confidence >= SURE) & (residuals.scales > 0) & (panel.slopes > 0.25)
-    if _holds(division := residuals.between(1.0 * (placed & high), 1.0 * (placed & ~high))):
+    division = residuals.between(1.0 * (placed & high), 1.0 * (placed & ~high))
+    if _holds(division, LEANING_LEVEL):
         yield _numbered(panel, 1 * high, confidence * placed, division)
 
 

@@ -25,7 +25,9 @@ _USUAL = np.array([0.002, 0.005, 0.003, 0.02, 0.04, 0.2, 0.5, 0.18, 0.05])
 _PRIOR_PEOPLE = 30
 _MOST_DOUBT = 0.35
 _RELATED = 2.5
-_NEARLY_ALWAYS = 0.95
+_CLOSE, _WEAK = 0.12, 0.25
+_FEWEST_JUDGED = 20
+_NEARLY_ALWAYS = 0.9
 # The odds with which the most reluctant honest person leaves their usual answer, to typical ones.
 _RELUCTANT = 1 / 3
 # In nats: with less, a typical person's ratings would not tell them from a random one.
@@ -41,21 +43,22 @@ def flags_of(panel: Consensus, factions: Factions, is_usual: BoolArray) -> pd.Da
     Args:
         is_usual: For each of the panel's ratings, whether it is its rater's commonest one.
     """
-    z, enough = dependence.with_panel(panel)[1], _comparable(panel)
+    (r, z), enough = dependence.with_panel(panel), _comparable(panel)
     found = _constancy(panel, is_usual)
     constant = enough & (found["doubt"] < FALSE_SHARE / 2).to_numpy() & (np.abs(z) < _RELATED)
-    chances = _slope_chances(panel, judged := enough & ~constant)
+    chances = _slope_chances(panel, judged := enough & ~constant & (panel.sizes >= _FEWEST_JUDGED))
     careless, opposite = (chances[:, each].sum(axis=1) for each in (_SLOPES <= 0, _SLOPES < 0))
-    suspects = judged & (careless > 1 - _MOST_DOUBT)
+    # Without a view that the panel shares, there is nothing to be unrelated or opposed to.
+    suspects = judged & (careless > 1 - _MOST_DOUBT) & dependence.is_shared(panel)
     suspects &= ~_in_company(panel, factions, judged & (panel.slopes < 0.6), suspects)
-    reversing = (opposite > careless / 2) & (z < -_RELATED)
+    reversing = (opposite > careless / 2) & (z < -1.64)
     reversing |= dependence.relabelling(panel, suspects) < 1e-4
-    unrelated = (z < _RELATED) & (dependence.mirrored(panel) < _RELATED)
+    unrelated = (z < _RELATED) & (r < _WEAK) & (dependence.mirrored(panel) < _RELATED)
     suspects &= (reversing | unrelated) & ~(opposed_camp(panel).any() & (z < 0))
     doubts = np.sort(1 - careless[suspects])
     allowed = doubts[np.cumsum(doubts) <= FALSE_SHARE * np.arange(1, len(doubts) + 1)]
     flagged = suspects & (1 - careless <= allowed.max(initial=-1))
-    too_few = ~enough | ((_information(panel) < _LEAST_INFORMATION) & (z < _RELATED))
+    too_few = ~enough | ((~judged | (_information(panel) < _LEAST_INFORMATION)) & (z < _RELATED))
     cases = [constant, flagged & reversing, flagged, too_few]
     return found.assign(
         flag=np.select(cases, [CONSTANT, REVERSED, RANDOM, TOO_FEW], NONE),
@@ -137,16 +140,19 @@ def _evenness(counts: FloatArray, judged: BoolArray) -> FloatArray:
 def _in_company(
     panel: Consensus, factions: Factions, loose: BoolArray, suspects: BoolArray
 ) -> BoolArray:
-    """Who goes with a faction, with another `loose` follower of the panel, or with the suspects."""
+    """Who may share a view with a `loose` follower of the panel, the suspects or a faction."""
     found: BoolArray = dependence.like_minded(panel, loose | suspects, 0.02).sum(axis=1) > 0
-    residuals = panel.unexplained[0]
-    for among in (suspects, *(factions.nearest == n for n in range(factions.count))):
-        r, z = dependence.correlations(panel, residuals, dependence.fellows(panel, among))
-        found |= (z > _RELATED) & (r > 0.15)
-    for n in range(factions.count):
-        # A faction that hardly follows the panel gets the benefit of the doubt.
-        if np.median(panel.slopes[factions.members == n]) < 0.5:
-            found |= factions.nearest == n
+    for group in (suspects, *(factions.members == n for n in range(factions.count))):
+        products, others = dependence.products_with(panel, group)
+        close = panel.by_person(products) > _CLOSE * panel.by_person(others)
+        found |= close & (dependence.z_scores(panel, products) > _RELATED)
+        inside = group[panel.people]
+        by_text = np.bincount(panel.texts, products * inside)
+        usual = by_text.sum() / max(others[inside].sum(), 1)
+        coherent = usual > _CLOSE and by_text.sum() > _RELATED * np.sqrt(by_text @ by_text)
+        # Where a group that hardly follows the panel holds together, one must be shown not to be in it.
+        if coherent and np.median(panel.slopes[group]) < dependence.LOOSE:
+            found |= dependence.z_scores(panel, products - usual / 2 * others) > -1.64
     return found
 
 
