@@ -106,7 +106,7 @@ def summarise_draws(
 ) -> tuple[Bootstrap, list[str]]:
     """Each estimated term's median, percentile interval and share above zero; and warnings."""
     warnings = []
-    if kind == ANNOTATORS:
+    if kind == ANNOTATORS and (regression.disagreement or regression.sparsity):
         warnings.append(
             f"The bootstrap resamples {kind}: there are fewer than {FEWEST_FAMILIES} {FAMILIES}."
         )

@@ -48,6 +48,7 @@ from perspectivist.tasks import Gather
 BY_ANNOTATOR = "dataset × annotator"
 BY_CELL = "dataset × algorithm"
 _PEOPLE_FOR_PUBLISHED_TEST = 100
+_OR_CROSSFIT = ", or --split crossfit, whose test holds from 3 annotators up."
 
 
 def paper_tests(table: pd.DataFrame, seed: int, gather: Gather) -> Tests:
@@ -107,9 +108,8 @@ def regress(design: Design) -> tuple[Regression, list[str]]:
         if people < FEWEST_CLUSTERS:
             withheld[term] = (
                 f"The test is unreliable with fewer than {FEWEST_CLUSTERS} tested annotators who "
-                f"share a training text, and there are {people}. It needs more of them, or --split "
-                "crossfit, whose test of disagreement holds from 3 annotators up."
-            )
+                f"share a training text, and there are {people}. It needs more of them"
+            ) + (_OR_CROSSFIT if term == "disagreement" else ".")
         elif np.isnan(coefficient):
             withheld[term] = (
                 f"The term {term} is not estimable: it does not vary apart from the other terms."

@@ -51,7 +51,8 @@ def analyse(
         fifths = pd.concat(half.fifths.assign(dataset=half.dataset) for half in halves)
     else:
         tests, fifths = paper_tests(table, seed, gather), fifths_by_disagreement(table)
-    tests = _unless_workloads_are_alike(tests, table)
+    if not withheld and (halves or not is_cross_fitted):
+        tests = _unless_workloads_are_alike(tests, table)
     algorithms, of_algorithms = compare(table, fifths, seed)
     return Summary(
         **dict(tests) | {"warnings": (*_origin_warnings(table), *tests.warnings, *of_algorithms)},
@@ -63,14 +64,19 @@ def analyse(
 
 def _unless_workloads_are_alike(tests: Tests, table: pd.DataFrame) -> Tests:
     """Withhold the verdict on sparsity if nobody rates few texts: its z-score would hide that."""
-    if "sparsity" not in table or not (fit := tests.regression).sparsity:
+    if "sparsity" not in table:
         return tests
-    rated = (1 - table["sparsity"]).groupby([table["dataset"], table["seed"]])
+    fit, rated = (
+        tests.regression,
+        (1 - table["sparsity"]).groupby([table["dataset"], table["seed"]]),
+    )
     if (ratio := (rated.max() / rated.min()).max()) >= _UNEQUAL_WORKLOADS:
         return tests
-    reason = _ALIKE.format(ratio - 1)
+    reason = _ALIKE.format(ratio - 1) if ratio > 1.005 else "Everyone rated equally many texts."
+    replaced = {fit.withheld.get("sparsity")} - {fit.withheld.get("disagreement")}
+    others = [each for each in tests.warnings if each not in replaced]
     fit = fit.model_copy(update={"withheld": fit.withheld | {"sparsity": reason}})
-    return tests.model_copy(update={"regression": fit, "warnings": (*tests.warnings, reason)})
+    return tests.model_copy(update={"regression": fit, "warnings": (*others, reason)})
 
 
 def _origin_warnings(table: pd.DataFrame) -> Iterator[str]:

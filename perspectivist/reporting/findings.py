@@ -120,7 +120,9 @@ def answers(summary: Summary) -> dict[str, str]:
     """Each question that a summary alone can answer, with its answer."""
     found = {ANYTHING: summary.nothing_to_tell} | on_model(summary)
     if tells_anything(summary):
-        found |= {"Who is served worst?": on_fifths(summary)} | on_groups(summary, {})
+        found |= {"How much worse are dissenters served?": on_fifths(summary)} | on_groups(
+            summary, {}
+        )
         found |= on_hypotheses(summary)
     return {question: answer for question, answer in found.items() if answer}
 
@@ -132,7 +134,22 @@ def tells_anything(summary: Summary) -> bool:
 
 def on_hypotheses(summary: Summary) -> dict[str, str]:
     """The verdicts on H1 and H2, by their questions."""
-    return {each.question: each.answer for each in verdicts(summary)}
+    return {
+        each.question: each.answer + _unlike_the_rest(each, summary) for each in verdicts(summary)
+    }
+
+
+def _unlike_the_rest(pooled: Verdict, summary: Summary) -> str:
+    """A verdict pools all algorithms, baselines too. Say so where the subject's would differ."""
+    if not pooled.estimate or (name := summary.subject or "") not in summary.algorithms:
+        return ""
+    alone = Verdict(pooled.hypothesis, summary.by_algorithm.get(name, pooled.fit))
+    if not (own := alone.estimate) or alone.outcome == pooled.outcome:
+        return ""
+    return (
+        f" That is over all {len(summary.by_algorithm)} algorithms; for {_called(summary, name)} "
+        f"alone, the change is {own.coef:+z.4f} ({bounds(own.ci)})."
+    )
 
 
 def on_model(summary: Summary, detail: str = "") -> dict[str, str]:

@@ -33,7 +33,7 @@ def table(workloads):
 
 @pytest.fixture
 def study(cli, tmp_path):
-    table([40, 50] * 15).to_csv(source := tmp_path / "rudeness.csv", index=False)
+    table([40, 50] * 15).to_csv(source := tmp_path / "export.csv", index=False)
     flags = "--serial", "--rating", "rudeness", "--attribute", "team", "--algorithms", "mean,bias"
     return lambda *more: cli("run", source, *flags, *more, "--out", tmp_path / "run")
 
@@ -94,11 +94,7 @@ def test_the_groups_figure_marks_what_the_sentence_claims(tmp_path):
     rows = table([45] * 40)
     rng, noisy = np.random.default_rng(0), rows["team"] == "t0"
     rows.loc[noisy, "rudeness"] = rng.integers(1, 6, noisy.sum())
-    rows.to_csv(source := tmp_path / "rudeness.csv", index=False)
-    ratings, tmp_path = (
-        perspectivist.read(source, rating="rudeness", attribute="team"),
-        tmp_path / "run",
-    )
+    ratings = perspectivist.read(rows, rating="rudeness", attribute="team")
     run = perspectivist.run(ratings, out=tmp_path, algorithms="bias")
     chart = blocks(tmp_path)["groups"].chart
     marked = np.array(chart.labels)[next(iter(chart.clear.values()))]

@@ -46,8 +46,9 @@ def test_renaming_categories_changes_no_statistic_and_the_report_uses_their_word
         pd.testing.assert_frame_equal(getattr(first, name), getattr(second, name), atol=1e-7)
     found = [each.summary["regression"]["disagreement"] for each in (first, second)]
     assert found[0]["coef"] == pytest.approx(found[1]["coef"])
-    assert found[0]["p_holm"] < 0.05
     page = (first.path / "report.html").read_text()
+    # Saying the commonest word is easy for the global mean, which offsets the others in the pool.
+    assert "over all 4 algorithms; for “bias” alone, the change is +" in page
     assert "choosing “cat”, “dog”, “emu” or “fox”" in page
     assert "root mean squared" not in page
     shown = pd.read_csv(first.path / "tables" / "annotators-texts.csv")

@@ -9,7 +9,7 @@ import pyarrow as pa
 from perspectivist.algorithms.registry import DEFAULT, IN_PAPER
 from perspectivist.annotators.attributes import Groups
 from perspectivist.data.cleaning import noise_floors
-from perspectivist.data.ratings import Ratings
+from perspectivist.data.ratings import TEST, Ratings
 from perspectivist.data.splits import Splitter, cross_fits
 from perspectivist.data.splitters import Given
 from perspectivist.errors import InputError, listing
@@ -66,14 +66,15 @@ class Errors(Analysis):
 
     def splitter(self, settings: Settings, datasets: Sequence[Ratings]) -> Splitter:
         as_published = settings.study or all(each.origin.in_catalogue for each in datasets)
-        name = settings.split or ("paper" if as_published else "crossfit")
-        if supplied := [each.origin.name for each in datasets if each.parts is not None]:
-            if settings.split not in (None, Given.name):
-                raise InputError(
-                    f"{listing(supplied)} came with a split, and the {name} split would train on "
-                    "its test ratings. Use --split given, or read the training ratings alone."
-                )
-            name = Given.name
+        supplied = {each.origin.name: each.parts for each in datasets if each.parts is not None}
+        name = settings.split or (
+            Given.name if supplied else "paper" if as_published else "crossfit"
+        )
+        if name != Given.name and (tested := [n for n, parts in supplied.items() if TEST in parts]):
+            raise InputError(
+                f"{listing(tested)} came with a split, and the {name} split would train on its "
+                "test ratings. Use --split given, or read the training ratings alone."
+            )
         splitter = Splitter.named(name, settings.known or 0)
         if settings.known is not None and not splitter.holds_out_annotators:
             raise InputError("--known belongs to --split new-annotators. Add that, or drop it.")

@@ -22,6 +22,7 @@ _TESTS = {
     "disagreement in one, and in the other regressed each rating's squared error on that score and "
     "on sparsity, with a fixed effect for each text; we then swapped the halves and averaged.",
 }
+_TO_CROSS_FIT = "For --split crossfit, read the training ratings alone, without their split."
 _NMSE = "NMSE is the mean squared error on unseen ratings, with the scale's width taken as 1."
 _TERMS = (
     "NMSE: the mean squared error on ratings that a model never saw, divided by the square of the "
@@ -76,7 +77,10 @@ def notes(run: Run) -> Sequence[str]:
     """The summary's warnings, but for those that an answer gives."""
     if not (summary := summary_of(run)):
         return ()
-    return [each for each in summary.warnings if each not in _given_as_answers(summary)]
+    answers = summary.regression.withheld.values()
+    needs_crossfit = any("--split crossfit" in each for each in summary.warnings)
+    way = [_TO_CROSS_FIT] * (needs_crossfit and manifest_of(run).config["split"] == "given")
+    return [*(each for each in summary.warnings if each not in answers), *way]
 
 
 def sections(run: Run) -> Iterator[Section]:
@@ -134,7 +138,3 @@ def _is_public(manifest: Manifest) -> bool:
 def _models_first(manifest: Manifest) -> bool:
     """Whether the reader came for a model, and not for their own ratings."""
     return bool(manifest.config.get("focus")) or _is_public(manifest)
-
-
-def _given_as_answers(summary: Summary) -> set[str]:
-    return {summary.regression.withheld.get(each.term, "") for each in (said.H1, said.H2)}

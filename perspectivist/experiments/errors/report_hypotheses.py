@@ -21,8 +21,8 @@ _BOUNDS = {"From": ERROR, "To": ERROR}
 def coefficients(summary: Summary, *, beside_paper: bool = False) -> Table:
     """The table of both hypotheses' coefficients, with checks that get no verdict of their own."""
     checks = {"by distance": summary.by_distance}
-    if summary.focus and len(summary.by_algorithm) > 1:
-        checks[f"{summary.focus} alone"] = summary.by_algorithm.get(summary.focus)
+    if summary.subject and len(summary.by_algorithm) > 1:
+        checks[f"{summary.subject} alone"] = summary.by_algorithm.get(summary.subject)
     rows: list[tuple[Any, ...]] = []
     for verdict in verdicts(summary):
         h, found = verdict.hypothesis, verdict.estimate

@@ -30,12 +30,9 @@ def ranking(summary: Summary) -> Table:
         )
     ]
     columns = {"Algorithm": "", "NMSE": ERROR, "NRMSE": ".3f", "Lead of the best": _LEAD}
-    datasets = counted(
-        max((each.datasets for each in summary.algorithms.values()), default=0), "dataset"
-    )
-    caption = (
-        f"Mean test error over {datasets}, and the best one's lead with its paired 95% interval."
-    )
+    datasets = max((each.datasets for each in summary.algorithms.values()), default=0)
+    what = f"Mean test error over {datasets:,} datasets" if datasets > 1 else "Test error"
+    caption = f"{what}, and the best one's lead with its paired 95% interval."
     return Table.of("algorithms", caption, columns | {"From": _LEAD, "To": _LEAD}, rows)
 
 
@@ -43,11 +40,11 @@ def algorithms(summary: Summary, manifest: Manifest, errors: pd.DataFrame) -> It
     """The paper's Figures 4, 7, 8 and 9, the field's metrics, and the paired comparisons."""
     if summary.algorithms:
         yield _errors(summary, manifest)
-    if len(summary.algorithms) > 1:
-        yield ranking(summary)
-    if len(manifest.labels()) > 1:
-        yield from _by_dataset(manifest, errors)
+    if several := len(manifest.labels()) > 1:
+        yield from (ranking(summary), *_by_dataset(manifest, errors))
     yield from score_tables(manifest, summary)
+    if not several:
+        yield replace(ranking(summary), folded="The lead of the best")
     yield from _checks(summary, manifest)
 
 

@@ -14,12 +14,16 @@ _INTERVALS = "In brackets, 95% intervals from resampling the texts."
 # By the name of its table: a caption, and each metric's heading.
 _TABLES = {
     "scores": (
-        "Each algorithm on the test ratings. For NMSE lower is better, and otherwise higher.",
-        {"nmse": "NMSE", "accuracy": "Accuracy", "macro_f1": "Macro-F1"},
+        "Each algorithm on the test ratings. A lower NMSE is better.",
+        {"nmse": "NMSE", "accuracy": "Accuracy"},
     ),
     "labels": (
-        "How far is the predicted label from each annotator's, by text? Lower is better.",
-        {"error_rate": "Error rate", "absolute_distance": "Absolute distance"},
+        "How near is the predicted label to each annotator's? Only for macro-F1 is higher better.",
+        {
+            "macro_f1": "Macro-F1",
+            "error_rate": "Error rate",
+            "absolute_distance": "Absolute distance",
+        },
     ),
     "soft-labels": (
         "How far are a text's predicted shares of each answer from the true ones? Lower is better.",
@@ -41,7 +45,7 @@ def in_units(manifest: Manifest, summary: Summary) -> str:
     if summary.subject in accuracy.index:
         value, low, high = accuracy[["value", "ci_low", "ci_high"]].loc[summary.subject]
         blind = accuracy["value"].drop(summary.subject).get("global-mean")
-        beside = "" if blind is None else f"; one label for every rating would get {blind:.1%}"
+        beside = "" if blind is None else f"; one label for all of them gets {blind:.1%}"
         said.append(
             f"Its label is the annotator's own in {value:.1%} of the test ratings (95% interval "
             f"{low:.1%} to {high:.1%}){beside}."
@@ -98,4 +102,6 @@ def _long(name: str, cells: pd.DataFrame, more: str = "") -> Table:
     frame = shown.rename_axis(columns=None).reset_index()
     if frame["Dataset"].nunique() == 1:
         frame = frame.drop(columns="Dataset")
-    return Table(name, f"{caption} {_INTERVALS}{more}", frame)
+    # The trials of earlier formats have none.
+    has_intervals = shown.map(lambda cell: "(" in cell).any(axis=None)
+    return Table(name, f"{caption}{f' {_INTERVALS}' if has_intervals else ''}{more}", frame)
