@@ -117,7 +117,7 @@ class Copy:
 def find_copy(corpus: Corpus, root: Location) -> Copy:
     """Look for a corpus's files under a data folder or the cache. Nothing is downloaded."""
     folder = root / corpus.folder
-    places = {file: _find(folder, file.name) for file in corpus.files}
+    places = {file: _find(folder, file.name) for file in (*corpus.files, corpus.people) if file}
     return Copy(corpus, folder, {file: path for file, path in places.items() if path})
 
 

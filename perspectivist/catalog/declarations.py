@@ -50,7 +50,11 @@ Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
 Phrase = Annotated[str, Field(min_length=1)]
 
 Layout = Callable[[Path, tuple[str, ...]], pd.DataFrame]
-"""Reads a file, given the label columns, as strings: `text`, `annotator` and each label."""
+"""Reads a file, given the label columns, as strings: `text`, `annotator` and each label.
+
+A column that starts with `FIELD` is a part of the text; one with `TRAIT` describes the annotator.
+"""
+FIELD, TRAIT = "field:", "trait:"
 
 
 class Credit(Record):
@@ -88,6 +92,8 @@ class Corpus(Record):
         labels: The columns that its datasets take their ratings from.
         texts: A file of texts. If there is one, the files of ratings name texts by id.
         texts_layout: Reads that file as `id` and `text`.
+        people: A file that describes the annotators. It is read if it is there, and never fetched.
+        people_layout: Reads that file as `annotator` and columns that start with `TRAIT`.
         archive: The download that holds all the files.
         by_hand: What to do to obtain the files, if no program can.
         platform_ids: Whether the annotators' ids come from a platform, and must be replaced.
@@ -104,6 +110,8 @@ class Corpus(Record):
     labels: tuple[str, ...]
     texts: File | None = None
     texts_layout: Callable[[Path], pd.DataFrame] | None = None
+    people: File | None = None
+    people_layout: Callable[[Path], pd.DataFrame] | None = None
     archive: Archive | None = None
     by_hand: Phrase | None = None
     platform_ids: bool = False
@@ -122,6 +130,8 @@ class Corpus(Record):
             raise ValueError("each file needs exactly one of a url, an archive and by_hand")
         if (self.texts is None) != (self.texts_layout is None):
             raise ValueError("texts and texts_layout go together")
+        if (self.people is None) != (self.people_layout is None):
+            raise ValueError("people and people_layout go together")
         return self
 
 

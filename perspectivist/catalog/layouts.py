@@ -8,10 +8,11 @@ from typing import TypeVar
 from xml.etree import ElementTree
 
 import pandas as pd
-from pydantic import BaseModel, RootModel, ValidationError
+from pydantic import BaseModel, ValidationError
 
+from perspectivist.catalog.declarations import FIELD, TRAIT
 from perspectivist.catalog.raw_files import damaged, read_members, read_table, read_text
-from perspectivist.errors import problems, quote
+from perspectivist.errors import problems
 
 
 @dataclass(frozen=True)
@@ -23,20 +24,25 @@ class Long:
         annotator: The column of the annotator.
         split: The column that tells the corpus's datasets apart, if one does.
         latin1: Whether a file that is not valid UTF-8 is Latin-1.
+        traits: The columns that describe the annotator, where a file has them.
     """
 
     text: tuple[str, ...]
     annotator: str
     split: str | None = None
     latin1: bool = False
+    traits: tuple[str, ...] = ()
 
     def __call__(self, file: Path, labels: tuple[str, ...]) -> pd.DataFrame:
         split = (self.split,) if self.split else ()
-        table = read_table(file, (*self.text, self.annotator, *split, *labels), latin1=self.latin1)
+        needed = (*self.text, self.annotator, *split, *labels)
+        table = read_table(file, needed, latin1=self.latin1, optional=self.traits)
         text = table[self.text[0]]
         for field in self.text[1:]:
             text = text + "\n" + table[field]
         rows = table[list(labels)].assign(text=text, annotator=table[self.annotator])
+        fields = table[list(self.text) if len(self.text) > 1 else []].add_prefix(FIELD)
+        rows = rows.join([fields, table.filter(self.traits).add_prefix(TRAIT)])
         return rows.assign(split=table[self.split]) if self.split else rows
 
 
@@ -81,6 +87,26 @@ class Wordings:
         return pd.DataFrame({"id": table[self.id], "text": text})
 
 
+@dataclass(frozen=True)
+class People:
+    """A table with a row for each annotator.
+
+    Attributes:
+        id: The column of their ids.
+        traits: Pairs of an attribute's name and its column.
+        member: The table's name, if the file is a zip archive.
+    """
+
+    id: str
+    traits: tuple[tuple[str, str], ...]
+    member: str | None = None
+
+    def __call__(self, file: Path) -> pd.DataFrame:
+        content = read_members(file, [self.member])[self.member] if self.member else None
+        names = {self.id: "annotator"} | {column: TRAIT + name for name, column in self.traits}
+        return read_table(file / (self.member or ""), [*names], content).rename(columns=names)
+
+
 def personal_bias_ratings(file: Path, labels: tuple[str, ...]) -> pd.DataFrame:
     """Read the ratings in Personal Bias's zip file."""
     names = {"text_id": "text", "annotator_id": "annotator"}
@@ -102,59 +128,19 @@ _Model = TypeVar("_Model", bound=BaseModel)
 _Row = tuple[str, str, str]
 
 
-class _Item2023(BaseModel):
-    text: str
-    annotators: str
-    annotations: str
-
-
-class _Item2025(BaseModel):
-    text: dict[str, str]
-    annotations: dict[str, str | int]
-
-
 class _Sentence(BaseModel):
     sentence: str
     label_distribution: dict[str, list[str]]
-
-
-def lewidi_2023(file: Path, labels: tuple[str, ...]) -> pd.DataFrame:
-    """Read items whose annotators and labels are two parallel, comma-separated strings."""
-    rows: list[_Row] = []
-    for key, item in _parse(RootModel[dict[str, _Item2023]], read_text(file), file).root.items():
-        people, given = item.annotators.split(","), item.annotations.split(",")
-        if len(people) != len(given):
-            counts = f"{len(people)} annotators but {len(given)} labels"
-            raise damaged(file, f"gives item {quote(key)} {counts}")
-        rows += [(item.text, *pair) for pair in zip(people, given, strict=True)]
-    return _frame(rows, ("text", "annotator", *labels))
-
-
-@dataclass(frozen=True)
-class Lewidi2025:
-    """Items that map annotators to labels. The text's `fields` are joined by newlines."""
-
-    fields: tuple[str, ...]
-
-    def __call__(self, file: Path, labels: tuple[str, ...]) -> pd.DataFrame:
-        items = _parse(RootModel[dict[str, _Item2025]], read_text(file), file).root
-        rows: list[_Row] = []
-        for key, item in items.items():
-            if missing := [field for field in self.fields if field not in item.text]:
-                raise damaged(file, f"has no {quote(missing[0])} in the text of item {quote(key)}")
-            text = "\n".join(item.text[field] for field in self.fields)
-            rows += [(text, who, str(label)) for who, label in item.annotations.items()]
-        return _frame(rows, ("text", "annotator", *labels))
 
 
 def dynasent_lines(file: Path, labels: tuple[str, ...]) -> pd.DataFrame:
     """Read a sentence per line, with the annotators listed under the label that they chose."""
     rows: list[_Row] = []
     for number, line in _lines(file):
-        item = _parse(_Sentence, line, file, f" in line {number}")
+        item = parsed(_Sentence, line, file, f" in line {number}")
         votes = item.label_distribution.items()
         rows += [(item.sentence, who, label) for label, people in votes for who in people]
-    return _frame(rows, ("text", "annotator", *labels))
+    return frame_of(rows, ("text", "annotator", *labels))
 
 
 def affective_ratings(file: Path, labels: tuple[str, ...]) -> pd.DataFrame:
@@ -164,7 +150,7 @@ def affective_ratings(file: Path, labels: tuple[str, ...]) -> pd.DataFrame:
         rows.append(cells := line.split())
         if len(cells) != 1 + len(labels):
             raise damaged(file, f"has {len(cells)} values in line {number}, not {1 + len(labels)}")
-    return _frame(rows, ("text", *labels)).assign(annotator=file.stem)
+    return frame_of(rows, ("text", *labels)).assign(annotator=file.stem)
 
 
 def affective_headlines(file: Path) -> pd.DataFrame:
@@ -177,7 +163,9 @@ def affective_headlines(file: Path) -> pd.DataFrame:
         instances = ElementTree.fromstring(content).iter("instance")
     except ElementTree.ParseError as error:
         raise damaged(file, f"is not valid XML ({error})") from None
-    return _frame(((it.get("id", ""), "".join(it.itertext())) for it in instances), ("id", "text"))
+    return frame_of(
+        ((it.get("id", ""), "".join(it.itertext())) for it in instances), ("id", "text")
+    )
 
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
@@ -185,12 +173,14 @@ def _lines(file: Path) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in numbered if line.strip())
 
 
-def _parse(model: type[_Model], content: str, file: Path, where: str = "") -> _Model:
+def parsed(model: type[_Model], content: str, file: Path, where: str = "") -> _Model:
+    """JSON as this model, or the error for a damaged file."""
     try:
         return model.model_validate_json(content)
     except ValidationError as error:
         raise damaged(file, f"is not the expected JSON{where} ({problems(error)})") from None
 
 
-def _frame(rows: Iterable[Sequence[str]], columns: Sequence[str]) -> pd.DataFrame:
+def frame_of(rows: Iterable[Sequence[str]], columns: Sequence[str]) -> pd.DataFrame:
+    """Rows of strings as a table."""
     return pd.DataFrame(list(rows), columns=list(columns), dtype="str")

@@ -1,6 +1,6 @@
 """Parsing a corpus's files into rows of strings, and mapping those to one dataset's ratings."""
 
-from dataclasses import astuple
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,11 +9,12 @@ import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.catalog.copies import Copy
-from perspectivist.catalog.declarations import Corpus, Dataset, File
+from perspectivist.catalog.declarations import FIELD, TRAIT, Corpus, Dataset, File
 from perspectivist.catalog.raw_files import damaged
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings, from_columns
 from perspectivist.errors import InputError, listing, quote
+from perspectivist.readers.cells import attribute_values, tidy_texts
 
 _CORPORA_KEPT = 24
 
@@ -39,6 +40,14 @@ def _parse(
     if corpus.texts and corpus.texts_layout:
         wordings = corpus.texts_layout(paths[corpus.texts])
         rows["text"] = _look_up(rows["text"], wordings, paths[corpus.texts])
+    if corpus.people and corpus.people_layout and corpus.people in paths:
+        try:
+            people = corpus.people_layout(paths[corpus.people])
+        except InputError:
+            rows.attrs["note"] = f"No attributes could be read from {corpus.people.name}."
+        else:
+            people = people.set_index(_normalised(people.pop("annotator")))
+            rows = rows.join(people[~people.index.duplicated(keep=False)], on="annotator")
     if corpus.platform_ids:
         rows["annotator"] = _pseudonyms(rows["annotator"])
     return rows
@@ -84,6 +93,7 @@ _LONGEST_SAFE_LABEL = 8
 def to_ratings(dataset: Dataset, rows: pd.DataFrame, origin: Origin) -> Ratings:
     """Drop the rows that cannot be used, and map the labels of the others to the scale."""
     kept = np.ones(len(rows), dtype=bool)
+    origin = origin.noting(rows.attrs["note"]) if rows.attrs else origin
     for reason, unusable in _unusable(dataset, rows, origin).items():
         origin = origin.dropping(reason, int((kept & unusable).sum()))
         kept &= ~unusable
@@ -92,7 +102,32 @@ def to_ratings(dataset: Dataset, rows: pd.DataFrame, origin: Origin) -> Ratings:
         raise damaged(Path(rows["file"].iloc[0]), f"has no rating for {dataset.slug} ({reasons})")
     rows = rows[kept]
     values = _values(dataset, rows)
-    return from_columns(rows["text"], rows["annotator"], values, dataset.scale, origin)
+    words = tuple((float(level), word) for level, word in enumerate(dataset.words))
+    scale = replace(dataset.scale, words=words)
+    ratings = from_columns(rows["text"], rows["annotator"], values, scale, origin)
+    return replace(ratings, fields=_fields(rows), attributes=_attributes(rows))
+
+
+def _starting(rows: pd.DataFrame, prefix: str) -> pd.DataFrame:
+    return rows.filter(regex=f"^{prefix}").rename(columns=lambda name: name.removeprefix(prefix))
+
+
+def _fields(rows: pd.DataFrame) -> pd.DataFrame | None:
+    if not len(_starting(rows, FIELD).columns):
+        return None
+    texts = rows.drop_duplicates("text").set_index("text").rename_axis(None)
+    return _starting(texts, FIELD).fillna("").apply(tidy_texts)
+
+
+def _attributes(rows: pd.DataFrame) -> pd.DataFrame | None:
+    """What is known of each annotator. Where their rows differ, it is unknown."""
+    told = _starting(rows, TRAIT).assign(annotator=rows["annotator"]).drop_duplicates()
+    people = told.pop("annotator").rename(None)
+    if told.empty:
+        return None
+    by_person = told.apply(lambda cells: attribute_values(cells.fillna(""))).groupby(people)
+    known = by_person.first().mask(by_person.nunique() > 1).dropna(axis=1, how="all")
+    return None if known.empty else known
 
 
 def _unusable(dataset: Dataset, rows: pd.DataFrame, origin: Origin) -> dict[str, BoolArray]:
@@ -135,7 +170,8 @@ def _levels(dataset: Dataset, labels: pd.Series) -> pd.Series:
 
 
 def _bad_label(dataset: Dataset, row: pd.Series) -> InputError:
-    low, high = ((end - dataset.shift) / dataset.factor for end in astuple(dataset.scale))
+    ends = dataset.scale.low, dataset.scale.high
+    low, high = ((end - dataset.shift) / dataset.factor for end in ends)
     allowed = listing(dataset.words) or f"{low:g} to {high:g} in steps of {1 / dataset.factor:g}"
     label = row[dataset.label]
     # A cell that has slipped into the wrong column may hold a worker's id.

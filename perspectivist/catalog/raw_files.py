@@ -41,15 +41,22 @@ def read_text(file: Path, content: bytes | None = None, *, latin1: bool = False)
 
 
 def read_table(
-    file: Path, columns: Sequence[str], content: bytes | None = None, *, latin1: bool = False
+    file: Path,
+    columns: Sequence[str],
+    content: bytes | None = None,
+    *,
+    latin1: bool = False,
+    optional: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Read columns of a CSV, TSV or Parquet file as strings. An empty cell is the empty string."""
+    """Read columns of a CSV, TSV or Parquet file as strings, and those `optional` that it has."""
     ragged: list[csv.InvalidRow] = []
+    wanted = [*columns, *optional]
     try:
         if file.suffix == ".parquet":
-            table = parquet.ParquetFile(file).read(columns)
+            table = parquet.ParquetFile(file).read(wanted)
         else:
-            table, ragged = _parse_csv(read_text(file, content, latin1=latin1), file, columns)
+            table, ragged = _parse_csv(read_text(file, content, latin1=latin1), file, wanted)
+        columns = [*columns, *(name for name in optional if name in table.column_names)]
         _require_columns(file, table.column_names, columns)
         cells = {name: table[name].cast(pa.large_string()).fill_null("") for name in columns}
     except (pa.ArrowException, OSError, UnicodeDecodeError):

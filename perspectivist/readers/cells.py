@@ -21,6 +21,8 @@ else:
     Cells = Mask = pd.Series
 
 MISSING = frozenset({"", "-", "–", "—", ".", "n/a", "na", "n.a.", "#n/a", "nan", "null", "<na>"})
+# Prolific writes these in place of what a person once answered.
+_UNKNOWN = MISSING | {"data_expired", "consent_revoked"}
 
 
 def as_cell(value: Any) -> str:
@@ -136,6 +138,12 @@ def tidy_ids(ids: Cells) -> Cells:
     if len(decimals) and decimals.str.fullmatch(r"-?\d+[.,](0|00|00000*)").all():
         return ids.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
     return ids
+
+
+def attribute_values(cells: Cells) -> Cells:
+    """What cells say of an annotator, with NaN where it is unknown."""
+    known = ~folded(cells).isin(_UNKNOWN)
+    return tidy_ids(cells.where(known, "")).where(known)
 
 
 def _plain(value: Any) -> Any:

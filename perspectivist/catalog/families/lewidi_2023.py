@@ -10,7 +10,7 @@ from perspectivist.catalog.declarations import (
     File,
     on_github,
 )
-from perspectivist.catalog.layouts import lewidi_2023
+from perspectivist.catalog.lewidi import lewidi_2023
 from perspectivist.data.scale import Scale
 
 REPOSITORY = "Le-Wi-Di/le-wi-di.github.io"

@@ -2,7 +2,7 @@
 
 from perspectivist.catalog.declarations import NONE_STATED, Corpus, Credit, Dataset, File, on_github
 from perspectivist.catalog.families.lewidi_2023 import COMMIT, HOMEPAGE, REPOSITORY
-from perspectivist.catalog.layouts import Lewidi2025
+from perspectivist.catalog.lewidi import Lewidi2025, lewidi_people
 from perspectivist.data.scale import Scale
 
 _EDITION = "Leonardelli et al. (2025), Learning With Disagreements, third edition"
@@ -24,6 +24,8 @@ def _corpus(
         parts=on_github(REPOSITORY, COMMIT, f"LeWiDi_3-2025/{name}", *files),
         layout=Lewidi2025(fields),
         labels=("annotations",),
+        people=File(name=f"{name}_annotators_meta.json"),
+        people_layout=lewidi_people,
         notes=(f"A text is its {fields[0]} and its {fields[1]}, joined by a newline.",),
     )
 

@@ -30,7 +30,13 @@ _CORPUS = Corpus(
         homepage=_HOMEPAGE,
     ),
     parts=(File(name=_FILE, url=f"{_HOMEPAGE}/resolve/main/{_FILE}"),),
-    layout=Long(text=("text",), annotator="annotator_id"),
+    layout=Long(
+        text=("text",),
+        annotator="annotator_id",
+        traits=tuple(
+            f"annotator_{name}" for name in ("gender", "educ", "income", "ideology", "age")
+        ),
+    ),
     labels=tuple(_COLUMNS.values()),
     checked=False,
 )

@@ -9,7 +9,7 @@ from perspectivist.catalog.declarations import (
     File,
     on_github,
 )
-from perspectivist.catalog.layouts import personal_bias_ratings, personal_bias_texts
+from perspectivist.catalog.layouts import People, personal_bias_ratings, personal_bias_texts
 from perspectivist.data.scale import Scale
 
 _COLUMNS = {
@@ -50,6 +50,17 @@ _CORPUS = Corpus(
     labels=tuple(_COLUMNS.values()),
     texts=_ZIP,
     texts_layout=personal_bias_texts,
+    people=_ZIP,
+    people_layout=People(
+        id="identyfikator",
+        traits=(
+            ("gender", "plec"),
+            ("year of birth", "wiek"),
+            ("education", "wyksztalcenie"),
+            ("politics", "pogladyPolityczne"),
+        ),
+        member="cawi2_selected_annotators.csv",
+    ),
     notes=("The texts are English translations of the Polish ones that were rated.",),
 )
 

@@ -25,7 +25,11 @@ _CORPUS = Corpus(
             sha256="fb0589093d45da76bf4ef4d0abff679b540bdd5b17af5764913b3ccd0a069e1e",
         ),
     ),
-    layout=Long(text=("text",), annotator="user_id"),
+    layout=Long(
+        text=("text",),
+        annotator="user_id",
+        traits=("gender", "race", "age", "occupation", "education"),
+    ),
     labels=("offensiveness",),
 )
 

@@ -26,7 +26,11 @@ _CORPUS = Corpus(
         url="https://maartensap.com/social-bias-frames/SBIC.v2.tgz",
         sha256="07cabae1ee0289392ea11b494c0012578bd39a582d58dc5ebd8edc3deda6bc5b",
     ),
-    layout=Long(text=("post",), annotator="WorkerId"),
+    layout=Long(
+        text=("post",),
+        annotator="WorkerId",
+        traits=("annotatorGender", "annotatorPolitics", "annotatorRace", "annotatorAge"),
+    ),
     labels=("offensiveYN",),
     platform_ids=True,
 )

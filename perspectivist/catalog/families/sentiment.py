@@ -1,7 +1,7 @@
 """Sentiment as older adults rate it, from a study of age bias."""
 
 from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset, File
-from perspectivist.catalog.layouts import Long
+from perspectivist.catalog.layouts import Long, People
 from perspectivist.data.scale import Scale
 
 _HOMEPAGE = "https://doi.org/10.7910/DVN/F6EMTS"
@@ -25,6 +25,18 @@ _CORPUS = Corpus(
     by_hand=f"Download the ratings in their original CSV format from {_HOMEPAGE}",
     layout=Long(text=("unit_text",), annotator="respondent_id", latin1=True),
     labels=("annotation",),
+    people=File(name="demographics_responses.csv"),
+    people_layout=People(
+        id="respondent_id",
+        traits=(
+            ("age", "Please indicate your age"),
+            ("gender", "Please indicate your gender"),
+            ("race", "Please indicate your race - Selected Choice"),
+            ("education", "Education"),
+            ("income", "Please indicate your annual household income"),
+            ("politics", "Please indicate your political identification"),
+        ),
+    ),
     platform_ids=True,
     notes=("A file that is not valid UTF-8 is read as Latin-1.",),
 )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.errors import InputError, counted, listing, quote
-from perspectivist.readers.cells import MISSING, Cells, column, folded, tidy_ids, tidy_texts
+from perspectivist.readers.cells import Cells, attribute_values, column, tidy_ids, tidy_texts
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called, is_id
 from perspectivist.readers.columns.roles import find_texts
@@ -20,8 +20,6 @@ from perspectivist.readers.values.numbers import plain_numbers, unsettled
 
 # A few people answer the questions about themselves differently on another day.
 _MOST_UNCLEAR = 0.05
-# Prolific writes the last two in place of what a person once answered.
-_UNKNOWN = MISSING | {"data_expired", "consent_revoked"}
 
 
 def joined_fields(table: Table, fields: Sequence[str]) -> Cells:
@@ -124,8 +122,8 @@ def _attribute_cells(table: Table, columns: Sequence[str]) -> pd.DataFrame:
     """The columns with NaN for what is unknown, and numbers in one spelling."""
     frame = table.frame(columns)
     for name in columns:
-        known = ~folded(table[name]).isin(_UNKNOWN)
-        numbers = plain_numbers(cells := tidy_ids(table[name].where(known, "")))
+        cells = attribute_values(table[name])
+        known, numbers = cells.notna(), plain_numbers(cells := cells.fillna(""))
         if (np.isfinite(numbers) == known).all() and cells[known].str.contains(r"\D").any():
             if len(doubtful := unsettled(cells)):
                 raise InputError(
