@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from perspectivist.errors import InputError, PerspectivistError
 
 if TYPE_CHECKING:
-    from perspectivist.api import run, withhold
+    from perspectivist.api import groups, labels, run, withhold
     from perspectivist.catalog.loading import load
     from perspectivist.data.ratings import Ratings
     from perspectivist.prediction.model import Model, fit, load_model
@@ -23,6 +23,8 @@ __all__ = [
     "Ratings",
     "Run",
     "fit",
+    "groups",
+    "labels",
     "load",
     "load_model",
     "open_run",
@@ -38,6 +40,8 @@ _HOMES = {
     "Ratings": "data.ratings",
     "Run": "study.result",
     "fit": "prediction.model",
+    "groups": "api",
+    "labels": "api",
     "load": "catalog.loading",
     "load_model": "prediction.model",
     "open_run": "study.result",

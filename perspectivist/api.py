@@ -13,6 +13,9 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
 from perspectivist.experiments.errors import scoring
 from perspectivist.experiments.errors.analysis import Errors
+from perspectivist.experiments.groups.analysis import SEEDS, CompareGroups
+from perspectivist.experiments.groups.odds import ODDS
+from perspectivist.experiments.labels.table import label_texts
 from perspectivist.experiments.withholding.analysis import Withhold
 from perspectivist.experiments.withholding.costs import CURVES
 from perspectivist.io.files import read_frame
@@ -24,7 +27,8 @@ from perspectivist.study.config import Settings, Source
 from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.pipeline import execute
 from perspectivist.study.plan import Plan, plan_study, require_focus
-from perspectivist.study.result import Run, manifest_of, open_run, stored
+from perspectivist.study.result import Run, manifest_of, open_run, stored, table_of
+from perspectivist.study.sources import gather_datasets
 from ray_jobs.tracking.tracker import keeping_current
 
 PathLike = str | os.PathLike[str]
@@ -106,6 +110,61 @@ def withhold(
     return read_frame(stored(done, CURVES, Withhold.name))
 
 
+def groups(
+    ratings: Ratings | Sequence[Ratings],
+    *,
+    out: PathLike,
+    threshold: float | None = None,
+    references: Mapping[str, str] | None = None,
+    min_group: int | None = None,
+    algorithms: str | Iterable[str | type[Any]] | None = None,
+    options: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    seeds: int = SEEDS,
+    executor: Executor | None = None,
+) -> pd.DataFrame:
+    """Compare groups of annotators, and classifiers trained on each. Call it again to resume.
+
+    `ratings` is what `read` or `read_all` returned, with attributes. Ratings above `threshold`
+    count as positive: by default all but the lowest. `references` maps an attribute to the level
+    that its others are compared with: by default the largest. The rest are as in `run`.
+
+    Returns:
+        The odds ratios: a row for each question, outcome, attribute and level. The other tables
+        and the report are in `out`.
+    """
+    chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
+    chosen |= {"min_group": min_group}
+    analysis = CompareGroups.of(ratings, Settings.of(chosen), threshold, references or {})
+    return table_of(_study(analysis, analysis.datasets, chosen, out, executor), ODDS)
+
+
+def labels(
+    ratings: Sources, *, target: str = "panel", without: str | Iterable[str] = (), seed: int = 0
+) -> pd.DataFrame:
+    """Give each text a label to train on. A warning names any annotator who counts for little.
+
+    Args:
+        ratings: What `read` or `load` returned, a file or a catalogue slug; or a list of them.
+        target: `panel` for what all the annotators would say, had each rated the text; `truth`
+            for the one right answer, where annotators err.
+        without: The ids of annotators to leave out.
+        seed: Equal seeds give equal labels.
+
+    Returns:
+        A row for each text and question: `item`, `text`, the number of its `ratings`, its `label`
+        with its probability as `confidence`, a `p_` column for each value and, on an ordered
+        scale, the `mean` with its 90% interval from `lower` to `upper`.
+    """
+    given, named = _sources(ratings, "labels")
+    datasets = gather_datasets(Settings.of({"sources": named, "seed": seed}), given).found
+    names = [without] if isinstance(without, str) else [*map(str, without)]
+    found = label_texts([*datasets.values()], target, names, seed)
+    for note in found.notes:
+        warnings.warn(note, stacklevel=2)
+    return found.table
+
+
 def carry_out(
     plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
 ) -> Run:
@@ -117,13 +176,23 @@ def carry_out(
     return result
 
 
-def score(path: PathLike, predictions: Path, name: str) -> Run:
-    """Add predictions that were made elsewhere to a run, its report and its MLflow database."""
+def score(
+    path: PathLike,
+    predictions: Path | None,
+    name: str,
+    *,
+    focus: str | None = None,
+    real_names: bool = False,
+) -> Run:
+    """Add a model's predictions to a run, its report and MLflow. Without any, remove the model."""
     folder = RunFolder(open_run(path).path)
     with told_plainly(folder.path), folder.claimed():
-        result = scoring.score(folder, predictions, name)
+        if predictions:
+            result = scoring.score(folder, predictions, name, focus)
+        else:
+            result = scoring.remove(folder, name, focus)
         _update_tracking(folder, result)
-        write_report(result)
+        write_report(result, real_names=real_names)
     return result
 
 
@@ -164,6 +233,16 @@ def _study(
     out: PathLike,
     executor: Executor | None,
 ) -> Run:
+    given, named = _sources(ratings, analysis.name)
+    settings, folder = Settings.of(chosen | {"sources": named}), RunFolder(locate(out))
+    plan = plan_study(analysis, settings, folder, given)
+    for sentence in plan.trials[0].choice.ignored if plan.trials else ():
+        warnings.warn(sentence, stacklevel=3)
+    return carry_out(plan, folder, executor or Executor())
+
+
+def _sources(ratings: Sources, job: str) -> tuple[list[Ratings], list[Source]]:
+    """The ratings that were read already, and the sources that are yet to be."""
     sources = list(ratings) if isinstance(ratings, list | tuple) else [ratings]
     given = [each for each in sources if isinstance(each, Ratings)]
     named = [
@@ -171,11 +250,6 @@ def _study(
     ]
     if not sources or len(given) + len(named) < len(sources):
         raise InputError(
-            f"{analysis.name} takes ratings, files or catalogue slugs. Pass a table through "
-            "read() first."
+            f"{job} takes ratings, files or catalogue slugs. Pass a table through read() first."
         )
-    settings, folder = Settings.of(chosen | {"sources": named}), RunFolder(locate(out))
-    plan = plan_study(analysis, settings, folder, given)
-    for sentence in plan.trials[0].choice.ignored if plan.trials else ():
-        warnings.warn(sentence, stacklevel=3)
-    return carry_out(plan, folder, executor or Executor())
+    return given, named

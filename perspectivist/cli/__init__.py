@@ -5,7 +5,7 @@ from io import TextIOWrapper
 
 import typer
 
-from perspectivist.cli import analyses, datasets, files, models, results
+from perspectivist.cli import analyses, datasets, files, labelling, models, results
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import is_storage_fault
@@ -25,6 +25,7 @@ for command in (
     analyses.run,
     files.inspect,
     files.convert,
+    labelling.labels,
     models.fit,
     models.predict,
     analyses.withhold,

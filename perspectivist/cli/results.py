@@ -9,7 +9,7 @@ import typer
 
 from perspectivist.cli.console import AsJson, print_json, print_table, say
 from perspectivist.cli.studies import REAL_NAMES
-from perspectivist.errors import PerspectivistError, by_reason
+from perspectivist.errors import InputError, PerspectivistError, by_reason
 
 RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
 RealNames = Annotated[bool, typer.Option("--real-names", help=REAL_NAMES)]
@@ -65,15 +65,29 @@ def ui(
 def score(
     run: RunPath,
     predictions: Annotated[
-        Path, typer.Argument(help="A table of dataset, text_id, annotator and prediction.")
-    ],
-    name: Annotated[str, typer.Option(help="What the model is called in the results.")],
+        Path | None,
+        typer.Argument(help="A prediction, or p_VALUE columns, for each text or for each rating."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="What the model is called in the results.")
+    ] = None,
+    remove: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Take a scored model out of the run.")
+    ] = None,
+    focus: Focus = None,
+    real_names: RealNames = False,
 ) -> None:
-    """Add predictions that were made elsewhere to a run."""
+    """Add predictions that were made elsewhere to a run, and make its report about them."""
     from perspectivist import api
     from perspectivist.cli.findings import print_run
 
-    print_run(api.score(run, predictions, name))
+    if predictions and name and not remove:
+        result = api.score(run, predictions, name, focus=focus, real_names=real_names)
+    elif remove and not (predictions or name):
+        result = api.score(run, None, remove, focus=focus, real_names=real_names)
+    else:
+        raise InputError("Give a file of predictions with --name NAME, or else --remove NAME.")
+    print_run(result, real_names=real_names)
 
 
 def algorithms(as_json: AsJson = False) -> None:

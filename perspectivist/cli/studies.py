@@ -87,7 +87,7 @@ def carry_out(analysis: Analysis, settings: Settings, given: Sequence[Ratings] =
     except KeyboardInterrupt:
         say("Stopped. Finished trials are kept: repeat the command to resume.", console=err)
         raise
-    print_run(result)
+    print_run(result, real_names=settings.real_names)
     if (result.trials["status"] == "failed").any():
         raise typer.Exit(TRIAL_FAILED)
 

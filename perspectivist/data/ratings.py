@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.categories import Categories
 from perspectivist.data.keys import Keys
 from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale
@@ -168,6 +169,18 @@ def joined(first: Ratings, second: Ratings) -> Ratings:
     both = pa.concat_tables(to_arrow(replace(each, parts=None)) for each in (first, second))
     ratings = in_order(from_arrow(both, first.scale, first.origin))
     return replace(ratings, attributes=first.attributes, fields=first.fields)
+
+
+def renumbered(ratings: Ratings, scale: Scale, new: IntArray) -> Ratings:
+    """The ratings on a scale that gives each old category's code a new one."""
+    return replace(ratings, scale=scale, values=new[ratings.values.astype(np.intp)].astype(float))
+
+
+def by_first_use(ratings: Ratings) -> Ratings:
+    """The ratings, with any categories numbered in a way that does not depend on their names."""
+    if not isinstance(ratings.scale, Categories):
+        return ratings
+    return renumbered(ratings, *ratings.scale.by_first_use(ratings.values))
 
 
 def in_order(ratings: Ratings) -> Ratings:

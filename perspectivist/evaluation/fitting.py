@@ -16,14 +16,14 @@ from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.levels import between_neighbours
-from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.ratings import Pairs, Ratings, renumbered
 from perspectivist.errors import PerspectivistError
 from perspectivist.evaluation.metrics import checked
+from perspectivist.evaluation.scores import best_labels
 
 OPTIONAL = ("blind", "lower", "upper")
 
 _SHARES_AT_ONCE = 10_000_000
-_NUDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +53,9 @@ def fit_and_predict(
         return _fit_and_predict(choice, train, pairs, context, levels)
     # No model then sees an order of the categories that depends on their names.
     scale, new = train.scale.by_first_use(train.values)
-
-    def renumbered(ratings: Ratings) -> Ratings:
-        return replace(ratings, scale=scale, values=new[ratings.values.astype(int)].astype(float))
-
-    context = replace(context, dev=context.dev and renumbered(context.dev))
-    found = _fit_and_predict(choice, renumbered(train), pairs, context, scale.levels(train.values))
+    context = replace(context, dev=context.dev and renumbered(context.dev, scale, new))
+    train = renumbered(train, scale, new)
+    found = _fit_and_predict(choice, train, pairs, context, scale.levels(train.values))
     columns, codes = found.columns, np.arange(len(new))
     if scale.has_order and new[0]:
         columns = columns.rename(columns={"lower": "upper", "upper": "lower"})
@@ -110,9 +107,6 @@ def _labelled(
     model: Any, train: Ratings, pairs: Pairs, levels: FloatArray, predicted: Any
 ) -> tuple[FloatArray, FloatArray]:
     """Each pair's label, and each text's summed probabilities, a batch at a time."""
-    # Ties go toward the commoner training ratings, and then toward the first of them.
-    usual = np.bincount(at := levels.searchsorted(train.values), minlength=len(levels)) + 0.0
-    usual[at[0]] += 0.5
     labels, by_text = np.empty(len(pairs)), np.zeros((pairs.texts.count, len(levels)))
     for rows in np.array_split(
         np.arange(len(pairs)), 1 + len(pairs) * len(levels) // _SHARES_AT_ONCE
@@ -123,8 +117,7 @@ def _labelled(
             shares = _on_levels(model.distribution(some := pairs.take(rows)), some, levels)
         else:
             shares = between_neighbours(predicted[rows], levels).to_numpy()
-        nudged = shares + _NUDGE * (usual / usual.sum() - shares)
-        labels[rows] = train.scale.best_guess(nudged, levels)
+        labels[rows] = best_labels(train, shares, levels)
         texts, place = np.unique(pairs.texts.codes[rows], return_inverse=True)
         cells = np.ones(len(rows)), (place, np.arange(len(rows)))
         by_text[texts] += sparse.csr_array(cells, (len(texts), len(rows))) @ shares

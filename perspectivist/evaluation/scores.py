@@ -12,6 +12,7 @@ SOFT_LABEL_METRICS = ("cross_entropy", "manhattan", "wasserstein")
 METRICS = ("nmse", "accuracy", "macro_f1", "error_rate", "absolute_distance", *SOFT_LABEL_METRICS)
 MOST_POINTS = 201
 
+_NUDGE = 1e-6
 _DRAWS = 1000
 # More texts than this are resampled in groups, which leaves the intervals as wide.
 _MOST_GROUPS = 1000
@@ -64,9 +65,19 @@ def scores(
     }
 
 
-def counts(groups: IntArray, levels: IntArray, shape: tuple[int, int]) -> IntArray:
+def best_labels(known: Ratings, shares: FloatArray, levels: FloatArray) -> FloatArray:
+    """The label of each row. Ties go toward the commoner known rating, then the first."""
+    usual = np.bincount(at := levels.searchsorted(known.values), minlength=len(levels)) + 0.0
+    usual[at[0]] += 0.5
+    return known.scale.best_guess(shares + _NUDGE * (usual / usual.sum() - shares), levels)
+
+
+def counts(
+    groups: IntArray, levels: IntArray, shape: tuple[int, ...], weights: FloatArray | None = None
+) -> FloatArray:
     """How many rows each group has at each level."""
-    return np.bincount(groups * shape[1] + levels, minlength=shape[0] * shape[1]).reshape(shape)
+    cells = np.bincount(groups * shape[1] + levels, weights, shape[0] * shape[1])
+    return cells.reshape(shape).astype(np.float64)
 
 
 class _Resampling:

@@ -3,7 +3,6 @@
 import os
 import platform
 from importlib.metadata import PackageNotFoundError, version
-from statistics import fmean
 from typing import Any, Literal
 
 import pandas as pd
@@ -12,7 +11,7 @@ from pydantic import Field
 from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import by_reason
-from perspectivist.evaluation.scores import METRICS, SOFT_LABEL_METRICS
+from perspectivist.evaluation.scores import METRICS
 from perspectivist.inference.summary import label
 from perspectivist.io.guard import FolderFormat
 from perspectivist.records import Record
@@ -176,15 +175,6 @@ class Manifest(Record):
         ]
         table = pd.DataFrame(rows, columns=[*keys, "value", "ci_low", "ci_high"])
         return table.groupby(keys, sort=False).mean().reset_index()
-
-    def soft_labels(self) -> dict[tuple[str, str], list[float]]:
-        """The soft-label metrics by algorithm and dataset, as labelled, averaged over seeds."""
-        labels, found = self.labels(), dict[tuple[str, str], list[list[float]]]()
-        for trial in self.with_status("done"):
-            if trial.metrics.keys() >= set(SOFT_LABEL_METRICS):
-                row = [trial.metrics[name] for name in SOFT_LABEL_METRICS]
-                found.setdefault((trial.label, labels[trial.dataset]), []).append(row)
-        return {names: [*map(fmean, zip(*rows, strict=True))] for names, rows in found.items()}
 
     def warnings(self) -> list[str]:
         """The warnings of the splits and the algorithms, each once."""

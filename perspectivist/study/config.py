@@ -13,7 +13,7 @@ from perspectivist.readers.options import ReadOptions
 from perspectivist.records import Record
 from perspectivist.registry import SPLITTERS
 
-PAPER = "paper"
+PAPER, GIVEN = "paper", "given"
 _LARGEST_SEED = 2**62
 
 
@@ -76,8 +76,16 @@ class Settings(Record):
         return self.model_copy(update=changes | {"set": merged, "sources": sources})
 
     def spelt_out(self) -> Self:
-        """These settings, with `encoder` as the option of `chorus` that it is short for."""
-        return self.overridden({"set": {"chorus.encoder": self.encoder}}) if self.encoder else self
+        """These settings, with what `encoder` and a given split imply."""
+        settings = self
+        if self.encoder:
+            settings = self.overridden({"set": {"chorus.encoder": self.encoder}})
+        if self.split == GIVEN:
+            sources = [Source(paths=s.paths, reading=s.reading.with_split()) for s in self.sources]
+            return settings.model_copy(update={"sources": tuple(sources)})
+        if not self.split and any(each.reading.gives_split for each in self.sources):
+            return settings.model_copy(update={"split": GIVEN})
+        return settings
 
     @field_validator("split")
     @classmethod

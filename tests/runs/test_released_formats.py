@@ -50,9 +50,10 @@ def test_each_current_format_has_a_fixture():
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("run-format-*")), ids=lambda p: p.name)
 def test_a_run_resumes_without_redoing_a_trial(fixture, tmp_path):
     out = shutil.copytree(fixture, tmp_path / "run")
-    earlier = perspectivist.open_run(out).trials
+    # Chorus has a new version, and its trials are rightly redone.
+    earlier = perspectivist.open_run(out).trials.query("algorithm != 'chorus'")
     resumed = perspectivist.run(small_panel(), out=out, algorithms=earlier["algorithm"].tolist())
-    pd.testing.assert_frame_equal(resumed.trials[[*earlier]], earlier)
+    pd.testing.assert_frame_equal(resumed.trials[[*earlier]], earlier.reset_index(drop=True))
 
 
 def test_annotators_takes_over_a_folder_that_it_wrote_without_a_manifest(cli, tmp_path):

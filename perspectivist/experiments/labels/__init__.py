@@ -1,0 +1,1 @@
+"""A label for each text, and how its precision grows with the number of raters."""
