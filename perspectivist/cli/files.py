@@ -89,11 +89,11 @@ def convert(
     say(f"Wrote {counted(rows, 'rating')}{', repeats included,' * keep_repeats} to {place}.")
 
 
-def print_receipt(reading: "Reading") -> None:
-    """Say what a source held."""
-    from perspectivist.readers.receipt import receipt_of
+def print_receipt(read: "Reading | Receipt") -> None:
+    """Say what a source held. Of one that a worker read, only the receipt is at hand."""
+    from perspectivist.readers.receipt import Receipt, receipt_of
 
-    receipt = receipt_of(reading)
+    receipt = read if isinstance(read, Receipt) else receipt_of(read)
     say(
         f"Read {receipt.name} ({receipt.format}): {counted(receipt.ratings, 'rating')} of "
         f"{counted(receipt.texts, 'text')} by {counted(receipt.annotators, 'annotator')}, "
