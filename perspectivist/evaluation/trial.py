@@ -14,6 +14,7 @@ import pyarrow as pa
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Context
 from perspectivist.algorithms.registry import BUILT_IN
+from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import Fold, Split
 from perspectivist.errors import printable
@@ -90,33 +91,53 @@ class Evaluation:
     warnings: tuple[str, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """One fold's predictions and losses, and what its algorithm reported."""
+
+    columns: pd.DataFrame
+    by_text: FloatArray | None
+    details: dict[str, Any]
+    warnings: list[str]
+
+
+def fit_fold(ratings: Ratings, fold: Fold, choice: Choice, context: Context) -> Fitted:
+    """Fit on one fold's training ratings and predict its test pairs."""
+    context = replace(context, dev=fold.dev)
+    if fold.dev is not None:
+        context.details["refit_on_dev"] = "no"
+    pairs = ratings.pairs.take(fold.tested)
+    predicted = fit_and_predict(choice, fold.train, pairs, context, scored_levels(ratings))
+    columns = _with_losses(predicted, ratings, fold)
+    return Fitted(columns, predicted.by_text, context.details, [*context.warnings])
+
+
 def evaluate(
     split: Split,
     choice: Choice,
     seed: int,
     place: Workplace | None = None,
     condition: Condition | None = None,
+    ahead: Callable[[int], Fitted | None] = lambda _: None,
 ) -> Evaluation:
-    """Fit on each fold's training ratings and predict its test pairs."""
+    """Fit and predict every fold, except those that `ahead` returns, and score them."""
     folds = condition.folds(split, seed) if condition else split.folds()
     fits = condition.fits if condition else split.splitter.folds
-    ratings, contexts, columns, conduct = split.ratings, [], [], behaviour(split)
-    levels = scored_levels(ratings)
+    ratings, details, columns, conduct = split.ratings, [], [], behaviour(split)
+    levels, warnings = scored_levels(ratings), dict[str, None]()
     shares = np.zeros((ratings.texts.count, 0 if levels is None else len(levels)))
     for number, fold in enumerate(folds):
         context = (place or Workplace()).context(seed, choice.slug, number, fits)
-        contexts.append(context := replace(context, dev=fold.dev))
-        if fold.dev is not None:
-            context.details["refit_on_dev"] = "no"
-        pairs = ratings.pairs.take(fold.tested)
-        predicted = fit_and_predict(choice, fold.train, pairs, context, levels)
-        columns.append(_with_losses(predicted, ratings, fold).assign(fold=number))
-        if predicted.by_text is not None:
-            shares[np.unique(ratings.texts.codes[fold.tested])] += predicted.by_text
+        fitted = ahead(number) or fit_fold(ratings, fold, choice, context)
+        details.append(fitted.details)
+        warnings |= dict.fromkeys(str(_storable(each)) for each in fitted.warnings)
+        columns.append(fitted.columns.assign(fold=number))
+        if fitted.by_text is not None:
+            shares[np.unique(ratings.texts.codes[fold.tested])] += fitted.by_text
     answered = pd.concat(columns).sort_index()
     rows = answered.index.to_numpy()
     # On millions of ratings, each copy counts.
-    del columns, fold, predicted, pairs
+    del columns, fold, fitted
     test = ratings if len(rows) == len(ratings) else ratings.take(rows)
 
     losses, labelling = answered["loss"].to_numpy(), None
@@ -129,13 +150,12 @@ def evaluate(
     if "lower" in answered:
         metrics |= interval_metrics(ratings, rows, answered["lower"], answered["upper"])
     intervals = {name: (score.low, score.high) for name, score in found.items()}
-    warnings = dict.fromkeys(str(_storable(w)) for each in contexts for w in each.warnings)
     # For our own algorithms, clipping is a step of the method.
     if (clipped := answered["clipped"].sum()) and choice.slug not in BUILT_IN:
         off = f"{clipped:,} of {len(test):,} predictions were off the scale {test.scale}"
         warnings[f"{off}, and count as its nearest end."] = None
     predictions = _rows(answered.reset_index(drop=True), test, split.is_cross_fitted)
-    return Evaluation(predictions, errors, metrics, intervals, _details(contexts), tuple(warnings))
+    return Evaluation(predictions, errors, metrics, intervals, _details(details), tuple(warnings))
 
 
 def _with_losses(predicted: Predictions, ratings: Ratings, fold: Fold) -> pd.DataFrame:
@@ -172,11 +192,11 @@ def _missing(rows: int, kind: pa.DataType) -> Any:
     return pd.array(pa.nulls(rows, kind), pd.ArrowDtype(kind))
 
 
-def _details(contexts: Sequence[Context]) -> Details:
+def _details(folds: Sequence[dict[str, Any]]) -> Details:
     """Merge the folds' details. One that differs between folds is listed for each."""
     by_name: dict[str, dict[int, int | float | str]] = {}
-    for fold, context in enumerate(contexts):
-        for name, value in context.details.items():
+    for fold, reported in enumerate(folds):
+        for name, value in reported.items():
             by_name.setdefault(str(_storable(name)), {})[fold] = _storable(value)
     details: Details = {}
     for name, chosen in by_name.items():

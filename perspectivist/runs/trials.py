@@ -3,8 +3,9 @@
 import re
 import time
 import traceback
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, Self
 
 import pandas as pd
@@ -14,8 +15,9 @@ from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Cost
 from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale
+from perspectivist.data.splits import Split
 from perspectivist.errors import PerspectivistError, printable
-from perspectivist.evaluation.trial import Condition, Workplace, evaluate
+from perspectivist.evaluation.trial import Condition, Fitted, Workplace, evaluate, fit_fold
 from perspectivist.io.paths import is_storage_fault
 from perspectivist.runs.checkpoints import workspace
 from perspectivist.runs.descriptions import described
@@ -25,6 +27,9 @@ from perspectivist.runs.parts import constant, key_of, read_record, read_table, 
 from perspectivist.runs.shards import read_shard
 
 _OUT_OF_MEMORY = re.compile("out ?of ?memory|CUBLAS_STATUS_ALLOC_FAILED", re.IGNORECASE)
+
+# A fold that was fitted before its trial began, and the seconds that it took.
+Ahead = tuple[Fitted, float]
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Trial:
     cost: Cost
     condition: Condition | None
     descriptions: tuple[str, ...] = ()
+    folds: int = 1  # Of its split, if no condition changes them.
 
     @classmethod
     def of(
@@ -86,9 +92,16 @@ class TrialJob:
     trial: Trial
     folder: RunFolder
 
-    def run(self, device: str = "cpu", gpu_share: float = 0.0) -> None:
-        """Run the trial. Whatever the algorithm raises becomes the reason that it is not done."""
-        trial, started = self.trial, time.perf_counter()
+    def run(
+        self, device: str = "cpu", gpu_share: float = 0.0, ahead: Mapping[int, Ahead] | None = None
+    ) -> None:
+        """Run the trial. Whatever the algorithm raises becomes the reason that it is not done.
+
+        `ahead` holds what `fit_ahead` returned for some folds, which are then not fitted again.
+        """
+        fitted = {number: each for number, (each, _) in (ahead or {}).items()}
+        spent = sum(seconds for _, seconds in (ahead or {}).values())
+        trial, started = self.trial, time.perf_counter() - spent
 
         def where() -> dict[str, Any]:
             seconds = time.perf_counter() - started
@@ -98,10 +111,10 @@ class TrialJob:
             folders = space.checkpoints, self.folder.cache
             place = Workplace(trial.cost.cpus, device, *folders, space.report)
             try:
-                split = read_shard(self.folder.part(RATINGS, trial.shard_key))
-                ratings = described(split.ratings, self.folder, trial.descriptions)
-                split = replace(split, ratings=ratings)
-                found = evaluate(split, trial.choice, trial.seed, place, trial.condition)
+                split = self._split()
+                found = evaluate(
+                    split, trial.choice, trial.seed, place, trial.condition, fitted.get
+                )
                 said = {name: getattr(found, name) for name in ("metrics", "intervals", "details")}
                 record = trial.record("done", **said, warnings=found.warnings, **where())
             except (Exception, SystemExit) as error:
@@ -119,6 +132,17 @@ class TrialJob:
             self._write(TRIALS, _error_rows(found.errors, record, split.ratings.origin), record)
             space.discard()
 
+    def fit_ahead(self, number: int) -> Ahead:
+        """Fit one fold on a CPU, so that several workers can share a long trial."""
+        trial, started, split = self.trial, time.perf_counter(), self._split()
+        with workspace(self.folder, trial.trial_id) as space:
+            folders = space.checkpoints, self.folder.cache
+            place = Workplace(trial.cost.cpus, "cpu", *folders, space.report)
+            context = place.context(trial.seed, trial.choice.slug, number, trial.folds)
+            fold = next(islice(split.folds(), number, None))
+            fitted = fit_fold(split.ratings, fold, trial.choice, context)
+        return fitted, time.perf_counter() - started
+
     def forget(self) -> None:
         """Remove an earlier failure, which must not pass for the outcome of the next attempt."""
         self.folder.part(TRIALS, self.trial.trial_id).unlink(missing_ok=True)
@@ -135,6 +159,12 @@ class TrialJob:
         if record and record.status == "done" and not self._read(PREDICTIONS):
             return None
         return record
+
+    def _split(self) -> Split:
+        split = read_shard(self.folder.part(RATINGS, self.trial.shard_key))
+        return replace(
+            split, ratings=described(split.ratings, self.folder, self.trial.descriptions)
+        )
 
     def _read(self, kind: str) -> TrialRecord | None:
         return read_record(self.folder.part(kind, self.trial.trial_id), TrialRecord)

@@ -46,6 +46,7 @@ class Settings(Record):
     dry_run: bool = Field(False, exclude=True)
     cpus: PositiveInt | None = Field(None, exclude=True)
     cluster: Path | None = Field(None, exclude=True)
+    wait: float | None = Field(None, gt=0, exclude=True)
     # Addresses may hold passwords, so they never reach the manifest.
     address: str | None = Field(None, exclude=True)
     tracking_uri: str | None = Field(None, exclude=True)
