@@ -22,21 +22,26 @@ _MOST_CATEGORIES = 256
 _CELLS_AT_ONCE = 2_000_000
 
 
-def krippendorff_alpha(rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+def krippendorff_alpha(
+    rows: pd.DataFrame, rng: np.random.Generator | None, *, ordered: bool = True
+) -> pd.DataFrame:
     """`alpha` with its 95% interval, for each `level` of measurement; NaN where undefined.
 
     Only items with several ratings count. Ordinal α is interval α on the ratings' mid-ranks, which
-    the resamples keep.
+    the resamples keep. Ratings that are not `ordered` have only the nominal level, and without
+    `rng` there is no interval.
     """
     rows = rows[rows.groupby("item")["rating"].transform("size") > 1]
     found = []
     if len(rows):
         item = pd.factorize(rows["item"], sort=True)[0]
-        group = (rng.permutation(item.max() + 1) % _MOST_GROUPS)[item]
+        group = (rng.permutation(item.max() + 1) % _MOST_GROUPS)[item] if rng else 0 * item
         groups = group.max() + 1
-        draws = resampled_counts(groups, _DRAWS, rng)
+        draws = resampled_counts(groups, _DRAWS, rng) if rng else np.ones((0, 1))
         weights = np.vstack([np.ones(groups), draws])
         for level, observed, expected in _disagreements(rows["rating"], item, group, weights):
+            if not ordered and level != "nominal":
+                break
             alpha, *resampled = 1 - observed / np.where(expected > 1e-9, expected, np.nan)
             defined = [each for each in resampled if not np.isnan(each)]
             bounds = (

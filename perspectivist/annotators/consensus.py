@@ -6,7 +6,7 @@ That allows for harshness, noise, floors and carelessness, but for no second poi
 it leaves unexplained is evidence of one. On a line it is Muraki's (1992) partial credit model.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -38,6 +38,7 @@ class Consensus:
         slopes: How closely each person follows it: about 1 is typical, and 0 is not at all.
         chances: Each person's probabilities, of shape (people, answers, states).
         states: The probabilities of each text's state, given all its ratings.
+        is_random: Whether plain means cannot tell the ratings from random ones.
     """
 
     texts: IntArray
@@ -48,13 +49,14 @@ class Consensus:
     slopes: FloatArray
     chances: FloatArray
     states: FloatArray
+    is_random: bool = False
 
     @classmethod
     def fit(cls, ratings: Ratings) -> Self:
         """Fit by expectation and maximisation. Some text must have two different ratings."""
         shared = (ratings.texts.sizes() > 1)[ratings.texts.codes]
         texts, people = ratings.texts.codes[shared], ratings.annotators.codes[shared]
-        answers, scores = _answers(ratings, ratings.values[shared])
+        answers, scores = answers_of(ratings, ratings.values[shared])
         kinds, count, on_line = len(scores), ratings.annotators.count, scores.shape[1] == 1
         given = sparse.csr_array(
             (np.ones(len(texts)), (people * kinds + answers, texts)),
@@ -145,10 +147,12 @@ class Consensus:
 
 def consensus_of(ratings: Ratings) -> Consensus | None:
     """Fit the panel, unless nobody shares a text or nobody differs."""
-    return Consensus.fit(ratings) if why_nothing_to_tell(ratings) in ("", AT_RANDOM) else None
+    if (reason := why_nothing_to_tell(ratings)) not in ("", AT_RANDOM):
+        return None
+    return replace(Consensus.fit(ratings), is_random=reason == AT_RANDOM)
 
 
-def _answers(ratings: Ratings, values: FloatArray) -> tuple[IntArray, FloatArray]:
+def answers_of(ratings: Ratings, values: FloatArray) -> tuple[IntArray, FloatArray]:
     """Code the ratings as a few answers, and give each answer its row."""
     if not ratings.scale.has_order:
         # By frequency and then first use, so that names decide nothing. Rare ones share a code.
@@ -162,7 +166,7 @@ def _answers(ratings: Ratings, values: FloatArray) -> tuple[IntArray, FloatArray
         edges = np.linspace(*((low, high) if low < high else points[[0, -1]]), _MOST_POINTS + 1)
         answers = np.unique(np.digitize(values, edges[1:-1]), return_inverse=True)[1]
         points = np.bincount(answers, values) / np.bincount(answers)
-    return answers, ((points - points[0]) / np.ptp(points))[:, None]
+    return answers, ((points - points[0]) / (np.ptp(points) or 1))[:, None]
 
 
 def _first_states(votes: FloatArray, scores: FloatArray) -> FloatArray:

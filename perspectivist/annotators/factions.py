@@ -83,7 +83,10 @@ def find_factions(ratings: Ratings, seed: int, panel: Consensus | None = None) -
             yield from _by_leaning(ratings, panel, residuals)
 
     nobody = Factions(np.zeros(people, np.intp), np.zeros(people), division)
-    return next((each for each in candidates() if each.count), nobody)
+    found = next((each for each in candidates() if each.count), nobody)
+    # Opposed camps cancel out in every mean, but it takes more to overturn "nothing to tell".
+    doubtful = panel.is_random and not found.are_opposed and found.division.p > LEVEL / 10
+    return nobody if doubtful else found
 
 
 def opposed_camp(panel: Consensus) -> BoolArray:

@@ -32,9 +32,9 @@ def profile_annotators(
     is_shared = (ratings.texts.sizes() > 1)[ratings.texts.codes]
     shared, usual = people.sums(is_shared).astype(int), _usual(ratings)
     is_usual = ratings.values == usual[people.codes]
-    if panel is None:
+    if blank := panel is None or (panel.is_random and not factions.count):
         found = pd.DataFrame({"flag": np.where(shared < FEWEST_SHARED, TOO_FEW, NONE)})
-    else:
+    elif panel:
         found = flags_of(panel, factions, is_usual[is_shared]).join(_correlations(panel))
     trusted = ~found["flag"].isin(FLAGS).to_numpy()
     placed = trusted & (factions.members != NOWHERE)
@@ -43,7 +43,7 @@ def profile_annotators(
         "annotator": people.names,
         "ratings": people.sizes(),
         "flag": found["flag"],
-        **_leanings(ratings, trusted),
+        **_leanings(ratings, trusted, blank),
         "faction": pd.Series(factions.members + 1, dtype="Int64").where(placed),
         "faction_confidence": np.where(placed, factions.confidence, np.nan),
         "shared": shared,
@@ -71,11 +71,11 @@ def _correlations(panel: Consensus) -> pd.DataFrame:
     return pd.DataFrame({name: np.tanh(each) for name, each in bounds.items()})
 
 
-def _leanings(ratings: Ratings, trusted: np.ndarray) -> dict[str, np.ndarray]:
+def _leanings(ratings: Ratings, trusted: np.ndarray, blank: bool) -> dict[str, np.ndarray]:
     from scipy.stats import false_discovery_control
 
     found = leanings(ratings, ratings.values, trusted & ratings.scale.has_order)
-    clear = (known := found["p"].notna().to_numpy()) & trusted
+    clear = (known := found["p"].notna().to_numpy()) & trusted & (not blank)
     clear[known] &= false_discovery_control(found["p"][known]) < _LEVEL
     size = found["leaning"].to_numpy()
     clear &= np.abs(size) >= _NOTABLE * ratings.values.std()

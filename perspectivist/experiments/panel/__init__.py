@@ -1,0 +1,1 @@
+"""What the ratings alone say of the labels, the annotators and the texts."""

@@ -1,0 +1,232 @@
+"""The sections on a panel's agreement, its flagged annotators, its factions and its texts."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from perspectivist.annotators.flags import FALSE_SHARE
+from perspectivist.annotators.texts import FACTIONS, KINDS, LEANINGS, UNCLEAR
+from perspectivist.errors import counted
+from perspectivist.experiments.panel import wording
+from perspectivist.experiments.panel.findings import MOST_SPELT_OUT, findings
+from perspectivist.experiments.panel.measure import ALPHA
+from perspectivist.experiments.panel.results import Panel, panels_of
+from perspectivist.reporting.blocks import (
+    ANNOTATOR,
+    COUNT,
+    SHARE,
+    Block,
+    Plot,
+    Points,
+    Quote,
+    Quotes,
+    Roster,
+    Section,
+    Table,
+    Text,
+    person,
+    section,
+)
+from perspectivist.reporting.charts import Forest
+from perspectivist.study.result import Run, table_of
+
+__all__ = ["findings", "methods", "profiles", "sections"]
+
+_MOST_QUOTED, _MOST_DRAWN, _EXTREMES = 12, 60, 10
+_QUESTION = {"title": ("Question", "")}
+_CAPTIONS = {
+    FACTIONS: "Texts that divide the factions",
+    LEANINGS: "Texts that divide those who usually rate higher from those who rate lower",
+    UNCLEAR: "Unclear texts, whose votes follow neither factions nor leanings",
+}
+_METHOD = (
+    "We measured agreement by Krippendorff's α, with a 95% interval from 2,000 resamples of the "
+    "texts. We then fitted a model in which everyone sees the texts alike, each with their own "
+    "habits and closeness to the panel. An annotator was flagged as random or reversed if that "
+    f"explained their answers better than honest rating, with at most {FALSE_SHARE:.0%} of flags "
+    "expected to be wrong, and if they shared no view with others; and as constant if they kept to "
+    "one answer on texts that called for another. Leanings are offsets from the other raters of the "
+    "same texts, and were called clear at a false discovery rate of 5%. Factions were sought in the "
+    "model's residuals, and kept if each side was more alike within than across, on texts that had "
+    "not chosen the sides."
+)
+
+
+def sections(run: Run) -> Iterator[Section]:
+    """The figures, tables and texts behind the findings. The table of everyone is `annotators`."""
+    if not (panels := panels_of(run)):
+        return
+    yield from section("labels", "How good the labels are", _agreement(run, panels))
+    yield from section("flags", "Whose work is worth a look", _flags(panels))
+    yield from section("leanings", "Who rates higher or lower", _leanings(panels))
+    yield from section("factions", "Who sees things differently", _factions(panels))
+    yield from section("contested", "Contested texts", _contested(panels))
+    yield from section("annotators", "The annotators", _everyone(panels))
+
+
+def methods(run: Run) -> Iterator[Block]:
+    """What was done, in the past tense."""
+    yield from [Text(_METHOD, "quote")] * bool(panels_of(run))
+
+
+def profiles(run: Run) -> pd.DataFrame:
+    """A row for each `dataset` and `annotator`, with those of `wording.COLUMNS` that apply."""
+    people = wording.in_words(panels_of(run))
+    return people.reindex(
+        columns=["dataset", "annotator", *people.columns.intersection([*wording.COLUMNS])]
+    )
+
+
+def _several(panels: Sequence[Panel]) -> dict[str, tuple[str, str]]:
+    return _QUESTION if len(panels) > 1 else {}
+
+
+def _agreement(run: Run, panels: Sequence[Panel]) -> Iterator[Block]:
+    about = pd.DataFrame([{**each.about, "title": each.title} for each in panels])
+    if len(known := about.dropna(subset="ci_low").sort_values("alpha", ascending=False)) > 1:
+        drawn = known.tail(_MOST_DRAWN)
+        chart = Forest([*drawn["title"]], {"α": drawn[["alpha", "ci_low", "ci_high"]]})
+        lowest = f" The lowest {_MOST_DRAWN} are shown." * (len(known) > len(drawn))
+        yield Plot(
+            "alpha", f"Krippendorff's α for each question, with 95% intervals.{lowest}", chart
+        )
+    bounds = {"alpha": ("α", ".2f"), "ci_low": ("From", ".2f"), "ci_high": ("To", ".2f")}
+    columns = (
+        _QUESTION
+        | bounds
+        | {
+            "same": ("Same answer", SHARE),
+            "same_by_chance": ("By chance", SHARE),
+            "kappa": ("Mean κ", ".2f"),
+            "tau": ("Mean τ", ".2f"),
+        }
+    )
+    caption = (
+        "Krippendorff's α with its 95% interval, how often two raters of a text give the same "
+        "answer, and the means over pairs of annotators of Cohen's κ and Kendall's τ."
+    )
+    yield Table.picked("label-quality", caption, about.dropna(axis=1, how="all"), columns)
+    if len(alphas := table_of(run, ALPHA)):
+        alphas = alphas.merge(about[["dataset", "title"]])
+        columns = _QUESTION | {"level": ("Level", "")} | bounds | {"items": ("Shared texts", COUNT)}
+        caption = "Nominal α counts any difference alike, ordinal α uses ranks, and interval α squared gaps."
+        if len(alphas) > len(about):
+            yield Table.picked("alpha", caption, alphas, columns, "α at each level of measurement")
+
+
+def _flags(panels: Sequence[Panel]) -> Iterator[Block]:
+    rows = [
+        {"annotator": who.annotator, "title": each.title, "flag": who.flag}
+        | {
+            "evidence": wording.evidence(each, who).capitalize()[:1]
+            + wording.evidence(each, who)[1:]
+        }
+        for each in panels
+        for who in each.flagged.itertuples()
+    ]
+    if rows:
+        columns = {"annotator": (ANNOTATOR, "")} | _several(panels)
+        columns |= {"flag": ("Answers look", ""), "evidence": ("Evidence", "")}
+        caption = (
+            f"Reasons to look, not proof: up to {FALSE_SHARE:.0%} of flags are expected to be wrong. "
+            "Someone alone in their view can look random, and a misread scale looks reversed."
+        )
+        yield Roster(Table.picked("flagged", caption, pd.DataFrame(rows), columns))
+
+
+def _leanings(panels: Sequence[Panel]) -> Iterator[Block]:
+    for n, panel in enumerate(panels if len(panels) <= MOST_SPELT_OUT else ()):
+        people = panel.people.dropna(subset="leaning").drop(panel.flagged.index, errors="ignore")
+        if not (people["leans"] != "").any():
+            continue
+        people, some = people.sort_values("leaning", ascending=False, kind="stable"), ""
+        if len(people) > 2 * _EXTREMES:
+            some = f" These are the {_EXTREMES} highest and lowest of {len(people):,}."
+            people = pd.concat([people.head(_EXTREMES), people.tail(_EXTREMES)])
+        scale, axis = panel.scale, "Leaning"
+        towards = f" Higher is towards “{scale.word(scale.high)}”." * bool(scale.words)
+        chart = Forest(
+            [*map(person, people["annotator"])],
+            {axis: people[["leaning", "leaning_low", "leaning_high"]]},
+            clear={axis: [*(people["leans"] != "")]},
+        )
+        caption = (
+            f"“{panel.title}”: how far from the panel's average each annotator rates the same texts, "
+            f"with 95% intervals. Hollow marks are small or could be chance.{towards}{some}"
+        )
+        yield Plot(f"leanings-{n + 1}", caption, chart)
+
+
+def _factions(panels: Sequence[Panel]) -> Iterator[Block]:
+    split = [each for each in panels if len(each.factions)]
+    for n, panel in enumerate(split[:_MOST_QUOTED]):
+        yield from [Text(panel.title, "heading")] * (len(panels) > 1)
+        yield Points([_faction(panel, int(number)) for number in panel.factions.index])
+        yield from _quotes(panel, FACTIONS, n, fold=len(split) > MOST_SPELT_OUT)
+    if len(split) > _MOST_QUOTED:
+        yield Text(
+            "The factions of the other questions are in annotator_profiles.parquet.", "muted"
+        )
+
+
+def _faction(panel: Panel, number: int) -> str:
+    members = panel.people[panel.people["faction"] == number]
+    named = members.sort_values("ratings", ascending=False, kind="stable")["annotator"][:_EXTREMES]
+    said = (
+        f"Faction {number} has {counted(len(members), 'annotator')}: {', '.join(map(person, named))}"
+        f"{f' and {len(members) - len(named):,} more' * (len(members) > len(named))}. Each belongs "
+        f"with a probability of at least {min(members['faction_confidence'].min(), 0.99):.0%}."
+    )
+    if members["leaning"].notna().any():
+        low, high = members["leaning"].min(), members["leaning"].max()
+        said += f" Their leanings run from {low:+z.2f} to {high:+z.2f}."
+    for trait in panel.traits.itertuples():
+        if trait.faction == number:
+            said += (
+                f" “{trait.attribute}” is “{trait.level}” for {trait.share:.0%} of them, against "
+                f"{trait.others:.0%} of the others (p = {trait.p:.2g}, adjusted)."
+            )
+    return said
+
+
+def _contested(panels: Sequence[Panel]) -> Iterator[Block]:
+    yield Text(
+        "A text is agreed if three in four of its votes are the same, or within a quarter of the "
+        "scale. Otherwise it is divided if factions or leanings explain half of their variance, and "
+        "unclear if not. With few votes, a text may fall either way by chance. texts.parquet has all.",
+        "muted",
+    )
+    if len(panels) > 1:
+        counts = pd.DataFrame([{**each.about, "title": each.title} for each in panels])
+        columns = _QUESTION | {kind: (kind.capitalize(), COUNT) for kind in KINDS}
+        yield Table.picked("text-kinds", "Texts of each kind.", counts, columns)
+    worst = sorted(panels, key=lambda each: each.about["alpha"])[:_MOST_QUOTED]
+    for n, panel in enumerate(each for each in panels if each in worst):
+        for kind in (LEANINGS, UNCLEAR):
+            yield from _quotes(panel, kind, n, fold=len(panels) > 1)
+    if len(panels) > len(worst):
+        yield Text(f"Texts are quoted for the {len(worst)} questions with the lowest α.", "muted")
+
+
+def _quotes(panel: Panel, kind: str, n: int, *, fold: bool) -> Iterator[Block]:
+    if panel.votes.empty:
+        return
+    quotes = [
+        Quote(
+            rows["text"].iloc[0] or f"Item {item}",
+            {
+                str(voters): dict(zip(own["label"], own["count"], strict=True))
+                for voters, own in rows.groupby("voters", sort=False)
+            },
+        )
+        for item, rows in panel.votes[panel.votes["kind"] == kind].groupby("item", sort=False)
+    ]
+    caption = f"{_CAPTIONS[kind]}, on “{panel.title}”"
+    yield Quotes(f"{kind}-texts-{n + 1}", f"{caption}.", quotes, caption * fold)
+
+
+def _everyone(panels: Sequence[Panel]) -> Iterator[Block]:
+    columns = {"annotator": (ANNOTATOR, "")} | _several(panels) | {"ratings": ("Ratings", COUNT)}
+    people = wording.in_words(panels)
+    yield Roster(Table.picked("annotators", "Every annotator.", people, columns | wording.COLUMNS))
+    yield Points(wording.MEANINGS, "What the columns mean")

@@ -1,0 +1,111 @@
+"""A person's profile in words, always with its evidence."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from perspectivist.annotators.flags import CONSTANT, NONE, RANDOM, TOO_FEW
+from perspectivist.data.scale import Scale
+from perspectivist.experiments.panel.results import Panel
+
+TOO_LITTLE = "too few ratings to tell"
+COLUMNS = {
+    "sign": ("Sign of carelessness", ""),
+    "leaning": ("Leaning", "+.2f"),
+    "leaning_words": ("Leans", ""),
+    "faction_words": ("Faction", ""),
+}
+MEANINGS = (
+    "A sign of carelessness is a reason to look at someone's work, and no proof.",
+    "Leaning is how far above or below the panel's average someone rates the same texts, in the "
+    "scale's own units. Leans gives its 95% interval, and a direction if that is clear and sizeable.",
+    "Faction gives the probability that they belong to it.",
+)
+
+_FAULT = re.compile(
+    r"((very|extremely|highly|severely|clearly|definitely) )?"
+    r"(abus(e|ive)|aggressive|hate(ful| speech)?|harmful|offensive|toxic|unsafe|rude|bad|poor)"
+)
+
+
+def harsh_side(scale: Scale) -> str:
+    """`higher` or `lower`, if the word at just that end of the scale finds fault; else empty."""
+    low, high = (bool(_FAULT.fullmatch(scale.word(end).lower())) for end in (scale.low, scale.high))
+    return "" if low == high else "higher" if high else "lower"
+
+
+def direction(scale: Scale, leans: str) -> str:
+    """`harsh` or `lenient` where the scale's words tell which is which, else `higher` or `lower`."""
+    if not leans or not (harsh := harsh_side(scale)):
+        return leans
+    return "harsh" if leans == harsh else "lenient"
+
+
+def is_binary(scale: Scale) -> bool:
+    """Whether the scale is two words, so that a leaning is a share of the texts."""
+    return len(scale.words) == 2 and scale.width == 1
+
+
+def leaning(scale: Scale, who: Any) -> str:
+    """A row of the profiles as in `rates 0.42 higher (95% interval 0.20 to 0.66)`."""
+    sign = 1 if who.leans == "higher" else -1
+    size, low, high = sign * who.leaning, *sorted([sign * who.leaning_low, sign * who.leaning_high])
+    if is_binary(scale):
+        return (
+            f"says “{scale.word(scale.high)}” {100 * size:.0f} percentage points "
+            f"{'more' if sign > 0 else 'less'} often (95% interval {100 * low:z.0f} to {100 * high:.0f})"
+        )
+    return f"rates {size:.2f} {who.leans} (95% interval {low:z.2f} to {high:.2f})"
+
+
+def evidence(panel: Panel, who: Any) -> str:
+    """Why a row of the profiles is flagged."""
+    if who.flag == CONSTANT:
+        return (
+            f"gave “{who.usual}” in {who.usual_share:.0%} of {who.ratings:,} ratings, and on "
+            f"{who.unmoved:,.0f} of the {who.contrary:,.0f} texts where another answer was likelier"
+        )
+    opposite = "fall as the others' rise" if panel.scale.has_order else "seem to swap the labels"
+    return (
+        f"gave answers that {'show no relation to the texts' if who.flag == RANDOM else opposite}: "
+        f"their correlation with the others is {who.correlation:z.2f} (95% interval "
+        f"{who.correlation_low:z.2f} to {who.correlation_high:z.2f}, on {who.shared:,} texts), where "
+        f"{panel.typical:.2f} is typical"
+    )
+
+
+def in_words(panels: Iterable[Panel]) -> pd.DataFrame:
+    """The profiles of all panels with the `COLUMNS` that they allow, and their `title`."""
+    parts = [_in_words(each) for each in panels]
+    return (
+        pd.concat(parts, ignore_index=True).dropna(axis=1, how="all") if parts else pd.DataFrame()
+    )
+
+
+def _in_words(panel: Panel) -> pd.DataFrame:
+    people = panel.people
+    sign = people["flag"].replace({NONE: "none", TOO_FEW: TOO_LITTLE})
+    sign[panel.flagged.index] = [
+        f"{who.flag}: {evidence(panel, who)}" for who in panel.flagged.itertuples()
+    ]
+    words = {
+        each: direction(panel.scale, each) or "no clear leaning" for each in ("", "higher", "lower")
+    }
+    leans = [
+        TOO_LITTLE if pd.isna(low) else f"{words[side]} ({low:+z.2f} to {high:+z.2f})"
+        for side, low, high in zip(
+            people["leans"], people["leaning_low"], people["leaning_high"], strict=True
+        )
+    ]
+    factions = [
+        "cannot be placed" if pd.isna(number) else f"{number} ({min(chance, 0.99):.0%})"
+        for number, chance in zip(people["faction"], people["faction_confidence"], strict=True)
+    ]
+    return people.assign(
+        title=panel.title,
+        sign=sign,
+        leaning_words=leans if panel.scale.has_order else None,
+        faction_words=factions if len(panel.factions) else None,
+    )
