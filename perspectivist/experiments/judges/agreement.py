@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.experiments.judges.alt_test import FEWEST_ITEMS, Duels
-from perspectivist.experiments.judges.bench import Bench
+from perspectivist.experiments.judges.bench import Bench, sides_of
 from perspectivist.inference.estimation import holm
 from perspectivist.seeds import generator, resampled_counts
 
@@ -90,6 +90,12 @@ def _measures(
             credits = ((bench.votes_of_others(each) == most) / tied for each in (answers, ratings))
             score, human = (resamples.mean(each, rows) for each in credits)
             yield "majority", score, human
+        if (sides := sides_of(bench.ratings.scale)) and len(bench.used) > len(sides):
+            picked = np.isin(ratings, sides)
+            others = bench.ratings.texts.sums(picked)[bench.text] - picked
+            some = rows & picked & np.isin(answers, sides) & ((others > 0) | (not is_paired))
+            among = bench.votes_of_others(ratings) / others.clip(1)
+            yield "decided", resamples.mean(answers == ratings, some), resamples.mean(among, some)
     if not bench.is_exact:
         target = bench.others_mean if is_paired else ratings
         both = bench.charged(judge), ratings

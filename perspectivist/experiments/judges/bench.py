@@ -13,6 +13,8 @@ import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
+from perspectivist.data.scale import Scale
+from perspectivist.readers.values.orders import side_of
 
 Scoring = Literal["accuracy", "neg_rmse"]
 UNREADABLE = np.inf
@@ -130,3 +132,9 @@ class Bench:
 
     def _cell(self, answers: FloatArray) -> IntArray:
         return self.text * (len(self.used) + 1) + self.codes(answers)
+
+
+def sides_of(scale: Scale) -> tuple[float, float] | None:
+    """The values that prefer the first and the second of a pair, if the ratings are preferences."""
+    sides = {side_of(word.lower()): value for value, word in scale.words}
+    return (sides["0"], sides["2"]) if {"0", "2"} <= sides.keys() <= {"0", "1", "2"} else None

@@ -7,10 +7,8 @@ import pandas as pd
 from scipy.special import bdtr
 
 from perspectivist.arrays import BoolArray, FloatArray
-from perspectivist.data.scale import Scale
 from perspectivist.experiments.judges.agreement import Resamples, estimate
 from perspectivist.experiments.judges.bench import Bench
-from perspectivist.readers.values.orders import side_of
 
 # Raters are united if this share gave one answer or, on an ordered scale, if their standard
 # deviation is within this part of its width: half a step from 1 to 5.
@@ -97,12 +95,6 @@ def answer_shares(bench: Bench, judge: FloatArray, resamples: Resamples) -> pd.D
     words = map(ratings.scale.word, levels)
     shares = pd.DataFrame({"answer": [*words], "share": own[0], "human_share": theirs[0]})
     return shares.assign(error=(own - theirs)[1:].std(axis=0))
-
-
-def sides_of(scale: Scale) -> tuple[float, float] | None:
-    """The values that prefer the first and the second of a pair, if the ratings are preferences."""
-    sides = {side_of(word.lower()): value for value, word in scale.words}
-    return (sides["0"], sides["2"]) if {"0", "2"} <= sides.keys() <= {"0", "1", "2"} else None
 
 
 def position_bias(answers: pd.DataFrame, sides: tuple[float, float]) -> dict[str, float]:

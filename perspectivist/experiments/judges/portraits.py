@@ -9,7 +9,7 @@ from perspectivist.errors import counted, quote
 from perspectivist.experiments.judges import tables
 from perspectivist.experiments.judges.alt_test import FEWEST_ITEMS
 from perspectivist.experiments.judges.results import Results, Row, in_words, is_clear, with_interval
-from perspectivist.experiments.judges.serving import FACTION
+from perspectivist.experiments.judges.serving import FACTION, SIDING_LEVEL
 from perspectivist.experiments.judges.siding import FEWEST_TEXTS
 from perspectivist.inference.summary import LEVEL
 
@@ -69,7 +69,7 @@ def on_groups(found: Results) -> Iterator[str]:
         rows = [e for e in found.rows(tables.GROUPS, judge=name) if e["attribute"] != FACTION]
         if not (rows := [each for each in rows if pd.notna(each["p"])]):
             continue
-        clear = sorted((each for each in rows if each["p"] < LEVEL), key=lambda e: e["p"])
+        clear = sorted((each for each in rows if each["p"] < SIDING_LEVEL), key=lambda e: e["p"])
         if not clear:
             even.append(name)
         for attribute in [*dict.fromkeys(each["attribute"] for each in clear)][:_MOST_GROUPS]:
@@ -108,14 +108,11 @@ def on_contested(found: Results) -> Iterator[str]:
             f"(a human: {found.shown(row['human_loss'])})"
             for row in found.rows(tables.CONSENSUS, judge=judge["judge"])
         ]
-        said = [f"Against the other raters, {measure} {in_words(parts)}."] if parts else []
+        if parts:
+            yield f"{judge['judge']}: against the other raters, {measure} {in_words(parts)}."
         if judge["united"]:
             united = counted(judge["united"], "text")
-            said.append(
-                f"It overrules the panel on {judge['overruled']:,} of {united} that unite it."
-            )
-        if said:
-            yield f"{judge['judge']}: {' '.join(said)}"
+            yield f"{judge['judge']} overrules the panel on {judge['overruled']:,} of {united} that unite it."
 
 
 def on_leaning(found: Results) -> Iterator[str]:
@@ -127,11 +124,12 @@ def on_leaning(found: Results) -> Iterator[str]:
         elif is_clear(judge, "leaning"):
             side, manner = ("above", "lenient") if judge["leaning"] > 0 else ("below", "harsh")
             yield (
-                f"{name} rates {side} these humans, by {with_interval(judge, 'leaning', '+.2f')} "
-                f"on average: {manner}, if high is good."
+                f"{name} is {manner}, if high is good: it rates {side} these humans, on average "
+                f"by {with_interval(judge, 'leaning', '+.2f')}."
             )
         else:
-            yield f"{name} is neither, clearly: {with_interval(judge, 'leaning', '+.2f')}."
+            offset = with_interval(judge, "leaning", "+.2f")
+            yield f"{name} does not clearly rate above or below these humans: {offset}."
 
 
 def _on_shares(rows: list[Row]) -> str:

@@ -33,12 +33,13 @@ _JUDGE = {"judge": ("Judge", "")}
 _MEASURES = {
     "accuracy": "Matches a rating",
     "majority": "Matches the others' majority",
+    "decided": "Matches where neither says tie",
     "kappa": "Cohen's κ with a rating",
     "correlation": "Correlation with the others' mean",
     "rmse": "RMSE against a rating",
 }
 _YES_NO = {True: "yes", False: "no"}
-_MOST_QUOTED, _MOST_STRAYS = 8, 10
+_MOST_DESCRIBED, _MOST_QUOTED, _MOST_STRAYS = 3, 8, 10
 
 
 def findings(run: Run) -> Iterator[Block]:
@@ -78,22 +79,26 @@ def sections(run: Run) -> Iterator[Section]:
 
 
 def _answers(found: Results) -> Iterator[Block]:
-    people = [*portraits.on_groups(found), *portraits.on_people(found)]
+    best = found.leading(_MOST_DESCRIBED)
+    people = [*portraits.on_groups(found), *portraits.on_people(best)]
     leaning = "Does it overuse an answer?" if found.is_exact else "Is it harsh or lenient?"
     topics: dict[str, tuple[str, Iterable[str]]] = {
         _REPLACE: (verdicts.verdict(found), verdicts.on_each(found)),
         "Which answers could not be used as they are?": ("", verdicts.on_answers(found)),
         "Which judge is best?": (verdicts.on_ranking(found), ()),
-        "Does it agree with the humans as well as they do?": ("", verdicts.on_agreement(found)),
+        "Does it agree with the humans as well as they do?": ("", verdicts.on_agreement(best)),
         _SERVE: (portraits.on_factions(found), people),
-        "How does it fare on contested texts?": ("", portraits.on_contested(found)),
-        leaning: ("", portraits.on_leaning(found)),
+        "How does it fare on contested texts?": ("", portraits.on_contested(best)),
+        leaning: ("", portraits.on_leaning(best)),
         "Does the order of a pair sway it?": ("", portraits.on_position(found)),
     }
     for heading, (lead, details) in topics.items():
         yield from answered({heading: lead})
         if points := [*details]:
             yield from [Points(points)] if lead else [Text(heading, "heading"), Points(points)]
+    if len(found.judges) > _MOST_DESCRIBED:
+        some = f"Agreement and habits are given for the {_MOST_DESCRIBED} leading judges."
+        yield Text(f"{some} The report's tables have all.", "muted")
 
 
 def _numbered(block: Block, number: int) -> Block:
@@ -152,8 +157,8 @@ def _test(found: Results) -> Iterator[Block]:
 
 
 def _agreement(found: Results) -> Iterator[Block]:
-    measure, every = "kappa" if found.is_exact else "correlation", found.tables[tables.AGREEMENT]
-    own = every[every["measure"] == measure].dropna(subset="difference")
+    every = found.tables[tables.AGREEMENT]
+    own = every[every["measure"] == found.measure].dropna(subset="difference")
     if len(own):
         axis = f"{'κ' if found.is_exact else 'Correlation'}, less a human's"
         chart = Forest(
@@ -219,6 +224,13 @@ def _served(found: Results) -> Iterator[Block]:
 
 
 def _habits(found: Results) -> Iterator[Block]:
+    judges = found.tables[tables.JUDGES]
+    columns = _JUDGE | {"united": ("United texts", COUNT), "overruled": ("Overruled", COUNT)}
+    caption = "Of the texts that unite the panel, how many each judge overrules."
+    if judges["leaning"].notna().any() and not found.is_exact:
+        judges = judges.assign(above=[with_interval(e, "leaning", "+.2f") for e in found.judges])
+        columns["above"] = ("Rates above the humans by", "")
+    yield Table.picked("judge-habits", caption, judges, columns)
     yield _compared(
         found,
         "contested",

@@ -34,12 +34,23 @@ class Results:
     def is_exact(self) -> bool:
         return bool(self.about["scoring"] == "accuracy")
 
+    @property
+    def measure(self) -> str:
+        """The measure of agreement that chance does not inflate."""
+        return "kappa" if self.is_exact else "correlation"
+
     def rows(self, table: str, **wanted: object) -> list[Row]:
         """The rows of a table that have these values."""
         frame = self.tables[table]
         for column, value in wanted.items() if len(frame) else ():
             frame = frame[frame[column] == value]
         return [*frame.to_dict("records")]
+
+    def leading(self, most: int) -> "Results":
+        """These results, for the best judges only."""
+        best = self.tables[JUDGES]["judge"][:most]
+        own = {n: t[t["judge"].isin(best)] for n, t in self.tables.items() if "judge" in t}
+        return Results(self.about, {**self.tables, **own})
 
     def closeness(self, loss: Any) -> Any:
         """Mean losses as they are shown: the share of matches, or the RMSE."""

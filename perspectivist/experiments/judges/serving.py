@@ -7,9 +7,10 @@ from scipy.special import stdtrit
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.experiments.judges.bench import Bench
 from perspectivist.experiments.judges.siding import siding
-from perspectivist.inference.summary import LEVEL
 
 FACTION = "@faction"
+# Half the usual level, since factions and attributes each get a test.
+SIDING_LEVEL = 0.025
 _SERVED = ["compared", "judge_loss", "human_loss", "gap"]
 
 
@@ -66,6 +67,6 @@ def favoured(groups: pd.DataFrame) -> int | None:
     """The faction that a judge sides with most, of those in `by_group` that it clearly does."""
     if groups.empty:
         return None
-    clear = groups[(groups["attribute"] == FACTION) & (groups["p"] < LEVEL)]
+    clear = groups[(groups["attribute"] == FACTION) & (groups["p"] < SIDING_LEVEL)]
     clear = clear[clear["nearness"] > 0]
     return int(clear["level"].iloc[clear["nearness"].argmax()]) if len(clear) else None

@@ -16,6 +16,7 @@ from perspectivist.seeds import generator
 
 FEWEST_TEXTS = 10
 _BUNDLES = 20
+_FEWEST_RESAMPLED = 3
 
 
 def siding(
@@ -41,12 +42,16 @@ def siding(
     sizes = np.bincount(group_of[np.unique(sides.person)], minlength=sides.groups)
     # People are dealt group by group, so that no bundle holds a whole group.
     people = np.lexsort((rng.random(len(group_of)), group_of)).argsort()[sides.person]
-    ways = [*map(sides.jackknife, (rng.permutation(len(judge))[sides.text], people))]
-    few = np.minimum(sizes, sizes.sum() - sizes).clip(2, _BUNDLES) - 1
+    # A lone member's noise cannot be told from their view, so a group of two stays whole.
+    people[sizes[group_of[sides.person]] < _FEWEST_RESAMPLED] = -1
+    orders = rng.permutation(len(judge))[sides.text], people, rng.permutation(len(people))
+    of_texts, of_people, of_ratings = map(sides.jackknife, orders)
+    few = np.minimum(sizes, sizes.sum() - sizes).clip(_FEWEST_RESAMPLED, _BUNDLES) - 1
     with np.errstate(divide="ignore", invalid="ignore"):
-        variance = ways[0] + ways[1] + NO_VARIANCE
+        # The noise of single ratings is in both of the others, and counts once.
+        variance = of_texts + np.maximum(of_people - of_ratings, 0) + NO_VARIANCE
         # Satterthwaite's degrees of freedom.
-        share = ways[0] / variance
+        share = of_texts / variance
         freedom = 1 / (share**2 / (_BUNDLES - 1) + (1 - share) ** 2 / few)
         p = stdtr(freedom, -np.sign(found[0]) * found / np.sqrt(variance))
     nearness, view, level = p[0], *np.nan_to_num(p[1:], nan=1.0)
@@ -108,10 +113,14 @@ class _Sides:
             return np.stack([nearness, _lead(correlation, together), _lead(level, together)])
 
     def jackknife(self, order: IntArray) -> FloatArray:
-        """The variance of `contrasts` as units, dealt into bundles in this order, are left out."""
-        bundle = np.unique(order, return_inverse=True)[1] % _BUNDLES
-        if len(left_out := [self.contrasts(bundle != each) for each in np.unique(bundle)]) < 2:
-            return np.full((3, self.groups), np.nan)
+        """The variance of `contrasts` as units, dealt into bundles in this order, are left out.
+
+        Ratings whose `order` is negative always stay.
+        """
+        bundle = np.where(order < 0, -1, np.unique(order, return_inverse=True)[1] % _BUNDLES)
+        left_out = [self.contrasts(bundle != each) for each in np.unique(bundle[bundle >= 0])]
+        if not left_out:
+            return np.zeros((3, self.groups))
         variance: FloatArray = np.var(left_out, axis=0) * (len(left_out) - 1)
         return variance
 
@@ -120,7 +129,7 @@ class _Sides:
         amount, peers = self._own[1], np.bincount(self._cell, kept)[self._cell] - 1
         alike = np.bincount(self._vote, amount * kept)[self._vote] - amount
         noise = self._mean(amount**2 - amount * alike / peers.clip(1), kept & (peers > 0))
-        # Without one of two members, nothing more is known of their noise.
+        # If no two members meet any more, the whole sample's estimate stands.
         return np.where(np.isnan(noise), self._noise_of_all, noise)
 
     def _mean(self, values: FloatArray, kept: BoolArray) -> FloatArray:

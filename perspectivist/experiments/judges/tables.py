@@ -12,7 +12,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.experiments.judges import habits, serving
 from perspectivist.experiments.judges.agreement import Resamples, agreement, estimate, told_apart
 from perspectivist.experiments.judges.alt_test import PASS_MARK, Duels
-from perspectivist.experiments.judges.bench import UNREADABLE, Bench, Scoring
+from perspectivist.experiments.judges.bench import UNREADABLE, Bench, Scoring, sides_of
 from perspectivist.readers.values.numbers import rating_numbers
 from perspectivist.seeds import generator
 
@@ -33,7 +33,7 @@ def default_scoring(ratings: Ratings) -> Scoring:
     """Matches for categories, preferences and yes or no, and distances on any other scale."""
     levels = ratings.scale.levels(ratings.values)
     is_binary = levels is not None and len(levels) == 2
-    is_nominal = isinstance(ratings.scale, Categories) or habits.sides_of(ratings.scale)
+    is_nominal = isinstance(ratings.scale, Categories) or sides_of(ratings.scale)
     return "accuracy" if is_nominal or is_binary else "neg_rmse"
 
 
@@ -146,11 +146,12 @@ def _allowances(duels: Duels, epsilon: float) -> pd.DataFrame:
 def _on_position(
     bench: Bench, judge: FloatArray, answers: pd.DataFrame, resamples: Resamples
 ) -> dict[str, float]:
-    if not (sides := habits.sides_of(bench.ratings.scale)):
+    if not (sides := sides_of(bench.ratings.scale)):
         return {}
-    if answers["swapped"].any():
-        return habits.position_bias(answers, sides)
-    return {"both_orders": 0} | habits.first_side(bench, judge, sides, resamples)
+    found = habits.position_bias(answers, sides)
+    if (answers["swapped"] & (answers["text"] != "")).any():
+        return found
+    return found | habits.first_side(bench, judge, sides, resamples)
 
 
 def _about_humans(bench: Bench, levels: pd.DataFrame, epsilon: float) -> dict[str, Any]:

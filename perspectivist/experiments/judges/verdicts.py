@@ -14,6 +14,10 @@ _NEEDS = (
     f"The test needs {ADVISED_HUMANS} annotators, each with {FEWEST_ITEMS} texts that the judge "
     "and another annotator also rated."
 )
+_MATCHES = {
+    "accuracy": ". It matches {:.0%} of the ratings",
+    "decided": ", and {:.0%} where neither says tie",
+}
 _MOST_STRAYS = 3
 
 
@@ -34,18 +38,24 @@ def verdict(found: Results) -> str:
         return f"No. {who} {allowance}."
     names = in_words(each["judge"] for each in passing)
     said = f"{names} {'passes' if len(passing) == 1 else 'pass'} {allowance}."
-    if about["constant_winning_rate"] >= PASS_MARK:
-        return (
-            f"The test cannot tell. {said} But so would always answering "
-            f"{quote(about['constant'])}, without reading the text: go by κ or the correlation."
-        )
     if not any(each["strict_passes"] for each in passing):
         return (
             f"Only on the texts that got an answer. {said} Counting the others as lost, none does."
         )
     if (most := max(each["tested"] for each in passing)) < ADVISED_HUMANS:
         return f"Perhaps. {said} But only {counted(most, 'annotator')} could be tested. {_NEEDS}"
-    return f"Yes. {said}"
+    if about["constant_winning_rate"] < PASS_MARK:
+        return f"Yes. {said}"
+    said += f" But so would always answering {quote(about['constant'])}, without reading the text."
+    measure = "κ" if found.is_exact else "correlation"
+    if sound := [
+        row["judge"]
+        for each in passing
+        for row in found.rows(tables.AGREEMENT, judge=each["judge"], measure=found.measure)
+        if each["strict_passes"] and row["score_low"] > 0 and row["difference"] >= 0
+    ]:
+        return f"Yes. {said} The {measure} of {in_words(sound)} also reaches a human's."
+    return f"The test cannot tell. {said} Go by the {measure} below."
 
 
 def on_each(found: Results) -> Iterator[str]:
@@ -56,12 +66,12 @@ def on_each(found: Results) -> Iterator[str]:
                 yield f"{row['judge']} answered too few texts to be tested. {_NEEDS}"
             continue
         least = row["least_epsilon"]
-        needs = "at no allowance" if pd.isna(least) else f"from ε = {least:g}"
+        needs = f"It needs ε ≥ {least:g}" if least else "It needs no allowance"
+        needs = "No allowance is enough" if pd.isna(least) else needs
         said = (
             f"{row['judge']} may replace {round(row['winning_rate'] * row['tested'])} of "
             f"{counted(row['tested'], 'tested annotator')}, and "
-            f"{'passes' if row['passes'] else 'fails'}; it passes "
-            f"{'even without an allowance' if least == 0 else needs}."
+            f"{'passes' if row['passes'] else 'fails'}. {needs}."
         )
         if row["missing"]:
             said += (
@@ -98,8 +108,8 @@ def on_ranking(found: Results) -> str:
 
 def on_agreement(found: Results) -> Iterator[str]:
     """Each judge's κ or correlation, beside a human's."""
-    measure, name = ("kappa", "κ") if found.is_exact else ("correlation", "r")
-    for row in found.rows(tables.AGREEMENT, measure=measure):
+    name = "κ" if found.is_exact else "r"
+    for row in found.rows(tables.AGREEMENT, measure=found.measure):
         if pd.isna(row["score"]):
             continue
         said = f"{row['judge']}: {name} = {with_interval(row, 'score')}"
@@ -107,9 +117,10 @@ def on_agreement(found: Results) -> Iterator[str]:
             side = "above" if row["difference"] > 0 else "below"
             side = side if is_clear(row, "difference") else "not clearly different from"
             said += f", {side} a human's {with_interval(row, 'human')}"
-        for matched in found.rows(tables.AGREEMENT, measure="accuracy", judge=row["judge"]):
-            human = f"; a human matches {matched['human']:.0%}" * pd.notna(matched["human"])
-            said += f". It matches {matched['score']:.0%} of the ratings{human}"
+        for measure, opening in _MATCHES.items() if found.is_exact else ():
+            for matched in found.rows(tables.AGREEMENT, measure=measure, judge=row["judge"]):
+                human = f" (a human: {matched['human']:.0%})" * pd.notna(matched["human"])
+                said += f"{opening.format(matched['score'])}{human}" * pd.notna(matched["score"])
         yield f"{said}."
 
 

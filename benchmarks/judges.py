@@ -1,0 +1,103 @@
+"""`judge`: the published results, how often a planted favourite is named, and the time."""
+
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typer
+
+from perspectivist.annotators.factions import find_factions
+from perspectivist.experiments.judges.bench import Bench
+from perspectivist.experiments.judges.serving import FACTION, by_group, favoured
+from perspectivist.experiments.judges.tables import default_scoring
+from tests.judges.planted import planted
+
+PANELS = {
+    "3 + 3": {"sizes": (3, 3)},
+    "4 + 2": {"sizes": (4, 2)},
+    "6 + 6": {"sizes": (6, 6)},
+    "6 + 6, one careless": {"noise": (0.6, 2)},
+    "24 + 6": {"sizes": (24, 6), "texts": 600, "per_text": 5},
+    "5 + 5 + 5": {"sizes": (5, 5, 5)},
+}
+FIGURES = ["winning_rate", "advantage_probability"]
+
+app = typer.Typer()
+
+
+@app.command()
+def published(data: Path) -> None:
+    """Run the command on llmfao and on each published set, and compare the results."""
+    rows = pd.read_csv(data / "alt-test" / "published_results.csv")
+    for (name, epsilon), own in rows.groupby(["set", "epsilon"], sort=False):
+        files = (data / "alt-test" / name / f"{who}_annotations.json" for who in ("human", "llm"))
+        found, cost = _judge(*files, "--epsilon", epsilon)
+        found = found.set_index("judge").loc[own["judge"]]
+        same = found[FIGURES].map("{:.2f}".format).to_numpy() == own[FIGURES].map("{:.2f}".format)
+        print(f"{name}: {same.all(axis=1).sum()} of {len(own)} rows as published, {cost}")
+    files = (data / "llmfao" / f"{who}crowd-comparisons.csv" for who in ("", "gpt3-", "gpt4-"))
+    print(f"llmfao: {_judge(*files)[1]}")
+
+
+@app.command()
+def factions(panels: int = 100, first_seed: int = 1000) -> None:
+    """How often each planted judge is said to favour a faction, which must first be found."""
+    for title, shape in PANELS.items():
+        for categories in (0, 4):
+            seeds = range(first_seed, first_seed + panels)
+            rates = pd.DataFrame(_named(seed, categories, shape) for seed in seeds).mean()
+            said = ", ".join(f"{name} {rate:.0%}" for name, rate in rates.items())
+            print(f"{title}, {'4 categories' if categories else '1 to 5'}: {said}", flush=True)
+
+
+@app.command()
+def scaling(most: int = 1_000_000) -> None:
+    """Time the command on two judges and a growing panel of two factions."""
+    for size in (most // 100, most // 10, most):
+        found = planted(0, (60, 40), texts=size // 5, per_text=5)
+        judges = {name: found.judges[name] for name in ("first", "even")}
+        with tempfile.TemporaryDirectory() as folder:
+            found.ratings.to_pandas().to_csv(humans := Path(folder, "humans.csv"), index=False)
+            answers = pd.DataFrame({"text": found.ratings.texts.names, **judges})
+            answers = answers.melt("text", var_name="judge", value_name="rating")
+            answers.to_csv(Path(folder, "judges.csv"), index=False)
+            print(f"{size:,} ratings: {_judge(humans, Path(folder, 'judges.csv'))[1]}", flush=True)
+
+
+def _named(seed: int, categories: int, shape: dict) -> dict[str, bool]:
+    """Whether each copying judge is named for its own faction, and each other for any."""
+    panel = planted(seed, categories=categories, **shape)
+    members = find_factions(panel.ratings, 0).members
+    bench = Bench(panel.ratings, default_scoring(panel.ratings))
+    levels = pd.DataFrame({FACTION: pd.Series(members, dtype="Int64").where(members >= 0)})
+    found = {"factions found": members.max() > 0}
+    for name, judge in panel.judges.items():
+        faction = favoured(by_group(bench, judge, levels, 0))
+        found[name] = faction is not None
+        if found[name] and name in ("first", "last"):
+            copied = 0 if name == "first" else panel.faction.max()
+            found[name] = np.mean(panel.faction[members == faction] == copied) > 0.5
+    return found
+
+
+def _judge(*arguments: object) -> tuple[pd.DataFrame, str]:
+    """The command's table, and what it cost from its start to its report."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "perspectivist", "judge", *arguments, "--out", out]
+        started, before = time.perf_counter(), _cpu_seconds()
+        subprocess.run([*map(str, command)], check=True, stdout=subprocess.DEVNULL)
+        cost = f"{time.perf_counter() - started:.1f} s, {_cpu_seconds() - before:.1f} s of CPU"
+        return pd.read_parquet(Path(out, "judges.parquet")), cost
+
+
+def _cpu_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,52 @@
+"""The command `judge`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from perspectivist.cli.analyses import MinGroup
+from perspectivist.cli.files import print_receipt, with_reading_options
+from perspectivist.cli.results import RealNames
+from perspectivist.cli.studies import carry_out
+from perspectivist.readers.options import ReadOptions
+from perspectivist.study.config import Settings
+
+
+@with_reading_options
+def judge(
+    humans: Annotated[Path, typer.Argument(help="The humans' ratings.")],
+    answers: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[JUDGES]...", help="The judges' answers, in one file or several."),
+    ] = None,
+    *,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    judges: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="The judges' columns or ids in HUMANS. Repeatable; * is allowed."
+        ),
+    ] = None,
+    epsilon: Annotated[
+        float,
+        typer.Option(help="The judge's allowance: 0.1 against a crowd, 0.2 against experts."),
+    ] = 0.15,
+    scoring: Annotated[
+        str | None,
+        typer.Option(metavar="accuracy|neg_rmse", help="By default, what suits the scale."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Decides the resamples, and repeats.")] = 0,
+    min_group: MinGroup = None,
+    real_names: RealNames = False,
+    reading: ReadOptions,
+) -> None:
+    """Find out whether a model judge may replace a rater, and whom it serves."""
+    from perspectivist.experiments.judges.analysis import Judge
+    from perspectivist.readers.judges import read_judged
+
+    given = {"out": out, "seed": seed, "min_group": min_group, "real_names": real_names}
+    settings = Settings.of(given | {"serial": True})
+    read, judged = read_judged(humans, answers or None, reading, judges or ())
+    print_receipt(read)
+    carry_out(Judge(read, judged, epsilon, scoring), settings, read.datasets)

@@ -1,0 +1,130 @@
+"""Model judges against a panel of humans. It calls no model, and so has no trial."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, get_args
+
+import pandas as pd
+
+from perspectivist.annotators.attributes import Groups
+from perspectivist.annotators.profiles import profile_annotators
+from perspectivist.data.categories import Categories
+from perspectivist.data.cleaning import clean
+from perspectivist.data.ratings import Ratings
+from perspectivist.errors import InputError, quote
+from perspectivist.experiments.judges import report, verdicts
+from perspectivist.experiments.judges.bench import Bench, Scoring
+from perspectivist.experiments.judges.results import results_of
+from perspectivist.experiments.judges.serving import FACTION
+from perspectivist.experiments.judges.tables import TABLES, default_scoring, tables_about
+from perspectivist.readers.reading import Reading
+from perspectivist.reporting.blocks import Block, Section
+from perspectivist.reporting.provenance import cited
+from perspectivist.study.analysis import NOTES, Analysis, Tables
+from perspectivist.study.config import Settings
+from perspectivist.study.result import Run, manifest_of
+
+EPSILON = 0.15
+PROFILES = "annotator_profiles"
+
+_ALT_TEST = (
+    "Calderon, Reichart and Dror (2025), The Alternative Annotator Test for LLM-as-a-Judge, ACL, "
+    "arXiv 2501.10970"
+)
+_METHOD = (
+    "We ran the alternative annotator test (Calderon et al., 2025) with ε = {epsilon:g}, scoring "
+    "by {scoring}: each annotator with at least 30 shared texts was left out in turn, and compared "
+    "with the judge by a one-sided t-test, under Benjamini and Yekutieli's correction at 0.05. "
+    "Answers off the scale counted as wrong. Missing ones were left out, and then counted as lost. "
+    "Intervals come from 1,000 resamples of the texts, and hold for this panel. A judge was said "
+    "to side with a group if it was nearer to that group than to the others on the same texts, "
+    "beyond the groups' own noise, by a jackknife over both texts and annotators, with "
+    "Bonferroni's correction at 0.025."
+)
+
+
+class Judge(Analysis):
+    """Whether each judge may replace a rater, and whose judgement it reproduces."""
+
+    name = "judge"
+    title = "May the judge replace a rater, and whom does it serve?"
+    outputs = (*TABLES, PROFILES, NOTES)
+    findings = staticmethod(report.findings)
+
+    def __init__(
+        self,
+        humans: Reading,
+        answers: Mapping[str, pd.DataFrame],
+        epsilon: float,
+        scoring: str | None,
+    ) -> None:
+        """Take what `read_judged` returns."""
+        if not (isinstance(epsilon, int | float) and 0 <= epsilon < 1):
+            raise InputError(
+                f"--epsilon must be from 0 to below 1, not {quote(epsilon)}. Try 0.15."
+            )
+        scorings: dict[str | None, Scoring] = {each: each for each in get_args(Scoring)}
+        if scoring and scoring not in scorings:
+            raise InputError(f"--scoring is accuracy or neg_rmse, not {quote(scoring)}.")
+        self.options = {"epsilon": epsilon, "scoring": scoring}
+        self._answers = {each.every.origin.name: answers[each.name] for each in humans.questions}
+        self._epsilon, self._scoring = float(epsilon), scorings.get(scoring)
+
+    def obstacle(self, ratings: Ratings, seeds: range) -> str | None:
+        if not (self._answers[ratings.origin.name]["text"] != "").any():
+            return "No judge answered it."
+        if self._scoring == "neg_rmse" and not ratings.scale.has_order:
+            return "Its answers have no order. Use --scoring accuracy, or order them with --labels."
+        if self._scoring == "accuracy" and ratings.scale.levels(ratings.values) is None:
+            return "Its scale is continuous, so answers seldom match. Use --scoring neg_rmse."
+        return None
+
+    def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
+        tables = Tables(len(datasets))
+        for ratings in (clean(each, settings.seed) for each in datasets):
+            name, people = ratings.origin.name, ratings.annotators.names
+            tables.add(PROFILES, profiles := profile_annotators(ratings, settings.seed))
+            levels = pd.DataFrame({FACTION: profiles.set_index("annotator")["faction"]})
+            if ratings.attributes is not None:
+                groups = Groups.of(ratings.attributes, people, settings.min_group)
+                levels = levels.join(groups.levels)
+                tables.note(groups.notes, name)
+                tables.hidden_groups += groups.hidden
+            bench = Bench(ratings, self._scoring or default_scoring(ratings))
+            found = tables_about(bench, self._answers[name], levels, self._epsilon, settings.seed)
+            for key, table in found:
+                tables.add(key, table, name)
+        return tables
+
+    @staticmethod
+    def notes(run: Run) -> Iterator[str]:
+        every = results_of(run)
+        for found in every:
+            about = f"For {quote(found.about['question'])}: " * (len(every) > 1)
+            yield from (about + note for note in verdicts.on_untested(found))
+        yield from Analysis.notes(run)
+
+    @staticmethod
+    def sections(run: Run) -> Iterator[Section]:
+        yield from report.sections(run)
+
+    @staticmethod
+    def methods(run: Run) -> Iterator[Block]:
+        manifest = manifest_of(run)
+        scoring = " and ".join(dict.fromkeys(each.about["scoring"] for each in results_of(run)))
+        paragraph = _METHOD.format(epsilon=manifest.config["epsilon"], scoring=scoring)
+        yield from cited(paragraph, [_ALT_TEST], manifest.datasets)
+
+
+def as_source(ratings: Ratings) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Ratings as a table, with the options that read it back. Judges are matched while reading."""
+    rows, scale = ratings.to_pandas().drop(columns="split", errors="ignore"), ratings.scale
+    options: dict[str, Any] = {"text": "text", "annotator": "annotator", "rating": "rating"}
+    options["item"] = "item" if "item" in rows else None
+    if isinstance(scale, Categories):
+        rows, options["scale"] = rows.assign(rating=rows.pop("label")), scale.kind
+    else:
+        options |= {"scale": scale, "labels": {word: value for value, word in scale.words}}
+    if ratings.attributes is not None:
+        options["attribute"] = [*ratings.attributes.columns.difference(rows.columns)]
+        rows = rows.join(ratings.attributes[options["attribute"]], on="annotator")
+    return rows, options
