@@ -140,7 +140,7 @@ def _lines(receipt: "Receipt") -> list[tuple[str, str]]:
         "Allows": "; ".join(
             name + (f", {each.reason}" if each.reason else "")
             for name, each in analyses
-            if each.possible
+            if each.possible and name != "errors per annotator"
         ),
         "Rules out": "; ".join(
             f"{name} {each.reason}" for name, each in analyses if not each.possible

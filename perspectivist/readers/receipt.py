@@ -9,29 +9,11 @@ from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import PARTS, Ratings
-from perspectivist.data.splits import FEWEST_RATINGS
+from perspectivist.readers.allowed import Analysis, Overlap, analyses_of, overlap_of
+from perspectivist.readers.columns.names import key
 from perspectivist.readers.ledger import UNREAD
 from perspectivist.readers.reading import Reading
 from perspectivist.records import Record
-
-_ENOUGH_ANNOTATORS = 20
-
-
-class Overlap(Record):
-    """How far the annotators rated the same texts."""
-
-    ratings_per_text: float
-    median_ratings_per_annotator: float
-    texts_with_several_annotators: int
-    annotators_who_share_a_text: int
-    annotators_with_one_rating: int
-
-
-class Analysis(Record):
-    """Whether an analysis is possible, and what it lacks or why it is unreliable."""
-
-    possible: bool
-    reason: str | None = None
 
 
 class Counts(Record):
@@ -66,8 +48,14 @@ def receipt_of(reading: Reading) -> Receipt:
     """Count what a run would use."""
     cleaned = [clean(ratings, seed=0) for ratings in reading.datasets]
     shared, columns = reading.ledger.dropped, reading.ledger.columns
+    has_split = "split" in map(key, columns.get(UNREAD, []))
     questions = [
-        _counts(question.name or reading.name, ratings, Counter(ratings.origin.dropped) - shared)
+        _counts(
+            question.name or reading.name,
+            ratings,
+            Counter(ratings.origin.dropped) - shared,
+            has_split,
+        )
         for question, ratings in zip(reading.questions, cleaned, strict=True)
     ]
     largest, attributes = max(questions, key=lambda each: each.ratings), cleaned[0].attributes
@@ -98,17 +86,8 @@ def _distinct(datasets: Sequence[Ratings], column: str) -> int:
     return int(first.append(others).nunique()) if others else len(first)
 
 
-def _counts(name: str, ratings: Ratings, dropped: dict[str, int]) -> Counts:
-    scale = ratings.scale
-    per_text, per_annotator = ratings.texts.sizes(), ratings.annotators.sizes()
-    shared = ratings.annotators.sums(per_text[ratings.texts.codes] > 1)
-    overlap = Overlap(
-        ratings_per_text=per_text.mean(),
-        median_ratings_per_annotator=np.median(per_annotator),
-        texts_with_several_annotators=np.count_nonzero(per_text > 1),
-        annotators_who_share_a_text=np.count_nonzero(shared),
-        annotators_with_one_rating=np.count_nonzero(per_annotator == 1),
-    )
+def _counts(name: str, ratings: Ratings, dropped: dict[str, int], has_split_column: bool) -> Counts:
+    scale, overlap = ratings.scale, overlap_of(ratings)
     return Counts(
         name=name,
         texts=ratings.texts.count,
@@ -119,7 +98,7 @@ def _counts(name: str, ratings: Ratings, dropped: dict[str, int]) -> Counts:
         split={} if ratings.parts is None else +Counter(_tally(ratings.parts, PARTS)),
         dropped=dropped,
         overlap=overlap,
-        analyses=_analyses(ratings, overlap),
+        analyses=analyses_of(ratings, overlap, has_split_column=has_split_column),
     )
 
 
@@ -127,25 +106,3 @@ def _tally(codes: FloatArray | IntArray, names: Sequence[str]) -> dict[str, int]
     return dict(
         zip(names, np.bincount(codes.astype(int), minlength=len(names)).tolist(), strict=True)
     )
-
-
-def _analyses(ratings: Ratings, overlap: Overlap) -> dict[str, Analysis]:
-    too_few = len(ratings) < FEWEST_RATINGS and f"needs {FEWEST_RATINGS} ratings"
-    if overlap.annotators_with_one_rating == ratings.annotators.count:
-        too_few = too_few or "needs annotators with several ratings"
-    sharing = overlap.annotators_who_share_a_text
-    alone = not sharing and "needs texts that several annotators rated"
-    even = np.ptp(ratings.annotators.sizes()) == 0 and "needs annotators with unequal workloads"
-    weak = (
-        f"unreliable with fewer than {_ENOUGH_ANNOTATORS} annotators, unless the split is crossfit"
-    )
-    caveat = weak if sharing < _ENOUGH_ANNOTATORS else None
-    return {
-        "errors per annotator": _analysis(too_few),
-        "disagreement (H1)": _analysis(too_few or alone, caveat),
-        "sparsity (H2)": _analysis(too_few or alone or even, caveat),
-    }
-
-
-def _analysis(lack: str | bool, caveat: str | None = None) -> Analysis:
-    return Analysis(possible=not lack, reason=str(lack) if lack else caveat)

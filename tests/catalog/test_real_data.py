@@ -131,3 +131,16 @@ def test_commitmentbank_needs_all_three_fields_to_tell_its_items_apart(data_dir,
     items = pd.read_csv(data_dir / "commitmentbank" / "CommitmentBank-items.csv")
     items.assign(WorkerID="W", Answer=0).to_csv(put(root, "commitmentbank", ""))
     assert load_dataset("commitmentbank", root).texts.count == 1200
+
+
+def test_fields_and_attributes_are_kept(data_dir):
+    ratings = load("paraphrase", data_dir=data_dir)
+    fields = ratings.pairs.text_fields()
+    joined = fields["Question1"] + fields["Question2"]
+    assert ["".join(t.split()) for t in joined] == ["".join(t.split()) for t in ratings.texts.names]
+    assert ratings.attributes["Gender"].tolist() == ["Male", "Female", "Male", "Female"]
+    groups = load("hs-brexit", data_dir=data_dir).attributes["group"]
+    assert groups.tolist() == ["target group"] * 3 + ["control group"] * 3
+    sentiment = load("sentiment", data_dir=data_dir)
+    assert sentiment.attributes.index.equals(sentiment.annotators.names)
+    assert sentiment.scale.word(2) == "Neutral"
