@@ -1,6 +1,5 @@
 """MLflow's own server, on loopback, showing one run."""
 
-import json
 import os
 import signal
 import socket
@@ -10,17 +9,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from urllib.parse import urlencode
 
 from perspectivist.errors import InputError, PerspectivistError
 from perspectivist.runs.folder import RunFolder
 from perspectivist.study.result import Run, manifest_of
 from ray_jobs.process import environment, output_to
-from ray_jobs.tracking.tracker import PRIVATE, own_database
-
-# MLflow's comparison fetches each run by itself.
-MOST_COMPARED = 250
-
+from ray_jobs.tracking.address import PRIVATE, own_database
+from ray_jobs.tracking.links import Links
 
 _HOST = "127.0.0.1"
 _SECONDS_TO_START = 180
@@ -28,24 +23,10 @@ _SECONDS_TO_START = 180
 
 @dataclass(frozen=True)
 class Server:
-    """A running server, and the ids under which it knows the study and its finished trials."""
+    """A running server, and the study's pages on it."""
 
-    address: str
-    experiment: str
-    trials: list[str]
+    links: Links
     process: "subprocess.Popen[bytes]"
-
-    @property
-    def comparison(self) -> str:
-        """The page that shows the trials side by side, with a plot of their errors."""
-        lists = {"runs": self.trials[:MOST_COMPARED], "experiments": [self.experiment]}
-        query = {name: json.dumps(each, separators=(",", ":")) for name, each in lists.items()}
-        return f"{self.address}/#/compare-runs?{urlencode(query)}"
-
-    @property
-    def table(self) -> str:
-        """The page that lists the study and its trials."""
-        return f"{self.address}/#/experiments/{self.experiment}/runs"
 
 
 @contextmanager
@@ -56,7 +37,8 @@ def serving(run: Run, port: int) -> Iterator[Server]:
     with folder.claimed(manifest.experiment), environment(PRIVATE), output_to(folder.log):
         from ray_jobs.tracking.store import Store
 
-        store = Store(folder, None, manifest)
+        store = Store(folder, None)
+        store.open(manifest)
         store.finish(run)
     command = [
         sys.executable,
@@ -67,7 +49,9 @@ def serving(run: Run, port: int) -> Iterator[Server]:
         own_database(folder),
     ]
     command += ["--host", _HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
-    variables = os.environ | PRIVATE | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    # The user's settings are for another MLflow, and the server takes its flags from them too.
+    inherited = {name: each for name, each in os.environ.items() if not name.startswith("MLFLOW_")}
+    variables = inherited | PRIVATE | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     with folder.log.open("ab") as log:
         # A group of its own, since the server starts further processes.
         process = subprocess.Popen(
@@ -75,8 +59,7 @@ def serving(run: Run, port: int) -> Iterator[Server]:
         )
     try:
         _await(process, port, folder)
-        trials = [*map(store.run_id, sorted(manifest.with_status("done"), key=lambda t: t.seed))]
-        yield Server(f"http://{_HOST}:{port}", store.experiment, trials, process)
+        yield Server(store.links(f"http://{_HOST}:{port}", manifest), process)
     finally:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGTERM)
