@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from dashboards.exports import as_csv
 from dashboards.names import key_of, names_in
-from dashboards.page import page_files
 from perspectivist.io.paths import Location
+from perspectivist.io.spreadsheets import as_csv
 from perspectivist.reporting.blocks import Points, renamed, section
 from perspectivist.reporting.provenance import notices, provenance
 from perspectivist.runs.folder import PSEUDONYMS, REPORT, RunFolder
@@ -15,6 +14,8 @@ from perspectivist.study.result import Run, manifest_of
 
 def write_report(run: Run, *, real_names: bool = False) -> Location:
     """Write `report.html`, with its figures, its tables and the key to its pseudonyms."""
+    from dashboards.page import page_files  # With it, Matplotlib.
+
     analysis, manifest = analysis_of(run), manifest_of(run)
     sections = [
         *section("answer", "The answer", [*notices(manifest), *analysis.findings(run)]),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from secrets import token_hex
 from typing import Any, Literal
 
@@ -220,34 +221,37 @@ def renamed(block: Block, names: Mapping[str, str]) -> Block:
 
 
 def _with_names(block: Block, name: Callable[[str], str]) -> Block:
-    def said(words: str) -> str:
-        return _MENTION.sub(lambda found: name(bytes.fromhex(found[1]).decode()), words)
-
-    def cell(value: Any) -> Any:
-        return said(value) if isinstance(value, str) and _MARK in value else value
-
-    def in_table(table: Table) -> Table:
-        cells = {
-            str(heading): column.map(name if heading == ANNOTATOR else cell, na_action="ignore")
-            for heading, column in table.frame.items()
-            if heading not in table.formats
-        }
-        return replace(table, caption=said(table.caption), frame=table.frame.assign(**cells))
-
+    said = partial(_said, name)
     match block:
         case Text():
             return replace(block, words=said(block.words))
         case Points():
             return replace(block, points=[*map(said, block.points)])
         case Table():
-            return in_table(block)
+            return _table_with_names(block, name)
         case Roster():
-            return replace(block, table=in_table(block.table))
+            return replace(block, table=_table_with_names(block.table, name))
         case Quotes():
             quotes = [replace(each, note=said(each.note)) for each in block.quotes]
             return replace(block, caption=said(block.caption), quotes=quotes)
         case Plot(chart=Forest() as chart):
-            chart = replace(chart, labels=[*map(cell, chart.labels)])
+            chart = replace(chart, labels=[*map(said, chart.labels)], focus=said(chart.focus))
             return replace(block, caption=said(block.caption), chart=chart)
         case Plot():
             return replace(block, caption=said(block.caption))
+
+
+def _table_with_names(table: Table, name: Callable[[str], str]) -> Table:
+    said = partial(_said, name)
+    cells = {
+        str(heading): column.map(name if heading == ANNOTATOR else said, na_action="ignore")
+        for heading, column in table.frame.items()
+        if heading not in table.formats
+    }
+    return replace(table, caption=said(table.caption), frame=table.frame.assign(**cells))
+
+
+def _said(name: Callable[[str], str], words: Any) -> Any:
+    if not isinstance(words, str) or _MARK not in words:
+        return words
+    return _MENTION.sub(lambda found: name(bytes.fromhex(found[1]).decode()), words)

@@ -98,13 +98,6 @@ def binned(values: FloatArray) -> IntArray:
 
 
 @dataclass(frozen=True)
-class CostCurves(Chart):
-    """A panel for each `dataset`: each `arm`'s `cost` by `kept`, from `ci_low` to `ci_high`."""
-
-    points: pd.DataFrame
-
-
-@dataclass(frozen=True)
 class Shares(Chart):
     """Bars of how often each answer was given, on a scale of steps or of categories.
 

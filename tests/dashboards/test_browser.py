@@ -1,18 +1,37 @@
 """The reports in Chromium."""
 
+import re
+import shutil
+import subprocess
+
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import rc_context
+from matplotlib.text import Text
 
 import perspectivist
+from dashboards import fonts
+from dashboards.canvas import NARROW, STYLE
+from dashboards.figures import draw
+from dashboards.images import LACKS, laid_out, rendered
 from dashboards.page import page_files
 from dashboards.report import write_report
-from perspectivist.reporting.blocks import Roster, Section, Table
+from perspectivist.reporting import blocks
+from perspectivist.reporting.blocks import Plot, Roster, Section, Table
+from perspectivist.reporting.charts import Bars
+from tests import gallery
 from tests.annotators.test_groups import panel
+from tests.conftest import lacking
 from tests.panels import small_panel
 
 HOSTILE = '=</script><img src=x onerror="alert(1)"><!--'
 HEBREW = "שלום עולם!"
+PHONE, DESK = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
+STICKING_OUT = """() => [...document.querySelectorAll("main *")].filter((each) =>
+    each.checkVisibility() && each.getBoundingClientRect().right > innerWidth
+    || each.matches(".table") && each.scrollWidth > each.clientWidth
+).map((each) => each.outerHTML.slice(0, 80))"""
 
 
 @pytest.fixture(scope="module")
@@ -29,30 +48,137 @@ def run(tmp_path_factory):
     return done
 
 
+@pytest.fixture
+def awkward(opened, tmp_path):
+    """The page of awkward tables and texts."""
+    (tmp_path / "report.html").write_bytes(page_files("", "", gallery.sections())["report.html"])
+    return opened(tmp_path)
+
+
 def column(page, number):
-    return page.locator(f".roster tbody tr:not(.examples) td:nth-child({number})").all_inner_texts()
+    cells = f"tbody tr:not(.examples) td:nth-child({number})"
+    return page.locator(".roster").first.locator(cells).all_inner_texts()
 
 
-def test_the_roster_sorts_searches_and_pages(run, opened):
-    page, verdicts = opened(run.path), run.annotator_verdicts
-    assert column(page, 1) == verdicts["annotator"].tolist()[:25]
-    assert column(page, 5) == [f"{each:.3f}" for each in verdicts["nmse"][:25]]
-    page.get_by_role("button", name="Next").click()
-    assert page.locator("output").inner_text() == "Rows 26 to 30 of 30."
-    for descending in (False, True):
-        page.get_by_role("button", name="Ratings tested").click()
-        assert [*map(int, column(page, 3))] == sorted(verdicts["n_ratings"], reverse=descending)[
-            :25
-        ]
-    page.get_by_role("searchbox").fill("<!--07")
-    assert column(page, 1) == [f"{HOSTILE}07"]
-    page.get_by_role("searchbox").fill("no such person")
+def assert_fits(page):
+    for size in (PHONE, DESK):
+        page.set_viewport_size(size)
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        # Once the page has heard of both.
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 50)))")
+        assert page.evaluate(STICKING_OUT) == []
+        assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
+
+
+def test_the_roster_sorts_and_pages_and_marks_its_order(awkward):
+    page = awkward
+
+    def marked():
+        (heading,) = page.locator("th[aria-sort]").all()
+        arrow = heading.locator("button").evaluate("e => getComputedStyle(e, '::after').content")
+        return heading.inner_text(), heading.get_attribute("aria-sort"), arrow[-2]
+
+    assert marked() == ("Column 1", "descending", "▼")
+    assert column(page, 1) == [f"A{n:06d}" for n in range(25)]
+    assert set(column(page, 2)) == {"0.0000"}
+    assert set(column(page, 4)) == {"1.23e-5"}
+    for _ in range(3):
+        page.get_by_role("button", name="Next").press("Enter")
+    assert page.locator("output").inner_text() == "Rows 51 to 60 of 60."
+    assert page.locator(":focus").inner_text() == "Next"
+    values = gallery.PEOPLE.frame["Column 4"]
+    for order, arrow in (("ascending", "▲"), ("descending", "▼")):
+        page.get_by_role("button", name="Column 4").click()
+        assert marked() == ("Column 4", order, arrow)
+        expected = values.sort_values(ascending=order == "ascending")[:25]
+        assert column(page, 6) == [f"{each:z.4f}" for each in expected]
+
+
+def test_search_matches_what_is_shown_and_outlasts_back(awkward):
+    page, box = awkward, awkward.get_by_role("searchbox")
+    box.fill("its end")  # Only in the texts under a row.
     assert page.locator("output").inner_text() == "No row matches."
+    box.fill(f"{gallery.PEOPLE.frame['Column 5'][7]:.4f}")
+    assert "A000007" in column(page, 1)
+    page.get_by_role("button", name="Annotator").dblclick()
+    page.evaluate("location.hash = 'tables'")
+    box.fill("a00000")
+    for leave in (page.reload, lambda: (page.goto("about:blank"), page.go_back()), page.go_back):
+        leave()
+        assert box.input_value() == "a00000"
+        assert column(page, 1) == [f"A{n:06d}" for n in range(9, -1, -1)]
+
+
+def test_a_person_opens_in_full_and_closing_returns_the_focus(awkward):
+    page, opener = awkward, awkward.get_by_role("button", name="A000001")
+    for key in ("Enter", "Escape"):
+        opener.press("Enter")
+        assert page.locator(".examples .text").inner_text() == gallery.ESSAY
+        page.keyboard.press("Tab")
+        assert page.locator(":focus").inner_text() == "Close"
+        page.keyboard.press(key)
+        assert page.locator(".examples").count() == 0
+        assert page.locator(":focus").inner_text() == "A000001"
+
+
+def test_awkward_tables_and_texts_fit(awkward):
+    awkward.locator(".opener").first.click()
+    assert_fits(awkward)
+    assert awkward.locator(".cards").count() == 0
+    assert awkward.locator("blockquote").first.inner_text() == gallery.ESSAY
+    votes = awkward.locator(".votes").first.locator("tbody td").all_inner_texts()
+    assert votes == [*"123000333"]
+    assert "-0.0000" not in awkward.locator("main").inner_text()
+
+
+@pytest.mark.parametrize("name", gallery.CHARTS)
+def test_on_a_phone_a_figure_keeps_all_its_words_legible(name):
+    with rc_context(STYLE):
+        figure = laid_out(draw(gallery.CHARTS[name], phone=True))
+        drawn = figure.get_tightbbox()
+    assert figure.get_figwidth() == NARROW
+    assert min(*drawn.min, *(figure.get_size_inches() - drawn.max)) >= 0
+    points = min(each.get_fontsize() for each in figure.findobj(Text) if each.get_text())
+    assert points / 72 / NARROW * (PHONE["width"] - 32) > 10
+
+
+def test_a_pdf_has_the_letters_of_every_installed_script():
+    words = ["Привет", "中文标签", "नमस्ते", "مرحبا", "👍"]
+    if fonts.fonts_for("".join(words)).lacking or not shutil.which("pdftotext"):
+        lacking("needs pdftotext, and fonts for Chinese, Devanagari and emoji")
+    files = rendered(Bars(pd.Series(1.0, words), "Votes"))
+    assert LACKS not in files
+    assert b"LastResort" not in files["pdf"]
+    read = subprocess.run(
+        ["pdftotext", "-", "-"], input=files["pdf"], capture_output=True, check=True
+    )
+    assert set("Привет中文标签नमمرحبا👍") <= set(read.stdout.decode())
+
+
+def test_letters_that_a_pdf_lacks_are_named(monkeypatch, caplog):
+    monkeypatch.setattr(fonts, "findSystemFonts", list)
+    plot = Plot("votes", "", Bars(pd.Series(1.0, ["Да", "犬"]), "Votes"))
+    files = page_files("", "", [Section("all", "", [plot])])
+    assert "in place of 犬, for" in files["figures/votes.lacks.txt"].decode()
+    assert "in place of 犬, for" in files["report.html"].decode()
+    assert "犬" in files["figures/votes.svg"].decode()
+    assert "figures/votes.lacks.txt" in caplog.text
+
+
+def test_only_mentions_are_renamed():
+    words = f"{blocks.person('7')} gave 7 to “7 is <37>”."
+    assert blocks.mentioned(blocks.Text(words)) == {"7"}
+    table = Table.of("t", words, {"Annotator": "", "Text": "", "Why": ""}, [("7", "7", words)])
+    shown = blocks.renamed(table, {"7": "A1"})
+    assert shown.cells() == [["A1", "7", "A1 gave 7 to “7 is <37>”."]]
+    assert shown.caption == "A1 gave 7 to “7 is <37>”."
 
 
 def test_texts_stay_text_and_keep_their_direction(run, opened):
     page = opened(run.path)
-    for opener in page.locator(".opener").all()[:10]:
+    roster = page.locator(".roster", has=page.locator(".opener")).last
+    roster.evaluate("e => e.closest('details')?.setAttribute('open', '')")
+    for opener in roster.locator(".opener").all()[:10]:
         opener.click()
     shown = page.locator(".examples .text").evaluate_all(
         "all => all.map(e => [e.textContent, getComputedStyle(e).direction])"
@@ -66,13 +192,15 @@ def test_texts_stay_text_and_keep_their_direction(run, opened):
 
 
 def test_on_a_phone_and_on_paper_the_page_fits(run, opened):
-    page = opened(run.path)
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert_fits(page := opened(run.path))
+    assert not re.search(r"-0\.0+(?!\d)", page.locator("main").inner_text())
+    page.set_viewport_size(PHONE)
+    page.reload()
+    assert page.locator("img").evaluate_all("all => all.every(e => e.naturalWidth < 430)")
     page.set_viewport_size({"width": 700, "height": 1000})
     page.emulate_media(media="print")
     assert page.evaluate("document.documentElement.scrollWidth") == 700
-    assert page.get_by_role("searchbox").is_hidden()
+    assert page.locator("input:visible").count() == 0
 
 
 def test_the_other_reports_open(cli, opened, tmp_path):
@@ -89,6 +217,7 @@ def test_the_other_reports_open(cli, opened, tmp_path):
         assert page.locator("img").evaluate_all(
             "all => all.length > 1 && all.every(e => e.naturalWidth > 0)"
         )
+        assert_fits(page)
 
 
 def test_100_000_annotators_fit_in_10_mb_and_can_all_be_found(opened, tmp_path):
