@@ -125,7 +125,7 @@ def test_the_command_writes_each_question_and_keeps_text_as_text(cli, tmp_path):
 
 
 def test_the_budget_curve_gives_the_errors_that_thinning_does():
-    table = whole_panel(300, 200)
+    table = whole_panel(900, 200)
     curve = budget(ratings_of(table, kept=6), 0).set_index(["method", "raters"])["error"]
     few, mean = ratings_of(table, kept=3), table.mean(axis=1)
     labels = {

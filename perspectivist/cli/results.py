@@ -49,14 +49,13 @@ def ui(
 ) -> None:
     """Compare a run's trials in MLflow, served on this machine alone until you press Ctrl-C."""
     from perspectivist.study.result import open_run
-    from ray_jobs.tracking.server import MOST_COMPARED, serving
+    from ray_jobs.tracking.server import serving
 
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     with suppress(KeyboardInterrupt), serving(open_run(run), port) as server:
-        some = f"first {MOST_COMPARED} " * (len(server.trials) > MOST_COMPARED)
-        say(f"Compare the {some}trials: {server.comparison}")
-        say(f"Or pick some from the table: {server.table}")
+        for purpose, link in server.links.useful().items():
+            say(f"{purpose}: {link}")
         say("Press Ctrl-C to stop.", "bold")
         if server.process.wait():
             raise PerspectivistError("MLflow's server has stopped. See the run's run.log.")

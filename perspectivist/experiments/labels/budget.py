@@ -22,7 +22,7 @@ _MOST_TEXTS = 3000
 _MOST_PAIRS = 40_000
 
 
-def budget(ratings: Ratings, seed: int) -> pd.DataFrame:
+def budget(ratings: Ratings, seed: int, *, modelled: bool = True) -> pd.DataFrame:
     """A row for each `method` and number of `raters`; none if too few texts have two ratings.
 
     The plain mean's `error` follows from the variance within texts. The model's is `measured` by
@@ -41,9 +41,9 @@ def budget(ratings: Ratings, seed: int) -> pd.DataFrame:
     rows = [(PLAIN, k, *spread / k, False) for k in raters]
 
     ranks = sample.texts.ranks(rng.random(len(sample)))
-    tried = sorted({min(k, typical - 1) for k in (2, 3 if typical < 8 else 5)})
+    tried = sorted({min(k, typical - 1) for k in (2, 3 if typical < 8 else 5) if modelled})
     measured = {k: _thinned(sample, ranks < k, seed) for k in tried}
-    for k in (each for each in raters if each >= tried[0]):
+    for k in (each for each in raters if tried and each >= tried[0]):
         nearest = max(each for each in tried if each <= k)
         # No model knows more of a text than the whole panel could tell.
         most = max(sample.annotators.count, k)

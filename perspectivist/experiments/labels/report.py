@@ -18,11 +18,17 @@ from perspectivist.reporting.blocks import (
     section,
 )
 from perspectivist.reporting.charts import Curves
+from perspectivist.reporting.provenance import titles
 from perspectivist.runs.manifest import DatasetRecord
 from perspectivist.study.result import Run, manifest_of, table_of
 
 _MOST_TOLD, _MOST_DRAWN = 3, 6
 _METHODS = {PLAIN: "Plain average", MODELLED: "perspectivist labels"}
+_WHICH, _MORE = "Which label should you train on?", "Should you buy more ratings?"
+_HOW = (
+    "`perspectivist labels` writes one for each text, with its uncertainty: what the whole panel "
+    "would say or, with `--target truth`, the one right answer."
+)
 _MEANING = (
     "The error is the root mean square distance from what any number of raters like these would "
     "say on average: in steps of the scale or, for yes/no and categories, as a share of the votes."
@@ -31,18 +37,25 @@ _MEANING = (
 
 def findings(run: Run) -> Iterator[Block]:
     """Which label to train on, and what more ratings would buy, unless the questions are many."""
-    curves = [*_curves(run)]
+    curves, names = [*_curves(run)], titles(manifest_of(run))
     if len(curves) <= _MOST_TOLD:
-        several = len(manifest_of(run).labels()) > 1
-        said = [f"{each.label}: " * several + _advice(each, rows) for each, rows in curves]
-        yield from answered({"Should you buy more ratings?": " ".join(said)})
+        said: dict[str, str] = {}
+        for question, answer in ((_WHICH, _which_label), (_MORE, _more_ratings)):
+            parts = [(names[each.name], answer(each, rows)) for each, rows in curves]
+            said[question] = " ".join(
+                f"{name}: " * (len(names) > 1) + words for name, words in parts if words
+            )
+        if curves:
+            said[_WHICH] = f"{_HOW} {said[_WHICH]}".strip()
+        yield from answered(said)
 
 
 def sections(run: Run) -> Iterator[Section]:
     """The error of a label against raters per text."""
     if not (curves := [*_curves(run)]):
         return
-    rows = pd.concat(rows.assign(panel=each.label) for each, rows in curves)
+    names = titles(manifest_of(run))
+    rows = pd.concat(rows.assign(panel=names[each.name]) for each, rows in curves)
     rows = rows.assign(series=rows["method"].map(_METHODS), x=rows["raters"])
     rows["source"] = np.select(
         [rows["measured"], rows["method"] == PLAIN], ["thinning", "the spread"], "projection"
@@ -69,13 +82,14 @@ def sections(run: Run) -> Iterator[Section]:
 
 def methods(run: Run) -> Iterator[Block]:
     """How the curves were made."""
-    if len(table_of(run, BUDGET)):
-        yield Text(
-            "We took the error of a plain average from the variance within texts. For modelled "
-            "labels we hid all but a few ratings of each text, fitted chorus, and compared its "
-            "label with the hidden ratings, allowing for their own noise. Past the numbers of "
-            "raters that we tried, we counted each further rating as one plain rating."
+    if len(table := table_of(run, BUDGET)):
+        modelled = (
+            " For modelled labels we hid all but a few ratings of each text, fitted chorus, and "
+            "compared its label with the hidden ratings, allowing for their own noise. Past the "
+            "numbers of raters that we tried, we counted each further rating as one plain rating."
         )
+        plain = "We took the error of a plain average from the variance within texts."
+        yield Text(plain + modelled * bool(table["measured"].any()))
 
 
 def _curves(run: Run) -> Iterator[tuple[DatasetRecord, pd.DataFrame]]:
@@ -93,28 +107,31 @@ def _is_votes(dataset: DatasetRecord) -> bool:
     return not scale.has_order or (scale.low, scale.high) == (0, 1)
 
 
-def _advice(dataset: DatasetRecord, rows: pd.DataFrame) -> str:
-    plain, modelled = (rows[rows["method"] == each].set_index("raters") for each in _METHODS)
-    now = int(plain.index[plain["now"]][0])
-
-    def size(error: float) -> str:
-        return f"{100 * error:.0f} points in 100" if _is_votes(dataset) else f"{error:.2f} steps"
-
-    words = (
-        f"With {counted(now, 'rating')} of a typical text, its plain average is about "
-        f"{size(plain['y'][now])} (root mean square) from what many such raters would say. Twice "
-        f"the ratings would make that {size(plain['y'][2 * now])}."
-    )
-    if dataset.annotators < 2 * now:
-        words += f" That needs new raters, since there are {dataset.annotators}."
-    tried = modelled[modelled["measured"]]
-    gains = tried[tried["ci_high"] < plain["error"][tried.index]]
-    if gains.empty:
-        return f"{words} Modelling the raters gave no clear gain on the plain average."
-    raters, best = int(gains.index[-1]), gains.iloc[-1]
-    spread = best["worth"] * best["error"]
+def _more_ratings(dataset: DatasetRecord, rows: pd.DataFrame) -> str:
+    now = int(rows["raters"][rows["now"]].iloc[0])
+    errors = rows[rows["method"] == PLAIN].set_index("raters")["y"][[now, 2 * now]]
+    unit = "{:.1%} of the votes" if _is_votes(dataset) else "{:.2f} steps"
+    today, doubled = map(unit.format, errors)
     return (
-        f"{words} A model gains precision for nothing: from {counted(raters, 'rating')} a text, "
-        f"`perspectivist labels` was as good as a plain average of {best['worth']:.1f} (95%: "
-        f"{spread / best['ci_high']:.1f} to {spread / best['ci_low']:.1f})."
+        f"With {counted(now, 'rating')} of a typical text, its plain average is about {today} "
+        f"(root mean square) from what many such raters would say. Twice the ratings would make "
+        f"that {doubled}."
+    ) + f" That needs new raters, since there are {dataset.annotators}." * (
+        dataset.annotators < 2 * now
+    )
+
+
+def _which_label(dataset: DatasetRecord, rows: pd.DataFrame) -> str:
+    if dataset.ratings == dataset.texts * dataset.annotators:
+        return "Everyone rated every text, so the panel's label is simply that of their votes."
+    if (tried := rows[rows["measured"]]).empty:
+        return ""
+    spread = tried["worth"] * tried["error"]
+    tried = tried.assign(least=spread / tried["ci_high"], most=spread / tried["ci_low"])
+    if (gains := tried[tried["least"] > tried["raters"]]).empty:
+        return "On your ratings, the panel's label was not clearly better than the plain average."
+    best = gains.iloc[-1]
+    return (
+        f"On your ratings, thinned to {best['raters']} a text, the panel's label was as precise as "
+        f"a plain average of {best['worth']:.1f} (95%: {best['least']:.1f} to {best['most']:.1f})."
     )
