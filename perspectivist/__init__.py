@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from perspectivist.errors import InputError, PerspectivistError
 
 if TYPE_CHECKING:
-    from perspectivist.api import groups, labels, run, withhold
+    from perspectivist.api import groups, judge, labels, run, withhold
     from perspectivist.catalog.loading import load
     from perspectivist.data.ratings import Ratings
     from perspectivist.prediction.model import Model, fit, load_model
@@ -24,6 +24,7 @@ __all__ = [
     "Run",
     "fit",
     "groups",
+    "judge",
     "labels",
     "load",
     "load_model",
@@ -41,6 +42,7 @@ _HOMES = {
     "Run": "study.result",
     "fit": "prediction.model",
     "groups": "api",
+    "judge": "api",
     "labels": "api",
     "load": "catalog.loading",
     "load_model": "prediction.model",

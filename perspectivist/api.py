@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -15,11 +15,15 @@ from perspectivist.experiments.errors import scoring
 from perspectivist.experiments.errors.analysis import Errors
 from perspectivist.experiments.groups.analysis import SEEDS, CompareGroups
 from perspectivist.experiments.groups.odds import ODDS
+from perspectivist.experiments.judges.analysis import EPSILON, Judge, as_source
+from perspectivist.experiments.judges.tables import JUDGES
 from perspectivist.experiments.labels.table import label_texts
 from perspectivist.experiments.withholding.analysis import Withhold
 from perspectivist.experiments.withholding.costs import CURVES
 from perspectivist.io.files import read_frame
 from perspectivist.io.paths import Location, locate, told_plainly
+from perspectivist.readers.judges import read_judged
+from perspectivist.readers.options import Keywords, ReadOptions
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import Manifest
 from perspectivist.study.analysis import Analysis, analysis_of
@@ -163,6 +167,44 @@ def labels(
     for note in found.notes:
         warnings.warn(note, stacklevel=2)
     return found.table
+
+
+def judge(
+    humans: Any,
+    judges: Any = None,
+    *,
+    out: PathLike,
+    names: str | Sequence[str] = (),
+    epsilon: float = EPSILON,
+    scoring: str | None = None,
+    seed: int = 0,
+    min_group: int | None = None,
+    real_names: bool = False,
+    **reading: Unpack[Keywords],
+) -> pd.DataFrame:
+    """Find out whether model judges may replace a rater and whom they serve, and write the report.
+
+    Args:
+        humans: The humans' ratings: what `read` takes, or what it returned.
+        judges: The judges' answers: a file, a table, or a list of them. None if `humans` has them.
+        out: The folder for the report and the other tables.
+        names: The judges' columns, or their ids among the annotators. `*` is allowed.
+        epsilon: The judges' allowance: 0.1 against a crowd, 0.2 against experts.
+        scoring: `accuracy` or `neg_rmse`. By default, what suits the scale.
+        seed: Decides the resamples, and which of repeated answers counts.
+        min_group: Groups of fewer annotators than this are hidden: 5.
+        real_names: Whether the report shows annotators' own ids, and not pseudonyms.
+        **reading: The options of `read`.
+
+    Returns:
+        A row for each question and judge, the best first, as in `judges.parquet`.
+    """
+    source, stated = as_source(humans) if isinstance(humans, Ratings) else (humans, {})
+    patterns = [names] if isinstance(names, str) else names
+    read, answers = read_judged(source, judges, ReadOptions.checked(**stated | reading), patterns)
+    chosen = {"seed": seed, "min_group": min_group, "real_names": real_names}
+    done = _study(Judge(read, answers, epsilon, scoring), read.datasets, chosen, out, None)
+    return table_of(done, JUDGES)
 
 
 def carry_out(

@@ -27,4 +27,5 @@ ANALYSES = {
     "withhold": "perspectivist.experiments.withholding.analysis:Withhold",
     "annotators": "perspectivist.experiments.annotators.analysis:MeasureAnnotators",
     "groups": "perspectivist.experiments.groups.analysis:CompareGroups",
+    "judge": "perspectivist.experiments.judges.analysis:Judge",
 }

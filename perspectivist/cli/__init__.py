@@ -5,7 +5,7 @@ from io import TextIOWrapper
 
 import typer
 
-from perspectivist.cli import analyses, datasets, files, labelling, models, results
+from perspectivist.cli import analyses, datasets, files, judging, labelling, models, results
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import is_storage_fault
@@ -31,6 +31,7 @@ for command in (
     analyses.withhold,
     analyses.annotators,
     analyses.groups,
+    judging.judge,
     results.analyze,
     results.score,
     results.report,
@@ -39,7 +40,7 @@ for command in (
 ):
     app.command()(command)
 for name, analysis in ANALYSES.items():
-    if not hasattr(analyses, name):
+    if not hasattr(analyses, name) and not hasattr(judging, name):
         app.command(name)(analyses.command_for(analysis))
 app.add_typer(datasets.app, name="datasets")
 
