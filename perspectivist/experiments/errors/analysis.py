@@ -1,7 +1,6 @@
 """The main job: each annotator's error, and whether disagreement or sparsity explains it."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import pandas as pd
 import pyarrow as pa
@@ -14,10 +13,11 @@ from perspectivist.data.splits import Splitter, cross_fits
 from perspectivist.data.splitters import Given
 from perspectivist.errors import InputError, listing
 from perspectivist.experiments.errors import overview, report
+from perspectivist.experiments.errors.overview import ATTRIBUTES, REPEATS
 from perspectivist.experiments.errors.per_dataset import (
     SERVED,
     DatasetStatistics,
-    dataset_statistics,
+    statistics_tasks,
 )
 from perspectivist.inference import personal
 from perspectivist.inference.design import KEY
@@ -35,14 +35,14 @@ from perspectivist.runs.folder import (
     VERDICTS,
     RunFolder,
 )
-from perspectivist.runs.manifest import MAIN_JOB, Manifest, TrialRecord
+from perspectivist.runs.manifest import MAIN_JOB, Manifest
 from perspectivist.runs.parts import read_table
+from perspectivist.runs.profiles import with_pseudonyms
 from perspectivist.study.analysis import NOTES, Analysis, Outputs, Tables
 from perspectivist.study.config import Settings
 from perspectivist.study.result import Run, manifest_of, summary_of
 from perspectivist.tasks import Gather, in_turn
 
-REPEATS, ATTRIBUTES = "repeats", "attributes"
 _METRICS_CSV = f"{METRICS}.csv"
 FROM_TRIALS = (ERRORS, SERVED, VERDICTS, GROUP_ERRORS, METRICS, _METRICS_CSV, SUMMARY)
 _NO_FOCUS = "The focus, {}, has no trial that is done, so the report is about the best algorithm."
@@ -92,12 +92,15 @@ class Errors(Analysis):
         return tables
 
     def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
-        summary, tables = summarise(folder, manifest, manifest.config["seed"], gather)
-        tables |= dict.fromkeys((METRICS, _METRICS_CSV), manifest.scores())
+        of_trials = statistics_tasks(folder, manifest)
         # Scoring a model, or changing the focus, leaves what the ratings alone show.
-        if not folder.output(overview.HISTOGRAMS).exists():
-            tables |= _overviews(folder, manifest, gather)
-        return {**tables, SUMMARY: summary}
+        is_known = folder.output(overview.HISTOGRAMS).exists()
+        found = gather([*of_trials, *([] if is_known else overview.tasks(folder, manifest))])
+        statistics, overviews = found[: len(of_trials)], found[len(of_trials) :]
+        summary, tables = summarise(folder, manifest, manifest.config["seed"], statistics, gather)
+        tables |= dict.fromkeys((METRICS, _METRICS_CSV), manifest.scores())
+        outputs = {**overview.together(overviews), **tables, SUMMARY: summary}
+        return with_pseudonyms(outputs, folder, manifest)
 
     @classmethod
     def migrate(cls, run: Run) -> Outputs:
@@ -111,36 +114,22 @@ def _focus(manifest: Manifest) -> str | None:
     return name if (name := manifest.config.get("focus")) in manifest.algorithms() else None
 
 
-def _overviews(folder: RunFolder, manifest: Manifest, gather: Gather) -> dict[str, pd.DataFrame]:
-    smallest = manifest.config.get("min_group", Settings().min_group)
-    tasks = [
-        partial(overview.overview, folder, each, smallest) for each in manifest.first_datasets()
-    ]
-    tables = Tables(len(tasks))
-    for found in gather(tasks):
-        for name, table in found.items():
-            tables.add(name, table)
-    return tables.done()
-
-
 def summarise(
-    folder: RunFolder, manifest: Manifest, seed: int, gather: Gather = in_turn
+    folder: RunFolder,
+    manifest: Manifest,
+    seed: int,
+    statistics: Sequence[DatasetStatistics],
+    gather: Gather = in_turn,
 ) -> tuple[Summary, dict[str, pd.DataFrame]]:
-    """Compute the summary and the tables, by name, from the trials that are done."""
-    done, by_dataset = manifest.with_status("done"), dict[str, list[TrialRecord]]()
-    for trial in sorted(done, key=lambda trial: trial.dataset):
-        by_dataset.setdefault(trial.dataset, []).append(trial)
-    statistics = gather(
-        [partial(dataset_statistics, folder, trials) for trials in by_dataset.values()]
-    )
-
+    """Compute the summary and the tables, by name, from the results of `statistics_tasks`."""
+    done = manifest.with_status("done")
     parts = (read_table(folder.part(TRIALS, trial.trial_id)) for trial in done)
     errors = pa.concat_tables(parts).sort_by([(name, "ascending") for name in KEY]).to_pandas()
     distances = pd.concat(each.distances for each in statistics)
     errors = errors.merge(distances, how="left").assign(split=manifest.config["split"])
     halves = [half for each in statistics for half in each.halves]
     by_text = pd.concat(each.by_text for each in statistics)
-    reasons = dict(zip(by_dataset, (each.nothing_to_tell for each in statistics), strict=True))
+    reasons = {each.dataset: each.nothing_to_tell for each in statistics}
     nothing, telling = nothing_to_tell(reasons), [name for name in reasons if not reasons[name]]
     summary = analyse(errors, seed, gather, halves, by_text, "" if telling else nothing)
     summary = summary.model_copy(update={"nothing_to_tell": nothing, "focus": _focus(manifest)})

@@ -6,6 +6,7 @@ import pandas as pd
 
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.experiments.errors.analysis import summarise
+from perspectivist.experiments.errors.per_dataset import statistics_tasks
 from perspectivist.inference.design import KEY
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
@@ -16,6 +17,7 @@ from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.values.numbers import plain_numbers
 from perspectivist.runs.folder import ERRORS, RunFolder
 from perspectivist.study.result import manifest_of, open_run, stored
+from perspectivist.tasks import in_turn
 
 _NAMES = ("dataset", "dataset_family", "algorithm", "algorithm_family", "annotator")
 _NUMBERS = ("nmse", "n_test", "z_disagreement", "z_sparsity", "z_log_test_count")
@@ -114,5 +116,6 @@ def reanalyse(path: Path, seed: int | None) -> Summary:
     errors, folder = read_errors(Path(str(place))), RunFolder(place.parent)
     seed = abs(int(errors["seed"].min())) if seed is None else seed
     if place == folder.output(ERRORS) and folder.read_manifest():
-        return summarise(folder, manifest_of(open_run(folder.path)), seed)[0]
+        manifest = manifest_of(open_run(folder.path))
+        return summarise(folder, manifest, seed, in_turn(statistics_tasks(folder, manifest)))[0]
     return analyse(errors, seed)

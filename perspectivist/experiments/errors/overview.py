@@ -1,7 +1,8 @@
 """What one dataset's ratings show without any trial, as tables small enough for a report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,16 +15,23 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import FOR_TUNING, NEVER_TESTED, Split
 from perspectivist.evaluation.behaviour import behaviour
 from perspectivist.experiments.groups.odds import ODDS, Outcomes, by_attribute
+from perspectivist.experiments.labels.budget import BUDGET, budget
+from perspectivist.experiments.panel import measure as panel
 from perspectivist.inference.estimation import FEWEST_CLUSTERS, sums_by
 from perspectivist.inference.signal import why_nothing_to_tell
 from perspectivist.reporting.charts import binned
 from perspectivist.runs.descriptions import described
 from perspectivist.runs.folder import RATINGS, RunFolder
-from perspectivist.runs.manifest import DatasetRecord
+from perspectivist.runs.manifest import DatasetRecord, Manifest
 from perspectivist.runs.shards import read_shard
+from perspectivist.study.config import Settings
+from perspectivist.tasks import Tasks
 
+REPEATS, ATTRIBUTES = "repeats", "attributes"
 EXAMPLES, HISTOGRAMS, ODDS_NOTES = "annotator_texts", "histograms", "odds_notes"
-TABLES = (EXAMPLES, HISTOGRAMS, ODDS, ODDS_NOTES)
+TABLES = (EXAMPLES, HISTOGRAMS, ODDS, ODDS_NOTES, BUDGET, *panel.TABLES)
+# Each budget curve fits a model.
+MOST_BUDGETS = 6
 # What a histogram counts: ratings by their value or in bins, or annotators in bins.
 STEPS, BINS, PEOPLE = "steps", "bins", "annotators"
 
@@ -31,14 +39,36 @@ _EXAMPLES = 3
 _MOST_BARS = 12
 
 
-def overview(folder: RunFolder, dataset: DatasetRecord, smallest: int) -> dict[str, pd.DataFrame]:
-    """Those of `TABLES` that a dataset allows. Groups have at least `smallest` annotators."""
+def tasks(folder: RunFolder, manifest: Manifest) -> Tasks:
+    """Independent tasks, each of which returns some of one dataset's `TABLES`."""
+    datasets = manifest.first_datasets()
+    smallest = manifest.config.get("min_group", Settings().min_group)
+    budgets = [partial(_budget, folder, each) for each in datasets if len(datasets) <= MOST_BUDGETS]
+    return [*budgets, *(partial(_overview, folder, each, smallest) for each in datasets)]
+
+
+def together(found: Sequence[Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    """The tables that `tasks` returned, each with the rows of all datasets."""
+    parts = {name: [each[name] for each in found if len(each.get(name, ()))] for name in TABLES}
+    return {name: pd.concat(own, ignore_index=True) for name, own in parts.items() if own}
+
+
+def _read(folder: RunFolder, dataset: DatasetRecord) -> Split:
     split = read_shard(folder.part(RATINGS, dataset.key))
     ratings = replace(split.ratings, scale=dataset.rating_scale())
-    ratings = described(ratings, folder, dataset.descriptions)
-    histograms = pd.concat(_histograms(replace(split, ratings=ratings)))
-    own = {EXAMPLES: _differing_most(ratings), HISTOGRAMS: histograms}
+    return replace(split, ratings=described(ratings, folder, dataset.descriptions))
+
+
+def _budget(folder: RunFolder, dataset: DatasetRecord) -> dict[str, pd.DataFrame]:
+    ratings = _read(folder, dataset).ratings
+    return {} if why_nothing_to_tell(ratings) else {BUDGET: budget(ratings, dataset.seed)}
+
+
+def _overview(folder: RunFolder, dataset: DatasetRecord, smallest: int) -> dict[str, pd.DataFrame]:
+    ratings = (split := _read(folder, dataset)).ratings
+    own = {EXAMPLES: _differing_most(ratings), HISTOGRAMS: pd.concat(_histograms(split))}
     tables = {name: table.assign(dataset=dataset.name) for name, table in own.items()}
+    tables |= panel.measure(ratings, dataset.seed, smallest)
     if ratings.attributes is not None and not why_nothing_to_tell(ratings):
         groups = Groups.of(ratings.attributes, ratings.annotators.names, smallest)
         if not groups.levels.empty:

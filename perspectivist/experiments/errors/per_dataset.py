@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,10 @@ from perspectivist.inference.personal import NOTHING, evidence, verdicts_of
 from perspectivist.inference.served import error_estimates
 from perspectivist.inference.signal import STRICT_LEVEL, p_of_offsets, why_nothing_to_tell
 from perspectivist.runs.folder import RATINGS, RunFolder
-from perspectivist.runs.manifest import TrialRecord
+from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.runs.shards import read_shard
 from perspectivist.runs.trials import read_predictions
+from perspectivist.tasks import Tasks
 
 SERVED = "annotator_intervals"
 
@@ -40,6 +42,7 @@ class DatasetStatistics:
         nothing_to_tell: Why the ratings say nothing about their annotators, if so.
     """
 
+    dataset: str
     distances: pd.DataFrame
     by_text: pd.DataFrame
     served: pd.DataFrame
@@ -48,9 +51,15 @@ class DatasetStatistics:
     nothing_to_tell: str
 
 
-def dataset_statistics(folder: RunFolder, trials: Sequence[TrialRecord]) -> DatasetStatistics:
-    """Compute the statistics of one dataset from its finished trials."""
+def statistics_tasks(folder: RunFolder, manifest: Manifest) -> Tasks:
+    """A task for each dataset with a trial that is done. It returns the dataset's statistics."""
+    by_dataset: dict[str, list[TrialRecord]] = {}
+    for trial in sorted(manifest.with_status("done"), key=lambda trial: trial.dataset):
+        by_dataset.setdefault(trial.dataset, []).append(trial)
+    return [partial(_from_folder, folder, trials) for trials in by_dataset.values()]
 
+
+def _from_folder(folder: RunFolder, trials: Sequence[TrialRecord]) -> DatasetStatistics:
     def stored(seed: int) -> tuple[int, Split, Predictions]:
         own = sorted((each for each in trials if each.seed == seed), key=lambda t: t.algorithm)
         split = read_shard(folder.part(RATINGS, own[0].shard))
@@ -91,9 +100,9 @@ def statistics_of(seeds: Iterable[tuple[int, Split, Predictions]]) -> DatasetSta
             rows = evidence(split, judges[judge])
             by_algorithm.setdefault(judge, []).append(_by_pair(rows, ratings))
     verdicts = _verdicts(ratings, by_algorithm, reasons[0]) if by_algorithm else None
-    served = _served(by_pair, reasons[0]).assign(dataset=ratings.origin.name)
+    served = _served(by_pair, reasons[0]).assign(dataset=(name := ratings.origin.name))
     return DatasetStatistics(
-        pd.concat(distances), pd.concat(by_text), served, halves, verdicts, reasons[0]
+        name, pd.concat(distances), pd.concat(by_text), served, halves, verdicts, reasons[0]
     )
 
 

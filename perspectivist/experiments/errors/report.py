@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from perspectivist.experiments.errors import report_groups, report_people, report_ratings
-from perspectivist.experiments.errors.overview import HISTOGRAMS
+from perspectivist.experiments.errors.overview import HISTOGRAMS, MOST_BUDGETS
 from perspectivist.experiments.errors.report_hypotheses import coefficients, hypotheses, replicates
 from perspectivist.experiments.errors.report_models import algorithms, ranking
 from perspectivist.experiments.errors.report_scores import brief_scores, in_units
 from perspectivist.experiments.groups import odds
+from perspectivist.experiments.labels import report as budget
+from perspectivist.experiments.panel import report as panel
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting import findings as said
 from perspectivist.reporting.blocks import Block, Points, Section, Text, answered, section
@@ -23,6 +25,10 @@ _TESTS = {
     "on sparsity, with a fixed effect for each text; we then swapped the halves and averaged.",
 }
 _TO_CROSS_FIT = "For --split crossfit, read the training ratings alone, without their split."
+_NO_BUDGET = (
+    f"What more ratings would buy is worked out for up to {MOST_BUDGETS} questions. Run on fewer "
+    "to see it."
+)
 _NMSE = "NMSE is the mean squared error on unseen ratings, with the scale's width taken as 1."
 _TERMS = (
     "NMSE: the mean squared error on ratings that a model never saw, divided by the square of the "
@@ -47,7 +53,8 @@ def findings(run: Run) -> Iterator[Block]:
         of_models += report_people.served_worst(run, people, said.on_fifths(summary))
         of_models += answered(said.on_groups(summary, titles(manifest)))
         of_models += answered(said.on_hypotheses(summary))
-        of_ratings = [*answered(report_groups.odds_answer(run))]
+        of_ratings = [*panel.findings(run), *report_ratings.repeated(run), *budget.findings(run)]
+        of_ratings += answered(report_groups.odds_answer(run))
     yield from of_models + of_ratings if _models_first(manifest) else of_ratings + of_models
     unordered = any(not each.rating_scale().has_order for each in manifest.datasets)
     yield Text(_NMSE + " On categories it is half the Brier score." * unordered, "muted")
@@ -77,10 +84,11 @@ def notes(run: Run) -> Sequence[str]:
     """The summary's warnings, but for those that an answer gives."""
     if not (summary := summary_of(run)):
         return ()
-    answers = summary.regression.withheld.values()
+    manifest, answers = manifest_of(run), summary.regression.withheld.values()
     needs_crossfit = any("--split crossfit" in each for each in summary.warnings)
-    way = [_TO_CROSS_FIT] * (needs_crossfit and manifest_of(run).config["split"] == "given")
-    return [*(each for each in summary.warnings if each not in answers), *way]
+    way = [_TO_CROSS_FIT] * (needs_crossfit and manifest.config["split"] == "given")
+    many = [_NO_BUDGET] * (len(manifest.labels()) > MOST_BUDGETS and not _is_public(manifest))
+    return [*(each for each in summary.warnings if each not in answers), *way, *many]
 
 
 def sections(run: Run) -> Iterator[Section]:
@@ -92,7 +100,9 @@ def sections(run: Run) -> Iterator[Section]:
         *section("algorithms", "The models", algorithms(summary, manifest, run.annotator_errors)),
         *section("hypotheses", "Why are some served worse?", hypotheses(summary, manifest, people)),
     ]
+    of_panel = [*panel.sections(run), *budget.sections(run)] * said.tells_anything(summary)
     of_people = [
+        *(each for each in of_panel if each.key != "annotators"),
         *section("annotators", "The annotators", report_people.annotators(run, people)),
         *section("groups", "Groups", report_groups.groups(run, summary)),
     ]
@@ -127,7 +137,8 @@ def methods(run: Run) -> Iterator[Block]:
     works = [PAPER]
     if len(table_of(run, odds.ODDS)):
         paragraph, works = f"{paragraph} {odds.METHOD}{odds.TESTS}", [PAPER, PREFERENCES]
-    yield from cited(paragraph, works, manifest.datasets)
+    quoted, references = cited(paragraph, works, manifest.datasets)
+    yield from (quoted, *panel.methods(run), *budget.methods(run), references)
     yield Points(_TERMS, "Terms")
 
 

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from perspectivist.annotators.flags import FLAGS
 from perspectivist.errors import counted
 from perspectivist.experiments.errors.overview import EXAMPLES
 from perspectivist.experiments.errors.per_dataset import SERVED
+from perspectivist.experiments.panel import report as on_panels
+from perspectivist.experiments.panel import wording
+from perspectivist.experiments.panel.results import Panel, panels_of
 from perspectivist.inference.served import FEWEST_RATINGS, worst_first
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting.blocks import (
@@ -25,9 +29,8 @@ from perspectivist.runs.folder import VERDICTS
 from perspectivist.study.result import Run, manifest_of, table_of
 
 _NAMED = 3
-_WHO = {"annotator": (ANNOTATOR, ""), "dataset": ("Dataset", "")}
+_WHO = {"annotator": (ANNOTATOR, ""), "dataset": ("Dataset", ""), "served": ("Served", "")}
 _ERRORS = {
-    "served": ("Served", ""),
     "n_ratings": ("Ratings tested", COUNT),
     "nmse_shrunk": ("Shrunk NMSE", ".3f"),
     "nmse": ("NMSE", ".3f"),
@@ -69,10 +72,14 @@ def served_worst(run: Run, people: pd.DataFrame, more: str) -> Iterator[Block]:
     manifest, tested = manifest_of(run), people.dropna(subset="p_worse")
     names, worse = titles(manifest), tested[tested["worse"]]
     under = f"Under “{manifest.algorithms()[people['algorithm'].iloc[0]]}”"
+    where = {name: f" on “{title}”" * (len(names) > 1) for name, title in names.items()}
+    under += f", on “{next(iter(names.values()))}”" * (len(names) == 1)
+    panels = {each.title: each for each in panels_of(run)}
     named = [
         f"{person(row['annotator'])}: {row['nmse'] / row['nmse_all']:.1f} times the whole panel's "
-        f"error on “{names[row['dataset']]}” (95% interval {row['nmse_low'] / row['nmse_all']:.1f} "
+        f"error{where[row['dataset']]} (95% interval {row['nmse_low'] / row['nmse_all']:.1f} "
         f"to {row['nmse_high'] / row['nmse_all']:.1f}, from {counted(row['n_ratings'], 'rating')})."
+        + _profile(panels.get(names[row["dataset"]]), row["annotator"])
         for _, row in worse[:_NAMED].iterrows()
     ]
     unit = "annotator" if len(names) == 1 else "annotator–dataset pair"
@@ -96,24 +103,43 @@ def served_worst(run: Run, people: pd.DataFrame, more: str) -> Iterator[Block]:
     yield from [Points(named)] * bool(named)
 
 
+def _profile(panel: Panel | None, annotator: str) -> str:
+    """What sets someone apart, in the words of the answers about the panel."""
+    if panel is None:
+        return ""
+    who = panel.people.set_index("annotator").loc[annotator]
+    if who["flag"] in FLAGS:
+        return f" Their answers look {who['flag']}, which is a reason to read them."
+    traits = [f"are in faction {who['faction']}"] * bool(pd.notna(who["faction"]))
+    if word := wording.direction(panel.scale, who["leans"]):
+        traits.append(f"rate {word} than the rest" if word == who["leans"] else f"are {word}")
+    return f" They {' and '.join(traits)}." if traits else ""
+
+
 def annotators(run: Run, people: pd.DataFrame) -> Iterator[Block]:
     """The table of annotators, each with the texts on which they differ most."""
     manifest = manifest_of(run)
+    algorithm, key = people["algorithm"].iloc[0], ["dataset", "annotator"]
+    if len(profiles := on_panels.profiles(run)):
+        # Those without a tested rating come last.
+        everyone = pd.concat([people[key], profiles[key]]).drop_duplicates()
+        people = everyone.merge(people, how="left").merge(profiles, how="left")
     served = people["worse"].map({True: "worse", False: "no sign of worse"})
     shown = people.assign(
         served=served.where(people["p_worse"].notna(), "cannot tell"),
         dataset=people["dataset"].map(titles(manifest)),
+        n_ratings=people["n_ratings"].fillna(0),
     ).dropna(axis=1, how="all")
     if people["dataset"].nunique() == 1:
         shown = shown.drop(columns="dataset")
     caption = (
-        f"Errors under {manifest.algorithms()[people['algorithm'].iloc[0]]}, the worst served "
-        "first. Open a row for the texts on which the annotator differs most."
+        f"Each annotator's profile, and their error under {manifest.algorithms()[algorithm]}: the "
+        "worst served first. Open a row for the texts on which they differ most."
     )
-    yield Roster(Table.picked("annotators", caption, shown, _WHO | _ERRORS), _examples(run, people))
-    yield Points(
-        [said for name, said in _MEANINGS.items() if name in shown], "What the columns mean"
-    )
+    table = Table.picked("annotators", caption, shown, _WHO | wording.COLUMNS | _ERRORS)
+    yield Roster(table, _examples(run, people))
+    meanings = [said for name, said in _MEANINGS.items() if name in shown]
+    yield Points([*wording.MEANINGS * bool(len(profiles)), *meanings], "What the columns mean")
 
 
 def _examples(run: Run, people: pd.DataFrame) -> pd.DataFrame | None:

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from perspectivist.data.categories import Categories
 from perspectivist.data.scale import Scale
 from perspectivist.errors import counted
-from perspectivist.experiments.errors.overview import BINS, PEOPLE, STEPS
-from perspectivist.reporting.blocks import Block, Plot, Points, Text
+from perspectivist.experiments.errors.overview import BINS, PEOPLE, REPEATS, STEPS
+from perspectivist.reporting.blocks import Block, Plot, Points, Text, answered
 from perspectivist.reporting.charts import Densities, Shares
 from perspectivist.reporting.provenance import span, titles
 from perspectivist.runs.manifest import Manifest
+from perspectivist.study.result import Run, manifest_of, table_of
 
 _MOST_LISTED = 5
 _MOST_WORDS = 12
@@ -31,6 +33,28 @@ def asked(manifest: Manifest) -> Iterator[Block]:
         said = [f"{len(said)} datasets, with {ratings} in all. Each question is a dataset."]
     yield Text("What was rated?", "heading")
     yield Text(said[0], "lead") if len(said) == 1 else Points(said)
+
+
+def repeated(run: Run) -> Iterator[Block]:
+    """How far people's repeated ratings differ, on the datasets that have most of them."""
+    if (people := table_of(run, REPEATS)).empty:
+        return
+    manifest, said = manifest_of(run), []
+    sums = people.assign(squares=people["floor"] * people["repeats"], people=1)
+    sums = sums.groupby("dataset")[["squares", "repeats", "people"]].sum()
+    scales = {each.name: each.rating_scale() for each in manifest.datasets}
+    for name, (squares, repeats, raters) in sums.nlargest(_MOST_LISTED, "repeats").iterrows():
+        scale, floor = scales[str(name)], squares / repeats
+        how = (
+            f"differed from themselves by {scale.width * (2 * floor) ** 0.5:.2f} (root mean square)"
+        )
+        if isinstance(scale, Categories) or len(scale.words) == 2:
+            how = f"changed their answer {2 * floor:.0%} of the time"
+        said.append(
+            f"On “{titles(manifest)[str(name)]}”, in {counted(int(repeats), 'repeated rating')}, "
+            f"{counted(int(raters), 'annotator')} {how}."
+        )
+    yield from answered({"Do they agree with themselves?": " ".join(said)})
 
 
 def spreads(histograms: pd.DataFrame, manifest: Manifest) -> Iterator[Block]:
