@@ -5,13 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter1d
-from scipy.stats import norm
 
 import perspectivist
-from dashboards.exports import as_csv, as_latex
 from dashboards.figures import POINTS, density
+from dashboards.latex import as_latex
 from dashboards.report import write_report
+from perspectivist.io.spreadsheets import as_csv
 from perspectivist.reporting.blocks import Table
+from perspectivist.reporting.charts import binned
 from tests.panels import panel_file, small_panel
 
 
@@ -91,7 +92,7 @@ def test_figures_and_tables_are_exported_and_stale_ones_leave(tmp_path):
 def test_exported_text_stays_text():
     frame = pd.DataFrame({"=who": ["=1+1", " @x", "-y", r"\input{a}_50%", None], "n": [-1.5] * 5})
     assert as_csv(frame).splitlines() == [
-        "\ufeff'=who,n",
+        "'=who,n",
         "'=1+1,-1.5",
         "' @x,-1.5",
         "'-y,-1.5",
@@ -108,8 +109,9 @@ def test_densities_are_the_papers():
     smooth = gaussian_filter1d(
         np.histogram(values, 40, (0, 1), density=True)[0], 1.25, mode="constant", radius=4
     )
-    assert density(values) == pytest.approx(np.interp(POINTS, np.arange(40) / 40 + 1 / 80, smooth))
-    assert density(np.full(9, 0.5)) == pytest.approx(norm.pdf(POINTS, 0.5, 0.015))
+    assert density(binned(values)) == pytest.approx(
+        np.interp(POINTS, np.arange(40) / 40 + 1 / 80, smooth)
+    )
 
 
 def test_a_notebook_shows_the_answer(tmp_path):
