@@ -113,7 +113,7 @@ class Consensus:
 
     @cached_property
     def expected(self) -> FloatArray:
-        """For each rating, the chance of each answer by a typical person, given the other ratings."""
+        """For each rating, a typical person's chance of each answer, given the other ratings."""
         usual = self.slopes >= min(0.5, self.slopes[self.people].max())
         typical = np.einsum("p,pkq->qk", usual * self.sizes, self.chances)
         expected: FloatArray = self.by_others @ (typical / typical.sum(axis=1, keepdims=True))
@@ -121,7 +121,7 @@ class Consensus:
 
     @cached_property
     def unexplained(self) -> tuple[FloatArray, FloatArray]:
-        """Each rating's residual row, and how far its expectation is uncertain along with the state.
+        """Each rating's residual row, and its doubt: how its expectation moves with the state.
 
         Under the model, the products of two raters' residuals and of their doubts add up to 0 on
         average. Both are in units of the person's own noise, so that no one counts for more.

@@ -29,6 +29,7 @@ def repeat_pairs(answers: Responses, saturation: "pd.Series[float]") -> pd.DataF
     there are no dates. `saturation` is the `back_saturation` of every answer.
     """
     rows = answers.every.assign(saturation=saturation)
+    rows["text"] = rows["text"].where(rows["text"] != "", rows["item"])
     turn, key = rows.groupby(["annotator", "text"]).cumcount(), ["annotator", "text"]
     first, second = (rows[turn == n][[*key, "rating", "time", "saturation"]] for n in (0, 1))
     both = first.merge(second, on=key, suffixes=("", "_2")).dropna(subset=["rating", "rating_2"])
@@ -36,11 +37,11 @@ def repeat_pairs(answers: Responses, saturation: "pd.Series[float]") -> pd.DataF
     return both[key].assign(
         first=both["rating"],
         second=both["rating_2"],
-        change=(both["rating_2"] - both["rating"]).where(is_ordered),
+        change=(both["rating_2"] - both["rating"]).where(is_ordered & answers.scale.has_order),
         saturation_change=both["saturation_2"] - both["saturation"],
         same_day=(days["time"] == days["time_2"])
         .astype("boolean")
-        .where(is_ordered & answers.are_dates),
+        .where(is_ordered & answers.are_dates & answers.scale.has_order),
     )
 
 
@@ -48,14 +49,15 @@ def agreements(pairs: pd.DataFrame, answers: Responses) -> pd.DataFrame:
     """For each pair of repeats, whether it agrees: strictly, or softly within one step.
 
     The `nonzero` versions are NaN where both are the scale's lowest point. Soft agreement needs
-    a scale of more than two steps.
+    a scale of more than two steps, and categories have only the strict one.
     """
     gap, low = (pairs["second"] - pairs["first"]).abs(), answers.scale.low
+    ordered = answers.scale.has_order
     levels = levels_between(np.r_[answers.decided["rating"], low, answers.scale.high])
-    step = levels[1] - levels[0] if levels is not None and len(levels) > 2 else np.nan
+    step = levels[1] - levels[0] if levels is not None and len(levels) > 2 and ordered else np.nan
     found = pd.DataFrame({"strict": gap == 0, "soft": gap <= step}, dtype=float)
     found["soft"] += 0 * step
-    nonzero = found.where((pairs["first"] > low) | (pairs["second"] > low))
+    nonzero = found.where(((pairs["first"] > low) | (pairs["second"] > low)) & ordered)
     return found.join(nonzero.add_suffix("_nonzero"))
 
 

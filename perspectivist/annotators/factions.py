@@ -1,6 +1,6 @@
 """Factions: blocs of annotators who part from the others on the same texts.
 
-Harshness, noise and carelessness are explained by `Consensus`, and so make no faction by themselves.
+`Consensus` explains harshness, noise and carelessness, so these alone make no faction.
 """
 
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ class Factions:
         nearest: The faction that they are most like, from 0 for the largest.
         confidence: The probability that they belong to it, and not to the next most like.
         division: The test of the strongest division; NaN if the ratings are too few for one.
-        are_opposed: Whether the factions were found by answering the opposite, and not by that test.
+        are_opposed: Whether the factions were found by their opposite answers instead.
     """
 
     nearest: IntArray

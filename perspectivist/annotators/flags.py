@@ -1,7 +1,7 @@
 """Evidence that an annotator's answers are constant, random or reversed.
 
-A flag may cost someone their pay. So each needs evidence against honest work, weighed over the whole
-panel, and none is given to a person whose answers go with those of a group.
+A flag may cost someone their pay. So each needs evidence against honest work, weighed over the
+whole panel, and none is given to a person whose answers go with those of a group.
 """
 
 import numpy as np
@@ -39,9 +39,7 @@ def flags_of(panel: Consensus, factions: Factions, is_usual: BoolArray) -> pd.Da
 
     Also `contrary` and `unmoved`: how many texts the others' ratings pointed away from the
     person's usual answer, and on how many of them the person gave it anyway.
-
-    Args:
-        is_usual: For each of the panel's ratings, whether it is its rater's commonest one.
+    `is_usual` tells which of the panel's ratings are their rater's commonest.
     """
     (r, z), enough = dependence.with_panel(panel), _comparable(panel)
     found = _constancy(panel, is_usual)
@@ -150,7 +148,7 @@ def _in_company(
         by_text = np.bincount(panel.texts, products * inside)
         usual = by_text.sum() / max(others[inside].sum(), 1)
         coherent = usual > _CLOSE and by_text.sum() > _RELATED * np.sqrt(by_text @ by_text)
-        # Where a group that hardly follows the panel holds together, one must be shown not to be in it.
+        # If a group that hardly follows the panel holds together, one must be clearly outside it.
         if coherent and np.median(panel.slopes[group]) < dependence.LOOSE:
             found |= dependence.z_scores(panel, products - usual / 2 * others) > -1.64
     return found

@@ -39,6 +39,11 @@ class Responses:
     def of(cls, question: Question, seed: int, threshold: float | None) -> Self:
         """Collect a question's answers. Those that `--labels` skips are "no decision"."""
         scale, every = question.every.scale, _rows(question, seed)
+        if threshold is not None and not scale.has_order:
+            raise InputError(
+                "--threshold needs an order, and these ratings are categories. Drop it, or order "
+                "them with --labels."
+            )
         if threshold is not None and not scale.low <= threshold < scale.high:
             raise InputError(
                 f"--threshold {threshold:g} does not divide the scale {scale}. Give the highest "
@@ -61,6 +66,10 @@ class Responses:
             question.are_dates,
             scale.low if threshold is None else threshold,
         )
+
+    def amounts(self, rows: pd.DataFrame) -> "pd.Series[float]":
+        """The ratings of these rows as quantities: NaN for categories, whose codes mean nothing."""
+        return rows["rating"] * (1 if self.scale.has_order else np.nan)
 
     @cached_property
     def current(self) -> pd.DataFrame:

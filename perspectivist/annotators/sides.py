@@ -54,9 +54,7 @@ class Residuals:
     def axis(self, used: FloatArray, earlier: FloatArray, rng: np.random.Generator) -> FloatArray:
         """The leading eigenvector of the products of different people's rows.
 
-        Args:
-            used: For each text, 1 if it counts and else 0.
-            earlier: Orthonormal columns that the axis must be orthogonal to.
+        Only texts whose `used` is 1 count, and it is orthogonal to the columns of `earlier`.
         """
         own, used = self.squares.T @ used, used.repeat(self.cells.shape[0] // len(used))
         start = rng.normal(size=len(own)) * (self.scales > 0)

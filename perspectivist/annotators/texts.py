@@ -40,7 +40,11 @@ def describe_texts(ratings: Ratings, profiles: pd.DataFrame) -> pd.DataFrame:
     explained = np.maximum(*shares.values())
     # A faction may be under a quarter of the votes, and still not agree.
     outvoted = (shares[FACTIONS] >= _EXPLAINED) & (counts - agreeing >= 2)
-    cases = [counts < FEWEST_VOTES, (agreeing >= _MOST * counts) & ~outvoted, explained >= _EXPLAINED]
+    cases = [
+        counts < FEWEST_VOTES,
+        (agreeing >= _MOST * counts) & ~outvoted,
+        explained >= _EXPLAINED,
+    ]
     kind = np.select(cases, [TOO_FEW, AGREED, DIVIDED], UNCLEAR)
     along = np.where(shares[FACTIONS] >= _EXPLAINED, FACTIONS, LEANINGS)
     columns = {

@@ -8,7 +8,7 @@ from perspectivist.annotators.agreement import pair_agreement
 from perspectivist.annotators.bias import human_bias
 from perspectivist.annotators.controversy import controversy
 from perspectivist.annotators.responses import Responses
-from perspectivist.experiments.annotators.analysis import measure
+from perspectivist.experiments.annotators.measures import measure
 from perspectivist.experiments.groups import over_seeds
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
@@ -34,7 +34,7 @@ def questions(data_dir):
 
 @pytest.fixture(scope="module")
 def tables(questions):
-    return measure([*questions.values()], None, 0, None).done()
+    return measure([*questions.values()], None, None).done()
 
 
 @pytest.fixture(scope="module")

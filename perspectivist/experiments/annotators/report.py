@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
-from perspectivist.experiments.annotators.findings import Tables, ordinal_alpha
+from perspectivist.experiments.annotators.findings import Tables
+from perspectivist.experiments.panel import report as panel
+from perspectivist.experiments.panel import wording
+from perspectivist.experiments.panel.measure import PANELS
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,
@@ -10,27 +13,26 @@ from perspectivist.reporting.blocks import (
     SHARE,
     Block,
     Plot,
+    Points,
     Roster,
     Section,
     Table,
     section,
 )
 from perspectivist.reporting.charts import (
-    Forest,
     Heatmap,
     Histograms,
     Scatter,
 )
 from perspectivist.reporting.provenance import PERSPECTIVES, cited
-from perspectivist.study.result import Run, manifest_of, tables_of
+from perspectivist.study.result import Run, manifest_of, table_of, tables_of
 
 _WORTH_SHOWING = 0.1
 _MOST_CORRELATED = 60
 _QUESTION = {"question": ("Question", "")}
 _METHOD = (
-    "We measured agreement by Krippendorff's α, with a 95% interval from 2,000 resamples of the "
-    "texts, and by the unweighted means over annotator pairs of Cohen's κ and Kendall's τ-b on "
-    "shared texts. Following Mieleszczenko-Kowszewicz et al. (2023), an annotator's Human Bias is "
+    "We compared each pair of annotators by Cohen's κ and Kendall's τ-b on their shared "
+    "texts. Following Mieleszczenko-Kowszewicz et al. (2023), an annotator's Human Bias is "
     "the mean z-score of their ratings among each text's ratings, and a text's controversy is the "
     "entropy of its ratings."
 )
@@ -39,8 +41,9 @@ _METHOD = (
 def sections(run: Run) -> Iterator[Section]:
     """The figures and tables behind the findings."""
     tables = tables_of(run)
-    yield from section("agreement", "Agreement with each other", _agreement(tables))
-    yield from section("annotators", "The annotators", _people(tables))
+    yield from (each for each in panel.sections(run) if each.key != "annotators")
+    yield from section("annotators", "The annotators", _people(run, tables))
+    yield from section("agreement", "Agreement in pairs", _agreement(tables))
     yield from section("consistency", "Agreement with oneself", _consistency(tables))
     yield from section("traits", "Traits", _traits(tables))
     yield from section("texts", "Which texts to annotate next", _selection(tables))
@@ -49,29 +52,21 @@ def sections(run: Run) -> Iterator[Section]:
 
 def methods(run: Run) -> Iterator[Block]:
     """What was done, in the past tense."""
+    yield from panel.methods(run)
     yield from cited(_METHOD, [PERSPECTIVES], manifest_of(run).datasets)
 
 
 def _agreement(tables: Tables) -> Iterator[Block]:
-    if len(alphas := ordinal_alpha(tables)[::-1]) > 1:
-        chart = Forest([*alphas["question"]], {"Ordinal α": alphas[["alpha", "ci_low", "ci_high"]]})
-        yield Plot("alpha", "Krippendorff's α for each question, with 95% intervals.", chart)
-    if "alpha" in tables:
-        bounds = {"alpha": ("α", ".3f"), "ci_low": ("From", ".3f"), "ci_high": ("To", ".3f")}
-        columns = _QUESTION | {"level": ("Level", "")} | bounds | {"items": ("Shared texts", COUNT)}
-        caption = "Krippendorff's α at each level of measurement, with 95% intervals."
-        yield Table.picked(
-            "alpha", caption, tables["alpha"], columns, "α in numbers" * (len(alphas) > 1)
-        )
     if "pairs" not in tables:
         return
     pairs, means = tables["pairs"], {"kappa": "κ", "kappa_binarised": "Binarised κ", "tau": "τ"}
     caption = "How many pairs of annotators agree how much, over all questions."
-    yield Plot("pairs", caption, Histograms({title: pairs[name] for name, title in means.items()}))
+    if known := {title: pairs[name] for name, title in means.items() if pairs[name].notna().any()}:
+        yield Plot("pairs", caption, Histograms(known))
     yield Table.picked(
         "agreement",
-        "Means over the pairs. The last column correlates τ with the gap between a pair's biases.",
-        tables["questions"],
+        "Means over the pairs. Those that share few texts count as much as the others.",
+        tables["questions"].dropna(axis=1, how="all"),
         _QUESTION
         | {"pairs": ("Pairs", COUNT)}
         | {
@@ -81,23 +76,39 @@ def _agreement(tables: Tables) -> Iterator[Block]:
     )
 
 
-def _people(tables: Tables) -> Iterator[Block]:
-    people = tables["annotators"].dropna(axis=1, how="all")
-    if len(both := people[["human_bias", "weighted_conformity"]].dropna()):
+def _people(run: Run, tables: Tables) -> Iterator[Block]:
+    people = tables["annotators"]
+    if len(profiles := panel.profiles(run)):
+        questions = table_of(run, PANELS)[["dataset", "question"]]
+        people = people.merge(profiles.merge(questions), "left", ["question", "annotator"])
+    both = people.reindex(columns=["human_bias", "weighted_conformity"]).dropna()
+    if len(both):
         titles = "Human Bias: above or below the others", "Weighted conformity"
         chart = Scatter(both["human_bias"], both["weighted_conformity"], titles)
         yield Plot("bias", "Each annotator's bias and conformity, on each question.", chart)
     columns = {"annotator": (ANNOTATOR, "")} | (_QUESTION if len(tables["questions"]) > 1 else {})
+    columns |= {"n_ratings": ("Ratings", COUNT), **wording.COLUMNS}
     columns |= {
-        "n_ratings": ("Ratings", COUNT),
         "mean": ("Mean", ".2f"),
         "human_bias": ("Human Bias", ".2f"),
         "conformity": ("With the majority", SHARE),
-        "zero_share": ("At the lowest point", SHARE),
         "self_strict": ("Same on a repeat", SHARE),
     }
     shown = people.sort_values("human_bias", key=abs, ascending=False, kind="stable")
-    yield Roster(Table.picked("annotators", "The most biased first.", shown, columns))
+    shown = shown.dropna(axis=1, how="all")
+    caption = "Every annotator" + ", the most biased first" * ("human_bias" in shown) + "."
+    yield Roster(Table.picked("annotators", caption, shown, columns))
+    meanings = [*wording.MEANINGS] * bool(len(profiles))
+    if "conformity" in shown:
+        cuts = " or ".join(
+            f"{each:g}" for each in sorted(set(tables["questions"]["threshold"].dropna()))
+        )
+        meanings += [
+            "Human Bias is the mean z-score of their ratings among each text's ratings.",
+            f"With the majority counts a rating above {cuts} as yes and any other as no, and is "
+            "how often they then side with most raters of the text. --threshold moves that cut.",
+        ]
+    yield Points(meanings, "What the columns mean")
 
 
 def _consistency(tables: Tables) -> Iterator[Block]:
@@ -112,7 +123,7 @@ def _consistency(tables: Tables) -> Iterator[Block]:
         "Second ratings against first ones. *Without pairs that are both at the lowest point. "
         "The last column correlates their change with that in Back Saturation: how high the five "
         "ratings before were.",
-        tables["questions"].query("repeats > 0"),
+        tables["questions"].query("repeats > 0").dropna(axis=1, how="all"),
         _QUESTION
         | {"repeats": ("Repeats", COUNT)}
         | {f"self_{name}": (title, SHARE) for name, title in shares.items()}
@@ -177,6 +188,5 @@ def _questions(tables: Tables) -> Iterator[Block]:
         "no_decision_share": ("No decision", SHARE),
         "controversy": ("Controversy", ".2f"),
     }
-    yield Table.picked(
-        "questions", "One rating for each text and annotator.", tables["questions"], columns
-    )
+    known = tables["questions"].dropna(axis=1, how="all")
+    yield Table.picked("questions", "One rating for each text and annotator.", known, columns)

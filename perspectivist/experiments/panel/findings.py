@@ -18,7 +18,7 @@ MOST_SPELT_OUT = 3
 RELIABLE, TENTATIVE = 0.8, 0.667
 
 _MOST_NAMED = 5
-_TOO_FEW = f"There are {wording.TOO_LITTLE}."
+_TOO_FEW = f"there are {wording.TOO_LITTLE}."
 
 
 def findings(run: Run) -> Iterator[Block]:
@@ -26,14 +26,18 @@ def findings(run: Run) -> Iterator[Block]:
     if not (panels := panels_of(run)):
         return
     ordered = [each for each in panels if each.scale.has_order]
-    yield from _answer("How good are the labels?", panels, _labels, _all_labels)
-    yield from _answer("Is anyone careless?", panels, _flags, _all_flags)
+    several = len(panels) > 1
+    yield from _answer("How good are the labels?", panels, _labels, _all_labels, named=True)
+    yield from _answer("Is anyone careless?", panels, _flags, _all_flags, named=several)
     yield from _flagged(panels)
     known = ordered and all(wording.harsh_side(each.scale) for each in ordered)
     question = "Is anyone harsh or lenient?" if known else "Does anyone rate higher or lower?"
-    yield from _answer(question, ordered, _leanings, _all_leanings)
-    yield from _answer("Do some see things differently?", panels, _factions, _all_factions)
-    yield from _answer("Which texts are contested?", panels, _texts, _all_texts)
+    yield from _answer(question, ordered, _leanings, _all_leanings, named=several)
+    question = "Do some see things differently?"
+    yield from _answer(question, panels, _factions, _all_factions, named=several)
+    if not several and len(panels[0].factions):
+        yield Points(wording.factions(panels[0]))
+    yield from _answer("Which texts are contested?", panels, _texts, _all_texts, named=several)
 
 
 def _answer(
@@ -41,14 +45,15 @@ def _answer(
     panels: Sequence[Panel],
     of_one: Callable[[Panel], str],
     of_many: Callable[[Sequence[Panel]], str],
+    *,
+    named: bool,
 ) -> Iterator[Block]:
-    if not panels:
-        return
-    yield Text(question, "heading")
     if len(panels) > MOST_SPELT_OUT:
-        yield Text(of_many(panels), "lead")
+        answers = [of_many(panels)]
     else:
-        yield from (Text(f"On “{each.title}”: {of_one(each)}", "lead") for each in panels)
+        answers = [f"On “{each.title}”, " * named + of_one(each) for each in panels]
+    yield from [Text(question, "heading")] * bool(answers)
+    yield from (Text(wording.sentence(each), "lead") for each in answers)
 
 
 def _alpha(about: pd.Series) -> str:
@@ -59,7 +64,7 @@ def _alpha(about: pd.Series) -> str:
 def _labels(panel: Panel) -> str:
     about = panel.about
     if pd.isna(about["ci_low"]):
-        return _TOO_FEW.lower()
+        return _TOO_FEW
     if about["ci_low"] >= RELIABLE:
         verdict = "the annotators agree well, so a single rating is a dependable label"
     elif about["ci_high"] < TENTATIVE:
@@ -89,9 +94,9 @@ def _all_labels(panels: Sequence[Panel]) -> str:
     low, high = (pick(known, key=lambda each: each.about["alpha"]) for pick in (min, max))
     weak = sum(each.about["ci_high"] < TENTATIVE for each in known)
     return (
-        f"Krippendorff's α, for which 0 is chance and 1 is perfect, runs from {_alpha(low.about)} on "
-        f"“{low.title}” to {_alpha(high.about)} on “{high.title}”. On {weak} of {len(known)} it is "
-        f"clearly below {TENTATIVE}, so that a single rating is not a dependable label."
+        f"Krippendorff's α, for which 0 is chance and 1 is perfect, runs from {_alpha(low.about)} "
+        f"on “{low.title}” to {_alpha(high.about)} on “{high.title}”. On {weak} of {len(known)} "
+        f"it is clearly below {TENTATIVE}, so that a single rating is not a dependable label."
     )
 
 
@@ -99,14 +104,14 @@ def _flag_counts(flags: pd.Series, unit: str) -> str:
     counts = flags.value_counts()
     judged, unknown = len(flags) - counts.get(TOO_FEW, 0), counts.get(TOO_FEW, 0)
     if not judged:
-        return _TOO_FEW.lower()
+        return _TOO_FEW
     rest = f" For another {unknown:,} there are {wording.TOO_LITTLE}." * bool(unknown)
     if not (found := {flag: counts[flag] for flag in FLAGS if flag in counts}):
         return f"none of {counted(judged, unit)} shows constant, random or reversed answers.{rest}"
     kinds = ", ".join(f"{n:,} {flag}" for flag, n in found.items())
     return (
-        f"the work of {sum(found.values()):,} of {counted(judged, unit)} is worth a look ({kinds}). "
-        f"That is no proof: read their answers before you act.{rest}"
+        f"the work of {sum(found.values()):,} of {counted(judged, unit)} is worth a look "
+        f"({kinds}). That is no proof: read their answers before you act.{rest}"
     )
 
 
@@ -135,24 +140,23 @@ def _flagged(panels: Sequence[Panel]) -> Iterator[Block]:
 def _leanings(panel: Panel) -> str:
     people, scale = panel.people.dropna(subset="leaning"), panel.scale
     if people.empty:
-        return _TOO_FEW.lower()
+        return _TOO_FEW
     sides = {side: people[people["leans"] == side] for side in ("higher", "lower")}
+    everyone = counted(len(people), "annotator")
     if all(each.empty for each in sides.values()):
-        return f"none of {counted(len(people), 'annotator')} clearly rates higher or lower than the rest."
+        return f"none of {everyone} clearly rates much higher or lower than the rest."
     counts, extremes = [], []
     for (side, own), end in zip(sides.items(), (scale.high, scale.low), strict=True):
         if len(own):
             word, one = wording.direction(scale, side), len(own) == 1
             how = f"rate{'s' * one} {side}" if word == side else f"{'is' if one else 'are'} {word}"
-            counts.append(
-                f"{len(own):,} clearly {how}"
-                + f" (towards “{scale.word(end)}”)" * bool(scale.words)
-            )
+            towards = f" (towards “{scale.word(end)}”)" * bool(scale.words)
+            counts.append(f"{len(own):,} {f'of {everyone} ' * (not counts)}clearly {how}{towards}")
             who = next(own.loc[[own["leaning"].abs().idxmax()]].itertuples())
             extremes.append(f"{person(who.annotator)} {wording.leaning(scale, who)}")
     return (
-        f"of {counted(len(people), 'annotator')}, {' and '.join(counts)}. Against the panel's average "
-        f"on the same texts, {', and '.join(extremes)}; no one leans further."
+        f"{' and '.join(counts)}. Furthest from the panel's average on the same texts, "
+        f"{', and '.join(extremes)}."
     )
 
 
@@ -167,8 +171,9 @@ def _all_leanings(panels: Sequence[Panel]) -> str:
     if not shares[most := max(shares, key=shares.__getitem__)]:
         return "Nobody clearly rates higher or lower than the rest."
     return (
-        f"On {sum(map(bool, shares.values()))} of {len(shares)} questions some clearly rate higher or "
-        f"lower than the rest. They are commonest on “{most}”: {shares[most]:.0%} of its annotators."
+        f"On {sum(map(bool, shares.values()))} of {len(shares)} questions some clearly rate "
+        f"higher or lower than the rest. They are commonest on “{most}”: {shares[most]:.0%} of "
+        "its annotators."
     )
 
 
@@ -182,7 +187,7 @@ def _factions(panel: Panel) -> str:
             "from the rest on the same texts. A weak or small one could be missed."
         )
     *larger, last = (f"{each:,}" for each in sizes)
-    said = f"yes, there are {len(sizes)} factions, of {', '.join(larger)} and {last} annotators"
+    said = f"there are {len(sizes)} factions, of {', '.join(larger)} and {last} annotators"
     unplaced = len(panel.people) - sizes.sum()
     said += f"; {unplaced:,} more cannot be placed." if unplaced else "."
     if about["are_opposed"]:
@@ -191,9 +196,10 @@ def _factions(panel: Panel) -> str:
             "several people read backwards."
         )
     return said + (
-        " They part on the same texts, by more than leanings and noise explain: what is left "
-        f"correlates {about['division_strength']:.2f} more within a side than across (95% interval "
-        f"{about['division_low']:z.2f} to {about['division_high']:.2f}). That is a pattern, not carelessness."
+        " They part on the same texts, so this is a difference of view and not noise. Once texts "
+        f"and leanings are allowed for, ratings correlate {about['division_strength']:.2f} more "
+        f"within a side than across (95% interval {about['division_low']:z.2f} to "
+        f"{about['division_high']:.2f})."
     )
 
 
@@ -211,23 +217,24 @@ def _all_factions(panels: Sequence[Panel]) -> str:
     )
 
 
-def _kind_counts(counts: pd.Series) -> str:
+def _kind_counts(counts: pd.Series, lines: str) -> str:
     if not (known := int(counts.sum() - counts[TOO_FEW])):
         return f"no text has {FEWEST_VOTES} ratings, so there are too few to tell."
     said = f"the raters agree on {counts[AGREED]:,} of {counted(known, 'text')}."
     if divided := counts[DIVIDED]:
-        said += f" On {divided:,} they divide along their factions or leanings."
+        said += f" On {divided:,} they divide along {lines}."
     if unclear := counts[UNCLEAR]:
-        said += f" On {unclear:,} they differ with no such pattern: the text or the guidelines may be unclear."
-    return said + f" Another {counts[TOO_FEW]:,} have too few ratings to tell." * bool(
-        counts[TOO_FEW]
-    )
+        said += f" On {unclear:,} they differ in no known pattern: the text may be unclear."
+    few = counts[TOO_FEW]
+    return said + f" Another {few:,} have too few ratings to tell." * bool(few)
 
 
 def _texts(panel: Panel) -> str:
-    return _kind_counts(panel.about[[*KINDS]])
+    leans = (panel.people["leans"] != "").any()
+    lines = ["factions"] * bool(len(panel.factions)) + ["their usual leanings"] * int(leans)
+    return _kind_counts(panel.about[[*KINDS]], " or ".join(lines))
 
 
 def _all_texts(panels: Sequence[Panel]) -> str:
     counts = pd.DataFrame([each.about[[*KINDS]] for each in panels]).sum()
-    return f"Counting a text once for each question, {_kind_counts(counts)}"
+    return f"Counting a text once for each question, {_kind_counts(counts, 'factions or leanings')}"

@@ -6,7 +6,6 @@ import pandas as pd
 
 from perspectivist.annotators.flags import FALSE_SHARE
 from perspectivist.annotators.texts import FACTIONS, KINDS, LEANINGS, UNCLEAR
-from perspectivist.errors import counted
 from perspectivist.experiments.panel import wording
 from perspectivist.experiments.panel.findings import MOST_SPELT_OUT, findings
 from perspectivist.experiments.panel.measure import ALPHA
@@ -44,11 +43,11 @@ _METHOD = (
     "texts. We then fitted a model in which everyone sees the texts alike, each with their own "
     "habits and closeness to the panel. An annotator was flagged as random or reversed if that "
     f"explained their answers better than honest rating, with at most {FALSE_SHARE:.0%} of flags "
-    "expected to be wrong, and if they shared no view with others; and as constant if they kept to "
-    "one answer on texts that called for another. Leanings are offsets from the other raters of the "
-    "same texts, and were called clear at a false discovery rate of 5%. Factions were sought in the "
-    "model's residuals, and kept if each side was more alike within than across, on texts that had "
-    "not chosen the sides."
+    "expected to be wrong, and if they shared no view with others; and as constant if they kept "
+    "to one answer on texts that called for another. Leanings are offsets from the other raters "
+    "of the same texts, and were called clear at a false discovery rate of 5%. Factions were "
+    "sought in the model's residuals, and kept if each side was more alike within than across, "
+    "on texts that had not chosen the sides."
 )
 
 
@@ -109,7 +108,7 @@ def _agreement(run: Run, panels: Sequence[Panel]) -> Iterator[Block]:
     if len(alphas := table_of(run, ALPHA)):
         alphas = alphas.merge(about[["dataset", "title"]])
         columns = _QUESTION | {"level": ("Level", "")} | bounds | {"items": ("Shared texts", COUNT)}
-        caption = "Nominal α counts any difference alike, ordinal α uses ranks, and interval α squared gaps."
+        caption = "Nominal α counts any difference, ordinal α ranks, and interval α squared gaps."
         if len(alphas) > len(about):
             yield Table.picked("alpha", caption, alphas, columns, "α at each level of measurement")
 
@@ -117,10 +116,7 @@ def _agreement(run: Run, panels: Sequence[Panel]) -> Iterator[Block]:
 def _flags(panels: Sequence[Panel]) -> Iterator[Block]:
     rows = [
         {"annotator": who.annotator, "title": each.title, "flag": who.flag}
-        | {
-            "evidence": wording.evidence(each, who).capitalize()[:1]
-            + wording.evidence(each, who)[1:]
-        }
+        | {"evidence": wording.sentence(wording.evidence(each, who))}
         for each in panels
         for who in each.flagged.itertuples()
     ]
@@ -128,8 +124,9 @@ def _flags(panels: Sequence[Panel]) -> Iterator[Block]:
         columns = {"annotator": (ANNOTATOR, "")} | _several(panels)
         columns |= {"flag": ("Answers look", ""), "evidence": ("Evidence", "")}
         caption = (
-            f"Reasons to look, not proof: up to {FALSE_SHARE:.0%} of flags are expected to be wrong. "
-            "Someone alone in their view can look random, and a misread scale looks reversed."
+            f"Reasons to look, not proof: up to {FALSE_SHARE:.0%} of flags are expected to be "
+            "wrong. Someone alone in their view can look random, and a misread scale looks "
+            "reversed."
         )
         yield Roster(Table.picked("flagged", caption, pd.DataFrame(rows), columns))
 
@@ -151,8 +148,8 @@ def _leanings(panels: Sequence[Panel]) -> Iterator[Block]:
             clear={axis: [*(people["leans"] != "")]},
         )
         caption = (
-            f"“{panel.title}”: how far from the panel's average each annotator rates the same texts, "
-            f"with 95% intervals. Hollow marks are small or could be chance.{towards}{some}"
+            f"“{panel.title}”: how far from the panel's average each annotator rates the same "
+            f"texts, with 95% intervals. Hollow marks are small or could be chance.{towards}{some}"
         )
         yield Plot(f"leanings-{n + 1}", caption, chart)
 
@@ -161,7 +158,7 @@ def _factions(panels: Sequence[Panel]) -> Iterator[Block]:
     split = [each for each in panels if len(each.factions)]
     for n, panel in enumerate(split[:_MOST_QUOTED]):
         yield from [Text(panel.title, "heading")] * (len(panels) > 1)
-        yield Points([_faction(panel, int(number)) for number in panel.factions.index])
+        yield Points(wording.factions(panel))
         yield from _quotes(panel, FACTIONS, n, fold=len(split) > MOST_SPELT_OUT)
     if len(split) > _MOST_QUOTED:
         yield Text(
@@ -169,31 +166,12 @@ def _factions(panels: Sequence[Panel]) -> Iterator[Block]:
         )
 
 
-def _faction(panel: Panel, number: int) -> str:
-    members = panel.people[panel.people["faction"] == number]
-    named = members.sort_values("ratings", ascending=False, kind="stable")["annotator"][:_EXTREMES]
-    said = (
-        f"Faction {number} has {counted(len(members), 'annotator')}: {', '.join(map(person, named))}"
-        f"{f' and {len(members) - len(named):,} more' * (len(members) > len(named))}. Each belongs "
-        f"with a probability of at least {min(members['faction_confidence'].min(), 0.99):.0%}."
-    )
-    if members["leaning"].notna().any():
-        low, high = members["leaning"].min(), members["leaning"].max()
-        said += f" Their leanings run from {low:+z.2f} to {high:+z.2f}."
-    for trait in panel.traits.itertuples():
-        if trait.faction == number:
-            said += (
-                f" “{trait.attribute}” is “{trait.level}” for {trait.share:.0%} of them, against "
-                f"{trait.others:.0%} of the others (p = {trait.p:.2g}, adjusted)."
-            )
-    return said
-
-
 def _contested(panels: Sequence[Panel]) -> Iterator[Block]:
     yield Text(
         "A text is agreed if three in four of its votes are the same, or within a quarter of the "
-        "scale. Otherwise it is divided if factions or leanings explain half of their variance, and "
-        "unclear if not. With few votes, a text may fall either way by chance. texts.parquet has all.",
+        "scale. Otherwise it is divided if factions or leanings explain half of their variance, "
+        "and unclear if not. With few votes, a text may fall either way by chance. texts.parquet "
+        "has all.",
         "muted",
     )
     if len(panels) > 1:

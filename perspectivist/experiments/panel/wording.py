@@ -8,7 +8,9 @@ import pandas as pd
 
 from perspectivist.annotators.flags import CONSTANT, NONE, RANDOM, TOO_FEW
 from perspectivist.data.scale import Scale
+from perspectivist.errors import counted
 from perspectivist.experiments.panel.results import Panel
+from perspectivist.reporting.blocks import person
 
 TOO_LITTLE = "too few ratings to tell"
 COLUMNS = {
@@ -20,14 +22,21 @@ COLUMNS = {
 MEANINGS = (
     "A sign of carelessness is a reason to look at someone's work, and no proof.",
     "Leaning is how far above or below the panel's average someone rates the same texts, in the "
-    "scale's own units. Leans gives its 95% interval, and a direction if that is clear and sizeable.",
+    "scale's own units. Leans gives its 95% interval, and a direction if that is clear and "
+    "sizeable.",
     "Faction gives the probability that they belong to it.",
 )
 
+_MOST_NAMED = 6
 _FAULT = re.compile(
     r"((very|extremely|highly|severely|clearly|definitely) )?"
     r"(abus(e|ive)|aggressive|hate(ful| speech)?|harmful|offensive|toxic|unsafe|rude|bad|poor)"
 )
+
+
+def sentence(words: str) -> str:
+    """The words with a capital to begin with."""
+    return words[:1].upper() + words[1:]
 
 
 def harsh_side(scale: Scale) -> str:
@@ -37,7 +46,7 @@ def harsh_side(scale: Scale) -> str:
 
 
 def direction(scale: Scale, leans: str) -> str:
-    """`harsh` or `lenient` where the scale's words tell which is which, else `higher` or `lower`."""
+    """`harsh` or `lenient` if the scale's words tell which is which; else `leans` itself."""
     if not leans or not (harsh := harsh_side(scale)):
         return leans
     return "harsh" if leans == harsh else "lenient"
@@ -55,7 +64,8 @@ def leaning(scale: Scale, who: Any) -> str:
     if is_binary(scale):
         return (
             f"says “{scale.word(scale.high)}” {100 * size:.0f} percentage points "
-            f"{'more' if sign > 0 else 'less'} often (95% interval {100 * low:z.0f} to {100 * high:.0f})"
+            f"{'more' if sign > 0 else 'less'} often (95% interval {100 * low:z.0f} to "
+            f"{100 * high:.0f})"
         )
     return f"rates {size:.2f} {who.leans} (95% interval {low:z.2f} to {high:.2f})"
 
@@ -69,10 +79,11 @@ def evidence(panel: Panel, who: Any) -> str:
         )
     opposite = "fall as the others' rise" if panel.scale.has_order else "seem to swap the labels"
     return (
-        f"gave answers that {'show no relation to the texts' if who.flag == RANDOM else opposite}: "
-        f"their correlation with the others is {who.correlation:z.2f} (95% interval "
-        f"{who.correlation_low:z.2f} to {who.correlation_high:z.2f}, on {who.shared:,} texts), where "
-        f"{panel.typical:.2f} is typical"
+        "gave answers that "
+        f"{'show little or no relation to the texts' if who.flag == RANDOM else opposite}: their "
+        f"correlation with the others is {who.correlation:z.2f} (95% interval "
+        f"{who.correlation_low:z.2f} to {who.correlation_high:z.2f}, on {who.shared:,} texts), "
+        f"where {panel.typical:.2f} is typical"
     )
 
 
@@ -109,3 +120,32 @@ def _in_words(panel: Panel) -> pd.DataFrame:
         leaning_words=leans if panel.scale.has_order else None,
         faction_words=factions if len(panel.factions) else None,
     )
+
+
+def factions(panel: Panel) -> list[str]:
+    """Who is in each faction, how surely, and what marks them."""
+    return [_faction(panel, int(number)) for number in panel.factions.index]
+
+
+def _faction(panel: Panel, number: int) -> str:
+    members = panel.people[panel.people["faction"] == number]
+    named = members.sort_values("ratings", ascending=False, kind="stable")["annotator"][
+        :_MOST_NAMED
+    ]
+    more = f" and {len(members) - len(named):,} more" * (len(members) > len(named))
+    said = (
+        f"Faction {number} has {counted(len(members), 'annotator')}: "
+        f"{', '.join(map(person, named))}{more}. "
+        "Each belongs with a probability of at least "
+        f"{min(members['faction_confidence'].min(), 0.99):.0%}."
+    )
+    if members["leaning"].notna().any():
+        low, high = members["leaning"].min(), members["leaning"].max()
+        said += f" Their leanings run from {low:+z.2f} to {high:+z.2f}."
+    for trait in panel.traits.itertuples():
+        if trait.faction == number:
+            said += (
+                f" “{trait.attribute}” is “{trait.level}” for {trait.share:.0%} of them, against "
+                f"{trait.others:.0%} of the others (p = {trait.p:.2g}, adjusted)."
+            )
+    return said
