@@ -78,7 +78,7 @@ def test_constant_raters_and_people_who_share_nothing_are_named(analysed):
     rows = small_panel().to_pandas()
     rows.loc[rows["annotator"] == "simulated-000", "rating"] = 3
     printed, found = analysed("annotators", rows)
-    assert "one rating throughout, have no τ: 1." in printed
+    assert "one rating throughout have no τ: 1." in printed
     assert found["pairs"].query("first == 'simulated-000'")["tau"].isna().all()
     printed, found = analysed("annotators", rows.drop_duplicates("text"))
     assert "No pair of annotators shares a text" in printed
