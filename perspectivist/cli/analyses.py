@@ -93,13 +93,13 @@ def annotators(
     real_names: RealNames = False,
     reading: ReadOptions,
 ) -> None:
-    """Find out how good the labels are, who is careless, and who sees things differently."""
+    """Measure each annotator's bias, agreement and consistency, and relate them to traits."""
     from perspectivist.experiments.annotators.analysis import MeasureAnnotators
     from perspectivist.readers.reading import read_source
 
     settings = Settings(out=out, seed=seed, real_names=real_names, serial=True)
     print_receipt(read := read_source(files, reading))
-    carry_out(MeasureAnnotators(read.questions, threshold, budget), settings, read.datasets)
+    carry_out(MeasureAnnotators(read, threshold, budget), settings, read.datasets)
 
 
 @with_reading_options

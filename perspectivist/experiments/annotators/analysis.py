@@ -13,6 +13,8 @@ from perspectivist.errors import InputError, quote
 from perspectivist.experiments.annotators import measures, report
 from perspectivist.experiments.annotators.findings import findings
 from perspectivist.experiments.panel import measure as panel
+from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.reading import Reading
 from perspectivist.readers.values.repeats import Question
 from perspectivist.runs.folder import RATINGS, RunFolder
 from perspectivist.runs.profiles import with_pseudonyms
@@ -32,18 +34,16 @@ class MeasureAnnotators(Analysis):
     sections = staticmethod(report.sections)
     methods = staticmethod(report.methods)
 
-    def __init__(
-        self, questions: Sequence[Question], threshold: float | None, budget: int | None
-    ) -> None:
+    def __init__(self, reading: Reading, threshold: float | None, budget: int | None) -> None:
         if budget is not None and not (isinstance(budget, int) and budget > 0):
             raise InputError(f"The budget is a number of texts, 1 or more, not {quote(budget)}.")
         self.options = {"threshold": threshold, "budget": budget}
-        self._questions, self._threshold, self._budget = questions, threshold, budget
+        self._questions, self._threshold, self._budget = reading.questions, threshold, budget
 
     @classmethod
     def of(cls, datasets: Sequence[Ratings], threshold: float | None, budget: int | None) -> Self:
         """Measure ratings that were read already. They keep their repeats, but not their times."""
-        return cls([*map(_question, datasets)], threshold, budget)
+        return cls(Reading("", "", [*map(_question, datasets)], Ledger(), 0, ""), threshold, budget)
 
     def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
         questions = [Responses.of(each, settings.seed, self._threshold) for each in self._questions]
