@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from perspectivist.errors import InputError, PerspectivistError
 
 if TYPE_CHECKING:
-    from perspectivist.api import groups, judge, labels, run, withhold
+    from perspectivist.api import annotators, groups, judge, labels, run, withhold
     from perspectivist.catalog.loading import load
     from perspectivist.data.ratings import Ratings
     from perspectivist.prediction.model import Model, fit, load_model
@@ -22,6 +22,7 @@ __all__ = [
     "PerspectivistError",
     "Ratings",
     "Run",
+    "annotators",
     "fit",
     "groups",
     "judge",
@@ -40,6 +41,7 @@ _HOMES = {
     "Model": "prediction.model",
     "Ratings": "data.ratings",
     "Run": "study.result",
+    "annotators": "api",
     "fit": "prediction.model",
     "groups": "api",
     "judge": "api",

@@ -11,6 +11,7 @@ import pandas as pd
 from dashboards.report import write_report
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
+from perspectivist.experiments.annotators.analysis import MeasureAnnotators
 from perspectivist.experiments.errors import scoring
 from perspectivist.experiments.errors.analysis import Errors
 from perspectivist.experiments.groups.analysis import SEEDS, CompareGroups
@@ -112,6 +113,32 @@ def withhold(
     chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
     done = _study(Withhold(kept), ratings, chosen | {"data_dir": data_dir}, out, executor)
     return read_frame(stored(done, CURVES, Withhold.name))
+
+
+def annotators(
+    ratings: Ratings | Sequence[Ratings],
+    *,
+    out: PathLike,
+    threshold: float | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+    real_names: bool = False,
+) -> Run:
+    """Find out how good the labels are, who is careless, and who sees things differently.
+
+    `ratings` is what `read`, `read_all` or `load` returned. Where a measure needs yes or no,
+    ratings above `threshold` are yes: by default all but the lowest. `budget` is how many texts to
+    choose for more annotation: a tenth. The rest are as in `run`.
+
+    Returns:
+        The run, whose `annotator_profiles` and `texts` hold the answers. Its folder has the
+        other tables, and the report.
+    """
+    given, named = _sources(ratings, MeasureAnnotators.name)
+    if named:
+        raise InputError("annotators takes ratings. Pass a file through read() first.")
+    analysis = MeasureAnnotators.of(given, threshold, budget)
+    return _study(analysis, given, {"seed": seed, "real_names": real_names}, out, None)
 
 
 def groups(

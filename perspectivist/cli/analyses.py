@@ -93,7 +93,7 @@ def annotators(
     real_names: RealNames = False,
     reading: ReadOptions,
 ) -> None:
-    """Measure each annotator's bias, agreement and consistency, and relate them to traits."""
+    """Find out how good the labels are, who is careless, and who sees things differently."""
     from perspectivist.experiments.annotators.analysis import MeasureAnnotators
     from perspectivist.readers.reading import read_source
 

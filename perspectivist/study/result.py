@@ -89,6 +89,16 @@ class Run:
         return manifest_of(self).scores()
 
     @cached_property
+    def annotator_profiles(self) -> pd.DataFrame:
+        """A row for each dataset and annotator: any flag, their leaning and their faction."""
+        return read_frame(stored(self, "annotator_profiles", self._manifest.experiment))
+
+    @cached_property
+    def texts(self) -> pd.DataFrame:
+        """A row for each dataset and text: its votes, and whether it is agreed or contested."""
+        return read_frame(stored(self, "texts", self._manifest.experiment))
+
+    @cached_property
     def annotator_verdicts(self) -> pd.DataFrame:
         """A row for each dataset and annotator of a `crossfit` run, the worst served first."""
         return self._optional(VERDICTS, "verdicts. They need --split crossfit, and chorus")
