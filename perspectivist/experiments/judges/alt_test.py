@@ -16,6 +16,10 @@ from perspectivist.inference.summary import LEVEL
 FEWEST_ITEMS = 30
 ADVISED_HUMANS = 3
 PASS_MARK = 0.5
+NEEDS = (
+    f"The test needs {ADVISED_HUMANS} annotators, each with {FEWEST_ITEMS} texts that the judge "
+    "and another annotator also rated."
+)
 # Losses that differ by less than this share of the humans' own are equal but for rounding.
 _ROUNDING = 1e-9
 

@@ -6,26 +6,36 @@ from typing import Any, get_args
 import pandas as pd
 
 from perspectivist.annotators.attributes import Groups
-from perspectivist.annotators.profiles import profile_annotators
+from perspectivist.annotators.flags import FLAGS
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
-from perspectivist.errors import InputError, quote
-from perspectivist.experiments.judges import report, verdicts
+from perspectivist.errors import InputError, counted, quote
+from perspectivist.experiments.judges import report
+from perspectivist.experiments.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS
 from perspectivist.experiments.judges.bench import Bench, Scoring
-from perspectivist.experiments.judges.results import results_of
 from perspectivist.experiments.judges.serving import FACTION
-from perspectivist.experiments.judges.tables import TABLES, default_scoring, tables_about
+from perspectivist.experiments.judges.tables import (
+    JUDGES,
+    QUESTIONS,
+    TABLES,
+    default_scoring,
+    tables_about,
+)
+from perspectivist.experiments.panel import report as panel_report
+from perspectivist.experiments.panel.measure import PANELS, measure
+from perspectivist.experiments.panel.measure import TABLES as PANEL_TABLES
 from perspectivist.readers.reading import Reading
 from perspectivist.reporting.blocks import Block, Section
 from perspectivist.reporting.provenance import cited
+from perspectivist.runs.profiles import PROFILES
 from perspectivist.study.analysis import NOTES, Analysis, Tables
 from perspectivist.study.config import Settings
-from perspectivist.study.result import Run, manifest_of
+from perspectivist.study.result import Run, manifest_of, table_of
 
 EPSILON = 0.15
-PROFILES = "annotator_profiles"
 
+_ON_THE_PANEL = ("labels", "flags", "factions")
 _ALT_TEST = (
     "Calderon, Reichart and Dror (2025), The Alternative Annotator Test for LLM-as-a-Judge, ACL, "
     "arXiv 2501.10970"
@@ -47,7 +57,7 @@ class Judge(Analysis):
 
     name = "judge"
     title = "May the judge replace a rater, and whom does it serve?"
-    outputs = (*TABLES, PROFILES, NOTES)
+    outputs = (*TABLES, *PANEL_TABLES, NOTES)
     findings = staticmethod(report.findings)
 
     def __init__(
@@ -80,39 +90,57 @@ class Judge(Analysis):
 
     def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
         tables = Tables(len(datasets))
-        for ratings in (clean(each, settings.seed) for each in datasets):
-            name, people = ratings.origin.name, ratings.annotators.names
-            tables.add(PROFILES, profiles := profile_annotators(ratings, settings.seed))
-            levels = pd.DataFrame({FACTION: profiles.set_index("annotator")["faction"]})
-            if ratings.attributes is not None:
-                groups = Groups.of(ratings.attributes, people, settings.min_group)
-                levels = levels.join(groups.levels)
-                tables.note(groups.notes, name)
-                tables.hidden_groups += groups.hidden
-            bench = Bench(ratings, self._scoring or default_scoring(ratings))
-            found = tables_about(bench, self._answers[name], levels, self._epsilon, settings.seed)
-            for key, table in found:
-                tables.add(key, table, name)
+        for ratings in datasets:
+            self._describe(clean(ratings, settings.seed), settings, tables)
         return tables
 
-    @staticmethod
-    def notes(run: Run) -> Iterator[str]:
-        every = results_of(run)
-        for found in every:
-            about = f"For {quote(found.about['question'])}: " * (len(every) > 1)
-            yield from (about + note for note in verdicts.on_untested(found))
-        yield from Analysis.notes(run)
+    def _describe(self, ratings: Ratings, settings: Settings, tables: Tables) -> None:
+        name, panel = ratings.origin.name, measure(ratings, settings.seed, settings.min_group)
+        for key, table in panel.items():
+            tables.add(key, table)
+        profiles = panel[PROFILES].set_index("annotator")
+        levels = pd.DataFrame({FACTION: profiles["faction"]})
+        if ratings.attributes is not None:
+            groups = Groups.of(ratings.attributes, profiles.index, settings.min_group)
+            levels = levels.join(groups.levels)
+            tables.note(groups.notes, name)
+            tables.hidden_groups += groups.hidden
+        bench = Bench(ratings, self._scoring or default_scoring(ratings))
+        found = tables_about(bench, self._answers[name], levels, self._epsilon, settings.seed)
+        for key, table in found:
+            if key == QUESTIONS:
+                table["factions_sought"] = panel[PANELS]["division_p"].notna()
+            elif key == JUDGES:
+                tables.note(_reservations(table["tested"].max(), profiles), name)
+            tables.add(key, table, name)
 
     @staticmethod
     def sections(run: Run) -> Iterator[Section]:
         yield from report.sections(run)
+        yield from (each for each in panel_report.sections(run) if each.key in _ON_THE_PANEL)
 
     @staticmethod
     def methods(run: Run) -> Iterator[Block]:
         manifest = manifest_of(run)
-        scoring = " and ".join(dict.fromkeys(each.about["scoring"] for each in results_of(run)))
+        scoring = " and ".join(table_of(run, QUESTIONS)["scoring"].unique())
         paragraph = _METHOD.format(epsilon=manifest.config["epsilon"], scoring=scoring)
         yield from cited(paragraph, [_ALT_TEST], manifest.datasets)
+        yield from panel_report.methods(run)
+
+
+def _reservations(tested: int, profiles: pd.DataFrame) -> Iterator[str]:
+    if tested and (left := len(profiles) - tested):
+        yield (
+            f"The test leaves out {counted(left, 'annotator')} with fewer than {FEWEST_ITEMS} "
+            "shared texts. Their ratings still score the others."
+        )
+    if 0 < tested < ADVISED_HUMANS:
+        yield f"Only {counted(tested, 'annotator')} could be tested. {NEEDS}"
+    if flagged := int(profiles["flag"].isin(FLAGS).sum()):
+        yield (
+            f"The work of {counted(flagged, 'annotator')} is worth a look: see the report. "
+            "Careless ratings make the test easier to pass. --where can leave a person out."
+        )
 
 
 def as_source(ratings: Ratings) -> tuple[pd.DataFrame, dict[str, Any]]:

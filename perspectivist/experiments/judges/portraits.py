@@ -27,6 +27,10 @@ def group_name(row: Row) -> str:
 
 def on_factions(found: Results) -> str:
     """Which judges side with a faction, and what that costs the others."""
+    if not found.about["factions_sought"]:
+        return (
+            "There are too few annotators, or shared texts that they differ on, to find factions."
+        )
     if found.about["factions"] < 2:
         return "No factions were found among the annotators, so no judge is said to favour one."
     said, even, untested = [], [], []
@@ -36,7 +40,7 @@ def on_factions(found: Results) -> str:
             is_tested = any(pd.notna(each["p"]) for each in rows)
             (even if is_tested else untested).append(judge["judge"])
             continue
-        (own,) = (each for each in rows if each["level"] == str(judge["favours"]))
+        (own,) = (each for each in rows if each["level"] == str(int(judge["favours"])))
         served = _served(found, [own, *(each for each in rows if each is not own)])
         people = counted(own["annotators"], "annotator")
         said.append(f"{judge['judge']} sides with {group_name(own)} ({people}). {served}")
@@ -112,7 +116,8 @@ def on_contested(found: Results) -> Iterator[str]:
             yield f"{judge['judge']}: against the other raters, {measure} {in_words(parts)}."
         if judge["united"]:
             united = counted(judge["united"], "text")
-            yield f"{judge['judge']} overrules the panel on {judge['overruled']:,} of {united} that unite it."
+            overruled = f"{judge['overruled']:,} of {united}"
+            yield f"{judge['judge']} overrules the panel on {overruled} that unite it."
 
 
 def on_leaning(found: Results) -> Iterator[str]:

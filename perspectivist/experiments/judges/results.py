@@ -1,7 +1,7 @@
 """The stored tables of one question, and how their figures are written."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ class Results:
 
     about: Row
     tables: Mapping[str, pd.DataFrame]
+    _rows: dict[str, list[Row]] = field(default_factory=dict)
 
     @property
     def judges(self) -> list[Row]:
@@ -41,10 +42,9 @@ class Results:
 
     def rows(self, table: str, **wanted: object) -> list[Row]:
         """The rows of a table that have these values."""
-        frame = self.tables[table]
-        for column, value in wanted.items() if len(frame) else ():
-            frame = frame[frame[column] == value]
-        return [*frame.to_dict("records")]
+        if table not in self._rows:
+            self._rows[table] = [*self.tables[table].to_dict("records")]
+        return [row for row in self._rows[table] if wanted.items() <= row.items()]
 
     def leading(self, most: int) -> "Results":
         """These results, for the best judges only."""

@@ -6,14 +6,10 @@ import pandas as pd
 
 from perspectivist.errors import counted, quote
 from perspectivist.experiments.judges import tables
-from perspectivist.experiments.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, PASS_MARK
+from perspectivist.experiments.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS, PASS_MARK
 from perspectivist.experiments.judges.results import Results, Row, in_words, is_clear, with_interval
 from perspectivist.inference.summary import LEVEL
 
-_NEEDS = (
-    f"The test needs {ADVISED_HUMANS} annotators, each with {FEWEST_ITEMS} texts that the judge "
-    "and another annotator also rated."
-)
 _MATCHES = {
     "accuracy": ". It matches {:.0%} of the ratings",
     "decided": ", and {:.0%} where neither says tie",
@@ -31,7 +27,7 @@ def verdict(found: Results) -> str:
             lack = f"No annotator shares more than {counted(about['most_items'], 'text')} here"
         else:
             lack = "The judges answered too few of their texts"
-        return f"That cannot be tested. {_NEEDS} {lack}."
+        return f"That cannot be tested. {NEEDS} {lack}."
     allowance = f"the alternative annotator test, with an allowance of ε = {tested[0]['epsilon']:g}"
     if not (passing := [each for each in tested if each["passes"]]):
         who = f"{tested[0]['judge']} does not pass" if len(tested) == 1 else "No judge passes"
@@ -43,7 +39,7 @@ def verdict(found: Results) -> str:
             f"Only on the texts that got an answer. {said} Counting the others as lost, none does."
         )
     if (most := max(each["tested"] for each in passing)) < ADVISED_HUMANS:
-        return f"Perhaps. {said} But only {counted(most, 'annotator')} could be tested. {_NEEDS}"
+        return f"Perhaps. {said} But only {counted(most, 'annotator')} could be tested. {NEEDS}"
     if about["constant_winning_rate"] < PASS_MARK:
         return f"Yes. {said}"
     said += f" But so would always answering {quote(about['constant'])}, without reading the text."
@@ -63,7 +59,7 @@ def on_each(found: Results) -> Iterator[str]:
     for row in found.judges:
         if not row["tested"]:
             if any(each["tested"] for each in found.judges):
-                yield f"{row['judge']} answered too few texts to be tested. {_NEEDS}"
+                yield f"{row['judge']} answered too few texts to be tested. {NEEDS}"
             continue
         least = row["least_epsilon"]
         needs = f"It needs ε ≥ {least:g}" if least else "It needs no allowance"
@@ -146,15 +142,3 @@ def _faults(found: Results, row: Row) -> Iterator[str]:
         yield f"Further answers to a text: {row['repeated']:,}; one was drawn at random for each."
     if row["unmatched"]:
         yield f"Left out, since no human rated their text: {counted(row['unmatched'], 'answer')}."
-
-
-def on_untested(found: Results) -> Iterator[str]:
-    """A reservation if the test left annotators out, or had few."""
-    tested = max(each["tested"] for each in found.judges)
-    if tested and (left := found.about["annotators"] - tested):
-        yield (
-            f"The test leaves out {counted(left, 'annotator')} with fewer than {FEWEST_ITEMS} "
-            "shared texts. Their ratings still score the others."
-        )
-    if 0 < tested < ADVISED_HUMANS:
-        yield f"Only {counted(tested, 'annotator')} could be tested. {_NEEDS}"

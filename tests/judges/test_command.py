@@ -1,0 +1,151 @@
+"""`judge`, from files to findings."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import perspectivist
+from tests.judges.planted import planted
+
+PUBLISHED = ["winning_rate", "advantage_probability"]
+
+
+@pytest.fixture
+def judged(cli, tmp_path):
+    """Run the command on tables, and return what it printed and its table of judges."""
+
+    def run(tables, *options):
+        paths = [tmp_path / f"{name}.csv" for name in tables]
+        for path, table in zip(paths, tables.values(), strict=True):
+            table.to_csv(path, index=False)
+        outcome = cli("judge", *paths, *options, "--out", tmp_path / "out")
+        assert outcome.status == 0, outcome.err
+        return outcome.out, pd.read_parquet(tmp_path / "out" / "judges.parquet").set_index("judge")
+
+    return run
+
+
+def sheet(panel):
+    """A row for each text, with a column for each annotator and judge."""
+    wide = panel.ratings.to_pandas().pivot(index="text", columns="annotator", values="rating")
+    return wide.assign(**{f"gpt-{name}": each for name, each in panel.judges.items()}).reset_index()
+
+
+@pytest.mark.parametrize("name", ["wax", "lgbteen", "mtbench", "framing", "10k_prompts", "lesion"])
+def test_the_published_results_are_reproduced(name, cli, data_dir, tmp_path, monkeypatch):
+    monkeypatch.setattr("perspectivist.api.write_report", lambda *_, **__: None)
+    rows = pd.read_csv(data_dir / "alt-test" / "published_results.csv").query("set == @name")
+    files = (data_dir / "alt-test" / name / f"{who}_annotations.json" for who in ("human", "llm"))
+    assert cli("judge", *files, "--epsilon", rows["epsilon"].max(), "--out", tmp_path).status == 0
+    found = pd.read_parquet(tmp_path / "judges.parquet").set_index("judge").loc[rows["judge"]]
+    assert found["scoring"].tolist() == rows["scoring"].tolist()
+    for column in PUBLISHED:
+        assert [f"{each:.2f}" for each in found[column]] == [f"{each:.2f}" for each in rows[column]]
+
+
+def test_a_sheet_names_the_faction_that_a_judge_copies(judged, cli, tmp_path):
+    table = sheet(planted(0, (7, 5)))
+    said, judges = judged({"sheet": table}, "--judges", "gpt*", "--annotator", "a0*")
+    assert judges["favours"].dropna().to_dict() == {"gpt-first": 1, "gpt-last": 2}
+    assert "gpt-last sides with faction 2 (5 annotators)" in said
+    profiles = pd.read_parquet(tmp_path / "out" / "annotator_profiles.parquet")
+    assert profiles["faction"].tolist() == [1] * 7 + [2] * 5
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "a0000001" not in page
+    assert cli("report", tmp_path / "out").status == 0
+    assert (tmp_path / "out" / "report.html").read_text() == page
+
+
+def test_faulty_answers_are_counted_and_do_not_help(judged, tmp_path):
+    panel = planted(0, texts=200)
+    humans, texts = panel.ratings.to_pandas(), panel.ratings.texts.names
+    fair = pd.Series(panel.judges["first"].astype(int).astype(str))
+    errors = (humans.groupby("text")["rating"].mean().to_numpy() - panel.judges["first"]) ** 2
+    is_hard = errors > np.median(errors)
+    columns = {"fair": fair, "skips": fair.mask(is_hard, ""), "blank": ""}
+    columns |= {"rambles": fair.mask(is_hard, "I cannot say"), "shouts": fair.mask(is_hard, "99")}
+    said, judges = judged({"humans": humans, "llm": pd.DataFrame({"text": texts, **columns})})
+    counts, hard = judges[["answered", "missing", "off_scale"]], is_hard.sum()
+    assert counts.loc["skips"].tolist() == [200 - hard, hard, 0]
+    assert counts.loc["blank"].tolist() == [0, 200, 0]
+    assert counts.loc["rambles"].tolist() == counts.loc["shouts"].tolist() == [200 - hard, 0, hard]
+    assert judges.loc["skips", ["passes", "strict_passes"]].tolist() == [True, False]
+    for worse in ("rambles", "shouts"):
+        both = ["advantage_probability", "accuracy", "kappa", "correlation"]
+        assert (judges.loc[worse, both] < judges.loc["fair", both]).all()
+    assert judges.index[0] == "fair"
+    assert "such as 'I cannot say'" in said
+    manifest = json.loads((tmp_path / "out" / "manifest.json").read_text())
+    assert manifest["datasets"][0]["scale"] == [1, 5]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "texts", "lack"),
+    [((1, 1), 20, "shares more than 20 texts"), ((1, 0), 60, "only one annotator")],
+)
+def test_too_small_a_panel_gets_its_needs_and_its_agreement(sizes, texts, lack, judged):
+    panel = planted(0, sizes, texts=texts, per_text=sum(sizes))
+    answers = pd.DataFrame({"text": panel.ratings.texts.names, "rating": panel.judges["first"]})
+    said, judges = judged({"humans": panel.ratings.to_pandas(), "mine": answers})
+    assert "needs 3 annotators, each with 30 texts" in said
+    assert lack in said
+    assert judges.loc["mine", ["winning_rate", "passes"]].isna().all()
+    assert judges.loc["mine", "correlation"] > 0.2
+
+
+def test_a_pass_among_humans_who_answer_at_random_is_no_yes(judged):
+    answers = np.random.default_rng(0).choice(["cat", "dog", "eel"], (600, 5))
+    table = pd.DataFrame(answers, columns=["h1", "h2", "h3", "h4", "gpt"]).reset_index(names="id")
+    said, judges = judged({"sheet": table}, "--judges", "gpt", "--annotator", "h*")
+    assert judges.loc["gpt", "passes"]
+    assert "The test cannot tell" in said
+
+
+def test_pairs_in_both_orders_show_a_position_bias(judged):
+    rng = np.random.default_rng(0)
+    pairs = pd.DataFrame({"prompt": [f"say {n}" for n in range(60)]})
+    pairs = pairs.assign(response_a="one " + pairs["prompt"], response_b="two " + pairs["prompt"])
+    best = rng.choice(["a", "b", "tie"], 60)
+    humans = pd.concat(pairs.assign(annotator=who, winner=best) for who in "xyz")
+    turned = pairs.rename(columns={"response_a": "response_b", "response_b": "response_a"})
+    mirrored = pd.Series(best).replace({"a": "b", "b": "a"})
+    steady = pd.concat([pairs.assign(winner=best), turned.assign(winner=mirrored)])
+    said, judges = judged({"humans": humans, "steady": steady, "swayed": steady.assign(winner="a")})
+    moves = judges[["both_orders", "to_first", "to_second"]]
+    assert moves.to_numpy().tolist() == [[60, 0, 0], [60, 60, 0]]
+    assert judges.loc["steady", "accuracy"] == 1
+    assert "swayed favours the side shown first" in said
+    assert "steady shows no clear position bias" in said
+
+
+def test_python_takes_ratings_and_compares_their_groups(tmp_path):
+    panel = planted(0, categories=3)
+    people, names = panel.ratings.annotators.names, np.array(panel.ratings.scale.names)
+    known = pd.DataFrame({"camp": np.where(panel.faction, "y", "x"), "coin": [*"ht" * 6]}, people)
+    answers = pd.DataFrame({"text": panel.ratings.texts.names, "judge": "mine"})
+    answers["label"] = names[panel.judges["last"].astype(int)]
+    found = perspectivist.judge(replace(panel.ratings, attributes=known), answers, out=tmp_path)
+    assert found[["judge", "answered", "scoring"]].to_numpy().tolist() == [
+        ["mine", 300, "accuracy"]
+    ]
+    page = (tmp_path / "report.html").read_text()
+    assert "mine is nearer to camp = y and further from camp = x" in page
+    assert "nearer to coin" not in page
+    with pytest.raises(perspectivist.InputError, match="have no order"):
+        perspectivist.judge(panel.ratings, answers, out=tmp_path, scoring="neg_rmse")
+
+
+def test_the_command_loads_neither_ray_nor_mlflow_nor_torch(tmp_path):
+    sheet(planted(0, texts=40)).to_csv(tmp_path / "sheet.csv", index=False)
+    script = (
+        "import atexit, sys; from perspectivist.cli import main; "
+        "atexit.register(lambda: print({'ray', 'mlflow', 'torch'} & {*sys.modules})); main()"
+    )
+    options = "--judges", "gpt*", "--annotator", "a0*", "--out", tmp_path / "out"
+    command = [sys.executable, "-c", script, "judge", tmp_path / "sheet.csv", *options]
+    assert subprocess.check_output(command, text=True).endswith("report.html\nset()\n")
