@@ -30,20 +30,21 @@ from perspectivist.tasks import Tasks
 REPEATS, ATTRIBUTES = "repeats", "attributes"
 EXAMPLES, HISTOGRAMS, ODDS_NOTES = "annotator_texts", "histograms", "odds_notes"
 TABLES = (EXAMPLES, HISTOGRAMS, ODDS, ODDS_NOTES, BUDGET, *panel.TABLES)
-# Each budget curve fits a model.
-MOST_BUDGETS = 6
 # What a histogram counts: ratings by their value or in bins, or annotators in bins.
 STEPS, BINS, PEOPLE = "steps", "bins", "annotators"
 
 _EXAMPLES = 3
 _MOST_BARS = 12
+_MOST_MODELLED = 6
 
 
 def tasks(folder: RunFolder, manifest: Manifest) -> Tasks:
     """Independent tasks, each of which returns some of one dataset's `TABLES`."""
     datasets = manifest.first_datasets()
     smallest = manifest.config.get("min_group", Settings().min_group)
-    budgets = [partial(_budget, folder, each) for each in datasets if len(datasets) <= MOST_BUDGETS]
+    # The modelled curve fits chorus again.
+    modelled = "chorus" in manifest.algorithms() and len(datasets) <= _MOST_MODELLED
+    budgets = [partial(_budget, folder, each, modelled=modelled) for each in datasets]
     return [*budgets, *(partial(_overview, folder, each, smallest) for each in datasets)]
 
 
@@ -59,9 +60,13 @@ def _read(folder: RunFolder, dataset: DatasetRecord) -> Split:
     return replace(split, ratings=described(ratings, folder, dataset.descriptions))
 
 
-def _budget(folder: RunFolder, dataset: DatasetRecord) -> dict[str, pd.DataFrame]:
+def _budget(
+    folder: RunFolder, dataset: DatasetRecord, *, modelled: bool
+) -> dict[str, pd.DataFrame]:
     ratings = _read(folder, dataset).ratings
-    return {} if why_nothing_to_tell(ratings) else {BUDGET: budget(ratings, dataset.seed)}
+    if why_nothing_to_tell(ratings):
+        return {}
+    return {BUDGET: budget(ratings, dataset.seed, modelled=modelled)}
 
 
 def _overview(folder: RunFolder, dataset: DatasetRecord, smallest: int) -> dict[str, pd.DataFrame]:

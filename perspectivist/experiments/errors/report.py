@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from perspectivist.experiments.errors import report_groups, report_people, report_ratings
-from perspectivist.experiments.errors.overview import HISTOGRAMS, MOST_BUDGETS
+from perspectivist.experiments.errors.overview import HISTOGRAMS
 from perspectivist.experiments.errors.report_hypotheses import coefficients, hypotheses, replicates
 from perspectivist.experiments.errors.report_models import algorithms, ranking
 from perspectivist.experiments.errors.report_scores import brief_scores, in_units
@@ -25,10 +25,6 @@ _TESTS = {
     "on sparsity, with a fixed effect for each text; we then swapped the halves and averaged.",
 }
 _TO_CROSS_FIT = "For --split crossfit, read the training ratings alone, without their split."
-_NO_BUDGET = (
-    f"What more ratings would buy is worked out for up to {MOST_BUDGETS} questions. Run on fewer "
-    "to see it."
-)
 _NMSE = "NMSE is the mean squared error on unseen ratings, with the scale's width taken as 1."
 _TERMS = (
     "NMSE: the mean squared error on ratings that a model never saw, divided by the square of the "
@@ -81,14 +77,17 @@ def brief_of_summary(summary: Summary) -> Iterator[Block]:
 
 
 def notes(run: Run) -> Sequence[str]:
-    """The summary's warnings, but for those that an answer gives."""
+    """The summary's warnings, but for those that are given elsewhere."""
     if not (summary := summary_of(run)):
         return ()
-    manifest, answers = manifest_of(run), summary.regression.withheld.values()
+    # An answer gives the first kind, and the section on groups the second.
+    elsewhere = {*summary.regression.withheld.values(), *(many := report_groups.many_notes(run))}
+    found = [each for each in summary.warnings if each not in elsewhere]
+    found += ["Some attributes are missing or hidden: see the report's groups."] * bool(many)
     needs_crossfit = any("--split crossfit" in each for each in summary.warnings)
-    way = [_TO_CROSS_FIT] * (needs_crossfit and manifest.config["split"] == "given")
-    many = [_NO_BUDGET] * (len(manifest.labels()) > MOST_BUDGETS and not _is_public(manifest))
-    return [*(each for each in summary.warnings if each not in answers), *way, *many]
+    return found + [_TO_CROSS_FIT] * (
+        needs_crossfit and manifest_of(run).config["split"] == "given"
+    )
 
 
 def sections(run: Run) -> Iterator[Section]:

@@ -11,9 +11,11 @@ from perspectivist.inference.summary import Summary
 from perspectivist.reporting.blocks import COUNT, ERROR, P_VALUE, Block, Plot, Points, Table, Text
 from perspectivist.reporting.charts import Forest
 from perspectivist.reporting.provenance import titles
+from perspectivist.study.analysis import NOTES
 from perspectivist.study.result import Run, manifest_of, table_of
 
 _MOST_PLOTTED = 40
+_MOST_NOTES = 5
 _PANELS = {
     "NMSE above the other groups": ("gap", "worse"),
     "At equal disagreement": ("adjusted_gap", "remains"),
@@ -52,6 +54,13 @@ def groups(run: Run, summary: Summary) -> Iterator[Block]:
         own = judged(run.group_errors, summary.groups.algorithm)
         yield Text("How well they are served", "heading")
         yield from _gaps(own.assign(dataset=own["dataset"].map(names)), summary.groups.algorithm)
+    yield Points(many_notes(run), "Attributes that are missing or hidden")
+
+
+def many_notes(run: Run) -> list[str]:
+    """The notes on attributes, if they are too many to stand beside the answers."""
+    notes = [*table_of(run, NOTES).get("note", ())]
+    return notes if len(notes) > _MOST_NOTES else []
 
 
 def _odds(run: Run) -> pd.DataFrame:

@@ -31,7 +31,7 @@ def coefficients(summary: Summary, *, beside_paper: bool = False) -> Table:
             check = Verdict(h, fit).estimate if fit and found else None
             # On yes or no and on categories, the distance is the same measure.
             if check and found and not (fit is summary.by_distance and _repeats(h, check, found)):
-                rows.append((h, f"check: {name}", *_spread(check), check.p_holm, None))
+                rows.append((h, name, *_spread(check), check.p_holm, None))
         if beside_paper:
             published = "Yes" if h.paper_p_holm < LEVEL else "No evidence"
             rows.append((h, "the paper", h.paper_coef, *h.paper_ci, h.paper_p_holm, published))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from perspectivist.data.categories import Categories
@@ -15,6 +16,7 @@ from perspectivist.runs.manifest import Manifest
 from perspectivist.study.result import Run, manifest_of, table_of
 
 _MOST_LISTED = 5
+_MOST_REPEATED = 2
 _MOST_WORDS = 12
 _MOST_PANELS = 60
 
@@ -40,20 +42,21 @@ def repeated(run: Run) -> Iterator[Block]:
     if (people := table_of(run, REPEATS)).empty:
         return
     manifest, said = manifest_of(run), []
-    sums = people.assign(squares=people["floor"] * people["repeats"], people=1)
-    sums = sums.groupby("dataset")[["squares", "repeats", "people"]].sum()
     scales = {each.name: each.rating_scale() for each in manifest.datasets}
-    for name, (squares, repeats, raters) in sums.nlargest(_MOST_LISTED, "repeats").iterrows():
-        scale, floor = scales[str(name)], squares / repeats
-        how = (
-            f"differed from themselves by {scale.width * (2 * floor) ** 0.5:.2f} (root mean square)"
-        )
-        if isinstance(scale, Categories) or len(scale.words) == 2:
-            how = f"changed their answer {2 * floor:.0%} of the time"
+    datasets = sorted(people.groupby("dataset"), key=lambda pair: -pair[1]["repeats"].sum())
+    for name, own in datasets[:_MOST_REPEATED]:
+        # A floor is half the mean loss between two ratings.
+        scale, loss = scales[str(name)], 2 * np.average(own["floor"], weights=own["repeats"])
+        how = f"differed from their first by {scale.width * loss**0.5:.2g} (root mean square)"
+        if isinstance(scale, Categories) or scale.width == 1 == len(scale.words) - 1:
+            how = f"differed from their first {loss:.0%} of the time"
         said.append(
-            f"On “{titles(manifest)[str(name)]}”, in {counted(int(repeats), 'repeated rating')}, "
-            f"{counted(int(raters), 'annotator')} {how}."
+            f"On “{titles(manifest)[str(name)]}”, "
+            f"{counted(own['repeats'].sum(), 'repeated rating')} by "
+            f"{counted(len(own), 'annotator')} {how}."
         )
+    if len(datasets) > _MOST_REPEATED:
+        said.append(f"repeats.parquet has all {len(datasets)} questions with repeats.")
     yield from answered({"Do they agree with themselves?": " ".join(said)})
 
 

@@ -71,7 +71,9 @@ def brief_scores(manifest: Manifest, summary: Summary, *, every_metric: bool) ->
     if len(cells) > _MOST_ROWS:
         subject = manifest.algorithms().get(summary.subject or "")
         own = cells[cells.index.get_level_values("Algorithm") == subject]
-        yield _long("scores", own, " metrics.csv has every algorithm and metric.")
+        table = _long("scores", own, " metrics.csv has every algorithm and metric.")
+        caption = table.caption.replace("Each algorithm", f"“{subject}”")
+        yield Table(table.name, caption, table.frame.drop(columns="Algorithm"))
     elif every_metric:
         yield from (_long(name, cells) for name in _TABLES)
     else:

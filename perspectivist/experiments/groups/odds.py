@@ -135,8 +135,8 @@ def answer(odds: pd.DataFrame) -> str:
         for label, (_, row) in zip(_labels(real[:3]), real[:3].iterrows(), strict=True)
     ]
     beyond = f"{len(real) or 'None'} of {counted(len(tested), 'comparison')} went beyond chance."
-    if not said and len(outcomes := tested["outcome"].unique()) <= _MOST_PLOTS:
-        said = [f"They compare the odds of {', of '.join(outcomes)}."]
+    if not said and tested["question"].nunique() == 1:
+        said = [f"They compare the odds of {', of '.join(tested['outcome'].unique())}."]
     return " ".join([beyond, *said])
 
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import SeriesGroupBy
 from scipy.special import stdtr, stdtrit
-from scipy.stats import linregress
 
 from perspectivist.annotators.attributes import Groups
 from perspectivist.annotators.controversy import controversy
@@ -164,6 +163,8 @@ def ensemble_p_values(means: pd.DataFrame) -> "pd.Series[float]":
 
 def size_effects(intersections: pd.DataFrame) -> pd.DataFrame:
     """Each model's accuracy on an intersection, regressed on its `size`."""
+    from scipy.stats import linregress
+
     found = []
     for name in ("ensemble", "control"):
         rows = intersections[["size", name]].dropna()
