@@ -21,6 +21,7 @@ else:
     Cells = Mask = pd.Series
 
 MISSING = frozenset({"", "-", "–", "—", ".", "n/a", "na", "n.a.", "#n/a", "nan", "null", "<na>"})
+TYPESET = "\u00a0‘’“”–—"
 # Prolific writes these in place of what a person once answered.
 _UNKNOWN = MISSING | {"data_expired", "consent_revoked"}
 
@@ -126,6 +127,11 @@ def tidy_texts(texts: Cells) -> Cells:
     if (odd := texts.str.contains("[\r\u0300-\u036f\u1100-\u11ff\u3099\u309a]")).any():
         texts[odd] = texts[odd].str.replace("\r+\n?", "\n", regex=True).str.normalize("NFC")
     return texts
+
+
+def as_typed(texts: Cells) -> Cells:
+    """Texts with plain spaces, dashes and quotation marks."""
+    return texts.str.translate(str.maketrans(TYPESET, " ''\"\"--"))
 
 
 def tidy_ids(ids: Cells) -> Cells:

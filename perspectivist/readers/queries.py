@@ -136,7 +136,7 @@ def _item_and_texts(
         ids = [table.select_one(options.item, "--item")]
     elif len(ids) > 1:
         raise table.ambiguous("several columns may identify the text", "--item", ids)
-    ids = ids or [name for name in (sheet.item, KEY) if name in table.columns]
+    ids = ids or [name for name in (sheet.item, KEY) if name and name in table.columns]
     taken = [*filter(None, (annotator, *ids[:1], *sheet.ratings))]
     trained = [name for each in fields if (name := table.find(each, f"text.{each}"))]
     if trained and len(trained) == len(fields) and not (options.text or options.fields):

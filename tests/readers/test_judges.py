@@ -31,6 +31,7 @@ def rows(frame, *columns):
         "text,model,score,reasoning\na b,gpt,2,Since.\nc d,gpt,3,As.\n",
         "text,rating\na b,2\nc d,3\n",
         "id,text,gpt,gpt_explanation\n1,a b,2,Since.\n2,c d,**3**,As.\n",
+        "text,gpt\na\u00a0b,2\nc d,3\n```,\n",
         {"gpt": {"a b": 2, "c d": "3/5"}},
     ],
 )

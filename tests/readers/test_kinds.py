@@ -24,7 +24,7 @@ def answering(*answers, start=0, **columns):
 @pytest.mark.parametrize(
     ("answers", "options", "names", "codes"),
     [
-        (("sport", "Art ", "art", "art", "Part Of", "partof"), {}, "art,Part Of,sport", "200011"),
+        (("sport", "Art. ", "art", "art", "Part Of", "partof"), {}, "art,Part Of,sport", "200011"),
         (("type 10", "type 9", "2 wheels"), {}, "2 wheels,type 9,type 10", "210"),
         (("yes", "no", "maybe", "n/a"), {}, "maybe,no,yes", "210"),
         (("a", "b", "c", "?"), {"labels": "?=skip"}, "a,b,c", "012"),

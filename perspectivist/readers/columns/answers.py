@@ -131,7 +131,8 @@ def _texts(
         sheet = pairwise.aligned(sheet, fields, sides)
     else:
         fields = find_texts(sheet, taken)
-        if not options.text and not any(sheet.table[name].str.strip().any() for name in fields):
+        has_ids = options.item or called(sheet.table.names, *names.ITEM)
+        if has_ids and not options.text and all((sheet.table[n] == "").all() for n in fields):
             taken, fields = [*taken, *fields], []
     item = find_item(sheet, taken) if options.item or not fields else ""
     if not fields:

@@ -13,7 +13,7 @@ from perspectivist.readers.table import KEY, Table
 
 _MOST_CATEGORIES, _LONGEST_CATEGORY = 12, 40
 _WORDED = re.compile(r"(?!https?://|\{|\d{4}-\d\d-).*?[^\d\s.,:/+-]", re.DOTALL)
-_CODE, _DIGIT = re.compile(r"[\w.:/#-]+", re.ASCII), re.compile(r"\d")
+_CODE = re.compile(r"(?=\D*\d)[\w.:/#-]+", re.ASCII)
 
 
 def find_annotator(sheet: Sheet) -> str | None:
@@ -111,7 +111,7 @@ def _worded_texts(sheet: Sheet, free: Sequence[str]) -> list[str]:
 def _holds_ids(table: Table, name: str) -> bool:
     """Whether a column's cells are codes such as `img_01.jpg`, which are no wording."""
     cells = table.sample(name)
-    return all(map(_CODE.fullmatch, cells)) and all(map(_DIGIT.search, cells))
+    return 2 * len([*filter(_CODE.fullmatch, cells)]) > len(cells)
 
 
 def find_item(sheet: Sheet, taken: Collection[str]) -> str:

@@ -103,8 +103,8 @@ def _answers(
     distinct = judges.unique()
     wanted = [one for each in patterns for one in matching(each, distinct, {})]
     for name in rated if wanted or not patterns else []:
-        question = name if name in questions else about["question"]
-        rows = about.assign(judge=judges, answer=_by_side(table, name), question=question)
+        rows = about.assign(judge=judges, answer=_by_side(table, name))
+        rows = rows.assign(question=name) if name in questions else rows
         yield rows[judges.isin(wanted)] if patterns else rows[judges != ""]
 
 
@@ -117,7 +117,7 @@ def _who(sheet: Sheet, shared: Sequence[str], own: Sequence[str]) -> str | None:
         name for name in called(own, _JUDGE) if not "".join(sheet.table.sample(name)).isdigit()
     ]
     usual = [name for name in called(own, *names.ANNOTATOR) if not is_called(name, _JUDGE)]
-    return next(iter([*shared[:1] * (len(shared) == 1), *named, *usual]), None)
+    return next(iter([*(shared if len(shared) == 1 else ()), *named, *usual]), None)
 
 
 def _texts(

@@ -8,7 +8,7 @@ import pandas as pd
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.scale import Scale
-from perspectivist.readers.cells import MISSING, Cells, column
+from perspectivist.readers.cells import MISSING, Cells, as_typed, column
 from perspectivist.readers.layouts.pairwise import is_by_side
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.values.categories import spelling
@@ -29,14 +29,16 @@ def matched(answers: pd.DataFrame, question: Question, options: ReadOptions) -> 
     values, status = _on_scale(pd.Series(distinct, dtype="str"), scale, options.labels)
     mirrored = rows["swapped"].to_numpy() & is_by_side(options.labels)
     value = np.where(mirrored, scale.low + scale.high - values[codes], values[codes])
-    return rows.assign(value=value, status=status[codes])[_COLUMNS]
+    rows = rows.assign(value=value, status=status[codes])
+    is_empty = (rows["text"] == "") & (rows["status"] == "missing")
+    return rows.loc[~is_empty, _COLUMNS].reset_index(drop=True)
 
 
 def _on_texts(rows: pd.DataFrame, question: Question) -> pd.DataFrame:
     """Add `text`, `pair` and `swapped`. Items that share a wording share its answers."""
     ratings = question.every
     known = pd.DataFrame({"text": ratings.texts.names, "wording": column(ratings.pairs.wordings())})
-    wording, mirrored = rows["wording"], rows["mirrored"]
+    wording, mirrored = _respelt(rows["wording"], known["wording"]), rows["mirrored"]
     is_pair, is_known = mirrored != "", _among(wording, known["wording"])
     turns = is_pair & ~is_known & (_among(mirrored, known["wording"]) | (mirrored < wording))
     aligned = wording.mask(turns, mirrored)
@@ -53,6 +55,20 @@ def _on_texts(rows: pd.DataFrame, question: Question) -> pd.DataFrame:
         rows["pair"] = rows["pair"].mask(bare, keys.map(known.set_index("text")["wording"]))
     texts = known.assign(key=known[by]).query("key != ''")[["key", "text"]]
     return rows.assign(key=keys).merge(texts, "left", "key").fillna({"text": ""})
+
+
+def _respelt(texts: Cells, known: Cells) -> Cells:
+    """Give the known spelling to texts that a word processor, or copying them, has changed."""
+    if not len(others := texts[~_among(texts, known) & (texts != "")]):
+        return texts
+    spelt = known.set_axis(as_typed(known))
+    return (
+        as_typed(others)
+        .map(spelt[~spelt.index.duplicated()])
+        .reindex(texts.index)
+        .fillna(texts)
+        .astype("str")
+    )
 
 
 def _among(cells: Cells, known: Cells) -> BoolArray:

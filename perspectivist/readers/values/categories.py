@@ -17,8 +17,8 @@ _MOST_SUGGESTED = 12
 
 
 def spelling(answers: Cells) -> Cells:
-    """What the spellings of one category share: they may differ in letter case and spacing."""
-    plain = tidy_ids(answers).str.normalize("NFKC").str.replace(r"\s+", "", regex=True)
+    """What the spellings of one category share: all but letter case, spacing and a full stop."""
+    plain = tidy_ids(answers).str.normalize("NFKC").str.replace(r"\s+|\b\.$", "", regex=True)
     return plain.str.casefold()
 
 

@@ -112,7 +112,7 @@ def _note_categories(
     scale: Categories, spellings: int, options: ReadOptions, ledger: Ledger
 ) -> None:
     if spellings > len(scale.names) and not options.labels:
-        ledger.note("Answers that differ only in letter case or spacing are one category.")
+        ledger.note("Answers that differ only in case, spacing or a full stop are one category.")
     if not options.scale and not scale.has_order:
         ledger.note(
             "The answers are words, and were read as categories without an order. "

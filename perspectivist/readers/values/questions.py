@@ -15,6 +15,8 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers import limits
 from perspectivist.readers.cells import (
+    TYPESET,
+    as_typed,
     column,
     recode,
     tidy_ids,
@@ -30,8 +32,6 @@ from perspectivist.readers.values.choices import chosen_options
 from perspectivist.readers.values.levels import levels_of
 from perspectivist.readers.values.numbers import rating_numbers
 from perspectivist.readers.values.repeats import Question, sorted_question
-
-_TYPESET, _TYPED = "\u00a0‘’“”–—", " ''\"\"--"
 
 
 def questions_of(sheet: Sheet) -> Iterator[Question]:
@@ -156,8 +156,8 @@ def _keys(table: Table) -> tuple[Keys, Keys | None, Keys]:
 
 
 def _note_lookalikes(people: Keys, texts: Keys | None, ledger: Ledger) -> None:
-    if texts and len(typeset := texts.names[texts.names.str.contains(f"[{_TYPESET}]")]):
-        typed = typeset.str.translate(str.maketrans(_TYPESET, _TYPED))
+    if texts and len(typeset := texts.names[texts.names.str.contains(f"[{TYPESET}]")]):
+        typed = pd.Index(as_typed(pd.Series(typeset)))
         if alike := (typed.duplicated() | (texts.names.get_indexer(typed) >= 0)).sum():
             ledger.note(
                 "Texts that differ only in their kind of space, dash or quotation mark were kept "
