@@ -1,18 +1,45 @@
-"""Running the regression, its refits and the bootstrap's blocks as Ray tasks."""
+"""Running independent tasks on Ray: surveys of datasets, statistics, the bootstrap's blocks."""
 
 from collections.abc import Callable
 from typing import Any
 
 import ray
 
+from perspectivist.errors import PerspectivistError
+from perspectivist.io.paths import is_storage_fault
 from perspectivist.tasks import Tasks
+from ray_jobs.cluster import Shape
+from ray_jobs.waiting import Patience
 
 
-@ray.remote(num_cpus=1)
-def _run(task: Callable[[], Any]) -> Any:
-    return task()
+def attempt(task: Callable[[], Any]) -> Any:
+    """A task's result, or an error that users are meant to read: Ray would add a traceback."""
+    try:
+        return task()
+    except Exception as error:
+        if isinstance(error, PerspectivistError | OSError) or is_storage_fault(error):
+            return error
+        raise
 
 
-def gather(tasks: Tasks, resources: dict[str, float]) -> list[Any]:
+def raised(outcome: Any) -> Any:
+    """The result of an `attempt`. Its error is raised here."""
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+_attempt = ray.remote(num_cpus=1)(attempt)
+
+
+def launch(tasks: Tasks, shape: Shape, **options: Any) -> list[Any]:
+    """Start an `attempt` at each task, and return references to the outcomes."""
+    placed = _attempt.options(resources=shape.markers, **options)
+    return [placed.remote(task) for task in tasks]
+
+
+def gather(tasks: Tasks, shape: Shape, patience: Patience) -> list[Any]:
     """Run each task on Ray, and return the results in order."""
-    return ray.get([_run.options(resources=resources).remote(task) for task in tasks])
+    references = launch(tasks, shape)
+    patience.wait_for(references, shape)
+    return [*map(raised, ray.get(references))]

@@ -40,6 +40,11 @@ class Shape:
         amounts = {"CPU": self.cpus, "GPU": self.gpu, self.marker: _SLIVER}
         return {name: amount for name, amount in amounts.items() if name and amount}
 
+    @property
+    def markers(self) -> dict[str, float]:
+        """The request's custom resources, which a task takes apart from its CPUs."""
+        return {self.marker: _SLIVER} if self.marker else {}
+
     def seconds(self, trial: Trial) -> float:
         """How long a trial is expected to run with these resources."""
         return trial.cost.gpu_seconds if self.gpu else trial.cost.seconds
@@ -62,7 +67,7 @@ class Cluster:
             fitting = [each for each in self._gpu_shapes(cost.cpus) if self.holds(each)]
             shapes = [each for each in fitting if (each.gigabytes or 1e9) >= cost.gpu_gigabytes]
         else:
-            marker = next(iter(self.chores), None)
+            marker = self.chore.marker
             tried = (Shape(cost.cpus, marker=marker), Shape(cost.cpus))
             shapes = [each for each in tried if self.holds(each)][:1]
         if not shapes:
@@ -74,9 +79,9 @@ class Cluster:
         return sum(each.holds(shape.request) for each in self.nodes)
 
     @property
-    def chores(self) -> dict[str, float]:
-        """The resources that keep a task other than a trial off the GPU nodes."""
-        return {CPU_WORKER: _SLIVER} if self._with(CPU_WORKER) else {}
+    def chore(self) -> Shape:
+        """What a task other than a trial requests. It keeps off the GPU nodes if it can."""
+        return Shape(1, marker=CPU_WORKER if self._with(CPU_WORKER) else None)
 
     def require_cpus(self) -> None:
         """Refuse a cluster that has no CPU for trials, since they would wait forever."""

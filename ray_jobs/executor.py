@@ -5,30 +5,34 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-
-from perspectivist.errors import InputError, quote
-from perspectivist.io.files import write_bytes
-from perspectivist.io.paths import is_remote
+from perspectivist.errors import InputError, PerspectivistError, quote
 from perspectivist.runs.folder import RunFolder
-from perspectivist.runs.shards import ShardJob
+from perspectivist.runs.lease import locked
+from perspectivist.runs.shards import Shard
 from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.executor import Executor, Observer
+from perspectivist.study.sources import Contents, SourceJob
 from perspectivist.tasks import Tasks
-from ray_jobs.cluster import Cluster
+from ray_jobs.cluster import Cluster, Shape
 from ray_jobs.local import local_ray
+from ray_jobs.logs import keeping_log
 from ray_jobs.nodes import connected_node_types, read_node_types
 from ray_jobs.process import output_to
 from ray_jobs.tracking.tracker import tracking
 
+if TYPE_CHECKING:
+    from ray_jobs.waiting import Patience
+
+_MINUTES_OF_WAITING = 30
 # How often a trial may lose its worker. Rented nodes are taken away now and then.
 _ATTEMPTS_ON_A_CLUSTER, _ATTEMPTS_HERE = 6, 2
 
 
 class RayExecutor(Executor):
-    """Shards with Ray Data, schedules with Ray Tune, analyses in Ray tasks, tracks in MLflow.
+    """Reads and shards with Ray Data, schedules with Ray Tune, and tracks in MLflow.
 
     It uses the Ray that this process is connected to, if any; else the cluster at `address` or
     `RAY_ADDRESS`; else it starts one of its own, on loopback, for the length of the run.
@@ -39,6 +43,7 @@ class RayExecutor(Executor):
         cpus: How many CPUs a Ray of its own may use. The default is all.
         cluster: The file that declares the cluster's node types. On the head of a cluster that
             `ray up` started, it is found without this.
+        wait: The minutes after which a run that can start nothing gives up on its nodes: 30.
     """
 
     def __init__(
@@ -48,25 +53,66 @@ class RayExecutor(Executor):
         tracking_uri: str | None = None,
         cpus: int | None = None,
         cluster: str | os.PathLike[str] | None = None,
+        wait: float | None = None,
     ) -> None:
         self._address = address or os.environ.get("RAY_ADDRESS") or "local"
         self._tracking_uri = tracking_uri
         self.tracks_in_folder = tracking_uri is None
         self._cpus = cpus
         self._declared = read_node_types(Path(cluster)) if cluster else None
+        self._minutes = wait or _MINUTES_OF_WAITING
         self._held = ExitStack()
+        self._log: Path | None = None
+        self._terminal = sys.stderr
+        self._patience: Patience
         self._here = Path.cwd()
         if cpus and self._address != "local":
             raise InputError("A running cluster has its own CPUs. Drop --cpus, or the address.")
 
     @contextmanager
+    def engaged(self, folder: RunFolder | None) -> Iterator[None]:
+        if self._log:
+            yield
+            return
+        # Bad input must leave no trace, so the log starts outside the folder.
+        with NamedTemporaryFile(prefix="perspectivist-") as early, self._held:
+            self._log = log = Path(early.name)
+            try:
+                yield
+            except Exception as error:
+                if folder and self._log == log and not isinstance(error, InputError):
+                    with suppress(Exception), locked(folder.path), keeping_log(folder, log):
+                        raise
+                raise
+            finally:
+                with self._quiet():
+                    self._held.close()
+                self._log = None
+
+    def read(self, jobs: Sequence[SourceJob]) -> Iterator[Contents]:
+        seen = {n: (job, stamps) for n, job in enumerate(jobs) if all(stamps := _stamps(job))}
+        found: dict[int, Contents | Exception] = {}
+        for number, job in enumerate(jobs):
+            # Not before, so that a mistyped path is refused without starting Ray.
+            if number == min(seen, default=None):
+                with self._quiet():
+                    chore = self._await_worker()
+                    from ray_jobs.prepare import read
+
+                    found = read(seen, chore, self._patience)
+            if isinstance(outcome := found.get(number) or job.run(), Exception):
+                raise outcome
+            yield outcome
+
+    @contextmanager
     def session(self, folder: RunFolder) -> Iterator[Observer]:
-        with tracking(folder, self._tracking_uri) as tracker, output_to(folder.log), self._held:
-            yield tracker
-            self._reenter()
-            tracker.wait()
-        if is_remote(folder.path):
-            write_bytes(folder.file(folder.log.name), folder.log.read_bytes())
+        with self.engaged(folder), keeping_log(folder, self._log or folder.log):
+            self._log = folder.log
+            with tracking(folder, self._tracking_uri) as tracker, self._quiet():
+                yield tracker
+                self._reenter()
+                self._held.close()
+                tracker.wait()
 
     def admit(self, trials: Sequence[Trial]) -> None:
         cluster = self._cluster()
@@ -74,14 +120,17 @@ class RayExecutor(Executor):
         for trial in trials:
             cluster.shapes(trial)
 
-    def prepare(self, jobs: Sequence[tuple[ShardJob, pa.Table]]) -> None:
-        self._connect()
+    def prepare(self, shards: Sequence[Shard], folder: RunFolder) -> None:
+        chore = self._await_worker()
         from ray_jobs.prepare import prepare
 
-        prepare(jobs, self._cluster().chores)
+        prepare(shards, folder, chore, self._patience)
 
     def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
-        self._connect()
+        cluster = self._cluster()
+        from ray_jobs.folds import start_folds
+
+        folds = start_folds(jobs, cluster)  # They run while Tune loads.
         from ray_jobs.trials import run_trials
 
         attempts = _ATTEMPTS_HERE if self._address == "local" else _ATTEMPTS_ON_A_CLUSTER
@@ -90,13 +139,37 @@ class RayExecutor(Executor):
             self._reenter()
             ended(job)
 
-        run_trials(jobs, report, self._cluster(), attempts)
+        run_trials(jobs, report, cluster, attempts, self._patience, folds)
 
     def gather(self, tasks: Tasks) -> list[Any]:
-        self._connect()
-        from ray_jobs.aggregate import gather
+        with self._quiet():
+            chore = self._cluster().chore
+            from ray_jobs.aggregate import gather
 
-        return gather(tasks, self._cluster().chores)
+            return gather(tasks, chore, self._patience)
+
+    def _await_worker(self) -> Shape:
+        """Wait until a task has run, which also makes an autoscaler start the first node."""
+        (cluster := self._cluster()).require_cpus()
+        from ray_jobs.aggregate import launch
+
+        self._patience.wait_for(launch([tuple], cluster.chore), cluster.chore, are_brief=True)
+        self._reenter()
+        return cluster.chore
+
+    @contextmanager
+    def _quiet(self) -> Iterator[None]:
+        """Send Ray's output to the log, unless it goes there already."""
+        if not self._log or getattr(sys.stderr, "name", None) == str(self._log):
+            yield
+            return
+        self._terminal = sys.stderr
+        with output_to(self._log):
+            yield
+
+    def _say(self, message: str) -> None:
+        for stream in dict.fromkeys([self._terminal, sys.stderr]):
+            print(message, file=stream, flush=True)
 
     def _cluster(self) -> Cluster:
         self._connect()
@@ -114,10 +187,20 @@ class RayExecutor(Executor):
 
     def _connect(self) -> None:
         self._reenter()
-        if "ray" in sys.modules and sys.modules["ray"].is_initialized():
-            return
-        local = self._address == "local"
-        self._held.enter_context(local_ray(self._cpus) if local else _joined(self._address))
+        if "ray" not in sys.modules or not sys.modules["ray"].is_initialized():
+            local = self._address == "local"
+            self._held.enter_context(local_ray(self._cpus) if local else _joined(self._address))
+        from ray_jobs.waiting import Patience
+
+        self._patience = Patience(self._minutes, self._say)
+
+
+def _stamps(job: SourceJob) -> list[object]:
+    """A source's stamps. One that cannot be looked at is read here, which says why."""
+    try:
+        return job.stamps()
+    except (PerspectivistError, OSError, ValueError):
+        return [None]
 
 
 def known_cluster(executor: Executor) -> Cluster | None:

@@ -9,10 +9,9 @@ import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from perspectivist.errors import PerspectivistError
+from ray_jobs.lean import LEAN, lean_head
 from ray_jobs.process import environment
 
 _ON_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
@@ -22,6 +21,9 @@ PRIVATE = {
     "RAY_USAGE_STATS_REPORT_URL": "",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Or `uv run` makes Ray copy the current folder.
 }
+_FOR_WORKERS = {"RAY_CHDIR_TO_TRIAL_DIR": "0"}
+# A worker that has paid for its imports is kept for the next stage. Nothing would read metrics.
+_SETTINGS = {"idle_worker_killing_time_threshold_ms": 60_000, "enable_metrics_collection": False}
 # Ray reads its token once in a process, so every Ray that this process starts must share it.
 _TOKEN = secrets.token_hex(32)
 
@@ -30,21 +32,19 @@ _TOKEN = secrets.token_hex(32)
 def local_ray(cpus: int | None = None, gpus: int | None = None) -> Iterator[None]:
     """Run a Ray on loopback for the length of the block, by default on all CPUs and GPUs."""
     _require_switches_unread()
-    with environment(PRIVATE), TemporaryDirectory(prefix="perspectivist-") as home:
+    with environment(PRIVATE | _FOR_WORKERS):
         import ray
 
-        # The head skips its cloud probes if its home holds this file. Workers get the user's own.
-        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-        for_workers = {"env_vars": {"HOME": str(Path.home())}}
         try:
-            with environment({"HOME": home, "RAY_AUTH_TOKEN": _TOKEN}):
+            with environment({"RAY_AUTH_TOKEN": _TOKEN}), lean_head():
                 ray.init(
                     address="local",
                     num_cpus=cpus,
                     num_gpus=gpus,
+                    resources={LEAN: 1},
                     include_dashboard=False,
                     configure_logging=False,
-                    runtime_env=for_workers,
+                    _system_config=_SETTINGS,
                 )
             yield
         finally:

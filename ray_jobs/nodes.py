@@ -90,6 +90,13 @@ def connected_node_types() -> list[NodeType]:
 
     if config := _autoscaling_config(ray.get_runtime_context().gcs_address):
         return read_node_types(config)
+    return living_nodes()
+
+
+def living_nodes() -> list[NodeType]:
+    """The nodes of the connected cluster."""
+    import ray
+
     return [NodeType(node["NodeName"], node["Resources"]) for node in ray.nodes() if node["Alive"]]
 
 

@@ -1,37 +1,100 @@
-"""Cleaning and sharding with Ray Data."""
+"""Reading, cleaning and splitting with Ray Data. No rating passes through the driver."""
 
-from collections.abc import Sequence
+import os
+import pickle
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import chdir
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import ray.data
 
-from perspectivist.runs.parts import constant
-from perspectivist.runs.shards import ShardJob
+from perspectivist.data.ratings import Ratings
+from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.shards import Dataset, Shard
+from perspectivist.study.sources import Contents, SourceJob
+from ray_jobs.aggregate import attempt, gather, raised
+from ray_jobs.blocks import BYTES_OF_A_BLOCK, blocks_of, index_of, outcomes_of
+from ray_jobs.cluster import Shape
+from ray_jobs.lean import lean_data
+from ray_jobs.waiting import Patience
 
-_DATASET = "dataset"
+# A head is small, and declares no CPUs that would limit its tasks.
+_AT_ONCE_BESIDE_THE_DRIVER = 2
 
 
-def prepare(jobs: Sequence[tuple[ShardJob, pa.Table]], resources: dict[str, float]) -> None:
-    """Write every shard. Cleaning needs a dataset whole, so each dataset is one block."""
-    by_dataset: dict[str, list[ShardJob]] = {}
-    blocks = {}
-    for job, table in jobs:
-        by_dataset.setdefault(job.origin.name, []).append(job)
-        blocks[job.origin.name] = table
+def read(
+    jobs: Mapping[int, tuple[SourceJob, list[object]]], shape: Shape, patience: Patience
+) -> dict[int, Contents | Exception]:
+    """Read sources on the workers or, if they do not see the same files, on the driver's node.
 
-    def write_shards(block: pa.Table) -> pa.Table:
-        name, ratings = block[_DATASET][0].as_py(), block.drop_columns(_DATASET)
-        for job in by_dataset[name]:
-            job.run(ratings)
-        return pa.table({_DATASET: [name]})
+    Args:
+        jobs: Each job by its number, with the stamps of its files as the driver sees them.
+        shape: What a task on a worker requests.
+        patience: Ends the wait for a worker.
 
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = False
-    labelled = [
-        table.append_column(_DATASET, constant(name, len(table))) for name, table in blocks.items()
-    ]
+    Returns:
+        What each source held, or its error. A source that only the driver sees is left out.
+    """
+    here, found = Path.cwd(), dict[int, Contents | Exception]()
+
+    def read_source(number: int) -> Iterator[pa.Table]:
+        job, stamps = jobs[number]
+        with chdir(here if os.access(here, os.X_OK) else "."):
+            return blocks_of(number, attempt(job.run) if attempt(job.stamps) == stamps else None)
+
+    beside_driver = {
+        "num_cpus": 0,
+        "label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()},
+        "compute": ray.data.TaskPoolStrategy(size=_AT_ONCE_BESIDE_THE_DRIVER),
+    }
+    for place in ({"resources": shape.markers}, beside_driver):
+        if unread := jobs.keys() - found.keys():
+            blocks = patience.during(partial(_blocks, sorted(unread), read_source, **place), shape)
+            indexes = gather([partial(index_of, each) for each in blocks], shape, patience)
+            found |= {n: each for n, each in outcomes_of(blocks, indexes).items() if each}
+    return found
+
+
+def prepare(shards: Sequence[Shard], folder: RunFolder, shape: Shape, patience: Patience) -> None:
+    """Clean, split and write each shard in a task of its own."""
+    stored = {each: _in_store(each) for each in {shard.dataset for shard in shards}}
+    jobs = [partial(replace(each, dataset=stored[each.dataset]).write, folder) for each in shards]
+
+    def write_shard(number: int) -> Iterator[pa.Table]:
+        yield pa.table({"outcome": [pickle.dumps(attempt(jobs[number]))]})
+
+    write_all = partial(_blocks, range(len(jobs)), write_shard, resources=shape.markers)
+    for block in ray.get(patience.during(write_all, shape)):
+        raised(pickle.loads(block["outcome"][0].as_py()))
+
+
+@lean_data()
+def _blocks(
+    numbers: Collection[int], job: Callable[[int], Iterator[pa.Table]], **options: Any
+) -> list[Any]:
+    """Run each job with Ray Data, and return references to the blocks of its rows, in order."""
+
+    def run_job(block: pa.Table) -> Iterator[pa.Table]:
+        yield from job(block["job"][0].as_py())
+
     # Unlike `from_arrow`, this starts no task, which could not be kept off the GPU nodes.
-    datasets = ray.data.from_blocks(labelled)
-    datasets.map_batches(
-        write_shards, batch_size=None, batch_format="pyarrow", resources=resources
-    ).materialize()
+    jobs = ray.data.from_blocks([pa.table({"job": [number]}) for number in numbers])
+    jobs.context.enable_progress_bars = False
+    jobs.context.target_max_block_size = BYTES_OF_A_BLOCK
+    jobs.context.execution_options.preserve_order = True
+    rows = jobs.map_batches(run_job, batch_size=None, batch_format="pyarrow", **options)
+    return [block for bundle in rows.iter_internal_ref_bundles() for block in bundle.block_refs]
+
+
+def _in_store(dataset: Dataset) -> Dataset:
+    """Send any ratings that the driver holds once, and not to every task."""
+    return replace(dataset, fetch=partial(_fetched, ray.put(dataset.fetch)))
+
+
+def _fetched(fetch: Any) -> Ratings:
+    ratings: Ratings = ray.get(fetch)()
+    return ratings

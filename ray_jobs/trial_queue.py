@@ -1,7 +1,7 @@
 """The order in which trials are handed to Tune, and which of them get another attempt."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from perspectivist.runs.trials import Trial
 from ray_jobs.cluster import Cluster, Shape
@@ -15,10 +15,15 @@ class TrialQueue:
 
     A long trial that starts last would leave every other worker idle. Each shape is handed out
     until it would fill the cluster, so the autoscaler sees the demand for every kind of node.
+
+    Attributes:
+        held: The trials that are not queued until they are `put_back`.
     """
 
-    def __init__(self, trials: Sequence[Trial], cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(
+        self, trials: Sequence[Trial], cluster: Cluster, held: Collection[int] = ()
+    ) -> None:
+        self._cluster, self.held = cluster, set(held)
         self._shapes = [deque(cluster.shapes(trial)) for trial in trials]
         self._queues: dict[Shape, deque[int]] = {}
         self._out: Counter[Shape] = Counter()
@@ -27,13 +32,14 @@ class TrialQueue:
             shape = self.shape(number)
             return shape.gigabytes or shape.gpu, shape.cpus, shape.seconds(trials[number])
 
-        for number in sorted(range(len(trials)), key=rank, reverse=True):
+        free = (number for number in range(len(trials)) if number not in self.held)
+        for number in sorted(free, key=rank, reverse=True):
             self._queues.setdefault(self.shape(number), deque()).append(number)
 
     @property
     def is_over(self) -> bool:
         """Whether every trial has ended."""
-        return not self._out.total() and not any(self._queues.values())
+        return not (self.held or self._out.total() or any(self._queues.values()))
 
     def shape(self, number: int) -> Shape:
         return self._shapes[number][0]
@@ -59,5 +65,6 @@ class TrialQueue:
         return True
 
     def put_back(self, number: int) -> None:
-        """Queue a released trial again, ahead of the others of its shape."""
+        """Queue a held or released trial, ahead of the others of its shape."""
+        self.held.discard(number)
         self._queues.setdefault(self.shape(number), deque()).appendleft(number)

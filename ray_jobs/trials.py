@@ -1,10 +1,9 @@
 """Scheduling trials with Ray Tune."""
 
-import gc
-import sys
+import os
+import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -12,12 +11,17 @@ from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
-from perspectivist.io.paths import is_storage_fault, storage_fault
+from perspectivist.errors import PerspectivistError
+from perspectivist.io.files import require_allowed
 from perspectivist.runs.trials import TrialJob
-from perspectivist.study.executor import best_device
 from ray_jobs.cluster import Cluster
+from ray_jobs.devices import DECLARED_GPUS
+from ray_jobs.folds import have_ended
+from ray_jobs.lean import lean_tune
 from ray_jobs.process import environment
 from ray_jobs.trial_queue import TrialQueue
+from ray_jobs.waiting import SECONDS_BETWEEN_LOOKS, Patience, has_node
+from ray_jobs.worker import Work, Worker
 
 # The run folder is the record, so Tune need keep none of its own.
 _LEAN = {
@@ -30,7 +34,12 @@ _LEAN = {
 
 
 def run_trials(
-    jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None], cluster: Cluster, attempts: int
+    jobs: Sequence[TrialJob],
+    ended: Callable[[TrialJob], None],
+    cluster: Cluster,
+    attempts: int,
+    patience: Patience,
+    folds: Mapping[int, list[Any]],
 ) -> None:
     """Run each job as a Tune trial.
 
@@ -39,16 +48,20 @@ def run_trials(
         ended: Called on the driver when a job has ended, once for each.
         cluster: The nodes that are running or may be started.
         attempts: How often a trial is started if its worker dies. An exception is not retried.
+        patience: Ends the wait for nodes that do not come.
+        folds: What `start_folds` returned. Such a trial starts once its folds have ended.
     """
-    queue = TrialQueue([job.trial for job in jobs], cluster)
+    queue = TrialQueue([job.trial for job in jobs], cluster, held=folds)
     # Tune unpickles the trainable twice for every trial, so it must not hold the jobs itself.
-    trainable = tune.with_resources(tune.with_parameters(_Worker, jobs=jobs), _request)
-    reporter = _Reporter(jobs, ended, queue, attempts)
-    with environment(_LEAN), TemporaryDirectory() as scratch:
+    work = Work(jobs, folds, checks_gpu=not os.environ.get(DECLARED_GPUS))
+    worker = tune.with_parameters(Worker, work=work)
+    trainable = tune.with_resources(worker, _request)
+    reporter = _Reporter(jobs, ended, queue, attempts, patience)
+    with environment(_LEAN), lean_tune(), TemporaryDirectory() as scratch:
         tune.Tuner(
             trainable,
             tune_config=tune.TuneConfig(
-                search_alg=_QueueSearcher(queue), num_samples=-1, reuse_actors=True
+                search_alg=_QueueSearcher(queue, folds), num_samples=-1, reuse_actors=True
             ),
             run_config=tune.RunConfig(
                 storage_path=scratch,
@@ -69,11 +82,13 @@ def _request(config: dict[str, Any]) -> tune.PlacementGroupFactory:
 class _QueueSearcher(Searcher):
     """Gives Tune the queue's next job. A grid search would copy all jobs into every trial."""
 
-    def __init__(self, queue: TrialQueue) -> None:
+    def __init__(self, queue: TrialQueue, folds: Mapping[int, list[Any]]) -> None:
         super().__init__(metric="done", mode="max")
-        self._queue = queue
+        self._queue, self._folds = queue, folds
 
     def suggest(self, trial_id: str) -> Any:
+        for held in [each for each in self._queue.held if have_ended(self._folds[each])]:
+            self._queue.put_back(held)
         if (number := self._queue.take()) is None:
             return Searcher.FINISHED if self._queue.is_over else None
         return {"job": number, "shape": self._queue.shape(number).request}
@@ -85,29 +100,8 @@ class _QueueSearcher(Searcher):
         pass
 
 
-class _Worker(tune.Trainable):
-    """An actor that runs one trial after another. A Tune function would start a thread for each."""
-
-    def setup(self, config: dict[str, Any], jobs: Sequence[TrialJob] = ()) -> None:
-        self._jobs = jobs
-
-    def step(self) -> dict[str, Any]:
-        job, share = self._jobs[self.config["job"]], self.config["shape"].get("GPU", 0.0)
-        try:
-            with allotted(share, wants_gpu=bool(job.trial.cost.gpu_gigabytes)) as device:
-                job.run(device, share)
-        except Exception as error:
-            if not is_storage_fault(error):
-                raise
-            return {"done": True, "storage_fault": str(error)}
-        return {"done": True}
-
-    def reset_config(self, new_config: dict[str, Any]) -> bool:
-        return True
-
-
 class _Reporter(tune.Callback, tune.Stopper):
-    """Reports or requeues each trial that ends, and stops Tune if a result cannot be stored."""
+    """Reports or requeues each trial that ends, and stops Tune if the run cannot go on."""
 
     def __init__(
         self,
@@ -115,10 +109,13 @@ class _Reporter(tune.Callback, tune.Stopper):
         ended: Callable[[TrialJob], None],
         queue: TrialQueue,
         attempts: int,
+        patience: Patience,
     ) -> None:
         self.fault: Exception | None = None
         self._jobs, self._ended, self._queue, self._attempts = jobs, ended, queue, attempts
         self._losses: Counter[int] = Counter()
+        self._patience, self._looked = patience, time.monotonic()
+        patience.restart()
 
     def __getstate__(self) -> dict[str, Any]:
         """Tune pickles its callbacks to restore an experiment, which is never done."""
@@ -130,6 +127,20 @@ class _Reporter(tune.Callback, tune.Stopper):
     def stop_all(self) -> bool:
         return self.fault is not None
 
+    def on_step_end(self, iteration: int, trials: list[Trial], **_: Any) -> None:
+        if self.fault or time.monotonic() - self._looked < SECONDS_BETWEEN_LOOKS:
+            return
+        self._looked = time.monotonic()
+        pending = (each.config["job"] for each in trials if each.status == Trial.PENDING)
+        working = any(each.status == Trial.RUNNING for each in trials)
+        shapes = dict.fromkeys(map(self._queue.shape, [*pending, *self._queue.held]))
+        working = working or any(map(has_node, set(map(self._queue.shape, self._queue.held))))
+        try:
+            require_allowed(self._jobs[0].folder.path)
+            self._patience.look(shapes, working=working)
+        except Exception as error:
+            self.fault = error
+
     def on_trial_complete(
         self, iteration: int, trials: list[Trial], trial: Trial, **_: Any
     ) -> None:
@@ -140,7 +151,9 @@ class _Reporter(tune.Callback, tune.Stopper):
 
     def _settle(self, trial: Trial, has_ended: Callable[[int, Trial], bool]) -> None:
         self._queue.release(number := trial.config["job"])
+        self._patience.restart()
         try:
+            require_allowed(self._jobs[number].folder.path)
             if has_ended(number, trial):
                 self._ended(self._jobs[number])
             else:
@@ -152,8 +165,8 @@ class _Reporter(tune.Callback, tune.Stopper):
 
     def _completed(self, number: int, trial: Trial) -> bool:
         job = self._jobs[number]
-        if cause := trial.last_result.get("storage_fault"):
-            raise storage_fault(job.folder.path, cause)
+        if cause := trial.last_result.get("fault"):
+            raise PerspectivistError(cause)
         outcome = job.outcome() if trial.config["shape"].get("GPU") else None
         return not (outcome and outcome.out_of_memory and self._queue.enlarge(number))
 
@@ -168,27 +181,3 @@ class _Reporter(tune.Callback, tune.Stopper):
         reason = f"Its worker failed {self._attempts} times: {last_line}"
         job.end("failed", reason, traceback=str(error))
         return True
-
-
-# The rest of a share is for CUDA's own context, which PyTorch does not count.
-_USABLE = 0.92
-
-
-@contextmanager
-def allotted(share: float, *, wants_gpu: bool) -> Iterator[str]:
-    """Yield a trial's device, and cap its GPU memory, which Ray's fractions do not enforce."""
-    if not share:
-        # A CPU trial can see its node's GPUs, and must not use them. Ray does not schedule Apple's.
-        yield best_device() if sys.platform == "darwin" and wants_gpu else "cpu"
-        return
-    import torch
-
-    if share < 1 and torch.cuda.is_available():
-        torch.cuda.set_per_process_memory_fraction(share * _USABLE)
-    try:
-        yield "cuda"
-    finally:
-        # The actor lives on, and must hand the next trial an empty share.
-        if torch.cuda.is_initialized():
-            gc.collect()
-            torch.cuda.empty_cache()

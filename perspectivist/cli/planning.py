@@ -25,7 +25,7 @@ _BASIS = (
 
 def print_plan(plan: Plan, done: Collection[str]) -> None:
     """Say what will run, what it should cost, and what is skipped and why."""
-    config, origins = plan.config, [each.origin for each in plan.datasets.found.values()]
+    config, origins = plan.config, [each.origin for each in plan.datasets.held.values()]
     for origin in origins:
         if origin.simulated:
             say(f"{origin.name} is simulated: a program made these ratings up.", "yellow")
@@ -91,7 +91,7 @@ def _print_algorithms(plan: Plan) -> None:
     obstacles = {
         each.algorithm: each.reason or ""
         for each in plan.skipped
-        if each.dataset in plan.datasets.found
+        if each.dataset in plan.datasets.held
     }
     for reason, names in by_reason(obstacles.items()).items():
         say(f"Skipping {', '.join(names)}: {reason}", "yellow")

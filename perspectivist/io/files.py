@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,25 @@ from perspectivist.io.paths import Location, is_remote, locate
 
 UNFINISHED = ".*.unfinished"
 
+_fences: dict[Location, Callable[[], None]] = {}
+
+
+@contextmanager
+def fenced(folder: Location, check: Callable[[], None]) -> Iterator[None]:
+    """Call `check`, which may raise, before each of this process's writes into a folder."""
+    _fences[folder] = check
+    try:
+        yield
+    finally:
+        del _fences[folder]
+
+
+def require_allowed(path: Location) -> None:
+    """Raise if this process may no longer write to a place."""
+    for folder, check in [*_fences.items()]:
+        if f"{path}/".startswith(f"{str(folder).rstrip('/')}/"):
+            check()
+
 
 @contextmanager
 def replacing(place: Location) -> Iterator[Path]:
@@ -23,11 +42,12 @@ def replacing(place: Location) -> Iterator[Path]:
     if is_remote(path := locate(place)):
         with TemporaryDirectory() as scratch:
             yield (draft := Path(scratch, "draft"))
+            require_allowed(path)
             # An object appears whole, or not at all.
             for file in sorted(draft.iterdir()) if draft.is_dir() else [draft]:
                 path.fs.put_file(str(file), path.path + str(file).removeprefix(str(draft)))
         return
-    path = Path(str(path))
+    require_allowed(path := Path(str(path)))
     path.parent.mkdir(parents=True, exist_ok=True)
     # Readers of a Parquet dataset pass over names that start with a dot.
     draft, earlier = (path.with_name(UNFINISHED.replace("*", uuid4().hex)) for _ in range(2))

@@ -154,6 +154,15 @@ def folder_digest(folder: str | Location) -> str:
     return blake2b(repr(shown).encode(), digest_size=8).hexdigest() if shown else ""
 
 
+def stamp(place: str | Location) -> object:
+    """What two processes agree on if they see the same file or folder. None if there is none."""
+    if is_remote(path := locate(place)):
+        return _etags(path) or None
+    if not path.is_file() and not path.is_dir():
+        return None
+    return path.stat().st_size, path.stat().st_mtime_ns
+
+
 def _etags(place: Location, depth: int | None = None) -> tuple[tuple[str, str], ...]:
     require_reachable(place)
     found = place.fs.find(place.path, maxdepth=depth, detail=True) if is_remote(place) else {}

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import platform
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
@@ -15,7 +16,8 @@ from typing import TYPE_CHECKING
 import psutil
 from filelock import FileLock, Timeout
 
-from perspectivist.errors import InputError
+from perspectivist.errors import InputError, PerspectivistError, printable
+from perspectivist.io.files import fenced
 from perspectivist.io.paths import Location, is_remote
 
 if TYPE_CHECKING:
@@ -23,63 +25,90 @@ if TYPE_CHECKING:
 
 LOCK = ".perspectivist.lock"
 
-_SECONDS_BETWEEN_RENEWALS = 15
-_SECONDS_OF_A_LEASE = 120
+_SECONDS_BETWEEN_RENEWALS = 5
+_SECONDS_OF_A_LEASE = 45
+
+
+class LostFolderError(PerspectivistError):
+    """The folder has passed to another run."""
 
 
 @contextmanager
 def locked(folder: Location) -> Iterator[None]:
-    """Hold the folder, or refuse at once if another run does."""
-    with _leased(folder) if is_remote(folder) else _file_locked(Path(str(folder))):
-        yield
+    """Hold the folder, or refuse if another run does. Once it is lost, every write raises."""
+    with _leased(folder) if is_remote(folder) else _file_locked(Path(str(folder))) as is_ours:
+
+        def check() -> None:
+            if not is_ours():
+                raise LostFolderError(
+                    f"This run no longer holds {folder}, so it has stopped writing there. Another "
+                    "run took the folder over, or it was deleted."
+                )
+
+        with fenced(folder, check):
+            yield
 
 
 @contextmanager
-def _file_locked(folder: Path) -> Iterator[None]:
+def _file_locked(folder: Path) -> Iterator[Callable[[], bool]]:
     """Hold a file lock, which ends with the process however that ends."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / LOCK, blocking=False)
+    lock = FileLock(file := folder / LOCK, blocking=False)
     try:
         lock.acquire()
     except Timeout:
-        raise _taken(folder, "") from None
+        raise _taken(folder) from None
     try:
-        yield
+        ours = file.stat()
+        yield lambda: file.exists() and os.path.samestat(file.stat(), ours)
     finally:
         lock.release()
 
 
 @contextmanager
-def _leased(folder: UPath) -> Iterator[None]:
+def _leased(folder: UPath) -> Iterator[Callable[[], bool]]:
     """Hold a lease in a bucket, by creating the next numbered object: only one writer can."""
-    leases = {int(each.suffix[1:]): each for each in folder.glob(f"{LOCK}.*")}
-    last = max(leases, default=0)
-    lease, stop = folder / f"{LOCK}.{last + 1}", Event()
-    hint = f" If it died, its lease ends after {_SECONDS_OF_A_LEASE} seconds."
+    leases = _leases(folder)
+    number = max(leases, default=0) + 1
+    lease, stop = folder / f"{LOCK}.{number}", Event()
+
+    def is_ours() -> bool:
+        return max(_leases(folder), default=0) == number
+
+    def renew(seconds: float) -> None:
+        # A lasting fault of the bucket stops the run at its next result.
+        with suppress(Exception):
+            if is_ours():
+                lease.write_bytes(_holder(seconds))
+
+    def keep_renewing() -> None:
+        while not stop.wait(_SECONDS_BETWEEN_RENEWALS):
+            renew(_SECONDS_OF_A_LEASE)
+
     try:
-        if leases and _is_held(leases[last]):
-            raise _taken(folder, hint)
+        if leases and _is_held(leases[number - 1]):
+            raise _taken(folder)
         folder.fs.pipe_file(lease.path, _holder(_SECONDS_OF_A_LEASE), mode="create")
     except (FileExistsError, FileNotFoundError):
-        raise _taken(folder, hint) from None
-
-    def renew() -> None:
-        while not stop.wait(_SECONDS_BETWEEN_RENEWALS):
-            # A lasting fault of the bucket stops the run at its next result.
-            with suppress(Exception):
-                lease.write_bytes(_holder(_SECONDS_OF_A_LEASE))
-
-    renewer = Thread(target=renew, daemon=True)
-    renewer.start()
+        raise _taken(folder) from None
+    (renewer := Thread(target=keep_renewing, daemon=True)).start()
     try:
         (folder / LOCK).write_bytes(b"")
         for earlier in leases.values():
             earlier.unlink(missing_ok=True)
-        yield
+        yield is_ours
     finally:
         stop.set()
         renewer.join()
-        lease.write_bytes(_holder(0))
+        renew(0)
+
+
+def _leases(folder: UPath) -> dict[int, UPath]:
+    """The leases by number, from one request however much the folder holds."""
+    bucket, _, prefix = (folder / f"{LOCK}.").path.partition("/")
+    listed = folder.fs.call_s3("list_objects_v2", Bucket=bucket, Prefix=prefix)
+    numbers = (int(each["Key"].removeprefix(prefix)) for each in listed.get("Contents", ()))
+    return {number: folder / f"{LOCK}.{number}" for number in numbers}
 
 
 def _holder(seconds: float) -> bytes:
@@ -88,9 +117,26 @@ def _holder(seconds: float) -> bytes:
 
 
 def _is_held(lease: UPath) -> bool:
-    holder = json.loads(lease.read_bytes())
-    has_died = holder["machine"] == _machine() and not psutil.pid_exists(holder["pid"])
-    return bool(time.time() < holder["until"]) and not has_died
+    """Whether its holder lives. One on another machine shows that by renewing it.
+
+    A job that is retried has another id, host and cluster, so nothing else tells it that the
+    holder was its own earlier attempt. Watching also needs no two clocks to agree.
+    """
+    holder = json.loads(seen := lease.read_bytes())
+    if not holder["until"]:
+        return False
+    if holder["machine"] == _machine():
+        return psutil.pid_exists(holder["pid"])
+    logging.getLogger("perspectivist").warning(
+        f"A run on {printable(holder['machine'].rpartition('@')[0])} holds {lease.parent}. It is "
+        f"taken over if that run shows no sign of life within {_SECONDS_OF_A_LEASE} seconds."
+    )
+    deadline = time.monotonic() + _SECONDS_OF_A_LEASE
+    while time.monotonic() < deadline:
+        time.sleep(1)
+        if (latest := lease.read_bytes()) != seen:
+            return bool(json.loads(latest)["until"])
+    return False
 
 
 def _machine() -> str:
@@ -98,7 +144,5 @@ def _machine() -> str:
     return f"{platform.node()}@{psutil.Process(min(psutil.pids())).create_time():.0f}"
 
 
-def _taken(folder: Location, hint: str) -> InputError:
-    return InputError(
-        f"Another run is writing to {folder}. Wait for it, or choose another --out.{hint}"
-    )
+def _taken(folder: Location) -> InputError:
+    return InputError(f"Another run is writing to {folder}. Wait for it, or choose another --out.")

@@ -1,24 +1,66 @@
 """Writing a cleaned and split dataset into the run folder, and reading it back."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from perspectivist.data.cleaning import clean
 from perspectivist.data.origin import Origin
-from perspectivist.data.ratings import Ratings, from_arrow
-from perspectivist.data.scale import Scale
+from perspectivist.data.ratings import Ratings, fingerprint, from_arrow, from_columns
 from perspectivist.data.splits import FOR_TUNING, Split, Splitter
 from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import Location
-from perspectivist.runs.descriptions import store_descriptions
+from perspectivist.runs.descriptions import descriptions_of, store_descriptions
 from perspectivist.runs.folder import DESCRIPTIONS, RATINGS, RunFolder
 from perspectivist.runs.manifest import DatasetRecord, this_worker
 from perspectivist.runs.parts import constant, read_record, read_table, write_part
+
+_NO_NAMES = pa.array([], pa.string())
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A dataset that was read. Its ratings may lie on other machines until they are asked for.
+
+    Attributes:
+        outline: Its scale, its origin and whether it came with a split, without any rows.
+        fingerprint: A hash of its rows.
+        fetch: Returns the ratings as they were read.
+        is_given: Whether the caller of the study holds its ratings.
+    """
+
+    outline: Ratings
+    fingerprint: str
+    fetch: Callable[[], Ratings]
+    is_given: bool = False
+
+    @classmethod
+    def of(cls, ratings: Ratings, *, is_given: bool = False) -> Self:
+        """Hold ratings in this process."""
+        nothing = from_columns(_NO_NAMES, _NO_NAMES, [], ratings.scale, ratings.origin)
+        parts = None if ratings.parts is None else np.zeros(0, np.intp)
+        outline = replace(nothing, source_digest=ratings.source_digest, parts=parts)
+        return cls(outline, fingerprint(ratings), partial(replace, ratings), is_given)
+
+    @property
+    def origin(self) -> Origin:
+        return self.outline.origin
+
+    def ratings(self) -> Ratings:
+        """Bring the uncleaned ratings into this process."""
+        return replace(self.fetch(), origin=self.origin)
+
+    def with_origin(self, origin: Origin) -> Self:
+        return replace(self, outline=replace(self.outline, origin=origin))
+
+    def is_same(self, other: Self) -> bool:
+        """Whether both hold the same ratings, on the same scale."""
+        return (self.outline.scale, self.fingerprint) == (other.outline.scale, other.fingerprint)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,40 +69,18 @@ class Shard:
 
     key: str
     data_key: str
-    ratings: Ratings
+    dataset: Dataset
     splitter: Splitter
     seed: int
-    descriptions: dict[str, pd.DataFrame]
+    descriptions: tuple[str, ...]
 
-
-@dataclass(frozen=True)
-class ShardJob:
-    """Cleaning and splitting one dataset. The ratings travel apart, as an Arrow table."""
-
-    folder: RunFolder
-    key: str
-    scale: Scale
-    origin: Origin
-    splitter: Splitter
-    seed: int
-    descriptions: dict[str, pd.DataFrame]
-
-    @classmethod
-    def of(cls, shard: Shard, folder: RunFolder) -> Self:
+    def write(self, folder: RunFolder) -> None:
         # How a file was read may change while its ratings do not, so a shard does not record it.
-        origin = shard.ratings.origin.model_copy(update={"dropped": {}, "notes": ()})
-        how = shard.splitter, shard.seed, shard.descriptions
-        return cls(folder, shard.key, shard.ratings.scale, origin, *how)
-
-    @property
-    def path(self) -> Location:
-        return self.folder.part(RATINGS, self.key)
-
-    def run(self, table: pa.Table) -> None:
-        ratings = clean(from_arrow(table, self.scale, self.origin), self.seed)
-        made = self.splitter.split(ratings, self.seed)
-        store_descriptions(self.folder, self.descriptions)
-        write_part(self.path, _rows(made, self.seed), _record(made, self.seed))
+        origin = self.dataset.origin.model_copy(update={"dropped": {}, "notes": ()})
+        ratings = self.dataset.with_origin(origin).ratings()
+        made = self.splitter.split(clean(ratings, self.seed), self.seed)
+        store_descriptions(folder, descriptions_of(ratings))
+        write_part(folder.part(RATINGS, self.key), _rows(made, self.seed), _record(made, self.seed))
 
 
 def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
@@ -68,11 +88,12 @@ def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
     record = read_record(folder.part(RATINGS, shard.key), DatasetRecord)
     if record is None or not all(folder.part(DESCRIPTIONS, k).exists() for k in shard.descriptions):
         return None
-    digest, origin = shard.ratings.source_digest or shard.data_key, shard.ratings.origin
-    read = {"source_digest": digest, "notes": origin.notes, "words": shard.ratings.scale.words}
-    read["descriptions"] = tuple(shard.descriptions)
+    outline = shard.dataset.outline
+    digest, origin = outline.source_digest or shard.data_key, outline.origin
+    read = {"source_digest": digest, "notes": origin.notes, "words": outline.scale.words}
+    read["descriptions"] = shard.descriptions
     record = record.model_copy(update={"key": shard.key, "question": origin.question, **read})
-    for reason, rows in shard.ratings.origin.dropped.items():
+    for reason, rows in origin.dropped.items():
         record = record.dropping(reason, rows)
     return record
 

@@ -33,6 +33,10 @@ class Analysis(ABC):
     A subclass is listed in `registry.ANALYSES` under its `name`. Its report is made from the run
     folder alone, so those methods are static.
 
+    `obstacle`, `conditions` and `describe` run on a worker, on a copy of the analysis, for one
+    dataset at a time. Only datasets that a command read itself stay in its process, and reach
+    `describe` together.
+
     Attributes:
         name: The command that runs it.
         title: The heading of its report.
@@ -52,7 +56,7 @@ class Analysis(ABC):
         return ()
 
     def splitter(self, settings: Settings, datasets: Sequence[Ratings]) -> Splitter:
-        """Choose how every dataset is split."""
+        """Choose how every dataset is split, from its `Dataset.outline`, which has no rows."""
         return Splitter.named("whole")
 
     def obstacle(self, ratings: Ratings, seeds: range) -> str | None:
@@ -126,6 +130,19 @@ class Tables:
         self._parts: dict[str, list[pd.DataFrame]] = {}
         self._notes: dict[str, list[str]] = {}
         self.hidden_groups: list[str] = []
+
+    @classmethod
+    def merged(cls, several: Iterable[Tables]) -> Tables:
+        """The tables and notes of several questions, in order."""
+        whole = cls(0)
+        for each in several:
+            whole._questions += each._questions
+            whole.hidden_groups += each.hidden_groups
+            for name, parts in each._parts.items():
+                whole._parts.setdefault(name, []).extend(parts)
+            for note, about in each._notes.items():
+                whole._notes.setdefault(note, []).extend(about)
+        return whole
 
     def add(
         self, name: str, table: pd.DataFrame, question: str | None = None, **labels: str

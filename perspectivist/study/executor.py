@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import pyarrow as pa
-
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
-from perspectivist.runs.shards import ShardJob
+from perspectivist.runs.shards import Shard
 from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.result import Run
+from perspectivist.study.sources import Contents, SourceJob, read_here
 from perspectivist.tasks import Tasks, in_turn
 
 
@@ -45,17 +44,26 @@ class Executor:
     tracks_in_folder = False  # Whether its session logs to the run folder's MLflow database.
 
     @contextmanager
+    def engaged(self, folder: RunFolder | None) -> Iterator[None]:
+        """Span a whole study, from reading to the report, and end whatever was started for it."""
+        yield
+
+    def read(self, jobs: Sequence[SourceJob]) -> Iterator[Contents]:
+        """Yield what each source holds, in order. Nothing is written."""
+        return read_here(jobs)
+
+    @contextmanager
     def session(self, folder: RunFolder) -> Iterator[Observer]:
-        """Start what the stages need, and yield the observer that tracks them."""
+        """Span the time that the folder is claimed, and yield the observer that tracks it."""
         yield Observer()
 
     def admit(self, trials: Sequence[Trial]) -> None:
         """Refuse trials that could never run here, before any work is done."""
 
-    def prepare(self, jobs: Sequence[tuple[ShardJob, pa.Table]]) -> None:
+    def prepare(self, shards: Sequence[Shard], folder: RunFolder) -> None:
         """Write every shard."""
-        for job, table in jobs:
-            job.run(table)
+        for shard in shards:
+            shard.write(folder)
 
     def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
         """Bring every trial to an end, and report each in this process."""

@@ -1,15 +1,14 @@
 """Carrying out a plan: shards, then trials, then the analysis, redoing nothing that is done."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from uuid import uuid4
 
-from perspectivist.data.ratings import to_arrow
 from perspectivist.errors import PerspectivistError
-from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
+from perspectivist.runs.folder import DESCRIPTIONS, PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord, versions
-from perspectivist.runs.shards import Shard, ShardJob, describe_shard
+from perspectivist.runs.shards import Shard, describe_shard
 from perspectivist.runs.trials import Trial, TrialJob, scored_trials
 from perspectivist.study.analysis import Outputs
 from perspectivist.study.executor import Executor, Observer
@@ -18,12 +17,17 @@ from perspectivist.study.result import Run
 
 
 def execute(
-    plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
+    plan: Plan,
+    folder: RunFolder,
+    executor: Executor,
+    observers: Sequence[Observer] = (),
+    report: Callable[[Run], object] = lambda _: None,
 ) -> Run:
-    """Bring a folder that is claimed to the state that the plan describes."""
+    """Bring a claimed folder to the state of the plan, and `report` while tracking catches up."""
     try:
         with executor.session(folder) as tracker:
-            return _Pipeline(plan, folder, executor, [tracker, *observers]).run()
+            report(run := _Pipeline(plan, folder, executor, [tracker, *observers]).run())
+            return run
     finally:
         for choice in {trial.choice.slug: trial.choice for trial in plan.trials}.values():
             choice.keep_version()
@@ -88,6 +92,9 @@ class _Pipeline:
         trial_ids = {trial.trial_id for trial in self._plan.trials}
         trial_ids |= {trial.trial_id for trial in self._scored}
         self._folder.keep_only(RATINGS, {shard.key for shard in self._plan.shards})
+        described = {key for shard in self._plan.shards for key in shard.descriptions}
+        if described or self._folder.parts(DESCRIPTIONS):
+            self._folder.keep_only(DESCRIPTIONS, described)
         self._folder.keep_only(PREDICTIONS, trial_ids)
         superseded = self._folder.keep_only(TRIALS, trial_ids)
         self._ended |= done_already(replace(self._plan, trials=self._pending()), self._folder)
@@ -97,10 +104,7 @@ class _Pipeline:
     def _prepare(self, concluded: bool) -> None:
         missing = [each for each in self._plan.shards if not self._described(each)]
         if missing:
-            tables = {ratings: to_arrow(ratings) for ratings in {each.ratings for each in missing}}
-            self._executor.prepare(
-                [(ShardJob.of(each, self._folder), tables[each.ratings]) for each in missing]
-            )
+            self._executor.prepare(missing, self._folder)
         manifest = self._save(complete=concluded)
         if len(manifest.datasets) < len(self._plan.shards):
             raise PerspectivistError(
@@ -121,7 +125,7 @@ class _Pipeline:
                 self._executor.run_trials(jobs, self._trial_ended)
         except BaseException:
             # Only a courtesy, which must not hide the cause: the trials' own files are the record.
-            with suppress(OSError):
+            with suppress(OSError, PerspectivistError):
                 self._save(complete=False)
             raise
 

@@ -2,30 +2,29 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from perspectivist.algorithms.choice import Choice
-from perspectivist.algorithms.protocol import Cost, Size
+from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
-from perspectivist.data.levels import levels_between
-from perspectivist.data.ratings import Ratings, fingerprint
+from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import Splitter
 from perspectivist.errors import InputError, quote, suggestion
-from perspectivist.readers.reading import Reading
-from perspectivist.runs.descriptions import descriptions_of
+from perspectivist.readers.receipt import Receipt
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import MAIN_JOB, TrialRecord
 from perspectivist.runs.parts import key_of
-from perspectivist.runs.shards import Shard
+from perspectivist.runs.shards import Dataset, Shard
 from perspectivist.runs.trials import Trial
 from perspectivist.study.analysis import Analysis, Tables
 from perspectivist.study.config import Settings
+from perspectivist.study.executor import Executor
 from perspectivist.study.sources import Datasets, gather_datasets
+from perspectivist.study.survey import Profile, Survey, survey
+from perspectivist.tasks import Gather
 
 # Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
 _PROTOCOL_VERSION = 1
@@ -59,7 +58,7 @@ class Plan:
             for name, table in self.description.done().items()
         }
         config = self.config.min_group, self.config.focus
-        shown = [([*each.descriptions], each.ratings.scale.words) for each in self.shards]
+        shown = [([*each.descriptions], each.dataset.outline.scale.words) for each in self.shards]
         return key_of(_ANALYSIS_VERSION, self.analysis.options, *config, shown, tables)
 
 
@@ -68,7 +67,8 @@ def plan_study(
     settings: Settings,
     folder: RunFolder | None,
     given: Iterable[Ratings] = (),
-    on_read: Callable[[Reading], None] = lambda _: None,
+    on_read: Callable[[Receipt], None] | None = None,
+    executor: Executor | None = None,
 ) -> Plan:
     """Check the options and the folder, read the sources, and list the trials. Nothing is written.
 
@@ -78,6 +78,7 @@ def plan_study(
         folder: The run folder, unless this is a dry run without one.
         given: Datasets that were read already.
         on_read: Called with what was read from each of the user's files.
+        executor: Where the sources are read. By default that is this process.
     """
     settings = settings.spelt_out()
     choices = _choose_algorithms(settings, analysis)
@@ -94,7 +95,9 @@ def plan_study(
             settings = settings.model_copy(update={"focus": kept})
     if settings.focus:
         require_focus(settings.focus, _names(choices, folder))
-    return _expand(analysis, settings, choices, gather_datasets(settings, given, on_read))
+    executor = executor or Executor()
+    datasets = gather_datasets(settings, given, on_read, executor.read)
+    return _expand(analysis, settings, choices, datasets, executor.gather)
 
 
 def require_focus(name: str, algorithms: Sequence[str]) -> None:
@@ -126,15 +129,21 @@ def _choose_algorithms(settings: Settings, analysis: Analysis) -> list[Choice]:
 
 
 def _expand(
-    analysis: Analysis, settings: Settings, choices: list[Choice], datasets: Datasets
+    analysis: Analysis, settings: Settings, choices: list[Choice], read: Datasets, gather: Gather
 ) -> Plan:
     seeds = range(settings.seed, settings.seed + settings.seeds)
-    splitter = analysis.splitter(settings, [*datasets.found.values()])
-    datasets = _suitable(datasets, analysis, seeds)
+    splitter = analysis.splitter(settings, [each.outline for each in read.held.values()])
+    surveys = _surveys(partial(survey, analysis, settings, splitter), read, gather)
+    profiles = {name: each for found in surveys for name, each in found.profiles.items()}
+    obstacles = {name: each for found in surveys for name, each in found.obstacles.items()}
+    if not profiles:
+        name, reason = next(iter(obstacles.items()))
+        raise InputError(f"{quote(name)} cannot be used. {reason}")
+    datasets = Datasets({name: read.held[name] for name in profiles}, read.skipped | obstacles)
     shards, trials, skipped = [], [], []
-    for ratings in datasets.found.values():
-        shards += (own := _shards(ratings, splitter, seeds))
-        for trial, obstacle in _trials(own, choices, analysis):
+    for name, profile in profiles.items():
+        shards += (own := _shards(datasets.held[name], profile, splitter, seeds))
+        for trial, obstacle in _trials(own, profile, choices):
             if obstacle:
                 skipped.append(trial.record("skipped", reason=obstacle))
             else:
@@ -146,62 +155,37 @@ def _expand(
     options = {choice.slug: choice.options for choice in choices}
     resolved = {"algorithms": tuple(options), "set": options, "split": splitter.name}
     config = settings.model_copy(update=resolved)
-    description = analysis.describe(settings, [*datasets.found.values()])
+    description = Tables.merged(each.description for each in surveys)
     return Plan(analysis, config, splitter, datasets, shards, trials, skipped, description)
 
 
-def _suitable(datasets: Datasets, analysis: Analysis, seeds: range) -> Datasets:
-    obstacles = {name: analysis.obstacle(each, seeds) for name, each in datasets.found.items()}
-    unsuitable = {name: reason for name, reason in obstacles.items() if reason}
-    if len(unsuitable) == len(obstacles):
-        name, reason = next(iter(unsuitable.items()))
-        raise InputError(f"{quote(name)} cannot be used. {reason}")
-    found = {name: each for name, each in datasets.found.items() if name not in unsuitable}
-    return Datasets(found, datasets.skipped | unsuitable)
+def _surveys(
+    ask: Callable[[Sequence[Dataset]], Survey], datasets: Datasets, gather: Gather
+) -> list[Survey]:
+    """Survey each dataset in a task of its own, and those that were given together and here."""
+    given = [each for each in datasets.held.values() if each.is_given]
+    tasks = [partial(ask, [each]) for each in datasets.held.values() if not each.is_given]
+    return [*(gather(tasks) if tasks else ()), ask(given)]
 
 
-def _shards(ratings: Ratings, splitter: Splitter, seeds: range) -> list[Shard]:
-    for seed in seeds:
-        splitter.check(ratings, seed)
-    origin = ratings.origin.model_dump(exclude={"dropped", "notes", "in_catalogue", "question"})
-    data = [_PROTOCOL_VERSION, fingerprint(ratings), ratings.scale.identity, origin]
+def _shards(dataset: Dataset, profile: Profile, splitter: Splitter, seeds: range) -> list[Shard]:
+    origin = dataset.origin.model_dump(exclude={"dropped", "notes", "in_catalogue", "question"})
+    data = [_PROTOCOL_VERSION, dataset.fingerprint, dataset.outline.scale.identity, origin]
     how = [splitter.name, splitter.known] if splitter.known else splitter.name
-    descriptions = descriptions_of(ratings)
     return [
-        Shard(key_of(data, how, seed), key_of(data), ratings, splitter, seed, descriptions)
+        Shard(key_of(data, how, seed), key_of(data), dataset, splitter, seed, profile.descriptions)
         for seed in seeds
     ]
 
 
 def _trials(
-    shards: Sequence[Shard], choices: Sequence[Choice], analysis: Analysis
+    shards: Sequence[Shard], profile: Profile, choices: Sequence[Choice]
 ) -> Iterator[tuple[Trial, str | None]]:
     """Yield the trials of one dataset, each with the reason to skip it, if any."""
-    ratings = shards[0].ratings
-    size, conditions = _size(ratings), analysis.conditions(ratings)
-    asked = [(choice, choice.cost(size), choice.obstacle(size)) for choice in choices]
-    for shard, (choice, one, obstacle), condition in product(shards, asked, conditions):
+    asked = [(each, each.cost(profile.size), each.obstacle(profile.size)) for each in choices]
+    for shard, (choice, one, obstacle), condition in product(shards, asked, profile.conditions):
         fits = condition.fits if condition else shard.splitter.folds
         cost = replace(one, seconds=fits * one.seconds, gpu_seconds=fits * one.gpu_seconds)
-        what = shard.key, ratings.origin.name, choice, shard.seed
-        yield Trial.of(*what, cost, condition, shard.descriptions), obstacle
-
-
-def _size(ratings: Ratings) -> Size:
-    """The size expected after sampling."""
-    whole = kept = ratings.texts.count, ratings.annotators.count
-    if sample := ratings.origin.sample:
-        kept = min(whole[0], sample.texts), min(whole[1], sample.annotators)
-    levels = levels_between(ratings.values)
-    wordings = pa.array((ratings.wording or ratings.texts).names)
-    # Scripts that take more bytes also take more tokens.
-    size, characters = pc.binary_length(wordings).to_numpy(), pc.utf8_length(wordings).to_numpy()
-    tokens = 2 + characters / 4 + (size - characters) * 0.7
-    return Size(
-        *kept,
-        ratings=len(ratings) * kept[0] * kept[1] // (whole[0] * whole[1]),
-        levels=0 if levels is None else len(levels),
-        mean_tokens=round(tokens.mean()),
-        most_tokens=round(tokens.max()),
-        ordered=ratings.scale.has_order,
-    )
+        what = shard.key, shard.dataset.origin.name, choice, shard.seed
+        trial = Trial.of(*what, cost, condition, shard.descriptions)
+        yield replace(trial, folds=1 if condition else fits), obstacle

@@ -1,17 +1,53 @@
-"""Turning a study's sources into datasets."""
+"""Turning a study's sources into datasets, whose ratings may stay where they were read."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
+from typing import Protocol
 
+from perspectivist.catalog.copies import data_root, find_copy
 from perspectivist.catalog.loading import UnavailableError, load_dataset
 from perspectivist.catalog.registry import DATASETS, find_dataset
-from perspectivist.data.ratings import Ratings, fingerprint
+from perspectivist.data.ratings import Ratings
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.errors import InputError, quote
+from perspectivist.io.paths import stamp
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.reading import Reading, read_source
+from perspectivist.readers.reading import read_source
+from perspectivist.readers.receipt import Receipt, receipt_of
+from perspectivist.runs.shards import Dataset
 from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a source held.
+
+    Attributes:
+        skipped: Why each of the paper's datasets that is absent could not be read.
+    """
+
+    datasets: Sequence[Dataset] = ()
+    skipped: dict[str, str] = field(default_factory=dict)
+    receipt: Receipt | None = None
+
+
+class SourceJob(Protocol):
+    """Reading one source, in whichever process sees its files."""
+
+    def stamps(self) -> list[object]:
+        """The `stamp` of each place that it reads, as this process sees it."""
+
+    def run(self) -> Contents: ...
+
+
+Read = Callable[[Sequence[SourceJob]], Iterable[Contents]]
+
+
+def read_here(jobs: Sequence[SourceJob]) -> Iterator[Contents]:
+    """Read the sources one after another, in this process."""
+    return (job.run() for job in jobs)
 
 
 @dataclass
@@ -19,32 +55,38 @@ class Datasets:
     """The datasets of a study, by name.
 
     Attributes:
-        found: The uncleaned ratings of those that could be read.
+        held: Those that could be read.
         skipped: Why each of the others could not.
     """
 
-    found: dict[str, Ratings] = field(default_factory=dict)
+    held: dict[str, Dataset] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
 
-    def add(self, ratings: Ratings) -> None:
+    @property
+    def found(self) -> dict[str, Ratings]:
+        """The uncleaned ratings, brought into this process."""
+        return {name: each.ratings() for name, each in self.held.items()}
+
+    def add(self, dataset: Dataset) -> None:
         """Add a dataset once. Other ratings under the same name get a number."""
-        wanted = name = ratings.origin.name
+        wanted = name = dataset.origin.name
         number = 1
-        while name in self.found or name in self.skipped:
-            if name in self.found and _same(self.found[name], ratings):
+        while name in self.held or name in self.skipped:
+            if name in self.held and self.held[name].is_same(dataset):
                 return
             number += 1
             name = f"{wanted}-{number}"
         if name != wanted:
-            origin = ratings.origin.noting(f"Named {name}, since another source is {wanted}.")
-            ratings = replace(ratings, origin=origin.model_copy(update={"name": name}))
-        self.found[name] = ratings
+            origin = dataset.origin.noting(f"Named {name}, since another source is {wanted}.")
+            dataset = dataset.with_origin(origin.model_copy(update={"name": name}))
+        self.held[name] = dataset
 
 
 def gather_datasets(
     settings: Settings,
     given: Iterable[Ratings] = (),
-    on_read: Callable[[Reading], None] = lambda _: None,
+    on_read: Callable[[Receipt], None] | None = None,
+    read: Read = read_here,
 ) -> Datasets:
     """Read every source. A study that names none gets the simulated panel.
 
@@ -52,34 +94,74 @@ def gather_datasets(
         settings: The sources, and whether the paper's datasets are wanted.
         given: Ratings that were read already.
         on_read: Told what was read from each of the user's files.
+        read: Decides where the sources are read.
     """
-    datasets = _of_paper(settings.data_dir) if settings.study == PAPER else Datasets()
-    for source in settings.sources:
-        if _is_slug(source):
-            datasets.add(_load(source, settings.data_dir))
-            continue
-        reading = read_source([Path(path) for path in source.paths], source.reading)
-        on_read(reading)
-        for ratings in reading.datasets:
-            datasets.add(ratings)
+    datasets = Datasets()
+    for contents in read([*_jobs(settings, with_receipts=on_read is not None)]):
+        if on_read and contents.receipt:
+            on_read(contents.receipt)
+        datasets.skipped |= contents.skipped
+        for dataset in contents.datasets:
+            datasets.add(dataset)
     for ratings in given:
-        datasets.add(ratings)
-    if datasets.skipped and not datasets.found:
+        datasets.add(Dataset.of(ratings, is_given=True))
+    if datasets.skipped and not datasets.held:
         name, reason = next(iter(datasets.skipped.items()))
         raise InputError(f"None of the paper's datasets is available. For {name}: {reason}")
-    if not datasets.found:
-        datasets.add(simulate_panel())
+    if not datasets.held:
+        datasets.add(Dataset.of(simulate_panel(), is_given=True))
     return datasets
 
 
-def _of_paper(data_dir: Path | None) -> Datasets:
-    datasets = Datasets()
-    for slug in (slug for slug, dataset in DATASETS.items() if dataset.in_paper):
-        try:
-            datasets.add(load_dataset(slug, data_dir))
-        except UnavailableError as reason:
-            datasets.skipped[slug] = str(reason)
-    return datasets
+@dataclass(frozen=True)
+class _FilesJob:
+    source: Source
+    with_receipt: bool
+
+    def stamps(self) -> list[object]:
+        return [*map(stamp, [*self.source.paths, *self.source.reading.files.values()])]
+
+    def run(self) -> Contents:
+        reading = read_source([Path(path) for path in self.source.paths], self.source.reading)
+        receipt = receipt_of(reading) if self.with_receipt else None
+        return Contents([*map(Dataset.of, reading.datasets)], receipt=receipt)
+
+
+@dataclass(frozen=True)
+class _CatalogueJob:
+    """Loading datasets of one corpus, whose files are then parsed once."""
+
+    slugs: tuple[str, ...]
+    data_dir: Path | None
+    may_skip: bool = False
+
+    def stamps(self) -> list[object]:
+        copy = find_copy(DATASETS[self.slugs[0]].corpus, data_root(self.data_dir))
+        # A download is left to the process that the user watches.
+        return [None if copy.missing and not self.data_dir else stamp(copy.folder)]
+
+    def run(self) -> Contents:
+        datasets, skipped = [], {}
+        for slug in self.slugs:
+            try:
+                datasets.append(Dataset.of(load_dataset(slug, self.data_dir)))
+            except UnavailableError as reason:
+                if not self.may_skip:
+                    raise
+                skipped[slug] = str(reason)
+        return Contents(datasets, skipped)
+
+
+def _jobs(settings: Settings, *, with_receipts: bool) -> Iterator[SourceJob]:
+    if settings.study == PAPER:
+        in_paper = (slug for slug, dataset in DATASETS.items() if dataset.in_paper)
+        for _, slugs in groupby(in_paper, key=lambda slug: DATASETS[slug].corpus):
+            yield _CatalogueJob(tuple(slugs), settings.data_dir, may_skip=True)
+    for source in settings.sources:
+        if _is_slug(source):
+            yield _CatalogueJob((_slug(source),), settings.data_dir)
+        else:
+            yield _FilesJob(source, with_receipts)
 
 
 def _is_slug(source: Source) -> bool:
@@ -90,15 +172,11 @@ def _is_slug(source: Source) -> bool:
     return not (Path(name).is_file() if name in DATASETS else Path(name).exists())
 
 
-def _load(source: Source, data_dir: Path | None) -> Ratings:
+def _slug(source: Source) -> str:
     slug = find_dataset(source.paths[0]).slug
     if source.reading != ReadOptions():
         raise InputError(
             f"{quote(slug)} is a catalogue dataset, so options for reading files do not apply to "
             "it. Remove them, or give each file its own in a study's YAML file."
         )
-    return load_dataset(slug, data_dir)
-
-
-def _same(first: Ratings, second: Ratings) -> bool:
-    return first.scale == second.scale and fingerprint(first) == fingerprint(second)
+    return slug

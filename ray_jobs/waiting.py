@@ -1,0 +1,89 @@
+"""Waiting for nodes: saying what for, and giving up. Ray itself would wait silently, forever."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future, wait
+from threading import Thread
+from typing import Any, TypeVar
+
+import ray
+
+from perspectivist.errors import PerspectivistError
+from ray_jobs.cluster import Cluster, Shape
+from ray_jobs.nodes import living_nodes
+
+SECONDS_BETWEEN_LOOKS = 2
+# A worker takes a while to start, even on a node that is free.
+_SECONDS_BEFORE_BUSY = 60
+
+T = TypeVar("T")
+
+
+class Patience:
+    """Times how long a study has been able to run nothing.
+
+    Args:
+        minutes: When to give up.
+        say: Tells the user.
+    """
+
+    def __init__(self, minutes: float, say: Callable[[str], None]) -> None:
+        self._minutes, self._say = minutes, say
+        self._worked = time.monotonic()
+        self._said: set[Shape] = set()
+
+    def restart(self) -> None:
+        """Note that the study is at work."""
+        self._worked = time.monotonic()
+
+    def look(self, wanted: Collection[Shape], *, working: bool) -> None:
+        """Say which of these requests no node meets, or raise if nothing has run for too long."""
+        if working or not wanted:
+            self.restart()
+        waited = time.monotonic() - self._worked
+        lacking = [each for each in wanted if not has_node(each)]
+        awaited = lacking or [*wanted] * (waited > min(_SECONDS_BEFORE_BUSY, 60 * self._minutes))
+        what = f"a node with {' or with '.join(map(_described, awaited))}" + " free" * (not lacking)
+        span = f"{self._minutes:g} minute{'s' * (self._minutes != 1)}"
+        if not self._said.issuperset(awaited):
+            self._say(f"Waiting for {what}. The run gives up once nothing has run for {span}.")
+        self._said = set(awaited)
+        if waited > 60 * self._minutes:
+            raise PerspectivistError(
+                f"Gave up after waiting {span} for {what}. `ray status` shows nodes that failed "
+                "to start, and what holds the others: check your quota, and spot capacity. Then "
+                "repeat the command, with a longer --wait if need be. Finished trials are kept."
+            )
+
+    def wait_for(self, tasks: Sequence[Any], shape: Shape, *, are_brief: bool = False) -> None:
+        """Wait until Ray tasks have ended. Brief ones that have not, have not started."""
+        self.restart()
+        while tasks := ray.wait(
+            [*tasks], num_returns=len(tasks), timeout=SECONDS_BETWEEN_LOOKS, fetch_local=False
+        )[1]:
+            self.look([shape], working=not are_brief and has_node(shape))
+
+    def during(self, work: Callable[[], T], shape: Shape) -> T:
+        """Make a call that blocks until tasks of this shape have run."""
+        outcome: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        self.restart()
+        Thread(target=run, daemon=True).start()
+        while wait([outcome], SECONDS_BETWEEN_LOOKS).not_done:
+            self.look([shape], working=has_node(shape))
+        return outcome.result()
+
+
+def has_node(shape: Shape) -> bool:
+    """Whether a living node is large enough for a request, busy or not."""
+    return Cluster(living_nodes()).holds(shape) > 0
+
+
+def _described(shape: Shape) -> str:
+    return f"{shape}" + f" and the resource {shape.marker}" * bool(shape.marker)
