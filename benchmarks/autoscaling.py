@@ -22,6 +22,7 @@ from perspectivist.data.simulate import simulate_panel
 from perspectivist.runs.trials import Trial
 from perspectivist.study.result import manifest_of
 from ray_jobs.cluster import Cluster
+from ray_jobs.devices import DECLARED_GPUS
 from ray_jobs.nodes import read_node_types
 from tests.servers import Head, ray_head, until
 
@@ -123,7 +124,7 @@ def _run_stand_ins(trials: list[Trial], folder: Path, head: Head) -> pd.DataFram
     with (folder / "log").open("w") as log:
         run(
             [sys.executable, "-m", "ray_jobs.study", *sources, *flags],
-            env=head.env,
+            env=head.env | {DECLARED_GPUS: "1"},
             stdout=log,
             check=True,
         )

@@ -6,12 +6,14 @@
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 from functools import wraps
 from io import StringIO
 from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
+from typing import Any
 from unittest.mock import patch
 
 import psutil
@@ -37,9 +39,9 @@ def _run_timed(arguments: list[str]) -> None:
 
     ended: dict[str, tuple[float, float]] = {}
 
-    def timed(phase: str, function):
+    def timed(phase: str, function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
-        def call(*arguments, **options):
+        def call(*arguments: Any, **options: Any) -> Any:
             result = function(*arguments, **options)
             ended.setdefault(phase, (time.time(), time.process_time()))
             return result

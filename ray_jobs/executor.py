@@ -21,6 +21,7 @@ from ray_jobs.local import local_ray
 from ray_jobs.logs import keeping_log
 from ray_jobs.nodes import connected_node_types, read_node_types
 from ray_jobs.process import output_to
+from ray_jobs.tracking.address import chosen_uri
 from ray_jobs.tracking.tracker import tracking
 
 if TYPE_CHECKING:
@@ -56,8 +57,8 @@ class RayExecutor(Executor):
         wait: float | None = None,
     ) -> None:
         self._address = address or os.environ.get("RAY_ADDRESS") or "local"
-        self._tracking_uri = tracking_uri
-        self.tracks_in_folder = tracking_uri is None
+        self._tracking_uri = chosen_uri(tracking_uri)
+        self.tracks_in_folder = self._tracking_uri is None
         self._cpus = cpus
         self._declared = read_node_types(Path(cluster)) if cluster else None
         self._minutes = wait or _MINUTES_OF_WAITING

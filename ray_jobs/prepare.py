@@ -84,6 +84,7 @@ def _blocks(
     # Unlike `from_arrow`, this starts no task, which could not be kept off the GPU nodes.
     jobs = ray.data.from_blocks([pa.table({"job": [number]}) for number in numbers])
     jobs.context.enable_progress_bars = False
+    jobs.context.execution_no_progress_timeout_s = -1  # `Patience` decides when to give up.
     jobs.context.target_max_block_size = BYTES_OF_A_BLOCK
     jobs.context.execution_options.preserve_order = True
     rows = jobs.map_batches(run_job, batch_size=None, batch_format="pyarrow", **options)

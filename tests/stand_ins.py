@@ -68,6 +68,22 @@ class Meeting(InFolder):
         super().fit(train, context)
 
 
+class Long(InFolder):
+    """Says that it is slow, and ends only if a second process fits a fold too."""
+
+    def cost(self, size):
+        return Cost(seconds=60)
+
+    def fit(self, train, context):
+        meet(self.folder)
+        self.mean = context.details["mean"] = train.values.mean() + context.rng.random()
+
+
+class Wide(Constant):
+    def cost(self, size):
+        return Cost(cpus=8)
+
+
 class Counting(InFolder):
     """Adds a line to `fits` for each fit, and fails while there is a file `fail`."""
 

@@ -28,7 +28,7 @@ class Dataset:
     """A dataset that was read. Its ratings may lie on other machines until they are asked for.
 
     Attributes:
-        outline: Its scale, its origin and whether it came with a split, without any rows.
+        outline: Its scale, its origin and the distinct `parts` of any split, without any rows.
         fingerprint: A hash of its rows.
         fetch: Returns the ratings as they were read.
         is_given: Whether the caller of the study holds its ratings.
@@ -43,7 +43,7 @@ class Dataset:
     def of(cls, ratings: Ratings, *, is_given: bool = False) -> Self:
         """Hold ratings in this process."""
         nothing = from_columns(_NO_NAMES, _NO_NAMES, [], ratings.scale, ratings.origin)
-        parts = None if ratings.parts is None else np.zeros(0, np.intp)
+        parts = None if ratings.parts is None else np.unique(ratings.parts)
         outline = replace(nothing, source_digest=ratings.source_digest, parts=parts)
         return cls(outline, fingerprint(ratings), partial(replace, ratings), is_given)
 

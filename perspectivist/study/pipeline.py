@@ -8,6 +8,7 @@ from uuid import uuid4
 from perspectivist.errors import PerspectivistError
 from perspectivist.runs.folder import DESCRIPTIONS, PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord, versions
+from perspectivist.runs.profiles import with_pseudonyms
 from perspectivist.runs.shards import Shard, describe_shard
 from perspectivist.runs.trials import Trial, TrialJob, scored_trials
 from perspectivist.study.analysis import Outputs
@@ -134,7 +135,7 @@ class _Pipeline:
 
     def _conclude(self) -> None:
         manifest = self._save(complete=False)
-        self._store(self._plan.description.done())
+        self._store(with_pseudonyms(self._plan.description.done(), self._folder, manifest))
         if manifest.with_status("done"):
             self._store(self._plan.analysis.conclude(self._folder, manifest, self._executor.gather))
 

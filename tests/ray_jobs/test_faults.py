@@ -8,9 +8,13 @@ import pandas as pd
 import pytest
 
 import perspectivist
+from perspectivist.runs.lease import LOCK
+from ray_jobs import executor
+from ray_jobs.nodes import NodeType
 from tests.faults import Study, tracked
 from tests.panels import panel_file
 from tests.servers import free_ports, mlflow_server
+from tests.stand_ins import named
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
@@ -85,3 +89,37 @@ def test_mlflow_is_unreachable_and_catches_up_later(study, caplog):
         table = client.download_artifacts(child, "annotator_errors.parquet", str(study.folder))
     assert pd.read_parquet(table)["n_test"].sum() == 36
     assert not (study.out / "mlflow.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("node", "awaited"),
+    [
+        ({"CPU": 8, "cpu-worker": 1}, "a node with 1 CPU and the resource cpu-worker"),
+        ({"CPU": 8}, "a node with 8 CPUs"),
+    ],
+    ids=["to read", "for a trial"],
+)
+def test_waiting_for_a_node_says_what_for_and_ends(node, awaited, cli, tmp_path, monkeypatch):
+    """The autoscaler may start such a node, and never does."""
+    monkeypatch.setattr(executor, "connected_node_types", lambda: [NodeType("large", node)])
+    flags = "--algorithms", named("Wide"), "--wait", 0.05, "--out", tmp_path / "run"
+    outcome = cli("run", panel_file(tmp_path / "panel.csv"), *flags)
+    assert outcome.status == 2
+    for said in (outcome.err, (tmp_path / "run" / "run.log").read_text()):
+        assert said.count(f"Waiting for {awaited}. The run gives up once nothing has run") == 1
+        assert f"Gave up after waiting 0.05 minutes for {awaited}." in said
+    assert "Traceback" not in outcome.err
+    again = cli("run", "--serial", "--algorithms", "bias", "--out", tmp_path / "run")
+    assert again.status == 0, again.err
+
+
+def test_a_driver_that_has_lost_its_folder_writes_no_more(study):
+    def replace_lock(_):
+        (study.out / LOCK).rename(study.folder / "lock")
+        (study.out / LOCK).touch()
+        (study.out / "manifest.json").write_text("another run's")
+
+    with pytest.raises(perspectivist.PerspectivistError, match="no longer holds"):
+        disturbed(study, replace_lock)
+    assert (study.out / "manifest.json").read_text() == "another run's"
+    assert not (study.out / "report.html").exists()

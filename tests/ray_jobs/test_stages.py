@@ -7,22 +7,35 @@ from pathlib import Path
 import pytest
 
 import perspectivist
-from perspectivist.runs.shards import ShardJob
+from perspectivist.runs.shards import Shard
 from perspectivist.study.result import manifest_of
 from ray_jobs import RayExecutor
-from tests.panels import assert_same_results, small_panel
+from ray_jobs.devices import DECLARED_GPUS
+from tests.panels import assert_same_results, panel_file, small_panel
 from tests.stand_ins import meet, named
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
 
-@dataclass(frozen=True)
-class MeetingShardJob(ShardJob):
+@dataclass(frozen=True, eq=False)
+class MeetingShard(Shard):
     meeting: Path
 
-    def run(self, table):
+    def write(self, folder):
         meet(self.meeting)
-        super().run(table)
+        super().write(folder)
+
+
+@dataclass(frozen=True)
+class MeetingSource:
+    job: object
+    meeting: Path
+
+    def stamps(self):
+        return self.job.stamps()
+
+    def run(self):
+        return after_meeting(self.meeting, self.job.run)
 
 
 def after_meeting(folder, call):
@@ -31,15 +44,19 @@ def after_meeting(folder, call):
 
 
 class MeetingExecutor(RayExecutor):
-    def __init__(self, shards, calls):
+    def __init__(self, stages):
         super().__init__()
-        self.shards, self.calls = shards, calls
+        self.stages = stages
 
-    def prepare(self, jobs):
-        super().prepare([(MeetingShardJob(**vars(j), meeting=self.shards), t) for j, t in jobs])
+    def read(self, jobs):
+        return super().read([MeetingSource(job, self.stages["sources"]) for job in jobs])
+
+    def prepare(self, shards, folder):
+        meeting = [MeetingShard(**vars(each), meeting=self.stages["shards"]) for each in shards]
+        super().prepare(meeting, folder)
 
     def gather(self, calls):
-        return super().gather([partial(after_meeting, self.calls, call) for call in calls])
+        return super().gather([partial(after_meeting, self.stages["calls"], c) for c in calls])
 
 
 def panels(*sizes):
@@ -51,22 +68,24 @@ def panels(*sizes):
 
 
 def test_every_stage_runs_on_several_workers_and_gives_the_serial_numbers(tmp_path):
-    stages = {name: tmp_path / name for name in ("shards", "trials", "calls")}
+    stages = {name: tmp_path / name for name in ("sources", "shards", "trials", "calls")}
     for folder in stages.values():
         folder.mkdir()
     study = {
         "algorithms": f"mean,bias,kmf,{named('Meeting')}",
         "options": {"kmf.epochs": 4, "meeting.folder": str(stages["trials"])},
     }
-    executor = MeetingExecutor(stages["shards"], stages["calls"])
-    on_ray = perspectivist.run(panels(100, 120), out=tmp_path / "ray", executor=executor, **study)
+    files = [panel_file(tmp_path / f"panel-{seed}.csv", seed) for seed in range(2)]
+    executor = MeetingExecutor(stages)
+    on_ray = perspectivist.run(files, out=tmp_path / "ray", executor=executor, **study)
     assert (on_ray.trials["status"] == "done").all()
     assert all(len(list(folder.iterdir())) >= 2 for folder in stages.values())
     # Twelve trials, and no more processes than CPUs: actors are reused.
     assert len({trial.worker for trial in manifest_of(on_ray).trials}) == 2
-    assert_same_results(
-        on_ray, perspectivist.run(panels(100, 120), out=tmp_path / "serial", **study)
-    )
+    serial = perspectivist.run(files, out=tmp_path / "serial", **study)
+    assert_same_results(on_ray, serial)
+    assert on_ray.trials["trial_id"].equals(serial.trials["trial_id"])
+    assert on_ray.ratings.equals(serial.ratings)
 
 
 def test_the_longest_trials_start_first(tmp_path):
@@ -88,7 +107,25 @@ def test_a_worker_that_dies_costs_only_its_trial(tmp_path):
     assert list(run.summary["algorithms"]) == ["bias"]
 
 
-def test_the_device_comes_from_the_allocation(tmp_path):
+def test_the_folds_of_a_long_trial_are_shared_and_give_the_serial_numbers(tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    study = {"algorithms": named("Long"), "options": {"long.folder": str(notes)}}
+    on_ray = perspectivist.run(small_panel(), out=tmp_path / "ray", executor=RayExecutor(), **study)
+    assert len(list(notes.iterdir())) == 2
+    serial = perspectivist.run(small_panel(), out=tmp_path / "serial", **study)
+    assert_same_results(on_ray, serial)
+    assert manifest_of(on_ray).trials[0].details == manifest_of(serial).trials[0].details
+
+
+def test_a_shared_fold_that_fails_is_the_failure_of_its_trial(tmp_path):
+    study = {"algorithms": named("Counting"), "options": {"counting.folder": str(tmp_path)}}
+    (tmp_path / "fail").touch()
+    run = perspectivist.run(small_panel(), out=tmp_path / "run", executor=RayExecutor(), **study)
+    assert run.trials["reason"].tolist() == ["RuntimeError: told to fail"]
+
+
+def test_the_device_comes_from_the_allocation(tmp_path, monkeypatch):
+    monkeypatch.setenv(DECLARED_GPUS, "1")
     algorithms = named("Placed", "WantsGpu")
     run = perspectivist.run(
         small_panel(), out=tmp_path, algorithms=algorithms, executor=RayExecutor()
