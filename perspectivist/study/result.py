@@ -24,7 +24,7 @@ from perspectivist.runs.folder import (
     VERDICTS,
     RunFolder,
 )
-from perspectivist.runs.manifest import MAIN_JOB, Manifest
+from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest
 
 _RESUME = "Repeat the command that made it to resume it."
 _TRIAL_COLUMNS = ("trial_id", "dataset", "algorithm", "options", "seed", "status", "reason")
@@ -166,6 +166,8 @@ def stored(run: Run, name: str, analysis: str = MAIN_JOB) -> Location:
             f"{run.path} was made by `{manifest.experiment}`, which has no {path.name}."
         )
     cause = "lacks trials that are done" if manifest.complete else "is unfinished"
+    if manifest.complete and manifest.format_version < FORMAT.version:
+        cause = "was made by an earlier release"
     raise InputError(f"The run {run.path} {cause}, so it has no {path.name}. {_RESUME}")
 
 
