@@ -14,7 +14,7 @@ from perspectivist.readers.columns.names import called, is_called, is_metadata, 
 from perspectivist.readers.columns.roles import find_annotator, find_texts, stated_columns
 from perspectivist.readers.gathering import sheets_of
 from perspectivist.readers.layouts.lists import from_lists
-from perspectivist.readers.layouts.pairwise import column_pairs
+from perspectivist.readers.layouts.pairwise import column_pairs, is_by_side
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import Reading
@@ -95,15 +95,20 @@ def _answers(
         columns = [n for n in rest if not (is_metadata(n) or _ASIDE.search(key(n)))]
         columns, rated = ([], columns) if who else (columns, [])
     questions = [each.name for each in humans.questions if each.name]
+    words = [word for each in humans.questions for _, word in each.every.scale.words]
+    by_side = "sides" in roles and is_by_side(words)
+    # Columns of answers, such as rater1 and rater2, are no sides.
+    answered = {*columns, *rated, *same.get("annotator", []), *same.get("rating", [])}
+    pairs = column_pairs([n for n in table.names if n not in answered]) if by_side else []
     for name in columns:
         judge, question = _judge_and_question(name, questions)
-        answer = _by_side(table, name)
+        answer = _by_side(table, name, pairs)
         yield about.assign(judge=judge, answer=answer, question=question or about["question"])
     judges = tidy_ids(table[who or by_file])
     distinct = judges.unique()
     wanted = [one for each in patterns for one in matching(each, distinct, {})]
     for name in rated if wanted or not patterns else []:
-        rows = about.assign(judge=judges, answer=_by_side(table, name))
+        rows = about.assign(judge=judges, answer=_by_side(table, name, pairs))
         rows = rows.assign(question=name) if name in questions else rows
         yield rows[judges.isin(wanted)] if patterns else rows[judges != ""]
 
@@ -153,10 +158,10 @@ def _judge_and_question(column: str, questions: Sequence[str]) -> tuple[str, str
     return column, ""
 
 
-def _by_side(table: Table, name: str) -> Cells:
+def _by_side(table: Table, name: str, pairs: Sequence[Sequence[str]]) -> Cells:
     """The answers, with `first` or `second` where they name the system on that side."""
     answers = table[name]
-    for pair in column_pairs([each for each in table.names if each != name]):
+    for pair in pairs:
         said = folded(answers)
         first, second = (said == folded(table[side]) for side in pair)
         is_name = (first != second) & ~said.str.fullmatch(r"[\d.]*")
