@@ -10,6 +10,7 @@ from unicodedata import east_asian_width
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 from perspectivist.arrays import FloatArray
 
@@ -18,6 +19,8 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 GREY = "#6e7781"
 # In inches. At the narrow width, words are 11 pixels high on a phone.
 NARROW, WIDE, LINE = 4.4, 7.6, 0.17
+# The letters in a line of a row's label, by the figure's width.
+SIDE = {NARROW: 20, WIDE: 34}
 STYLE: dict[Any, Any] = {
     "svg.hashsalt": "perspectivist",
     # The browser sets the words, so every script shows, in its own direction.
@@ -77,10 +80,15 @@ class Rows:
         self.inches = float(LINE * self.edges[-1])
 
     def name(self, axes: Axes) -> None:
-        """Put the labels on a panel."""
-        axes.set_yticks(self.middles, self.labels)
-        axes.set_ylim(self.edges[-1], 0)
-        axes.tick_params(axis="y", length=0)
+        """Put the labels on a panel, as plain texts: each of Matplotlib's ticks is five artists."""
+        self.fit(axes)
+        beside = offset_copy(axes.get_yaxis_transform(), axes.get_figure(True), -4, units="points")
+        for middle, label in zip(self.middles, self.labels, strict=True):
+            axes.text(0, middle, label, ha="right", va="center", transform=beside)
+
+    def fit(self, axes: Axes) -> None:
+        """Give a panel these rows, without their labels."""
+        axes.set(yticks=[], ylim=(self.edges[-1], 0))
 
 
 def look(number: int, *, marked: bool = True) -> dict[str, Any]:
@@ -113,7 +121,7 @@ def wrapped(label: object, letters: int, most_lines: int = 6) -> str:
 def legend(figure: Figure, grid: Sequence[Axes]) -> None:
     """One legend for the whole figure, above it, if there are series to tell apart."""
     room = int(_LETTERS_AN_INCH * figure.get_figwidth())
-    series = [each for axes in grid for each in (*axes.lines, *axes.containers) if each.get_label()]
+    series: list[Any] = [each for axes in grid for each in (*axes.lines, *axes.containers)]
     # Matplotlib gives what has no label one that starts so.
     named = {
         wrapped(label, room - 6): each
@@ -124,5 +132,5 @@ def legend(figure: Figure, grid: Sequence[Axes]) -> None:
         columns = min(len(named), int(room // (max(map(breadth, named)) + 4)) or 1)
         lines = sum(each.count("\n") + 1 for each in named)
         figure.set_figheight(figure.get_figheight() + 1.3 * LINE * ceil(lines / columns))
-        place = {"loc": "outside upper center", "columnspacing": 1, "handletextpad": 0.5}
-        figure.legend([*named.values()], [*named], ncols=columns, **place)
+        close: dict[str, Any] = {"columnspacing": 1, "handletextpad": 0.5, "ncols": columns}
+        figure.legend([*named.values()], [*named], loc="outside upper center", **close)

@@ -2,7 +2,6 @@
 
 from functools import singledispatch
 from math import ceil
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from dashboards import labelled
 from dashboards.canvas import (
     COLOURS,
     GREY,
-    LINE,
     NARROW,
-    WIDE,
+    SIDE,
     Grid,
     Rows,
     breadth,
@@ -29,9 +28,6 @@ from perspectivist.reporting import charts
 POINTS = np.linspace(0, 1, 400)
 _KERNEL = np.exp(-0.5 * (np.arange(-4, 5) / 1.25) ** 2)
 _MOST_POINTS = 2000
-_MOST_NUMBERS = 1500
-# The letters in a line of a row's label, by the figure's width.
-_SIDE = {NARROW: 20, WIDE: 34}
 
 
 @singledispatch
@@ -47,76 +43,9 @@ def density(counts: ArrayLike) -> FloatArray:
     return np.asarray(np.interp(POINTS, (np.arange(len(smooth)) + 0.5) / len(smooth), smooth))
 
 
-@draw.register
-def _forest(chart: charts.Forest, phone: bool = False) -> Figure:
-    grid = Grid.of(len(chart.panels), (1, 3), phone)
-    rows = Rows(chart.labels, _SIDE[grid.width])
-    figure, panels = grid.canvas(rows.inches + 0.55, sharey=True)
-    for axes, (title, values) in zip(panels, chart.panels.items(), strict=True):
-        middle, low, high = np.array(values, dtype=float).T
-        clear = np.array(chart.clear.get(title, [True] * len(middle)), dtype=bool)
-        axes.hlines(rows.middles, low, high, color=COLOURS[0])
-        for which, face in ((clear, COLOURS[0]), (~clear, "white")):
-            axes.plot(middle[which], rows.middles[which], "o", c=COLOURS[0], mfc=face, ms=5.5)
-        if chart.focus in (labels := [*chart.labels]):
-            axes.axhspan(*rows.edges[labels.index(chart.focus) :][:2], color="#fff3cd", zorder=0)
-        if chart.mark is not None:
-            axes.axvline(chart.mark, color=GREY, linestyle="--", linewidth=0.8)
-        axes.set_xlabel(wrapped(title, 26))
-        if chart.ratios:
-            axes.set_xscale("log", base=2)
-            axes.xaxis.set_major_formatter("{x:.3g}")
-        axes.locator_params(axis="x", **{"numticks": 5} if chart.ratios else {"nbins": 4})
-        axes.grid(axis="y", color="#eaeef2")
-        rows.name(axes)
-    return figure
-
-
-@draw.register
-def _bars(chart: charts.Bars, phone: bool = False) -> Figure:
-    rows = Rows([*chart.values.index], _SIDE[NARROW])
-    figure, (axes,) = Grid().canvas(rows.inches + 0.4)
-    bars = axes.barh(rows.middles, chart.values, 1, color=COLOURS[0])
-    axes.bar_label(bars, fmt="{:z.3g}", padding=4)
-    axes.set_xlabel(wrapped(chart.title, 26))
-    axes.locator_params(axis="x", nbins=4)
-    axes.margins(x=0.25)
-    rows.name(axes)
-    return figure
-
-
-@draw.register
-def _heatmap(chart: charts.Heatmap, phone: bool = False) -> Figure:
-    """More columns than fit across go on in further panels below."""
-    values, across = chart.values, chart.values.shape[1]
-    width, most = (NARROW, 6) if phone or across <= 4 else (WIDE, 15)
-    blocks = np.array_split(np.arange(across), ceil(across / most))
-    rows = Rows([*values.index], _SIDE[width] * 3 // 4)
-    heads = [wrapped(each, 18, 2) for each in values]
-    longest = max(breadth(line) for each in heads for line in each.split("\n"))
-    upright = len(blocks[0]) * (longest + 1) > 6 * width
-    height = rows.inches + (0.085 * longest if upright else 2 * LINE) + 0.15 + 0.5 / len(blocks)
-    figure, panels = Grid(len(blocks), 1, width).canvas(height)
-    known = values.to_numpy(float)
-    colours: dict[str, Any] = {"cmap": "PuOr_r", "vmin": -1, "vmax": 1}
-    if not chart.signed:
-        colours = {"cmap": "cividis_r", "vmin": values.min().min(), "vmax": values.max().max()}
-    for axes, block in zip(panels, blocks, strict=True):
-        cells = known[:, block]
-        mesh = axes.pcolormesh(np.arange(len(block) + 1) - 0.5, rows.edges, cells, **colours)
-        for row, column in np.argwhere(~np.isnan(cells)) if known.size <= _MOST_NUMBERS else ():
-            is_dark = np.dot(mesh.to_rgba(cells[row, column])[:3], (0.3, 0.6, 0.1)) < 0.52
-            ink = {"color": "white" if is_dark else "black", "size": 9, "in_layout": False}
-            number = f"{cells[row, column]:z.2f}"
-            axes.text(column, rows.middles[row], number, ha="center", va="center", **ink)
-        axes.set_xticks(range(len(block)), [heads[each] for each in block], rotation=90 * upright)
-        axes.xaxis.tick_top()
-        rows.name(axes)
-    bar = {"location": "bottom", "pad": 0.1 / height, "aspect": 25}
-    figure.colorbar(mesh, ax=panels, label=wrapped(chart.title, 26), **bar).ax.locator_params(
-        nbins=4
-    )
-    return figure
+draw.register(labelled.forest)
+draw.register(labelled.bars)
+draw.register(labelled.heatmap)
 
 
 @draw.register
@@ -136,8 +65,8 @@ def _scatter(chart: charts.Scatter, phone: bool = False) -> Figure:
     if len(chart.x) <= _MOST_POINTS:
         axes.plot(chart.x, chart.y, "o", c=COLOURS[0], markersize=4, alpha=0.6, markeredgewidth=0)
     else:
-        look = {"gridsize": (30, 14), "bins": "log", "mincnt": 1, "cmap": "cividis_r"}
-        figure.colorbar(axes.hexbin(chart.x, chart.y, **look), label="Count", format="%d")
+        cells = axes.hexbin(chart.x, chart.y, None, (30, 14), "log", mincnt=1, cmap="cividis_r")
+        figure.colorbar(cells, label="Count", format="%d")
     axes.locator_params(nbins=5)
     axes.set(xlabel=wrapped(chart.titles[0], 38), ylabel=wrapped(chart.titles[1], 30))
     return figure
@@ -194,7 +123,7 @@ def _shares(chart: charts.Shares, phone: bool = False) -> Figure:
     frames = chart.counts.values()
     standing = all(breadth(label) <= 3 for counts in frames for label in counts.index)
     grid = Grid.of(len(frames), (2, 4) if standing else (1, 2), phone)
-    sides = [Rows([*each.index], _SIDE[NARROW], 0.55 * each.shape[1]) for each in frames]
+    sides = [Rows([*each.index], SIDE[NARROW], 0.55 * each.shape[1]) for each in frames]
     figure, panels = grid.canvas(1.7 if standing else max(each.inches for each in sides) + 0.7)
     order = [*dict.fromkeys(name for counts in frames for name in counts)]
     for axes, rows, (title, counts) in zip(panels, sides, chart.counts.items(), strict=True):
@@ -245,5 +174,5 @@ def _curves(chart: charts.Curves, phone: bool = False) -> Figure:
     return figure
 
 
-def _percent(share: float, _: int) -> str:
+def _percent(share: float, _: float) -> str:
     return f"{100 * share:z,.4g}%"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from unicodedata import category
 
 from fontTools.subset import Options, Subsetter
@@ -34,7 +35,7 @@ class Fonts:
     pdf_type: int = 42
 
     @property
-    def style(self) -> dict[str, object]:
+    def style(self) -> dict[Any, Any]:
         return {"font.family": [*self.families, "sans-serif"], "pdf.fonttype": self.pdf_type}
 
 

@@ -74,7 +74,7 @@ def _numbers(values: "pd.Series[float]", spec: str) -> dict[str, Any]:
         scale = 10**digits
         style |= {"minimumFractionDigits": digits, "maximumFractionDigits": digits}
         written = (finite * scale * 100**is_share).round().astype("Int64")
-    numbers = [None if each is pd.NA else each for each in written.tolist()]
+    numbers = written.to_numpy(object, na_value=None).tolist()
     return {"values": numbers, "scale": scale, "format": style, "unit": "%" * is_share}
 
 

@@ -9,7 +9,7 @@ function element(tag, className, ...children) {
   return made;
 }
 
-// A table that is wider than its place becomes a card for each row.
+// A table that is wider than its place wraps its cells or, failing that, becomes cards.
 function fit(place) {
   const table = place.firstElementChild;
   const headings = [...table.tHead.rows[0].cells].map((each) => each.textContent);
@@ -21,8 +21,7 @@ function fit(place) {
     cell.classList.toggle("middling", length <= 32 && (length > 9 || /\S{13}|.{24}/.test(heading)));
   }
   const scrolled = scrollY;
-  table.classList.remove("cards");
-  table.classList.toggle("cards", table.offsetWidth > place.clientWidth);
+  for (table.className of ["", "tight", "cards"]) if (table.offsetWidth <= place.clientWidth) break;
   scrollTo(scrollX, scrolled); // For a moment, the page was shorter.
 }
 

@@ -2,11 +2,11 @@
 
 import os
 from contextlib import chdir, suppress
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mlflow import MlflowClient
+from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 from mlflow.version import VERSION
 
@@ -65,20 +65,24 @@ def on_server(uri: str, notes: list[str]) -> tuple[MlflowClient, str]:
 
 def _named(client: MlflowClient, wanted: str, artifacts: str | None, notes: list[str]) -> str:
     """The id of the experiment of this name or, since deleted names stay taken, of its heir."""
-    for number in count(1):
-        name = wanted if number == 1 else f"{wanted}-{number}"
-        if not (found := client.get_experiment_by_name(name)):
-            try:
-                found = client.get_experiment(client.create_experiment(name, artifacts, _OF_MODELS))
-            except MlflowException:
-                # Another study may have made it meanwhile.
-                if not (found := client.get_experiment_by_name(name)):
-                    raise
-        if found.lifecycle_stage == "active":
-            break
+    name, number = wanted, 1
+    while (found := _found_or_made(client, name, artifacts)).lifecycle_stage != "active":
+        name = f"{wanted}-{(number := number + 1)}"
     if name != wanted:
         notes.append(f"MLflow's experiment {quote(wanted)} was deleted, so {quote(name)} is used.")
     return str(found.experiment_id)
+
+
+def _found_or_made(client: MlflowClient, name: str, artifacts: str | None) -> Experiment:
+    if found := client.get_experiment_by_name(name):
+        return found
+    try:
+        return client.get_experiment(client.create_experiment(name, artifacts, _OF_MODELS))
+    except MlflowException:
+        # Another study may have made it meanwhile.
+        if found := client.get_experiment_by_name(name):
+            return found
+        raise
 
 
 def _empty_database() -> bytes:
