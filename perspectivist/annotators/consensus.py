@@ -22,7 +22,7 @@ from perspectivist.inference.signal import AT_RANDOM, why_nothing_to_tell
 _PLACES = np.linspace(-3.2, 3.2, 17)
 _MOST_POINTS = 11
 _MOST_CLASSES, _MOST_BETWEEN = 20, 10
-_ROUNDS = 30
+_MOST_ROUNDS, _SETTLED = 30, 0.006
 # Everyone starts with this many of the panel's answers, so that few ratings give mild habits.
 _PRIOR_ANSWERS = 1.0
 
@@ -66,17 +66,21 @@ class Consensus:
             (np.ones(len(texts)), (texts, answers)), shape=(ratings.texts.count, kinds)
         ).toarray()
         states = _first_states(votes, scores)
-        pulls = np.outer(_PLACES, scores) / scores[answers].std()
+        pulls = np.outer(_PLACES, scores) / max(scores[answers].std(), 0.25)
         slopes, habits = np.ones(count), np.ones((count, kinds))
-        for _ in range(_ROUNDS):
-            counts = (given @ states).reshape(count, kinds, -1)
+        for _ in range(_MOST_ROUNDS):
+            counts, before = (given @ states).reshape(count, kinds, -1), states
             if not on_line:
                 pulls = _class_pulls(counts.sum(axis=0))
             slopes, habits = _improved(counts, pulls, slopes, habits)
-            chances = habits[:, :, None] * np.exp(slopes[:, None, None] * pulls.T)
-            chances = np.maximum(chances / chances.sum(axis=1, keepdims=True), 1e-9)
+            chances = _kernel(slopes, pulls)
+            chances *= habits[:, :, None]
+            chances /= chances.sum(axis=1, keepdims=True)
+            chances += 1e-9
             prior = -(_PLACES**2) / 2 if on_line else np.log(states.mean(axis=0) + 1e-9)
             states = softmax(given.T @ np.log(chances).reshape(count * kinds, -1) + prior, axis=1)
+            if np.abs(states - before).sum() < _SETTLED * len(states):
+                break
         # The line has no direction of its own. Give it the one that most people follow.
         sign = -1 if on_line and np.sign(slopes[people]).sum() < 0 else 1
         following = sign * slopes[people]
@@ -189,27 +193,31 @@ def _class_pulls(counts: FloatArray) -> FloatArray:
     return centred
 
 
+def _kernel(slopes: FloatArray, pulls: FloatArray) -> FloatArray:
+    kernel: FloatArray = np.multiply.outer(slopes, pulls.T.copy())
+    return np.exp(kernel, out=kernel)
+
+
 def _improved(
     counts: FloatArray, pulls: FloatArray, slopes: FloatArray, habits: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Take a step of Newton's method on each person's slope, and match their habits to it."""
-    by_answer, by_state = counts.sum(axis=2), counts.sum(axis=1)
-    centre = np.average(slopes, weights=by_state.sum(axis=1))
-    by_answer, by_state = with_prior(by_answer), with_prior(by_state)
-    kernel = np.exp(slopes[:, None, None] * pulls.T)
-    for _ in range(4):
-        per_state = by_state / np.einsum("pk,pkq->pq", habits, kernel)
-        habits = by_answer / np.einsum("pq,pkq->pk", per_state, kernel)
-    expected = kernel * habits[:, :, None]
-    expected *= (by_state / expected.sum(axis=1))[:, None]
-    gaps = pulls.T - (np.einsum("pkq,qk->pq", expected, pulls) / by_state)[:, None]
+    given, seen = counts @ np.ones(len(pulls)), counts.sum(axis=1)
+    by_answer, by_state, kernel = with_prior(given), with_prior(seen), _kernel(slopes, pulls)
+    for _ in range(3):
+        habits = by_answer / np.matvec(kernel, by_state / np.vecmat(habits, kernel))
+    totals = np.vecmat(habits, kernel)
+    squares = np.vecmat(habits, (pulled := kernel * pulls.T) * pulls.T) / totals
+    means, weights = np.vecmat(habits, pulled) / totals, by_state / totals
+    # How far each answer's expected count moves with the slope, which its habit takes back.
+    shifts = habits * (np.matvec(pulled, weights) - np.matvec(kernel, weights * means)) / by_answer
+    curvature = np.vecdot(by_state, squares - means**2) - np.vecdot(by_answer, shifts**2)
+    gradient = counts.reshape(len(counts), -1) @ pulls.T.ravel() - np.vecdot(seen, means)
     # The prior's answers are taken to lie as expected, so they do not flatten the slope.
+    gradient -= np.vecdot(given - by_answer, shifts)
+    centre = np.average(slopes, weights=seen.sum(axis=1))
     precision = 1 / max(abs(centre), 0.5) ** 2
-    gradient = np.einsum("pkq,pkq->p", counts, gaps) - precision * (slopes - centre)
-    shifts = np.einsum("pkq,pkq->pk", expected, gaps) / by_answer
-    gradient -= np.einsum("pk,pk->p", counts.sum(axis=2) - by_answer, shifts)
-    gaps -= shifts[:, :, None]
-    step = gradient / (np.einsum("pkq,pkq,pkq->p", expected, gaps, gaps) + precision)
+    step = (gradient - precision * (slopes - centre)) / (curvature.clip(min=0) + precision)
     step = (slopes + step.clip(-0.4, 0.4)).clip(-8, 8) - slopes
     habits = habits * np.exp(-step[:, None] * shifts)
     return slopes + step, habits / habits.max(axis=1, keepdims=True)

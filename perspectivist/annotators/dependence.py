@@ -9,6 +9,8 @@ from perspectivist.arrays import BoolArray, FloatArray
 
 # Fewer ratings of texts that others rated too say nothing about a person.
 FEWEST_SHARED = 10
+# And with fewer than these, their slope and leaning are too uncertain to sort them by.
+FEWEST_JUDGED = 20
 # A person with a slope below this hardly follows the panel.
 LOOSE = 0.4
 

@@ -12,6 +12,7 @@ from scipy.special import expit, ndtr, ndtri, softmax
 
 from perspectivist.annotators.consensus import Consensus, consensus_of
 from perspectivist.annotators.dependence import (
+    FEWEST_JUDGED,
     FEWEST_SHARED,
     LOOSE,
     products_with,
@@ -158,9 +159,10 @@ def _by_residuals(panel: Consensus, nearest: IntArray, division: Division) -> Fa
 
 def _by_following(panel: Consensus, residuals: Residuals) -> Iterator[Factions]:
     """Those who hardly follow the panel against the rest, if they follow one another."""
-    loose, known = panel.slopes < LOOSE, residuals.scales > 0
+    loose, known = panel.slopes < LOOSE, panel.sizes >= FEWEST_JUDGED
     division = residuals.between(1.0 * (known & loose), 1.0 * (known & ~loose))
-    if _holds(division, LEVEL / 10):
+    # People who look loose by chance often do so on the same texts, which makes a weak likeness.
+    if _holds(division, LEVEL / 10) and division.strength > 2 * _WEAKEST:
         yield _by_residuals(panel, 1 * loose, division)
 
 
@@ -177,7 +179,7 @@ def _by_leaning(ratings: Ratings, panel: Consensus, residuals: Residuals) -> Ite
         return
     cut = found["leaning"].groupby(high).median().mean()
     confidence = ndtr((found["leaning"] - cut).abs() / found["error"]).to_numpy()
-    placed = (confidence >= SURE) & (residuals.scales > 0) & (panel.slopes > 0.25)
+    placed = (confidence >= SURE) & (panel.sizes >= FEWEST_JUDGED) & (panel.slopes > 0.25)
     division = residuals.between(1.0 * (placed & high), 1.0 * (placed & ~high))
     if _holds(division, LEANING_LEVEL):
         yield _numbered(panel, 1 * high, confidence * placed, division)

@@ -10,7 +10,7 @@ from scipy.special import gammaln, logsumexp, softmax, xlogy
 
 from perspectivist.annotators import dependence
 from perspectivist.annotators.consensus import Consensus, with_prior
-from perspectivist.annotators.dependence import FEWEST_SHARED
+from perspectivist.annotators.dependence import FEWEST_JUDGED, FEWEST_SHARED
 from perspectivist.annotators.factions import Factions, opposed_camp
 from perspectivist.arrays import BoolArray, FloatArray
 
@@ -26,7 +26,7 @@ _PRIOR_PEOPLE = 30
 _MOST_DOUBT = 0.35
 _RELATED = 2.5
 _CLOSE, _WEAK = 0.12, 0.25
-_FEWEST_JUDGED = 20
+_FEWEST_CONTRARY = 5
 _NEARLY_ALWAYS = 0.9
 # The odds with which the most reluctant honest person leaves their usual answer, to typical ones.
 _RELUCTANT = 1 / 3
@@ -44,7 +44,7 @@ def flags_of(panel: Consensus, factions: Factions, is_usual: BoolArray) -> pd.Da
     (r, z), enough = dependence.with_panel(panel), _comparable(panel)
     found = _constancy(panel, is_usual)
     constant = enough & (found["doubt"] < FALSE_SHARE / 2).to_numpy() & (np.abs(z) < _RELATED)
-    chances = _slope_chances(panel, judged := enough & ~constant & (panel.sizes >= _FEWEST_JUDGED))
+    chances = _slope_chances(panel, judged := enough & ~constant & (panel.sizes >= FEWEST_JUDGED))
     careless, opposite = (chances[:, each].sum(axis=1) for each in (_SLOPES <= 0, _SLOPES < 0))
     # Without a view that the panel shares, there is nothing to be unrelated or opposed to.
     suspects = judged & (careless > 1 - _MOST_DOUBT) & dependence.is_shared(panel)
@@ -84,7 +84,9 @@ def _constancy(panel: Consensus, is_usual: BoolArray) -> pd.DataFrame:
     surprise = xlogy(seen, seen / due) + xlogy(1 - seen, (1 - seen) / (1 - due))
     doubt = np.exp(-sizes * surprise * (seen < due)) * (panel.sizes >= FEWEST_SHARED).sum()
     contrary, unmoved = (panel.by_person(1.0 * (stay < 0.5) * each) for each in (1, is_usual))
-    fixed = (seen <= 1 - _NEARLY_ALWAYS) & (unmoved >= _NEARLY_ALWAYS * contrary)
+    fixed = (seen <= 1 - _NEARLY_ALWAYS) & (
+        unmoved >= np.maximum(_NEARLY_ALWAYS * contrary, _FEWEST_CONTRARY)
+    )
     return pd.DataFrame(
         {"doubt": np.where(fixed, doubt, 1), "contrary": contrary, "unmoved": unmoved}
     )
