@@ -14,7 +14,7 @@ from perspectivist.inference.estimation import holm
 from perspectivist.seeds import generator, resampled_counts
 
 DRAWS = 1000
-_MOST_BUNDLES = 500
+_FEWEST_RESAMPLED, _MOST_BUNDLES = 10, 500
 
 
 class Resamples:
@@ -33,15 +33,19 @@ class Resamples:
     def mean(self, values: FloatArray | BoolArray, weights: FloatArray | BoolArray) -> FloatArray:
         """The weighted mean of a value for each rating. Rows without weight may hold anything."""
         sums = np.bincount(self._bundle, np.where(weights > 0, values, 0) * weights, self._count)
-        total = self._draws @ np.bincount(self._bundle, weights, self._count)
-        return self._draws @ sums / np.where(total > 0, total, np.nan)
+        return self._draws @ sums / self._totals(weights)
 
     def shares(self, codes: IntArray, count: int, rows: BoolArray) -> FloatArray:
         """The share of each code among some ratings, of shape (1 + draws, count)."""
         cells = np.bincount(self._bundle * count + codes, rows, self._count * count)
-        totals = self._draws @ cells.reshape(self._count, count)
-        shares: FloatArray = totals / totals.sum(axis=1, keepdims=True).clip(1)
-        return shares
+        return self._draws @ cells.reshape(self._count, count) / self._totals(rows)[:, None]
+
+    def _totals(self, weights: FloatArray | BoolArray) -> FloatArray:
+        """The weight in each draw. It is NaN if there is none, or too few texts to resample."""
+        bundles = np.bincount(self._bundle, weights, self._count)
+        totals = self._draws @ bundles
+        totals[1:] *= np.count_nonzero(bundles) >= _FEWEST_RESAMPLED
+        return np.where(totals > 0, totals, np.nan)
 
 
 def estimate(name: str, draws: FloatArray) -> dict[str, float]:
@@ -135,7 +139,7 @@ def told_apart(duels: Mapping[str, Duels], resamples: Resamples) -> pd.DataFrame
     rows = []
     for first, second in combinations(sorted(draws, key=lambda name: -draws[name][0]), 2):
         lead = draws[first] - draws[second]
-        error = np.nanstd(lead[1:])
+        error = pd.Series(lead[1:]).std()
         p = 2 * ndtr(-lead[0] / error) if error else float(lead[0] == 0)
         rows.append({"first": first, "second": second} | estimate("difference", lead) | {"p": p})
     pairs = pd.DataFrame(rows)

@@ -77,6 +77,7 @@ class Judge(Analysis):
             raise InputError(f"--scoring is accuracy or neg_rmse, not {quote(scoring)}.")
         self.options = {"epsilon": epsilon, "scoring": scoring}
         self._answers = {each.every.origin.name: answers[each.name] for each in humans.questions}
+        self._datasets = humans.datasets
         self._epsilon, self._scoring = float(epsilon), scorings.get(scoring)
 
     def obstacle(self, ratings: Ratings, seeds: range) -> str | None:
@@ -92,6 +93,9 @@ class Judge(Analysis):
         tables = Tables(len(datasets))
         for ratings in datasets:
             self._describe(clean(ratings, settings.seed), settings, tables)
+        for ratings in self._datasets:
+            if reason := self.obstacle(ratings, range(0)):
+                tables.note(f"{quote(ratings.origin.name)} was left out. {reason}")
         return tables
 
     def _describe(self, ratings: Ratings, settings: Settings, tables: Tables) -> None:
@@ -138,8 +142,8 @@ def _reservations(tested: int, profiles: pd.DataFrame) -> Iterator[str]:
         yield f"Only {counted(tested, 'annotator')} could be tested. {NEEDS}"
     if flagged := int(profiles["flag"].isin(FLAGS).sum()):
         yield (
-            f"The work of {counted(flagged, 'annotator')} is worth a look: see the report. "
-            "Careless ratings make the test easier to pass. --where can leave a person out."
+            f"Flagged as worth a look: {counted(flagged, 'annotator')}. Careless ratings would "
+            "make the test easier to pass. To leave a person out, use --where."
         )
 
 

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import bdtr
 
 from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.data.ratings import Pairs
 from perspectivist.experiments.judges.agreement import Resamples, estimate
-from perspectivist.experiments.judges.bench import Bench
+from perspectivist.experiments.judges.bench import Bench, sides_of
 
 # Raters are united if this share gave one answer or, on an ordered scale, if their standard
 # deviation is within this part of its width: half a step from 1 to 5.
@@ -56,17 +57,29 @@ def overruled(bench: Bench, judge: FloatArray) -> tuple[pd.DataFrame, int]:
     votes: dict[int, dict[str, int]] = {}
     for text, value, count in counts.reset_index().itertuples(index=False):
         votes.setdefault(text, {})[scale.word(value)] = count
-    wording = ratings.wording or ratings.texts
+    if sides := sides_of(scale):
+        # Picking the other side is starker than picking one where the humans saw a tie.
+        distance = distance + bench.votes(sum(sides) - judge[bench.text])[first] / raters
     found = {
         "item": ratings.texts.names[parts],
-        "text": wording.names[wording.codes[first[parts]]],
+        "text": _wordings(ratings.pairs.take(first[parts])),
         "answer": [*map(scale.word, judge[parts])],
         "raters": raters[parts],
         "votes": [json.dumps(each, ensure_ascii=False) for each in votes.values()],
         "distance": distance[parts],
     }
     table = pd.DataFrame(found).sort_values(["distance", "raters"], ascending=False)
-    return table, int(united.sum())
+    return table.drop(columns="distance"), int(united.sum())
+
+
+def _wordings(pairs: Pairs) -> list[str]:
+    """Each text with its fields by name, or its item if it has no wording."""
+    fields = pairs.text_fields()
+    named = len(fields.columns) > 1
+    return [
+        "\n".join(f"{name}: " * named + words for name, words in row.items()) or item
+        for item, row in zip(fields.index, fields.to_dict("records"), strict=True)
+    ]
 
 
 def _are_united(bench: Bench, share: FloatArray, variance: FloatArray) -> BoolArray:
@@ -94,7 +107,7 @@ def answer_shares(bench: Bench, judge: FloatArray, resamples: Resamples) -> pd.D
     )
     words = map(ratings.scale.word, levels)
     shares = pd.DataFrame({"answer": [*words], "share": own[0], "human_share": theirs[0]})
-    return shares.assign(error=(own - theirs)[1:].std(axis=0))
+    return shares.assign(error=pd.DataFrame(own - theirs)[1:].std())
 
 
 def position_bias(answers: pd.DataFrame, sides: tuple[float, float]) -> dict[str, float]:

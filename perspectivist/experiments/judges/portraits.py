@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
@@ -15,7 +16,7 @@ from perspectivist.inference.summary import LEVEL
 
 _MOST_GROUPS = 3
 # Smaller differences in the share of an answer are not worth a sentence.
-_NOTABLE_SHARE = 0.05
+_NOTABLE_SHARE, _NOTABLE_EXCESS = 0.05, 0.1
 
 
 def group_name(row: Row) -> str:
@@ -56,14 +57,12 @@ def on_factions(found: Results) -> str:
 
 
 def _served(found: Results, groups: list[Row]) -> str:
-    own, humans = (
-        in_words(found.shown(each[loss]) for each in groups)
-        for loss in ("judge_loss", "human_loss")
+    each = in_words(
+        f"{found.shown(row['judge_loss'])} for {group_name(row)} "
+        f"(other humans: {found.shown(row['human_loss'])})"
+        for row in groups
     )
-    names = in_words(map(group_name, groups))
-    if found.is_exact:
-        return f"It matches {own} of the ratings of {names}; other humans match {humans}."
-    return f"Its RMSE for {names} is {own}; that of other humans is {humans}."
+    return f"{'The share of ratings that it matches' if found.is_exact else 'Its RMSE'} is {each}."
 
 
 def on_groups(found: Results) -> Iterator[str]:
@@ -115,9 +114,8 @@ def on_contested(found: Results) -> Iterator[str]:
         if parts:
             yield f"{judge['judge']}: against the other raters, {measure} {in_words(parts)}."
         if judge["united"]:
-            united = counted(judge["united"], "text")
-            overruled = f"{judge['overruled']:,} of {united}"
-            yield f"{judge['judge']} overrules the panel on {overruled} that unite it."
+            overruled = f"{counted(judge['overruled'], 'time')} out of {judge['united']:,}"
+            yield f"{judge['judge']} overrules a united panel {overruled}."
 
 
 def on_leaning(found: Results) -> Iterator[str]:
@@ -140,7 +138,9 @@ def on_leaning(found: Results) -> Iterator[str]:
 def _on_shares(rows: list[Row]) -> str:
     gaps = [(each["share"] - each["human_share"], each) for each in rows]
     errors = ndtri(1 - LEVEL / 2 / max(len(rows), 1))
-    clear = [(gap, e) for gap, e in gaps if abs(gap) > max(_NOTABLE_SHARE, errors * e["error"])]
+    clear = [
+        (gap, e) for gap, e in gaps if abs(gap) > np.maximum(_NOTABLE_SHARE, errors * e["error"])
+    ]
     if not clear:
         return "gives no answer clearly more or less often than the humans do"
     clear.sort(key=lambda pair: -abs(pair[0]))
@@ -168,7 +168,7 @@ def on_position(found: Results) -> Iterator[str]:
                 f"answer changes on {(first + second) / pairs:.0%}: towards the side shown first "
                 f"on {first:,}, and the second on {second:,} (p = {row['position_p']:.2g})."
             )
-        elif pd.notna(row.get("first_excess")) and is_clear(row, "first_excess"):
+        elif abs(row.get("first_excess", 0)) >= _NOTABLE_EXCESS and is_clear(row, "first_excess"):
             yield (
                 f"A hint: where both pick a side, {row['judge']} picks the first "
                 f"{row['first_share']:.0%} of the time, and the humans "

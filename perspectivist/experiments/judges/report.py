@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from perspectivist.errors import quote
 from perspectivist.experiments.judges import portraits, tables, verdicts
 from perspectivist.experiments.judges.results import Results, results_of, with_interval
 from perspectivist.reporting.blocks import (
@@ -159,6 +160,7 @@ def _test(found: Results) -> Iterator[Block]:
 def _agreement(found: Results) -> Iterator[Block]:
     every = found.tables[tables.AGREEMENT]
     own = every[every["measure"] == found.measure].dropna(subset="difference")
+    is_alone = bool(every["human"].isna().all())
     if len(own):
         axis = f"{'κ' if found.is_exact else 'Correlation'}, less a human's"
         chart = Forest(
@@ -168,8 +170,8 @@ def _agreement(found: Results) -> Iterator[Block]:
         yield Plot("judge-agreement", caption, chart)
     yield Table.of(
         "judge-agreement",
-        "Each judge beside a human, on the same ratings, with 95% intervals over the texts. Where "
-        "no human can be compared, the correlation is with the single ratings.",
+        "Each judge beside a human, on the same ratings, with 95% intervals over the texts."
+        + " Too few texts have two raters: a judge is compared with single ratings." * is_alone,
         dict.fromkeys(["Measure", "Judge", "Its score", "A human's", "Difference"], ""),
         (
             (
@@ -263,8 +265,8 @@ def _habits(found: Results) -> Iterator[Block]:
             Quote(
                 row["text"],
                 {"The humans": json.loads(row["votes"])},
-                f"{name} answered {row['answer']}."
-                + f" Item {row['item']}." * (row["item"] != row["text"]),
+                f"{name} answered {quote(row['answer'])}."
+                + f" Item {row['item']}." * (row["item"].split("\n")[0] not in row["text"]),
             )
             for row in rows.to_dict("records")
         ]

@@ -20,7 +20,7 @@ _FEWEST_RESAMPLED = 3
 
 
 def siding(
-    bench: Bench, judge: FloatArray, group_of: IntArray, seed: int, *, by_level: bool
+    bench: Bench, judge: FloatArray, group_of: IntArray, seed: int, *, are_factions: bool
 ) -> pd.DataFrame:
     """Test whether a judge is nearer to each group's view than to the other groups'.
 
@@ -35,7 +35,9 @@ def siding(
         judge: Its answer for each text.
         group_of: The group of each annotator, from 0, or -1.
         seed: Deals texts and people into the bundles that the jackknife leaves out.
-        by_level: Whether sharing a group's mean rating may stand in for the correlation.
+        are_factions: Whether the groups were found by their views. If not, sharing a group's mean
+            rating may stand in for the correlation, and the smaller side of a comparison decides
+            how well the variation between people is known.
     """
     sides = _Sides(bench, judge, group_of)
     found, rng = sides.contrasts(np.ones(len(sides.text), dtype=bool)), generator(seed, "siding")
@@ -46,7 +48,8 @@ def siding(
     people[sizes[group_of[sides.person]] < _FEWEST_RESAMPLED] = -1
     orders = rng.permutation(len(judge))[sides.text], people, rng.permutation(len(people))
     of_texts, of_people, of_ratings = map(sides.jackknife, orders)
-    few = np.minimum(sizes, sizes.sum() - sizes).clip(_FEWEST_RESAMPLED, _BUNDLES) - 1
+    known_from = sizes.sum() - 1 if are_factions else np.minimum(sizes, sizes.sum() - sizes)
+    few = np.clip(known_from, _FEWEST_RESAMPLED, _BUNDLES) - 1
     with np.errstate(divide="ignore", invalid="ignore"):
         # The noise of single ratings is in both of the others, and counts once.
         variance = of_texts + np.maximum(of_people - of_ratings, 0) + NO_VARIANCE
@@ -55,7 +58,7 @@ def siding(
         freedom = 1 / (share**2 / (_BUNDLES - 1) + (1 - share) ** 2 / few)
         p = stdtr(freedom, -np.sign(found[0]) * found / np.sqrt(variance))
     nearness, view, level = p[0], *np.nan_to_num(p[1:], nan=1.0)
-    second = 2 * np.minimum(view, level) if by_level else view
+    second = view if are_factions else 2 * np.minimum(view, level)
     margin = stdtrit(freedom[0], 0.975) * np.sqrt(variance[0])
     bounds = {"nearness_low": found[0] - margin, "nearness_high": found[0] + margin}
     return pd.DataFrame(

@@ -131,6 +131,7 @@ def _verdict(duels: Duels, epsilon: float, resamples: Resamples) -> dict[str, An
     return {
         "winning_rate": rate,
         **estimate("advantage_probability", resamples.mean(duels.won, duels.weights)),
+        "human_advantage": resamples.mean(duels.lost, duels.weights)[0],
         "passes": None if np.isnan(rate) else rate >= PASS_MARK,
         "tested": int(duels.tested.sum()),
         "least_epsilon": duels.least_epsilon(),

@@ -1,5 +1,6 @@
 """The decision in plain words: may a judge replace a rater, and which judge is best?"""
 
+import re
 from collections.abc import Iterator
 
 import pandas as pd
@@ -23,6 +24,8 @@ def verdict(found: Results) -> str:
     if not tested:
         if about["annotators"] == 1:
             lack = "There is only one annotator"
+        elif not about["shared_texts"]:
+            lack = "No text has two raters"
         elif about["most_items"] < FEWEST_ITEMS:
             lack = f"No annotator shares more than {counted(about['most_items'], 'text')} here"
         else:
@@ -30,14 +33,12 @@ def verdict(found: Results) -> str:
         return f"That cannot be tested. {NEEDS} {lack}."
     allowance = f"the alternative annotator test, with an allowance of ε = {tested[0]['epsilon']:g}"
     if not (passing := [each for each in tested if each["passes"]]):
-        who = f"{tested[0]['judge']} does not pass" if len(tested) == 1 else "No judge passes"
-        return f"No. {who} {allowance}."
-    names = in_words(each["judge"] for each in passing)
+        who = f"{tested[0]['judge']} does not pass" if len(tested) == 1 else "None passes"
+        return f"No. {who} {allowance}. To pass, a judge must be fit to replace half of the raters."
+    names = in_words(f"{each['judge']}{_only_by_skipping(each)}" for each in passing)
     said = f"{names} {'passes' if len(passing) == 1 else 'pass'} {allowance}."
     if not any(each["strict_passes"] for each in passing):
-        return (
-            f"Only on the texts that got an answer. {said} Counting the others as lost, none does."
-        )
+        return f"Only on the texts that got an answer. {said}"
     if (most := max(each["tested"] for each in passing)) < ADVISED_HUMANS:
         return f"Perhaps. {said} But only {counted(most, 'annotator')} could be tested. {NEEDS}"
     if about["constant_winning_rate"] < PASS_MARK:
@@ -48,10 +49,15 @@ def verdict(found: Results) -> str:
         row["judge"]
         for each in passing
         for row in found.rows(tables.AGREEMENT, judge=each["judge"], measure=found.measure)
-        if each["strict_passes"] and row["score_low"] > 0 and row["difference"] >= 0
+        if each["strict_passes"] and row["score_low"] > 0 and row["difference_high"] >= 0
     ]:
-        return f"Yes. {said} The {measure} of {in_words(sound)} also reaches a human's."
+        whose = f"whose {measure} is above chance and not clearly below a human's"
+        return f"Yes: {in_words(sound)}, {whose}. {said}"
     return f"The test cannot tell. {said} Go by the {measure} below."
+
+
+def _only_by_skipping(row: Row) -> str:
+    return "" if row["strict_passes"] else " (only with its missing answers left out)"
 
 
 def on_each(found: Results) -> Iterator[str]:
@@ -89,7 +95,10 @@ def on_ranking(found: Results) -> str:
     said = f"{best} leads."
     if row["strict_tested"]:
         share = with_interval(row, "strict_advantage_probability", ".0%")
-        said = f"{best} leads: it does at least as well as an annotator on {share} of their texts."
+        said += (
+            f" It does at least as well as an annotator on {share} of their texts, and they do at "
+            f"least as well as it on {row['strict_human_advantage']:.0%}."
+        )
     said += f" It cannot be told apart from {in_words(level)}." if level else ""
     said += f" It is clearly ahead of {in_words(behind)}." if behind else ""
     if any(each["missing"] for each in found.judges):
@@ -138,6 +147,8 @@ def _faults(found: Results, row: Row) -> Iterator[str]:
         strays = found.rows(tables.STRAYS, judge=row["judge"])[:_MOST_STRAYS]
         some = ", ".join(quote(each["answer"]) for each in strays)
         yield f"Unreadable or off the scale, and so wrong: {row['off_scale']:,}, such as {some}."
+        if found.is_exact and re.fullmatch(r"0?\.\d+|\d\.5", strays[0]["answer"]):
+            yield "For scores between the humans' answers, pass --scoring neg_rmse."
     if row["repeated"]:
         yield f"Further answers to a text: {row['repeated']:,}; one was drawn at random for each."
     if row["unmatched"]:
