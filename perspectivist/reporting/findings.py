@@ -8,6 +8,7 @@ from perspectivist.inference.comparison import OVER_ANNOTATORS
 from perspectivist.inference.summary import (
     LEVEL,
     OUTDATED,
+    Comparison,
     Estimate,
     Gap,
     Interval,
@@ -36,6 +37,8 @@ H2 = Hypothesis("H2", "sparsity", "β_S", "rate few texts", 0.001, (-0.001, 0.00
 
 
 ANYTHING = "What do these ratings say about their annotators?"
+_ONE_LABEL = "example-mean"
+_SMALL_GROUPS = "A gap for a group of few annotators could be missed."
 # Said in place of the findings of an analysis that only its own command can redo.
 REPEAT_IT = f"{OUTDATED} Repeat the command that made it: no trial will be redone."
 
@@ -181,17 +184,31 @@ def _lead(summary: Summary) -> str:
     if not leads:
         return ""
     # It must beat every other at once, so these p-values need no adjustment.
-    doubtful = [each for each in leads if each.p >= LEVEL or each.lead <= 0]
-    lead, verdict = (doubtful or leads)[0], "could be chance" if doubtful else "is real"
-    if not doubtful and lead.over == OVER_ANNOTATORS:
+    doubtful = [each for each in leads if _is_doubtful(each)]
+    first = (doubtful or leads)[0]
+    # Whether one label for each text will do is worth knowing, whatever comes second.
+    plain = [each for each in leads if each.worse == _ONE_LABEL != first.worse]
+    return " ".join(_on_lead(each, summary) for each in (first, *plain))
+
+
+def _on_lead(lead: Comparison, summary: Summary) -> str:
+    verdict = "is real"
+    if _is_doubtful(lead):
+        verdict = "could be chance"
+    elif lead.over == OVER_ANNOTATORS:
         verdict = "holds on these test texts, and only the run's folder could say more"
-    whose = f"The lead of {_called(summary, best)} over it"
-    if summary.subject == best:
-        whose = f"Its lead over {_called(summary, lead.worse)}"
+    whose = f"The lead of {_called(summary, lead.better)} over it"
+    if summary.subject == lead.better:
+        which = ", which gives everyone a text's average" * (lead.worse == _ONE_LABEL)
+        whose = f"Its lead over {_called(summary, lead.worse)}{which}{',' * bool(which)}"
     return (
-        f"{whose}, {lead.lead:z.1%} of the squared error (95% interval {lead.ci[0]:z.1%} to "
-        f"{lead.ci[1]:z.1%}), {verdict}."
+        f"{whose} {verdict}: {lead.lead:z.1%} of the squared error (95% interval "
+        f"{lead.ci[0]:z.1%} to {lead.ci[1]:z.1%})."
     )
+
+
+def _is_doubtful(lead: Comparison) -> bool:
+    return lead.p >= LEVEL or lead.lead <= 0
 
 
 def on_fifths(summary: Summary) -> str:
@@ -219,7 +236,7 @@ def on_groups(summary: Summary, titles: Mapping[str, str]) -> dict[str, str]:
         return {}
     question, compared = "Are some groups served worse?", counted(found.compared, "group")
     if not found.worse:
-        return {question: f"There is no evidence of that, among {compared}."}
+        return {question: f"There is no evidence of that, among {compared}. {_SMALL_GROUPS}"}
     gaps = [_gap(each, titles.get(each.dataset, each.dataset)) for each in found.worse[:3]]
     groups = len({(each.attribute, each.level) for each in found.worse})
     return {question: f"Yes, {groups} of {compared}. {' '.join(gaps)}"}

@@ -321,7 +321,7 @@ def test_the_function_gives_the_commands_odds_and_run_says_the_same(analysed, tm
     ratings = perspectivist.read(tmp_path / "ratings.csv", attribute=["side", "hand"])
     odds = perspectivist.groups(ratings, out=tmp_path / "python", seeds=1)
     pd.testing.assert_frame_equal(odds, found["odds_ratios"])
-    (claim,) = re.findall(r"For side: .* times as high \[.*?\]", printed)
+    (claim,) = re.findall(r"For side: .* times as high \(.*?\)", printed)
     in_run, _ = analysed("run", panel(5), *ATTRIBUTES, "--algorithms", "bias")
     assert claim.partition(" are ")[2] in in_run
     with pytest.raises(perspectivist.InputError, match=r"through read\(\)"):

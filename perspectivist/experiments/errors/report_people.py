@@ -29,6 +29,7 @@ from perspectivist.runs.folder import VERDICTS
 from perspectivist.study.result import Run, manifest_of, table_of
 
 _NAMED = 3
+_FOR_FIFTHS = 20
 _WHO = {"annotator": (ANNOTATOR, ""), "dataset": ("Dataset", ""), "served": ("Served", "")}
 _ERRORS = {
     "n_ratings": ("Ratings tested", COUNT),
@@ -67,8 +68,8 @@ def people_of(run: Run, summary: Summary) -> pd.DataFrame:
     return people
 
 
-def served_worst(run: Run, people: pd.DataFrame, more: str) -> Iterator[Block]:
-    """Name those whom the subject fails beyond chance. `more` is a sentence to follow."""
+def served_worst(run: Run, people: pd.DataFrame, fifths: str) -> Iterator[Block]:
+    """Name those whom the subject fails beyond chance. `fifths` follows, if people are many."""
     manifest, tested = manifest_of(run), people.dropna(subset="p_worse")
     names, worse = titles(manifest), tested[tested["worse"]]
     under = f"Under “{manifest.algorithms()[people['algorithm'].iloc[0]]}”"
@@ -99,7 +100,7 @@ def served_worst(run: Run, people: pd.DataFrame, more: str) -> Iterator[Block]:
             f"{among}. That shows whom the model fails, not who rates badly."
         )
     yield Text("Who is served worst?", "heading")
-    yield Text(f"{said} {more}".strip(), "lead")
+    yield Text(f"{said} {fifths * (len(people) >= _FOR_FIFTHS)}".strip(), "lead")
     yield from [Points(named)] * bool(named)
 
 

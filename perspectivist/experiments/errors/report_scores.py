@@ -1,9 +1,12 @@
 """The field's metrics for each dataset and algorithm, with their intervals."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
+from perspectivist.data.splits import cross_fits
+from perspectivist.evaluation.scores import SOFT_LABEL_METRICS
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting.blocks import NOTHING, Table
 from perspectivist.reporting.provenance import span, titles
@@ -11,6 +14,10 @@ from perspectivist.runs.manifest import Manifest
 
 _MOST_ROWS = 30
 _INTERVALS = "In brackets, 95% intervals from resampling the texts."
+_FLATTERY = (
+    " Cross-fitting flatters these: a model that repeats a text's other ratings gets its shares "
+    "almost right. Compare them under --split new-texts or given."
+)
 # By the name of its table: a caption, and each metric's heading.
 _TABLES = {
     "scores": (
@@ -55,14 +62,18 @@ def in_units(manifest: Manifest, summary: Summary) -> str:
 
 def score_tables(manifest: Manifest, summary: Summary) -> Iterator[Table]:
     """Every metric: a row for each trial or, if those are many, a grid for each metric."""
+    flattery = _FLATTERY * cross_fits(manifest.config["split"])
     if len(cells := _cells(manifest, summary)) <= _MOST_ROWS:
-        yield from (_long(name, cells) for name in _TABLES)
+        *tables, soft = (_long(name, cells) for name in _TABLES)
+        flattered = replace(soft, caption=soft.caption + flattery, folded="Predicted shares")
+        yield from (*tables, flattered if flattery else soft)
         return
     for metric, heading in (pair for _, each in _TABLES.values() for pair in each.items()):
         if metric in cells:
             grid = cells[metric].dropna().unstack("Algorithm", sort=False).reset_index()
             what = f"{heading} by dataset and algorithm"
-            yield Table(f"scores-{metric}", f"{what}. {_INTERVALS}", grid, folded=what)
+            caption = f"{what}. {_INTERVALS}" + flattery * (metric in SOFT_LABEL_METRICS)
+            yield Table(f"scores-{metric}", caption, grid, folded=what)
 
 
 def brief_scores(manifest: Manifest, summary: Summary, *, every_metric: bool) -> Iterator[Table]:
@@ -74,7 +85,7 @@ def brief_scores(manifest: Manifest, summary: Summary, *, every_metric: bool) ->
         table = _long("scores", own, " metrics.csv has every algorithm and metric.")
         caption = table.caption.replace("Each algorithm", f"“{subject}”")
         yield Table(table.name, caption, table.frame.drop(columns="Algorithm"))
-    elif every_metric:
+    elif every_metric and not cross_fits(manifest.config["split"]):
         yield from (_long(name, cells) for name in _TABLES)
     else:
         yield _long("scores", cells, more)

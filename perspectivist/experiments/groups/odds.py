@@ -15,7 +15,6 @@ from perspectivist.errors import counted, listing
 from perspectivist.inference.summary import LEVEL
 from perspectivist.reporting.blocks import P_VALUE, Block, Plot, Table
 from perspectivist.reporting.charts import Forest
-from perspectivist.reporting.findings import interval
 from perspectivist.reporting.provenance import worded
 
 ODDS = "odds_ratios"
@@ -130,14 +129,16 @@ def answer(odds: pd.DataFrame) -> str:
     real = tested[tested["adjusted"] < LEVEL].sort_values("p_jackknife")
     said = [
         f"For {label}, the odds of {row['outcome']} on “{row['question']}” are "
-        f"{row['odds_ratio']:.2f} times as high "
-        f"{interval((row['ci_low_jackknife'], row['ci_high_jackknife']), 2)}."
+        f"{row['odds_ratio']:.2f} times as high (95% interval {row['ci_low_jackknife']:.2f} to "
+        f"{row['ci_high_jackknife']:.2f})."
         for label, (_, row) in zip(_labels(real[:3]), real[:3].iterrows(), strict=True)
     ]
-    beyond = f"{len(real) or 'None'} of {counted(len(tested), 'comparison')} went beyond chance."
-    if not said and tested["question"].nunique() == 1:
-        said = [f"They compare the odds of {', of '.join(tested['outcome'].unique())}."]
-    return " ".join([beyond, *said])
+    comparisons = counted(len(tested), "comparison")
+    if said:
+        return " ".join([f"{len(real)} of {comparisons} went beyond chance.", *said])
+    outcomes = ", of ".join(tested["outcome"].unique())
+    what = f"the odds of {outcomes}" if tested["question"].nunique() == 1 else "their odds"
+    return f"There is no evidence that any does, in {comparisons} of {what}."
 
 
 def figures(odds: pd.DataFrame) -> Iterator[Block]:

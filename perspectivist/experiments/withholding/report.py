@@ -28,6 +28,10 @@ _FEW_PEOPLE = (
     "With fewer than 20 annotators, a curve depends on which of their ratings happened to be kept, "
     "and its interval does not show that. More --seeds even it out."
 )
+_TWO_ARMS = (
+    "Only the first answer says how many ratings to buy from each person. Deleting also leaves the "
+    "texts with fewer ratings, which any rater could make up."
+)
 _AXES = {"dataset": "panel", "arm": "series", "kept": "x", "cost": "y"}
 _AXES |= {"ci_low": "low", "ci_high": "high"}
 _QUESTIONS = {
@@ -54,6 +58,8 @@ def findings(run: Run) -> Iterator[Block]:
     for arm, question in _QUESTIONS.items():
         if said := [f"{labels[d]}, {a}: {words}" for d, a, words in advice(curves, arm)]:
             yield from (Text(question, "heading"), Points(said))
+    if curves["claimed"][curves["arm"] == DELETED].any():
+        yield Text(_TWO_ARMS, "muted")
     if (curves.dropna(subset="cost")["clustered_by"] == "text").any():
         yield Text(_FEW_PEOPLE, "notice")
 
