@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -238,11 +239,13 @@ def carry_out(
     plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
 ) -> Run:
     """Run a planned study as the folder's only writer, and write its report."""
-    with told_plainly(folder.path), folder.claimed(plan.analysis.name):
-        with keeping_current(folder, skip=executor.tracks_in_folder) as tracker:
-            result = execute(plan, folder, executor, [tracker, *observers])
-        write_report(result, real_names=plan.config.real_names)
-    return result
+    report = partial(write_report, real_names=plan.config.real_names)
+    with (
+        told_plainly(folder.path),
+        folder.claimed(plan.analysis.name),
+        keeping_current(folder, skip=executor.tracks_in_folder) as tracker,
+    ):
+        return execute(plan, folder, executor, [tracker, *observers], report)
 
 
 def score(
@@ -304,10 +307,11 @@ def _study(
 ) -> Run:
     given, named = _sources(ratings, analysis.name)
     settings, folder = Settings.of(chosen | {"sources": named}), RunFolder(locate(out))
-    plan = plan_study(analysis, settings, folder, given)
-    for sentence in plan.trials[0].choice.ignored if plan.trials else ():
-        warnings.warn(sentence, stacklevel=3)
-    return carry_out(plan, folder, executor or Executor())
+    with (executor := executor or Executor()).engaged(folder):
+        plan = plan_study(analysis, settings, folder, given, executor=executor)
+        for sentence in plan.trials[0].choice.ignored if plan.trials else ():
+            warnings.warn(sentence, stacklevel=3)
+        return carry_out(plan, folder, executor)
 
 
 def _sources(ratings: Sources, job: str) -> tuple[list[Ratings], list[Source]]:

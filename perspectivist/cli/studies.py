@@ -41,6 +41,7 @@ _WHERE: Flags = {
     "cpus": (int | None, "N", "CPUs of the local Ray: all."),
     "address": (str | None, "HOST:PORT", "A running Ray cluster."),
     "cluster": (Path | None, "YAML", "Its node types, where they are not found."),
+    "wait": (float | None, "MINUTES", "When to give up on nodes that do not come: 30."),
     "tracking_uri": (str | None, "URI", "An MLflow server."),
 }
 
@@ -75,18 +76,20 @@ def carry_out(analysis: Analysis, settings: Settings, given: Sequence[Ratings] =
         require_lasting(folder)
     elif not settings.dry_run:
         raise InputError("Say where the results go: --out runs/first.")
-    plan = plan_study(analysis, settings, folder, given, print_receipt)
-    done = done_already(plan, folder) if folder else {}
-    print_plan(plan, done)
-    if settings.dry_run or not folder:
-        print_shapes(plan, done, known_cluster(executor))
-        return
-    try:
-        with showing_progress(plan, folder) as progress:
-            result = api.carry_out(plan, folder, executor, [progress])
-    except KeyboardInterrupt:
-        say("Stopped. Finished trials are kept: repeat the command to resume.", console=err)
-        raise
+    with executor.engaged(folder):
+        reader = None if settings.dry_run else executor
+        plan = plan_study(analysis, settings, folder, given, print_receipt, reader)
+        done = done_already(plan, folder) if folder else {}
+        print_plan(plan, done)
+        if settings.dry_run or not folder:
+            print_shapes(plan, done, known_cluster(executor))
+            return
+        try:
+            with showing_progress(plan, folder) as progress:
+                result = api.carry_out(plan, folder, executor, [progress])
+        except KeyboardInterrupt:
+            say("Stopped. Finished trials are kept: repeat the command to resume.", console=err)
+            raise
     print_run(result, real_names=settings.real_names)
     if (result.trials["status"] == "failed").any():
         raise typer.Exit(TRIAL_FAILED)
@@ -96,14 +99,12 @@ def _executor(settings: Settings) -> Executor:
     from perspectivist.study.executor import Executor
     from ray_jobs import RayExecutor
 
-    where = {
-        name: getattr(settings, name) for name in ("address", "cluster", "tracking_uri", "cpus")
-    }
+    where = {name: getattr(settings, name) for name in _WHERE if name != "serial"}
     if not settings.serial:
         return RayExecutor(**where)
     if any(where.values()):
         raise InputError(
             "--serial runs without Ray or MLflow. Drop it, or --address, --cluster, "
-            "--tracking-uri and --cpus."
+            "--wait, --tracking-uri and --cpus."
         )
     return Executor()
