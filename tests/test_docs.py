@@ -6,6 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import perspectivist
@@ -62,8 +63,9 @@ def test_the_tutorial_and_the_pages_that_go_on_from_it(cli, tmp_path, monkeypatc
         for command in commands(page):
             outcome = cli(*command, *["--serial"] * (command[0] in ("run", "withhold", "groups")))
             assert outcome.status == 0, (command, outcome.err)
-    verdicts = perspectivist.open_run("runs/mine").annotator_verdicts.set_index("annotator")
-    assert verdicts["verdict"][[*"0123"]].str.contains("view of their own").all()
+    people = pd.read_parquet("runs/mine/annotator_profiles.parquet").set_index("annotator")
+    assert (people["leans"][[*"0123"]] == "higher").all()
+    assert people["flag"][people["flag"] != "none"].to_dict() == {"19": "constant"}
 
 
 @pytest.mark.parametrize("page", ["../README.md", "cluster.md", "reproduction.md"])
