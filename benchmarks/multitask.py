@@ -17,7 +17,7 @@ import perspectivist
 from benchmarks.plain_multitask import Multitask
 from perspectivist.algorithms.protocol import Context
 from perspectivist.algorithms.registry import choose
-from perspectivist.algorithms.text.training import Fit
+from perspectivist.algorithms.text.fit import Fit
 from perspectivist.arrays import IntArray
 from perspectivist.data.cleaning import clean
 
@@ -41,9 +41,10 @@ def main(data_dir: Path, batches: int = 6, batches_at_512: int = 1, device: str 
     """Print each side's seconds for an epoch. On a GPU, ask for all the batches."""
     train = clean(perspectivist.load("md-agreement", data_dir=data_dir), seed=0)
     recipe = choose(["multitask-distilbert"], {})[0].build().recipe()
+    name, context = recipe.pretrained.name, Context(np.random.default_rng(0), device=device)
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        fit = Fit(recipe, train, np.arange(2.0), Context(np.random.default_rng(0), device=device))
+        fit = Fit(recipe, name, train, np.arange(2.0), context)
         examples = fit.examples(train)
         epoch = fit.training.batches(examples, 0)
         fit.network.train()
@@ -51,7 +52,7 @@ def main(data_dir: Path, batches: int = 6, batches_at_512: int = 1, device: str 
             lambda batch: fit.training.step(examples, batch, 0), epoch[:batches], device
         )
         print(f"ours: {ours * len(epoch):.0f} s for {len(epoch)} batches")
-        plain = Multitask(recipe.encoder, train, recipe.encoder_rate, 30 * len(epoch), device)
+        plain = Multitask(name, train, recipe.encoder_rate, 30 * len(epoch), device)
         for plain.padding, count in (("longest", batches), ("max_length", batches_at_512)):
             peer = _seconds(plain.step, epoch[:count], device)
             print(f"padded to {plain.padding}: {peer * len(epoch):.0f} s, {peer / ours:.2f}× ours")

@@ -39,7 +39,9 @@ class Workspace:
             versions = self._local_versions()
             for path, _ in versions.items() - self._versions.items():
                 stored.fs.put_file(str(path), f"{stored.path}/{path.relative_to(self.checkpoints)}")
-            self._versions, self._uploaded = versions, time.monotonic()
+                # Only now, so that a rare checkpoint goes at once and its writer can time that.
+                self._uploaded = time.monotonic()
+            self._versions = versions
 
     def discard(self) -> None:
         """Remove the checkpoints of a trial that is done."""

@@ -4,14 +4,17 @@ import torch
 import transformers
 from torch.testing import assert_close
 
+from benchmarks.gpu_check.text import config_of
 from perspectivist import PerspectivistError
-from perspectivist.algorithms.protocol import Context
-from perspectivist.algorithms.text import embeddings, layers
+from perspectivist.algorithms.protocol import Context, Size
+from perspectivist.algorithms.text import embeddings, hub, layers
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.encoder import Encoder
+from perspectivist.algorithms.text.loading import load_encoder
 from tests.algorithms.conftest import save_tiny
+from tests.algorithms.probes import Probe
 
-TEXTS = ["good", "bad cats and many other words", "", "dogs " * 100]
+TEXTS = ["good", "bad cats and many other words", "", "dogs " * 100, "cats"]
 POOLED = {"first": lambda s: s[0], "last": lambda s: s[-1], "mean": lambda s: s.mean(dim=0)}
 
 
@@ -19,8 +22,12 @@ POOLED = {"first": lambda s: s[0], "last": lambda s: s[-1], "mean": lambda s: s.
     ("kind", "pooling"),
     [("bert", "mean"), ("albert", "first"), ("distilbert", "first"), ("roberta", "first"), ("gpt2", "last"), ("electra", "mean")],
 )  # fmt: skip
-def test_a_batch_gives_the_vectors_and_gradients_of_each_text_alone(kind, pooling, tmp_path):
-    encoder = Encoder(save_tiny(tmp_path, kind), pooling, "cpu").eval()
+@pytest.mark.parametrize("as_gpu", [False, True])
+def test_a_batch_gives_the_vectors_and_gradients_of_each_text_alone(
+    kind, pooling, as_gpu, tmp_path
+):
+    device = Device(Context(None), as_gpu=as_gpu)
+    encoder = load_encoder(save_tiny(tmp_path, kind), pooling, device).eval()
     plain, tokens = transformers.AutoModel.from_pretrained(tmp_path), encoder.tokenise(TEXTS)
     alone = [POOLED[pooling](plain(torch.tensor([ids])).last_hidden_state[0]) for ids in tokens]
     vectors = encoder(tokens), torch.stack(alone)
@@ -31,15 +38,44 @@ def test_a_batch_gives_the_vectors_and_gradients_of_each_text_alone(kind, poolin
         assert_close(ours.grad, reference.grad, atol=1e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("is_causal", [False, True])
-def test_the_gpus_attention_is_the_cpus(is_causal):
-    inputs = (
-        *torch.randn(3, 2, 9, 4, generator=torch.Generator().manual_seed(0)),
-        [2, 6, 1],
-        0,
-        is_causal,
-    )
-    assert_close(layers.attend_padded(*inputs), layers.attend_one_by_one(*inputs))
+@pytest.mark.parametrize("pretrained", [hub.BERT, hub.GPT2], ids=lambda each: each.name)
+def test_a_batch_reaches_the_device_in_one_copy(pretrained):
+    device = Device(Context(None, device="meta"), as_gpu=True)
+    model = transformers.AutoModel.from_config(config_of(pretrained, small=True))
+    encoder = Encoder(model, None, "mean", device)
+    with Probe() as probe:
+        encoder([[5, 6, 7], [8] * 20, [9]]).sum().backward()
+    assert probe.copies == 1
+
+
+def test_attention_sees_few_shapes(tiny, monkeypatch):
+    shapes, attend = set(), torch.nn.functional.scaled_dot_product_attention
+
+    def noted(query, *others, **options):
+        shapes.add(tuple(query.shape[::2]))
+        return attend(query, *others, **options)
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", noted)
+    encoder = load_encoder(tiny, "first", Device(Context(None), as_gpu=True))
+    for longest in range(1, 65, 3):
+        encoder([[5] * longest] * (5 + longest % 4))
+    assert shapes == {(8, 16), (8, 32), (8, 64)}
+
+
+@pytest.mark.parametrize("pretrained", [hub.BERT, hub.GPT2], ids=lambda each: each.name)
+def test_the_memory_estimate_covers_what_a_step_keeps(pretrained):
+    """In a CPU's bfloat16, whose attention keeps no scores as long as it drops none."""
+    config = config_of(pretrained, small=True)
+    config.update({"attention_probs_dropout_prob": 0, "attn_pdrop": 0})
+    device = Device(Context(None), as_gpu=True, halves=True)
+    encoder = Encoder(transformers.AutoModel.from_config(config), None, "first", device).train()
+    with Probe() as probe:
+        with device.autocast():
+            vectors = encoder([[5] * 100] * 2 + [[5] * 40] * 30)
+        vectors.sum().backward()
+    small = hub.Pretrained("", encoder.model.num_parameters(), layers=2, width=32)
+    estimate = small.gpu_bytes(Size(32, 1, 32, mean_tokens=20, most_tokens=100), 32, True)
+    assert 0.5 * estimate < probe.peak < estimate
 
 
 def test_dropout_drops_its_share_independently_and_keeps_the_mean():
@@ -56,10 +92,10 @@ def test_embeddings_are_cached_for_each_text(tiny, tmp_path, monkeypatch):
 
     uncached = embed(TEXTS, None)
     embed(TEXTS[:2], tmp_path), embed(TEXTS[1:], tmp_path)
-    monkeypatch.setattr(embeddings, "Encoder", None)
+    monkeypatch.setattr(embeddings, "load_encoder", None)
     np.testing.assert_array_equal(embed(TEXTS, tmp_path), uncached)
 
 
 def test_a_missing_model_is_named(tmp_path):
     with pytest.raises(PerspectivistError, match=r"cannot be loaded.*option `encoder`"):
-        Encoder(str(tmp_path), "first", "cpu")
+        load_encoder(str(tmp_path), "first", Device(Context(None)))

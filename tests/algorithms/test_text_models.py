@@ -7,17 +7,24 @@ import transformers
 from torch.nn import functional
 
 import perspectivist
+from benchmarks.gpu_check.text import config_of
 from benchmarks.plain_multitask import Multitask
-from perspectivist.algorithms.protocol import Context
-from perspectivist.algorithms.registry import BUILT_IN, choose
+from perspectivist.algorithms.protocol import Context, Size
+from perspectivist.algorithms.registry import choose
 from perspectivist.algorithms.text import hub
 from perspectivist.algorithms.text.encoder import Encoder
+from perspectivist.algorithms.text.fit import Fit
 from perspectivist.algorithms.text.network import CategoricalHead, Cells, MultitaskHead, OrdinalHead
-from perspectivist.algorithms.text.training import Fit, Training
+from perspectivist.algorithms.text.recipes import BY_SLUG
+from perspectivist.algorithms.text.training import Training
+from perspectivist.data.categories import Categories
+from perspectivist.data.splits import Splitter
+from perspectivist.evaluation.trial import evaluate
 from tests.algorithms.conftest import save_tiny
-from tests.panels import fitted, panel_file, small_panel
+from tests.panels import fitted, panel_file, ratings_of, small_panel
 
 TRAIN = small_panel(texts=24)
+UNORDERED = Size(24, 30, len(TRAIN), levels=4, ordered=False)
 
 
 def built(name, **options):
@@ -25,26 +32,15 @@ def built(name, **options):
 
 
 @pytest.mark.parametrize(
-    ("name", "shape", "in_table_2"),
-    [
-        (
-            "albert",
-            {"hidden_size": 768, "num_attention_heads": 12, "intermediate_size": 3072},
-            15_893_859,
-        ),
-        ("bert", {}, 113_692_515),
-        ("distilbert", {}, 70_573_155),
-        ("gpt2", {}, 128_650_083),
-        ("roberta", {"max_position_embeddings": 514, "type_vocab_size": 1}, 128_855_907),
-    ],
-)
-def test_multitasks_parameter_counts(name, shape, in_table_2):
+    ("name", "in_table_2"),
+    [("albert", 15_893_859), ("bert", 113_692_515), ("distilbert", 70_573_155), ("gpt2", 128_650_083), ("roberta", 128_855_907)],
+)  # fmt: skip
+def test_multitasks_parameter_counts(name, in_table_2):
+    pretrained = BY_SLUG[f"multitask-{name}"].pretrained
     with torch.device("meta"):
-        encoder = transformers.AutoModel.from_config(
-            transformers.AutoConfig.for_model(name, **shape)
-        )
+        encoder = transformers.AutoModel.from_config(config_of(pretrained))
         head = MultitaskHead(219, 768, 25)
-    assert encoder.num_parameters() == BUILT_IN[f"multitask-{name}"].locate().pretrained.parameters
+    assert encoder.num_parameters() == pretrained.parameters
     assert encoder.num_parameters() + sum(each.numel() for each in head.parameters()) == in_table_2
 
 
@@ -58,26 +54,26 @@ def test_masdas_parameter_counts(head, count):
 def test_the_default_recipes():
     multitask, masda = built("multitask-gpt2").recipe(), built("masda-ordinal").recipe()
     assert [*vars(multitask).values()] == [
-        *("openai-community/gpt2", "last", "MultitaskHead", False, 30, 32),
-        *("AdamW", 5e-5, 5e-5, 0.01, True, False),
+        *(hub.GPT2, "last", "MultitaskHead", 32),
+        *("AdamW", 5e-5, 5e-5, 0.01, True, False, 30, False),
     ]
     assert [*vars(masda).values()] == [
-        *(hub.MINILM.name, "mean", "OrdinalHead", False, 30, 64),
-        *("Adam", 1e-5, 1e-3, 1e-4, False, True),
+        *(hub.MINILM, "mean", "OrdinalHead", 64),
+        *("Adam", 1e-5, 1e-3, 1e-4, False, True, 30, False),
     ]
 
 
 def test_multitask_takes_the_steps_of_a_plain_loop(tmp_path):
     folder = save_tiny(tmp_path, "bert", dropout=0)
     recipe = built("multitask-bert", encoder=folder, epochs=3, batch=7, rate=1e-3).recipe()
-    fit = Fit(recipe, TRAIN, np.arange(1.0, 6), Context(np.random.default_rng(0)))
+    fit = Fit(recipe, folder, TRAIN, np.arange(1.0, 6), Context(np.random.default_rng(0)))
     examples, personal = fit.examples(TRAIN), fit.network.head.personal
     batches = fit.training.batches(examples, 0)
     plain = Multitask(folder, TRAIN, rate=1e-3, steps=3 * len(batches))
     for head, weight, bias in zip(plain.heads, personal.weight, personal.bias, strict=True):
         head.load_state_dict({"weight": weight, "bias": bias})
-    for epoch in range(3):
-        fit.training.train_epoch(examples, epoch)
+    for _ in range(3):
+        fit.training.train_epoch(examples)
         for batch in batches:
             plain.step(batch)
     with torch.no_grad():
@@ -120,7 +116,7 @@ def test_masdas_losses_by_their_definitions():
 def test_the_epoch_with_the_least_validation_loss_is_kept(tiny, monkeypatch):
     def predicted(losses):
         each = iter(losses)
-        monkeypatch.setattr(Training, "_validate", lambda *_: next(each))
+        monkeypatch.setattr(Training, "validate", lambda *_: next(each))
         model, context = fitted("masda-ordinal", TRAIN, encoder=tiny, epochs=len(losses))
         return context.details["epoch"], model.predict(TRAIN.pairs).tolist()
 
@@ -147,24 +143,38 @@ def test_running_out_of_memory_changes_no_step(tmp_path, monkeypatch):
     )
 
 
-def test_an_interrupted_fit_resumes_to_the_same_numbers(tiny, tmp_path):
-    def fit(progress=lambda _: None, checkpoints=tmp_path):
-        model = built("masda-categorical", encoder=tiny, epochs=4, batch=8)
-        context = Context(np.random.default_rng(0), checkpoints=checkpoints, progress=progress)
-        model.fit(TRAIN, context)
-        return model.distribution(TRAIN.pairs).to_numpy().tolist(), context
+@pytest.mark.parametrize("name", ["multitask-bert", "masda-categorical"])
+def test_renaming_and_reordering_categories_changes_no_loss(name, tiny):
+    def losses(names, codes):
+        values = np.array(codes, float)[TRAIN.values.astype(int) % 4]
+        ratings = replace(TRAIN, values=values, scale=Categories.of(names))
+        (choice,) = choose([name], {name: {"encoder": tiny, "epochs": 1}})
+        assert choice.obstacle(UNORDERED) is None
+        return evaluate(Splitter.named("paper").split(ratings, 0), choice, 0).predictions["loss"]
 
-    def interrupt(done):
-        if done > 0.6:
-            raise KeyboardInterrupt
+    assert losses("abcd", [0, 1, 2, 3]).tolist() == pytest.approx(losses("zyxw", [2, 0, 3, 1]))
 
-    with pytest.raises(KeyboardInterrupt):
-        fit(interrupt)
-    (resumed, context), undisturbed = fit(), fit(checkpoints=None)[0]
-    assert (resumed, context.details["resumed_after_epoch"]) == (undisturbed, 2)
-    (tmp_path / "epoch.pt").write_bytes((tmp_path / "epoch.pt").read_bytes()[:999])
-    again, context = fit()
-    assert (again, "damaged" in context.warnings[0]) == (undisturbed, True)
+
+def test_models_that_need_an_order_are_skipped_on_categories():
+    for choice in choose(["masda-ordinal", "tabfm"], {}):
+        assert "needs ordered ratings" in choice.obstacle(UNORDERED)
+
+
+def test_it_fits_all_training_ratings_and_stops_on_a_dev_part(tiny):
+    """The dev part has new texts, an unseen annotator, and a rating beyond the training ones."""
+    train = replace(TRAIN, values=TRAIN.values.clip(1, 4))
+    known = train.annotators.names[0]
+    dev = ratings_of([("good cats", known, 5), ("good cats", "new", 1), ("bad dogs", known, 2)])
+    model, context = (
+        built("multitask-bert", encoder=tiny, epochs=2),
+        Context(np.random.default_rng(0), dev=dev),
+    )
+    model.fit(train, context)
+    shares = model.distribution(dev.pairs).to_numpy()[
+        [0, 1, 2], dev.values.clip(1, 4).astype(int) - 1
+    ]
+    assert context.details["validation_loss"] == pytest.approx(-np.log(shares).sum() / 2, rel=1e-4)
+    assert len(model._fit._split[0]) == len(train)
 
 
 def test_classes_start_at_the_lowest_rating_and_skip_none(tiny):

@@ -19,6 +19,12 @@ from perspectivist.records import Record
 Embed = Callable[[list[str]], np.ndarray]
 
 _MOST_CELLS = 300_000_000
+# Why a mean is predicted, by the end of the name under which its share is recorded.
+_FALLBACKS = {
+    "constant_ratings": "Where the ratings to learn from are all equal, it predicts that rating.",
+    "constant_features": "Where no feature varies, it predicts the mean of its context's ratings.",
+    "unseen_annotator": "For an unseen annotator it predicts the mean of all ratings.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +112,8 @@ class TabularConfig(Record):
 class TabularModel:
     """Fits its regressors in `predict`, since only then is it known which annotators are needed.
 
-    Where no feature varies, it predicts the mean target. By column, an unseen annotator gets the
-    mean of all ratings.
+    Where the targets or all features are constant, it predicts the mean target. By column, an
+    unseen annotator gets the mean of all ratings.
     """
 
     layout: ClassVar[Layout]
@@ -137,27 +143,33 @@ class TabularModel:
         self._embed = self._embeddings() if self.layout == "column-bert" else None
 
     def predict(self, pairs: Pairs) -> FloatArray:
-        predictions, regressed = np.full(len(pairs), self._mean), 0
+        predictions, answered = np.full(len(pairs), self._mean), 0
         if not len(pairs):
             return predictions
-        panel, by_cell = self._panel, self.layout == "cell"
+        panel, by_cell, means = self._panel, self.layout == "cell", dict.fromkeys(_FALLBACKS, 0)
         for problem in panel.by_cell(pairs) if by_cell else panel.by_column(pairs, self._embed):
             context, queries = problem.imputed()
             if len(context.columns) and np.ptp(problem.targets):
-                predictions[problem.pairs] = self._regress(problem, context, queries)
-                regressed += len(problem.pairs)
+                regressor = self._regressor_for(context, queries)
+                regressor.fit(context, problem.targets)
+                predictions[problem.pairs] = np.ravel(regressor.predict(queries))
             else:
                 predictions[problem.pairs] = problem.targets.mean()
-            self._context.progress(regressed / len(pairs))
-        self._context.details["share_predicted_by_a_mean"] = 1 - regressed / len(pairs)
-        if regressed < len(pairs):
-            self._context.warnings.append("Where nothing varies to learn from, it predicts a mean.")
+                cause = "constant_features" if np.ptp(problem.targets) else "constant_ratings"
+                means[cause] += len(problem.pairs)
+            answered += len(problem.pairs)
+            self._context.progress(answered / len(pairs))
+        self._record(means | {"unseen_annotator": len(pairs) - answered}, len(pairs))
         return predictions
 
-    def _regress(self, problem: Problem, context: pd.DataFrame, queries: pd.DataFrame) -> Any:
-        regressor = self.regressor(self.regressor_seed)
-        regressor.fit(context, problem.targets)
-        return np.ravel(regressor.predict(queries))
+    def _regressor_for(self, context: pd.DataFrame, queries: pd.DataFrame) -> Any:
+        return self.regressor(self.regressor_seed)
+
+    def _record(self, means: dict[str, int], asked: int) -> None:
+        details = self._context.details
+        details["share_predicted_by_a_mean"] = sum(means.values()) / asked
+        details.update({f"share_{cause}": count / asked for cause, count in means.items()})
+        self._context.warnings.extend(_FALLBACKS[cause] for cause, count in means.items() if count)
 
     def _embeddings(self) -> Embed:
         from perspectivist.algorithms.text.device import Device

@@ -1,12 +1,16 @@
 """TabFM, a frozen in-context regressor, through its makers' package."""
 
+from dataclasses import replace
 from importlib.util import find_spec
+from math import ceil
 from typing import Any, ClassVar
 
+import pandas as pd
 from pydantic import PositiveInt
 
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Context, Cost, Size
 from perspectivist.algorithms.tabular.layouts import TabularConfig, TabularModel
+from perspectivist.algorithms.tabular.passes import Table
 from perspectivist.algorithms.text import hub
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
@@ -18,9 +22,8 @@ LICENCE = (
     f"(tabfm-non-commercial-v1.0): read the terms at https://huggingface.co/{REPOSITORY}."
 )
 
-PARAMETERS = 1_647_782_989
-_MOST_FEATURES = 500
-_FLOPS_PER_CELL, _BYTES_PER_CELL = 2e7, 4e3
+# The busiest annotator is taken to rate this many times as many texts as the mean one.
+_BUSIEST = 10
 
 
 class TabFMConfig(TabularConfig):
@@ -63,14 +66,24 @@ class _TabFM(TabularModel):
         return super().unavailable()
 
     def cost(self, size: Size) -> Cost:
-        """Estimate from the network's size alone: no run with the real weights has been timed."""
-        features = min(size.annotators + 768 * (self.layout == "column-bert"), _MOST_FEATURES)
-        rows = size.ratings if self.layout == "cell" else size.texts
-        flops = (
-            self._config.estimators * size.ratings * (2 * PARAMETERS + _FLOPS_PER_CELL * features)
+        """By cell there is one regression. By column there is one for each annotator."""
+        estimators = self._config.estimators
+        if self.layout == "cell":
+            table = Table(size.ratings, size.annotators + 1, estimators)
+            return table.cost(1, table)
+        reads, rows = self.layout == "column-bert", ceil(size.ratings / size.annotators)
+        usual, largest = (
+            Table(each, _others(size, each) + hub.BERT.width * reads, estimators)
+            for each in (rows, min(_BUSIEST * rows, size.texts))
         )
-        memory = 2 * PARAMETERS + _BYTES_PER_CELL * rows * features
-        return hub.cost_of(flops, memory, steps=self._config.estimators * size.ratings / rows)
+        cost = usual.cost(size.annotators, largest)
+        bert = hub.BERT.cost(size, 0, 64) if reads else Cost()
+        return replace(
+            cost,
+            seconds=cost.seconds + bert.seconds,
+            gpu_seconds=cost.gpu_seconds + bert.gpu_seconds,
+            gpu_gigabytes=cost.gpu_gigabytes + max(bert.gpu_gigabytes - hub.gigabytes(0), 0),
+        )
 
     def fit(self, train: Ratings, context: Context) -> None:
         if reason := self.unavailable():
@@ -104,11 +117,26 @@ class _TabFM(TabularModel):
 
         return TabFMRegressor(self._model, n_estimators=self._config.estimators, random_state=seed)
 
+    def _regressor_for(self, context: pd.DataFrame, queries: pd.DataFrame) -> Any:
+        """On a GPU, small tables share passes, since each pass launches thousands of kernels."""
+        regressor = self.regressor(self.regressor_seed)
+        if self._device.is_gpu:
+            table = Table(len(context) + len(queries), context.shape[1], self._config.estimators)
+            regressor.batch_size = table.members_at_once
+            for stage in (self._model.col_embedder, self._model.col_embedder_2):
+                stage.col_chunk_size = table.columns_at_once
+        return regressor
+
     def _folder(self) -> str | None:
         if self._config.weights:
             return str(local_copy(self._config.weights))
         weights = hub.cached(REPOSITORY, "regression/model.safetensors")
         return str(weights.parent) if weights else None
+
+
+def _others(size: Size, rows: int) -> int:
+    """The most other annotators that so many texts are likely to have."""
+    return min(size.annotators - 1, ceil(rows * (size.ratings / size.texts - 1)))
 
 
 class TabFMColumn(_TabFM):

@@ -1,1 +1,5 @@
-"""Models that read the text: an encoder, heads for the annotators, and one training loop."""
+"""Models that read the text, with a head for each annotator on a pretrained encoder.
+
+`algorithm`, `fit`, `loading`, `embeddings` and `checkpoint` join them to ratings and files. The
+other modules import only PyTorch, transformers and NumPy, as `benchmarks.gpu_check` requires.
+"""

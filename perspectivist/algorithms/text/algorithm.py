@@ -3,8 +3,8 @@
 Both put a head for each annotator on one encoder. PyTorch loads only when one is fitted.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,38 +12,11 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy.special import expit, softmax
 
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Context, Cost, Size
-from perspectivist.algorithms.text import hub
+from perspectivist.algorithms.text.recipes import BY_SLUG, MASDA, MULTITASK, Recipe
 from perspectivist.arrays import FloatArray
 from perspectivist.data.levels import between_neighbours, levels_between
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.records import Record
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How a text model is built and trained: everything in which Multitask and MASDA differ.
-
-    Attributes:
-        head: The name of a class in `network`.
-        frozen: Whether only the head is trained.
-        optimiser: The name of a class in `torch.optim`.
-        rate_falls: Whether the learning rates fall linearly to zero.
-        shuffles: Whether each epoch has other batches.
-    """
-
-    encoder: str
-    pooling: hub.Pooling
-    head: Literal["MultitaskHead", "CategoricalHead", "OrdinalHead"]
-    frozen: bool
-    epochs: int
-    batch: int
-    optimiser: Literal["Adam", "AdamW"]
-    encoder_rate: float
-    head_rate: float
-    decay: float
-    rate_falls: bool
-    shuffles: bool
-
 
 _CONTINUOUS = "It predicts classes, and this scale is continuous."
 
@@ -61,20 +34,24 @@ class TextConfig(Record):
     encoder: str | None = None
     frozen: bool = False
     expectation: bool = False
-    epochs: PositiveInt = 30
+    epochs: PositiveInt = MULTITASK.epochs
     threads: PositiveInt = 1
 
 
 class TextModel:
     """A classifier for each annotator, on one encoder. An unseen annotator gets the mean head."""
 
-    pretrained: ClassVar[hub.Pretrained]
+    paper: ClassVar[Recipe]
+    takes_categories: ClassVar[bool] = True
 
     def __init__(self, config: Any) -> None:
         self._config = config
 
     def recipe(self) -> Recipe:
-        raise NotImplementedError
+        """The paper's recipe, changed by the options."""
+        config = self._config
+        options = {"frozen": config.frozen, "epochs": config.epochs, "batch": config.batch}
+        return replace(self.paper, **options, encoder_rate=config.rate, head_rate=self._head_rate())
 
     def weight_folders(self) -> list[str | None]:
         return [self._config.encoder]
@@ -85,24 +62,24 @@ class TextModel:
         return {"frozen_rate": "it applies only with frozen=true"}
 
     def unavailable(self) -> str | None:
-        return None if self._config.encoder else self.pretrained.unavailable()
+        return None if self._config.encoder else self.paper.pretrained.unavailable()
 
     def unsuitable(self, size: Size) -> str | None:
         return None if size.levels else _CONTINUOUS
 
     def cost(self, size: Size) -> Cost:
         recipe, threads = self.recipe(), self._config.threads
-        heads = size.annotators * self.pretrained.width * max(size.levels, 6)
-        cost = self.pretrained.cost(
-            size, 0 if recipe.frozen else recipe.epochs, recipe.batch, heads
-        )
-        return replace(cost, seconds=cost.seconds / threads, cpus=threads)
+        cost = recipe.pretrained.cost(size, 0 if recipe.frozen else recipe.epochs, recipe.batch)
+        memory = recipe.gpu_gigabytes(size)
+        return replace(cost, seconds=cost.seconds / threads, cpus=threads, gpu_gigabytes=memory)
 
     def fit(self, train: Ratings, context: Context) -> None:
-        from perspectivist.algorithms.text.training import Fit
+        from perspectivist.algorithms.text.fit import Fit
 
         self._levels = self._levels_of(train)
-        self._fit = Fit(self.recipe(), train, self._levels, context)
+        self._takes_mean = self._config.expectation and train.scale.has_order
+        encoder = self._config.encoder or self.paper.pretrained.name
+        self._fit = Fit(self.recipe(), encoder, train, self._levels, context)
         self._fit.train()
         self._asked: tuple[Pairs, FloatArray] | None = None
 
@@ -111,14 +88,18 @@ class TextModel:
         likeliest = np.where(
             np.isnan(shares).any(axis=1), np.nan, self._levels[shares.argmax(axis=1)]
         )
-        predictions: FloatArray = shares @ self._levels if self._config.expectation else likeliest
+        predictions: FloatArray = shares @ self._levels if self._takes_mean else likeliest
         return predictions
 
     def distribution(self, pairs: Pairs) -> pd.DataFrame:
         return pd.DataFrame(softmax(self._outputs(pairs), axis=1), columns=self._levels)
 
+    def _head_rate(self) -> float:
+        raise NotImplementedError
+
     def _levels_of(self, train: Ratings) -> FloatArray:
-        if (levels := levels_between(train.values)) is None:
+        scale, values = train.scale, train.values
+        if (levels := levels_between(values) if scale.has_order else scale.levels(values)) is None:
             raise AlgorithmUnavailableError(_CONTINUOUS)
         return levels
 
@@ -134,70 +115,56 @@ class TextModel:
 class MultitaskConfig(TextConfig):
     """Multitask's options, the paper's by default. With `frozen`, heads learn at `frozen_rate`."""
 
-    batch: PositiveInt = 32
-    rate: PositiveFloat = 5e-5
+    batch: PositiveInt = MULTITASK.batch
+    rate: PositiveFloat = MULTITASK.encoder_rate
     frozen_rate: PositiveFloat = 2e-3
 
 
 class _Multitask(TextModel):
     family: ClassVar[str] = "multitask"
     Config: ClassVar[type[MultitaskConfig]] = MultitaskConfig
-    pooling: ClassVar[hub.Pooling] = "first"
 
-    def recipe(self) -> Recipe:
+    def _head_rate(self) -> float:
         config: MultitaskConfig = self._config
-        return Recipe(
-            encoder=config.encoder or self.pretrained.name,
-            pooling=self.pooling,
-            head="MultitaskHead",
-            frozen=config.frozen,
-            epochs=config.epochs,
-            batch=config.batch,
-            optimiser="AdamW",
-            encoder_rate=config.rate,
-            head_rate=config.frozen_rate if config.frozen else config.rate,
-            decay=0.01,
-            rate_falls=True,
-            shuffles=False,
-        )
+        return config.frozen_rate if config.frozen else config.rate
 
 
 class MultitaskAlbert(_Multitask):
     """A head for each annotator on a fine-tuned ALBERT."""
 
-    pretrained = hub.ALBERT
+    paper = BY_SLUG["multitask-albert"]
 
 
 class MultitaskBert(_Multitask):
     """A head for each annotator on a fine-tuned BERT."""
 
-    pretrained = hub.BERT
+    paper = BY_SLUG["multitask-bert"]
 
 
 class MultitaskDistilbert(_Multitask):
     """A head for each annotator on a fine-tuned DistilBERT."""
 
-    pretrained = hub.DISTILBERT
+    paper = BY_SLUG["multitask-distilbert"]
 
 
 class MultitaskGpt2(_Multitask):
     """A head for each annotator on the last token of a fine-tuned GPT-2."""
 
-    pretrained, pooling = hub.GPT2, "last"
+    paper = BY_SLUG["multitask-gpt2"]
 
 
 class MultitaskRoberta(_Multitask):
     """A head for each annotator on a fine-tuned RoBERTa."""
 
-    pretrained = hub.ROBERTA
+    paper = BY_SLUG["multitask-roberta"]
 
 
 class MasdaConfig(TextConfig):
     """MASDA's options. The rates are its scripts'; the paper states no batch size or epochs."""
 
-    batch: PositiveInt = 64
-    rate: PositiveFloat = 1e-5
-    head_rate: PositiveFloat = 1e-3
+    batch: PositiveInt = MASDA.batch
+    rate: PositiveFloat = MASDA.encoder_rate
+    head_rate: PositiveFloat = MASDA.head_rate
 
 
 class MasdaCategorical(TextModel):
@@ -205,24 +172,11 @@ class MasdaCategorical(TextModel):
 
     family: ClassVar[str] = "masda"
     Config: ClassVar[type[MasdaConfig]] = MasdaConfig
-    pretrained = hub.MINILM
+    paper = BY_SLUG["masda-categorical"]
 
-    def recipe(self) -> Recipe:
+    def _head_rate(self) -> float:
         config: MasdaConfig = self._config
-        return Recipe(
-            encoder=config.encoder or self.pretrained.name,
-            pooling="mean",
-            head="CategoricalHead",
-            frozen=config.frozen,
-            epochs=config.epochs,
-            batch=config.batch,
-            optimiser="Adam",
-            encoder_rate=config.rate,
-            head_rate=config.head_rate,
-            decay=1e-4,
-            rate_falls=False,
-            shuffles=True,
-        )
+        return config.head_rate
 
 
 class MasdaOrdinal(MasdaCategorical):
@@ -231,8 +185,8 @@ class MasdaOrdinal(MasdaCategorical):
     Its distribution shares a prediction between the two nearest levels.
     """
 
-    def recipe(self) -> Recipe:
-        return replace(super().recipe(), head="OrdinalHead")
+    paper = BY_SLUG["masda-ordinal"]
+    takes_categories = False
 
     def unused_options(self) -> dict[str, str]:
         return super().unused_options() | {"expectation": "masda-ordinal predicts no classes"}

@@ -1,14 +1,18 @@
 """Running PyTorch on a trial's device and threads, within the device's memory."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import torch
 
-from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import IntArray
+
+if TYPE_CHECKING:
+    from perspectivist.algorithms.protocol import Context
 
 T = TypeVar("T")
 
@@ -16,13 +20,23 @@ _TOKENS_AT_ONCE = {"cuda": 2**16, "mps": 2**12, "cpu": 2**11}
 
 
 class Device:
-    """A trial's device. It uses bfloat16 where CUDA has it, and float32 elsewhere."""
+    """A trial's device. It uses bfloat16 where CUDA has it, and float32 elsewhere.
 
-    def __init__(self, context: Context) -> None:
+    Args:
+        context: The trial's context.
+        as_gpu: Take a GPU's code paths even on a CPU, to check them.
+        halves: Whether to use bfloat16, if not by the rule above.
+    """
+
+    def __init__(
+        self, context: Context, *, as_gpu: bool = False, halves: bool | None = None
+    ) -> None:
         self.name, self._context = context.device, context
-        self.is_cuda = self.name == "cuda"
-        self._halves = self.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
-        self._tokens_at_once = _TOKENS_AT_ONCE[self.name]
+        self.is_cuda, self.is_gpu = self.name == "cuda", as_gpu or self.name != "cpu"
+        if halves is None:
+            halves = self.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+        self._halves = halves
+        self._tokens_at_once = _TOKENS_AT_ONCE["cuda" if as_gpu else self.name]
         self.precision = "bfloat16" if self._halves else "float32"
         context.details.update(device=self.name, precision=self.precision)
 
@@ -39,6 +53,12 @@ class Device:
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast("cuda" if self.is_cuda else "cpu", torch.bfloat16, self._halves)
+
+    def tensors(self, *arrays: np.ndarray) -> Sequence[torch.Tensor]:
+        """Put flat arrays of one type on the device, in one copy that does not wait for CUDA."""
+        whole = torch.from_numpy(np.concatenate(arrays))
+        whole = whole.to(self.name, non_blocking=self.is_cuda)
+        return torch.split(whole, [len(each) for each in arrays])
 
     def in_chunks(self, lengths: Sequence[int], work: Callable[[list[IntArray]], T]) -> T:
         """Call `work` on a batch cut into chunks. If memory runs out, halve the chunks and retry.

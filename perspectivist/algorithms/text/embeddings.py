@@ -9,12 +9,12 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-import torch
 from numpy.typing import NDArray
 
 from perspectivist.algorithms.text.device import Device
-from perspectivist.algorithms.text.encoder import Encoder, Tokens
+from perspectivist.algorithms.text.encoder import Encoder
 from perspectivist.algorithms.text.hub import Pooling
+from perspectivist.algorithms.text.loading import load_encoder
 from perspectivist.io.files import write_parquet
 from perspectivist.io.paths import folder_digest
 
@@ -22,20 +22,6 @@ Vectors = NDArray[np.float32]
 
 _TEXTS_PER_FILE = 1024
 _GPU_BATCH = 64
-
-
-def encode(encoder: Encoder, tokens: Tokens, device: Device, batch: int) -> torch.Tensor:
-    """The vectors of some texts, without dropout or gradients."""
-    encoder.eval()
-    vectors = [torch.empty(0, encoder.width, device=device.name)]
-    with torch.no_grad(), device.autocast():
-        for first in range(0, len(tokens), batch):
-            some = tokens[first : first + batch]
-            vectors += device.in_chunks(
-                [len(each) for each in some],
-                lambda parts: [encoder([some[at] for at in part]).float() for part in parts],  # noqa: B023
-            )
-    return torch.cat(vectors)
 
 
 class Embeddings:
@@ -64,14 +50,14 @@ class Embeddings:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(self._name, self._pooling, self._device.name)
+        return load_encoder(self._name, self._pooling, self._device)
 
     def _encode(self, texts: Sequence[str]) -> Vectors:
         # On a CPU one by one: a vector's last digits would otherwise depend on its batch, and so
         # on which trial filled the cache.
         batch = 1 if self._device.name == "cpu" else _GPU_BATCH
         with self._device.in_use():
-            vectors = encode(self._encoder, self._encoder.tokenise(texts), self._device, batch)
+            vectors = self._encoder.encode(self._encoder.tokenise(texts), batch)
         return vectors.cpu().numpy()
 
     def _add(self, keys: list[str], vectors: Vectors) -> None:

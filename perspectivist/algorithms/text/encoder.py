@@ -1,21 +1,16 @@
 """A pretrained transformer that gives one vector for each text."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
-import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from perspectivist.algorithms.text import layers
+from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.hub import Pooling
-from perspectivist.errors import PerspectivistError, quote
-from perspectivist.io.paths import is_address, local_copy, locate
-
-Tokens = Sequence[Sequence[int]]
+from perspectivist.algorithms.text.packing import ATTENTION, Packed, Padded, Tokens
 
 # The models that are known to work with texts end to end, and the number of their first position.
 _FIRST_POSITION = {
@@ -29,91 +24,57 @@ _FIRST_POSITION = {
 
 
 class Encoder(nn.Module):
-    """Loads a model by its name on the Hugging Face Hub, or from a folder, which may be in S3."""
+    """A model and a tokeniser of the `transformers` package, on a trial's device."""
 
-    def __init__(self, name: str, pooling: Pooling, device: str) -> None:
+    def __init__(self, model: Any, tokenizer: Any, pooling: Pooling, device: Device) -> None:
         super().__init__()
-        self.pooling = pooling
-        self.tokenizer, self.model = _load(name)
+        self.model, self.tokenizer, self.pooling, self._device = model, tokenizer, pooling, device
         config = self.model.config
         self.width: int = config.hidden_size
         self._first_position = _FIRST_POSITION.get(config.model_type)
         config.use_cache = False
         if self._first_position is not None:
-            self.model.set_attn_implementation(layers.ATTENTION)
-        if device == "cpu":
-            layers.speed_up_on_cpu(self.model)
-        self.to(device)
-        positions = getattr(config, "max_position_embeddings", 512) - (self._first_position or 0)
-        self._most_tokens = min(self.tokenizer.model_max_length, positions)
+            model.set_attn_implementation(ATTENTION)
+        (layers.speed_up_on_gpu if device.is_gpu else layers.speed_up_on_cpu)(model)
+        self.to(device.name)
 
     def tokenise(self, texts: Sequence[str]) -> Tokens:
         """Each text's token ids, cut at the model's limit."""
         if not len(texts):
             return []
-        ids = self.tokenizer(list(texts), truncation=True, max_length=self._most_tokens).input_ids
+        positions = getattr(self.model.config, "max_position_embeddings", 512)
+        most = min(self.tokenizer.model_max_length, positions - (self._first_position or 0))
+        ids = self.tokenizer(list(texts), truncation=True, max_length=most).input_ids
         return [each or [self.tokenizer.eos_token_id or 0] for each in ids]
 
     def forward(self, texts: Tokens) -> Tensor:
         """The vectors, of shape (texts, width): the same as if each text were encoded alone."""
-        first = self._first_position
-        states = self._padded(texts) if first is None else self._end_to_end(texts, first)
-        if self.pooling == "mean":
-            return torch.stack([each.mean(dim=0) for each in states])
-        return torch.stack([each[0 if self.pooling == "first" else -1] for each in states])
+        packed = (Padded if self._device.is_gpu else Packed)(texts, self._device)
+        if self._first_position is None:
+            states = self._padded(torch.split(packed.ids[0], [len(each) for each in texts]))
+        else:
+            positions = packed.positions + self._first_position
+            output = self.model(input_ids=packed.ids, position_ids=positions, packed=packed)
+            states = output.last_hidden_state[0]
+        return packed.pool(states, self.pooling)
 
-    def _end_to_end(self, texts: Tokens, first: int) -> Sequence[Tensor]:
-        lengths = [len(each) for each in texts]
-        positions = first + np.concatenate([np.arange(length) for length in lengths])
-        row = torch.tensor(np.stack([np.concatenate(texts), positions]), device=self.model.device)
-        output = self.model(input_ids=row[:1], position_ids=row[1:], lengths=lengths)
-        states: Sequence[Tensor] = output.last_hidden_state[0].split(lengths)
-        return states
+    def encode(self, tokens: Tokens, batch: int) -> Tensor:
+        """The vectors of some texts, without dropout or gradients."""
+        self.eval()
+        device = self._device
+        vectors = [torch.empty(0, self.width, device=device.name)]
+        with torch.no_grad(), device.autocast():
+            for first in range(0, len(tokens), batch):
+                some = tokens[first : first + batch]
+                vectors += device.in_chunks(
+                    [len(each) for each in some],
+                    lambda parts: [self([some[at] for at in part]).float() for part in parts],  # noqa: B023
+                )
+        return torch.cat(vectors)
 
-    def _padded(self, texts: Tokens) -> Sequence[Tensor]:
-        rows = [torch.tensor(each, device=self.model.device) for each in texts]
+    def _padded(self, rows: Sequence[Tensor]) -> Tensor:
+        """The tokens' states end to end, from a model that must be given a padded batch."""
         mask = pad_sequence([torch.ones_like(each) for each in rows], batch_first=True)
-        output = self.model(input_ids=pad_sequence(rows, batch_first=True), attention_mask=mask)
-        return [row[: len(ids)] for row, ids in zip(output.last_hidden_state, texts, strict=True)]
-
-
-def _load(name: str) -> tuple[Any, Any]:
-    """Load the tokeniser and the model, trying the cache first so that it needs no network."""
-    folder = local_copy(name)
-    if is_address(name) and not folder.is_dir():
-        raise PerspectivistError(f"There is no folder {locate(name)}. Check the encoder's address.")
-    source = str(folder) if folder.is_dir() else name
-    for cached in (True, False):
-        try:
-            with _quietly():
-                model = transformers.AutoModel.from_pretrained(
-                    source, local_files_only=cached, dtype=torch.float32
-                )
-                tokenizer = transformers.AutoTokenizer.from_pretrained(
-                    source, local_files_only=cached
-                )
-            # Without its files, a tokeniser loads with nothing but its special tokens.
-            if len(tokenizer) > len(tokenizer.all_special_ids):
-                return tokenizer, model
-            cause = "its tokeniser has no vocabulary"
-        except (OSError, ValueError) as error:
-            cause = str(error).partition("\n")[0]
-    raise PerspectivistError(
-        f"The encoder {quote(name)} cannot be loaded: {cause.rstrip('.')}. Check its name and the "
-        "connection, or set the option `encoder` to a folder that holds it."
-    )
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Hide the progress bars, and the harmless warning that a pretraining head is unused."""
-    logging: Any = transformers.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+        ids = pad_sequence(list(rows), batch_first=True)
+        states: Tensor = self.model(input_ids=ids, attention_mask=mask).last_hidden_state
+        return states[mask.bool()]

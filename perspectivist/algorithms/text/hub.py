@@ -1,18 +1,25 @@
 """The pretrained encoders: their sizes, costs and availability, without loading PyTorch."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from perspectivist.algorithms.protocol import Cost, Size
+if TYPE_CHECKING:
+    from perspectivist.algorithms.protocol import Cost, Size
 
 Pooling = Literal["first", "last", "mean"]
 
 # Measured on one core of an AMD EPYC. The GPU's figures are assumed: a fifth of an A100's peak.
 _CPU_FLOPS, _GPU_FLOPS, _GPU_SECONDS_PER_STEP = 5e10, 6e13, 0.04
-_BYTES_PER_TRAINED_WEIGHT = 18
-_BYTES_PER_ACTIVATION = 48
 _CUDA_OVERHEAD_BYTES = 1e9
+# A weight, its gradient and Adam's two moments in float32, and a copy in bfloat16.
+BYTES_PER_TRAINED_WEIGHT, _BYTES_PER_FROZEN_WEIGHT = 18, 6
+# What a layer keeps for the backward pass, for each unit of its width: of a token, and of a place
+# in the padded batch that attention sees.
+_BYTES_PER_TOKEN, _BYTES_PER_PLACE = 44, 10
+_FEWEST_COLUMNS = 16
 
 
 @dataclass(frozen=True)
@@ -25,15 +32,24 @@ class Pretrained:
     width: int = 768
     most_tokens: int = 512
 
-    def cost(self, size: Size, passes: int, batch: int, head_weights: int) -> Cost:
+    def cost(self, size: Size, passes: int, batch: int, head_weights: int = 0) -> Cost:
         """The cost of fine-tuning for `passes` epochs; with 0, of embedding each text once."""
         tokens = size.texts * min(size.mean_tokens, self.most_tokens)
         flops = 24 * self.layers * self.width**2 * tokens * (3 * passes or 1)
-        steps = (passes or 1) * size.texts / batch
-        weights = self.parameters + head_weights
-        held = batch * min(size.most_tokens, self.most_tokens) * self.width
-        memory = _BYTES_PER_TRAINED_WEIGHT * weights + _BYTES_PER_ACTIVATION * held * self.layers
-        return cost_of(flops, memory if passes else memory / 4, steps)
+        memory = self.gpu_bytes(size, batch, passes > 0) + BYTES_PER_TRAINED_WEIGHT * head_weights
+        return cost_of(flops, memory, steps=(passes or 1) * size.texts / batch)
+
+    def gpu_bytes(self, size: Size, batch: int, is_trained: bool) -> float:
+        """The memory for its weights and a batch of two longest texts and others twice the mean."""
+        longest = min(size.most_tokens, self.most_tokens)
+        tokens = min(batch * longest, 2 * longest + 2 * batch * size.mean_tokens)
+        rows, columns = padded_shape(batch, longest)
+        layer = self.width * (_BYTES_PER_TOKEN * tokens + _BYTES_PER_PLACE * rows * columns)
+        if is_trained:
+            # The backward pass works in about as much again as one layer kept.
+            return BYTES_PER_TRAINED_WEIGHT * self.parameters + (self.layers + 1) * layer
+        vectors = 4 * size.texts * self.width
+        return _BYTES_PER_FROZEN_WEIGHT * self.parameters + 2 * layer + vectors
 
     def unavailable(self) -> str | None:
         """Why the encoder cannot be loaded, if that is certain without trying."""
@@ -52,11 +68,23 @@ ROBERTA = Pretrained("FacebookAI/roberta-base", 124_645_632)
 MINILM = Pretrained("sentence-transformers/all-MiniLM-L6-v2", 22_713_216, layers=6, width=384)
 
 
+def padded_shape(texts: int, longest: int) -> tuple[int, int]:
+    """A batch's rows and columns in attention: powers of two, since cuDNN plans for each shape."""
+    return 1 << (texts - 1).bit_length(), max(1 << (longest - 1).bit_length(), _FEWEST_COLUMNS)
+
+
+def gigabytes(gpu_bytes: float) -> float:
+    """The GPU memory of a process that holds tensors of this size."""
+    return (_CUDA_OVERHEAD_BYTES + gpu_bytes) / 1e9
+
+
 def cost_of(flops: float, gpu_bytes: float, steps: float) -> Cost:
     """The cost of a computation, from its operations, its GPU memory and its number of steps."""
+    from perspectivist.algorithms.protocol import Cost
+
     return Cost(
         seconds=flops / _CPU_FLOPS,
-        gpu_gigabytes=(_CUDA_OVERHEAD_BYTES + gpu_bytes) / 1e9,
+        gpu_gigabytes=gigabytes(gpu_bytes),
         gpu_seconds=flops / _GPU_FLOPS + steps * _GPU_SECONDS_PER_STEP,
     )
 

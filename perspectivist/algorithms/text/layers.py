@@ -1,8 +1,4 @@
-"""Quicker equivalents of a transformer's attention, linear layers and dropout.
-
-Attention takes texts that lie end to end in one row, so that no work is spent on padding. Every
-other layer treats each token alone, and needs no change for that.
-"""
+"""Quicker equivalents of a transformer's linear layers, dropout and activation."""
 
 from functools import partial
 from typing import Any
@@ -11,61 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AttentionInterface
-
-ATTENTION = "end_to_end"
+from transformers.activations import NewGELUActivation
 
 
-def _attend(
-    module: nn.Module,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    attention_mask: Tensor | None,
-    *,
-    lengths: list[int],
-    dropout: float = 0.0,
-    scaling: float | None = None,
-    **_: Any,
-) -> tuple[Tensor, None]:
-    """Attend within each text: from (1, heads, tokens, width) to (1, tokens, heads, width)."""
-    attend = attend_one_by_one if query.device.type == "cpu" else attend_padded
-    query = query * (scaling or query.shape[-1] ** -0.5)
-    is_causal = bool(getattr(module, "is_causal", False))
-    return attend(query[0], key[0], value[0], lengths, dropout, is_causal)[None], None
-
-
-def attend_one_by_one(
-    query: Tensor, key: Tensor, value: Tensor, lengths: list[int], dropout: float, is_causal: bool
-) -> Tensor:
-    """Attention for a CPU: one text at a time, so that its scores fit in the cache."""
-    outputs = []
-    for q, k, v in zip(
-        *(torch.split(each, lengths, dim=1) for each in (query, key, value)), strict=True
-    ):
-        scores = q @ k.mT
-        if is_causal:
-            scores = scores + torch.full_like(scores[0], -torch.inf).triu(1)
-        outputs.append((quick_dropout(scores.softmax(dim=-1), dropout) @ v).transpose(0, 1))
-    return torch.cat(outputs)
-
-
-def attend_padded(
-    query: Tensor, key: Tensor, value: Tensor, lengths: list[int], dropout: float, is_causal: bool
-) -> Tensor:
-    """Attention for a GPU: the texts are padded for this step alone, which is one SDPA call."""
-    sizes = torch.tensor(lengths)[:, None]
-    places = torch.arange(max(lengths))
-    is_token = places < sizes
-    # Padding repeats a text's last token. No token attends to it, and its output is dropped.
-    tokens = (sizes.cumsum(0) - sizes + places.minimum(sizes - 1)).to(query.device)
-    q, k, v = (each[:, tokens].transpose(0, 1) for each in (query, key, value))
-    sees = None if is_causal else is_token[:, None, None, :].to(query.device)
-    padded = functional.scaled_dot_product_attention(q, k, v, sees, dropout, is_causal, scale=1.0)
-    return padded.transpose(1, 2).flatten(0, 1)[is_token.flatten().nonzero()[:, 0].to(query.device)]
-
-
-AttentionInterface.register(ATTENTION, _attend)
+def speed_up_on_gpu(model: nn.Module) -> None:
+    """Compute GPT-2's and ALBERT's activation in one step. Its eight would each keep a tensor."""
+    for module in model.modules():
+        if type(module) is NewGELUActivation:
+            module.forward = partial(functional.gelu, approximate="tanh")  # type: ignore[method-assign]
 
 
 def speed_up_on_cpu(model: nn.Module) -> None:

@@ -8,11 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from perspectivist.algorithms.text.encoder import Encoder, Tokens
-from perspectivist.arrays import IntArray
+from perspectivist.algorithms.text.device import Device
+from perspectivist.algorithms.text.encoder import Encoder
+from perspectivist.algorithms.text.packing import Tokens
+from perspectivist.arrays import FloatArray, IntArray
 
 _PERSONAL_WIDTH = 5
 _DROPOUT = 0.5
+_PAIRS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,15 +152,16 @@ class Examples:
         order = rng.permutation(np.unique(self.texts))
         return (order[first : first + size] for first in range(0, len(order), size))
 
-    def cells(self, batch: IntArray, part: IntArray, device: str) -> Cells:
+    def cells(self, batch: IntArray, part: IntArray, device: Device) -> Cells:
         """The ratings of the texts at some positions of a batch."""
         starts, ends = (np.searchsorted(self.texts, batch, side) for side in ("left", "right"))
         rows = np.concatenate([np.arange(starts[at], ends[at]) for at in part])
         texts = np.repeat(np.arange(len(part)), (ends - starts)[part])
+        of_text, annotators = device.tensors(texts, self.annotators[rows])
         return Cells(
-            texts=torch.from_numpy(texts).to(device),
-            annotators=torch.from_numpy(self.annotators[rows]).to(device),
-            classes=torch.from_numpy(self.classes[rows]).to(device),
+            texts=of_text,
+            annotators=annotators,
+            classes=device.tensors(self.classes[rows])[0],
             batch_texts=len(batch),
             batch_ratings=int((ends - starts).sum()),
         )
@@ -166,15 +170,33 @@ class Examples:
 class Network(nn.Module):
     """A head on an encoder that is fine-tuned, or on vectors that are fixed."""
 
-    def __init__(self, head: Head, encoder: Encoder | None, inputs: Tokens | Tensor) -> None:
+    def __init__(
+        self, head: Head, encoder: Encoder | None, inputs: Tokens | Tensor, device: Device
+    ) -> None:
         super().__init__()
-        self.head, self.encoder, self._inputs = head, encoder, inputs
+        self.head, self.encoder, self._inputs, self._device = head, encoder, inputs, device
+        self.size = sum(each.numel() for each in self.parameters())
+        self.to(device.name)
 
     def lengths(self, texts: IntArray) -> list[int]:
         return [len(self._inputs[text]) if self.encoder else 1 for text in texts]
 
     def vectors(self, texts: IntArray) -> Tensor:
         if isinstance(self._inputs, Tensor):
-            return self._inputs[torch.from_numpy(texts).to(self._inputs.device)]
+            return self._inputs[self._device.tensors(texts)[0]]
         vectors: Tensor = self.encoder([self._inputs[text] for text in texts])  # type: ignore[misc]
         return vectors
+
+    @torch.no_grad()
+    def outputs(
+        self, inputs: Tokens | Tensor, texts: IntArray, annotators: IntArray, batch: int
+    ) -> FloatArray:
+        """The head's outputs for pairs of a position in `inputs` and an annotator."""
+        self.eval()
+        vectors = inputs if isinstance(inputs, Tensor) else self.encoder.encode(inputs, batch)  # type: ignore[union-attr]
+        pairs = torch.stack([*self._device.tensors(texts, annotators)])
+        outputs = [
+            self.head(vectors[some], torch.arange(len(some), device=some.device), who)
+            for some, who in torch.split(pairs, _PAIRS_AT_ONCE, dim=1)
+        ]
+        return torch.cat(outputs).cpu().numpy().astype(np.float64)
