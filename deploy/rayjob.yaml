@@ -1,6 +1,7 @@
-# The study as a KubeRay job, for `kubectl apply -f`. See docs/cluster.md.
-# Change the image, the bucket and the node selectors. The secret `perspectivist-s3` holds
-# AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+# The study as a KubeRay job, for `kubectl apply -f`. It needs KubeRay 1.6 or later.
+# See docs/cluster-setup.md.
+# Change the image, the bucket and the node selectors, and then build the image. The secret
+# `perspectivist-s3` holds AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
@@ -18,8 +19,10 @@ spec:
   backoffLimit: 2  # If the head is lost, a new cluster resumes the run.
   rayClusterSpec:
     rayVersion: "2.61.0"
+    authOptions: {mode: token}  # Ray does not start without a token. KubeRay gives each pod one.
     enableInTreeAutoscaling: true
     autoscalerOptions:
+      version: v2
       idleTimeoutSeconds: 180
     headGroupSpec:
       serviceType: ClusterIP  # The dashboard is reached through `kubectl port-forward` alone.
@@ -61,6 +64,8 @@ spec:
         template:
           spec:
             nodeSelector: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB}
+            tolerations: &gpu-taint
+              - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
             containers: &with-a-card
               - <<: *container
                 resources:
@@ -73,4 +78,5 @@ spec:
         template:
           spec:
             nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}
+            tolerations: *gpu-taint
             containers: *with-a-card

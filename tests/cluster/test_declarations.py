@@ -1,11 +1,18 @@
-"""The files that describe a cluster. Ray's own validation accepts much that cannot work."""
+"""The files that describe a cluster, checked without a network. Ray's own validation accepts much that cannot work."""
 
 import re
 import shlex
+import subprocess
+import tomllib
+from fnmatch import fnmatch
 from importlib.metadata import version
 
+import botocore.session
+import jsonschema
+import kubernetes_validate
 import pytest
 import yaml
+from botocore.validate import validate_parameters
 
 from benchmarks.paper_sizes import paper_trials
 from ray_jobs.cluster import Cluster
@@ -20,7 +27,7 @@ INSTANCES = {
     "p4de.24xlarge": (96, 8, "A100", 80),
     "p5.48xlarge": (192, 8, "H100", 80),
 }
-IMAGE = f"rayproject/ray:{version('ray')}-py311-gpu"
+IMAGE = f"rayproject/ray:{version('ray')}-py311-cpu"
 
 
 @pytest.fixture
@@ -39,6 +46,98 @@ def test_ray_accepts_the_cluster_file_and_adds_no_default_command(config, monkey
     assert re.findall(r"--dashboard-host=(\S+)", commands) == ["127.0.0.1"]
     assert re.findall(r"pip install .{23}", commands) == ["pip install -c requirements-dev.txt"] * 3
     assert "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER" not in commands
+
+
+def test_each_node_is_a_valid_request_to_ec2_for_one_named_image(config):
+    ec2 = botocore.session.get_session().get_service_model("ec2")
+    nodes = [each["node_config"] for each in config["available_node_types"].values()]
+    for node in nodes:
+        request = node | {"MinCount": 1, "MaxCount": 1}
+        validate_parameters(request, ec2.operation_model("RunInstances").input_shape)
+        assert node["InstanceType"] in ec2.shape_for("InstanceType").enum
+    (image,) = {each["ImageId"] for each in nodes}
+    assert re.fullmatch(r"resolve:ssm:/aws/service/\S+|ami-[0-9a-f]{17}", image)
+
+
+@pytest.mark.parametrize(
+    ("driver", "status"), [("580.95.05", 0), ("610.1", 0), ("570.172.08", 1), ("1", 1)]
+)
+def test_an_image_with_an_old_driver_stops_the_head(driver, status, config, tmp_path):
+    (tmp_path / f"libcuda.so.{driver}").touch()
+    (command,) = config["initialization_commands"]
+    command = command.replace("/usr/lib/x86_64-linux-gnu", str(tmp_path))
+    ran = subprocess.run(["bash", "-c", command], capture_output=True, text=True)
+    assert (ran.returncode, "Set ImageId" in ran.stdout) == (status, bool(status))
+
+
+def test_the_nodes_get_what_pip_needs_and_nothing_else(config):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    files = ["pyproject.toml", "requirements-dev.txt", project["project"]["readme"], "LICENSE"]
+    assert config["file_mounts"] == {f"~/perspectivist/{each}": each for each in packages + files}
+    pins = dict(re.findall(r"(\S+)==(\S+)", (ROOT / "requirements-dev.txt").read_text()))
+    assert config["setup_commands"][0].endswith(f" boto3=={pins['botocore']}")
+    # Another torch may bring another CUDA: then change the driver that the cluster file asks for.
+    assert pins["torch"].startswith("2.13.")
+
+
+def test_the_heads_role_allows_what_the_autoscaler_calls(config):
+    made = yaml.safe_load((ROOT / "deploy" / "roles.yaml").read_text())["Resources"]
+    policy = made["HeadRole"]["Properties"]["Policies"][0]["PolicyDocument"]
+    allowed = [action for each in policy["Statement"] for action in each["Action"]]
+    ec2 = [
+        "RunInstances",
+        "CreateTags",
+        "TerminateInstances",
+        "DescribeInstances",
+        "DescribeInstanceTypes",
+    ]
+    others = ["iam:PassRole", "iam:CreateServiceLinkedRole", "ssm:GetParameters"]
+    for action in [f"ec2:{each}" for each in ec2] + others:
+        assert any(fnmatch(action, each) for each in allowed), action
+    # Otherwise it would also stop and start instances.
+    assert config["provider"]["cache_stopped_nodes"] is False
+    for name, node in config["available_node_types"].items():
+        profile = made["HeadProfile" if name == "head" else "WorkerProfile"]["Properties"]
+        assert node["node_config"]["IamInstanceProfile"] == {"Name": profile["InstanceProfileName"]}
+
+
+def validate_rayjob(job):
+    """Against our schema of KubeRay's fields, and each pod against Kubernetes's own."""
+    schema = yaml.safe_load(RAYJOB.with_name("rayjob.schema.yaml").read_text())
+    jsonschema.validate(job, schema)
+    cluster = job["spec"]["rayClusterSpec"]
+    for group in [cluster["headGroupSpec"], *cluster["workerGroupSpecs"]]:
+        pod = {"apiVersion": "v1", "kind": "PodTemplate", "template": group["template"]}
+        kubernetes_validate.validate(pod, "1.37", strict=True)
+
+
+def test_the_rayjob_is_valid_and_rays_autoscaler_reads_the_nodes_that_we_do(monkeypatch):
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    from ray.autoscaler._private.kuberay import autoscaling_config
+
+    validate_rayjob(job := yaml.safe_load(RAYJOB.read_text()))
+    cluster = {"metadata": {"name": "a", "namespace": "b"}, "spec": job["spec"]["rayClusterSpec"]}
+    theirs = autoscaling_config._derive_autoscaling_config_from_ray_cr(cluster)
+    for node in read_node_types(RAYJOB)[1:]:
+        group, ours = theirs["available_node_types"][node.name], node.resources.items()
+        assert {(name, amount) for name, amount in ours if amount} <= group["resources"].items()
+        assert group["max_workers"] == node.count
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("authOptions: {mode: token}", ""),
+        ("{mode: token}", "{mode: Token}"),
+        ("maxReplicas", "maxreplicas"),
+        ('num-gpus: "1"', "num-gpus: 1"),
+        ("secretRef", "secretref"),
+    ],
+)
+def test_a_slip_in_the_rayjob_is_found(right, wrong):
+    with pytest.raises(jsonschema.ValidationError):
+        validate_rayjob(yaml.safe_load(RAYJOB.read_text().replace(right, wrong)))
 
 
 def test_the_declared_resources_are_those_of_real_instances(config):
