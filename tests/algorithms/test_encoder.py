@@ -96,6 +96,18 @@ def test_embeddings_are_cached_for_each_text(tiny, tmp_path, monkeypatch):
     np.testing.assert_array_equal(embed(TEXTS, tmp_path), uncached)
 
 
+def test_batches_give_close_vectors_and_only_those_asked_for_are_read(tiny, tmp_path):
+    def embedder(batch):
+        return embeddings.Embeddings(tiny, "mean", Device(Context(None)), tmp_path, batch)
+
+    vectors, again = embedder(4)(TEXTS), embedder(4)
+    assert vectors == pytest.approx(embedder(1)(TEXTS), abs=1e-5)
+    assert len(list(tmp_path.glob("embeddings/*"))) == 2
+    assert (again(TEXTS[3:]).tolist(), len(again._known)) == (vectors[3:].tolist(), 2)
+    assert again(TEXTS).tolist() == vectors.tolist()
+    assert "_encoder" not in vars(again)
+
+
 def test_a_missing_model_is_named(tmp_path):
     with pytest.raises(PerspectivistError, match=r"cannot be loaded.*option `encoder`"):
         load_encoder(str(tmp_path), "first", Device(Context(None)))

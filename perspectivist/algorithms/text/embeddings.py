@@ -1,6 +1,6 @@
 """The vectors of a frozen encoder, computed once for each text and kept in the run's cache."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
@@ -25,27 +25,36 @@ _GPU_BATCH = 64
 
 
 class Embeddings:
-    """Gives texts' vectors, loading the encoder only for new ones. Texts are cached by hash."""
+    """Gives texts' vectors, loading the encoder only for new ones. Texts are cached by hash.
 
-    def __init__(self, name: str, pooling: Pooling, device: Device, cache: Path | None) -> None:
+    `batch` is the number of texts that a CPU encodes at once. With more than one it is quicker,
+    but a vector's last digits depend on its batch, and so on which trial filled the cache.
+    """
+
+    def __init__(
+        self, name: str, pooling: Pooling, device: Device, cache: Path | None, batch: int = 1
+    ) -> None:
         self._name, self._pooling, self._device = name, pooling, device
-        self._cache = cache
+        self._cache, self._batch = cache, batch if device.name == "cpu" else _GPU_BATCH
         self._known: dict[str, Vectors] = {}
-        self._read: set[Path] = set()
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
         """The vectors of one or more texts, of shape (texts, width)."""
-        by_key = {_digest(text): text for text in texts}
-        while True:
-            self._read_new_files()
-            if not (new := [key for key in by_key if key not in self._known][:_TEXTS_PER_FILE]):
-                return np.stack([self._known[_digest(text)] for text in texts])
-            self._add(new, self._encode([by_key[key] for key in new]))
+        keys = [_digest(text) for text in texts]
+        lacking, seen = dict(zip(keys, texts, strict=True)), set[Path]()
+        while lacking := {key: text for key, text in lacking.items() if key not in self._known}:
+            # Other trials may be filling the cache too.
+            files = {*self._folder.glob("*.parquet")} - seen if self._folder else set()
+            seen |= files
+            self._read(sorted(files), lacking)
+            if new := [key for key in lacking if key not in self._known][:_TEXTS_PER_FILE]:
+                self._add(new, self._encode([lacking[key] for key in new]))
+        return np.stack([self._known[key] for key in keys])
 
     @cached_property
     def _folder(self) -> Path | None:
         encoder, device = folder_digest(self._name) or self._name, self._device
-        key = _digest(repr((encoder, self._pooling, device.name, device.precision)))
+        key = _digest(repr((encoder, self._pooling, device.name, device.precision, self._batch)))
         return self._cache and self._cache / "embeddings" / key
 
     @cached_property
@@ -53,29 +62,30 @@ class Embeddings:
         return load_encoder(self._name, self._pooling, self._device)
 
     def _encode(self, texts: Sequence[str]) -> Vectors:
-        # On a CPU one by one: a vector's last digits would otherwise depend on its batch, and so
-        # on which trial filled the cache.
-        batch = 1 if self._device.name == "cpu" else _GPU_BATCH
         with self._device.in_use():
-            vectors = self._encoder.encode(self._encoder.tokenise(texts), batch)
+            vectors = self._encoder.encode(self._encoder.tokenise(texts), self._batch)
         return vectors.cpu().numpy()
 
     def _add(self, keys: list[str], vectors: Vectors) -> None:
         self._known.update(zip(keys, vectors, strict=True))
         if self._folder:
             column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
-            self._read.add(path := self._folder / f"{uuid4().hex}.parquet")
+            path = self._folder / f"{uuid4().hex}.parquet"
             write_parquet(path, pa.table({"key": keys, "vector": column}))
 
-    def _read_new_files(self) -> None:
-        for path in {*self._folder.glob("*.parquet")} - self._read if self._folder else ():
-            self._read.add(path)
+    def _read(self, files: list[Path], wanted: Container[str]) -> None:
+        """Keep only the wanted vectors, since a cache may hold those of many datasets."""
+        for path in files:
             try:
-                table = pq.read_table(path)
+                with pq.ParquetFile(path) as file:
+                    keys = file.read(["key"])["key"].to_pylist()
+                    if not (rows := [row for row, key in enumerate(keys) if key in wanted]):
+                        continue
+                    column = file.read(["vector"])["vector"].take(rows).combine_chunks()
             except (pa.ArrowInvalid, OSError):
                 continue  # Its texts are encoded again.
-            vectors = table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
-            self._known.update(zip(table["key"].to_pylist(), vectors, strict=True))
+            vectors = column.flatten().to_numpy().reshape(len(rows), -1)
+            self._known.update(zip((keys[row] for row in rows), vectors, strict=True))
 
 
 def _digest(text: str) -> str:
