@@ -68,7 +68,9 @@ def test_the_tutorial_and_the_pages_that_go_on_from_it(cli, tmp_path, monkeypatc
     assert people["flag"][people["flag"] != "none"].to_dict() == {"19": "constant"}
 
 
-@pytest.mark.parametrize("page", ["../README.md", "cluster.md", "reproduction.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "cluster.md", "cluster-setup.md", "reproduction.md"]
+)
 def test_the_long_commands_can_be_planned(page, cli, data_dir, tmp_path, monkeypatch):
     """They take hours or a cloud, so they run as far as `--dry-run`, on the data that is here."""
     monkeypatch.chdir(tmp_path)
