@@ -40,19 +40,15 @@ def test_trials_compare_and_their_tables_open_after_a_move(browser, tmp_path):
         expect(page.locator("svg .axis-title")).to_contain_text(
             ["algorithm", "dataset", "nmse"], timeout=60_000
         )
-        page.screenshot(path="/tmp/sf/m1.png")
         page.get_by_text("Metrics", exact=True).scroll_into_view_if_needed()
-        page.screenshot(path="/tmp/sf/m1.png")
         expect(page.locator("a[href*='/metric']").first).to_have_text("_nmse")
 
         page.goto(study)
         expect(page.get_by_text("trials_done")).to_be_visible(timeout=60_000)
-        page.screenshot(path="/tmp/sf/m2.png")
 
         page.goto(table)
         trials = page.get_by_role("link", name="seed 0")
         expect(trials).to_have_count(4, timeout=60_000)
-        page.screenshot(path="/tmp/sf/m3.png")
         expect(page.get_by_role("columnheader", name="nmse").first).to_be_visible()
         best = run.trials.sort_values("nmse").iloc[0]
         expect(trials.first).to_contain_text(f"{best.algorithm} on {best.dataset}")
@@ -66,7 +62,6 @@ def test_trials_compare_and_their_tables_open_after_a_move(browser, tmp_path):
         own = own[(own["algorithm"] == best.algorithm) & (own["dataset"] == best.dataset)]
         expect(errors.first).to_have_text(f"{own['nmse'].min():.6f}")
         shown = [*map(float, errors.all_inner_texts())]
-        page.screenshot(path="/tmp/sf/m4.png")
         assert shown == pytest.approx(sorted(own["nmse"])[: len(shown)], abs=1e-6)
         page.close()
 
