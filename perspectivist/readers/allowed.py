@@ -58,11 +58,11 @@ def analyses_of(
     weak = sharing < _ENOUGH_ANNOTATORS and (
         f"unreliable with fewer than {_ENOUGH_ANNOTATORS} annotators, unless the split is crossfit"
     )
-    light = np.count_nonzero(people.sizes() >= WITHHELD_FROM) < 2 and (
+    light = int((people.sizes() >= WITHHELD_FROM).sum()) < 2 and (
         f"needs two annotators with about {WITHHELD_FROM} ratings, or a lower --kept"
     )
     shared = people.sums(ratings.texts.sizes()[ratings.texts.codes] > 1)
-    untested = np.count_nonzero(shared >= JUDGED_TEXTS) < JUDGING_HUMANS and (
+    untested = int((shared >= JUDGED_TEXTS).sum()) < JUDGING_HUMANS and (
         f"but its test is meant for {JUDGING_HUMANS} annotators with {JUDGED_TEXTS} shared texts"
     )
     return {

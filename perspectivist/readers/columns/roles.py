@@ -137,8 +137,8 @@ def find_item(sheet: Sheet, taken: Collection[str]) -> str:
 def free_columns(sheet: Sheet, taken: Collection[str]) -> list[str]:
     """The columns that have no role yet."""
     options, table = sheet.options, sheet.table
-    single = (options.item, options.question, options.time, options.split_column)
-    single += (*options.carried.values(), *options.fields.values())
+    single = [options.item, options.question, options.time, options.split_column]
+    single += [*options.carried.values(), *options.fields.values()]
     by_option = (options.text, options.attribute, options.sides, [*filter(None, single)])
     used = {
         *taken,

@@ -73,7 +73,8 @@ def _respelt(texts: Cells, known: Cells) -> Cells:
 
 def _among(cells: Cells, known: Cells) -> BoolArray:
     """Which cells are filled and known. `isin` would make a Python object of each known one."""
-    return (pd.Index(known.unique()).get_indexer(pd.Index(cells)) >= 0) & (cells != "").to_numpy()
+    places = pd.Index(known.unique()).get_indexer(pd.Index(cells))
+    return np.asarray((places >= 0) & (cells != ""))
 
 
 def _on_scale(

@@ -1,6 +1,5 @@
 """From answers to numbers on a scale."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,24 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import BoolArray, FloatArray, IntArray
-from perspectivist.data.categories import MOST_CATEGORIES, Categories
+from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.data.categories import Categories
 from perspectivist.data.keys import Keys
-from perspectivist.data.scale import Scale, Words
+from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.readers.cells import MISSING, Cells, as_cell, column, folded
+from perspectivist.readers.cells import MISSING, Cells, column, folded
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import CATEGORIES, ReadOptions, labels_option, option
 from perspectivist.readers.values.categories import categories_of, free_text, how_to_order
 from perspectivist.readers.values.numbers import plain_numbers, rating_numbers, unsettled
 from perspectivist.readers.values.orders import known_order
+from perspectivist.readers.values.scales import ordered_scale, preference_scale, words_of
 
 BINARY = {"no": 0, "n": 0, "false": 0, "reject": 0, "yes": 1, "y": 1, "true": 1, "accept": 1}
-_HIGH_CODES = (8, 9, 77, 88, 97, 98, 99, 998, 999, 9999)
-_LOW_CODES = (-1, -7, *(-code for code in _HIGH_CODES))
 _MOST_SUGGESTED = 12
-_WORDED = re.compile(r"^(?!.*out of \d).*[^\W\d_]{2}")
-_NUMBERING = re.compile(r"^\s*[(\[]?[-+]?\d+[)\]]?\s*[-–—:=.]\s+|\s*[(\[][-+]?\d+[)\]]\s*$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +86,10 @@ def levels_of(
             f"decimals, give the scale, such as {option('--scale', ends_if_decimal)}"
         )
     if options.preferences:
-        return Levels(values, skipped, _of_preferences(values, options, ledger, place))
-    ordered = _scale(values, ends, options, ledger, place)
+        return Levels(values, skipped, preference_scale(values, options, ledger, place))
+    ordered = ordered_scale(values, ends, options, ledger, place)
     named = {word: to for word, to in options.labels.items() if ends and to is not None}
-    words = _words(answers, values, given.sizes(), named)
+    words = words_of(answers, values, given.sizes(), named)
     return Levels(
         values, skipped, ordered and Scale.of_kind(ordered.kind, ordered.low, ordered.high, words)
     )
@@ -124,35 +120,6 @@ def _note_categories(
             f"The answers are two categories: {first} counts as 0 and {second} as 1. "
             + how_to_order(scale.names, options.labels)
         )
-
-
-def _of_preferences(
-    values: FloatArray, options: ReadOptions, ledger: Ledger, place: Callable[[int], str]
-) -> Scale | None:
-    """A tie is no halfway win, so preferences with ties are categories unless a scale is stated."""
-    if not _scale(values, [], options.model_copy(update={"scale": (0, 2)}), ledger, place):
-        return None
-    categories = Categories.of(options.preferences)
-    if options.scale == CATEGORIES or (not options.scale and (values == 1).any()):
-        ledger.note("Preferences with ties are three categories. --scale 0:2 puts them in order.")
-        return categories
-    return Scale(0, 2, categories.words)
-
-
-def _words(
-    answers: Cells, values: FloatArray, counts: IntArray, labels: Mapping[str, float]
-) -> Words:
-    """The word for each value of an ordered scale: its commonest, or else its first in `labels`."""
-    if len(answers) > MOST_CATEGORIES:
-        return ()
-    common = np.argsort(-counts, kind="stable")
-    named = [*zip(answers.iloc[common], values[common], strict=True), *labels.items()]
-    words = {
-        float(value) + 0.0: " ".join(_NUMBERING.sub("", word).split())
-        for word, value in reversed(named)
-        if np.isfinite(value) and _WORDED.search(word)
-    }
-    return tuple(sorted(words.items()))
 
 
 def loose(cells: Cells) -> Cells:
@@ -213,65 +180,3 @@ def _unreadable(
         "--labels, lowest first and separated by commas. If they have no order, drop --labels, "
         "and pass --scale categories"
     )
-
-
-def _scale(
-    values: FloatArray,
-    ends: list[float],
-    options: ReadOptions,
-    ledger: Ledger,
-    place: Callable[[int], str],
-) -> Scale | None:
-    given = values[~np.isnan(values)]
-    if not len(given):
-        return None
-    if stated := options.scale:
-        scale = Scale.parse(stated) if isinstance(stated, str) else Scale(*stated)
-        if (outside := ~scale.holds(values) & ~np.isnan(values)).any():
-            value = values[first := int(outside.argmax())]
-            raise InputError(
-                f"The rating {value:g} in {place(first)} is off the scale {scale}. Correct it or "
-                f"--scale, or leave out what is off it: {_skipping(values[outside], options)}"
-            )
-        return scale
-    if ends:
-        return Scale(min(ends), max(ends))
-    if codes := _codes_for_missing(np.unique(given)):
-        raise InputError(
-            f"The rating {codes[0]:g} in {place(int(np.argmax(values == codes[0])))} lies apart "
-            "from the others, and may stand for no answer. If it is a rating, state the scale's "
-            f"ends with --scale. If not, leave it out: {_skipping(codes, options)}"
-        )
-    low, high = given.min(), given.max()
-    if low == high and low not in (0, 1):
-        raise InputError(
-            f"Every rating is {low:g}, so there is nothing to tell, and the scale is unknown. "
-            "To read the file anyway, give it with --scale."
-        )
-    scale = Scale(low, high) if low < high else Scale(0, 1)
-    ledger.note("The scale runs from the lowest rating to the highest. --scale states another.")
-    return scale
-
-
-def _skipping(values: Iterable[float], options: ReadOptions) -> str:
-    return labels_option(options.labels | {as_cell(value): None for value in values})
-
-
-def _codes_for_missing(levels: FloatArray) -> list[float]:
-    """Those of the sorted, distinct ratings that would stretch the scale of the others."""
-    if len(levels) < 3:
-        return []
-    at = int(np.diff(levels).argmax()) + 1
-    below, above, gap = levels[:at], levels[at:], levels[at] - levels[at - 1]
-    for far, near, codes in ((above, below, _HIGH_CODES), (below, above, _LOW_CODES)):
-        if len(near) < 2:
-            continue
-        is_usual = np.isin(far, codes).all()
-        is_slip = len(far) < 3 < len(near) and gap > 3 * np.ptp(near)
-        further = _codes_for_missing(near) if is_usual or is_slip else []
-        # A usual code needs only a clear gap, and any other number a far wider one.
-        is_clear = gap >= max(2 * np.diff(near).max(), np.ptp(near) / 3)
-        if is_slip or (is_usual and (is_clear or further)):
-            return [*far, *further]
-    # A scale that goes below zero goes about as far above it.
-    return [-1] if levels[0] == -1 and levels[1] >= 0 and levels[-1] >= 2 else []
