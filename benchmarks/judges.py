@@ -12,9 +12,12 @@ import pandas as pd
 import typer
 
 from perspectivist.annotators.factions import find_factions
+from perspectivist.experiments.judges.agreement import Resamples, told_apart
+from perspectivist.experiments.judges.alt_test import Duels
 from perspectivist.experiments.judges.bench import Bench
-from perspectivist.experiments.judges.serving import FACTION, by_group, favoured
+from perspectivist.experiments.judges.serving import FACTION, SIDING_LEVEL, by_group, favoured
 from perspectivist.experiments.judges.tables import default_scoring
+from perspectivist.inference.summary import LEVEL
 from tests.judges.planted import planted
 
 PANELS = {
@@ -56,6 +59,15 @@ def factions(panels: int = 100, first_seed: int = 1000) -> None:
 
 
 @app.command()
+def noise(panels: int = 100, first_seed: int = 1000) -> None:
+    """How often groups or judges that do not differ in their views are said to."""
+    for categories in (0, 4):
+        rows = (_false_findings(first_seed + n, categories) for n in range(panels))
+        rates = ", ".join(f"{name} {rate:.0%}" for name, rate in pd.DataFrame(rows).mean().items())
+        print(f"{'4 categories' if categories else '1 to 5'}: {rates}")
+
+
+@app.command()
 def scaling(most: int = 1_000_000) -> None:
     """Time the command on two judges and a growing panel of two factions."""
     for size in (most // 100, most // 10, most):
@@ -83,6 +95,21 @@ def _named(seed: int, categories: int, shape: dict) -> dict[str, bool]:
             copied = 0 if name == "first" else panel.faction.max()
             found[name] = np.mean(panel.faction[members == faction] == copied) > 0.5
     return found
+
+
+def _false_findings(seed: int, categories: int) -> dict[str, bool]:
+    panel = planted(seed, (10, 10), categories=categories, noise=(0.6, 2), parting=0)
+    bench, rng = Bench(panel.ratings, default_scoring(panel.ratings)), np.random.default_rng(seed)
+    at_random = {name: rng.permutation(20) % levels for name, levels in (("a", 2), ("b", 4))}
+    attributes = {"random groups": at_random, "a careless group": {"care": panel.faction}}
+    found = {
+        name: (
+            by_group(bench, panel.judges["first"], pd.DataFrame(each), 0)["p"] < SIDING_LEVEL
+        ).any()
+        for name, each in attributes.items()
+    }
+    duels = {name: Duels.of(bench, panel.judges[name]) for name in ("first", "last")}
+    return found | {"equal judges": told_apart(duels, Resamples(bench, 0))["p"][0] < LEVEL}
 
 
 def _judge(*arguments: object) -> tuple[pd.DataFrame, str]:

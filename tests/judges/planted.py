@@ -17,8 +17,10 @@ class Planted:
     judges: dict[str, np.ndarray]
 
 
-def planted(seed, sizes=(6, 6), *, texts=300, per_text=6, categories=0, noise=(1, 1, 1)):
-    """Factions that part on about 40% of the texts, on the scale 1:5 or on some categories.
+def planted(
+    seed, sizes=(6, 6), *, texts=300, per_text=6, categories=0, noise=(1, 1, 1), parting=0.4
+):
+    """Factions that part on a share of the texts, on the scale 1:5 or on some categories.
 
     The judges copy the first faction or the last, take a faction at random for each text, or sit
     between the factions. All are as noisy as a typical person, and on 1:5 people have offsets.
@@ -28,7 +30,7 @@ def planted(seed, sizes=(6, 6), *, texts=300, per_text=6, categories=0, noise=(1
     text = np.repeat(np.arange(texts), per_text)
     who = rng.random((texts, len(faction))).argsort(axis=1)[:, :per_text].ravel()
     care = np.array(noise)[faction] * rng.uniform(0.7, 1.3, len(faction))
-    parts = rng.random((texts, 1)) < 0.4
+    parts = rng.random((texts, 1)) < parting
     if categories:
         turns = rng.random((texts, categories)).argsort(axis=1)
         views = np.where(parts, turns[:, np.arange(count) % categories], turns[:, :1])

@@ -146,7 +146,7 @@ def _choice(name: str, test: Ratings, values: Values, note: str) -> Choice:
             if not isinstance(self._scale, Categories):
                 return rows
             # A fit sees the categories renumbered.
-            codes = [self._scale.names.index(scale.word(float(each))) for each in rows]
+            codes = [self._scale.names.index(scale.word(each)) for each in rows.columns.to_numpy()]
             return rows.set_axis(np.array(codes, np.float64), axis=1)
 
     model = Given if shares is None else GivenShares

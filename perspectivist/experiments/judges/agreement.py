@@ -33,12 +33,13 @@ class Resamples:
     def mean(self, values: FloatArray | BoolArray, weights: FloatArray | BoolArray) -> FloatArray:
         """The weighted mean of a value for each rating. Rows without weight may hold anything."""
         sums = np.bincount(self._bundle, np.where(weights > 0, values, 0) * weights, self._count)
-        return self._draws @ sums / self._totals(weights)
+        return np.asarray(self._draws @ sums / self._totals(weights))
 
     def shares(self, codes: IntArray, count: int, rows: BoolArray) -> FloatArray:
         """The share of each code among some ratings, of shape (1 + draws, count)."""
         cells = np.bincount(self._bundle * count + codes, rows, self._count * count)
-        return self._draws @ cells.reshape(self._count, count) / self._totals(rows)[:, None]
+        totals = self._draws @ cells.reshape(self._count, count)
+        return np.asarray(totals / self._totals(rows)[:, None])
 
     def _totals(self, weights: FloatArray | BoolArray) -> FloatArray:
         """The weight in each draw. It is NaN if there is none, or too few texts to resample."""
@@ -63,7 +64,7 @@ def agreement(bench: Bench, judge: FloatArray, resamples: Resamples) -> pd.DataF
     """
     given = ~np.isnan(judge[bench.text])
     shared = given & (bench.others > 0)
-    is_paired = np.count_nonzero(bench.ratings.texts.sums(shared)) >= FEWEST_ITEMS
+    is_paired = int(np.count_nonzero(bench.ratings.texts.sums(shared))) >= FEWEST_ITEMS
     is_paired |= bool((shared == given).all())
     rows = shared if is_paired else given
     found = [

@@ -111,4 +111,4 @@ def rejected(p_values: FloatArray) -> BoolArray:
     """Which hypotheses Benjamini and Yekutieli's procedure rejects."""
     ranks, ordered = np.arange(1, len(p_values) + 1), np.sort(p_values)
     within = ordered * len(ranks) * (1 / ranks).sum() <= LEVEL * ranks
-    return np.less_equal(p_values, ordered[within].max(initial=-1))
+    return p_values <= float(ordered[within].max(initial=-1))

@@ -14,6 +14,7 @@ from perspectivist.errors import InputError, counted, quote
 from perspectivist.experiments.judges import report
 from perspectivist.experiments.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS
 from perspectivist.experiments.judges.bench import Bench, Scoring
+from perspectivist.experiments.judges.findings import findings
 from perspectivist.experiments.judges.serving import FACTION
 from perspectivist.experiments.judges.tables import (
     JUDGES,
@@ -58,7 +59,7 @@ class Judge(Analysis):
     name = "judge"
     title = "May the judge replace a rater, and whom does it serve?"
     outputs = (*TABLES, *PANEL_TABLES, NOTES)
-    findings = staticmethod(report.findings)
+    findings = staticmethod(findings)
 
     def __init__(
         self,

@@ -128,7 +128,7 @@ def position_bias(answers: pd.DataFrame, sides: tuple[float, float]) -> dict[str
     both = both.reindex(columns=[False, True]).dropna()
     moved = both[False] - both[True]
     first, second = int((moved > 0).sum()), int((moved < 0).sum())
-    p = min(1.0, 2 * bdtr(min(first, second), first + second, 0.5))
+    p = min(1.0, 2 * float(bdtr(min(first, second), first + second, 0.5)))
     return {"both_orders": len(both), "to_first": first, "to_second": second, "position_p": p}
 
 

@@ -34,7 +34,7 @@ def on_factions(found: Results) -> str:
         )
     if found.about["factions"] < 2:
         return "No factions were found among the annotators, so no judge is said to favour one."
-    said, even, untested = [], [], []
+    said, even, untested = list[str](), list[str](), list[str]()
     for judge in found.judges:
         rows = found.rows(tables.GROUPS, judge=judge["judge"], attribute=FACTION)
         if pd.isna(judge["favours"]):

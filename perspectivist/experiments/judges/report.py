@@ -1,13 +1,14 @@
-"""The report on model judges."""
+"""The figures and tables of the report on judges."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
 
 from perspectivist.errors import quote
-from perspectivist.experiments.judges import portraits, tables, verdicts
+from perspectivist.experiments.judges import portraits, tables
+from perspectivist.experiments.judges.findings import answers
 from perspectivist.experiments.judges.results import Results, results_of, with_interval
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
@@ -16,20 +17,16 @@ from perspectivist.reporting.blocks import (
     SHARE,
     Block,
     Plot,
-    Points,
     Quote,
     Quotes,
     Roster,
     Section,
     Table,
-    Text,
-    answered,
     section,
 )
 from perspectivist.reporting.charts import Forest
 from perspectivist.study.result import Run
 
-_REPLACE, _SERVE = "May a judge replace a rater?", "Whom does it serve?"
 _JUDGE = {"judge": ("Judge", "")}
 _MEASURES = {
     "accuracy": "Matches a rating",
@@ -40,18 +37,7 @@ _MEASURES = {
     "rmse": "RMSE against a rating",
 }
 _YES_NO = {True: "yes", False: "no"}
-_MOST_DESCRIBED, _MOST_QUOTED, _MOST_STRAYS = 3, 8, 10
-
-
-def findings(run: Run) -> Iterator[Block]:
-    """The answers. Of several questions only the main ones: each has a section with the rest."""
-    every = results_of(run)
-    if len(every) == 1:
-        yield from _answers(every[0])
-        return
-    for heading, answer in {_REPLACE: verdicts.verdict, _SERVE: portraits.on_factions}.items():
-        yield Text(heading, "heading")
-        yield Points([f"{each.about['question']}: {answer(each)}" for each in every])
+_MOST_QUOTED, _MOST_STRAYS = 8, 10
 
 
 def sections(run: Run) -> Iterator[Section]:
@@ -74,32 +60,7 @@ def sections(run: Run) -> Iterator[Section]:
             for b in some
             if not isinstance(b, Plot)
         )
-        yield from section(
-            f"question-{number}", found.about["question"], [*_answers(found), *shown]
-        )
-
-
-def _answers(found: Results) -> Iterator[Block]:
-    best = found.leading(_MOST_DESCRIBED)
-    people = [*portraits.on_groups(found), *portraits.on_people(best)]
-    leaning = "Does it overuse an answer?" if found.is_exact else "Is it harsh or lenient?"
-    topics: dict[str, tuple[str, Iterable[str]]] = {
-        _REPLACE: (verdicts.verdict(found), verdicts.on_each(found)),
-        "Which answers could not be used as they are?": ("", verdicts.on_answers(found)),
-        "Which judge is best?": (verdicts.on_ranking(found), ()),
-        "Does it agree with the humans as well as they do?": ("", verdicts.on_agreement(best)),
-        _SERVE: (portraits.on_factions(found), people),
-        "How does it fare on contested texts?": ("", portraits.on_contested(best)),
-        leaning: ("", portraits.on_leaning(best)),
-        "Does the order of a pair sway it?": ("", portraits.on_position(found)),
-    }
-    for heading, (lead, details) in topics.items():
-        yield from answered({heading: lead})
-        if points := [*details]:
-            yield from [Points(points)] if lead else [Text(heading, "heading"), Points(points)]
-    if len(found.judges) > _MOST_DESCRIBED:
-        some = f"Agreement and habits are given for the {_MOST_DESCRIBED} leading judges."
-        yield Text(f"{some} The report's tables have all.", "muted")
+        yield from section(f"question-{number}", found.about["question"], [*answers(found), *shown])
 
 
 def _numbered(block: Block, number: int) -> Block:

@@ -59,8 +59,8 @@ def by_group(bench: Bench, judge: FloatArray, levels: pd.DataFrame, seed: int) -
     if not parts:
         return pd.DataFrame()
     found = pd.concat(parts, ignore_index=True)
-    tests = found.pop("tests").groupby(found["attribute"] == FACTION).transform("sum")
-    return found.assign(p=(found["p"] * tests).clip(upper=1))
+    family = found.pop("tests").groupby(found["attribute"] == FACTION).transform("sum")
+    return found.assign(p=(found["p"] * family).clip(upper=1))
 
 
 def favoured(groups: pd.DataFrame) -> int | None:

@@ -57,7 +57,7 @@ def siding(
         share = of_texts / variance
         freedom = 1 / (share**2 / (_BUNDLES - 1) + (1 - share) ** 2 / few)
         p = stdtr(freedom, -np.sign(found[0]) * found / np.sqrt(variance))
-    nearness, view, level = p[0], *np.nan_to_num(p[1:], nan=1.0)
+    nearness, (view, level) = p[0], np.nan_to_num(p[1:], nan=1.0)
     second = view if are_factions else 2 * np.minimum(view, level)
     margin = stdtrit(freedom[0], 0.975) * np.sqrt(variance[0])
     bounds = {"nearness_low": found[0] - margin, "nearness_high": found[0] + margin}

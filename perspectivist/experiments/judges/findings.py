@@ -1,0 +1,52 @@
+"""The questions that a report on judges answers, in order."""
+
+from collections.abc import Iterable, Iterator
+
+from perspectivist.experiments.judges import portraits, verdicts
+from perspectivist.experiments.judges.results import Results, results_of
+from perspectivist.reporting.blocks import (
+    Block,
+    Points,
+    Text,
+    answered,
+)
+from perspectivist.study.result import Run
+
+_REPLACE, _SERVE = "May a judge replace a rater?", "Whom does it serve?"
+_MOST_DESCRIBED = 3
+
+
+def findings(run: Run) -> Iterator[Block]:
+    """The answers. Of several questions only the main ones: each has a section with the rest."""
+    every = results_of(run)
+    if len(every) == 1:
+        yield from answers(every[0])
+        return
+    for heading, answer in {_REPLACE: verdicts.verdict, _SERVE: portraits.on_factions}.items():
+        yield Text(heading, "heading")
+        yield Points([f"{each.about['question']}: {answer(each)}" for each in every])
+
+
+def answers(found: Results) -> Iterator[Block]:
+    """Every finding about one question."""
+    best = found.leading(_MOST_DESCRIBED)
+    people = [*portraits.on_groups(found), *portraits.on_people(best)]
+    leaning = "Does it overuse an answer?" if found.is_exact else "Is it harsh or lenient?"
+    topics: dict[str, tuple[str, Iterable[str]]] = {
+        _REPLACE: (verdicts.verdict(found), verdicts.on_each(found)),
+        "Which answers could not be used as they are?": ("", verdicts.onanswers(found)),
+        "Which judge is best?": (verdicts.on_ranking(found), ()),
+        "Does it agree with the humans as well as they do?": ("", verdicts.on_agreement(best)),
+        _SERVE: (portraits.on_factions(found), people),
+        "How does it fare on contested texts?": ("", portraits.on_contested(best)),
+        leaning: ("", portraits.on_leaning(best)),
+        "Does the order of a pair sway it?": ("", portraits.on_position(found)),
+    }
+    for heading, (lead, details) in topics.items():
+        yield from answered({heading: lead})
+        if points := [*details]:
+            yield from [] if lead else [Text(heading, "heading")]
+            yield Points(points)
+    if len(found.judges) > _MOST_DESCRIBED:
+        some = f"Agreement and habits are given for the {_MOST_DESCRIBED} leading judges."
+        yield Text(f"{some} The report's tables have all.", "muted")
