@@ -11,6 +11,7 @@ import pytest
 
 import perspectivist
 from tests.judges.planted import planted
+from tests.test_docs import ROOT, commands
 
 PUBLISHED = ["winning_rate", "advantage_probability"]
 
@@ -149,3 +150,13 @@ def test_the_command_loads_neither_ray_nor_mlflow_nor_torch(tmp_path):
     options = "--judges", "gpt*", "--annotator", "a0*", "--out", tmp_path / "out"
     command = [sys.executable, "-c", script, "judge", tmp_path / "sheet.csv", *options]
     assert subprocess.check_output(command, text=True).endswith("report.html\nset()\n")
+
+
+def test_the_guide_says_what_its_command_prints(cli, data_dir, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (command,) = commands("judges.md")
+    outcome = cli(*(data_dir / "llmfao" / w if w.endswith(".csv") else w for w in command))
+    guide = (ROOT / "docs" / "judges.md").read_text()
+    for figure in ("3 of 49 tested", "ε ≥ 0.35", "κ = 0.16", "3% of the time", "71% of the time"):
+        assert figure in guide
+        assert figure in outcome.out

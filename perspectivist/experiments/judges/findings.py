@@ -34,7 +34,7 @@ def answers(found: Results) -> Iterator[Block]:
     leaning = "Does it overuse an answer?" if found.is_exact else "Is it harsh or lenient?"
     topics: dict[str, tuple[str, Iterable[str]]] = {
         _REPLACE: (verdicts.verdict(found), verdicts.on_each(found)),
-        "Which answers could not be used as they are?": ("", verdicts.onanswers(found)),
+        "Which answers could not be used as they are?": ("", verdicts.on_answers(found)),
         "Which judge is best?": (verdicts.on_ranking(found), ()),
         "Does it agree with the humans as well as they do?": ("", verdicts.on_agreement(best)),
         _SERVE: (portraits.on_factions(found), people),
