@@ -2,37 +2,65 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import ClassVar, Literal, cast
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.algorithms.chorus.folds import Asked
+from perspectivist.algorithms.chorus.circles import groups_of, members
+from perspectivist.algorithms.chorus.description import Texts, Wording
+from perspectivist.algorithms.chorus.folds import Asked, Lesson
 from perspectivist.algorithms.chorus.ladder import Ladder, shortest
+from perspectivist.algorithms.chorus.meaning import Encode, encoder_of
 from perspectivist.algorithms.chorus.ordered import Ordered
 from perspectivist.algorithms.chorus.unordered import Unordered
-from perspectivist.algorithms.chorus.wording import TOPICS, Wording
 from perspectivist.algorithms.protocol import Context, Cost, Size
-from perspectivist.arrays import FloatArray
+from perspectivist.algorithms.text.hub import MINILM
+from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN
-from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.ratings import Pairs, Ratings, joined
 from perspectivist.records import Record
 
-Part = Literal["wording", "slopes", "noise", "tastes", "blend", "habits", "correction"]
+Part = Literal[
+    "wording", "attributes", "slopes", "noise", "tastes", "circles", "blend", "habits", "correction"
+]
 
 _PAIRS_AT_ONCE = 4000
+_THREADS_OF_ENCODER = 2
 
 
 class ChorusConfig(Record):
-    """Nothing needs tuning. `without` leaves parts out, to show what each is worth."""
+    """Nothing needs tuning.
 
+    Attributes:
+        encoder: A pretrained sentence encoder: its name on the Hugging Face Hub, or a folder.
+        without: Parts to leave out, to show what each is worth.
+    """
+
+    encoder: str | None = None
     without: tuple[Part, ...] = ()
+
+
+class Inputs(Record):
+    """How a fitted model reads what it is asked.
+
+    Attributes:
+        fields: The separate parts of a text, if there are several.
+        groups: The attributes' values that it tells annotators apart by.
+        mirrored: Whether two points were swapped. They are if the first rating is the higher, so
+            that it is no matter which is which.
+    """
+
+    fields: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    mirrored: bool = False
 
 
 class Chorus:
     """The text's value, seen through each annotator's offset, slope, noise and tastes.
 
-    An unseen text is judged by its wording, and an unseen annotator is a typical one.
+    An unseen text is judged by its wording, and an unseen annotator by their attributes.
     """
 
     slug: ClassVar[str] = "chorus"
@@ -43,87 +71,118 @@ class Chorus:
 
     texts: "pd.Index[str]"
     annotators: "pd.Index[str]"
+    inputs: Inputs
     parameters: Ordered | Unordered
-    # Two points are swapped if the first rating is the higher, so that their order is no matter.
-    mirrored = False
 
-    def __init__(self, config: ChorusConfig) -> None:
-        self._without = config.without
+    def __init__(self, config: ChorusConfig, context: Context | None = None) -> None:
+        """`context` tells a saved model where to run its encoder."""
+        self.config, self._context = config, context
+
+    def weight_folders(self) -> list[str | None]:
+        return [self.config.encoder]
 
     def cost(self, size: Size) -> Cost:
-        return Cost(seconds=0.2 + 6e-5 * min(size.ratings, 40_000) + 2e-5 * size.ratings)
+        seconds = 0.2 + 6e-5 * min(size.ratings, 40_000) + 2e-5 * size.ratings
+        if not self.config.encoder:
+            return Cost(seconds)
+        return Cost(seconds + MINILM.cost(size, 0, 1, 0).seconds, _THREADS_OF_ENCODER)
 
     def fit(self, train: Ratings, context: Context) -> None:
-        self.texts, self.annotators = train.texts.names, train.annotators.names
-        scale = train.scale
-        self.mirrored = bool(
-            scale.has_order and train.values[0] == scale.high and len(Ladder.of(train).values) == 2
+        for_new_texts, without, self._context = False, self.config.without, context
+        if context.dev is not None:
+            known = context.dev.texts.positions_in(train.texts.names) != UNSEEN
+            train, for_new_texts = joined(train, context.dev), bool(known.mean() < 0.5)
+            context.details["refit_on_dev"] = "yes"
+        self.texts, self.annotators, scale = train.texts.names, train.annotators.names, train.scale
+        attributes = None if "attributes" in without else train.attributes
+        is_binary = scale.has_order and len(Ladder.of(train).values) == 2
+        self.inputs = Inputs(
+            fields=() if train.fields is None else tuple(train.fields.columns),
+            groups=groups_of(attributes, self.annotators),
+            mirrored=bool(is_binary and train.values[0] == scale.high),
         )
-        if self.mirrored:
-            low, high = scale.low, scale.high
-            train = replace(train, values=np.where(train.values == low, high, low))
-        wording, described = Wording.fit(train, context.rng)
-        if "wording" in self._without:
-            wording.weights[:, :-TOPICS] = 0
-            described[:, :-TOPICS] = -wording.centre[:-TOPICS]
+        if self.inputs.mirrored:
+            swapped = np.where(train.values == scale.low, scale.high, scale.low)
+            train = replace(train, values=swapped)
+
+        texts, guess = self._fields(train.pairs), "wording" not in without
+        wording, described = Wording.fit(train, texts, self._encode, context.rng, guess=guess)
+        text, annotator = train.texts.codes, train.annotators.codes
+        groups = members(attributes, self.annotators, self.inputs.groups)
+        pairs = Asked(text, annotator, described[text], groups[annotator])
+        lesson = Lesson(train, pairs, without, for_new_texts, context)
         self.parameters = (Ordered if scale.has_order else Unordered).learn(
-            train, wording, described, self._without, context.rng, context.progress
+            lesson, wording, described
         )
-
-    def predict(self, pairs: Pairs) -> FloatArray:
-        return np.concatenate([self._answer(each)[0] for each in self._asked(pairs)])
-
-    def predict_blind(self, pairs: Pairs) -> FloatArray:
-        """Predict as if every annotator were unseen."""
-        return np.concatenate([self._answer(each)[0] for each in self._asked(pairs, blind=True)])
-
-    def distribution(self, pairs: Pairs) -> pd.DataFrame:
-        """The probability of each rating. On an ordered scale, its mean is the prediction."""
-        return self._distribution(self._asked(pairs))
-
-    def distribution_blind(self, pairs: Pairs) -> pd.DataFrame:
-        """The distribution as if every annotator were unseen."""
-        return self._distribution(self._asked(pairs, blind=True))
-
-    def predict_interval(self, pairs: Pairs) -> tuple[FloatArray, FloatArray]:
-        """The bounds between which nine ratings in ten lie."""
-        fitted, bounds = cast(Ordered, self.parameters), []
-        for asked in self._asked(pairs):
-            prediction, shares = self._answer(asked)
-            bounds.append(shortest(fitted.ladder, shares, prediction, fitted.masses[asked.cases]))
-        lower, upper = np.concatenate(bounds, axis=1)
-        return lower, upper
 
     @property
     def levels(self) -> FloatArray:
         """The ratings that a distribution is over."""
-        if isinstance(self.parameters, Ordered):
-            return self.parameters.ladder.values
-        return np.arange(self.parameters.votes.tallies.shape[1], dtype=np.float64)
+        return self.parameters.levels
 
-    def _distribution(self, batches: Iterator[Asked]) -> pd.DataFrame:
-        shares = np.concatenate([self._answer(each)[1] for each in batches])
-        return pd.DataFrame(shares, columns=self.levels)
+    def predict(self, pairs: Pairs) -> FloatArray:
+        return np.concatenate([prediction for prediction, *_ in self.answers(pairs)])
 
-    def _answer(self, asked: Asked) -> tuple[FloatArray, FloatArray]:
-        """Each pair's prediction and distribution. Of categories, the likeliest is predicted."""
-        if isinstance(self.parameters, Unordered):
-            shares = self.parameters.shares(asked)
-            return self.levels[shares.argmax(axis=1)], shares
-        prediction, shares = self.parameters.predict(asked)
-        if self.mirrored:
-            return self.levels.sum() - prediction, shares[:, ::-1]
-        return prediction, shares
+    def predict_blind(self, pairs: Pairs) -> FloatArray:
+        """Predict as if every annotator were unseen, and had no attributes."""
+        return np.concatenate([prediction for prediction, *_ in self.answers(pairs, blind=True)])
 
-    def _asked(self, pairs: Pairs, *, blind: bool = False) -> Iterator[Asked]:
-        """Encode the pairs, in batches. Even no pairs give one batch."""
+    def distribution(self, pairs: Pairs) -> pd.DataFrame:
+        """The probability of each rating. On an ordered scale, its mean is the prediction."""
+        shares = [each for _, each, _ in self.answers(pairs)]
+        return pd.DataFrame(np.concatenate(shares), columns=self.levels)
+
+    def distribution_blind(self, pairs: Pairs) -> pd.DataFrame:
+        shares = [each for _, each, _ in self.answers(pairs, blind=True)]
+        return pd.DataFrame(np.concatenate(shares), columns=self.levels)
+
+    def predict_interval(self, pairs: Pairs) -> tuple[FloatArray, FloatArray]:
+        """The bounds between which nine ratings in ten lie."""
+        lower, upper = np.hstack([self.interval(*each) for each in self.answers(pairs)])
+        return lower, upper
+
+    def answers(
+        self, pairs: Pairs, *, blind: bool = False
+    ) -> Iterator[tuple[FloatArray, FloatArray, IntArray]]:
+        """Yield predictions, distributions and `Asked.cases` in batches: one even for no pairs."""
         known = self.texts.get_indexer(pairs.texts.names)
         described = self.parameters.described[known]
         if len(new := np.flatnonzero(known == UNSEEN)):
-            wordings = pairs.wordings()
-            described[new] = self.parameters.wording.describe([wordings[each] for each in new])
-        annotator = pairs.annotators.positions_in(self.annotators[:0] if blind else self.annotators)
+            described[new] = self.parameters.wording.describe(
+                self._fields(pairs)[new], self._encode
+            )
+        people, attributes = (
+            (self.annotators[:0], None) if blind else (self.annotators, pairs.attributes)
+        )
+        annotator = people.get_indexer(pairs.annotators.names)
+        groups = members(attributes, pairs.annotators.names, self.inputs.groups)
         for start in range(0, max(len(pairs), 1), _PAIRS_AT_ONCE):
-            rows = slice(start, start + _PAIRS_AT_ONCE)
-            text = pairs.texts.codes[rows]
-            yield Asked(known[text], annotator[rows], described[text])
+            text, who = (
+                each.codes[start:][:_PAIRS_AT_ONCE] for each in (pairs.texts, pairs.annotators)
+            )
+            asked = Asked(known[text], annotator[who], described[text], groups[who])
+            prediction, shares = self.parameters.predict(asked)
+            if self.inputs.mirrored:
+                prediction, shares = self.levels.sum() - prediction, shares[:, ::-1]
+            yield prediction, shares, asked.cases
+
+    def interval(
+        self, prediction: FloatArray, shares: FloatArray, cases: IntArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """The bounds for a batch of `answers`, on an ordered scale."""
+        fitted = cast(Ordered, self.parameters)
+        return shortest(fitted.ladder, shares, prediction, fitted.masses[cases])
+
+    @cached_property
+    def _encode(self) -> Encode | None:
+        name = self.config.encoder
+        return encoder_of(name, cast(Context, self._context)) if name else None
+
+    def _fields(self, pairs: Pairs) -> Texts:
+        """Each text's fields, as in training. A text that comes whole has a field on each line."""
+        names = [*self.inputs.fields]
+        if names and pairs.fields is not None and {*names} <= {*pairs.fields}:
+            return pairs.text_fields()[names].to_numpy(object)
+        count = len(names) or 1
+        lines = ([""] * count + text.split("\n", count - 1) for text in pairs.wordings())
+        return np.array([each[-count:] for each in lines], object).reshape(-1, count)

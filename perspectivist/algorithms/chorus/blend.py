@@ -5,16 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from perspectivist.algorithms.chorus.wording import Single
+from perspectivist.algorithms.chorus.ridge import Single
 from perspectivist.arrays import FloatArray, IntArray
 
 _UNITS = 24
-_STEPS = 300
+_STEPS = 200
 _BATCH = 512
 _RATE = 0.02
 _FARTHEST = 5.0
 # The precision of each weight's normal prior.
-_ON_LAYER, _ON_GATES, _ON_LEVELS, _ON_CONSTANTS = 10.0, 60.0, 100.0, 5.0
+_ON_LAYER, _ON_GATES, _ON_LEVELS, _ON_CONSTANTS = 25.0, 160.0, 300.0, 20.0
 
 
 @dataclass(frozen=True, eq=False)

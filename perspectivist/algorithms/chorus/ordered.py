@@ -1,19 +1,19 @@
 """Chorus on an ordered scale: the panel, its correction, and the blend that shapes the two."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from perspectivist.algorithms.chorus.blend import Blend, Clues
-from perspectivist.algorithms.chorus.correction import Correction, Knowledge, Reading
-from perspectivist.algorithms.chorus.folds import CASES, Asked, held_out
+from perspectivist.algorithms.chorus.correction import Correction
+from perspectivist.algorithms.chorus.description import Wording
+from perspectivist.algorithms.chorus.folds import CASES, Asked, Lesson
+from perspectivist.algorithms.chorus.knowledge import Knowledge, Reading
 from perspectivist.algorithms.chorus.ladder import Ladder, calibrated_mass
 from perspectivist.algorithms.chorus.panel import PanelFit, Rows
-from perspectivist.algorithms.chorus.wording import Single, Wording
+from perspectivist.algorithms.chorus.ridge import Single
 from perspectivist.arrays import FloatArray, IntArray
-from perspectivist.data.ratings import Ratings
 
 _MOST_CALIBRATED_ON = 3000
 
@@ -37,44 +37,15 @@ class Ordered:
     blend: Blend | None = None
 
     @classmethod
-    def learn(
-        cls,
-        train: Ratings,
-        wording: Wording,
-        described: Single,
-        without: Collection[str],
-        rng: np.random.Generator,
-        progress: Callable[[float], None],
-    ) -> Self:
+    def learn(cls, lesson: Lesson, wording: Wording, described: Single) -> Self:
         """Fit the panel, and learn the other steps from its predictions of held-out folds."""
-        ladder = Ladder.of(train)
-        pairs = Asked(train.texts.codes, train.annotators.codes, described[train.texts.codes])
-        rated, rungs = (
-            Rows(pairs.text, pairs.annotator, *ladder.bounds(train.values)),
-            ladder.rungs(train.values),
-        )
-        places = (train.values - train.values.min()) / (np.ptp(train.values) or 1.0)
-        shape = train.texts.count, train.annotators.count, len(ladder.values)
-
-        def fit(kept: IntArray) -> Knowledge:
-            panel = PanelFit(rated.take(kept), described[:, 0].astype(float), shape[1], without)
-            return Knowledge.of(panel, pairs.take(kept), rungs[kept], places[kept], shape, without)
-
-        found = [
-            (train.values[rows], asked.cases, *vars(fit(kept).read(asked, ladder)).values())
-            for kept, rows, asked in held_out(train, pairs, shape[2], rng, progress)
-        ]
-        ratings, cases, *columns = (np.concatenate(each) for each in zip(*found, strict=True))
-        reading = Reading(*columns)
-        correction, corrections = Correction.fit(reading.signals, ratings - reading.rating, rng)
-        if "correction" in without:
-            correction, corrections = (
-                replace(correction, weights=0 * correction.weights),
-                0 * ratings,
-            )
+        ladder, rng = Ladder.of(lesson.train), lesson.context.rng
+        knowledge, ratings, cases, reading = _cross_fit(lesson, ladder, described)
+        errors = (ratings - reading.rating) * ("correction" not in lesson.without)
+        correction, corrections = Correction.fit(reading.signals, errors, rng)
         predicted = np.clip(reading.rating + corrections, *ladder.values[[0, -1]])
         shares, blend = ladder.shares(predicted, reading.sd), None
-        if "blend" not in without:
+        if "blend" not in lesson.without:
             clues = _clues(ladder, reading, predicted, shares)
             blend = Blend.fit(clues, ladder.rungs(ratings), rng)
             shares = blend(clues)
@@ -83,8 +54,11 @@ class Ordered:
         for case in range(CASES):
             rows = rng.permutation(np.flatnonzero(cases == case))[:_MOST_CALIBRATED_ON]
             masses.append(calibrated_mass(ladder, shares[rows], predicted[rows], ratings[rows]))
-        knowledge = fit(np.arange(len(train)))
         return cls(ladder, wording, described, knowledge, correction, np.array(masses), blend)
+
+    @property
+    def levels(self) -> FloatArray:
+        return self.ladder.values
 
     def predict(self, asked: Asked) -> tuple[FloatArray, FloatArray]:
         """Each pair's expected rating, and the probability of each rung."""
@@ -96,6 +70,23 @@ class Ordered:
             return predicted, shares
         shares = self.blend(_clues(ladder, reading, predicted, shares))
         return shares @ ladder.values, shares
+
+
+def _cross_fit(
+    lesson: Lesson, ladder: Ladder, described: Single
+) -> tuple[Knowledge, FloatArray, IntArray, Reading]:
+    """What all ratings tell; then held-out ratings, their cases, and what the rest tell."""
+    train, pairs, without = lesson.train, lesson.pairs, lesson.without
+    rated = Rows(pairs.text, pairs.annotator, *ladder.bounds(train.values))
+    guess, annotators = described[:, 0].astype(np.float64), train.annotators.count
+    whole = PanelFit(rated, guess, annotators, without)
+    knowledge, found = Knowledge.of(whole, ladder, pairs, train.values, without), []
+    for kept, rows, asked in lesson.folds(len(ladder.values)):
+        fit = PanelFit(rated.take(kept), guess, annotators, without).start_from(whole)
+        others = Knowledge.of(fit, ladder, pairs.take(kept), train.values[kept], without)
+        found.append((train.values[rows], asked.cases, *vars(others.read(asked, ladder)).values()))
+    ratings, cases, *columns = (np.concatenate(each) for each in zip(*found, strict=True))
+    return knowledge, ratings, cases, Reading(*columns)
 
 
 def _clues(ladder: Ladder, reading: Reading, predicted: FloatArray, shares: FloatArray) -> Clues:

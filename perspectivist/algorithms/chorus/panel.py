@@ -18,7 +18,7 @@ from scipy.special import ndtr
 from perspectivist.arrays import FloatArray, IntArray
 
 _NOISE_PRIOR_RATINGS = 8
-_SWEEPS = 8
+_SWEEPS, _SWEEPS_AGAIN = 8, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,22 +81,38 @@ class PanelFit:
         self._typical = np.array([0.0, 1.0])
         # One rating cannot tell a person's traits from their noise.
         self._telling = np.bincount(rows.annotator, minlength=self._annotators) > 1
-        zeros = np.zeros(len(rows.text))
-        self.value, self._offset, self._slope = zeros, zeros, zeros + 1
+        self._sweeps = _SWEEPS
+        self._start()
+
+    def start_from(self, other: Self) -> Self:
+        """Take over another fit's six pooled estimates, after which fewer sweeps will do."""
+        self._priors, self._typical = dict(other._priors), other._typical.copy()
+        self._sweeps = _SWEEPS_AGAIN
+        self._start()
+        return self
+
+    def _start(self) -> None:
+        zeros = np.zeros(len(self._rows.text))
+        self.value = zeros
+        self._offset, self._slope = zeros + self._typical[:, None]
         self._value_variance = zeros + self._priors["value"]
         self._trait_variance = zeros + self._priors["offset"]
         self._noise = zeros + self._priors["noise"]
 
     def run(self) -> Panel:
-        for _ in range(_SWEEPS):
+        for _ in range(self._sweeps):
             of_texts, of_annotators = self._update_texts(), self._update_annotators()
             noise = self._update_noise()
         return Panel(*of_texts, *of_annotators, noise)
 
+    def opinions(self) -> tuple[FloatArray, FloatArray]:
+        """For each rating, the predicted mean and standard deviation of its opinion."""
+        variance = self._noise + self._trait_variance + self._value_variance * self._slope**2
+        return self._offset + self._slope * self.value, np.sqrt(variance)
+
     def evidence(self) -> tuple[FloatArray, FloatArray]:
         """For each rating, its opinion's residual from the predicted mean, and the precision."""
-        variance = self._noise + self._trait_variance + self._value_variance * self._slope**2
-        mean, sd = self._offset + self._slope * self.value, np.sqrt(variance)
+        mean, sd = self.opinions()
         low, high = (self._rows.lower - mean) / sd, (self._rows.upper - mean) / sd
         # Mirrored into the lower tail, where `ndtr` keeps its digits.
         side = np.where(low > 0, -1.0, 1.0)
@@ -104,7 +120,7 @@ class PanelFit:
         at_low, at_high = (np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi) / mass for x in (low, high))
         pull = at_low - at_high
         learnt = np.clip(pull**2 + high * at_high - low * at_low, 1e-4, 1)
-        return sd * pull / learnt, learnt / variance
+        return sd * pull / learnt, learnt / sd**2
 
     def _update_texts(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         text, prior = self._rows.text, self._priors["value"]

@@ -1,18 +1,18 @@
 """Chorus on unordered categories: a weighted vote, each annotator's confusions and tastes."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from perspectivist.algorithms.chorus.blend import Blend, Clues
-from perspectivist.algorithms.chorus.correction import by_annotator
-from perspectivist.algorithms.chorus.folds import Asked, held_out
+from perspectivist.algorithms.chorus.circles import pooled
+from perspectivist.algorithms.chorus.description import TOPICS, Wording
+from perspectivist.algorithms.chorus.folds import Asked, Lesson
+from perspectivist.algorithms.chorus.ridge import Single, by_annotator
 from perspectivist.algorithms.chorus.usage import Kinds, Usage, counts
-from perspectivist.algorithms.chorus.wording import TOPICS, Single, Wording
 from perspectivist.arrays import FloatArray, IntArray
-from perspectivist.data.ratings import Ratings
 
 _LIKELIEST = 3
 _WITH_TASTES = 4
@@ -29,6 +29,7 @@ class Votes:
         skill: How far each annotator agrees with the others: 0 by chance, 1 always.
         favoured: The commonest categories.
         tastes: How topics draw each annotator to those, of shape (favoured, annotators, topics).
+        of_groups: How each group's shares of the categories depart from everyone's.
     """
 
     tallies: Single
@@ -36,6 +37,7 @@ class Votes:
     usage: Usage
     favoured: IntArray
     tastes: Single
+    of_groups: Single
 
     @classmethod
     def of(
@@ -67,7 +69,10 @@ class Votes:
             residual, topics = (given == level) - shares[:, level], pairs.described[:, levels:]
             precision = np.full(len(given), 1 / (residual.var() + 1e-3))
             taste[:] = by_annotator(annotator, annotators + 1, residual, precision, topics)
-        return cls(tallies, skill, Usage.of(pairs, given, _kinds(shares), shape), favoured, tastes)
+        usage = Usage.of(pairs, given, _kinds(shares), shape)
+        used = usage.of_annotators
+        of_groups = pooled(pairs, used / np.maximum(used.sum(axis=1, keepdims=True), 1))
+        return cls(tallies, skill, usage, favoured, tastes, of_groups)
 
     def read(self, asked: Asked) -> Clues:
         tallies, levels = self.tallies[asked.text], self.tallies.shape[1]
@@ -79,6 +84,8 @@ class Votes:
         signals = [(1 + votes) ** -0.5, (1 + rated) ** -0.5, self.skill[asked.annotator]]
         signals += [shares.max(axis=1), np.sum(shares**2, axis=1), guess.max(axis=1)]
         clues = [np.log(typical), np.log(shares), 3 * shares, 3 * guess, 5 * taste, *departures]
+        if len(self.of_groups):
+            clues.append(5 * asked.groups @ self.of_groups)
         return Clues.of(clues, np.column_stack(signals))
 
 
@@ -96,28 +103,25 @@ class Unordered:
     blend: Blend
 
     @classmethod
-    def learn(
-        cls,
-        train: Ratings,
-        wording: Wording,
-        described: Single,
-        without: Collection[str],
-        rng: np.random.Generator,
-        progress: Callable[[float], None],
-    ) -> Self:
+    def learn(cls, lesson: Lesson, wording: Wording, described: Single) -> Self:
         """Count the votes, and learn on held-out folds how to blend what they tell."""
+        train, pairs, without = lesson.train, lesson.pairs, lesson.without
         given, levels = train.values.astype(np.intp), len(train.scale.words)
-        pairs = Asked(train.texts.codes, train.annotators.codes, described[train.texts.codes])
         shape, clues, answers = (train.texts.count, train.annotators.count, levels), [], []
-        for fitted, rows, asked in held_out(train, pairs, levels, rng, progress):
+        for fitted, rows, asked in lesson.folds(levels):
             clues.append(Votes.of(pairs.take(fitted), given[fitted], shape, without).read(asked))
             answers.append(given[rows])
-        blend = Blend.fit(Clues.joined(clues), np.concatenate(answers), rng)
+        blend = Blend.fit(Clues.joined(clues), np.concatenate(answers), lesson.context.rng)
         return cls(wording, described, Votes.of(pairs, given, shape, without), blend)
 
-    def shares(self, asked: Asked) -> FloatArray:
-        """The probability of each category, for each pair."""
-        return self.blend(self.votes.read(asked))
+    @property
+    def levels(self) -> FloatArray:
+        return np.arange(self.votes.tallies.shape[1], dtype=np.float64)
+
+    def predict(self, asked: Asked) -> tuple[FloatArray, FloatArray]:
+        """Each pair's likeliest category, and the probability of each."""
+        shares = self.blend(self.votes.read(asked))
+        return self.levels[shares.argmax(axis=1)], shares
 
 
 def _shares(tallies: Single, described: Single) -> FloatArray:

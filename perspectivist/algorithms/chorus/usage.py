@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from perspectivist.algorithms.chorus.folds import Asked
-from perspectivist.algorithms.chorus.wording import Single
+from perspectivist.algorithms.chorus.ridge import Single
 from perspectivist.arrays import FloatArray, IntArray
 
 _IMAGINED_OF_TEXT, _IMAGINED_OF_ANNOTATOR = 2.0, 4.0

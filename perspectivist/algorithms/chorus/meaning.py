@@ -1,0 +1,67 @@
+"""What a pretrained sentence encoder adds: which training texts mean something alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from perspectivist.algorithms.chorus.ridge import Single, cross_fitted
+from perspectivist.algorithms.chorus.wording import ends
+from perspectivist.algorithms.protocol import Context
+from perspectivist.arrays import FloatArray
+from perspectivist.io.paths import cache_root
+
+Encode = Callable[[Sequence[str]], Single]
+
+# Of a longer field, the start and the end are encoded.
+MOST_CHARACTERS = 500
+
+_LANDMARKS = 4000
+_SHARPNESS = 2.0
+_STRENGTH = 0.4
+_STEPS = 30
+
+
+def encoder_of(name: str, context: Context) -> Encode:
+    """Gives texts' vectors, of unit length. They are kept in the user's cache, for later runs."""
+    from perspectivist.algorithms.text.device import Device
+    from perspectivist.algorithms.text.embeddings import Embeddings
+
+    embeddings = Embeddings(name, "mean", Device(context), cache_root())
+
+    def encode(texts: Sequence[str]) -> Single:
+        vectors = embeddings([ends(" ".join(text.split()), MOST_CHARACTERS) for text in texts])
+        unit: Single = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return unit
+
+    return encode
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    """A kernel ridge regression on the encoder's vectors, with a Gaussian on each landmark."""
+
+    landmarks: Single
+    weights: Single
+
+    @classmethod
+    def fit(cls, vectors: Single, targets: FloatArray, roots: Single) -> tuple[Self, Single]:
+        """Learn from shuffled texts, as `cross_fitted` does. Also return the held-out guesses."""
+        landmarks = vectors[:_LANDMARKS]
+        near = _kernel(vectors, landmarks)
+        # Nyström's map makes the penalty that of the kernel itself.
+        among = near[: len(landmarks)] + 0.01 * np.eye(len(landmarks), dtype=np.float32)
+        root = cholesky(among, lower=True, overwrite_a=True) * _STRENGTH**0.5
+        features = solve_triangular(root, near.T, lower=True, overwrite_b=True).T
+        weights, held_out = cross_fitted(features, targets, roots, _STEPS)
+        return cls(landmarks, solve_triangular(root.T, weights)), held_out
+
+    def __call__(self, vectors: Single) -> Single:
+        return _kernel(vectors, self.landmarks) @ self.weights
+
+
+def _kernel(vectors: Single, landmarks: Single) -> Single:
+    near: Single = np.exp(_SHARPNESS * (vectors @ landmarks.T - 1))
+    return near
