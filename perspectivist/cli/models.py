@@ -21,10 +21,15 @@ def fit(
     *,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to write.")],
     seed: Annotated[int, typer.Option(min=0, help="Equal seeds give equal models.")] = 0,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A pretrained sentence encoder, by name or folder."),
+    ] = None,
     data_dir: DataDir = None,
     reading: ReadOptions,
 ) -> None:
-    """Fit chorus on all ratings of one question, and save it."""
+    """Fit chorus on the ratings of one question, and save it."""
+    from perspectivist.data.ratings import TEST
     from perspectivist.prediction import model, storage
     from perspectivist.study.config import Settings, Source
     from perspectivist.study.sources import gather_datasets
@@ -37,14 +42,17 @@ def fit(
             f"A model is for one question, and there are {len(found)}: {listing(found)}. Choose "
             "one with --rating or --where."
         )
-    model.fit(*found.values(), seed=seed).save(out)
+    (ratings,) = found.values()
+    model.fit(ratings, seed=seed, encoder=encoder).save(out)
+    if ratings.parts is not None and (tested := int((ratings.parts == TEST).sum())):
+        say(f"Left out the {counted(tested, 'rating')} of the test part.", "yellow")
     say(f"Saved the model to {locate(out)}. It holds the texts and the annotators' ids.")
 
 
 def predict(
     model: Annotated[Path, typer.Argument(help="The folder that fit wrote.")],
     pairs: Annotated[
-        Path | None, typer.Argument(help="A table with the columns text and annotator.")
+        Path | None, typer.Argument(help="A table of text and annotator, or any file of ratings.")
     ] = None,
     *,
     out: ParquetOut,
@@ -63,7 +71,7 @@ def predict(
     annotator: Column = None,
     item: Column = None,
 ) -> None:
-    """Predict each pair's rating, with a 90% interval."""
+    """Predict each pair's rating with a 90% interval, or its category."""
     from perspectivist.io.files import write_frame
     from perspectivist.prediction.model import load_model
     from perspectivist.readers.converting import require_parquet
@@ -78,9 +86,14 @@ def predict(
         table = fitted.distribution(pairs, by=by, text=text, item=item)
     else:
         table = fitted.predict(pairs, text=text, annotator=annotator, item=item)
+    for why, count in table.attrs.pop("dropped", {}).items():
+        say(f"Left out {counted(count, 'row')}: {why}.", "yellow")
     write_frame(out, table)
     say(f"Wrote {counted(len(table), 'row')} to {locate(out)}.")
-    guesses = {"text": "its wording alone is read", "annotator": "a typical one is assumed"}
+    guesses = {
+        "text": "its wording alone is read",
+        "annotator": "a typical one is assumed",
+    }
     for role, guess in guesses.items():
         if f"unseen_{role}" in table and (rows := int(table[f"unseen_{role}"].sum())):
             say(f"The {role} is unseen in {counted(rows, 'row')}: {guess}.", "yellow")

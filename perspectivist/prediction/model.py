@@ -2,24 +2,24 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
-from perspectivist.algorithms.protocol import Context
-from perspectivist.data.cleaning import clean
+from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.ratings import Pairs, Ratings
-from perspectivist.data.splits import FEWEST_RATINGS
-from perspectivist.errors import InputError, counted, listing, quote
+from perspectivist.errors import InputError, counted, listing
 from perspectivist.evaluation.fitting import one_order_of_sums
 from perspectivist.io.paths import locate
 from perspectivist.prediction import storage
-from perspectivist.prediction.queries import crossed, groups, text_keys
+from perspectivist.prediction.fitting import fit_chorus
+from perspectivist.prediction.queries import attributes_of, crossed, groups, texts_of
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.queries import read_queries
+from perspectivist.readers.queries import Queries, read_queries
 from perspectivist.seeds import generator
 
 _MOST_PAIRS = 50_000_000
@@ -33,6 +33,7 @@ class Model:
 
     def __init__(self, fitted: storage.Fitted) -> None:
         self._fitted, self._chorus = fitted, fitted.chorus
+        self._scale = fitted.about.to_scale()
 
     def __repr__(self) -> str:
         about, people = self._fitted.about, counted(len(self._chorus.annotators), "annotator")
@@ -49,23 +50,30 @@ class Model:
         """Predict how each annotator would rate each text.
 
         Args:
-            pairs: A DataFrame or a file with `text` and `annotator`, or a list of such pairs.
+            pairs: A DataFrame or a file with `text` and `annotator`, a list of such pairs, or
+                anything that `read` takes. Its ratings are ignored.
             text: The column, or columns, of the wording, if its name is unusual.
             annotator: The column of annotator ids, if its name is unusual.
             item: The column of text ids, for a model that has them, if its name is unusual.
 
         Returns:
-            The same rows in the same order, with `prediction`, the 90% interval from `lower` to
-            `upper`, and the flags `unseen_text`, `unseen_annotator` and `unseen`. On a scale of
-            two points, `probability` is that of the higher one.
+            The same rows in the same order, with `label` and the flags `unseen_text`,
+            `unseen_annotator` and `unseen`. On a scale, also `prediction` and the 90% interval
+            from `lower` to `upper`; on two points, the `probability` of the higher; on
+            categories, `p_<value>` for each. A `label` that was there becomes `given_label`.
         """
-        options = ReadOptions.checked(text=text, annotator=annotator, item=item)
-        asked = read_queries(pairs, options, pairs=True, has_items="item" in self._fitted.texts)
-        texts, wording = text_keys(self._fitted, asked)
-        found = self._predicted(Pairs(texts, Keys.encode(asked.annotators), wording))
-        if taken := [name for name in found if name in asked.rows]:
+        asked = self._read(pairs, pairs=True, text=text, annotator=annotator, item=item)
+        people, attributes = Keys.encode(asked.annotators), attributes_of(self._fitted, asked)
+        texts = texts_of(self._fitted, asked)
+        found = self._predicted(replace(texts, annotators=people, attributes=attributes))
+        rows = asked.rows
+        if "given_label" not in rows:
+            rows = rows.rename(columns={"label": "given_label"})
+        if taken := [name for name in found if name in rows]:
             raise InputError(f"The pairs have a column {listing(taken)} already. Rename it.")
-        return asked.rows.assign(**found)
+        rows = pd.concat([rows, pd.DataFrame(found).set_axis(rows.index)], axis=1)
+        rows.attrs = {"dropped": dict(asked.dropped)} if asked.dropped else {}
+        return rows
 
     def complete(self) -> pd.DataFrame:
         """Fill in the panel: what `predict` gives for every known text and annotator."""
@@ -75,11 +83,12 @@ class Model:
                 f"The whole panel has {size:,} pairs, and the limit is {_MOST_PAIRS:,}. Ask for "
                 "the pairs that you need, in parts."
             )
-        parts = []
-        for _, pairs in crossed(Keys.encode(self._chorus.texts), None, people):
+        parts, keys = [], Keys.encode(self._chorus.texts)
+        for _, pairs in crossed(self._fitted, Pairs(keys, keys), people):
             rows = texts.iloc[pairs.texts.positions_in(self._chorus.texts)]
             who = pairs.annotators.names[pairs.annotators.codes]
-            parts.append(rows.assign(annotator=who, **self._predicted(pairs)))
+            columns = {name: rows[name].array for name in rows} | {"annotator": who}
+            parts.append(pd.DataFrame(columns | self._predicted(pairs)))
         return pd.concat(parts, ignore_index=True)
 
     def distribution(
@@ -104,18 +113,15 @@ class Model:
 
         Returns:
             A row for each text, `group` and `rating`, with its `probability`, the number of
-            `annotators` in the group, and `unseen_text`.
+            `annotators` in the group, and `unseen_text`. Categories are in `label`, not `rating`.
         """
-        options = ReadOptions.checked(text=text, item=item)
-        asked = read_queries(texts, options, pairs=False, has_items="item" in self._fitted.texts)
-        keys, wording = text_keys(self._fitted, asked)
+        asked = self._read(texts, pairs=False, text=text, item=item)
+        known = texts_of(self._fitted, asked)
         named = {"item": asked.items, "text": asked.texts}
         rows = pd.DataFrame({name: each for name, each in named.items() if each is not None})
-        rows["unseen_text"] = keys.positions_in(self._chorus.texts) == UNSEEN
+        rows["unseen_text"] = known.texts.positions_in(self._chorus.texts) == UNSEEN
         parts = [
-            rows.assign(group=group, annotators=len(people)).join(
-                self._shares(keys, wording, people)
-            )
+            rows.assign(group=group, annotators=len(people)).join(self._shares(known, people))
             for group, people in groups(self._fitted, by, annotators).items()
         ]
         return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
@@ -124,13 +130,18 @@ class Model:
         """Write the model into a folder that is new or empty, or that holds an earlier model."""
         storage.save(self._fitted, locate(path))
 
+    def _read(self, source: Any, *, pairs: bool, **columns: Any) -> Queries:
+        options, has_items = ReadOptions.checked(**columns), "item" in self._fitted.texts
+        fields = self._chorus.inputs.fields
+        return read_queries(source, options, pairs=pairs, has_items=has_items, fields=fields)
+
     def _predicted(self, pairs: Pairs) -> dict[str, Any]:
-        chorus, rungs = self._chorus, self._chorus.levels
+        chorus, names = self._chorus, self._fitted.about.categories
         with one_order_of_sums():
-            prediction, (lower, upper) = chorus.predict(pairs), chorus.predict_interval(pairs)
-        found: dict[str, Any] = {"prediction": prediction, "lower": lower, "upper": upper}
-        if len(rungs) == 2:
-            found["probability"] = (prediction - rungs[0]) / (rungs[1] - rungs[0])
+            batches = [self._columns(*answer) for answer in chorus.answers(pairs)]
+        found = {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
+        if names:
+            found["label"] = pd.Index(names, dtype="str")[found["label"].astype(np.intp)].array
         text = pairs.texts.positions_in(chorus.texts) == UNSEEN
         annotator = pairs.annotators.positions_in(chorus.annotators) == UNSEEN
         return found | {
@@ -139,50 +150,46 @@ class Model:
             "unseen": text | annotator,
         }
 
-    def _shares(self, texts: Keys, wording: Keys | None, people: "pd.Index[str]") -> pd.DataFrame:
+    def _columns(self, mean: FloatArray, shares: FloatArray, cases: IntArray) -> dict[str, Any]:
+        levels, found = self._chorus.levels, {}
+        if self._scale.has_order:
+            lower, upper = self._chorus.interval(mean, shares, cases)
+            found = {"prediction": mean, "lower": lower, "upper": upper}
+        if len(levels) == 2:
+            found["probability"] = (mean - levels[0]) / (levels[1] - levels[0])
+        found["label"] = self._scale.best_guess(shares, levels)
+        each = zip(self._fitted.about.categories, shares.T, strict=False)
+        return found | {f"p_{name}": share for name, share in sorted(each, key=itemgetter(0))}
+
+    def _shares(self, texts: Pairs, people: "pd.Index[str]") -> pd.DataFrame:
         """A row for each text and rating, indexed by the text's row."""
         sample = generator(self._fitted.about.seed, "group").permutation(len(people))
         asked = people[np.sort(sample[:_MOST_ASKED_OF_A_GROUP])]
         with one_order_of_sums():
-            means = [
+            means = pd.concat(
                 self._chorus.distribution(pairs).groupby(rows).mean()
-                for rows, pairs in crossed(texts, wording, asked)
-            ]
-        return (
-            pd.concat(means)
-            .melt(var_name="rating", value_name="probability", ignore_index=False)
-            .astype(float)
-        )
+                for rows, pairs in crossed(self._fitted, texts, asked)
+            )
+        if names := self._fitted.about.categories:
+            means = means.set_axis([*names], axis=1).sort_index(axis=1)
+        name, kind = ("label", "str") if names else ("rating", "float")
+        long = means.melt(var_name=name, value_name="probability", ignore_index=False)
+        return long.astype({name: kind})
 
 
-def fit(ratings: Ratings, *, seed: int = 0) -> Model:
-    """Fit `chorus` on all ratings of one question.
+def fit(ratings: Ratings, *, seed: int = 0, encoder: str | os.PathLike[str] | None = None) -> Model:
+    """Fit `chorus` on the ratings of one question: all, except a given split's test part.
 
     Args:
-        ratings: What `read` or `load` returned. Repeats are settled as in a run.
+        ratings: What `read` or `load` returned; `read(train, dev=...)` adds a dev part. Repeats
+            are settled as in a run.
         seed: Equal seeds give equal models.
+        encoder: A pretrained sentence encoder: its name on the Hugging Face Hub, or a folder.
 
     Raises:
         InputError: If there are too few ratings.
     """
-    if not isinstance(ratings, Ratings):
-        raise InputError("fit takes ratings. Pass a file or a table through read() first.")
-    if seed < 0:
-        raise InputError(f"The seed is {seed}. Give one of 0 or more.")
-    train, chorus = clean(ratings, seed), Chorus(ChorusConfig())
-    if len(train) < FEWEST_RATINGS:
-        raise InputError(
-            f"{quote(train.origin.name)} has too few ratings to fit a model on: {len(train)}, "
-            f"repeats aside. It needs at least {FEWEST_RATINGS}. Add more ratings."
-        )
-    with one_order_of_sums():
-        chorus.fit(train, Context(generator(seed, "algorithm", chorus.slug)))
-    items = {} if train.wording is None else {"item": train.texts.names}
-    texts = pd.DataFrame(items | {"text": train.pairs.wordings()})
-    known = pd.DataFrame() if train.attributes is None else train.attributes
-    scale = train.scale.low, train.scale.high
-    about = storage.About(origin=train.origin, scale=scale, ratings=len(train), seed=seed)
-    return Model(storage.Fitted(about, chorus, texts, known.reindex(train.annotators.names)))
+    return Model(fit_chorus(ratings, seed, encoder and os.fspath(encoder)))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

@@ -1,6 +1,7 @@
 """A saved model: a folder of JSON, Parquet and plain arrays. Opening one runs no code."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from hashlib import sha256
@@ -12,16 +13,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
+from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig, Inputs
 from perspectivist.algorithms.chorus.ordered import Ordered
+from perspectivist.algorithms.chorus.unordered import Unordered
+from perspectivist.algorithms.protocol import Context
+from perspectivist.data.categories import Categories
 from perspectivist.data.origin import Origin
+from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, quote
 from perspectivist.io.files import replacing, write_frame
 from perspectivist.io.guard import FolderFormat, require_free
-from perspectivist.io.paths import Location, require_reachable
+from perspectivist.io.paths import Location, folder_digest, require_reachable
 from perspectivist.records import Record
+from perspectivist.seeds import generator
 
-FORMAT = FolderFormat("perspectivist-model", 1, "model.json")
+FORMAT = FolderFormat("perspectivist-model", 2, "model.json")
 
 _ARRAYS = "parameters.npz"
 _TEXTS, _ANNOTATORS, _ATTRIBUTES = "texts.parquet", "annotators.parquet", "attributes.parquet"
@@ -30,12 +36,22 @@ _DATA = (_ARRAYS, _TEXTS, _ANNOTATORS, _ATTRIBUTES)
 
 
 class About(Record):
-    """The dataset and the seed that a model was fitted on."""
+    """The dataset and the seed that a model was fitted on.
+
+    Attributes:
+        categories: The word of each code, if the ratings are categories.
+        refit_on_dev: Whether the ratings include the dev part of a given split.
+    """
 
     origin: Origin
     scale: tuple[float, float]
     ratings: int
     seed: int
+    categories: tuple[str, ...] = ()
+    refit_on_dev: bool = False
+
+    def to_scale(self) -> Scale:
+        return Categories.of(self.categories) if self.categories else Scale(*self.scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +89,9 @@ def save(fitted: Fitted, path: Location) -> None:
             "format": FORMAT.name,
             "format_version": FORMAT.version,
             "algorithm": Chorus.slug,
-            "mirrored": fitted.chorus.mirrored,
+            "options": fitted.chorus.config.model_dump(mode="json"),
+            "inputs": fitted.chorus.inputs.model_dump(mode="json"),
+            "weights": _weights(fitted.chorus),
             "about": fitted.about.model_dump(mode="json"),
             "sha256": {name: sha256((draft / name).read_bytes()).hexdigest() for name in _DATA},
         }
@@ -90,17 +108,35 @@ def load(path: Location) -> Fitted:
         for name, content in files.items():
             if sha256(content.getbuffer()).hexdigest() != header["sha256"][name]:
                 raise ValueError(f"{name} has changed")
-        chorus, texts = Chorus(ChorusConfig()), pd.read_parquet(files[_TEXTS])
-        chorus.parameters = _rebuilt(Ordered, np.load(files[_ARRAYS], allow_pickle=False))
-        chorus.mirrored = header.get("mirrored", False)
+        about, texts = About.model_validate(header["about"]), pd.read_parquet(files[_TEXTS])
+        # Format 1 has neither options nor inputs, and their defaults are what it assumed.
+        chorus = Chorus(ChorusConfig.model_validate(header.get("options", {})), local(about.seed))
+        chorus.inputs = Inputs.model_validate(header.get("inputs", {}))
+        kind = Ordered if about.to_scale().has_order else Unordered
+        chorus.parameters = _rebuilt(kind, np.load(files[_ARRAYS], allow_pickle=False))
         chorus.texts = pd.Index(texts.iloc[:, 0])
         chorus.annotators = pd.Index(pd.read_parquet(files[_ANNOTATORS])["annotator"])
-        about = About.model_validate(header["about"])
-        return Fitted(about, chorus, texts, pd.read_parquet(files[_ATTRIBUTES]))
+        fitted = Fitted(about, chorus, texts, pd.read_parquet(files[_ATTRIBUTES]))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"The model {path} is damaged: {quote(error)}. Copy it again, or fit it again."
         ) from None
+    if header.get("weights") != _weights(chorus):
+        raise InputError(
+            f"The model {path} was fitted with the encoder in {chorus.config.encoder}, which has "
+            "changed or is gone. Put it back, or fit the model again."
+        )
+    return fitted
+
+
+def local(seed: int) -> Context:
+    """The context of a fit or a prediction outside a run: an encoder may use every core."""
+    return Context(generator(seed, "algorithm", Chorus.slug), threads=os.cpu_count() or 1)
+
+
+def _weights(chorus: Chorus) -> str | None:
+    """A hash of the encoder, if it is a folder."""
+    return folder_digest(chorus.config.encoder) if chorus.config.encoder else None
 
 
 def _arrays(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:

@@ -58,7 +58,7 @@ def pooled(pairs: Asked, traits: FloatArray) -> Single:
     """
     rated, first, sizes = np.unique(pairs.annotator, return_index=True, return_counts=True)
     design, weights = pairs.groups[first].toarray(), sizes / (sizes + 5)
-    design, gaps = design - design.mean(axis=0), traits[rated] - traits[rated].mean(axis=0)
+    gaps = traits[rated] - traits[rated].mean(axis=0)
     moments = (design.T * weights) @ design + _IMAGINED_MEMBERS * np.eye(design.shape[1])
     return np.linalg.solve(moments, (design.T * weights) @ gaps).astype(np.float32)
 

@@ -25,7 +25,7 @@ _MOST_CELLS = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Asked:
-    """Pairs to predict: their codes, with -1 for the unseen, their descriptions and their groups."""
+    """Pairs to predict: their codes, -1 for the unseen, with their descriptions and groups."""
 
     text: IntArray
     annotator: IntArray

@@ -18,6 +18,7 @@ Encode = Callable[[Sequence[str]], Single]
 # Of a longer field, the start and the end are encoded.
 MOST_CHARACTERS = 500
 
+_BATCH = 16
 _LANDMARKS = 4000
 _SHARPNESS = 2.0
 _STRENGTH = 0.4
@@ -29,7 +30,7 @@ def encoder_of(name: str, context: Context) -> Encode:
     from perspectivist.algorithms.text.device import Device
     from perspectivist.algorithms.text.embeddings import Embeddings
 
-    embeddings = Embeddings(name, "mean", Device(context), cache_root())
+    embeddings = Embeddings(name, "mean", Device(context), cache_root(), batch=_BATCH)
 
     def encode(texts: Sequence[str]) -> Single:
         vectors = embeddings([ends(" ".join(text.split()), MOST_CHARACTERS) for text in texts])
