@@ -1,9 +1,11 @@
 """Running independent tasks on Ray: surveys of datasets, statistics, the bootstrap's blocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import ray
+from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, WorkerCrashedError
 
 from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import is_storage_fault
@@ -32,12 +34,26 @@ def raised(outcome: Any) -> Any:
 _attempt = ray.remote(num_cpus=1)(attempt)
 
 
+@contextmanager
+def deaths_told_plainly() -> Iterator[None]:
+    """Turn the loss of a task's worker, at every attempt, into one message."""
+    try:
+        yield
+    except (WorkerCrashedError, OutOfMemoryError, NodeDiedError, ObjectLostError) as error:
+        raise PerspectivistError(
+            f"A task lost its worker again and again ({type(error).__name__}; run.log has more). "
+            "The usual cause is too little memory for the largest dataset: lower --cpus, or use "
+            "larger nodes. Then repeat the command."
+        ) from error
+
+
 def launch(tasks: Tasks, shape: Shape, **options: Any) -> list[Any]:
     """Start an `attempt` at each task, and return references to the outcomes."""
     placed = _attempt.options(resources=shape.markers, **options)
     return [placed.remote(task) for task in tasks]
 
 
+@deaths_told_plainly()
 def gather(tasks: Tasks, shape: Shape, patience: Patience) -> list[Any]:
     """Run each task on Ray, and return the results in order."""
     references = launch(tasks, shape)

@@ -1,5 +1,6 @@
 """The executor that runs a study on Ray. Ray and MLflow load only once they are needed."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -129,6 +130,7 @@ class RayExecutor(Executor):
 
     def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
         cluster = self._cluster()
+        gc.collect()  # Ray Data's finished plans refer to each other, and to the blocks.
         from ray_jobs.folds import start_folds
 
         folds = start_folds(jobs, cluster)  # They run while Tune loads.
@@ -150,12 +152,13 @@ class RayExecutor(Executor):
             return gather(tasks, chore, self._patience)
 
     def _await_worker(self) -> Shape:
-        """Wait until a task has run, which also makes an autoscaler start the first node."""
+        """Wait until a cluster has run a task, which makes an autoscaler start the first node."""
         (cluster := self._cluster()).require_cpus()
         from ray_jobs.aggregate import launch
 
-        self._patience.wait_for(launch([tuple], cluster.chore), cluster.chore, are_brief=True)
-        self._reenter()
+        if self._address != "local":
+            self._patience.wait_for(launch([tuple], cluster.chore), cluster.chore, are_brief=True)
+            self._reenter()
         return cluster.chore
 
     @contextmanager

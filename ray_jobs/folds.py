@@ -20,17 +20,19 @@ def start_folds(jobs: Sequence[TrialJob], cluster: Cluster) -> dict[int, list[An
     Returns:
         References to the folds' outcomes, by the number of the job.
     """
-    on_cpus = {n: job for n, job in enumerate(jobs) if not job.trial.cost.gpu_gigabytes}
-    cpus = cluster.holds(cluster.chore)
+    cpus, trials = cluster.holds(cluster.chore), [job.trial for job in jobs]
+    # Beside GPU trials the CPUs have time, and a node that holds a fold could not be given back.
+    if cpus < 2 or any(cluster.shapes(each)[0].gpu for each in trials):
+        return {}
     # Half, or three equal trials would still leave one of two CPUs idle for a third of the time.
-    fair = sum(job.trial.cost.seconds for job in on_cpus.values()) / cpus / 2
-    return {
-        number: launch(tasks, cluster.chore, max_retries=0)
-        for number, job in on_cpus.items()
-        if cpus > 1 and job.trial.folds > 1 and job.trial.cost.cpus == 1
-        if job.trial.cost.seconds > max(fair, _FEWEST_SECONDS)
-        for tasks in [[partial(job.fit_ahead, fold) for fold in range(job.trial.folds)]]
-    }
+    longest = max(sum(each.cost.seconds for each in trials) / cpus / 2, _FEWEST_SECONDS)
+    started = {}
+    for number, job in enumerate(jobs):
+        cost, folds = job.trial.cost, range(job.trial.folds)
+        if len(folds) > 1 and cost.seconds > longest and cost.cpus == 1 and not cost.gpu_gigabytes:
+            tasks = [partial(job.fit_ahead, fold) for fold in folds]
+            started[number] = launch(tasks, cluster.chore, max_retries=0)
+    return started
 
 
 def have_ended(folds: list[Any]) -> bool:

@@ -5,10 +5,12 @@ reports usage, and asks cloud metadata servers where it runs. Some of the remedi
 undocumented, so Ray's version is pinned and `tests/ray_jobs/test_privacy.py` watches the sockets.
 """
 
+import gc
 import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 from perspectivist.errors import PerspectivistError
 from ray_jobs.lean import LEAN, lean_head
@@ -24,6 +26,7 @@ PRIVATE = {
 _FOR_WORKERS = {"RAY_CHDIR_TO_TRIAL_DIR": "0"}
 # A worker that has paid for its imports is kept for the next stage. Nothing would read metrics.
 _SETTINGS = {"idle_worker_killing_time_threshold_ms": 60_000, "enable_metrics_collection": False}
+_MOST_WARMED = 5
 # Ray reads its token once in a process, so every Ray that this process starts must share it.
 _TOKEN = secrets.token_hex(32)
 
@@ -46,9 +49,21 @@ def local_ray(cpus: int | None = None, gpus: int | None = None) -> Iterator[None
                     configure_logging=False,
                     _system_config=_SETTINGS,
                 )
+            # The first workers load while the driver loads Ray Data.
+            for _ in range(min(int(ray.cluster_resources()["CPU"]), _MOST_WARMED)):
+                ray.remote(_load_libraries).remote()
             yield
         finally:
             ray.shutdown()
+
+
+def _load_libraries() -> None:
+    # The collector would take a fifth of the time of the imports, and find nothing.
+    gc.disable()
+    for module in ("ray.data", "perspectivist.study.survey", "perspectivist.study.sources"):
+        import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def _require_switches_unread() -> None:

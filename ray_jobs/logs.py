@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
 
-from perspectivist.io.files import write_bytes
+from perspectivist.io.files import require_allowed, write_bytes
 from perspectivist.io.paths import is_remote
 from perspectivist.runs.folder import RunFolder
 
@@ -42,7 +42,8 @@ def keeping_log(folder: RunFolder, so_far: Path) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        with suppress(OSError):
+        with suppress(Exception):
+            require_allowed(stored)
             _append(folder.log, traceback.format_exc().encode(errors="backslashreplace"))
         raise
     finally:

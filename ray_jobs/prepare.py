@@ -16,7 +16,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.shards import Dataset, Shard
 from perspectivist.study.sources import Contents, SourceJob
-from ray_jobs.aggregate import attempt, gather, raised
+from ray_jobs.aggregate import attempt, deaths_told_plainly, gather, raised
 from ray_jobs.blocks import BYTES_OF_A_BLOCK, blocks_of, index_of, outcomes_of
 from ray_jobs.cluster import Shape
 from ray_jobs.lean import lean_data
@@ -24,6 +24,8 @@ from ray_jobs.waiting import Patience
 
 # A head is small, and declares no CPUs that would limit its tasks.
 _AT_ONCE_BESIDE_THE_DRIVER = 2
+# Ray Data would start a task whose worker dies again without end.
+_RETRIES = 3
 
 
 def read(
@@ -72,6 +74,7 @@ def prepare(shards: Sequence[Shard], folder: RunFolder, shape: Shape, patience: 
         raised(pickle.loads(block["outcome"][0].as_py()))
 
 
+@deaths_told_plainly()
 @lean_data()
 def _blocks(
     numbers: Collection[int], job: Callable[[int], Iterator[pa.Table]], **options: Any
@@ -87,6 +90,7 @@ def _blocks(
     jobs.context.execution_no_progress_timeout_s = -1  # `Patience` decides when to give up.
     jobs.context.target_max_block_size = BYTES_OF_A_BLOCK
     jobs.context.execution_options.preserve_order = True
+    options |= {"max_retries": _RETRIES}
     rows = jobs.map_batches(run_job, batch_size=None, batch_format="pyarrow", **options)
     return [block for bundle in rows.iter_internal_ref_bundles() for block in bundle.block_refs]
 

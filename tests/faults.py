@@ -66,6 +66,14 @@ class Study:
             )
         ]
 
+    def cluster_file(self):
+        """A cluster whose autoscaler may start nodes of one CPU."""
+        types = "{small: {resources: {CPU: 1}}}"
+        (file := self.folder / "cluster.yaml").write_text(
+            f"{{available_node_types: {types}, head_node_type: none}}"
+        )
+        return file
+
     def hold(self):
         """Let two trials finish, and keep the others waiting."""
         (self.folder / "hold").touch()

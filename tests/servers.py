@@ -119,9 +119,8 @@ class Head:
 
     def node(self, cpus, wrapper=()):
         """Add a worker node for the length of a block."""
-        return self.started(
-            [*wrapper, sys.executable, "-m", "tests.worker_node", self.address, cpus], "Joined."
-        )
+        node = "tests.worker_node", self.address, cpus, self.home / secrets.token_hex(2)
+        return self.started([*wrapper, sys.executable, "-m", *node], "Joined.")
 
     @contextmanager
     def started(self, command, when):

@@ -27,6 +27,8 @@ LOCK = ".perspectivist.lock"
 
 _SECONDS_BETWEEN_RENEWALS = 5
 _SECONDS_OF_A_LEASE = 45
+# S3 refuses a client whose clock is further out than this, in seconds.
+_MOST_CLOCK_SKEW = 900
 
 
 class LostFolderError(PerspectivistError):
@@ -123,10 +125,11 @@ def _is_held(lease: UPath) -> bool:
     holder was its own earlier attempt. Watching also needs no two clocks to agree.
     """
     holder = json.loads(seen := lease.read_bytes())
-    if not holder["until"]:
-        return False
+    overdue = time.time() - holder["until"]
     if holder["machine"] == _machine():
-        return psutil.pid_exists(holder["pid"])
+        return bool(overdue < 0) and psutil.pid_exists(holder["pid"])
+    if overdue > _MOST_CLOCK_SKEW:
+        return False
     logging.getLogger("perspectivist").warning(
         f"A run on {printable(holder['machine'].rpartition('@')[0])} holds {lease.parent}. It is "
         f"taken over if that run shows no sign of life within {_SECONDS_OF_A_LEASE} seconds."

@@ -23,7 +23,7 @@ from perspectivist.runs.parts import constant, read_record, read_table, write_pa
 _NO_NAMES = pa.array([], pa.string())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Dataset:
     """A dataset that was read. Its ratings may lie on other machines until they are asked for.
 
@@ -55,6 +55,11 @@ class Dataset:
         """Bring the uncleaned ratings into this process."""
         return replace(self.fetch(), origin=self.origin)
 
+    def release(self) -> None:
+        """Let go of the ratings once every shard is written: a node that holds any must stay."""
+        if not self.is_given:
+            self.fetch = _released
+
     def with_origin(self, origin: Origin) -> Self:
         return replace(self, outline=replace(self.outline, origin=origin))
 
@@ -81,6 +86,10 @@ class Shard:
         made = self.splitter.split(clean(ratings, self.seed), self.seed)
         store_descriptions(folder, descriptions_of(ratings))
         write_part(folder.part(RATINGS, self.key), _rows(made, self.seed), _record(made, self.seed))
+
+
+def _released() -> Ratings:
+    raise RuntimeError("A plan is carried out once. Its ratings are now in the run folder.")
 
 
 def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:

@@ -106,6 +106,8 @@ class _Pipeline:
         missing = [each for each in self._plan.shards if not self._described(each)]
         if missing:
             self._executor.prepare(missing, self._folder)
+        for dataset in self._plan.datasets.held.values():
+            dataset.release()
         manifest = self._save(complete=concluded)
         if len(manifest.datasets) < len(self._plan.shards):
             raise PerspectivistError(

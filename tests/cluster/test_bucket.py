@@ -1,17 +1,20 @@
 """Runs in a bucket of a real S3 server, in one process."""
 
 import json
+import os
 import re
 import subprocess
 import sys
+import time
+from uuid import uuid4
 
 import pytest
 
 import perspectivist
 from perspectivist import InputError
-from perspectivist.io.files import read_frame
+from perspectivist.io.files import read_frame, write_text
 from perspectivist.io.paths import locate
-from perspectivist.runs import checkpoints
+from perspectivist.runs import checkpoints, lease
 from perspectivist.runs.folder import RunFolder
 from tests.panels import assert_same_results, panel_file, small_panel
 from tests.servers import ROOT
@@ -62,6 +65,52 @@ def test_one_writer_holds_the_bucket_until_it_ends_or_dies(bucket):
     assert (
         len(perspectivist.run(small_panel(), out=str(folder.path), algorithms="bias").trials) == 1
     )
+
+
+@pytest.fixture
+def elsewhere(monkeypatch):
+    """Every look at a lease is from another machine, and leases are short."""
+    monkeypatch.setattr(lease, "_machine", lambda: f"pod-{uuid4()}@0")
+    monkeypatch.setattr(lease, "_SECONDS_BETWEEN_RENEWALS", 0.2)
+    monkeypatch.setattr(lease, "_SECONDS_OF_A_LEASE", 3)
+
+
+def test_a_retried_driver_takes_over_a_lease_that_is_no_longer_renewed(bucket, elsewhere, caplog):
+    """The first head was lost, with a clock that ran an hour ahead."""
+    out = locate(f"{bucket}/retried")
+    holder = {"machine": "first-head@1", "pid": os.getpid(), "until": time.time() + 3600}
+    (out / lease.LOCK).write_text("")
+    (out / f"{lease.LOCK}.7").write_text(json.dumps(holder))
+    run = perspectivist.run(small_panel(), out=str(out), algorithms="bias", split="paper")
+    assert run.trials["status"].tolist() == ["done"]
+    assert "A run on first-head holds" in caplog.text
+    assert [each.name for each in out.glob(f"{lease.LOCK}.*")] == [f"{lease.LOCK}.8"]
+
+
+def test_a_lease_that_is_renewed_from_another_machine_is_not_taken(bucket, elsewhere):
+    folder = RunFolder(f"{bucket}/renewed")
+    with folder.claimed():
+        with pytest.raises(InputError, match="Another run"), folder.claimed():
+            pass
+        write_text(folder.file("still-ours"), "")
+
+
+def test_a_driver_that_has_lost_its_lease_writes_no_more(bucket, elsewhere):
+    out, before = locate(f"{bucket}/lost"), {}
+
+    def objects():
+        return {name: each["ETag"] for name, each in out.fs.find(out.path, detail=True).items()}
+
+    class Overtaken(Constant):
+        def fit(self, train, context):
+            (out / f"{lease.LOCK}.2").write_text("the successor's")
+            time.sleep(1)
+            before.update(objects())
+            super().fit(train, context)
+
+    with pytest.raises(perspectivist.PerspectivistError, match="no longer holds"):
+        perspectivist.run(small_panel(), out=str(out), algorithms=[Overtaken], split="paper")
+    assert objects() == before
 
 
 def test_checkpoints_reach_the_next_attempt_through_the_bucket(bucket, monkeypatch):

@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -33,6 +34,35 @@ def test_a_node_is_removed(study):
             kill_tree(doomed)
             study.release()
             assert driver.wait(300) == 0
+    study.assert_undisturbed(perspectivist.open_run(study.out))
+
+
+_READ_THEN_WAIT = """
+import pathlib, sys, time
+from perspectivist.cli import main, planning
+gate, show = pathlib.Path(sys.argv.pop(1)), planning.print_plan
+def wait(*plan):
+    gate.touch()
+    while gate.exists():
+        time.sleep(0.05)
+    show(*plan)
+planning.print_plan = wait
+main()
+"""
+
+
+def test_the_node_that_holds_the_ratings_is_lost_and_another_comes_later(study):
+    gate, log = study.folder / "read", study.folder / "log"
+    with ray_head("--include-dashboard=false") as head, head.node(1) as doomed:
+        arguments = study.command("--address", head.address, "--cluster", study.cluster_file())[3:]
+        command = sys.executable, "-c", _READ_THEN_WAIT, gate, *arguments
+        with running(command, log, env=head.env) as driver:
+            until(gate.exists)
+            kill_tree(doomed)
+            gate.unlink()
+            until(lambda: "Waiting for a node with 1 CPU." in log.read_text())
+            with head.node(1):
+                assert driver.wait(300) == 0, log.read_text()
     study.assert_undisturbed(perspectivist.open_run(study.out))
 
 

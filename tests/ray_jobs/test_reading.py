@@ -1,5 +1,7 @@
 """Sources are read on workers, and the user sees no difference."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from perspectivist.study.config import Settings, Source
 from perspectivist.study.sources import gather_datasets
 from ray_jobs import RayExecutor, prepare
 from tests.panels import assert_same_results, panel_file, small_panel
+from tests.servers import until
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
@@ -80,3 +83,38 @@ def test_a_dry_run_and_a_mistyped_path_need_no_ray(flags, cli, tmp_path, monkeyp
     outcome = cli("run", *flags, panel_file(tmp_path / "panel.csv"), "--out", tmp_path / "run")
     assert "Estimated" in outcome.out or "absent.csv" in outcome.err
     assert not (tmp_path / "run").exists()
+
+
+def test_the_blocks_are_gone_before_the_trials_start(tmp_path, monkeypatch):
+    """An autoscaler keeps every node that holds one."""
+    blocks, outcomes_of = set(), prepare.outcomes_of
+
+    def noting(read, indexes):
+        blocks.update(each.hex() for each in read)
+        return outcomes_of(read, indexes)
+
+    def stop(*_):
+        counts = ray._private.worker.global_worker.core_worker.get_all_reference_counts
+        until(lambda: not blocks & counts().keys(), 20)
+        raise StopIteration
+
+    monkeypatch.setattr(prepare, "outcomes_of", noting)
+    monkeypatch.setattr("ray_jobs.folds.start_folds", stop)
+    with pytest.raises(StopIteration):
+        perspectivist.run(
+            panel_file(tmp_path / "a.csv"), out=tmp_path / "a", executor=RayExecutor()
+        )
+    assert blocks
+
+
+@pytest.mark.slow
+def test_a_source_that_kills_every_worker_ends_the_run():
+    class Deadly:
+        def stamps(self):
+            return ["seen"]
+
+        def run(self):
+            os._exit(9)
+
+    with pytest.raises(perspectivist.PerspectivistError, match="lost its worker again and again"):
+        next(RayExecutor().read([Deadly()]))
