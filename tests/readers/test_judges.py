@@ -118,6 +118,6 @@ def test_no_judge_to_compare(judges, patterns, cause, judged):
 def test_llmfao(data_dir):
     files = [data_dir / f"llmfao/{who}crowd-comparisons.csv" for who in ("", "gpt3-", "gpt4-")]
     reading, found = read_judged(files[0], files[1:], ReadOptions())
-    assert reading.datasets[0].scale.names == ["left", "tie", "right"]
+    assert dict(reading.datasets[0].scale.words) == {0: "left", 1: "tie", 2: "right"}
     counts = found[""].query("text != '' and not swapped").groupby(["judge", "value"]).size()
     assert counts.tolist() == [1352, 194, 593, 943, 66, 1130]

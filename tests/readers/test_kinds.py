@@ -68,11 +68,14 @@ def test_an_ordered_scale_keeps_its_words(answers, options, words):
     assert (type(scale), scale.words) == (Scale, words)
 
 
-def test_preferences_with_ties_are_categories_unless_a_scale_is_stated():
+def test_preferences_are_in_order_unless_categories_are_asked_for():
     pairs = answering("right", "tie", "left", left="p", right="q")
-    assert read(pairs).scale == Categories.of(["left", "tie", "right"])
-    assert read(pairs, scale="0:2").scale == Scale(0, 2)
-    assert read(pairs).values.tolist() == read(pairs, scale="0:2").values.tolist() == [2, 1, 0]
+    ordered, unordered = read(pairs), read(pairs, scale="categories")
+    assert (ordered.scale, unordered.scale) == (
+        Scale(0, 2),
+        Categories.of(["left", "tie", "right"]),
+    )
+    assert ordered.values.tolist() == unordered.values.tolist() == [2, 1, 0]
 
 
 def test_several_texts_are_fields_and_the_wording_is_their_join():
@@ -132,8 +135,9 @@ def test_a_split_that_cannot_be_used(table, cause):
 def test_what_convert_writes_reads_back_the_same(cli, write, tmp_path):
     table = answering("b", "tie", "a", left="p", right="q", part=["train", "dev", "test"])
     path, out = write(table.to_csv(index=False)), tmp_path / "out.parquet"
-    assert cli("convert", path, "--split-column", "part", "--out", out).status == 0
-    first, again = read(path, split_column="part"), read(out)
+    flags = "--split-column", "part", "--scale", "categories"
+    assert cli("convert", path, *flags, "--out", out).status == 0
+    first, again = read(path, split_column="part", scale="categories"), read(out)
     assert (again.scale, fingerprint(again)) == (first.scale, fingerprint(first))
     assert again.pairs.text_fields().equals(first.pairs.text_fields())
     assert pd.read_parquet(out)["label"].tolist() == ["b", "tie", "a"]

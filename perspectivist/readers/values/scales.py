@@ -85,14 +85,11 @@ def _codes_for_missing(levels: FloatArray) -> list[float]:
 def preference_scale(
     values: FloatArray, options: ReadOptions, ledger: Ledger, place: Callable[[int], str]
 ) -> Scale | None:
-    """A tie is no halfway win, so preferences with ties are categories unless a scale is stated."""
+    """First, tie and second, in that order unless categories are asked for."""
     if not ordered_scale(values, [], options.model_copy(update={"scale": (0, 2)}), ledger, place):
         return None
     categories = Categories.of(options.preferences)
-    if options.scale == CATEGORIES or (not options.scale and (values == 1).any()):
-        ledger.note("Preferences with ties are three categories. --scale 0:2 puts them in order.")
-        return categories
-    return Scale(0, 2, categories.words)
+    return categories if options.scale == CATEGORIES else Scale(0, 2, categories.words)
 
 
 def words_of(
