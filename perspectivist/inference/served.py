@@ -36,7 +36,7 @@ def error_estimates(losses: "pd.Series[float]", annotator: Any) -> pd.DataFrame:
     low, high = proportion_confint(mean * worth, worth, method="wilson")
 
     overall, between = np.average(mean, weights=count), _variance_ratio(mean, variance, count)
-    p = betainc(mean * worth, (1 - mean) * worth + 1, overall).where(mean > overall, 1.0)
+    p = pd.Series(betainc(mean * worth, (1 - mean) * worth + 1, overall), mean.index)
     columns = {
         "n_ratings": count,
         "nmse": mean,
@@ -44,7 +44,7 @@ def error_estimates(losses: "pd.Series[float]", annotator: Any) -> pd.DataFrame:
         "nmse_high": np.maximum(high, mean),
         "nmse_shrunk": overall + (mean - overall) * count * between / (count * between + 1),
         "nmse_all": overall,
-        "p_worse": p.where(count >= FEWEST_RATINGS),
+        "p_worse": p.where(mean > overall, 1.0).where(count >= FEWEST_RATINGS),
     }
     return pd.DataFrame(columns)
 

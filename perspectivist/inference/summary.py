@@ -197,6 +197,11 @@ class Summary(Tests):
         """The algorithm that the findings are about: the focus, or else the best."""
         return self.focus or next(iter(self.algorithms), None)
 
+    @property
+    def tells_anything(self) -> bool:
+        """Whether any dataset says something about its annotators."""
+        return self.nothing_to_tell not in self.regression.withheld.values()
+
     def warned(self, *warnings: str) -> Self:
         """This summary with more warnings."""
         return self.model_copy(update={"warnings": (*self.warnings, *warnings)})

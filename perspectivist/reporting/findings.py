@@ -4,19 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from perspectivist.errors import counted
-from perspectivist.inference.comparison import OVER_ANNOTATORS
 from perspectivist.inference.summary import (
     LEVEL,
     OUTDATED,
-    Comparison,
     Estimate,
     Gap,
     Interval,
     Regression,
     Spread,
     Summary,
-    label,
 )
+from perspectivist.reporting.leads import called, on_model
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,6 @@ H2 = Hypothesis("H2", "sparsity", "β_S", "rate few texts", 0.001, (-0.001, 0.00
 
 
 ANYTHING = "What do these ratings say about their annotators?"
-_ONE_LABEL = "example-mean"
 _SMALL_GROUPS = "A gap for a group of few annotators could be missed."
 # Said in place of the findings of an analysis that only its own command can redo.
 REPEAT_IT = f"{OUTDATED} Repeat the command that made it: no trial will be redone."
@@ -122,17 +119,12 @@ def bounds(ci: Interval) -> str:
 def answers(summary: Summary) -> dict[str, str]:
     """Each question that a summary alone can answer, with its answer."""
     found = {ANYTHING: summary.nothing_to_tell} | on_model(summary)
-    if tells_anything(summary):
+    if summary.tells_anything:
         found |= {"How much worse are dissenters served?": on_fifths(summary)} | on_groups(
             summary, {}
         )
         found |= on_hypotheses(summary)
     return {question: answer for question, answer in found.items() if answer}
-
-
-def tells_anything(summary: Summary) -> bool:
-    """Whether any dataset says something about its annotators."""
-    return summary.nothing_to_tell not in summary.regression.withheld.values()
 
 
 def on_hypotheses(summary: Summary) -> dict[str, str]:
@@ -150,65 +142,9 @@ def _unlike_the_rest(pooled: Verdict, summary: Summary) -> str:
     if not (own := alone.estimate) or alone.outcome == pooled.outcome:
         return ""
     return (
-        f" That is over all {len(summary.by_algorithm)} algorithms; for {_called(summary, name)} "
+        f" That is over all {len(summary.by_algorithm)} algorithms; for {called(summary, name)} "
         f"alone, the change is {own.coef:+z.4f} ({bounds(own.ci)})."
     )
-
-
-def on_model(summary: Summary, detail: str = "") -> dict[str, str]:
-    """How well the subject predicts, by its question. `detail` is said before its lead."""
-    if (name := summary.subject) is None or name not in summary.algorithms:
-        return {}
-    own, place = summary.algorithms[name], [*summary.algorithms].index(name) + 1
-    called, count = _called(summary, name), len(summary.algorithms)
-    role = f"ranks {place} of {count} by" if place > 1 else "has the lowest"
-    role = f"{role} test error" if count > 1 else "was the only algorithm"
-    over = f" on average over {own.datasets} datasets" * (own.datasets > 1)
-    said = f"{called} {role}, with an NMSE of {own.nmse.mean:.4f}{over}."
-    question = f"How well does {called} predict?" if summary.focus else "Which model predicts best?"
-    lead = _lead(summary) if tells_anything(summary) else ""
-    return {question: " ".join(filter(None, (said, detail, lead)))}
-
-
-def _called(summary: Summary, name: str) -> str:
-    return f"“{label(name, summary.algorithms[name].variant)}”"
-
-
-def _lead(summary: Summary) -> str:
-    best = next(iter(summary.algorithms))
-    leads = [
-        each
-        for each in summary.comparisons
-        if each.better == best and summary.subject in (best, each.worse)
-    ]
-    if not leads:
-        return ""
-    # It must beat every other at once, so these p-values need no adjustment.
-    doubtful = [each for each in leads if _is_doubtful(each)]
-    first = (doubtful or leads)[0]
-    # Whether one label for each text will do is worth knowing, whatever comes second.
-    plain = [each for each in leads if each.worse == _ONE_LABEL != first.worse]
-    return " ".join(_on_lead(each, summary) for each in (first, *plain))
-
-
-def _on_lead(lead: Comparison, summary: Summary) -> str:
-    verdict = "is real"
-    if _is_doubtful(lead):
-        verdict = "could be chance"
-    elif lead.over == OVER_ANNOTATORS:
-        verdict = "holds on these test texts, and only the run's folder could say more"
-    whose = f"The lead of {_called(summary, lead.better)} over it"
-    if summary.subject == lead.better:
-        which = ", which gives everyone a text's average" * (lead.worse == _ONE_LABEL)
-        whose = f"Its lead over {_called(summary, lead.worse)}{which}{',' * bool(which)}"
-    return (
-        f"{whose} {verdict}: {lead.lead:z.1%} of the squared error (95% interval "
-        f"{lead.ci[0]:z.1%} to {lead.ci[1]:z.1%})."
-    )
-
-
-def _is_doubtful(lead: Comparison) -> bool:
-    return lead.p >= LEVEL or lead.lead <= 0
 
 
 def on_fifths(summary: Summary) -> str:
@@ -225,7 +161,7 @@ def on_fifths(summary: Summary) -> str:
         return ""
     return (
         f"For the fifth of annotators who disagree most, the error of "
-        f"{_called(summary, summary.subject or '')} is {fifths[-1] / fifths[0]:.1f} times that for "
+        f"{called(summary, summary.subject or '')} is {fifths[-1] / fifths[0]:.1f} times that for "
         "the fifth who disagree least."
     )
 

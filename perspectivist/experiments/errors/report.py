@@ -13,6 +13,7 @@ from perspectivist.experiments.panel import report as panel
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting import findings as said
 from perspectivist.reporting.blocks import Block, Points, Section, Text, answered, section
+from perspectivist.reporting.leads import on_model
 from perspectivist.reporting.provenance import PAPER, PREFERENCES, cited, setup, titles
 from perspectivist.runs.manifest import Manifest
 from perspectivist.study.result import Run, manifest_of, summary_of, table_of
@@ -43,8 +44,8 @@ def findings(run: Run) -> Iterator[Block]:
     manifest = manifest_of(run)
     yield from report_ratings.asked(manifest)
     yield from answered({said.ANYTHING: summary.nothing_to_tell})
-    of_models, of_ratings = [*answered(said.on_model(summary, in_units(manifest, summary)))], []
-    if said.tells_anything(summary):
+    of_models, of_ratings = [*answered(on_model(summary, in_units(manifest, summary)))], []
+    if summary.tells_anything:
         people = report_people.people_of(run, summary)
         of_models += report_people.served_worst(run, people, said.on_fifths(summary))
         of_models += answered(said.on_groups(summary, titles(manifest)))
@@ -99,7 +100,7 @@ def sections(run: Run) -> Iterator[Section]:
         *section("algorithms", "The models", algorithms(summary, manifest, run.annotator_errors)),
         *section("hypotheses", "Why are some served worse?", hypotheses(summary, manifest, people)),
     ]
-    of_panel = [*panel.sections(run), *budget.sections(run)] * said.tells_anything(summary)
+    of_panel = [*panel.sections(run), *budget.sections(run)] * summary.tells_anything
     of_people = [
         *(each for each in of_panel if each.key != "annotators"),
         *section("annotators", "The annotators", report_people.annotators(run, people)),

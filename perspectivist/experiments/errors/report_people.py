@@ -112,7 +112,7 @@ def _profile(panel: Panel | None, annotator: str) -> str:
     if who["flag"] in FLAGS:
         return f" Their answers look {who['flag']}, which is a reason to read them."
     traits = [f"are in faction {who['faction']:.0f}"] if pd.notna(who["faction"]) else []
-    if word := wording.direction(panel.scale, who["leans"]):
+    if word := wording.direction(panel.scale, str(who["leans"])):
         traits.append(f"rate {word} than the rest" if word == who["leans"] else f"are {word}")
     return f" They {' and '.join(traits)}." if traits else ""
 
