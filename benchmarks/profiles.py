@@ -1,6 +1,6 @@
 """How often flags, leanings and factions are right, on panels with and without planted people.
 
-The methods were developed on seeds below 100, and on the real panels that are not marked with *.
+The methods were developed on seeds below 2,000, and with a look at every real panel but Doccano.
 """
 
 import time
@@ -22,22 +22,22 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
 
 app = typer.Typer()
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def real_panels(data: Path) -> Iterator[tuple[str, Ratings]]:
     """Public panels with enough annotators to plant some among."""
     slugs = ("popquorn-offensiveness", "politeness", "md-agreement", "sbic")
-    for name in (*slugs, "politeness-stack-exchange*"):
-        yield name, clean(perspectivist.load(name.rstrip("*"), data_dir=data), 0)
+    for name in (*slugs, "politeness-stack-exchange"):
+        yield name, clean(perspectivist.load(name, data_dir=data), 0)
     crowd = {"item": "question", "annotator": "worker", "rating": "answer", "scale": "categories"}
     wroclaw = {"item": "text_id", "annotator": "user_id", "labels": "-1=skip", "scale": "0:10"}
     first = pd.read_csv(data / "doccano-perspectives/annotations.csv", nrows=0).columns[3]
     files = {
         "dog (four categories)": ("crowd-gold/dog/answers.csv", crowd),
         "product (rare label)": ("crowd-gold/product/answers.csv", crowd),
-        "MultiPICo*": ("lewidi-2025-more/MP_train.json.gz", {}),
-        "Doccano*": ("doccano-perspectives/annotations.csv", wroclaw | {"rating": first}),
+        "MultiPICo": ("lewidi-2025-more/MP_train.json.gz", {}),
+        "Doccano": ("doccano-perspectives/annotations.csv", wroclaw | {"rating": first}),
     }
     for name, (path, options) in files.items():
         yield name, clean(perspectivist.read(data / path, **options), 0)
@@ -72,7 +72,20 @@ def careless(data: Path, seeds: int = 8) -> None:
             "others flagged": f"{counts['wrong'] / counts['rest']:.1%}",
             "unplanted": f"{profile_annotators(ratings, 0)['flag'].isin(FLAGS).mean():.1%}",
         }
+        if name.startswith("product"):
+            print(_against_truth(ratings, data / "crowd-gold/product/truth.csv"))
     print(pd.DataFrame(rows).T.to_string())
+
+
+def _against_truth(ratings: Ratings, truth: Path) -> str:
+    """Whether those whom a real panel has flagged are careless: 50% is a coin's."""
+    rows = ratings.to_pandas()
+    rows["truth"] = rows["item"].map(dict(pd.read_csv(truth, dtype=str).to_numpy()))
+    flagged = profile_annotators(ratings, 0)["flag"].isin(FLAGS).to_numpy()
+    right = rows["label"] == rows["truth"]
+    rates = right.groupby([flagged[ratings.annotators.codes], rows["truth"]]).mean().unstack()
+    others, own = rates.mean(axis=1)
+    return f"Balanced accuracy on product: {own:.0%} for the flagged, {others:.0%} for the others"
 
 
 @app.command()
@@ -82,11 +95,14 @@ def minorities(data: Path, seeds: int = 1) -> None:
     kinds |= {"a pair": (planted.with_circle, 2), "a trio": (planted.with_circle, 3)}
     rows: dict[str, dict[str, str]] = {}
     for name, ratings in all_panels(data):
+        before = profile_annotators(ratings, 0).query("flag in @FLAGS")["annotator"]
         for kind, (plant, size) in kinds.items():
             flagged = members = found = 0
             for n, opposed in enumerate([0.3, 0.5, 0.8] * seeds):
                 panel, who = plant(ratings, size, opposed, FIRST_SEED + n)
                 people = profile_annotators(panel, n)
+                # Whom the real panel has flagged already is no honest member.
+                who = who[~people["annotator"][who].isin(before)]
                 flagged += people["flag"][who].isin(FLAGS).sum()
                 own, rest = (
                     each.dropna() for each in (people["faction"][who], people["faction"].drop(who))
@@ -101,8 +117,9 @@ def minorities(data: Path, seeds: int = 1) -> None:
 def factions(data: Path, seeds: int = 40) -> None:
     """Count the factions in panels that have none. Careless people join every other one."""
     counts = {}
-    for name, options in planted.PANELS.items():
-        panels = (planted.one_view(FIRST_SEED + seed, **options) for seed in range(seeds))
+    for n, (name, options) in enumerate(planted.PANELS.items()):
+        first = FIRST_SEED + n * seeds
+        panels = (planted.one_view(first + seed, **options) for seed in range(seeds))
         counts[name] = [
             find_factions(planted.with_careless(each, seed % 2, seed)[0], seed).count > 0
             if each.annotators.count > 10
@@ -137,7 +154,7 @@ def leanings(seeds: int = 20) -> None:
         ratings = planted.one_view(seed, cuts=None, noises=0.4, per_text=3 + seed % 6)
         leaning.append((profile_annotators(ratings, seed)["leans"] != "").any())
         offsets = np.random.default_rng(seed).normal(0, 5, ratings.annotators.count)
-        offsets -= np.average(offsets, weights=ratings.annotators.sizes())
+        offsets -= np.median(offsets)
         moved = replace(ratings, values=ratings.values + offsets[ratings.annotators.codes])
         people = profile_annotators(moved, seed)
         covered += [*((people["leaning_low"] <= offsets) & (offsets <= people["leaning_high"]))]

@@ -15,7 +15,7 @@ FEWEST_JUDGED = 20
 LOOSE = 0.4
 
 _MOST_PARTNERS = 500
-_CLOSE = 0.2
+_CLOSE = 0.15
 
 
 def correlations(
@@ -115,7 +115,9 @@ def like_minded(panel: Consensus, among: BoolArray, level: float) -> sparse.csr_
     first, second = asked[products.row], partners[products.col]
     counts = shared.tocsr()[products.row, products.col]
     tried = (first != second) & (counts >= FEWEST_SHARED / 2)
-    needed = -ndtri(level / np.maximum(np.bincount(first, tried), 1))[first]
+    # Most of the level goes to the partners who share most texts, where a bond could show.
+    weights = tried * counts**2 + 1e-12
+    needed = -ndtri(level * weights / np.bincount(first, weights)[first])
     # A row of several numbers is as many observations.
     z = products.data * np.sqrt(max(panel.scores.shape[1] - 1, 1) ** 0.5 / counts)
     found = tried & (z > needed) & (products.data > _CLOSE * counts)

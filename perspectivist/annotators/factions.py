@@ -28,7 +28,7 @@ from perspectivist.seeds import generator
 NOWHERE = -1
 SURE = 0.9
 # The chances of a false faction by the search for an axis, and by the test of leanings.
-LEVEL, LEANING_LEVEL = 0.01, 0.025
+LEVEL, LEANING_LEVEL = 0.005, 0.025
 
 _MOST_AXES = 3
 _FEWEST_PEOPLE = 4
@@ -86,7 +86,7 @@ def find_factions(ratings: Ratings, seed: int, panel: Consensus | None = None) -
     nobody = Factions(np.zeros(people, np.intp), np.zeros(people), division)
     found = next((each for each in candidates() if each.count), nobody)
     # Opposed camps cancel out in every mean, but it takes more to overturn "nothing to tell".
-    doubtful = panel.is_random and not found.are_opposed and found.division.p > LEVEL / 10
+    doubtful = panel.is_random and not found.are_opposed and found.division.p > LEVEL / 5
     return nobody if doubtful else found
 
 
@@ -162,7 +162,7 @@ def _by_following(panel: Consensus, residuals: Residuals) -> Iterator[Factions]:
     loose, known = panel.slopes < LOOSE, panel.sizes >= FEWEST_JUDGED
     division = residuals.between(1.0 * (known & loose), 1.0 * (known & ~loose))
     # People who look loose by chance often do so on the same texts, which makes a weak likeness.
-    if _holds(division, LEVEL / 10) and division.strength > 2 * _WEAKEST:
+    if _holds(division, LEVEL / 5) and division.strength > 2 * _WEAKEST:
         yield _by_residuals(panel, 1 * loose, division)
 
 

@@ -26,6 +26,7 @@ _PRIOR_PEOPLE = 30
 _MOST_DOUBT = 0.35
 _RELATED = 2.5
 _CLOSE, _WEAK = 0.12, 0.25
+_HALF_HEARTED = 0.6
 _FEWEST_CONTRARY = 5
 _NEARLY_ALWAYS = 0.9
 # The odds with which the most reluctant honest person leaves their usual answer, to typical ones.
@@ -48,7 +49,7 @@ def flags_of(panel: Consensus, factions: Factions, is_usual: BoolArray) -> pd.Da
     careless, opposite = (chances[:, each].sum(axis=1) for each in (_SLOPES <= 0, _SLOPES < 0))
     # Without a view that the panel shares, there is nothing to be unrelated or opposed to.
     suspects = judged & (careless > 1 - _MOST_DOUBT) & dependence.is_shared(panel)
-    suspects &= ~_in_company(panel, factions, judged & (panel.slopes < 0.6), suspects)
+    suspects &= ~_in_company(panel, factions, judged & (panel.slopes < _HALF_HEARTED), suspects)
     reversing = (opposite > careless / 2) & (z < -1.64)
     reversing |= dependence.relabelling(panel, suspects) < 1e-4
     unrelated = (z < _RELATED) & (r < _WEAK) & (dependence.mirrored(panel) < _RELATED)
@@ -84,9 +85,9 @@ def _constancy(panel: Consensus, is_usual: BoolArray) -> pd.DataFrame:
     surprise = xlogy(seen, seen / due) + xlogy(1 - seen, (1 - seen) / (1 - due))
     doubt = np.exp(-sizes * surprise * (seen < due)) * (panel.sizes >= FEWEST_SHARED).sum()
     contrary, unmoved = (panel.by_person(1.0 * (stay < 0.5) * each) for each in (1, is_usual))
-    fixed = (seen <= 1 - _NEARLY_ALWAYS) & (
-        unmoved >= np.maximum(_NEARLY_ALWAYS * contrary, _FEWEST_CONTRARY)
-    )
+    # Keeping to the panel's own commonest answer may be strictness, so that takes more.
+    needed = np.where(contrary < sizes / 2, (1 + _NEARLY_ALWAYS) / 2, _NEARLY_ALWAYS) * contrary
+    fixed = (seen <= 1 - _NEARLY_ALWAYS) & (unmoved >= np.maximum(needed, _FEWEST_CONTRARY))
     return pd.DataFrame(
         {"doubt": np.where(fixed, doubt, 1), "contrary": contrary, "unmoved": unmoved}
     )
@@ -141,7 +142,7 @@ def _in_company(
     panel: Consensus, factions: Factions, loose: BoolArray, suspects: BoolArray
 ) -> BoolArray:
     """Who may share a view with a `loose` follower of the panel, the suspects or a faction."""
-    found: BoolArray = dependence.like_minded(panel, loose | suspects, 0.02).sum(axis=1) > 0
+    found: BoolArray = dependence.like_minded(panel, loose | suspects, 0.03).sum(axis=1) > 0
     for group in (suspects, *(factions.members == n for n in range(factions.count))):
         products, others = dependence.products_with(panel, group)
         close = panel.by_person(products) > _CLOSE * panel.by_person(others)
@@ -151,8 +152,8 @@ def _in_company(
         usual = by_text.sum() / max(others[inside].sum(), 1)
         coherent = usual > _CLOSE and by_text.sum() > _RELATED * np.sqrt(by_text @ by_text)
         # If a group that hardly follows the panel holds together, one must be clearly outside it.
-        if coherent and np.median(panel.slopes[group]) < dependence.LOOSE:
-            found |= dependence.z_scores(panel, products - usual / 2 * others) > -1.64
+        if coherent and np.median(panel.slopes[group]) < _HALF_HEARTED:
+            found |= dependence.z_scores(panel, products - usual / 2 * others) > -_RELATED
     return found
 
 

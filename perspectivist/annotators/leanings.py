@@ -1,4 +1,4 @@
-"""How far above or below the panel each annotator rates the same texts."""
+"""How far above or below the median annotator each annotator rates the same texts."""
 
 import numpy as np
 import pandas as pd
@@ -41,8 +41,12 @@ def leanings(ratings: Ratings, values: FloatArray, trusted: BoolArray) -> pd.Dat
     usual = squares.sum() / max(np.maximum(shared - 1, 0).sum(), 1)
     freedom = np.maximum(shared - 1, 0) + _PRIOR_RATINGS
     error = np.sqrt((squares + _PRIOR_RATINGS * usual) / freedom / total) + 1e-12
-    if not (known := shared >= _FEWEST).any():
+    if not ((known := shared >= _FEWEST) & trusted).any():
         return pd.DataFrame(np.nan, people.names, ["leaning", "error", "low", "high", "p"])
+    # From the median, since a few harsh people would put everyone else below the mean.
+    typical = known & trusted & (total >= np.median(total[known & trusted]) / 2)
+    plain -= np.median(plain[typical])
+    error = np.sqrt(error**2 + np.pi / 2 * np.mean(error[typical] ** 2) / typical.sum())
     spread = max(np.average((plain**2 - error**2)[known], weights=total[known]), 0)
     margin = stdtrit(freedom, 0.975) * error
     columns = {

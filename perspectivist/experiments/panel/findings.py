@@ -155,7 +155,7 @@ def _leanings(panel: Panel) -> str:
             who = next(own.loc[[own["leaning"].abs().idxmax()]].itertuples())
             extremes.append(f"{person(who.annotator)} {wording.leaning(scale, who)}")
     return (
-        f"{' and '.join(counts)}. Furthest from the panel's average on the same texts, "
+        f"{' and '.join(counts)}. Furthest from the typical annotator on the same texts, "
         f"{', and '.join(extremes)}."
     )
 

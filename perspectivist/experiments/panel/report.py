@@ -148,7 +148,7 @@ def _leanings(panels: Sequence[Panel]) -> Iterator[Block]:
             clear={axis: [*(people["leans"] != "")]},
         )
         caption = (
-            f"“{panel.title}”: how far from the panel's average each annotator rates the same "
+            f"“{panel.title}”: how far from the typical annotator each one rates the same "
             f"texts, with 95% intervals. Hollow marks are small or could be chance.{towards}{some}"
         )
         yield Plot(f"leanings-{n + 1}", caption, chart)

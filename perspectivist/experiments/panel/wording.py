@@ -21,9 +21,9 @@ COLUMNS = {
 }
 MEANINGS = (
     "A sign of carelessness is a reason to look at someone's work, and no proof.",
-    "Leaning is how far above or below the panel's average someone rates the same texts, in the "
-    "scale's own units. Leans gives its 95% interval, and a direction if that is clear and "
-    "sizeable.",
+    "Leaning is how far above or below the typical (median) annotator someone rates the same "
+    "texts, in the scale's own units. Leans gives its 95% interval, and a direction if that is "
+    "clear and sizeable.",
     "Faction gives the probability that they belong to it.",
 )
 
