@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr, ndtri, softmax
 
-from perspectivist.annotators.consensus import Consensus, consensus_of
-from perspectivist.annotators.dependence import (
+from perspectivist.annotators.evidence.consensus import Consensus, consensus_of
+from perspectivist.annotators.evidence.dependence import (
     FEWEST_JUDGED,
     FEWEST_SHARED,
     LOOSE,
@@ -19,8 +19,8 @@ from perspectivist.annotators.dependence import (
     with_panel,
     z_scores,
 )
-from perspectivist.annotators.leanings import leanings
-from perspectivist.annotators.sides import FOLDS, Division, Residuals
+from perspectivist.annotators.evidence.leanings import leanings
+from perspectivist.annotators.evidence.sides import FOLDS, Division, Residuals
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.seeds import generator
@@ -107,7 +107,8 @@ def _axes(residuals: Residuals, rng: np.random.Generator) -> tuple[FloatArray, D
     fold = rng.permutation(residuals.rated.shape[0]) % FOLDS
     axes = np.zeros((len(residuals.scales), 0))
     first = latest = residuals.held_out(fold, axes, rng)
-    while _holds(latest):
+    # The fit bends to a strong division, which leaves faint echoes of it on later axes.
+    while _holds(latest) and latest.strength > first.strength / 3:
         axes = np.c_[axes, residuals.axis(np.ones(len(fold)), axes, rng)]
         room = axes.shape[1] < min(_MOST_AXES, np.count_nonzero(residuals.scales) // 2 - 1)
         latest = residuals.held_out(fold, axes, rng) if room else Division()

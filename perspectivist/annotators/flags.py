@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, logsumexp, softmax, xlogy
 
-from perspectivist.annotators import dependence
-from perspectivist.annotators.consensus import Consensus, with_prior
-from perspectivist.annotators.dependence import FEWEST_JUDGED, FEWEST_SHARED
+from perspectivist.annotators.evidence import dependence
+from perspectivist.annotators.evidence.consensus import Consensus, with_prior
+from perspectivist.annotators.evidence.dependence import FEWEST_JUDGED, FEWEST_SHARED
 from perspectivist.annotators.factions import Factions, opposed_camp
 from perspectivist.arrays import BoolArray, FloatArray
 

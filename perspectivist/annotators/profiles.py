@@ -1,19 +1,19 @@
 """A profile of each annotator: any sign of carelessness, their leaning and their faction."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators.consensus import Consensus, consensus_of
-from perspectivist.annotators.dependence import FEWEST_SHARED, with_panel
+from perspectivist.annotators.evidence.consensus import Consensus, consensus_of
+from perspectivist.annotators.evidence.dependence import FEWEST_SHARED, with_panel
+from perspectivist.annotators.evidence.leanings import leanings
 from perspectivist.annotators.factions import NOWHERE, Factions, find_factions
 from perspectivist.annotators.flags import FLAGS, NONE, TOO_FEW, flags_of
-from perspectivist.annotators.leanings import leanings
-from perspectivist.arrays import FloatArray
+from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.ratings import Ratings
 
 _LEVEL = 0.05
-# A leaning of less than this many standard deviations of the ratings is not worth a word.
-_NOTABLE = 0.2
 _EVIDENCE = [
     *("doubt", "contrary", "unmoved"),
     *("correlation", "correlation_low", "correlation_high"),
@@ -53,6 +53,11 @@ def profile_annotators(
     return pd.DataFrame(columns).join(found.reindex(columns=_EVIDENCE))
 
 
+def least_leaning(ratings: Ratings) -> float:
+    """The smallest leaning that is worth a word: an eighth of the ratings' standard deviation."""
+    return float(ratings.values.std()) / 8 if ratings.scale.has_order else np.nan
+
+
 def _usual(ratings: Ratings) -> FloatArray:
     """Each annotator's commonest rating; of several, the one that the panel used first."""
     codes, values = pd.factorize(ratings.values)
@@ -71,14 +76,14 @@ def _correlations(panel: Consensus) -> pd.DataFrame:
     return pd.DataFrame({name: np.tanh(each) for name, each in bounds.items()})
 
 
-def _leanings(ratings: Ratings, trusted: np.ndarray, blank: bool) -> dict[str, np.ndarray]:
+def _leanings(ratings: Ratings, trusted: BoolArray, blank: bool) -> dict[str, Any]:
     from scipy.stats import false_discovery_control
 
     found = leanings(ratings, ratings.values, trusted & ratings.scale.has_order)
     clear = (known := found["p"].notna().to_numpy()) & trusted & (not blank)
     clear[known] &= false_discovery_control(found["p"][known]) < _LEVEL
     size = found["leaning"].to_numpy()
-    clear &= np.abs(size) >= _NOTABLE * ratings.values.std()
+    clear &= np.abs(size) >= least_leaning(ratings)
     return {
         "leaning": size,
         "leaning_low": found["low"].to_numpy(),

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from perspectivist.annotators.consensus import answers_of
+from perspectivist.annotators.evidence.consensus import answers_of
 from perspectivist.annotators.flags import FLAGS, TOO_FEW
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings

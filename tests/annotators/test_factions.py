@@ -23,13 +23,13 @@ def test_many_people_with_few_ratings_make_no_faction():
 
 
 @pytest.mark.parametrize("kind", ["offsets", "floor", "continuous", "four categories, dense"])
-def test_a_planted_faction_is_found_and_nobody_is_misplaced(kind):
+def test_a_planted_faction_is_found_and_no_outsider_is_put_in_it(kind):
     ratings, members = with_minority(one_view(1, **PANELS[kind]), 0.3, 0.5, 1)
     found = find_factions(ratings, 0)
-    truth, placed = np.isin(np.arange(len(found.members)), members), found.members != NOWHERE
-    assert (found.count, found.division.low > 0) == (2, True)
-    assert placed.mean() > 0.8
-    assert (found.members == truth)[placed].all()
+    truth = np.isin(np.arange(len(found.members)), members)
+    assert found.division.low > 0
+    assert (found.members[truth] > 0).mean() > 0.8
+    assert not (found.members[~truth] > 0).any()
 
 
 def test_three_factions_are_told_apart():

@@ -12,7 +12,9 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
 from perspectivist.experiments.annotators import measures, report
 from perspectivist.experiments.annotators.findings import findings
+from perspectivist.experiments.labels.budget import BUDGET, budget
 from perspectivist.experiments.panel import measure as panel
+from perspectivist.inference.signal import why_nothing_to_tell
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.reading import Reading
 from perspectivist.readers.values.repeats import Question
@@ -28,7 +30,7 @@ class MeasureAnnotators(Analysis):
     """Each annotator's profile, bias, agreement and consistency, and how they relate to traits."""
 
     name = "annotators"
-    outputs = tuple(dict.fromkeys((*measures.TABLES, *panel.TABLES)))
+    outputs = tuple(dict.fromkeys((*measures.TABLES, *panel.TABLES, BUDGET)))
     title = "How good are the labels, and how do the annotators rate?"
     findings = staticmethod(findings)
     sections = staticmethod(report.sections)
@@ -53,6 +55,9 @@ class MeasureAnnotators(Analysis):
             named, tables.get("texts"), tables.get("questions"), settings
         ).items():
             tables.put(name, table)
+        for each in questions:
+            if not why_nothing_to_tell(each.ratings):
+                tables.add(BUDGET, budget(each.ratings, settings.seed, modelled=False), each.name)
         return tables
 
     @classmethod

@@ -5,19 +5,34 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from perspectivist.errors import counted
+from perspectivist.experiments.labels import report as labels
 from perspectivist.experiments.panel import report as panel
+from perspectivist.experiments.panel.measure import PANELS
 from perspectivist.inference.signal import nothing_to_tell
 from perspectivist.inference.summary import LEVEL
 from perspectivist.reporting.blocks import Block, answered
 from perspectivist.reporting.findings import ANYTHING
-from perspectivist.study.result import Run, tables_of
+from perspectivist.reporting.provenance import titles
+from perspectivist.study.result import Run, manifest_of, tables_of
 
 Tables = Mapping[str, pd.DataFrame]
 
 
+def titled_tables(run: Run) -> Tables:
+    """A run's tables, with each question under the name that the report's sentences give it."""
+    tables = tables_of(run)
+    if PANELS not in tables:
+        return tables
+    names = tables[PANELS].set_index("question")["dataset"].map(titles(manifest_of(run)))
+    return {
+        name: table.assign(question=table["question"].map(names)) if "question" in table else table
+        for name, table in tables.items()
+    }
+
+
 def findings(run: Run) -> Iterator[Block]:
     """Each question that the data can answer, and what was found."""
-    tables = tables_of(run)
+    tables = titled_tables(run)
     questions = tables["questions"]
     reasons = dict(zip(questions["question"], questions["nothing_to_tell"], strict=True))
     telling = {
@@ -26,7 +41,7 @@ def findings(run: Run) -> Iterator[Block]:
         if "question" in table
     }
     yield from answered({ANYTHING: nothing_to_tell(reasons)})
-    yield from panel.findings(run)
+    yield from (*panel.findings(run), *labels.findings(run))
     yield from answered(
         {
             "Do they agree with themselves?": _on_repeats(questions),

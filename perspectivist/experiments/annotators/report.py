@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from perspectivist.experiments.annotators.findings import Tables
+from perspectivist.experiments.annotators.findings import Tables, titled_tables
+from perspectivist.experiments.labels import report as labels
 from perspectivist.experiments.panel import report as panel
 from perspectivist.experiments.panel import wording
 from perspectivist.experiments.panel.measure import PANELS
@@ -25,7 +26,7 @@ from perspectivist.reporting.charts import (
     Scatter,
 )
 from perspectivist.reporting.provenance import PERSPECTIVES, cited
-from perspectivist.study.result import Run, manifest_of, table_of, tables_of
+from perspectivist.study.result import Run, manifest_of
 
 _WORTH_SHOWING = 0.1
 _MOST_CORRELATED = 60
@@ -40,19 +41,20 @@ _METHOD = (
 
 def sections(run: Run) -> Iterator[Section]:
     """The figures and tables behind the findings."""
-    tables = tables_of(run)
+    tables = titled_tables(run)
     yield from (each for each in panel.sections(run) if each.key != "annotators")
+    yield from labels.sections(run)
     yield from section("annotators", "The annotators", _people(run, tables))
     yield from section("agreement", "Agreement in pairs", _agreement(tables))
     yield from section("consistency", "Agreement with oneself", _consistency(tables))
     yield from section("traits", "Traits", _traits(tables))
-    yield from section("texts", "Which texts to annotate next", _selection(tables))
+    yield from section("texts", "A sample of divisive and clear texts", _selection(tables))
     yield from section("questions", "The questions", _questions(tables))
 
 
 def methods(run: Run) -> Iterator[Block]:
     """What was done, in the past tense."""
-    yield from panel.methods(run)
+    yield from (*panel.methods(run), *labels.methods(run))
     yield from cited(_METHOD, [PERSPECTIVES], manifest_of(run).datasets)
 
 
@@ -79,7 +81,7 @@ def _agreement(tables: Tables) -> Iterator[Block]:
 def _people(run: Run, tables: Tables) -> Iterator[Block]:
     people = tables["annotators"]
     if len(profiles := panel.profiles(run)):
-        questions = table_of(run, PANELS)[["dataset", "question"]]
+        questions = tables[PANELS][["dataset", "question"]]
         people = people.merge(profiles.merge(questions), "left", ["question", "annotator"])
     both = people.reindex(columns=["human_bias", "weighted_conformity"]).dropna()
     if len(both):
@@ -169,8 +171,14 @@ def _selection(tables: Tables) -> Iterator[Block]:
     if "selection" in tables:
         chosen = tables["selection"]
         chosen = chosen.assign(end=chosen["end"].map({"top": "divisive", "bottom": "clear"}))
-        columns = {"text": ("Text", ""), "end": ("Chosen as", ""), "ranking": ("By", "")}
-        caption = "Two thirds are the most divisive, and a third the clearest. See --budget."
+        columns = {
+            "text": ("Text", ""),
+            "end": ("Chosen as", ""),
+            "ranking": ("Ranked over the questions by", ""),
+        }
+        caption = "Two thirds are the most divisive and a third the clearest, as Mieleszczenko-Kowszewicz et al. chose texts for new annotators. Rating these again is not known to give better labels than rating any others. --budget sets their number."
+        if len(tables["questions"]) == 1:
+            del columns["ranking"]
         yield Roster(
             Table.picked(
                 "selection", caption, chosen, columns | {"controversy": ("Controversy", ".2f")}

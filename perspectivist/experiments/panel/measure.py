@@ -9,10 +9,10 @@ import pandas as pd
 
 from perspectivist.annotators.agreement import krippendorff_alpha, most_pairs, pair_agreement
 from perspectivist.annotators.attributes import Groups
-from perspectivist.annotators.consensus import consensus_of
+from perspectivist.annotators.evidence.consensus import consensus_of
 from perspectivist.annotators.factions import find_factions
 from perspectivist.annotators.flags import FLAGS
-from perspectivist.annotators.profiles import profile_annotators
+from perspectivist.annotators.profiles import least_leaning, profile_annotators
 from perspectivist.annotators.texts import KINDS, describe_texts
 from perspectivist.data.ratings import Ratings
 from perspectivist.experiments.panel.examples import examples
@@ -50,6 +50,7 @@ def measure(ratings: Ratings, seed: int, smallest: int = 5) -> dict[str, pd.Data
         "nothing_to_tell": "" if factions.count else why_nothing_to_tell(ratings),
         **_agreement(ratings, rows, alphas, profiles),
         **{f"division_{name}": value for name, value in asdict(factions.division).items()},
+        "least_leaning": least_leaning(ratings),
         "are_opposed": factions.are_opposed,
         **texts["kind"].value_counts().reindex(KINDS, fill_value=0),
     }

@@ -44,10 +44,11 @@ _METHOD = (
     "habits and closeness to the panel. An annotator was flagged as random or reversed if that "
     f"explained their answers better than honest rating, with at most {FALSE_SHARE:.0%} of flags "
     "expected to be wrong, and if they shared no view with others; and as constant if they kept "
-    "to one answer on texts that called for another. Leanings are offsets from the other raters "
-    "of the same texts, and were called clear at a false discovery rate of 5%. Factions were "
-    "sought in the model's residuals, and kept if each side was more alike within than across, "
-    "on texts that had not chosen the sides."
+    "to one answer on texts that called for another. Leanings are offsets from the median "
+    "annotator on the same texts, and were called clear at a false discovery rate of 5%. "
+    "Factions were kept if the model's residuals were more alike within each side than across, "
+    "on held-out texts if the residuals had chosen the sides, or if an eighth of the panel "
+    "opposed the rest."
 )
 
 
@@ -147,10 +148,7 @@ def _leanings(panels: Sequence[Panel]) -> Iterator[Block]:
             {axis: people[["leaning", "leaning_low", "leaning_high"]]},
             clear={axis: [*(people["leans"] != "")]},
         )
-        caption = (
-            f"“{panel.title}”: how far from the typical annotator each one rates the same "
-            f"texts, with 95% intervals. Hollow marks are small or could be chance.{towards}{some}"
-        )
+        caption = f"“{panel.title}”: how far from the typical annotator each one rates the same texts, with 95% intervals. Hollow marks could be chance, or are too small to matter: under {panel.about['least_leaning']:.2g}.{towards}{some}"
         yield Plot(f"leanings-{n + 1}", caption, chart)
 
 
@@ -170,8 +168,8 @@ def _contested(panels: Sequence[Panel]) -> Iterator[Block]:
     yield Text(
         "A text is agreed if three in four of its votes are the same, or within a quarter of the "
         "scale. Otherwise it is divided if factions or leanings explain half of their variance, "
-        "and unclear if not. With few votes, a text may fall either way by chance. texts.parquet "
-        "has all.",
+        "and unclear if not. A faction that dissents also makes it divided. With few votes, a "
+        "text may fall either way by chance. texts.parquet has all.",
         "muted",
     )
     if len(panels) > 1:

@@ -52,16 +52,13 @@ def direction(scale: Scale, leans: str) -> str:
     return "harsh" if leans == harsh else "lenient"
 
 
-def is_binary(scale: Scale) -> bool:
-    """Whether the scale is two words, so that a leaning is a share of the texts."""
-    return len(scale.words) == 2 and scale.width == 1
-
-
-def leaning(scale: Scale, who: Any) -> str:
+def leaning(panel: Panel, who: Any) -> str:
     """A row of the profiles as in `rates 0.42 higher (95% interval 0.20 to 0.66)`."""
     sign = 1 if who.leans == "higher" else -1
     size, low, high = sign * who.leaning, *sorted([sign * who.leaning_low, sign * who.leaning_high])
-    if is_binary(scale):
+    scale = panel.scale
+    # With two answers, a leaning is a share of the texts.
+    if scale.width == 1 and panel.about["level"] == "nominal":
         return (
             f"says “{scale.word(scale.high)}” {100 * size:.0f} percentage points "
             f"{'more' if sign > 0 else 'less'} often (95% interval {100 * low:z.0f} to "
@@ -90,9 +87,10 @@ def evidence(panel: Panel, who: Any) -> str:
 def in_words(panels: Iterable[Panel]) -> pd.DataFrame:
     """The profiles of all panels with the `COLUMNS` that they allow, and their `title`."""
     parts = [_in_words(each) for each in panels]
-    return (
-        pd.concat(parts, ignore_index=True).dropna(axis=1, how="all") if parts else pd.DataFrame()
-    )
+    if not parts:
+        return pd.DataFrame()
+    people = pd.concat(parts, ignore_index=True).dropna(axis=1, how="all")
+    return people.drop(columns=["sign"] * int((people["sign"] == "none").all()))
 
 
 def _in_words(panel: Panel) -> pd.DataFrame:

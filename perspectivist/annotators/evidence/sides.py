@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from perspectivist.annotators.consensus import Consensus
-from perspectivist.annotators.dependence import FEWEST_SHARED, by_text
+from perspectivist.annotators.evidence.consensus import Consensus
+from perspectivist.annotators.evidence.dependence import FEWEST_SHARED, by_text
 from perspectivist.arrays import FloatArray, IntArray
 
 FOLDS = 5

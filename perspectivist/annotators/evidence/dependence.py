@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc, ndtri
 
-from perspectivist.annotators.consensus import Consensus
+from perspectivist.annotators.evidence.consensus import Consensus
 from perspectivist.arrays import BoolArray, FloatArray
 
 # Fewer ratings of texts that others rated too say nothing about a person.

@@ -1,0 +1,1 @@
+"""The model and the tests behind flags, leanings and factions."""
