@@ -38,7 +38,7 @@ def krippendorff_alpha(
         group = (rng.permutation(item.max() + 1) % _MOST_GROUPS)[item] if rng else 0 * item
         groups = group.max() + 1
         draws = resampled_counts(groups, _DRAWS, rng) if rng else np.ones((0, 1))
-        weights = np.vstack([np.ones(groups), draws])
+        weights = np.vstack([np.ones(groups), draws], dtype=np.float64)
         for level, observed, expected in _disagreements(rows["rating"], item, group, weights):
             if not ordered and level != "nominal":
                 break

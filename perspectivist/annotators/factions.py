@@ -93,9 +93,9 @@ def find_factions(ratings: Ratings, seed: int, panel: Consensus | None = None) -
 def opposed_camp(panel: Consensus) -> BoolArray:
     """The people whose answers fall as the others' rise, if they are too many for an accident."""
     z, enough = with_panel(panel)[1], panel.sizes >= FEWEST_SHARED
-    camp = enough & (z < -2)
+    camp: BoolArray = enough & (z < -2)
     beyond_chance = camp & (z < ndtri(LEVEL / max(enough.sum(), 1)))
-    return camp & (beyond_chance.sum() >= 2 and camp.sum() >= _CAMP * enough.sum())
+    return camp & bool(beyond_chance.sum() >= 2 and camp.sum() >= _CAMP * enough.sum())
 
 
 def _holds(division: Division, level: float = LEVEL) -> bool:
@@ -133,7 +133,8 @@ def _clusters(places: FloatArray, panel: Consensus) -> IntArray:
             pd.DataFrame(np.c_[known * weights, weights]).groupby(gaps(known).argmin(axis=1)).sum()
         )
         centres = sums.to_numpy()[:, :-1] / sums.to_numpy()[:, -1:]
-    return gaps(places).argmin(axis=1)
+    nearest: IntArray = gaps(places).argmin(axis=1)
+    return nearest
 
 
 def _by_residuals(panel: Consensus, nearest: IntArray, division: Division) -> Factions:
@@ -161,7 +162,7 @@ def _by_residuals(panel: Consensus, nearest: IntArray, division: Division) -> Fa
 def _by_following(panel: Consensus, residuals: Residuals) -> Iterator[Factions]:
     """Those who hardly follow the panel against the rest, if they follow one another."""
     loose, known = panel.slopes < LOOSE, panel.sizes >= FEWEST_JUDGED
-    division = residuals.between(1.0 * (known & loose), 1.0 * (known & ~loose))
+    division = residuals.between(known & loose, known & ~loose)
     # People who look loose by chance often do so on the same texts, which makes a weak likeness.
     if _holds(division, LEVEL / 5) and division.strength > 2 * _WEAKEST:
         yield _by_residuals(panel, 1 * loose, division)
@@ -181,7 +182,7 @@ def _by_leaning(ratings: Ratings, panel: Consensus, residuals: Residuals) -> Ite
     cut = found["leaning"].groupby(high).median().mean()
     confidence = ndtr((found["leaning"] - cut).abs() / found["error"]).to_numpy()
     placed = (confidence >= SURE) & (panel.sizes >= FEWEST_JUDGED) & (panel.slopes > 0.25)
-    division = residuals.between(1.0 * (placed & high), 1.0 * (placed & ~high))
+    division = residuals.between(placed & high, placed & ~high)
     if _holds(division, LEANING_LEVEL):
         yield _numbered(panel, 1 * high, confidence * placed, division)
 

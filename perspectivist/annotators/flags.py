@@ -79,7 +79,7 @@ def _constancy(panel: Consensus, is_usual: BoolArray) -> pd.DataFrame:
     usual[panel.people[is_usual]] = panel.answers[is_usual]
     stay = panel.expected[np.arange(len(is_usual)), usual[panel.people]]
     leave = _RELUCTANT * (1 - stay) / (_RELUCTANT * (1 - stay) + stay)
-    sizes, left = np.maximum(panel.sizes, 1), panel.by_person(1.0 * ~is_usual)
+    sizes, left = np.maximum(panel.sizes, 1), panel.by_person(~is_usual)
     # Chernoff's bound on so few departures, times the number of people.
     seen, due = left / sizes, (panel.by_person(leave) / sizes).clip(1e-9, 1 - 1e-9)
     surprise = xlogy(seen, seen / due) + xlogy(1 - seen, (1 - seen) / (1 - due))
@@ -111,9 +111,9 @@ def _slope_chances(panel: Consensus, judged: BoolArray) -> FloatArray:
     fits[:, _SLOPES == 0] += _evenness(counts, judged)[:, None]
     shares = _USUAL
     for _ in range(20):
-        chances = softmax(fits + np.log(shares), axis=1)
-        shares = chances[judged].sum(axis=0) + _PRIOR_PEOPLE * _USUAL
-    return chances
+        posterior: FloatArray = softmax(fits + np.log(shares), axis=1)
+        shares = posterior[judged].sum(axis=0) + _PRIOR_PEOPLE * _USUAL
+    return posterior
 
 
 def _evenness(counts: FloatArray, judged: BoolArray) -> FloatArray:
@@ -160,5 +160,5 @@ def _in_company(
 def _information(panel: Consensus) -> FloatArray:
     """How much the others' ratings of a person's texts say about a typical rater's, in nats."""
     totals = panel.by_person(panel.expected)
-    overall = xlogy(totals, totals / np.maximum(panel.sizes, 1)[:, None]).sum(axis=1)
+    overall: FloatArray = xlogy(totals, totals / np.maximum(panel.sizes, 1)[:, None]).sum(axis=1)
     return panel.by_person(xlogy(panel.expected, panel.expected).sum(axis=1)) - overall

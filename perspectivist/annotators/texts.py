@@ -132,4 +132,5 @@ def _by_leaning(ratings: Ratings, profiles: pd.DataFrame, kept: BoolArray) -> Fl
         for each in (clear.to_numpy()[ratings.annotators.codes], ratings.values)
     )
     spreads = texts.sums(leaning**2) * texts.sums(rating**2)
-    return texts.sums(leaning * rating).clip(min=0) ** 2 / (spreads + 1e-12)
+    shares: FloatArray = texts.sums(leaning * rating).clip(min=0) ** 2 / (spreads + 1e-12)
+    return shares

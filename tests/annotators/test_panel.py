@@ -126,3 +126,14 @@ def test_the_python_function_keeps_repeats(tmp_path):
     pd.testing.assert_series_equal(
         run.annotator_profiles["leaning"], profile_annotators(ratings, 0)["leaning"]
     )
+
+
+def test_a_folder_without_profiles_gains_them_with_its_report(analysed, cli, tmp_path):
+    _, before = analysed("annotators", small_panel().to_pandas())
+    folder = tmp_path / "annotators"
+    for name in ("panels", "annotator_profiles", "text_votes"):
+        (folder / f"{name}.parquet").unlink()
+    before["texts"].loc[:, :"unalikeability"].to_parquet(folder / "texts.parquet")
+    assert cli("report", folder).status == 0
+    for name in ("annotator_profiles", "texts"):
+        pd.testing.assert_frame_equal(pd.read_parquet(folder / f"{name}.parquet"), before[name])

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri, softmax
 
-from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.inference.signal import AT_RANDOM, why_nothing_to_tell
 
@@ -69,7 +69,7 @@ class Consensus:
         pulls = np.outer(_PLACES, scores) / max(scores[answers].std(), 0.25)
         slopes, habits = np.ones(count), np.ones((count, kinds))
         for _ in range(_MOST_ROUNDS):
-            counts, before = (given @ states).reshape(count, kinds, -1), states
+            counts, before = np.asarray(given @ states).reshape(count, kinds, -1), states
             if not on_line:
                 pulls = _class_pulls(counts.sum(axis=0))
             slopes, habits = _improved(counts, pulls, slopes, habits)
@@ -98,7 +98,7 @@ class Consensus:
         """Each person's number of ratings of texts that have several."""
         return np.bincount(self.people, minlength=self.count)
 
-    def by_person(self, values: FloatArray) -> FloatArray:
+    def by_person(self, values: FloatArray | BoolArray) -> FloatArray:
         """Sum a value, or a row of values, of each rating for each person."""
         sums: FloatArray = self._owners @ values
         return sums
@@ -167,7 +167,8 @@ def answers_of(ratings: Ratings, values: FloatArray) -> tuple[IntArray, FloatArr
     points, answers = np.unique(values, return_inverse=True)
     if len(points) > _MOST_POINTS:
         low, high = np.quantile(values, [0.005, 0.995])
-        edges = np.linspace(*((low, high) if low < high else points[[0, -1]]), _MOST_POINTS + 1)
+        low, high = (low, high) if low < high else (points[0], points[-1])
+        edges = np.linspace(low, high, _MOST_POINTS + 1)
         answers = np.unique(np.digitize(values, edges[1:-1]), return_inverse=True)[1]
         points = np.bincount(answers, values) / np.bincount(answers)
     return answers, ((points - points[0]) / (np.ptp(points) or 1))[:, None]
@@ -179,10 +180,13 @@ def _first_states(votes: FloatArray, scores: FloatArray) -> FloatArray:
         pure, (first, second) = np.eye(len(scores)), np.triu_indices(len(scores), 1)
         often = np.argsort(-(votes.T @ votes)[first, second], kind="stable")[:_MOST_BETWEEN]
         classes = np.r_[pure, (pure[first[often]] + pure[second[often]]) / 2]
-        return softmax(votes @ np.log(0.8 * classes + 0.2 / len(scores)).T, axis=1)
-    means = pd.Series(votes @ scores[:, 0] / np.maximum(votes.sum(axis=1), 1))
-    places = ndtri((means.round(9).rank().to_numpy() - 0.5) / len(means))
-    return softmax(-2 * np.subtract.outer(places, _PLACES) ** 2, axis=1)
+        fits = votes @ np.log(0.8 * classes + 0.2 / len(scores)).T
+    else:
+        means = pd.Series(votes @ scores[:, 0] / np.maximum(votes.sum(axis=1), 1))
+        places = ndtri((means.round(9).rank().to_numpy() - 0.5) / len(means))
+        fits = -2 * np.subtract.outer(places, _PLACES) ** 2
+    states: FloatArray = softmax(fits, axis=1)
+    return states
 
 
 def _class_pulls(counts: FloatArray) -> FloatArray:

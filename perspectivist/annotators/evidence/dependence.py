@@ -62,8 +62,8 @@ def relabelling(panel: Consensus, suspects: BoolArray) -> FloatArray:
 def fellows(panel: Consensus, among: BoolArray, rows: FloatArray) -> tuple[FloatArray, FloatArray]:
     """For each rating, the sum of the rows of its text's other raters among these, and how many."""
     counted = np.c_[rows, np.ones(len(rows))] * among[panel.people, None]
-    sums = np.column_stack([np.bincount(panel.texts, each)[panel.texts] for each in counted.T])
-    sums -= counted
+    totals = np.column_stack([np.bincount(panel.texts, each) for each in counted.T])
+    sums: FloatArray = totals[panel.texts] - counted
     return sums[:, :-1], sums[:, -1]
 
 
@@ -122,4 +122,4 @@ def like_minded(panel: Consensus, among: BoolArray, level: float) -> sparse.csr_
     z = products.data * np.sqrt(max(panel.scores.shape[1] - 1, 1) ** 0.5 / counts)
     found = tried & (z > needed) & (products.data > _CLOSE * counts)
     pairs = sparse.csr_array((found[found], (first[found], second[found])), shape)
-    return pairs + pairs.T
+    return sparse.csr_array(pairs + pairs.T)

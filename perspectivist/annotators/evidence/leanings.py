@@ -26,7 +26,7 @@ def leanings(ratings: Ratings, values: FloatArray, trusted: BoolArray) -> pd.Dat
         trusted: The annotators whom the others are compared with.
     """
     texts, people = ratings.texts, ratings.annotators
-    counts = 1.0 * trusted[people.codes]
+    counts = trusted[people.codes].astype(np.float64)
     others = texts.sums(counts)[texts.codes] - counts
     weights = others / (others + 1)
     shared, total = people.sums(others > 0), people.sums(weights) + 1e-12

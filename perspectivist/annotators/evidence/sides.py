@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from perspectivist.annotators.evidence.consensus import Consensus
 from perspectivist.annotators.evidence.dependence import FEWEST_SHARED, by_text
-from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
 
 FOLDS = 5
 
@@ -83,9 +83,9 @@ class Residuals:
         # Two texts each help to choose the sides that the other tests, which doubles the variance.
         return _contrast(sums, inflation=2)
 
-    def between(self, first: FloatArray, second: FloatArray) -> Division:
-        """Test two sides that the residuals did not choose, given each person's weight in each."""
-        return _contrast(self._pairs(first, second), inflation=1)
+    def between(self, first: BoolArray, second: BoolArray) -> Division:
+        """Test two sides that the residuals did not choose."""
+        return _contrast(self._pairs(first.astype(float), second.astype(float)), inflation=1)
 
     def _pairs(self, first: FloatArray, second: FloatArray) -> FloatArray:
         """For pairs of raters within each side and across: their products and weights by text."""

@@ -176,7 +176,12 @@ def _selection(tables: Tables) -> Iterator[Block]:
             "end": ("Chosen as", ""),
             "ranking": ("Ranked over the questions by", ""),
         }
-        caption = "Two thirds are the most divisive and a third the clearest, as Mieleszczenko-Kowszewicz et al. chose texts for new annotators. Rating these again is not known to give better labels than rating any others. --budget sets their number."
+        caption = (
+            "Two thirds are the most divisive and a third the clearest, as "
+            "Mieleszczenko-Kowszewicz et al. chose texts for new annotators. Rating these again "
+            "is not known to give better labels than rating any others. --budget sets their "
+            "number."
+        )
         if len(tables["questions"]) == 1:
             del columns["ranking"]
         yield Roster(

@@ -57,7 +57,7 @@ def _answer(
 
 def _alpha(about: pd.Series) -> str:
     bounds = f" (95% interval {about['ci_low']:z.2f} to {about['ci_high']:z.2f})"
-    return f"{about['alpha']:z.2f}" + bounds * pd.notna(about["ci_low"])
+    return f"{about['alpha']:z.2f}" + bounds * bool(pd.notna(about["ci_low"]))
 
 
 def _labels(panel: Panel) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -111,12 +112,9 @@ def _traits(ratings: Ratings, profiles: pd.DataFrame, smallest: int) -> Iterator
     for attribute, own in levels.items():
         counts = pd.crosstab(faction, own)
         everyone = counts.to_numpy().sum()
-        for number, level in counts.stack().index:
-            members, size, have = (
-                counts.at[number, level],
-                counts.loc[number].sum(),
-                counts[level].sum(),
-            )
+        for number, level in product(counts.index, counts.columns):
+            members = counts[level].to_dict()[number]
+            size, have = counts.loc[number].to_numpy().sum(), counts[level].sum()
             p = hypergeom.sf(members - 1, everyone, have, size) * tests
             if p < LEVEL and smallest <= members:
                 yield {

@@ -1,6 +1,7 @@
 """The answers about people: who is careless, who leans, and who sees things differently."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -43,7 +44,9 @@ def all_flags(panels: Sequence[Panel]) -> str:
 
 def flagged(panels: Sequence[Panel]) -> Iterator[Block]:
     """The flagged annotators who gave most ratings, each with the evidence."""
-    found = [(each, who) for each in panels for who in each.flagged[:_MOST_NAMED].itertuples()]
+    found: list[tuple[Panel, Any]] = [
+        (each, who) for each in panels for who in each.flagged[:_MOST_NAMED].itertuples()
+    ]
     found.sort(key=lambda pair: -pair[1].ratings)
     points = [
         f"{person(who.annotator)}{f', on “{each.title}”,' * (len(panels) > 1)} "
@@ -64,14 +67,14 @@ def leanings(panel: Panel) -> str:
     everyone = counted(len(people), "annotator")
     if all(each.empty for each in sides.values()):
         return f"none of {everyone} clearly rates much higher or lower than the rest."
-    counts, extremes = [], []
+    counts, extremes = list[str](), list[str]()
     for (side, own), end in zip(sides.items(), (scale.high, scale.low), strict=True):
         if len(own):
             word, one = wording.direction(scale, side), len(own) == 1
             how = f"rate{'s' * one} {side}" if word == side else f"{'is' if one else 'are'} {word}"
             towards = f" (towards “{scale.word(end)}”)" * bool(scale.words)
             counts.append(f"{len(own):,} {f'of {everyone} ' * (not counts)}clearly {how}{towards}")
-            who = next(own.loc[[own["leaning"].abs().idxmax()]].itertuples())
+            who: Any = next(own.loc[[own["leaning"].abs().idxmax()]].itertuples())
             extremes.append(f"{person(who.annotator)} {wording.leaning(panel, who)}")
     return (
         f"{' and '.join(counts)}. Furthest from the typical annotator on the same texts, "

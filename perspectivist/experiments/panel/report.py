@@ -148,7 +148,11 @@ def _leanings(panels: Sequence[Panel]) -> Iterator[Block]:
             {axis: people[["leaning", "leaning_low", "leaning_high"]]},
             clear={axis: [*(people["leans"] != "")]},
         )
-        caption = f"“{panel.title}”: how far from the typical annotator each one rates the same texts, with 95% intervals. Hollow marks could be chance, or are too small to matter: under {panel.about['least_leaning']:.2g}.{towards}{some}"
+        caption = (
+            f"“{panel.title}”: how far from the typical annotator each one rates the same texts, "
+            "with 95% intervals. Hollow marks could be chance, or are under "
+            f"{panel.about['least_leaning']:.2g}.{towards}{some}"
+        )
         yield Plot(f"leanings-{n + 1}", caption, chart)
 
 

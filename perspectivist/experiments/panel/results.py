@@ -7,8 +7,9 @@ import pandas as pd
 
 from perspectivist.annotators.flags import FLAGS
 from perspectivist.data.scale import Scale
-from perspectivist.experiments.panel.measure import FACTION_TRAITS, PANELS, PROFILES, TEXT_VOTES
+from perspectivist.experiments.panel.measure import FACTION_TRAITS, PANELS, TEXT_VOTES
 from perspectivist.reporting.provenance import titles
+from perspectivist.runs.profiles import PROFILES
 from perspectivist.study.result import Run, manifest_of, table_of
 
 

@@ -100,7 +100,8 @@ def _in_words(panel: Panel) -> pd.DataFrame:
         f"{who.flag}: {evidence(panel, who)}" for who in panel.flagged.itertuples()
     ]
     words = {
-        each: direction(panel.scale, each) or "no clear leaning" for each in ("", "higher", "lower")
+        each: direction(panel.scale, each) or "small or uncertain"
+        for each in ("", "higher", "lower")
     }
     leans = [
         TOO_LITTLE if pd.isna(low) else f"{words[side]} ({low:+z.2f} to {high:+z.2f})"
