@@ -110,15 +110,17 @@ def _is_votes(dataset: DatasetRecord) -> bool:
 def _more_ratings(dataset: DatasetRecord, rows: pd.DataFrame) -> str:
     now = int(rows["raters"][rows["now"]].iloc[0])
     errors = rows[rows["method"] == PLAIN].set_index("raters")["y"][[now, 2 * now]]
-    unit = "{:.1%} of the votes" if _is_votes(dataset) else "{:.2f} steps"
-    today, doubled = map(unit.format, errors)
-    return (
-        f"With {counted(now, 'rating')} of a typical text, its plain average is about {today} "
-        f"(root mean square) from what many such raters would say. Twice the ratings would make "
-        f"that {doubled}."
-    ) + f" That needs new raters, since there are {dataset.annotators}." * (
-        dataset.annotators < 2 * now
+    label, (today, doubled) = "its average rating misses", (f"{e:.2f} steps" for e in errors)
+    if _is_votes(dataset):
+        label = "the shares of its votes miss"
+        today, doubled = (f"{100 * each:.0f} percentage points" for each in errors)
+    words = (
+        f"With {counted(now, 'rating')} of a typical text, {label} what many such raters would say "
+        f"by {today} (root mean square). Twice the ratings would make that {doubled}."
     )
+    if dataset.annotators < 2 * now:
+        return f"{words} That needs new raters, since there are {dataset.annotators}."
+    return words
 
 
 def _which_label(dataset: DatasetRecord, rows: pd.DataFrame) -> str:
