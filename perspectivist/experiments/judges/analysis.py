@@ -1,6 +1,7 @@
 """Model judges against a panel of humans. It calls no model, and so has no trial."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
 import pandas as pd
@@ -13,7 +14,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, counted, quote
 from perspectivist.experiments.judges import report
 from perspectivist.experiments.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS
-from perspectivist.experiments.judges.bench import Bench, Scoring
+from perspectivist.experiments.judges.bench import Bench, Scoring, sides_of
 from perspectivist.experiments.judges.findings import findings
 from perspectivist.experiments.judges.serving import FACTION
 from perspectivist.experiments.judges.tables import (
@@ -49,7 +50,7 @@ _METHOD = (
     "Intervals come from 1,000 resamples of the texts, and hold for this panel. A judge was said "
     "to side with a group if it was nearer to that group than to the others on the same texts, "
     "beyond the groups' own noise, by a jackknife over both texts and annotators, with "
-    "Bonferroni's correction at 0.025."
+    "Bonferroni's correction at 0.01."
 )
 
 
@@ -100,6 +101,11 @@ class Judge(Analysis):
         return tables
 
     def _describe(self, ratings: Ratings, settings: Settings, tables: Tables) -> None:
+        scoring = self._scoring or default_scoring(ratings)
+        words = dict(ratings.scale.words)
+        if scoring == "accuracy" and sides_of(ratings.scale) and [*words] == [0, 1, 2]:
+            # Where answers only match or differ, a tie is not halfway between the sides.
+            ratings = replace(ratings, scale=Categories.of(words.values()))
         name, panel = ratings.origin.name, measure(ratings, settings.seed, settings.min_group)
         for key, table in panel.items():
             tables.add(key, table)
@@ -110,7 +116,7 @@ class Judge(Analysis):
             levels = levels.join(groups.levels)
             tables.note(groups.notes, name)
             tables.hidden_groups += groups.hidden
-        bench = Bench(ratings, self._scoring or default_scoring(ratings))
+        bench = Bench(ratings, scoring)
         found = tables_about(bench, self._answers[name], levels, self._epsilon, settings.seed)
         for key, table in found:
             if key == QUESTIONS:

@@ -32,7 +32,8 @@ def by_consensus(bench: Bench, judge: FloatArray, resamples: Resamples) -> pd.Da
             judged, human = (resamples.mean(each, some) for each in (own, bench.human_loss))
             losses = {"share": some.sum() / rows.sum(), "judge_loss": judged[0]}
             gap = estimate("gap", judged - human)
-            found.append({"kind": kind, **losses, "human_loss": human[0], **gap})
+            texts = np.count_nonzero(bench.ratings.texts.sums(some))
+            found.append({"kind": kind, "texts": texts, **losses, "human_loss": human[0], **gap})
     return pd.DataFrame(found)
 
 

@@ -94,10 +94,11 @@ def on_people(found: Results) -> Iterator[str]:
         people = found.tables[tables.PEOPLE]
         people = people[(people["judge"] == name) & (people["compared"] >= FEWEST_ITEMS)]
         if len(people):
+            better, worse = (people["gap_high"] < 0).sum(), (people["gap_low"] > 0).sum()
             yield (
-                f"Of {counted(len(people), 'annotator')}, {name} is clearly closer to "
-                f"{(people['gap_high'] < 0).sum():,} than their fellow raters are, and clearly "
-                f"further from {(people['gap_low'] > 0).sum():,}."
+                f"Compared with their fellow raters, {name} serves {better or 'none'} of "
+                f"{counted(len(people), 'annotator')} clearly better, and {worse or 'none'} "
+                "clearly worse."
             )
 
 
@@ -110,10 +111,13 @@ def on_contested(found: Results) -> Iterator[str]:
             f"{'united' if row['kind'] == 'united' else 'split'} "
             f"(a human: {found.shown(row['human_loss'])})"
             for row in found.rows(tables.CONSENSUS, judge=judge["judge"])
+            if row["texts"] >= FEWEST_ITEMS
         ]
         if parts:
             yield f"{judge['judge']}: against the other raters, {measure} {in_words(parts)}."
-        if judge["united"]:
+        else:
+            yield f"{judge['judge']}: that needs {FEWEST_ITEMS} answered texts with three raters."
+        if judge["united"] >= FEWEST_TEXTS:
             overruled = f"{counted(judge['overruled'], 'time')} out of {judge['united']:,}"
             yield f"{judge['judge']} overrules a united panel {overruled}."
 

@@ -37,7 +37,7 @@ _MEASURES = {
     "rmse": "RMSE against a rating",
 }
 _YES_NO = {True: "yes", False: "no"}
-_MOST_QUOTED, _MOST_STRAYS = 8, 10
+_MOST_QUOTED, _MOST_STRAYS, _MOST_UNFOLDED = 8, 10, 12
 
 
 def sections(run: Run) -> Iterator[Section]:
@@ -133,16 +133,17 @@ def _agreement(found: Results) -> Iterator[Block]:
         "judge-agreement",
         "Each judge beside a human, on the same ratings, with 95% intervals over the texts."
         + " Too few texts have two raters: a judge is compared with single ratings." * is_alone,
-        dict.fromkeys(["Measure", "Judge", "Its score", "A human's", "Difference"], ""),
+        dict.fromkeys(["Judge", "Measure", "Its score", "A human's", "Difference"], ""),
         (
             (
-                title,
                 row["judge"],
+                title,
                 *(with_interval(row, n) for n in ("score", "human", "difference")),
             )
             for name, title in _MEASURES.items()
             for row in found.rows(tables.AGREEMENT, measure=name)
         ),
+        "Every measure of agreement" * (len(every) > _MOST_UNFOLDED),
     )
 
 
@@ -199,7 +200,7 @@ def _habits(found: Results) -> Iterator[Block]:
         "contested",
         "The judge and each human in turn against the other raters, where those are united or not.",
         found.tables[tables.CONSENSUS],
-        _JUDGE | {"kind": ("The others", ""), "share": ("Share of ratings", SHARE)},
+        _JUDGE | {"kind": ("The others", ""), "texts": ("Texts", COUNT)},
     )
     yield Table.picked(
         "judge-answers",

@@ -9,8 +9,8 @@ from perspectivist.experiments.judges.bench import Bench
 from perspectivist.experiments.judges.siding import siding
 
 FACTION = "@faction"
-# Half the usual level, since factions and attributes each get a test.
-SIDING_LEVEL = 0.025
+# Stricter than usual, since every judge is tested, for factions and for attributes.
+SIDING_LEVEL = 0.01
 _SERVED = ["compared", "judge_loss", "human_loss", "gap"]
 
 

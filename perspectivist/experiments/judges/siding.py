@@ -35,9 +35,9 @@ def siding(
         judge: Its answer for each text.
         group_of: The group of each annotator, from 0, or -1.
         seed: Deals texts and people into the bundles that the jackknife leaves out.
-        are_factions: Whether the groups were found by their views. If not, sharing a group's mean
-            rating may stand in for the correlation, and the smaller side of a comparison decides
-            how well the variation between people is known.
+        are_factions: Whether the groups were found by their views. A faction is just its members.
+            Any other group stands for more people, so having few costs it degrees of freedom; and
+            sharing its mean rating may stand in for the correlation.
     """
     sides = _Sides(bench, judge, group_of)
     found, rng = sides.contrasts(np.ones(len(sides.text), dtype=bool)), generator(seed, "siding")
@@ -48,7 +48,7 @@ def siding(
     people[sizes[group_of[sides.person]] < _FEWEST_RESAMPLED] = -1
     orders = rng.permutation(len(judge))[sides.text], people, rng.permutation(len(people))
     of_texts, of_people, of_ratings = map(sides.jackknife, orders)
-    known_from = sizes.sum() - 1 if are_factions else np.minimum(sizes, sizes.sum() - sizes)
+    known_from = _BUNDLES if are_factions else np.minimum(sizes, sizes.sum() - sizes)
     few = np.clip(known_from, _FEWEST_RESAMPLED, _BUNDLES) - 1
     with np.errstate(divide="ignore", invalid="ignore"):
         # The noise of single ratings is in both of the others, and counts once.

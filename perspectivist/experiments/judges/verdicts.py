@@ -97,7 +97,7 @@ def on_ranking(found: Results) -> str:
         share = with_interval(row, "strict_advantage_probability", ".0%")
         said += (
             f" It does at least as well as an annotator on {share} of their texts, and they do at "
-            f"least as well as it on {row['strict_human_advantage']:.0%}."
+            f"least as well as it on {row['strict_human_advantage']:.0%}: a draw counts for both."
         )
     said += f" It cannot be told apart from {in_words(level)}." if level else ""
     said += f" It is clearly ahead of {in_words(behind)}." if behind else ""
