@@ -50,7 +50,7 @@ draw.register(labelled.heatmap)
 
 @draw.register
 def _histograms(chart: charts.Histograms, phone: bool = False) -> Figure:
-    grid = Grid.of(len(chart.samples), (2, 4), phone)
+    grid = Grid.of(len(chart.samples), (3, 3), phone)
     figure, panels = grid.canvas(1.8, sharey=True)
     for axes, (title, values) in zip(panels, chart.samples.items(), strict=True):
         counts, edges = np.histogram(values.dropna().clip(-1, 1), 40, (-1, 1))
@@ -63,7 +63,8 @@ def _histograms(chart: charts.Histograms, phone: bool = False) -> Figure:
 def _scatter(chart: charts.Scatter, phone: bool = False) -> Figure:
     figure, (axes,) = Grid().canvas(2.8)
     if len(chart.x) <= _MOST_POINTS:
-        axes.plot(chart.x, chart.y, "o", c=COLOURS[0], markersize=4, alpha=0.6, markeredgewidth=0)
+        size = 4 if len(chart.x) > 50 else 7
+        axes.plot(chart.x, chart.y, "o", c=COLOURS[0], ms=size, alpha=0.6, markeredgewidth=0)
     else:
         cells = axes.hexbin(chart.x, chart.y, None, (30, 14), "log", mincnt=1, cmap="cividis_r")
         figure.colorbar(cells, label="Count", format="%d")

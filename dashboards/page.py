@@ -1,6 +1,7 @@
 """A report as one HTML file that needs no network, with its figures and tables beside it."""
 
 import logging
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from hashlib import sha256
@@ -8,7 +9,7 @@ from importlib.resources import files
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from dashboards.images import FOR_A_PHONE, LACKS, rendered
 from dashboards.latex import as_latex
@@ -19,6 +20,8 @@ from perspectivist.runs.folder import PSEUDONYMS, REPORT
 
 _MOST_ROWS_SHOWN = 300
 _MOST_LABELS_WITHOUT_VOTES = 7
+_COMMAND = re.compile(r"`((?:perspectivist|--)[\w =:,.-]+)`|(?<!\S)(--[a-z][a-z-]+)")
+_INTERVAL = re.compile(r"[(\[][-+]?\d[-+–\d.,% to]{3,22}[)\]]")
 
 _TEMPLATES = Environment(
     loader=PackageLoader("dashboards"),
@@ -63,6 +66,8 @@ def page_files(
         lacks=LACKS,
         address=lambda svg: f"data:image/svg+xml;base64,{b64encode(svg).decode()}",
         labels=_labels,
+        prose=_prose,
+        cell=_cell,
         embedded=embedded,
         page=PAGE,
         most_rows=_MOST_ROWS_SHOWN,
@@ -70,6 +75,16 @@ def page_files(
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
     return exports | {REPORT: page.encode(errors="backslashreplace")}
+
+
+def _prose(words: str) -> Markup:
+    """A sentence, with the commands and flags that it names set as code."""
+    return Markup(_COMMAND.sub(r"<code>\1\2</code>", str(escape(words))))
+
+
+def _cell(words: str) -> Markup:
+    """A cell, whose line never breaks within an interval."""
+    return Markup(_INTERVAL.sub(r'<span class="whole">\g<0></span>', str(escape(words))))
 
 
 def _labels(quote: Quote) -> list[str]:

@@ -70,5 +70,11 @@ def sections():
     }
     quotes = [Quote(ESSAY, votes, "Divided"), Quote("x" * 200, {"Everyone": {"no": 2, "yes": 9}})]
     few = Table("few", "Two rows.", PEOPLE.frame[:2], PEOPLE.formats, "Folded")
-    blocks = [Text("y" * 200), Roster(PEOPLE, examples), few, Quotes("texts", "Texts.", quotes)]
+    blocks = [
+        Text(f"{'y' * 200} <b>`x`</b> `perspectivist ui` --seed"),
+        Roster(PEOPLE, examples),
+        few,
+        Table.of("scores", "", {"Model": "", "NMSE": ""}, [("<i>", "0.06 (0.05–0.07)")]),
+        Quotes("texts", "Texts.", quotes),
+    ]
     return [Section("tables", "", blocks)]

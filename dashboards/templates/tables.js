@@ -13,13 +13,15 @@ function element(tag, className, ...children) {
 function fit(place) {
   const table = place.firstElementChild;
   const headings = [...table.tHead.rows[0].cells].map((each) => each.textContent);
-  for (const cell of table.querySelectorAll("td:not([colspan])")) {
-    const { length } = cell.textContent;
-    const heading = headings[cell.cellIndex];
-    if (cell.cellIndex || cell.matches(".number")) cell.dataset.label = heading;
-    cell.classList.toggle("long", length > 32);
-    cell.classList.toggle("middling", length <= 32 && (length > 9 || /\S{13}|.{24}/.test(heading)));
-  }
+  headings.forEach((heading, column) => {
+    const cells = [...table.querySelectorAll(`td:nth-child(${column + 1}):not([colspan])`)];
+    const longest = Math.max(...cells.map((each) => each.textContent.length));
+    for (const cell of cells) {
+      if (column || cell.matches(".number")) cell.dataset.label = heading;
+      cell.classList.toggle("long", longest > 40);
+      cell.classList.toggle("middling", longest <= 40 && (longest > 10 || /\S{13}|.{24}/.test(heading)));
+    }
+  });
   const scrolled = scrollY;
   for (table.className of ["", "tight", "cards"]) if (table.offsetWidth <= place.clientWidth) break;
   scrollTo(scrollX, scrolled); // For a moment, the page was shorter.

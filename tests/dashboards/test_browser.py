@@ -128,6 +128,9 @@ def test_awkward_tables_and_texts_fit(awkward):
     assert awkward.locator("blockquote").first.inner_text() == gallery.ESSAY
     votes = awkward.locator(".votes").first.locator("tbody td").all_inner_texts()
     assert votes == [*"123000333"]
+    assert awkward.locator("code").all_inner_texts() == ["perspectivist ui", "--seed"]
+    assert awkward.locator("tr:has(.whole) td").all_inner_texts() == ["<i>", "0.06 (0.05–0.07)"]
+    assert "<b>`x`</b>" in awkward.locator("p.plain").inner_text()
     assert "-0.0000" not in awkward.locator("main").inner_text()
 
 
