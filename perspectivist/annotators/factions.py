@@ -75,8 +75,10 @@ def find_factions(ratings: Ratings, seed: int, panel: Consensus | None = None) -
     def candidates() -> Iterator[Factions]:
         if axes.shape[1] < 2:
             yield from _by_following(panel, residuals)
-        if axes.size:
-            yield _by_residuals(panel, _clusters(axes * residuals.scales[:, None], panel), division)
+        # A later axis may only cut a faction into parts too alike to place anyone in.
+        for count in range(axes.shape[1], 0, -1):
+            places = axes[:, :count] * residuals.scales[:, None]
+            yield _by_residuals(panel, _clusters(places, panel), division)
         if (camp := opposed_camp(panel)).any():
             z = with_panel(panel)[1]
             yield _numbered(panel, 1 * (z < 0), ndtr(np.abs(z)) * (camp | (z > 0)), division, True)
