@@ -28,7 +28,7 @@ from perspectivist.inference.regression import estimates
 from perspectivist.inference.summary import HYPOTHESES, NO_BOOTSTRAP, Regression, Tests
 from perspectivist.seeds import generator, resampled_counts
 
-_UNITS = "texts for disagreement, and annotators for sparsity"
+UNITS = "texts for disagreement, and annotators for sparsity"
 _CONSTANT = "The term {} is not estimable: it does not vary among a text's raters."
 _FEW_PEOPLE = f"The test of sparsity needs {FEWEST_CLUSTERS} annotators, and there are {{}}."
 _NEEDS = (
@@ -90,7 +90,7 @@ def within_text_tests(halves: Sequence[Half], seed: int) -> Tests:
     if parts:
         by_family = len(_by_family(parts)) >= FEWEST_FAMILIES
         draws = (_family_draws if by_family else _text_draws)(parts, seed)
-        bootstrap, warnings = summarise_draws(draws, FAMILIES if by_family else _UNITS, regression)
+        bootstrap, warnings = summarise_draws(draws, FAMILIES if by_family else UNITS, regression)
 
     return Tests(
         regression=regression,

@@ -326,3 +326,11 @@ def test_the_function_gives_the_commands_odds_and_run_says_the_same(analysed, tm
     assert claim.partition(" are ")[2] in in_run
     with pytest.raises(perspectivist.InputError, match=r"through read\(\)"):
         perspectivist.groups(panel(5), out=tmp_path / "table")
+
+
+def test_no_bound_of_an_accuracy_leaves_its_range(analysed, tmp_path):
+    _, found = analysed("groups", panel(0, people=12), "--attribute", "side", "--seeds", 2)
+    assert found["ensemble"]["ensemble_ci"].max() > 0.5
+    for name in ("ensemble", "classifiers"):
+        bounds = pd.read_csv(tmp_path / "groups" / "tables" / f"{name}.csv").filter(regex="rom$|o$")
+        assert 0 <= bounds.min(axis=None) < bounds.max(axis=None) == 1

@@ -4,7 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from perspectivist.experiments.errors import report_groups, report_people, report_ratings
 from perspectivist.experiments.errors.overview import HISTOGRAMS
-from perspectivist.experiments.errors.report_hypotheses import coefficients, hypotheses, replicates
+from perspectivist.experiments.errors.report_hypotheses import (
+    coefficients,
+    hypotheses,
+    replicates,
+    resampled,
+)
 from perspectivist.experiments.errors.report_models import algorithms, ranking
 from perspectivist.experiments.errors.report_scores import brief_scores, in_units
 from perspectivist.experiments.groups import odds
@@ -132,7 +137,7 @@ def methods(run: Run) -> Iterator[Block]:
         )
     if estimate and bootstrap.draws:
         paragraph += (
-            f" As a check we drew {bootstrap.draws:,} bootstrap samples of {bootstrap.resampled}."
+            f" As a check we drew {bootstrap.draws:,} bootstrap samples of {resampled(summary)}."
         )
     works = [PAPER]
     if len(table_of(run, odds.ODDS)):

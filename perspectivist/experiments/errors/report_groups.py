@@ -6,6 +6,7 @@ import pandas as pd
 
 from perspectivist.experiments.errors.overview import ODDS_NOTES
 from perspectivist.experiments.groups import odds
+from perspectivist.experiments.groups.findings import with_titles
 from perspectivist.inference.group_errors import judged
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting.blocks import COUNT, ERROR, P_VALUE, Block, Plot, Points, Table, Text
@@ -66,7 +67,7 @@ def many_notes(run: Run) -> list[str]:
 def _odds(run: Run) -> pd.DataFrame:
     if (found := table_of(run, odds.ODDS)).empty:
         return found
-    return odds.adjusted(found.assign(question=found["question"].map(titles(manifest_of(run)))))
+    return odds.adjusted(with_titles(found, run))
 
 
 def _gaps(own: pd.DataFrame, algorithm: str) -> Iterator[Block]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.inference.summary import LEVEL, Estimate, Regression, Summary
+from perspectivist.inference.within_text import UNITS
 from perspectivist.reporting.blocks import ERROR, P_VALUE, Block, Plot, Table, Text
 from perspectivist.reporting.charts import Draws, Forest, Lines, Scatter
 from perspectivist.reporting.findings import H2, Hypothesis, Verdict, verdicts
@@ -49,6 +50,12 @@ def coefficients(summary: Summary, *, beside_paper: bool = False) -> Table:
 def replicates(manifest: Manifest) -> bool:
     """Whether a run makes the paper's test on public datasets, so that the two can be compared."""
     return manifest.config["split"] == "paper" and all(d.in_catalogue for d in manifest.datasets)
+
+
+def resampled(summary: Summary) -> str:
+    """What the bootstrap drew, for the hypotheses that have a verdict."""
+    drawn = summary.bootstrap.resampled
+    return "texts" if drawn == UNITS and not Verdict(H2, summary.regression).estimate else drawn
 
 
 def hypotheses(summary: Summary, manifest: Manifest, people: pd.DataFrame) -> Iterator[Block]:
@@ -95,7 +102,7 @@ def _robustness(summary: Summary, manifest: Manifest, tested: Sequence[Verdict])
     ]
     if drawn := {v.hypothesis.symbol: v.spread for v in tested if v.spread and v.spread.histogram}:
         caption = (
-            f"{bootstrap.draws:,} bootstrap draws of {bootstrap.resampled}. The solid line is the "
+            f"{bootstrap.draws:,} bootstrap draws of {resampled(summary)}. The solid line is the "
             "median, and the dashed one is zero."
         )
         if bolder := [v.hypothesis.symbol for v in tested if _bolder_than_the_test(v)]:

@@ -102,7 +102,7 @@ class CompareGroups(Analysis):
             groups = Groups.of(ratings.attributes, ratings.annotators.names, self._smallest)
             self._questions[ratings.origin.name] = answers, groups
             positive = (ratings.values > answers.threshold).astype(float)
-            yes_or_no = replace(ratings, values=positive, scale=Scale(0, 1))
+            yes_or_no = replace(ratings, values=positive, scale=_yes_or_no(answers))
             self.datasets.append(yes_or_no if ratings.scale.has_order else ratings)
         if not any(groups.members() for _, groups in self._questions.values()):
             raise InputError(
@@ -169,3 +169,11 @@ class CompareGroups(Analysis):
 
 def _has_texts(ratings: Ratings) -> bool:
     return (ratings.wording or ratings.texts).count >= _FEWEST_TEXTS
+
+
+def _yes_or_no(answers: Responses) -> Scale:
+    """The scale that the classifiers learn on, with words for what its two points stand for."""
+    scale, cut = answers.scale, answers.scale.word(answers.threshold)
+    if (scale.low, scale.high) == (0, 1) and answers.threshold == 0:
+        return Scale(0, 1, scale.words)
+    return Scale(0, 1, ((0.0, f"up to {cut}"), (1.0, f"above {cut}")))

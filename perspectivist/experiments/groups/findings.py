@@ -12,7 +12,8 @@ from perspectivist.inference.signal import AT_RANDOM, STRICT_LEVEL, nothing_to_t
 from perspectivist.inference.summary import LEVEL
 from perspectivist.reporting.blocks import Block, Text, answered
 from perspectivist.reporting.findings import ANYTHING, REPEAT_IT
-from perspectivist.study.result import Run, table_of
+from perspectivist.reporting.provenance import titles
+from perspectivist.study.result import Run, manifest_of, table_of
 
 _NEEDS_SEEDS = (
     "This cannot be told. It needs two --seeds or more, with both answers in their tests."
@@ -35,8 +36,13 @@ def findings(run: Run) -> Iterator[Block]:
     found = {ANYTHING: nothing_to_tell(reasons)}
     for question, rows in tested.items():
         if len(rows) and len(rows := rows[rows["question"].map(reasons) == ""]):
-            found[question] = _ASKED[question][1](rows)
+            found[question] = _ASKED[question][1](with_titles(rows, run))
     yield from answered(found)
+
+
+def with_titles(table: pd.DataFrame, run: Run) -> pd.DataFrame:
+    """A stored table, with each `question` under the name that `run` gives it too."""
+    return table.assign(question=table["question"].replace(titles(manifest_of(run))))
 
 
 def _adjusted(table: pd.DataFrame, name: str) -> pd.DataFrame:

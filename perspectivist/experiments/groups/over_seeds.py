@@ -118,8 +118,8 @@ def cell_means(cells: pd.DataFrame) -> pd.DataFrame:
     gains = gain.groupby([cells[each] for each in _CELL])
     means, margin = by_cell.mean().drop(columns="seed"), _margin(by_cell["balanced_accuracy"])
     return means.assign(
-        ci_low=means["balanced_accuracy"] - margin,
-        ci_high=means["balanced_accuracy"] + margin,
+        ci_low=(means["balanced_accuracy"] - margin).clip(lower=0),
+        ci_high=(means["balanced_accuracy"] + margin).clip(upper=1),
         seeds=by_cell["balanced_accuracy"].count(),
         gain=gains.mean(),
         p_gain=_corrected_p(gains),

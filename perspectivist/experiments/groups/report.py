@@ -6,6 +6,7 @@ import pandas as pd
 
 from perspectivist.errors import counted
 from perspectivist.experiments.groups import odds
+from perspectivist.experiments.groups.findings import with_titles
 from perspectivist.reporting.blocks import (
     COUNT,
     P_VALUE,
@@ -60,21 +61,6 @@ _PLAIN = {
         "The control's accuracy on texts that are at least this unalike.",
         {"least_unalikeability": ("Unalikeability", ".1f"), "accuracy": ("Accuracy", ".1%")},
     ),
-    "ensemble": (
-        "Balanced accuracy against each group's majority, with 95% half-widths over the seeds. "
-        "Seeds reuse the data: p allows for that, and the half-widths do not.",
-        _GROUP
-        | {
-            "size": ("Annotators", COUNT),
-            "ensemble": ("Ensemble", ".1%"),
-            "ensemble_ci": ("±", ".1%"),
-        }
-        | {
-            "control": ("Control", ".1%"),
-            "control_ci": ("± ", ".1%"),
-            "p_corrected": ("p", P_VALUE),
-        },
-    ),
     "size_effects": (
         "Accuracy on an intersection, regressed on its number of annotators.",
         {"model": ("Model", ""), "slope": ("Slope", ".2g"), "p": ("p", P_VALUE)},
@@ -96,7 +82,7 @@ def sections(run: Run) -> Iterator[Section]:
     yield from section("texts", "Where ratings differ", [*_unalikeability(run), *_kinds(run)])
     checks = _plain(run, "classifier_tests", "accuracy", folded=True)
     yield from section("classifiers", "A classifier for each group", [*_classifiers(run), *checks])
-    yield from section("ensemble", "The ensemble", _plain(run, "ensemble", "size_effects"))
+    yield from section("ensemble", "The ensemble", [*_ensemble(run), *_plain(run, "size_effects")])
 
 
 def methods(run: Run) -> Iterator[Block]:
@@ -113,7 +99,7 @@ def methods(run: Run) -> Iterator[Block]:
 
 def _odds(run: Run) -> Iterator[Block]:
     if len(found := table_of(run, odds.ODDS)):
-        yield from (figures := [*odds.figures(found := odds.adjusted(found))])
+        yield from (figures := [*odds.figures(found := odds.adjusted(with_titles(found, run)))])
         yield odds.numbers("odds-ratios", found, "The numbers" * bool(figures))
 
 
@@ -126,7 +112,7 @@ def _kinds(run: Run) -> Iterator[Block]:
 
 def _unalikeability(run: Run) -> Iterator[Block]:
     if len(items := table_of(run, "unalikeability")):
-        shared = items[items["raters"] > 1]
+        shared = with_titles(items, run)[items["raters"] > 1]
         medians = shared.groupby("question")["unalikeability"].median().reset_index()
         caption = (
             "The chance that two ratings of a text differ: the median over texts with several."
@@ -138,6 +124,8 @@ def _unalikeability(run: Run) -> Iterator[Block]:
 def _classifiers(run: Run) -> Iterator[Block]:
     if (cells := table_of(run, "classifiers")).empty:
         return
+    cells = with_titles(cells, run)
+    cells[["ci_low", "ci_high"]] = cells[["ci_low", "ci_high"]].clip(0, 1)
     grids = cells.dropna(subset="balanced_accuracy").groupby(["question", "algorithm", "attribute"])
     for number, ((question, algorithm, attribute), rows) in enumerate([*grids][:_MOST_PLOTS], 1):
         grid = rows.pivot(index="trained_on", columns="tested_on", values="balanced_accuracy")
@@ -157,6 +145,23 @@ def _classifiers(run: Run) -> Iterator[Block]:
     yield Table.picked(
         "classifiers", "Means over the seeds, with 95% intervals.", cells, columns, "The numbers"
     )
+
+
+def _ensemble(run: Run) -> Iterator[Block]:
+    if (rows := table_of(run, "ensemble")).empty:
+        return
+    columns = _varying(rows) | _GROUP | {"size": ("Annotators", COUNT)}
+    for name in ("ensemble", "control"):
+        columns[name] = name.capitalize(), ".1%"
+        for end, sign in (("from", -1), ("to", 1)):
+            rows[f"{name} {end}"] = (rows[name] + sign * rows[f"{name}_ci"]).clip(0, 1)
+            columns[f"{name} {end}"] = f"{name.capitalize()} {end}", ".1%"
+    caption = (
+        "Balanced accuracy against each group's majority, with 95% intervals over the seeds. "
+        "Seeds reuse the data: p allows for that, and the intervals do not."
+    )
+    columns |= {"p_corrected": ("p", P_VALUE)}
+    yield Table.picked("ensemble", caption, rows, columns, "The vote against the control")
 
 
 def _plain(run: Run, *names: str, folded: bool = False) -> Iterator[Block]:
