@@ -66,7 +66,9 @@ def _scatter(chart: charts.Scatter, phone: bool = False) -> Figure:
         size = 4 if len(chart.x) > 50 else 7
         axes.plot(chart.x, chart.y, "o", c=COLOURS[0], ms=size, alpha=0.6, markeredgewidth=0)
     else:
-        cells = axes.hexbin(chart.x, chart.y, None, (30, 14), "log", mincnt=1, cmap="cividis_r")
+        cells = axes.hexbin(
+            chart.x, chart.y, gridsize=(30, 14), bins="log", mincnt=1, cmap="cividis_r"
+        )
         figure.colorbar(cells, label="Count", format="%d")
     axes.locator_params(nbins=5)
     axes.set(xlabel=wrapped(chart.titles[0], 38), ylabel=wrapped(chart.titles[1], 30))

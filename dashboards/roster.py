@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from markupsafe import Markup
 
 from perspectivist.reporting.blocks import NOTHING, Roster, Table
@@ -74,7 +75,7 @@ def _numbers(values: "pd.Series[float]", spec: str) -> dict[str, Any]:
         scale = 10**digits
         style |= {"minimumFractionDigits": digits, "maximumFractionDigits": digits}
         written = (finite * scale * 100**is_share).round().astype("Int64")
-    numbers = written.to_numpy(object, na_value=None).tolist()
+    numbers = pa.array(written).to_pylist()
     return {"values": numbers, "scale": scale, "format": style, "unit": "%" * is_share}
 
 
