@@ -1,6 +1,6 @@
 """How often flags, leanings and factions are right, on panels with and without planted people.
 
-The methods were developed on seeds below 2,000, and with a look at every real panel but Doccano.
+The methods were developed on seeds below 4,000, and with a look at every real panel.
 """
 
 import time
@@ -22,7 +22,7 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
 
 app = typer.Typer()
-FIRST_SEED = 2000
+FIRST_SEED = 4000
 
 
 def real_panels(data: Path) -> Iterator[tuple[str, Ratings]]:
@@ -59,7 +59,8 @@ def careless(data: Path, seeds: int = 8) -> None:
         for seed in range(FIRST_SEED, FIRST_SEED + seeds):
             panel, kinds = planted.with_careless(ratings, each, seed)
             flags = profile_annotators(panel, seed)["flag"]
-            for who, kind in kinds.items():
+            for n, (who, kind) in enumerate(kinds.items()):
+                counts["even"] += kind == "random" and (n + seed) % 2 == 0 and flags[who] in FLAGS
                 counts.update({kind: flags[who] in FLAGS, "as planted": flags[who] == kind})
             rest = flags.drop([*kinds])
             counts.update(planted=len(kinds), rest=len(rest), wrong=rest.isin(FLAGS).sum())
@@ -67,6 +68,7 @@ def careless(data: Path, seeds: int = 8) -> None:
         rows[name] = {
             "each": each * seeds,
             **{kind: counts[kind] for kind in FLAGS},
+            "of the even half": counts["even"],
             "found": f"{found / counts['planted']:.0%}",
             "as planted": f"{counts['as planted'] / counts['planted']:.0%}",
             "others flagged": f"{counts['wrong'] / counts['rest']:.1%}",

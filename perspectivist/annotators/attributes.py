@@ -49,7 +49,8 @@ class Groups:
             if not 2 <= len(shown) <= _MOST_LEVELS:
                 notes.append(
                     f"The attribute {quote(name)} is not compared. That needs 2 to {_MOST_LEVELS} "
-                    f"levels with {smallest} annotators each, and it has {len(shown)}."
+                    f"levels with {smallest} annotators each. Of its {len(sizes):,}, "
+                    f"{len(shown):,} have that many."
                 )
                 continue
             levels[name] = found.where(found.isin(shown))

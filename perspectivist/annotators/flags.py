@@ -23,7 +23,7 @@ FALSE_SHARE = 0.1
 _SLOPES = np.array([-2, -1, -0.5, 0, 0.25, 0.5, 1, 2, 3.5])
 _USUAL = np.array([0.002, 0.005, 0.003, 0.02, 0.04, 0.2, 0.5, 0.18, 0.05])
 _PRIOR_PEOPLE = 30
-_MOST_DOUBT = 0.35
+_MOST_DOUBT = 0.5
 _RELATED = 2.5
 _CLOSE, _WEAK = 0.12, 0.25
 _HALF_HEARTED = 0.6
@@ -150,7 +150,7 @@ def _in_company(
         inside = group[panel.people]
         by_text = np.bincount(panel.texts, products * inside)
         usual = by_text.sum() / max(others[inside].sum(), 1)
-        coherent = usual > _CLOSE and by_text.sum() > _RELATED * np.sqrt(by_text @ by_text)
+        coherent = usual > _CLOSE / 2 and by_text.sum() > _RELATED * np.sqrt(by_text @ by_text)
         # If a group that hardly follows the panel holds together, one must be clearly outside it.
         if coherent and np.median(panel.slopes[group]) < _HALF_HEARTED:
             found |= dependence.z_scores(panel, products - usual / 2 * others) > -_RELATED

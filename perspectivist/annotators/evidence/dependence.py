@@ -114,7 +114,7 @@ def like_minded(panel: Consensus, among: BoolArray, level: float) -> sparse.csr_
         return sparse.csr_array(shape, dtype=bool)
     first, second = asked[products.row], partners[products.col]
     counts = shared.tocsr()[products.row, products.col]
-    tried = (first != second) & (counts >= FEWEST_SHARED / 2)
+    tried = (first != second) & (counts >= FEWEST_SHARED)
     # Most of the level goes to the partners who share most texts, where a bond could show.
     weights = tried * counts**2 + 1e-12
     needed = -ndtri(level * weights / np.bincount(first, weights)[first])
