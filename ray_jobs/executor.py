@@ -1,4 +1,4 @@
-"""The executor that runs a study on Ray. Ray and MLflow load only once they are needed."""
+"""The executor that runs a study on Ray. Ray loads only once it is needed."""
 
 import gc
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
 
-from perspectivist.errors import InputError, PerspectivistError, quote
+from perspectivist.errors import InputError, PerspectivistError
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.lease import locked
 from perspectivist.runs.shards import Shard
@@ -18,7 +18,7 @@ from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.sources import Contents, SourceJob
 from perspectivist.tasks import Tasks
 from ray_jobs.cluster import Cluster, Shape
-from ray_jobs.local import local_ray
+from ray_jobs.local import joined, local_ray
 from ray_jobs.logs import keeping_log
 from ray_jobs.nodes import connected_node_types, read_node_types
 from ray_jobs.process import output_to
@@ -193,7 +193,7 @@ class RayExecutor(Executor):
         self._reenter()
         if "ray" not in sys.modules or not sys.modules["ray"].is_initialized():
             local = self._address == "local"
-            self._held.enter_context(local_ray(self._cpus) if local else _joined(self._address))
+            self._held.enter_context(local_ray(self._cpus) if local else joined(self._address))
         from ray_jobs.waiting import Patience
 
         self._patience = Patience(self._minutes, self._say)
@@ -224,20 +224,3 @@ def require_lasting(folder: RunFolder) -> None:
             "A job runs in a temporary copy of your folder, so results there would be lost. Give "
             "--out as s3://BUCKET/FOLDER, or as the absolute path of a shared mount."
         )
-
-
-@contextmanager
-def _joined(address: str) -> Iterator[None]:
-    import ray
-
-    try:
-        ray.init(address=address, configure_logging=False)
-    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
-        raise InputError(
-            f"Cannot join a Ray cluster at {quote(address)}: {' '.join(str(error).split())} "
-            "Check --address, or leave it out to run on this machine."
-        ) from None
-    try:
-        yield
-    finally:
-        ray.shutdown()

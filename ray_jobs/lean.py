@@ -7,8 +7,9 @@ or a Ray that the user started, is never touched.
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from types import SimpleNamespace
 from typing import Any
-from unittest.mock import Mock, patch
+from unittest.mock import patch
 
 # A resource that marks the node of such a Ray.
 LEAN = "perspectivist-local"
@@ -39,7 +40,11 @@ def lean_data() -> Iterator[None]:
         yield
         return
     everything = ExecutionResources.from_resource_dict(ray.cluster_resources())
-    fixed = Mock(get_total_resources=lambda: everything)
+    fixed = SimpleNamespace(
+        get_total_resources=lambda: everything,
+        try_trigger_scaling=lambda: None,
+        on_executor_shutdown=lambda: None,
+    )
 
     class NoStats:
         def __getattr__(self, _: str) -> Any:

@@ -1,4 +1,4 @@
-"""Starting a local Ray that contacts nothing outside the machine.
+"""Starting a local Ray that contacts nothing outside the machine, or joining a cluster.
 
 By default Ray finds its address through a socket aimed at public DNS, listens on that address,
 reports usage, and asks cloud metadata servers where it runs. Some of the remedies here are
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from perspectivist.errors import PerspectivistError
+from perspectivist.errors import InputError, PerspectivistError, quote
 from ray_jobs.lean import LEAN, lean_head
 from ray_jobs.process import environment
 
@@ -55,6 +55,24 @@ def local_ray(cpus: int | None = None, gpus: int | None = None) -> Iterator[None
             yield
         finally:
             ray.shutdown()
+
+
+@contextmanager
+def joined(address: str) -> Iterator[None]:
+    """Be connected to a running cluster for the length of the block."""
+    import ray
+
+    try:
+        ray.init(address=address, configure_logging=False)
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+        raise InputError(
+            f"Cannot join a Ray cluster at {quote(address)}: {' '.join(str(error).split())} "
+            "Check --address, or leave it out to run on this machine."
+        ) from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
 
 
 def _load_libraries() -> None:
