@@ -21,6 +21,7 @@ PRIVATE = {
     _ON_LOOPBACK: "0",  # Despite its name, on Linux too.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "",
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # Or a late thread could start a Ray with its defaults.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Or `uv run` makes Ray copy the current folder.
 }
 _FOR_WORKERS = {"RAY_CHDIR_TO_TRIAL_DIR": "0"}

@@ -4,13 +4,15 @@ import os
 import pickle
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import chdir
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow as pa
 import ray.data
+from ray.data._internal.execution.execution_callback import ExecutionCallback
 
 from perspectivist.data.ratings import Ratings
 from perspectivist.runs.folder import RunFolder
@@ -55,7 +57,7 @@ def read(
     }
     for place in ({"resources": shape.markers}, beside_driver):
         if unread := jobs.keys() - found.keys():
-            blocks = patience.during(partial(_blocks, sorted(unread), read_source, **place), shape)
+            blocks = _blocks(sorted(unread), read_source, shape, patience, **place)
             indexes = gather([partial(index_of, each) for each in blocks], shape, patience)
             found |= {n: each for n, each in outcomes_of(blocks, indexes).items() if each}
     return found
@@ -69,15 +71,31 @@ def prepare(shards: Sequence[Shard], folder: RunFolder, shape: Shape, patience: 
     def write_shard(number: int) -> Iterator[pa.Table]:
         yield pa.table({"outcome": [pickle.dumps(attempt(jobs[number]))]})
 
-    write_all = partial(_blocks, range(len(jobs)), write_shard, resources=shape.markers)
-    for block in ray.get(patience.during(write_all, shape)):
+    written = _blocks(range(len(jobs)), write_shard, shape, patience, resources=shape.markers)
+    for block in ray.get(written):
         raised(pickle.loads(block["outcome"][0].as_py()))
+
+
+class _Watching(ExecutionCallback):
+    """Calls `step` in Ray Data's loop, which an error ends. Workers get the class by its name."""
+
+    step: ClassVar[ContextVar[Callable[[], None]]] = ContextVar("step")
+
+    def __init__(self) -> None:
+        self._step = self.step.get(lambda: None)
+
+    def on_execution_step(self, executor: Any) -> None:
+        self._step()
 
 
 @deaths_told_plainly()
 @lean_data()
 def _blocks(
-    numbers: Collection[int], job: Callable[[int], Iterator[pa.Table]], **options: Any
+    numbers: Collection[int],
+    job: Callable[[int], Iterator[pa.Table]],
+    shape: Shape,
+    patience: Patience,
+    **options: Any,
 ) -> list[Any]:
     """Run each job with Ray Data, and return references to the blocks of its rows, in order."""
 
@@ -90,8 +108,11 @@ def _blocks(
     jobs.context.execution_no_progress_timeout_s = -1  # `Patience` decides when to give up.
     jobs.context.target_max_block_size = BYTES_OF_A_BLOCK
     jobs.context.execution_options.preserve_order = True
+    jobs.context.custom_execution_callback_classes = [_Watching]
     options |= {"max_retries": _RETRIES}
     rows = jobs.map_batches(run_job, batch_size=None, batch_format="pyarrow", **options)
+    _Watching.step.set(partial(patience.glance, shape))
+    patience.restart()
     return [block for bundle in rows.iter_internal_ref_bundles() for block in bundle.block_refs]
 
 

@@ -2,9 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future, wait
-from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 
@@ -15,8 +13,6 @@ from ray_jobs.nodes import living_nodes
 SECONDS_BETWEEN_LOOKS = 2
 # A worker takes a while to start, even on a node that is free.
 _SECONDS_BEFORE_BUSY = 60
-
-T = TypeVar("T")
 
 
 class Patience:
@@ -29,7 +25,7 @@ class Patience:
 
     def __init__(self, minutes: float, say: Callable[[str], None]) -> None:
         self._minutes, self._say = minutes, say
-        self._worked = time.monotonic()
+        self._worked = self._looked = time.monotonic()
         self._said: set[Shape] = set()
 
     def restart(self) -> None:
@@ -40,7 +36,8 @@ class Patience:
         """Say which of these requests no node meets, or raise if nothing has run for too long."""
         if working or not wanted:
             self.restart()
-        waited = time.monotonic() - self._worked
+        self._looked = time.monotonic()
+        waited = self._looked - self._worked
         lacking = [each for each in wanted if not has_node(each)]
         awaited = lacking or [*wanted] * (waited > min(_SECONDS_BEFORE_BUSY, 60 * self._minutes))
         what = f"a node with {' or with '.join(map(_described, awaited))}" + " free" * (not lacking)
@@ -63,21 +60,10 @@ class Patience:
         )[1]:
             self.look([shape], working=not are_brief and has_node(shape))
 
-    def during(self, work: Callable[[], T], shape: Shape) -> T:
-        """Make a call that blocks until tasks of this shape have run."""
-        outcome: Future[T] = Future()
-
-        def run() -> None:
-            try:
-                outcome.set_result(work())
-            except Exception as error:
-                outcome.set_exception(error)
-
-        self.restart()
-        Thread(target=run, daemon=True).start()
-        while wait([outcome], SECONDS_BETWEEN_LOOKS).not_done:
+    def glance(self, shape: Shape) -> None:
+        """For a loop that turns often while tasks of this shape run: `look`, now and then."""
+        if time.monotonic() - self._looked > SECONDS_BETWEEN_LOOKS:
             self.look([shape], working=has_node(shape))
-        return outcome.result()
 
 
 def has_node(shape: Shape) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
@@ -13,7 +14,7 @@ from ray_jobs import executor
 from ray_jobs.nodes import NodeType
 from tests.faults import Study, tracked
 from tests.panels import panel_file
-from tests.servers import free_ports, mlflow_server
+from tests.servers import free_ports, mlflow_server, until
 from tests.stand_ins import named
 
 pytestmark = pytest.mark.usefixtures("cluster")
@@ -109,6 +110,7 @@ def test_waiting_for_a_node_says_what_for_and_ends(node, awaited, cli, tmp_path,
         assert said.count(f"Waiting for {awaited}. The run gives up once nothing has run") == 1
         assert f"Gave up after waiting 0.05 minutes for {awaited}." in said
     assert "Traceback" not in outcome.err
+    until(lambda: not any("StreamingExecutor" in each.name for each in threading.enumerate()), 10)
     again = cli("run", "--serial", "--algorithms", "bias", "--out", tmp_path / "run")
     assert again.status == 0, again.err
 
