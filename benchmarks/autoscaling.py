@@ -22,8 +22,8 @@ from perspectivist.data.simulate import simulate_panel
 from perspectivist.runs.trials import Trial
 from perspectivist.study.result import manifest_of
 from ray_jobs.cluster import Cluster
-from ray_jobs.devices import DECLARED_GPUS
 from ray_jobs.nodes import read_node_types
+from ray_jobs.scheduling.devices import DECLARED_GPUS
 from tests.servers import Head, ray_head, until
 
 _SMALLEST_PANEL = 20

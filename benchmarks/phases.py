@@ -65,6 +65,8 @@ def _run_timed(arguments: list[str]) -> None:
 def _kind(process: psutil.Process) -> str:
     first, *rest = process.cmdline() or ["?"]
     named = next((each for each in rest[:3] if each.endswith(".py") or "_jobs." in each), first)
+    if "tracking.scribe" in named:
+        return "MLflow"
     if first.startswith("ray::"):
         return first if "Agent" in first else "worker"
     return "worker" if "worker" in named else Path(named).name

@@ -11,7 +11,7 @@ from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import is_storage_fault
 from perspectivist.tasks import Tasks
 from ray_jobs.cluster import Shape
-from ray_jobs.waiting import Patience
+from ray_jobs.scheduling.node_timeout import NodeTimeout
 
 
 def attempt(task: Callable[[], Any]) -> Any:
@@ -54,8 +54,8 @@ def launch(tasks: Tasks, shape: Shape, **options: Any) -> list[Any]:
 
 
 @deaths_told_plainly()
-def gather(tasks: Tasks, shape: Shape, patience: Patience) -> list[Any]:
+def gather(tasks: Tasks, shape: Shape, timeout: NodeTimeout) -> list[Any]:
     """Run each task on Ray, and return the results in order."""
     references = launch(tasks, shape)
-    patience.wait_for(references, shape)
+    timeout.wait_for(references, shape)
     return [*map(raised, ray.get(references))]

@@ -19,14 +19,14 @@ from perspectivist.study.sources import Contents, SourceJob
 from perspectivist.tasks import Tasks
 from ray_jobs.cluster import Cluster, Shape
 from ray_jobs.local import joined, local_ray
-from ray_jobs.logs import keeping_log
 from ray_jobs.nodes import connected_node_types, read_node_types
 from ray_jobs.process import output_to
+from ray_jobs.run_log import keeping_log
 from ray_jobs.tracking.address import chosen_uri
 from ray_jobs.tracking.tracker import tracking
 
 if TYPE_CHECKING:
-    from ray_jobs.waiting import Patience
+    from ray_jobs.scheduling.node_timeout import NodeTimeout
 
 _MINUTES_OF_WAITING = 30
 # How often a trial may lose its worker. Rented nodes are taken away now and then.
@@ -66,7 +66,7 @@ class RayExecutor(Executor):
         self._held = ExitStack()
         self._log: Path | None = None
         self._terminal = sys.stderr
-        self._patience: Patience
+        self._timeout: NodeTimeout
         self._here = Path.cwd()
         if cpus and self._address != "local":
             raise InputError("A running cluster has its own CPUs. Drop --cpus, or the address.")
@@ -101,7 +101,7 @@ class RayExecutor(Executor):
                     chore = self._await_worker()
                     from ray_jobs.prepare import read
 
-                    found = read(seen, chore, self._patience)
+                    found = read(seen, chore, self._timeout)
             if isinstance(outcome := found.get(number) or job.run(), Exception):
                 raise outcome
             yield outcome
@@ -126,12 +126,12 @@ class RayExecutor(Executor):
         chore = self._await_worker()
         from ray_jobs.prepare import prepare
 
-        prepare(shards, folder, chore, self._patience)
+        prepare(shards, folder, chore, self._timeout)
 
     def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
         cluster = self._cluster()
         gc.collect()  # Ray Data's finished plans refer to each other, and to the blocks.
-        from ray_jobs.folds import start_folds
+        from ray_jobs.scheduling.shared_folds import start_folds
 
         folds = start_folds(jobs, cluster)  # They run while Tune loads.
         from ray_jobs.trials import run_trials
@@ -142,14 +142,14 @@ class RayExecutor(Executor):
             self._reenter()
             ended(job)
 
-        run_trials(jobs, report, cluster, attempts, self._patience, folds)
+        run_trials(jobs, report, cluster, attempts, self._timeout, folds)
 
     def gather(self, tasks: Tasks) -> list[Any]:
         with self._quiet():
             chore = self._cluster().chore
             from ray_jobs.aggregate import gather
 
-            return gather(tasks, chore, self._patience)
+            return gather(tasks, chore, self._timeout)
 
     def _await_worker(self) -> Shape:
         """Wait until a cluster has run a task, which makes an autoscaler start the first node."""
@@ -157,7 +157,7 @@ class RayExecutor(Executor):
         from ray_jobs.aggregate import launch
 
         if self._address != "local":
-            self._patience.wait_for(launch([tuple], cluster.chore), cluster.chore, are_brief=True)
+            self._timeout.wait_for(launch([tuple], cluster.chore), cluster.chore, are_brief=True)
             self._reenter()
         return cluster.chore
 
@@ -194,9 +194,9 @@ class RayExecutor(Executor):
         if "ray" not in sys.modules or not sys.modules["ray"].is_initialized():
             local = self._address == "local"
             self._held.enter_context(local_ray(self._cpus) if local else joined(self._address))
-        from ray_jobs.waiting import Patience
+        from ray_jobs.scheduling.node_timeout import NodeTimeout
 
-        self._patience = Patience(self._minutes, self._say)
+        self._timeout = NodeTimeout(self._minutes, self._say)
 
 
 def _stamps(job: SourceJob) -> list[object]:

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from perspectivist.errors import InputError, PerspectivistError, quote
-from ray_jobs.lean import LEAN, lean_head
+from ray_jobs.local_patches import LEAN, lean_head
 from ray_jobs.process import environment
 
 _ON_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"

@@ -19,10 +19,10 @@ from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.shards import Dataset, Shard
 from perspectivist.study.sources import Contents, SourceJob
 from ray_jobs.aggregate import attempt, deaths_told_plainly, gather, raised
-from ray_jobs.blocks import BYTES_OF_A_BLOCK, blocks_of, index_of, outcomes_of
 from ray_jobs.cluster import Shape
-from ray_jobs.lean import lean_data
-from ray_jobs.waiting import Patience
+from ray_jobs.local_patches import lean_data
+from ray_jobs.rating_blocks import BYTES_OF_A_BLOCK, blocks_of, index_of, outcomes_of
+from ray_jobs.scheduling.node_timeout import NodeTimeout
 
 # A head is small, and declares no CPUs that would limit its tasks.
 _AT_ONCE_BESIDE_THE_DRIVER = 2
@@ -31,14 +31,14 @@ _RETRIES = 3
 
 
 def read(
-    jobs: Mapping[int, tuple[SourceJob, list[object]]], shape: Shape, patience: Patience
+    jobs: Mapping[int, tuple[SourceJob, list[object]]], shape: Shape, timeout: NodeTimeout
 ) -> dict[int, Contents | Exception]:
     """Read sources on the workers or, if they do not see the same files, on the driver's node.
 
     Args:
         jobs: Each job by its number, with the stamps of its files as the driver sees them.
         shape: What a task on a worker requests.
-        patience: Ends the wait for a worker.
+        timeout: Ends the wait for a worker.
 
     Returns:
         What each source held, or its error. A source that only the driver sees is left out.
@@ -57,13 +57,13 @@ def read(
     }
     for place in ({"resources": shape.markers}, beside_driver):
         if unread := jobs.keys() - found.keys():
-            blocks = _blocks(sorted(unread), read_source, shape, patience, **place)
-            indexes = gather([partial(index_of, each) for each in blocks], shape, patience)
+            blocks = _blocks(sorted(unread), read_source, shape, timeout, **place)
+            indexes = gather([partial(index_of, each) for each in blocks], shape, timeout)
             found |= {n: each for n, each in outcomes_of(blocks, indexes).items() if each}
     return found
 
 
-def prepare(shards: Sequence[Shard], folder: RunFolder, shape: Shape, patience: Patience) -> None:
+def prepare(shards: Sequence[Shard], folder: RunFolder, shape: Shape, timeout: NodeTimeout) -> None:
     """Clean, split and write each shard in a task of its own."""
     stored = {each: _in_store(each) for each in {shard.dataset for shard in shards}}
     jobs = [partial(replace(each, dataset=stored[each.dataset]).write, folder) for each in shards]
@@ -71,7 +71,7 @@ def prepare(shards: Sequence[Shard], folder: RunFolder, shape: Shape, patience: 
     def write_shard(number: int) -> Iterator[pa.Table]:
         yield pa.table({"outcome": [pickle.dumps(attempt(jobs[number]))]})
 
-    written = _blocks(range(len(jobs)), write_shard, shape, patience, resources=shape.markers)
+    written = _blocks(range(len(jobs)), write_shard, shape, timeout, resources=shape.markers)
     for block in ray.get(written):
         raised(pickle.loads(block["outcome"][0].as_py()))
 
@@ -94,7 +94,7 @@ def _blocks(
     numbers: Collection[int],
     job: Callable[[int], Iterator[pa.Table]],
     shape: Shape,
-    patience: Patience,
+    timeout: NodeTimeout,
     **options: Any,
 ) -> list[Any]:
     """Run each job with Ray Data, and return references to the blocks of its rows, in order."""
@@ -105,14 +105,14 @@ def _blocks(
     # Unlike `from_arrow`, this starts no task, which could not be kept off the GPU nodes.
     jobs = ray.data.from_blocks([pa.table({"job": [number]}) for number in numbers])
     jobs.context.enable_progress_bars = False
-    jobs.context.execution_no_progress_timeout_s = -1  # `Patience` decides when to give up.
+    jobs.context.execution_no_progress_timeout_s = -1  # `NodeTimeout` decides when to give up.
     jobs.context.target_max_block_size = BYTES_OF_A_BLOCK
     jobs.context.execution_options.preserve_order = True
     jobs.context.custom_execution_callback_classes = [_Watching]
     options |= {"max_retries": _RETRIES}
     rows = jobs.map_batches(run_job, batch_size=None, batch_format="pyarrow", **options)
-    _Watching.step.set(partial(patience.glance, shape))
-    patience.restart()
+    _Watching.step.set(partial(timeout.glance, shape))
+    timeout.restart()
     return [block for bundle in rows.iter_internal_ref_bundles() for block in bundle.block_refs]
 
 

@@ -15,13 +15,13 @@ from perspectivist.errors import PerspectivistError
 from perspectivist.io.files import require_allowed
 from perspectivist.runs.trials import TrialJob
 from ray_jobs.cluster import Cluster
-from ray_jobs.devices import DECLARED_GPUS
-from ray_jobs.folds import have_ended
-from ray_jobs.lean import lean_tune
+from ray_jobs.local_patches import lean_tune
 from ray_jobs.process import environment
-from ray_jobs.trial_queue import TrialQueue
-from ray_jobs.waiting import SECONDS_BETWEEN_LOOKS, Patience, has_node
-from ray_jobs.worker import Work, Worker
+from ray_jobs.scheduling.actor import Work, Worker
+from ray_jobs.scheduling.devices import DECLARED_GPUS
+from ray_jobs.scheduling.node_timeout import SECONDS_BETWEEN_LOOKS, NodeTimeout, has_node
+from ray_jobs.scheduling.shared_folds import have_ended
+from ray_jobs.scheduling.trial_queue import TrialQueue
 
 # The run folder is the record, so Tune need keep none of its own.
 _LEAN = {
@@ -38,7 +38,7 @@ def run_trials(
     ended: Callable[[TrialJob], None],
     cluster: Cluster,
     attempts: int,
-    patience: Patience,
+    timeout: NodeTimeout,
     folds: Mapping[int, list[Any]],
 ) -> None:
     """Run each job as a Tune trial.
@@ -48,7 +48,7 @@ def run_trials(
         ended: Called on the driver when a job has ended, once for each.
         cluster: The nodes that are running or may be started.
         attempts: How often a trial is started if its worker dies. An exception is not retried.
-        patience: Ends the wait for nodes that do not come.
+        timeout: Ends the wait for nodes that do not come.
         folds: What `start_folds` returned. Such a trial starts once its folds have ended.
     """
     queue = TrialQueue([job.trial for job in jobs], cluster, held=folds)
@@ -56,7 +56,7 @@ def run_trials(
     work = Work(jobs, folds, checks_gpu=not os.environ.get(DECLARED_GPUS))
     worker = tune.with_parameters(Worker, work=work)
     trainable = tune.with_resources(worker, _request)
-    reporter = _Reporter(jobs, ended, queue, attempts, patience)
+    reporter = _Reporter(jobs, ended, queue, attempts, timeout)
     with environment(_LEAN), lean_tune(), TemporaryDirectory() as scratch:
         tune.Tuner(
             trainable,
@@ -109,13 +109,13 @@ class _Reporter(tune.Callback, tune.Stopper):
         ended: Callable[[TrialJob], None],
         queue: TrialQueue,
         attempts: int,
-        patience: Patience,
+        timeout: NodeTimeout,
     ) -> None:
         self.fault: Exception | None = None
         self._jobs, self._ended, self._queue, self._attempts = jobs, ended, queue, attempts
         self._losses: Counter[int] = Counter()
-        self._patience, self._looked = patience, time.monotonic()
-        patience.restart()
+        self._timeout, self._looked = timeout, time.monotonic()
+        timeout.restart()
 
     def __getstate__(self) -> dict[str, Any]:
         """Tune pickles its callbacks to restore an experiment, which is never done."""
@@ -137,7 +137,7 @@ class _Reporter(tune.Callback, tune.Stopper):
         working = working or any(map(has_node, set(map(self._queue.shape, self._queue.held))))
         try:
             require_allowed(self._jobs[0].folder.path)
-            self._patience.look(shapes, working=working)
+            self._timeout.look(shapes, working=working)
         except Exception as error:
             self.fault = error
 
@@ -151,7 +151,7 @@ class _Reporter(tune.Callback, tune.Stopper):
 
     def _settle(self, trial: Trial, has_ended: Callable[[int, Trial], bool]) -> None:
         self._queue.release(number := trial.config["job"])
-        self._patience.restart()
+        self._timeout.restart()
         try:
             require_allowed(self._jobs[number].folder.path)
             if has_ended(number, trial):

@@ -6,8 +6,8 @@ import torch
 import perspectivist
 from perspectivist.study.result import manifest_of
 from ray_jobs import RayExecutor, executor
-from ray_jobs.devices import DECLARED_GPUS
 from ray_jobs.nodes import NodeType
+from ray_jobs.scheduling.devices import DECLARED_GPUS
 from tests.faults import tracked
 from tests.panels import small_panel
 from tests.stand_ins import named

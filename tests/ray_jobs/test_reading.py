@@ -99,7 +99,7 @@ def test_the_blocks_are_gone_before_the_trials_start(tmp_path, monkeypatch):
         raise StopIteration
 
     monkeypatch.setattr(prepare, "outcomes_of", noting)
-    monkeypatch.setattr("ray_jobs.folds.start_folds", stop)
+    monkeypatch.setattr("ray_jobs.scheduling.shared_folds.start_folds", stop)
     with pytest.raises(StopIteration):
         perspectivist.run(
             panel_file(tmp_path / "a.csv"), out=tmp_path / "a", executor=RayExecutor()

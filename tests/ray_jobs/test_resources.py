@@ -8,9 +8,9 @@ from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import BUILT_IN
 from perspectivist.runs.trials import Trial
 from ray_jobs.cluster import Cluster
-from ray_jobs.devices import allotted
 from ray_jobs.nodes import NodeType
-from ray_jobs.trial_queue import TrialQueue
+from ray_jobs.scheduling.devices import allotted
+from ray_jobs.scheduling.trial_queue import TrialQueue
 from tests.servers import ROOT
 
 CPU = NodeType("cpu", {"CPU": 4, "cpu-worker": 1}, 2)

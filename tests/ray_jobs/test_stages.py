@@ -10,7 +10,7 @@ import perspectivist
 from perspectivist.runs.shards import Shard
 from perspectivist.study.result import manifest_of
 from ray_jobs import RayExecutor
-from ray_jobs.devices import DECLARED_GPUS
+from ray_jobs.scheduling.devices import DECLARED_GPUS
 from tests.panels import assert_same_results, panel_file, small_panel
 from tests.stand_ins import meet, named
 

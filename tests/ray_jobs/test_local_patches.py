@@ -1,5 +1,8 @@
 """A Ray of our own starts no process that it does not need, and reuses its workers."""
 
+import os
+from functools import partial
+
 import psutil
 import pytest
 import ray
@@ -8,6 +11,7 @@ import perspectivist
 from perspectivist.study.result import manifest_of
 from ray_jobs import RayExecutor
 from tests.panels import panel_file
+from tests.stand_ins import meet
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
@@ -18,18 +22,16 @@ def titles():
     }
 
 
-class Watching(RayExecutor):
-    def run_trials(self, jobs, ended):
-        self.before = titles()
-        super().run_trials(jobs, ended)
-
-
-def test_tune_takes_an_idle_worker_and_no_helper_is_started(tmp_path):
-    source, executor = panel_file(tmp_path / "panel.csv"), Watching()
+def test_the_same_workers_serve_before_and_after_tune_and_no_helper_is_started(tmp_path):
+    """Ray gives Tune's actors processes of their own."""
+    source, executor = panel_file(tmp_path / "panel.csv"), RayExecutor()
+    (meeting := tmp_path / "meeting").mkdir()
+    executor.gather([partial(meet, meeting)] * 2)
+    before = titles()
     run = perspectivist.run(source, out=tmp_path / "run", algorithms="bias", executor=executor)
-    worker = int(manifest_of(run).trials[0].worker.rpartition(":")[2])
-    assert executor.before[worker].startswith("ray::IDLE")
-    running = " ".join(executor.before.values())
+    sharded = int(manifest_of(run).datasets[0].worker.rpartition(":")[2])
+    assert {sharded, *executor.gather([os.getpid])} <= before.keys()
+    running = " ".join(titles().values())
     assert "gcs_server" in running
     assert "dashboard.py" not in running
     assert "/monitor.py" not in running

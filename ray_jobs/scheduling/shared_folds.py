@@ -22,14 +22,16 @@ def start_folds(jobs: Sequence[TrialJob], cluster: Cluster) -> dict[int, list[An
     """
     cpus, trials = cluster.holds(cluster.chore), [job.trial for job in jobs]
     # Beside GPU trials the CPUs have time, and a node that holds a fold could not be given back.
-    if cpus < 2 or any(cluster.shapes(each)[0].gpu for each in trials):
+    # An actor that Tune keeps for a wider trial could hold every CPU that the folds wait for.
+    shapes = [cluster.shapes(each)[0] for each in trials]
+    if cpus < 2 or any(each.gpu or each.cpus > 1 for each in shapes):
         return {}
     # Half, or three equal trials would still leave one of two CPUs idle for a third of the time.
     longest = max(sum(each.cost.seconds for each in trials) / cpus / 2, _FEWEST_SECONDS)
     started = {}
     for number, job in enumerate(jobs):
         cost, folds = job.trial.cost, range(job.trial.folds)
-        if len(folds) > 1 and cost.seconds > longest and cost.cpus == 1 and not cost.gpu_gigabytes:
+        if len(folds) > 1 and cost.seconds > longest and not cost.gpu_gigabytes:
             tasks = [partial(job.fit_ahead, fold) for fold in folds]
             started[number] = launch(tasks, cluster.chore, max_retries=0)
     return started

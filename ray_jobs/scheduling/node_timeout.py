@@ -15,7 +15,7 @@ SECONDS_BETWEEN_LOOKS = 2
 _SECONDS_BEFORE_BUSY = 60
 
 
-class Patience:
+class NodeTimeout:
     """Times how long a study has been able to run nothing.
 
     Args:

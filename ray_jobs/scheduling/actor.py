@@ -9,8 +9,8 @@ from ray import tune
 from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import is_storage_fault, storage_fault
 from perspectivist.runs.trials import TrialJob
-from ray_jobs.devices import allotted, require_usable_gpu
-from ray_jobs.folds import fitted
+from ray_jobs.scheduling.devices import allotted, require_usable_gpu
+from ray_jobs.scheduling.shared_folds import fitted
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Leaving out the processes that a Ray on one machine, for one study, has no use for.
 
 Each costs seconds of imports, and Ray has no switch for them. So its internals are replaced while
-it runs: Ray's version is pinned, and `tests/ray_jobs/test_lean.py` lists the processes. A cluster,
-or a Ray that the user started, is never touched.
+it runs: Ray's version is pinned, and `tests/ray_jobs/test_local_patches.py` lists the processes.
+A cluster, or a Ray that the user started, is never touched.
 """
 
 from collections.abc import Iterator
@@ -61,7 +61,7 @@ def lean_data() -> Iterator[None]:
 
 @contextmanager
 def lean_tune() -> Iterator[None]:
-    """Within this, Tune's actors ask for no environment of their own, and so take idle workers.
+    """Within this, Tune's actors ask for no environment of their own, which starts Python twice.
 
     The variables that Tune would pass on are inherited, since this process started the workers.
     """
