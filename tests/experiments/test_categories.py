@@ -55,7 +55,7 @@ def test_renaming_categories_changes_no_statistic_and_the_report_uses_their_word
     assert set(shown["rating"]) <= set(WORDS)
     stored = pd.read_parquet(first.path / "annotator_texts.parquet").iloc[0]
     others = pets().query("text == @stored.text and annotator != @stored.annotator")["rating"]
-    votes = dict(each.split() for each in stored["votes"].split(", "))
+    votes = dict(each.split(" ×") for each in stored["votes"].split(", "))
     assert votes == others.value_counts().astype(str).to_dict()
 
 

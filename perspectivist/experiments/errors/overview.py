@@ -103,7 +103,7 @@ def _differing_most(ratings: Ratings) -> pd.DataFrame:
 
 
 def _votes(ratings: Ratings, rows: IntArray) -> "pd.Series[str]":
-    """For each of these rows, its text's other ratings, as in `no 4, yes 1`."""
+    """For each of these rows, its text's other ratings, as in `no ×4, yes ×1`."""
     given = pd.DataFrame({"text": ratings.texts.codes, "value": ratings.values})
     own = given.iloc[rows].reset_index(drop=True).reset_index(names="row")
     cells = own.merge(given.value_counts().reset_index(), on="text", suffixes=("_own", ""))
@@ -112,7 +112,7 @@ def _votes(ratings: Ratings, rows: IntArray) -> "pd.Series[str]":
     cells = cells[cells["count"] > 0].assign(word=lambda each: each["value"].map(words))
     cells = cells.sort_values(["row", "count", "word"], ascending=[True, False, True])
     starts = np.r_[0, np.bincount(cells["row"]).cumsum()]
-    said = pa.array([*(cells["word"] + " " + cells["count"].astype("str"))], pa.string())
+    said = pa.array([*(cells["word"] + " ×" + cells["count"].astype("str"))], pa.string())
     return pd.Series(pc.binary_join(pa.ListArray.from_arrays(starts, said), ", "), dtype="str")
 
 

@@ -47,12 +47,12 @@ def repeated(run: Run) -> Iterator[Block]:
     for name, own in datasets[:_MOST_REPEATED]:
         # A floor is half the mean loss between two ratings.
         scale, loss = scales[str(name)], 2 * np.average(own["floor"], weights=own["repeats"])
-        how = f"differed from their first by {scale.width * loss**0.5:.2g} (root mean square)"
+        how = f"differed from themselves by {scale.width * loss**0.5:.2g} (root mean square)"
         if isinstance(scale, Categories) or scale.width == 1 == len(scale.words) - 1:
-            how = f"differed from their first {loss:.0%} of the time"
+            how = f"changed their answer {loss:.0%} of the time"
         said.append(
             f"On “{titles(manifest)[str(name)]}”, "
-            f"{counted(own['repeats'].sum(), 'repeated rating')} by "
+            f"in {counted(own['repeats'].sum(), 'repeated rating')}, "
             f"{counted(len(own), 'annotator')} {how}."
         )
     if len(datasets) > _MOST_REPEATED:
