@@ -1,5 +1,7 @@
 """The command line: argument parsing and printing only."""
 
+import atexit
+import gc
 import sys
 from io import TextIOWrapper
 
@@ -47,6 +49,9 @@ app.add_typer(datasets.app, name="datasets")
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, and exit with its status."""
+    # The collector would otherwise spend most of a second on the objects that imports make.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):
         # A terminal or a log that is not UTF-8 must not cost a finished run its summary.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from perspectivist.errors import InputError
-from perspectivist.io.files import UNFINISHED, write_bytes, write_frame, write_text
+from perspectivist.io.files import UNFINISHED, require_allowed, write_bytes, write_frame, write_text
 from perspectivist.io.guard import FolderFormat, require_free
 from perspectivist.io.paths import Location, cache_root, locate, move
 from perspectivist.io.spreadsheets import as_csv
@@ -143,6 +143,7 @@ class RunFolder:
 
     def discard(self, outputs: Iterable[str]) -> None:
         """Remove an analysis's outputs before they go out of date."""
+        require_allowed(self.path)
         for name in outputs:
             self.output(name).unlink(missing_ok=True)
 
@@ -155,6 +156,7 @@ class RunFolder:
 
     def discard_report(self) -> None:
         """Remove all that a report wrote. Users' own files in `figures/` and `tables/` stay."""
+        require_allowed(self.path)
         record = self.file(_EXPORTED)
         exported = json.loads(record.read_bytes()) if record.exists() else []
         ours = [name for name in exported if re.fullmatch(r"(figures|tables)/[^/]+", name)]
