@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from perspectivist.annotators.flags import FLAGS, TOO_FEW
+from perspectivist.annotators.flags import FLAGS, REVERSED, TOO_FEW
 from perspectivist.errors import counted
 from perspectivist.experiments.panel import wording
 from perspectivist.experiments.panel.results import Panel
@@ -25,9 +25,10 @@ def _flag_counts(given: pd.Series, unit: str) -> str:
     if not (found := {flag: counts[flag] for flag in FLAGS if flag in counts}):
         return f"none of {counted(judged, unit)} shows constant, random or reversed answers.{rest}"
     kinds = ", ".join(f"{n:,} {flag}" for flag, n in found.items())
+    together = " Several reversed raters could also share a view." * (found.get(REVERSED, 0) > 1)
     return (
         f"the work of {sum(found.values()):,} of {counted(judged, unit)} is worth a look "
-        f"({kinds}). That is no proof: read their answers before you act.{rest}"
+        f"({kinds}). That is no proof: read their answers before you act.{together}{rest}"
     )
 
 
