@@ -1,8 +1,4 @@
-"""Chorus's 90% intervals on cross-fitted ratings, beside a calibrated constant width.
-
-The constant width is the least that covers 90% of the very ratings that it is scored on, around
-the same predictions. That favours it.
-"""
+"""Whether chorus's distributions and 90% intervals mean what they say, on a held-out fifth."""
 
 from pathlib import Path
 
@@ -10,32 +6,66 @@ import numpy as np
 import pandas as pd
 import typer
 
-import perspectivist
 from benchmarks.held import held_datasets
+from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig, Part
+from perspectivist.algorithms.protocol import Context
+from perspectivist.data.cleaning import clean
+from perspectivist.data.splits import Split, Splitter
+from perspectivist.evaluation.metrics import interval_metrics
 
 _FEWEST_RATINGS = 2000
+_PLACES = ["lowest", "low", "middle", "high", "highest"]
+_CHANCES = [0, 0.02, 0.1, 0.3, 0.6, 0.9, 1.001]
 
 
-def _points(lower: pd.Series, upper: pd.Series, scale: tuple[float, float]) -> float:
-    """The mean number of whole scale points within the bounds."""
-    first, last = np.ceil(lower.clip(lower=scale[0])), np.floor(upper.clip(upper=scale[1]))
-    return float((last - first + 1).clip(lower=0).mean())
+def _measure(made: Split, without: tuple[Part, ...]) -> tuple[dict[str, float], pd.DataFrame]:
+    """A dataset's figures, and a row for each rating and place on the scale."""
+    model, test, rng = Chorus(ChorusConfig(without=without)), made.test(), np.random.default_rng(0)
+    model.fit(made.train(), Context(rng))
+    shares, bounds = model.distribution(test.pairs).to_numpy(), model.predict_interval(test.pairs)
+    rung = np.abs(model.levels - test.values[:, None]).argmin(axis=1)
+    given, through = (each[np.arange(len(test)), rung] for each in (shares, shares.cumsum(axis=1)))
+    # The randomised probability integral transform is uniform if the distributions are right.
+    transform = np.sort(through - rng.random(len(test)) * given)
+    figures = interval_metrics(made.ratings, np.flatnonzero(made.is_test), *bounds)
+    figures["pit_gap"] = np.abs(transform - np.linspace(0, 1, len(test))).max()
+    figures["log_loss"] = -np.log(given + 1e-6).mean()
+
+    inner = np.digitize(np.linspace(0, 1, len(model.levels)), [1e-9, 0.4, 0.6001, 1 - 1e-9])
+    covered, cells = (bounds[0] <= test.values) & (test.values <= bounds[1]), []
+    for place in np.unique(inner):
+        inside = (bounds[0][:, None] <= model.levels) & (model.levels <= bounds[1][:, None])
+        columns = {
+            "predicted": shares[:, inner == place].sum(axis=1),
+            "observed": inner[rung] == place,
+            "promised": (shares * inside)[:, inner == place].sum(axis=1),
+            "covered": covered & (inner[rung] == place),
+        }
+        cells.append(pd.DataFrame(columns).assign(place=_PLACES[place]))
+    return figures, pd.concat(cells)
 
 
-def main(data: Path, out: Path = Path("runs/benchmarks/crossfit")) -> None:
-    """Print the coverage and the width on each dataset of 2,000 ratings or more."""
-    datasets = held_datasets(data)
-    run = perspectivist.run(datasets, out=out, split="crossfit", seed=101)
-    scales = {each.origin.name: (each.scale.low, each.scale.high) for each in datasets}
-    table = run.trials.query(f"algorithm == 'chorus' and test_ratings >= {_FEWEST_RATINGS}")
-    table = table.set_index("dataset")[["coverage", "coverage_off_mode"]]
-    for name in table.index:
-        rows = run.predictions.query("algorithm == 'chorus' and dataset == @name")
-        centre = rows["prediction"]
-        reach = np.quantile(np.abs(rows["rating"] - centre), 0.9, method="higher")
-        table.loc[name, "points"] = _points(rows["lower"], rows["upper"], scales[name])
-        table.loc[name, "constant"] = _points(centre - reach, centre + reach, scales[name])
-    print(table.assign(ratio=table["points"] / table["constant"]).round(3).to_string())
+def main(data: Path, seed: int = 101, blend: bool = True) -> None:
+    """Print each dataset of 2,000 ratings or more, then all of them by rating value."""
+    found = {
+        each.origin.name: _measure(
+            Splitter.named("fixed-fifth").split(ratings, seed), () if blend else ("blend",)
+        )
+        for each in held_datasets(data)
+        if len(ratings := clean(each, seed)) >= _FEWEST_RATINGS
+    }
+    table = pd.DataFrame({name: figures for name, (figures, _) in found.items()}).T
+    print(pd.concat([table, table.agg(["min", "median", "max"])]).round(3).to_string())
+
+    cells = pd.concat([rows for _, rows in found.values()], ignore_index=True)
+    sums = cells.groupby("place").sum().reindex(_PLACES)
+    by_value = sums[["predicted", "observed"]] / sums["observed"].sum()
+    by_value["coverage, predicted"] = sums["promised"] / sums["predicted"]
+    by_value["coverage, observed"] = sums["covered"] / sums["observed"]
+    print(f"\nShares of the ratings, and coverage given the rating\n{by_value.round(3)}")
+    chance = pd.cut(cells["predicted"], _CHANCES, right=False)
+    means = cells.groupby([chance, "place"])[["predicted", "observed"]].mean().round(3)
+    print(f"\nReliability, by predicted chance\n{means.unstack().to_string()}")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import truncnorm
 from sklearn.feature_extraction.text import CountVectorizer
 
+import perspectivist
 from perspectivist.algorithms.chorus.correction import Correction
 from perspectivist.algorithms.chorus.ladder import Ladder, shortest
 from perspectivist.algorithms.chorus.panel import PanelFit, Rows
-from perspectivist.algorithms.chorus.wording import count_ngrams
+from perspectivist.algorithms.chorus.wording.ngrams import count_ngrams
 from perspectivist.data.categories import Categories
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
@@ -138,3 +140,31 @@ def test_on_two_points_it_is_no_matter_which_is_the_higher():
     np.testing.assert_array_equal(
         one.distribution(panel.pairs), other.distribution(panel.pairs).iloc[:, ::-1]
     )
+
+
+def test_a_nearly_unanimous_panel_is_predicted_nearly_exactly():
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((200, 12)) < 0.002, 3, rng.integers(1, 6, (200, 1)))
+    ratings = ratings_of((f"t{t}", f"a{a}", value) for (t, a), value in np.ndenumerate(values))
+    made = Splitter.named("fixed-fifth").split(ratings, 0)
+    prediction = fitted("chorus", made.train())[0].predict(made.test().pairs)
+    assert ratings.scale.loss(made.test().values, prediction).mean() < 0.002
+
+
+def test_it_learns_which_points_an_annotator_never_uses():
+    rng = np.random.default_rng(0)
+    values = np.rint(rng.uniform(1, 5, (150, 1)) + rng.normal(0, 0.6, (150, 4))).clip(1, 5)
+    values[:, 0] = np.where(values[:, 0] > 2, 5, 1)
+    ratings = ratings_of((f"t{t}", f"a{a}", value) for (t, a), value in np.ndenumerate(values))
+    asked = ratings_of([("new", "a0", 1), ("new", "a1", 1)]).pairs
+    extreme, usual = fitted("chorus", ratings)[0].distribution(asked)[[2, 3, 4]].sum(axis=1)
+    assert extreme < 0.1 < 0.45 < usual
+
+
+def test_ids_are_no_feature_of_texts_without_a_wording():
+    items, who = [f"{'ab'[t % 2] * 9}{t}" for t in range(60)] * 2, ["x"] * 60 + ["y"] * 60
+    rows = pd.DataFrame({"item": items, "annotator": who, "rating": [1, 5] * 60})
+    ratings = perspectivist.read(rows, item="item")
+    is_new = np.isin(ratings.texts.codes, [0, 59]) & (ratings.annotators.codes == 0)
+    model = fitted("chorus", ratings.take(~np.isin(ratings.texts.codes, [0, 59])))[0]
+    assert np.ptp(model.predict(ratings.take(is_new).pairs)) < 1e-6

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.algorithms.chorus.circles import groups_of, members
-from perspectivist.algorithms.chorus.description import Texts, Wording
 from perspectivist.algorithms.chorus.folds import Asked, Lesson
 from perspectivist.algorithms.chorus.ladder import Ladder, shortest
-from perspectivist.algorithms.chorus.meaning import Encode, encoder_of
 from perspectivist.algorithms.chorus.ordered import Ordered
 from perspectivist.algorithms.chorus.unordered import Unordered
+from perspectivist.algorithms.chorus.wording.description import Wording
+from perspectivist.algorithms.chorus.wording.features import Texts
+from perspectivist.algorithms.chorus.wording.meaning import Encode, encoder_of
 from perspectivist.algorithms.protocol import Context, Cost, Size
 from perspectivist.algorithms.text.hub import MINILM
 from perspectivist.arrays import FloatArray, IntArray

@@ -7,12 +7,12 @@ import numpy as np
 
 from perspectivist.algorithms.chorus.blend import Blend, Clues
 from perspectivist.algorithms.chorus.correction import Correction
-from perspectivist.algorithms.chorus.description import Wording
 from perspectivist.algorithms.chorus.folds import CASES, Asked, Lesson
 from perspectivist.algorithms.chorus.knowledge import Knowledge, Reading
 from perspectivist.algorithms.chorus.ladder import Ladder, calibrated_mass
 from perspectivist.algorithms.chorus.panel import PanelFit, Rows
 from perspectivist.algorithms.chorus.ridge import Single
+from perspectivist.algorithms.chorus.wording.description import Wording
 from perspectivist.arrays import FloatArray, IntArray
 
 _MOST_CALIBRATED_ON = 3000

@@ -8,10 +8,10 @@ import numpy as np
 
 from perspectivist.algorithms.chorus.blend import Blend, Clues
 from perspectivist.algorithms.chorus.circles import pooled
-from perspectivist.algorithms.chorus.description import TOPICS, Wording
 from perspectivist.algorithms.chorus.folds import Asked, Lesson
 from perspectivist.algorithms.chorus.ridge import Single, by_annotator
 from perspectivist.algorithms.chorus.usage import Kinds, Usage, counts
+from perspectivist.algorithms.chorus.wording.description import TOPICS, Wording
 from perspectivist.arrays import FloatArray, IntArray
 
 _LIKELIEST = 3

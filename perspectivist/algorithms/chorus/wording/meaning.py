@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from perspectivist.algorithms.chorus.ridge import Single, cross_fitted
-from perspectivist.algorithms.chorus.wording import ends
+from perspectivist.algorithms.chorus.wording.ngrams import ends
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import FloatArray
 from perspectivist.io.paths import cache_root
