@@ -66,7 +66,7 @@ def main(
             row = {"dataset": name, "part": part, "metric": metric, "chorus": f"{value:.4f}"}
             row |= {"95%": f"{low:.3f} to {high:.3f}", "seconds": round(seconds)}
             rows.append(row | (published if metric == task.metrics[0] else {}))
-    print(pd.DataFrame(rows).fillna("").to_string(index=False))
+    print(pd.DataFrame(rows).to_string(index=False, na_rep=""))
     print("\nBaselines and Opt-ICL are on test." + __doc__.partition("\n")[2])
 
 
