@@ -91,7 +91,7 @@ def ratings(split: str = "crossfit", serial: bool = False) -> None:
 
 
 @app.command()
-def driver(count: int = 200_000, algorithms: str = "bias", serial: bool = False) -> None:
+def driver(count: int = 100_000, algorithms: str = "bias", serial: bool = False) -> None:
     """The driver's peak memory from command to report, with ten times the ratings in two ways."""
     peaks = []
     for files, each in ((1, count), (1, 10 * count), (10, count)):
