@@ -48,7 +48,7 @@ def published(data: Path) -> None:
 
 
 @app.command()
-def factions(panels: int = 100, first_seed: int = 1000) -> None:
+def factions(panels: int = 60, first_seed: int = 2000) -> None:
     """How often each planted judge is said to favour a faction, which must first be found."""
     for title, shape in PANELS.items():
         for categories in (0, 4):

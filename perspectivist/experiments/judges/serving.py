@@ -53,8 +53,8 @@ def by_group(bench: Bench, judge: FloatArray, levels: pd.DataFrame, seed: int) -
         about["annotators"] = np.bincount(group_of[group_of >= 0])
         served = losses(bench, judge, group_of[bench.ratings.annotators.codes], count)
         tested = siding(bench, judge, group_of, seed, are_factions=attribute == FACTION)
-        # Between two groups there is only one comparison.
-        tests = 0.5 if count == 2 else 1
+        # Between two groups there is one comparison. A faction is only ever said to be favoured.
+        tests = 0.5 if count == 2 or attribute == FACTION else 1
         parts.append(pd.DataFrame(about).join([served[_SERVED], tested]).assign(tests=tests))
     if not parts:
         return pd.DataFrame()
