@@ -85,7 +85,8 @@ def _joined(source: int, dataset: int, *blocks: Any) -> Ratings:
 
 def _with_columns(ratings: Ratings, columns: dict[str, Any]) -> Ratings:
     keys = {n: Keys(getattr(ratings, n).names, columns[n]) for n in _KEYS if n in columns}
-    return replace(ratings, **columns | keys)
+    changes: dict[str, Any] = columns | keys
+    return replace(ratings, **changes)
 
 
 def _table(source: int, dataset: int, **columns: Any) -> pa.Table:

@@ -119,7 +119,7 @@ class _FilesJob:
     with_receipt: bool
 
     def stamps(self) -> list[object]:
-        return [*map(stamp, [*self.source.paths, *self.source.reading.files.values()])]
+        return [*map(stamp, self.source.paths), *map(stamp, self.source.reading.files.values())]
 
     def run(self) -> Contents:
         reading = read_source([Path(path) for path in self.source.paths], self.source.reading)
