@@ -22,7 +22,6 @@ from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.registry import choose
 from perspectivist.annotators.bias import human_bias
 from perspectivist.annotators.odds import odds_ratios
-from perspectivist.api import carry_out
 from perspectivist.data.splits import Split, Splitter
 from perspectivist.data.splitters import FixedFifth
 from perspectivist.evaluation.behaviour import behaviour
@@ -56,6 +55,7 @@ from perspectivist.runs.folder import RunFolder
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor
 from perspectivist.study.plan import plan_study
+from perspectivist.writing import carry_out
 
 # Whether each verdict was given. None where it was withheld, or the panel is no test of it.
 Given = dict[str, bool | None]

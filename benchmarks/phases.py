@@ -27,7 +27,7 @@ _PHASES = {
     "cleaning and splitting": "ray_jobs.executor:RayExecutor.prepare",
     "trials": "ray_jobs.executor:RayExecutor.run_trials",
     "analysis": "perspectivist.study.pipeline:_Pipeline._conclude",
-    "report": "perspectivist.api:write_report",
+    "report": "perspectivist.writing.write_report",
     "waiting for MLflow and for Ray to end": "perspectivist.api:carry_out",
 }
 _INSIDE = "--inside"

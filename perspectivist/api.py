@@ -1,19 +1,15 @@
-"""Running an analysis and writing its report, for Python and the command line alike."""
+"""The analyses as Python functions."""
 
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
-from pathlib import Path
 from typing import Any, Unpack
 
 import pandas as pd
 
-from dashboards.report import write_report
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
 from perspectivist.experiments.annotators.analysis import MeasureAnnotators
-from perspectivist.experiments.errors import scoring
 from perspectivist.experiments.errors.analysis import Errors
 from perspectivist.experiments.groups.analysis import SEEDS, CompareGroups
 from perspectivist.experiments.groups.odds import ODDS
@@ -23,21 +19,18 @@ from perspectivist.experiments.labels.table import label_texts
 from perspectivist.experiments.withholding.analysis import Withhold
 from perspectivist.experiments.withholding.costs import CURVES
 from perspectivist.io.files import read_frame
-from perspectivist.io.paths import Location, locate, told_plainly
+from perspectivist.io.paths import locate
 from perspectivist.readers.judges import read_judged
 from perspectivist.readers.options import Keywords, ReadOptions
 from perspectivist.runs.folder import RunFolder
-from perspectivist.runs.manifest import Manifest
-from perspectivist.study.analysis import Analysis, analysis_of
+from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings, Source
-from perspectivist.study.executor import Executor, Observer
-from perspectivist.study.pipeline import execute
-from perspectivist.study.plan import Plan, plan_study, require_focus
-from perspectivist.study.result import Run, manifest_of, open_run, stored, table_of
+from perspectivist.study.executor import Executor
+from perspectivist.study.plan import plan_study
+from perspectivist.study.result import Run, stored, table_of
 from perspectivist.study.sources import gather_datasets
-from ray_jobs.tracking.tracker import keeping_current
+from perspectivist.writing import PathLike, carry_out
 
-PathLike = str | os.PathLike[str]
 Sources = Ratings | PathLike | Sequence[Ratings | PathLike]
 
 
@@ -233,69 +226,6 @@ def judge(
     chosen = {"seed": seed, "min_group": min_group, "real_names": real_names}
     done = _study(Judge(read, answers, epsilon, scoring), read.datasets, chosen, out, None)
     return table_of(done, JUDGES)
-
-
-def carry_out(
-    plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
-) -> Run:
-    """Run a planned study as the folder's only writer, and write its report."""
-    report = partial(write_report, real_names=plan.config.real_names)
-    with (
-        told_plainly(folder.path),
-        folder.claimed(plan.analysis.name),
-        keeping_current(folder, skip=executor.tracks_in_folder) as tracker,
-    ):
-        return execute(plan, folder, executor, [tracker, *observers], report)
-
-
-def score(
-    path: PathLike,
-    predictions: Path | None,
-    name: str,
-    *,
-    focus: str | None = None,
-    real_names: bool = False,
-) -> Run:
-    """Add a model's predictions to a run, its report and MLflow. Without any, remove the model."""
-    folder = RunFolder(open_run(path).path)
-    with told_plainly(folder.path), folder.claimed():
-        if predictions:
-            result = scoring.score(folder, predictions, name, focus)
-        else:
-            result = scoring.remove(folder, name, focus)
-        _update_tracking(folder, result)
-        write_report(result, real_names=real_names)
-    return result
-
-
-def rebuild_report(path: PathLike, *, real_names: bool, focus: str | None = None) -> Location:
-    """Write a finished run's report again, after migrating an earlier release's statistics."""
-    folder = RunFolder(open_run(path).path)
-    with told_plainly(folder.path), folder.claimed(manifest_of(open_run(path)).experiment):
-        manifest = manifest_of(open_run(path))
-        if focus:
-            folder.write_manifest(manifest := _focused(manifest, focus))
-        if outputs := analysis_of(earlier := open_run(path)).migrate(earlier):
-            folder.discard_report()
-            folder.store(outputs)
-            names = tuple(dict.fromkeys([*manifest.outputs, *outputs]))
-            folder.write_manifest(manifest.model_copy(update={"outputs": names}))
-            _update_tracking(folder, open_run(path))
-        return write_report(open_run(path), real_names=real_names)
-
-
-def _focused(manifest: Manifest, name: str) -> Manifest:
-    if manifest.experiment != Errors.name:
-        raise InputError(f"Only a report of `run` has a focus, not one of `{manifest.experiment}`.")
-    require_focus(name, [*manifest.algorithms()])
-    config = manifest.config | {"focus": name}
-    return manifest.model_copy(update={"config": config, "analysis_key": ""})
-
-
-def _update_tracking(folder: RunFolder, run: Run) -> None:
-    with keeping_current(folder) as tracker:
-        tracker.prepared(manifest_of(run))
-        tracker.finished(run)
 
 
 def _study(

@@ -135,7 +135,12 @@ class _Offsets:
             size = (self._annotator.size,) * 2
             return LinearOperator(size, lambda a: apply(a.reshape(shape)).ravel(), dtype=np.float64)
 
-        system = operator(lambda a: annotator_weight * a - by_annotator @ (rated @ a / text_weight))
+        def through_texts(offsets: FloatArray) -> FloatArray:
+            of_texts: FloatArray = rated @ offsets
+            sums: FloatArray = by_annotator @ (of_texts / text_weight)
+            return sums
+
+        system = operator(lambda a: annotator_weight * a - through_texts(a))
         jacobi = operator(lambda a: a / annotator_weight)
         target = self._sums[1] - by_annotator @ (self._sums[0] / text_weight)
         found, unconverged = cg(

@@ -41,7 +41,7 @@ def labels(
     place, kind = locate(out), out.suffix.lower()
     if kind not in (".csv", ".parquet") or place.is_dir():
         raise InputError(f"Labels go into a .csv or a .parquet file, not {out}: --out labels.csv.")
-    if place in map(locate, [*files, *reading.files.values()]):
+    if place in map(locate, [*map(Path, files), *reading.files.values()]):
         raise InputError(f"{out} holds the ratings that are read. Give --out another name.")
     settings = Settings(sources=(Source(paths=tuple(files), reading=reading),), data_dir=data_dir)
     datasets = gather_datasets(settings, on_read=print_receipt).found

@@ -38,7 +38,7 @@ def analyze(
 
 def report(run: RunPath, real_names: RealNames = False, focus: Focus = None) -> None:
     """Rebuild a run's report."""
-    from perspectivist.api import rebuild_report
+    from perspectivist.writing import rebuild_report
 
     say(f"Report: {rebuild_report(run, real_names=real_names, focus=focus)}")
 
@@ -77,13 +77,13 @@ def score(
     real_names: RealNames = False,
 ) -> None:
     """Add predictions that were made elsewhere to a run, and make its report about them."""
-    from perspectivist import api
+    from perspectivist import writing
     from perspectivist.cli.findings import print_run
 
     if predictions and name and not remove:
-        result = api.score(run, predictions, name, focus=focus, real_names=real_names)
+        result = writing.score(run, predictions, name, focus=focus, real_names=real_names)
     elif remove and not (predictions or name):
-        result = api.score(run, None, remove, focus=focus, real_names=real_names)
+        result = writing.score(run, None, remove, focus=focus, real_names=real_names)
     else:
         raise InputError("Give a file of predictions with --name NAME, or else --remove NAME.")
     print_run(result, real_names=real_names)

@@ -61,7 +61,7 @@ def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str
 
 def carry_out(analysis: Analysis, settings: Settings, given: Sequence[Ratings] = ()) -> None:
     """Plan, run, report and print. `given` are datasets that were read already."""
-    from perspectivist import api
+    from perspectivist import writing
     from perspectivist.cli.findings import print_run
     from perspectivist.cli.planning import print_plan, print_shapes
     from perspectivist.cli.progress import showing_progress
@@ -86,7 +86,7 @@ def carry_out(analysis: Analysis, settings: Settings, given: Sequence[Ratings] =
             return
         try:
             with showing_progress(plan, folder) as progress:
-                result = api.carry_out(plan, folder, executor, [progress])
+                result = writing.carry_out(plan, folder, executor, [progress])
         except KeyboardInterrupt:
             say("Stopped. Finished trials are kept: repeat the command to resume.", console=err)
             raise

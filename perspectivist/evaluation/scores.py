@@ -90,7 +90,8 @@ class _Resampling:
         self.weights = np.vstack([np.ones(groups), counts(*draws, (_DRAWS, groups))])
 
     def sum(self, of_text: FloatArray | IntArray) -> FloatArray:
-        return self.weights @ np.bincount(self.group, of_text)
+        sums: FloatArray = self.weights @ np.bincount(self.group, of_text)
+        return sums
 
 
 def _macro_f1(

@@ -176,11 +176,9 @@ def _rows(answered: pd.DataFrame, test: Ratings, cross_fitted: bool) -> pd.DataF
     """The stored predictions. All scales have the same columns, so that the files read as one."""
     optional = [*OPTIONAL, "blind_loss"] if cross_fitted else []
     given = ["prediction", "unseen", *optional, "loss", "label"]
-    rows = answered.reindex(columns=given).rename(columns={"label": "predicted_rating"})
-    rows.insert(0, "fold", answered["fold"])
-    rows.insert(1, "text_id", test.pairs.text_ids().to_pandas())
-    rows.insert(2, "annotator", test.annotators.to_pandas())
-    rows.insert(3, "rating", test.values)
+    pairs = {"text_id": test.pairs.text_ids().to_pandas(), "annotator": test.annotators.to_pandas()}
+    rows = answered[["fold"]].assign(**pairs, rating=test.values)
+    rows = rows.join(answered.reindex(columns=given).rename(columns={"label": "predicted_rating"}))
     for name, values in (("label", rows["rating"]), ("predicted_label", rows["predicted_rating"])):
         words = test.scale.labels(values.to_numpy())
         rows[name] = _missing(len(rows), pa.string()) if words is None else words

@@ -39,7 +39,7 @@ def sheet(panel):
 
 @pytest.mark.parametrize("name", ["wax", "lgbteen", "mtbench", "framing", "10k_prompts", "lesion"])
 def test_the_published_results_are_reproduced(name, cli, data_dir, tmp_path, monkeypatch):
-    monkeypatch.setattr("perspectivist.api.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("perspectivist.writing.write_report", lambda *_, **__: None)
     rows = pd.read_csv(data_dir / "alt-test" / "published_results.csv").query("set == @name")
     files = (data_dir / "alt-test" / name / f"{who}_annotations.json" for who in ("human", "llm"))
     assert cli("judge", *files, "--epsilon", rows["epsilon"].max(), "--out", tmp_path).status == 0

@@ -17,7 +17,7 @@ from tests.judges.planted import planted
 @pytest.fixture
 def scored(cli, tmp_path, monkeypatch):
     """Start a run of these ratings, and return a function that scores a table in it."""
-    monkeypatch.setattr("perspectivist.api.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("perspectivist.writing.write_report", lambda *_, **__: None)
 
     def start(ratings, **options):
         perspectivist.run(ratings, out=tmp_path / "run", algorithms="global-mean", **options)

@@ -7,7 +7,7 @@ on average.
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import FloatArray
+from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.ratings import Ratings, by_first_use
 from perspectivist.experiments.labels.panel import levels_of, predict_absent
 from perspectivist.inference.estimation import sums_by
@@ -63,7 +63,7 @@ def _variances(ratings: Ratings) -> FloatArray:
     return texts.sums(((points - means[texts.codes]) ** 2).sum(axis=1)) / (texts.sizes() - 1)
 
 
-def _thinned(ratings: Ratings, known: np.ndarray, seed: int) -> FloatArray:
+def _thinned(ratings: Ratings, known: BoolArray, seed: int) -> FloatArray:
     """The error of labels that are modelled on the known rows, judged by the other rows."""
     texts, scale, levels = ratings.texts, ratings.scale, levels_of(ratings)
     absent = predict_absent(ratings, known, levels, seed, _MOST_PAIRS)
@@ -80,4 +80,5 @@ def _thinned(ratings: Ratings, known: np.ndarray, seed: int) -> FloatArray:
 def _interval(of_text: FloatArray) -> FloatArray:
     """The mean over texts, and the bounds of its 95% interval."""
     margin = 1.96 * of_text.std() / np.sqrt(max(len(of_text) - 1, 1))
-    return np.array([0, -margin, margin]).clip(-of_text.mean()) + of_text.mean()
+    bounds: FloatArray = (of_text.mean() + np.array([0, -margin, margin])).clip(0)
+    return bounds

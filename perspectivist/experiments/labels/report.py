@@ -72,7 +72,7 @@ def sections(run: Run) -> Iterator[Section]:
     }
     caption = "The error of a text's label against its number of raters, with 95% intervals."
     chart = Curves(rows, ("Raters per text", "Error of the label"))
-    blocks = [
+    blocks: list[Block] = [
         Text(f"{_MEANING} More ratings make that average surer; they do not make people agree."),
         *([Plot(BUDGET, caption, chart)] if len(curves) <= _MOST_DRAWN else []),
         Table.picked(BUDGET, caption, rows, columns, folded="The figures"),

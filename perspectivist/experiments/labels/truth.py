@@ -44,7 +44,7 @@ def true_answers(
     # Answers are rows here, since NumPy sums along short rows slowly.
     belief = _normalised((rated @ by_answer.T).toarray().T + 1e-9)
     for _ in range(_MOST_STEPS):
-        counts = by_cell @ belief.T
+        counts: FloatArray = by_cell @ belief.T
         average = _normalised(by_answer @ counts + np.eye(answers) + 1 / answers)
         totals = (by_person @ counts)[person] + borrowed
         chances = (counts + borrowed * average[said]) / totals
