@@ -20,8 +20,6 @@ from threadpoolctl import threadpool_limits
 from benchmarks.noise import PLANTED, RANDOM, SIZES, VARIED, Panel, any_panel
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.registry import choose
-from perspectivist.annotators.bias import human_bias
-from perspectivist.annotators.odds import odds_ratios
 from perspectivist.data.splits import Split, Splitter
 from perspectivist.data.splitters import FixedFifth
 from perspectivist.evaluation.behaviour import behaviour
@@ -48,6 +46,8 @@ from perspectivist.inference.served import worst_first
 from perspectivist.inference.signal import p_of_offsets, why_nothing_to_tell
 from perspectivist.inference.summary import LEVEL, Regression
 from perspectivist.inference.within_text import within_text_regression
+from perspectivist.people.bias import human_bias
+from perspectivist.people.odds import odds_ratios
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
 from perspectivist.reporting.findings import H1, H2, Verdict

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 import typer
 
-from perspectivist.annotators.factions import find_factions
 from perspectivist.experiments.judges.agreement import Resamples, told_apart
 from perspectivist.experiments.judges.alt_test import Duels
 from perspectivist.experiments.judges.bench import Bench
 from perspectivist.experiments.judges.serving import FACTION, SIDING_LEVEL, by_group, favoured
 from perspectivist.experiments.judges.tables import default_scoring
 from perspectivist.inference.summary import LEVEL
+from perspectivist.people.factions import find_factions
 from tests.judges.planted import planted
 
 PANELS = {

@@ -15,11 +15,11 @@ import typer
 
 import perspectivist
 from benchmarks import planted
-from perspectivist.annotators.factions import find_factions
-from perspectivist.annotators.flags import FLAGS
-from perspectivist.annotators.profiles import profile_annotators
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
+from perspectivist.people.factions import find_factions
+from perspectivist.people.flags import FLAGS
+from perspectivist.people.profiles import profile_annotators
 
 app = typer.Typer()
 FIRST_SEED = 4000

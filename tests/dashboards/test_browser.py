@@ -21,9 +21,9 @@ from perspectivist.reporting import blocks
 from perspectivist.reporting.blocks import Plot, Roster, Section, Table
 from perspectivist.reporting.charts import Bars
 from tests import gallery
-from tests.annotators.test_groups import panel
 from tests.conftest import lacking
 from tests.panels import small_panel
+from tests.people.test_groups import panel
 
 HOSTILE = '=</script><img src=x onerror="alert(1)"><!--'
 HEBREW = "שלום עולם!"

@@ -5,9 +5,9 @@ import pytest
 
 import perspectivist
 from ray_jobs import RayExecutor
-from tests.annotators.test_groups import panel
 from tests.faults import Study, tracked
 from tests.panels import small_panel
+from tests.people.test_groups import panel
 from tests.stand_ins import named
 
 pytestmark = pytest.mark.usefixtures("cluster")

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators.responses import Responses
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
 from perspectivist.experiments.annotators import measures, report
@@ -15,6 +14,7 @@ from perspectivist.experiments.annotators.findings import findings
 from perspectivist.experiments.labels.budget import BUDGET, budget
 from perspectivist.experiments.panel import measure as panel
 from perspectivist.inference.signal import why_nothing_to_tell
+from perspectivist.people.responses import Responses
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.reading import Reading
 from perspectivist.readers.values.repeats import Question

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators import bias as traits
-from perspectivist.annotators import consistency
-from perspectivist.annotators.agreement import most_pairs, pair_agreement
-from perspectivist.annotators.attributes import traits_of
-from perspectivist.annotators.bias import biases
-from perspectivist.annotators.controversy import conformity, controversy, select_texts
-from perspectivist.annotators.responses import Responses
 from perspectivist.errors import counted
 from perspectivist.inference.estimation import correlation
 from perspectivist.inference.signal import p_of_offsets
+from perspectivist.people import bias as traits
+from perspectivist.people import consistency
+from perspectivist.people.agreement import most_pairs, pair_agreement
+from perspectivist.people.attributes import traits_of
+from perspectivist.people.bias import biases
+from perspectivist.people.controversy import conformity, controversy, select_texts
+from perspectivist.people.responses import Responses
 from perspectivist.study.analysis import NOTES, Tables
 
 TABLES = (

@@ -6,7 +6,6 @@ import pandas as pd
 import pyarrow as pa
 
 from perspectivist.algorithms.registry import DEFAULT, IN_PAPER
-from perspectivist.annotators.attributes import Groups
 from perspectivist.data.cleaning import noise_floors
 from perspectivist.data.ratings import TEST, Ratings
 from perspectivist.data.splits import Splitter, cross_fits
@@ -26,6 +25,7 @@ from perspectivist.inference.signal import nothing_to_tell
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
 from perspectivist.io.files import read_frame
+from perspectivist.people.attributes import Groups
 from perspectivist.runs.folder import (
     ERRORS,
     GROUP_ERRORS,

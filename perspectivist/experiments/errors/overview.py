@@ -9,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from perspectivist.annotators.attributes import Groups
 from perspectivist.arrays import IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import FOR_TUNING, NEVER_TESTED, Split
@@ -19,6 +18,7 @@ from perspectivist.experiments.labels.budget import BUDGET, budget
 from perspectivist.experiments.panel import measure as panel
 from perspectivist.inference.estimation import FEWEST_CLUSTERS, sums_by
 from perspectivist.inference.signal import why_nothing_to_tell
+from perspectivist.people.attributes import Groups
 from perspectivist.reporting.charts import binned
 from perspectivist.runs.descriptions import described
 from perspectivist.runs.folder import RATINGS, RunFolder

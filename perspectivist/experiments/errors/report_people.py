@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from perspectivist.annotators.flags import FLAGS
 from perspectivist.errors import counted
 from perspectivist.experiments.errors.overview import EXAMPLES
 from perspectivist.experiments.errors.per_dataset import SERVED
@@ -13,6 +12,7 @@ from perspectivist.experiments.panel import wording
 from perspectivist.experiments.panel.results import Panel, panels_of
 from perspectivist.inference.served import FEWEST_RATINGS, worst_first
 from perspectivist.inference.summary import Summary
+from perspectivist.people.flags import FLAGS
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,

@@ -8,8 +8,6 @@ from typing import Self
 import numpy as np
 
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError
-from perspectivist.annotators.attributes import Groups
-from perspectivist.annotators.responses import Responses
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
 from perspectivist.data.splits import Fold, Split, Splitter
@@ -18,6 +16,8 @@ from perspectivist.evaluation.trial import Condition
 from perspectivist.experiments.groups import differences, over_seeds, report
 from perspectivist.experiments.groups.findings import findings
 from perspectivist.inference.signal import nothing_to_tell, why_nothing_to_tell
+from perspectivist.people.attributes import Groups
+from perspectivist.people.responses import Responses
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.reading import Reading
 from perspectivist.readers.values.repeats import Question

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from perspectivist.annotators import unalikeability
-from perspectivist.annotators.attributes import Groups
-from perspectivist.annotators.controversy import controversy
-from perspectivist.annotators.responses import Responses
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.experiments.groups.odds import Outcomes, by_attribute
 from perspectivist.inference.signal import why_nothing_to_tell
+from perspectivist.people import unalikeability
+from perspectivist.people.attributes import Groups
+from perspectivist.people.controversy import controversy
+from perspectivist.people.responses import Responses
 from perspectivist.reporting.provenance import worded
 from perspectivist.study.analysis import NOTES, Tables
 

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators.attributes import Groups
-from perspectivist.annotators.odds import odds_ratios
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import counted, listing
 from perspectivist.inference.summary import LEVEL
+from perspectivist.people.attributes import Groups
+from perspectivist.people.odds import odds_ratios
 from perspectivist.reporting.blocks import P_VALUE, Block, Plot, Table
 from perspectivist.reporting.charts import Forest
 from perspectivist.reporting.provenance import worded

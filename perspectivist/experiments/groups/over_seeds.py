@@ -10,9 +10,6 @@ import pandas as pd
 from pandas.api.typing import SeriesGroupBy
 from scipy.special import stdtr, stdtrit
 
-from perspectivist.annotators.attributes import Groups
-from perspectivist.annotators.controversy import controversy
-from perspectivist.annotators.responses import Responses
 from perspectivist.data.ratings import Ratings
 from perspectivist.experiments.groups.classifiers import (
     CONTROL,
@@ -22,6 +19,9 @@ from perspectivist.experiments.groups.classifiers import (
     Round,
 )
 from perspectivist.inference.estimation import FEWEST_PAIRS, kolmogorov_smirnov
+from perspectivist.people.attributes import Groups
+from perspectivist.people.controversy import controversy
+from perspectivist.people.responses import Responses
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, RunFolder
 from perspectivist.runs.manifest import TrialRecord
 from perspectivist.runs.parts import read_table

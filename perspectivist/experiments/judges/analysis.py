@@ -6,8 +6,6 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from perspectivist.annotators.attributes import Groups
-from perspectivist.annotators.flags import FLAGS
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
@@ -27,6 +25,8 @@ from perspectivist.experiments.judges.tables import (
 from perspectivist.experiments.panel import report as panel_report
 from perspectivist.experiments.panel.measure import PANELS, measure
 from perspectivist.experiments.panel.measure import TABLES as PANEL_TABLES
+from perspectivist.people.attributes import Groups
+from perspectivist.people.flags import FLAGS
 from perspectivist.readers.reading import Reading
 from perspectivist.reporting.blocks import Block, Section
 from perspectivist.reporting.provenance import cited

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators.flags import FLAGS
-from perspectivist.annotators.profiles import profile_annotators
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import one_per_pair
@@ -17,6 +15,8 @@ from perspectivist.errors import InputError, counted, listing, quote, suggestion
 from perspectivist.evaluation.scores import best_labels, counts, scored_levels
 from perspectivist.experiments.labels.panel import levels_of, mean_bounds, predict_absent
 from perspectivist.experiments.labels.truth import true_answers
+from perspectivist.people.flags import FLAGS
+from perspectivist.people.profiles import profile_annotators
 
 TARGETS = ("panel", "truth")
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators.texts import FACTIONS, LEANINGS, UNCLEAR
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Ratings
+from perspectivist.people.texts import FACTIONS, LEANINGS, UNCLEAR
 
 _EACH = 5
 _CANDIDATES = 300

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 
-from perspectivist.annotators.flags import TOO_FEW
-from perspectivist.annotators.texts import AGREED, DIVIDED, FEWEST_VOTES, KINDS, UNCLEAR
 from perspectivist.errors import counted
 from perspectivist.experiments.panel import on_people, wording
 from perspectivist.experiments.panel.results import Panel, panels_of
+from perspectivist.people.flags import TOO_FEW
+from perspectivist.people.texts import AGREED, DIVIDED, FEWEST_VOTES, KINDS, UNCLEAR
 from perspectivist.reporting.blocks import Block, Points, Text
 from perspectivist.study.result import Run
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators.agreement import krippendorff_alpha, most_pairs, pair_agreement
-from perspectivist.annotators.attributes import Groups
-from perspectivist.annotators.evidence.consensus import consensus_of
-from perspectivist.annotators.factions import find_factions
-from perspectivist.annotators.flags import FLAGS
-from perspectivist.annotators.profiles import least_leaning, profile_annotators
-from perspectivist.annotators.texts import KINDS, describe_texts
 from perspectivist.data.ratings import Ratings
 from perspectivist.experiments.panel.examples import examples
 from perspectivist.inference.signal import why_nothing_to_tell
 from perspectivist.inference.summary import LEVEL
+from perspectivist.people.agreement import krippendorff_alpha, most_pairs, pair_agreement
+from perspectivist.people.attributes import Groups
+from perspectivist.people.evidence.consensus import consensus_of
+from perspectivist.people.factions import find_factions
+from perspectivist.people.flags import FLAGS
+from perspectivist.people.profiles import least_leaning, profile_annotators
+from perspectivist.people.texts import KINDS, describe_texts
 from perspectivist.runs.profiles import PROFILES
 from perspectivist.seeds import generator
 

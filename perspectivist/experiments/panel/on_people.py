@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from perspectivist.annotators.flags import FLAGS, REVERSED, TOO_FEW
 from perspectivist.errors import counted
 from perspectivist.experiments.panel import wording
 from perspectivist.experiments.panel.results import Panel
+from perspectivist.people.flags import FLAGS, REVERSED, TOO_FEW
 from perspectivist.reporting.blocks import Block, Points, person
 
 UNKNOWN = f"there are {wording.TOO_LITTLE}."

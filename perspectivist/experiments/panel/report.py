@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from perspectivist.annotators.flags import FALSE_SHARE
-from perspectivist.annotators.texts import FACTIONS, KINDS, LEANINGS, UNCLEAR
 from perspectivist.experiments.panel import wording
 from perspectivist.experiments.panel.findings import MOST_SPELT_OUT, findings
 from perspectivist.experiments.panel.measure import ALPHA
 from perspectivist.experiments.panel.results import Panel, panels_of
+from perspectivist.people.flags import FALSE_SHARE
+from perspectivist.people.texts import FACTIONS, KINDS, LEANINGS, UNCLEAR
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,

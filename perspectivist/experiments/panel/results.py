@@ -5,9 +5,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from perspectivist.annotators.flags import FLAGS
 from perspectivist.data.scale import Scale
 from perspectivist.experiments.panel.measure import FACTION_TRAITS, PANELS, TEXT_VOTES
+from perspectivist.people.flags import FLAGS
 from perspectivist.reporting.provenance import titles
 from perspectivist.runs.profiles import PROFILES
 from perspectivist.study.result import Run, manifest_of, table_of

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from perspectivist.annotators.flags import CONSTANT, NONE, RANDOM, TOO_FEW
 from perspectivist.data.scale import Scale
 from perspectivist.errors import counted
 from perspectivist.experiments.panel.results import Panel
+from perspectivist.people.flags import CONSTANT, NONE, RANDOM, TOO_FEW
 from perspectivist.reporting.blocks import person
 
 TOO_LITTLE = "too few ratings to tell"

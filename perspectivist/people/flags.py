@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, logsumexp, softmax, xlogy
 
-from perspectivist.annotators.evidence import dependence
-from perspectivist.annotators.evidence.consensus import Consensus, with_prior
-from perspectivist.annotators.evidence.dependence import FEWEST_JUDGED, FEWEST_SHARED
-from perspectivist.annotators.factions import Factions, opposed_camp
 from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.people.evidence import dependence
+from perspectivist.people.evidence.consensus import Consensus, with_prior
+from perspectivist.people.evidence.dependence import FEWEST_JUDGED, FEWEST_SHARED
+from perspectivist.people.factions import Factions, opposed_camp
 
 CONSTANT, RANDOM, REVERSED, NONE, TOO_FEW = "constant", "random", "reversed", "none", "too few"
 FLAGS = (CONSTANT, RANDOM, REVERSED)

@@ -4,9 +4,9 @@ from itertools import combinations
 
 import pandas as pd
 
-from perspectivist.annotators.attributes import Groups
-from perspectivist.annotators.controversy import controversy
 from perspectivist.inference.estimation import kolmogorov_smirnov
+from perspectivist.people.attributes import Groups
+from perspectivist.people.controversy import controversy
 
 
 def within_groups(rows: pd.DataFrame, groups: Groups) -> pd.DataFrame:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from perspectivist.annotators.evidence.consensus import Consensus
-from perspectivist.annotators.evidence.dependence import FEWEST_SHARED, by_text
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.people.evidence.consensus import Consensus
+from perspectivist.people.evidence.dependence import FEWEST_SHARED, by_text
 
 FOLDS = 5
 

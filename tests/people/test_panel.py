@@ -7,12 +7,11 @@ import pytest
 
 import perspectivist
 from benchmarks.planted import one_view, with_careless, with_minority
-from perspectivist import api
-from perspectivist.annotators.profiles import profile_annotators
-from perspectivist.annotators.texts import describe_texts
 from perspectivist.data.scale import Scale
 from perspectivist.experiments.panel.measure import measure
 from perspectivist.experiments.panel.wording import direction
+from perspectivist.people.profiles import profile_annotators
+from perspectivist.people.texts import describe_texts
 from tests.panels import ratings_of, small_panel
 
 WORDS = ["fine", "iffy", "nasty", "very offensive"]
@@ -119,7 +118,7 @@ def test_the_python_function_keeps_repeats(tmp_path):
     rows = small_panel().to_pandas().assign(time=1)
     rows = pd.concat([rows, rows[:40].assign(time=0, rating=3)])
     ratings = perspectivist.read(rows, time="time")
-    run = api.annotators(ratings, out=tmp_path / "out")
+    run = perspectivist.annotators(ratings, out=tmp_path / "out")
     assert len(run.annotator_profiles) == 30
     assert run.texts["ratings"].sum() == len(ratings)
     assert len(pd.read_parquet(tmp_path / "out" / "repeats.parquet")) == 40

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc, ndtri
 
-from perspectivist.annotators.evidence.consensus import Consensus
 from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.people.evidence.consensus import Consensus
 
 # Fewer ratings of texts that others rated too say nothing about a person.
 FEWEST_SHARED = 10

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.agreement import by_loop
-from perspectivist.annotators import agreement
-from perspectivist.annotators.agreement import krippendorff_alpha
 from perspectivist.data.simulate import simulate_panel
+from perspectivist.people import agreement
+from perspectivist.people.agreement import krippendorff_alpha
 
 
 def rows_of(seed, levels, undecided=0.0):

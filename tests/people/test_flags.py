@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from benchmarks.planted import PANELS, one_view, with_careless, with_circle, with_minority
-from perspectivist.annotators.flags import FLAGS
-from perspectivist.annotators.profiles import profile_annotators
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
+from perspectivist.people.flags import FLAGS
+from perspectivist.people.profiles import profile_annotators
 from tests.panels import ratings_of
 
 

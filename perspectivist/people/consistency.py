@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators.responses import Responses
 from perspectivist.data.levels import levels_between
+from perspectivist.people.responses import Responses
 
 _WEIGHTS = (3, 2, 1, 1, 1)
 _SECONDS_IN_A_DAY = 86_400

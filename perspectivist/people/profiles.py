@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.annotators.evidence.consensus import Consensus, consensus_of
-from perspectivist.annotators.evidence.dependence import FEWEST_SHARED, with_panel
-from perspectivist.annotators.evidence.leanings import leanings
-from perspectivist.annotators.factions import NOWHERE, Factions, find_factions
-from perspectivist.annotators.flags import FLAGS, NONE, TOO_FEW, flags_of
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.ratings import Ratings
+from perspectivist.people.evidence.consensus import Consensus, consensus_of
+from perspectivist.people.evidence.dependence import FEWEST_SHARED, with_panel
+from perspectivist.people.evidence.leanings import leanings
+from perspectivist.people.factions import NOWHERE, Factions, find_factions
+from perspectivist.people.flags import FLAGS, NONE, TOO_FEW, flags_of
 
 _LEVEL = 0.05
 _EVIDENCE = [

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr, ndtri, softmax
 
-from perspectivist.annotators.evidence.consensus import Consensus, consensus_of
-from perspectivist.annotators.evidence.dependence import (
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.ratings import Ratings
+from perspectivist.people.evidence.consensus import Consensus, consensus_of
+from perspectivist.people.evidence.dependence import (
     FEWEST_JUDGED,
     FEWEST_SHARED,
     LOOSE,
@@ -19,10 +21,8 @@ from perspectivist.annotators.evidence.dependence import (
     with_panel,
     z_scores,
 )
-from perspectivist.annotators.evidence.leanings import leanings
-from perspectivist.annotators.evidence.sides import FOLDS, Division, Residuals
-from perspectivist.arrays import BoolArray, FloatArray, IntArray
-from perspectivist.data.ratings import Ratings
+from perspectivist.people.evidence.leanings import leanings
+from perspectivist.people.evidence.sides import FOLDS, Division, Residuals
 from perspectivist.seeds import generator
 
 NOWHERE = -1

@@ -5,10 +5,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from perspectivist.annotators.evidence.consensus import answers_of
-from perspectivist.annotators.flags import FLAGS, TOO_FEW
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
+from perspectivist.people.evidence.consensus import answers_of
+from perspectivist.people.flags import FLAGS, TOO_FEW
 
 AGREED, DIVIDED, UNCLEAR = "agreed", "divided", "unclear"
 KINDS = (AGREED, DIVIDED, UNCLEAR, TOO_FEW)

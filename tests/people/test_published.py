@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from perspectivist.annotators.agreement import pair_agreement
-from perspectivist.annotators.bias import human_bias
-from perspectivist.annotators.controversy import controversy
-from perspectivist.annotators.responses import Responses
 from perspectivist.experiments.annotators.measures import measure
 from perspectivist.experiments.groups import over_seeds
+from perspectivist.people.agreement import pair_agreement
+from perspectivist.people.bias import human_bias
+from perspectivist.people.controversy import controversy
+from perspectivist.people.responses import Responses
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
 
