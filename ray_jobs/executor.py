@@ -93,6 +93,9 @@ class RayExecutor(Executor):
 
     def read(self, jobs: Sequence[SourceJob]) -> Iterator[Contents]:
         seen = {n: (job, stamps) for n, job in enumerate(jobs) if all(stamps := _stamps(job))}
+        if len(seen) == 1 and not _is_connected() and self._address == "local":
+            # Faults in one small file are then told before Ray starts.
+            seen = {n: each for n, each in seen.items() if not each[0].is_small()}
         found: dict[int, Contents | Exception] = {}
         for number, job in enumerate(jobs):
             # Not before, so that a mistyped path is refused without starting Ray.
@@ -191,12 +194,16 @@ class RayExecutor(Executor):
 
     def _connect(self) -> None:
         self._reenter()
-        if "ray" not in sys.modules or not sys.modules["ray"].is_initialized():
+        if not _is_connected():
             local = self._address == "local"
             self._held.enter_context(local_ray(self._cpus) if local else joined(self._address))
         from ray_jobs.scheduling.node_timeout import NodeTimeout
 
         self._timeout = NodeTimeout(self._minutes, self._say)
+
+
+def _is_connected() -> bool:
+    return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
 
 
 def _stamps(job: SourceJob) -> list[object]:

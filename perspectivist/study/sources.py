@@ -19,6 +19,8 @@ from perspectivist.readers.receipt import Receipt, receipt_of
 from perspectivist.runs.shards import Dataset
 from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
 
+_SMALL_BYTES = 250_000
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -38,6 +40,9 @@ class SourceJob(Protocol):
 
     def stamps(self) -> list[object]:
         """The `stamp` of each place that it reads, as this process sees it."""
+
+    def is_small(self) -> bool:
+        """Whether it takes less to read than to start a worker."""
 
     def run(self) -> Contents: ...
 
@@ -121,6 +126,10 @@ class _FilesJob:
     def stamps(self) -> list[object]:
         return [*map(stamp, self.source.paths), *map(stamp, self.source.reading.files.values())]
 
+    def is_small(self) -> bool:
+        files = [*map(Path, self.source.paths), *self.source.reading.files.values()]
+        return all(map(Path.is_file, files)) and sum(f.stat().st_size for f in files) < _SMALL_BYTES
+
     def run(self) -> Contents:
         reading = read_source([Path(path) for path in self.source.paths], self.source.reading)
         receipt = receipt_of(reading) if self.with_receipt else None
@@ -139,6 +148,9 @@ class _CatalogueJob:
         copy = find_copy(DATASETS[self.slugs[0]].corpus, data_root(self.data_dir))
         # A download is left to the process that the user watches.
         return [None if copy.missing and not self.data_dir else stamp(copy.folder)]
+
+    def is_small(self) -> bool:
+        return False
 
     def run(self) -> Contents:
         datasets, skipped = [], {}

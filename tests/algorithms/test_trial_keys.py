@@ -226,7 +226,7 @@ def test_released_keys_are_kept(tmp_path):
     assert key(f"{tmp_path}/mine.py:Mine") == "e752b6b9ee76e0d2cbfb"
     assert key("multitask-bert", encoder="prajjwal1/bert-tiny") == "94cf165e2cbdb393349f"
     assert key("sklearn-cell", arguments='{"max_depth": 3}') == "518ed9cfb40674fcd8eb"
-    assert {each.version for each in BUILT_IN.values()} == {"1"}
+    assert [each.slug for each in BUILT_IN.values() if each.version != "1"] == ["chorus"]
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,8 @@ def test_platform_ids_become_pseudonyms(slug, data_dir):
 def test_the_known_checksums_are_those_of_the_real_files(data_dir):
     for corpus in {DATASETS[slug].corpus for slug in COUNTS}:
         checksums = find_copy(corpus, data_dir).checksums
+        # A file of attributes is optional, and need not have a known checksum.
+        checksums = {f: found for f, found in checksums.items() if f.sha256 or f != corpus.people}
         assert checksums == {file: file.sha256 for file in checksums}
 
 

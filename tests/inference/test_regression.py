@@ -91,7 +91,7 @@ def test_a_bootstrap_draw_is_a_refit_on_repeated_rows(datasets):
 
 
 def test_few_families_resample_annotators_and_say_so():
-    summary, few = (analyse(errors_table(datasets=2, annotators=n)) for n in (15, 8))
+    summary, few = (analyse(errors_table(datasets=2, annotators=n)) for n in (25, 8))
     assert summary.bootstrap.resampled == "annotators within datasets"
     assert any("bootstrap resamples annotators" in each for each in summary.warnings)
     assert any("unreliable" in each for each in few.warnings)

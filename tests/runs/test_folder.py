@@ -40,7 +40,7 @@ def test_the_folder_holds_the_documented_files_and_columns(tmp_path):
     assert (manifest["format_version"], len(manifest["trials"])) == (3, 6)
     assert {"trial_id", "options", "status", "reason", "seconds"} <= manifest["trials"][0].keys()
     ratings, predictions = (pd.read_parquet(out / name) for name in ("ratings", "predictions"))
-    assert " ".join(ratings) == "dataset seed text_id text annotator rating split"
+    assert " ".join(ratings) == "dataset seed text_id text annotator rating split label"
     assert " ".join(predictions).startswith(
         "trial_id dataset algorithm seed fold text_id annotator rating prediction unseen"
     )

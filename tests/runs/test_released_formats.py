@@ -52,6 +52,7 @@ def test_a_run_resumes_without_redoing_a_trial(fixture, tmp_path):
     out = shutil.copytree(fixture, tmp_path / "run")
     # Chorus has a new version, and its trials are rightly redone.
     earlier = perspectivist.open_run(out).trials.query("algorithm != 'chorus'")
+    earlier = earlier.dropna(axis=1, how="all")
     resumed = perspectivist.run(small_panel(), out=out, algorithms=earlier["algorithm"].tolist())
     pd.testing.assert_frame_equal(resumed.trials[[*earlier]], earlier.reset_index(drop=True))
 

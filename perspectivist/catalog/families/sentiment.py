@@ -25,7 +25,10 @@ _CORPUS = Corpus(
     by_hand=f"Download the ratings in their original CSV format from {_HOMEPAGE}",
     layout=Long(text=("unit_text",), annotator="respondent_id", latin1=True),
     labels=("annotation",),
-    people=File(name="demographics_responses.csv"),
+    people=File(
+        name="demographics_responses.csv",
+        sha256="4752761d9280dae53471e0325e02193a608ca9f6a4389888cd514e6f6839c6e1",
+    ),
     people_layout=People(
         id="respondent_id",
         traits=(
