@@ -189,7 +189,7 @@ def fit(ratings: Ratings, *, seed: int = 0, encoder: str | os.PathLike[str] | No
     Raises:
         InputError: If there are too few ratings.
     """
-    return Model(fit_chorus(ratings, seed, encoder and os.fspath(encoder)))
+    return Model(fit_chorus(ratings, seed, os.fspath(encoder) if encoder else None))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

@@ -160,7 +160,7 @@ def _rebuilt(kind: Any, arrays: Mapping[str, Any], name: str = "") -> Any:
         matrix = sparse.csr_array((data, indices, starts), shape=tuple(shape))
         matrix.check_format()
         return matrix
-    if not is_dataclass(kind):
+    if not hasattr(kind, "__dataclass_fields__"):
         return arrays[name]
     hints = get_type_hints(kind).items()
     return kind(**{of: _rebuilt(hint, arrays, f"{name}.{of}".lstrip(".")) for of, hint in hints})

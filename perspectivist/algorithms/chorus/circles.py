@@ -31,7 +31,7 @@ def members(
     """A row for each annotator, with 1 in the column of each of their groups."""
     found = _memberships(attributes if groups else None, annotators)
     found = found[found.isin(groups)]
-    cells = found.index.to_numpy(np.intp), pd.Index(groups).get_indexer(found)
+    cells = found.index.to_numpy(np.intp), pd.Index(groups).get_indexer(pd.Index(found))
     return sparse.csr_array((np.ones(len(found), "f"), cells), (len(annotators), len(groups)))
 
 
@@ -42,7 +42,8 @@ def _memberships(attributes: pd.DataFrame | None, annotators: "pd.Index[str]") -
         given = cells.reset_index(drop=True).dropna().astype("str")
         rounded = given.str.replace(r"^([1-9])(\d{1,2})(\.\d*)?$", _first_digit, regex=True)
         found.append(f"{name}=" + rounded[given != ""])
-    return pd.concat(found)
+    memberships: pd.Series[str] = pd.concat(found)
+    return memberships
 
 
 def _first_digit(number: re.Match[str]) -> str:

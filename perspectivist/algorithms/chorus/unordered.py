@@ -46,7 +46,7 @@ class Votes:
         """Learn from the categories given. `shape` counts the texts, annotators and categories."""
         (texts, annotators, levels), text, annotator = shape, pairs.text, pairs.annotator
         overall = np.bincount(given, minlength=levels) / len(given)
-        chance, weight = min(overall @ overall, 0.999), np.ones(len(given))
+        chance, weight = min(float(overall @ overall), 0.999), np.ones(len(given))
         for _ in range(_SWEEPS):
             others = np.bincount(text, weight)[text] - weight
             alike = counts(text, given, texts + 1, levels, weight)[text, given] - weight
@@ -129,7 +129,8 @@ def _shares(tallies: Single, described: Single) -> FloatArray:
     levels = tallies.shape[1]
     guess = described[:, :levels].clip(0) + 0.1 / levels
     votes: FloatArray = tallies + guess / guess.sum(axis=1, keepdims=True)
-    return votes / votes.sum(axis=1, keepdims=True)
+    votes /= votes.sum(axis=1, keepdims=True)
+    return votes
 
 
 def _kinds(shares: FloatArray) -> Kinds:

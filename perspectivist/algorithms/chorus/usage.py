@@ -82,7 +82,8 @@ def counts(
 
 def _overall(by_group: Single) -> FloatArray:
     totals: FloatArray = by_group.sum(axis=0, dtype=np.float64) + 1 / by_group.shape[1]
-    return totals / totals.sum()
+    totals /= totals.sum()
+    return totals
 
 
 def _log_ratio(found: Single, expected: FloatArray, imagined: float) -> FloatArray:

@@ -61,7 +61,8 @@ class Wording:
         order = rng.permutation(len(texts))
         lengths = np.vectorize(len)(texts[order]).clip(1, MOST_CHARACTERS).sum(axis=1)
         room = np.searchsorted(lengths.cumsum(), _CHARACTERS_LEARNT_FROM * min(texts.shape[1], 2))
-        learnt, others = np.split(order, [min(room, _MOST_ENCODED_LEARNT_FROM) if encode else room])
+        most = _MOST_ENCODED_LEARNT_FROM if encode else len(texts)
+        learnt, others = np.split(order, [min(int(room), most)])
         features, vocabulary = Features.of(texts[learnt], None, encode)
         means, roots = _text_means(train)[learnt], _roots(train, learnt)
         targets = means - (level := np.average(means, axis=0, weights=roots.max(axis=1) ** 2))
@@ -72,7 +73,7 @@ class Wording:
         by_ngrams = cross_fitted(ngrams, targets, roots)
         by_measures = cross_fitted((features.measures - middle) / spread / 3, targets, roots)
         by_meaning = Meaning.fit(vectors, targets, roots) if encode else (None, 0 * targets)
-        held_out = np.stack([by_ngrams[1], by_measures[1], by_meaning[1]], axis=-1)
+        held_out = np.stack([by_ngrams[1], by_measures[1], by_meaning[1]], -1, dtype=np.float32)
         trust = _trust(held_out, targets, roots).astype(np.float32) * guess
         meaning = by_meaning[0] and replace(by_meaning[0], weights=trust[2] * by_meaning[0].weights)
 
@@ -147,7 +148,8 @@ def _emphasis(features: Features, targets: FloatArray, roots: Single) -> Single:
     main = targets[:, np.argsort(-targets.var(axis=0), kind="stable")[:2]]
     guesses = np.stack([cross_fitted(each, main, roots, 6)[1] for each in features.ngrams], axis=-1)
     told = (_trust(guesses, main, roots) * guesses.std(axis=(0, 1))) + 0.05 * main.std() + 1e-9
-    return np.sqrt(told / told.sum(), dtype=np.float32)
+    emphasis: Single = np.sqrt(told / told.sum(), dtype=np.float32)
+    return emphasis
 
 
 def _trust(guesses: Single, targets: FloatArray, roots: Single) -> FloatArray:
