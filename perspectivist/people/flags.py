@@ -142,8 +142,11 @@ def _in_company(
     panel: Consensus, factions: Factions, loose: BoolArray, suspects: BoolArray
 ) -> BoolArray:
     """Who may share a view with a `loose` follower of the panel, the suspects or a faction."""
-    found: BoolArray = dependence.like_minded(panel, loose | suspects, 0.03).sum(axis=1) > 0
-    for group in (suspects, *(factions.members == n for n in range(factions.count))):
+    # A minority that is known is tested as itself. Mixed with random raters, it would shelter them.
+    apart = factions.members > 0
+    found: BoolArray = dependence.like_minded(panel, (loose | suspects) & ~apart, 0.03).sum(1) > 0
+    found |= apart
+    for group in (suspects & ~apart, *(factions.members == n for n in range(factions.count))):
         products, others = dependence.products_with(panel, group)
         close = panel.by_person(products) > _CLOSE * panel.by_person(others)
         found |= close & (dependence.z_scores(panel, products) > _RELATED)

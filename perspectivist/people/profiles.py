@@ -8,7 +8,7 @@ import pandas as pd
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.people.evidence.consensus import Consensus, consensus_of
-from perspectivist.people.evidence.dependence import FEWEST_SHARED, with_panel
+from perspectivist.people.evidence.dependence import FEWEST_SHARED, LOOSE, with_panel
 from perspectivist.people.evidence.leanings import leanings
 from perspectivist.people.factions import NOWHERE, Factions, find_factions
 from perspectivist.people.flags import FLAGS, NONE, TOO_FEW, flags_of
@@ -37,7 +37,7 @@ def profile_annotators(
     elif panel:
         found = flags_of(panel, factions, is_usual[is_shared]).join(_correlations(panel))
     trusted = ~found["flag"].isin(FLAGS).to_numpy()
-    placed = trusted & (factions.members != NOWHERE)
+    placed = trusted & (factions.members != NOWHERE) & ~_strays(panel, factions)
     columns = {
         "dataset": ratings.origin.name,
         "annotator": people.names,
@@ -56,6 +56,15 @@ def profile_annotators(
 def least_leaning(ratings: Ratings) -> float:
     """The smallest leaning that is worth a word: an eighth of the ratings' standard deviation."""
     return float(ratings.values.std()) / 8 if ratings.scale.has_order else np.nan
+
+
+def _strays(panel: Consensus | None, factions: Factions) -> BoolArray:
+    """Who is in the largest faction only by default, since they hardly follow it."""
+    largest: BoolArray = factions.members == 0
+    if panel is None or not largest.any() or (usual := np.median(panel.slopes[largest])) < LOOSE:
+        return np.zeros(len(largest), bool)
+    strays: BoolArray = largest & (panel.slopes < LOOSE / 2 * usual)
+    return strays
 
 
 def _usual(ratings: Ratings) -> FloatArray:

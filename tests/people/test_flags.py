@@ -7,6 +7,7 @@ import pytest
 from benchmarks.planted import PANELS, one_view, with_careless, with_circle, with_minority
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
+from perspectivist.data.simulate import simulate_panel
 from perspectivist.people.flags import FLAGS
 from perspectivist.people.profiles import profile_annotators
 from tests.panels import ratings_of
@@ -123,3 +124,11 @@ def test_tiny_and_lopsided_panels_raise_no_warning(seed):
         (f"t{i}", f"a{j}", rng.choice(5, p=shares) + 1) for i, j in np.argwhere(rated)
     )
     assert not flags(ratings).isin(FLAGS).any()
+
+
+def test_a_faction_does_not_shelter_random_raters():
+    people = profile_annotators(simulate_panel(seed=1), 0)
+    dissenting, random = (people.iloc[kind::10] for kind in (8, 9))
+    assert (set(dissenting["flag"]), set(dissenting["faction"])) == ({"none"}, {2})
+    assert (random["flag"] == "random").sum() >= 9
+    assert random["faction"].isna().all()
