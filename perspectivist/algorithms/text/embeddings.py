@@ -1,7 +1,8 @@
 """The vectors of a frozen encoder, computed once for each text and kept in the run's cache."""
 
 from collections.abc import Container, Sequence
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from hashlib import blake2b
 from pathlib import Path
 from uuid import uuid4
@@ -9,7 +10,9 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import torch
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.encoder import Encoder
@@ -63,8 +66,15 @@ class Embeddings:
 
     def _encode(self, texts: Sequence[str]) -> Vectors:
         with self._device.in_use():
-            vectors = self._encoder.encode(self._encoder.tokenise(texts), self._batch)
-        return vectors.cpu().numpy()
+            tokens, batch = self._encoder.tokenise(texts), self._batch
+            if self._device.name != "cpu" or (threads := torch.get_num_threads()) == 1:
+                return self._encoder.encode(tokens, batch).cpu().numpy()
+            # A thread for each batch: PyTorch's pool and NumPy's would fight over the cores.
+            torch.set_num_threads(1)
+            batches = [tokens[first : first + batch] for first in range(0, len(tokens), batch)]
+            with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+                encoded = pool.map(partial(self._encoder.encode, batch=batch), batches)
+                return torch.cat([*encoded]).numpy()
 
     def _add(self, keys: list[str], vectors: Vectors) -> None:
         self._known.update(zip(keys, vectors, strict=True))
