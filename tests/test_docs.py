@@ -75,6 +75,9 @@ def test_the_long_commands_can_be_planned(page, cli, data_dir, tmp_path, monkeyp
     """They take hours or a cloud, so they run as far as `--dry-run`, on the data that is here."""
     monkeypatch.chdir(tmp_path)
     panel_file(tmp_path / "export.csv")
+    shutil.copy(data_dir / "popquorn/offensiveness/raw_data.csv", tmp_path)
+    for part in ("train", "dev", "test"):
+        shutil.copy(data_dir / f"lewidi-2025/Paraphrase_{part}.json", f"{part}.json")
     shutil.copy(ROOT / "cluster.yaml", tmp_path)
     places = dict.fromkeys(["DATA", "data", "s3://my-bucket/data"], data_dir) | {
         "s3://my-bucket/paper": "out"
