@@ -136,9 +136,7 @@ class _Offsets:
             return LinearOperator(size, lambda a: apply(a.reshape(shape)).ravel(), dtype=np.float64)
 
         def through_texts(offsets: FloatArray) -> FloatArray:
-            of_texts: FloatArray = rated @ offsets
-            sums: FloatArray = by_annotator @ (of_texts / text_weight)
-            return sums
+            return np.asarray(by_annotator @ (np.asarray(rated @ offsets) / text_weight))
 
         system = operator(lambda a: annotator_weight * a - through_texts(a))
         jacobi = operator(lambda a: a / annotator_weight)

@@ -44,9 +44,9 @@ def true_answers(
     # Answers are rows here, since NumPy sums along short rows slowly.
     belief = _normalised((rated @ by_answer.T).toarray().T + 1e-9)
     for _ in range(_MOST_STEPS):
-        counts: FloatArray = by_cell @ belief.T
+        counts = np.asarray(by_cell @ belief.T)
         average = _normalised(by_answer @ counts + np.eye(answers) + 1 / answers)
-        totals = (by_person @ counts)[person] + borrowed
+        totals = np.asarray(by_person @ counts)[person] + borrowed
         chances = (counts + borrowed * average[said]) / totals
         evidence = np.ascontiguousarray((rated @ np.log(chances)).T)
         evidence += np.log(belief.sum(axis=1, keepdims=True) + 1)
