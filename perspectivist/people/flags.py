@@ -145,7 +145,6 @@ def _in_company(
     # A minority that is known is tested as itself. Mixed with random raters, it would shelter them.
     apart = factions.members > 0
     found: BoolArray = dependence.like_minded(panel, (loose | suspects) & ~apart, 0.03).sum(1) > 0
-    found |= apart
     for group in (suspects & ~apart, *(factions.members == n for n in range(factions.count))):
         products, others = dependence.products_with(panel, group)
         close = panel.by_person(products) > _CLOSE * panel.by_person(others)
