@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+from s3fs import S3FileSystem
 
 from perspectivist.io.paths import locate
 from tests.conftest import lacking
@@ -61,6 +62,7 @@ def bucket(tmp_path_factory):
     }
     with running(command, folder / "log", cwd=folder), patch.dict(os.environ, variables):
         until(lambda: listening(ports["s3.port"]), 60)
+        S3FileSystem.clear_instance_cache()  # A cached client would ask an earlier server.
         locate("s3://tests").fs.call_s3("create_bucket", Bucket="tests")
         yield "s3://tests"
 
