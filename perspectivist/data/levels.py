@@ -31,3 +31,10 @@ def between_neighbours(values: FloatArray, levels: FloatArray) -> pd.DataFrame:
     shares[rows, np.minimum(below + 1, len(levels) - 1)] = place - below
     shares[rows, below] = 1 - (place - below)
     return pd.DataFrame(shares, columns=levels, copy=False)
+
+
+def on_levels(distributions: pd.DataFrame, levels: FloatArray) -> FloatArray:
+    """Move distributions, whose columns are headed by their values, onto these levels."""
+    spread = between_neighbours(distributions.columns.to_numpy(np.float64), levels)
+    shares: FloatArray = distributions.to_numpy(np.float64) @ spread.to_numpy()
+    return shares

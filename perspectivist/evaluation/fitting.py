@@ -15,7 +15,7 @@ from perspectivist.algorithms.protocol import Algorithm, Context
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.keys import UNSEEN
-from perspectivist.data.levels import between_neighbours
+from perspectivist.data.levels import between_neighbours, on_levels
 from perspectivist.data.ratings import Pairs, Ratings, renumbered
 from perspectivist.errors import PerspectivistError
 from perspectivist.evaluation.metrics import checked
@@ -125,10 +125,7 @@ def _labelled(
 
 
 def _on_levels(distributions: object, pairs: Pairs, levels: FloatArray) -> FloatArray:
-    offered = checked(distributions, len(pairs))
-    spread = between_neighbours(offered.columns.to_numpy(np.float64), levels)
-    shares: FloatArray = offered.to_numpy(np.float64) @ spread.to_numpy()
-    return shares
+    return on_levels(checked(distributions, len(pairs)), levels)
 
 
 def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:

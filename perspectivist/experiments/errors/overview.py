@@ -128,7 +128,7 @@ def _histograms(split: Split) -> Iterator[pd.DataFrame]:
             counts = binned(scale.vectors(sample)[:, 0])
             yield pd.DataFrame({"of": BINS, "sample": name, "label": "", "count": counts})
         else:
-            counts = np.bincount(np.abs(sample[:, None] - levels).argmin(axis=1), None, len(levels))
+            counts = np.bincount(levels.searchsorted(sample), minlength=len(levels))
             labels = [*map(scale.word, levels)]
             yield pd.DataFrame({"of": STEPS, "sample": name, "label": labels, "count": counts})
     # A density of a handful of people would only be bumps.

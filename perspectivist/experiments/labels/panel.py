@@ -10,7 +10,7 @@ from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.keys import Keys
-from perspectivist.data.levels import between_neighbours
+from perspectivist.data.levels import on_levels
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.evaluation.fitting import one_order_of_sums
 from perspectivist.evaluation.scores import scored_levels
@@ -63,8 +63,7 @@ def predict_absent(
         batches = 1 + texts * len(people) * len(levels) // _SHARES_AT_ONCE
         for some in np.array_split(np.arange(texts), min(batches, texts)):
             offered = model.distribution(_crossed(ratings.pairs.take(row_of[some]), people))
-            spread = between_neighbours(offered.columns.to_numpy(float), levels).to_numpy()
-            each = (offered.to_numpy() @ spread).reshape(len(some), len(people), -1)
+            each = on_levels(offered, levels).reshape(len(some), len(people), -1)
             pairs = some[:, None] * ratings.annotators.count + codes
             # Where all of them rated a text, they stand for the absent themselves.
             weights = 1e-9 + (rated[rated.searchsorted(pairs).clip(max=len(rated) - 1)] != pairs)
