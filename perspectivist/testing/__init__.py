@@ -1,7 +1,21 @@
-"""For people who write an algorithm: the types that it uses, and the conformance tests."""
+"""For testing a model or a method: the conformance suite, its types, and simulated projects."""
 
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError, Context, Cost, Size
 from perspectivist.data.ratings import Pairs
 from perspectivist.testing.conformance import AlgorithmTests
+from perspectivist.testing.projects.designs import DESIGNS, simulate_project
+from perspectivist.testing.projects.project import Project
+from perspectivist.testing.projects.scoring import score_labels
 
-__all__ = ["AlgorithmTests", "AlgorithmUnavailableError", "Context", "Cost", "Pairs", "Size"]
+__all__ = [
+    "DESIGNS",
+    "AlgorithmTests",
+    "AlgorithmUnavailableError",
+    "Context",
+    "Cost",
+    "Pairs",
+    "Project",
+    "Size",
+    "score_labels",
+    "simulate_project",
+]

@@ -1,0 +1,1 @@
+"""Simulated annotation projects, as people really run them, each with its truth."""
