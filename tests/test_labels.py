@@ -119,8 +119,8 @@ def test_the_command_writes_each_question_and_keeps_text_as_text(cli, tmp_path):
     found = pd.read_csv(tmp_path / "out.csv")
     assert found.groupby("question")["label"].mean().to_dict() == {"tone": 2, "wit": 0}
     assert {*found["text"]} == {"'=1+1", "naïve", "c"}
-    assert "holds the ratings" in cli(*asked, source).err
-    assert ".csv or a .parquet" in cli(*asked, tmp_path / "out.xlsx").err
+    assert "files that are read" in cli(*asked, source).err
+    assert ".csv or .parquet" in cli(*asked, tmp_path / "out.xlsx").err
     assert "no annotator 'w'" in cli(*asked, tmp_path / "out.csv", "--without", "w").err
 
 

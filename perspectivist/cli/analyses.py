@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from perspectivist.cli.files import Files, print_receipt, with_reading_options
-from perspectivist.cli.flags import Command
+from perspectivist.cli.flags import Command, Overwrite
 from perspectivist.cli.results import Focus, RealNames
 from perspectivist.cli.studies import carry_out, settings_of, with_study_options, with_trial_options
 from perspectivist.errors import InputError, quote
@@ -91,15 +91,17 @@ def annotators(
     threshold: Threshold = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides the bootstrap, and ties.")] = 0,
     real_names: RealNames = False,
+    overwrite: Overwrite = False,
     reading: ReadOptions,
 ) -> None:
     """Find out how good the labels are, who is careless, and who sees things differently."""
     from perspectivist.experiments.annotators.analysis import MeasureAnnotators
     from perspectivist.readers.reading import read_source
 
-    settings = Settings(out=out, seed=seed, real_names=real_names, serial=True)
+    settings = Settings(out=out, seed=seed, real_names=real_names, overwrite=overwrite, serial=True)
     print_receipt(read := read_source(files, reading))
-    carry_out(MeasureAnnotators(read, threshold, budget), settings, read.datasets)
+    inputs = [*files, *reading.files.values()]
+    carry_out(MeasureAnnotators(read, threshold, budget), settings, read.datasets, inputs)
 
 
 @with_reading_options
@@ -129,7 +131,7 @@ def groups(
     carried = {role: name for role, name in {"category": category, "batch": batch}.items() if name}
     print_receipt(read := read_source(files, reading.model_copy(update={"carried": carried})))
     analysis = CompareGroups(read, settings, threshold, references)
-    carry_out(analysis, settings, analysis.datasets)
+    carry_out(analysis, settings, analysis.datasets, [*files, *reading.files.values()])
 
 
 def command_for(analysis: str) -> Command:

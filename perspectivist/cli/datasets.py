@@ -7,6 +7,7 @@ import typer
 
 from perspectivist.cli.console import AsJson, err, print_json, print_table, say
 from perspectivist.cli.files import ParquetOut
+from perspectivist.cli.flags import Overwrite
 from perspectivist.errors import InputError
 from perspectivist.io.paths import Location, locate
 
@@ -71,10 +72,16 @@ def export_dataset(
     out: ParquetOut,
     data_dir: DataDir = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides among repeats, and the sample.")] = 0,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a dataset's cleaned ratings as text, annotator and rating."""
+    from perspectivist.catalog.copies import data_root, find_copy
     from perspectivist.catalog.loading import export
+    from perspectivist.catalog.registry import find_dataset
+    from perspectivist.io.overwriting import Guard, ResultFile
 
+    raw_files = find_copy(find_dataset(slug).corpus, data_root(data_dir)).paths.values()
+    ResultFile.claim(out, "ratings", Guard.of(raw_files, overwrite=overwrite))
     ratings = export(slug, out, data_dir=data_dir, seed=seed)
     say(
         f"Wrote {ratings.origin.label} to {locate(out)}: {len(ratings):,} ratings of "

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from perspectivist.cli.console import AsJson, print_json, print_table, say
-from perspectivist.cli.flags import Flags, sharing
+from perspectivist.cli.flags import Flags, Overwrite, sharing
 from perspectivist.errors import counted, listing, quote
 from perspectivist.io.paths import is_address, locate
 from perspectivist.readers.options import ReadOptions
@@ -72,13 +72,16 @@ def convert(
         bool, typer.Option("--keep-repeats", help="Keep every rating of a repeated text.")
     ] = False,
     seed: Annotated[int, typer.Option(min=0, help="Decides among repeats without times.")] = 0,
+    overwrite: Overwrite = False,
     reading: ReadOptions,
 ) -> None:
     """Write a file's ratings as a clean table of text, annotator and rating."""
-    from perspectivist.readers.converting import require_parquet, write_questions
+    from perspectivist.io.overwriting import Guard, ResultFile
+    from perspectivist.readers.converting import write_questions
     from perspectivist.readers.reading import read_source
 
-    require_parquet(out, [*files, *reading.files.values()])
+    guard = Guard.of([*files, *reading.files.values()], overwrite=overwrite)
+    ResultFile.claim(out, "ratings", guard)
     read = read_source(files, reading)
     print_receipt(read)
     described = bool(reading.attributes or reading.attribute)
@@ -86,7 +89,8 @@ def convert(
         read.questions, out, seed=seed, keep_repeats=keep_repeats, with_attributes=described
     )
     place = locate(out) if is_address(out) else out
-    say(f"Wrote {counted(rows, 'rating')}{', repeats included,' * keep_repeats} to {place}.")
+    repeats = ", repeats included," if keep_repeats else ""
+    say(f"Wrote {counted(rows, 'rating')}{repeats} to {place}.")
 
 
 def print_receipt(read: "Reading | Receipt") -> None:

@@ -11,6 +11,11 @@ Command = Callable[..., None]
 # The type, the placeholder and the help of each flag, by its name.
 Flags = Mapping[str, tuple[Any, str | None, str]]
 
+OVERWRITE = (
+    "Also replace files that this command did not write, or that were edited. Never an input."
+)
+Overwrite = Annotated[bool, typer.Option("--overwrite", help=OVERWRITE)]
+
 
 def sharing(
     argument: str, build: Callable[..., Any], panels: Mapping[str | None, Flags]

@@ -8,6 +8,7 @@ import typer
 from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
 from perspectivist.cli.files import ParquetOut, print_receipt, with_reading_options
+from perspectivist.cli.flags import Overwrite
 from perspectivist.errors import InputError, counted, listing
 from perspectivist.io.paths import locate
 from perspectivist.readers.options import ReadOptions
@@ -30,12 +31,14 @@ def fit(
 ) -> None:
     """Fit chorus on the ratings of one question, and save it."""
     from perspectivist.data.ratings import TEST
+    from perspectivist.io.overwriting import Guard
     from perspectivist.prediction import model, storage
     from perspectivist.study.config import Settings, Source
-    from perspectivist.study.sources import gather_datasets
+    from perspectivist.study.sources import gather_datasets, inputs_of
 
     storage.require_replaceable(locate(out))
     settings = Settings(sources=(Source(paths=tuple(files), reading=reading),), data_dir=data_dir)
+    Guard.of(inputs_of(settings)).require_unread(locate(out).glob("*"))
     found = gather_datasets(settings, on_read=print_receipt).found
     if len(found) > 1:
         raise InputError(
@@ -70,15 +73,15 @@ def predict(
     ] = None,
     annotator: Column = None,
     item: Column = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Predict each pair's rating with a 90% interval, or its category."""
-    from perspectivist.io.files import write_frame
+    from perspectivist.io.overwriting import Guard, ResultFile
     from perspectivist.prediction.model import load_model
-    from perspectivist.readers.converting import require_parquet
 
     if panel == bool(pairs) or (panel and (distribution or by)):
         raise InputError("Name a table of pairs or of texts, or else pass --panel alone.")
-    require_parquet(out, [pairs] if pairs else [])
+    result = ResultFile.claim(out, "predictions", Guard.of([model, pairs], overwrite=overwrite))
     fitted = load_model(model)
     if panel:
         table = fitted.complete()
@@ -88,7 +91,7 @@ def predict(
         table = fitted.predict(pairs, text=text, annotator=annotator, item=item)
     for why, count in table.attrs.pop("dropped", {}).items():
         say(f"Left out {counted(count, 'row')}: {why}.", "yellow")
-    write_frame(out, table)
+    result.write(table)
     say(f"Wrote {counted(len(table), 'row')} to {locate(out)}.")
     guesses = {
         "text": "its wording alone is read",

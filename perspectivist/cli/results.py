@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from perspectivist.cli.console import AsJson, print_json, print_table, say
+from perspectivist.cli.flags import Overwrite
 from perspectivist.cli.studies import REAL_NAMES
 from perspectivist.errors import InputError, PerspectivistError, by_reason
 
@@ -36,11 +37,14 @@ def analyze(
         print_summary(summary)
 
 
-def report(run: RunPath, real_names: RealNames = False, focus: Focus = None) -> None:
+def report(
+    run: RunPath, real_names: RealNames = False, focus: Focus = None, overwrite: Overwrite = False
+) -> None:
     """Rebuild a run's report."""
     from perspectivist.writing import rebuild_report
 
-    say(f"Report: {rebuild_report(run, real_names=real_names, focus=focus)}")
+    page = rebuild_report(run, real_names=real_names, focus=focus, overwrite=overwrite)
+    say(f"Report: {page}")
 
 
 def ui(
@@ -75,17 +79,19 @@ def score(
     ] = None,
     focus: Focus = None,
     real_names: RealNames = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Add predictions that were made elsewhere to a run, and make its report about them."""
     from perspectivist import writing
     from perspectivist.cli.findings import print_run
 
-    if predictions and name and not remove:
-        result = writing.score(run, predictions, name, focus=focus, real_names=real_names)
-    elif remove and not (predictions or name):
-        result = writing.score(run, None, remove, focus=focus, real_names=real_names)
-    else:
+    adds, removes = predictions and name and not remove, remove and not (predictions or name)
+    if not adds and not removes:
         raise InputError("Give a file of predictions with --name NAME, or else --remove NAME.")
+    model = name or remove or ""
+    result = writing.score(
+        run, predictions, model, focus=focus, real_names=real_names, overwrite=overwrite
+    )
     print_run(result, real_names=real_names)
 
 

@@ -10,7 +10,7 @@ import typer
 
 from perspectivist.cli.console import err, say
 from perspectivist.cli.files import print_receipt
-from perspectivist.cli.flags import Flags, sharing
+from perspectivist.cli.flags import OVERWRITE, Flags, sharing
 from perspectivist.errors import InputError
 from perspectivist.readers.options import ReadOptions
 from perspectivist.study.config import PAPER, Settings, Source, read_study
@@ -30,6 +30,7 @@ _WHAT: Flags = {
     "seed": (int | None, "N", "The first seed: 0 unless given."),
     "seeds": (int | None, "COUNT", "How many seeds to run."),
     "dry_run": (bool | None, None, "Print the plan, and stop."),
+    "overwrite": (bool | None, None, OVERWRITE),
 }
 _SOURCES: Flags = {
     "study": (str | None, "paper|YAML", "The paper's study, or your own."),
@@ -59,19 +60,25 @@ def settings_of(sources: list[str] | None, reading: ReadOptions, given: dict[str
     return base.overridden(given | {"study": None, "sources": named})
 
 
-def carry_out(analysis: Analysis, settings: Settings, given: Sequence[Ratings] = ()) -> None:
-    """Plan, run, report and print. `given` are datasets that were read already."""
+def carry_out(
+    analysis: Analysis,
+    settings: Settings,
+    given: Sequence[Ratings] = (),
+    inputs: Sequence[Path] = (),
+) -> None:
+    """Plan, run, report and print. `given` are datasets that were read already, from `inputs`."""
     from perspectivist import writing
     from perspectivist.cli.findings import print_run
     from perspectivist.cli.planning import print_plan, print_shapes
     from perspectivist.cli.progress import showing_progress
+    from perspectivist.io.overwriting import Guard
     from perspectivist.runs.folder import RunFolder
     from perspectivist.study.pipeline import done_already
     from perspectivist.study.plan import plan_study
     from ray_jobs.executor import known_cluster, require_lasting
 
     executor = _executor(settings)
-    folder = RunFolder(settings.out) if settings.out else None
+    folder = RunFolder(settings.out, Guard.of(inputs)) if settings.out else None
     if folder:
         require_lasting(folder)
     elif not settings.dry_run:

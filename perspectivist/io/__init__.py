@@ -1,1 +1,1 @@
-"""Paths and URIs, atomic writes, tables in and out, and the guard on output folders."""
+"""Paths and URIs, atomic writes, tables in and out, and the guard on what is overwritten."""

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,7 +38,10 @@ def require_allowed(path: Location) -> None:
 
 @contextmanager
 def replacing(place: Location) -> Iterator[Path]:
-    """Yield a local path for a file or a folder, which replaces `place` if the block succeeds."""
+    """Yield a local path for a file or a folder, which replaces `place` if the block succeeds.
+
+    Files that an earlier folder has and the new one lacks, such as `.gitkeep`, are kept.
+    """
     if is_remote(path := locate(place)):
         with TemporaryDirectory() as scratch:
             yield (draft := Path(scratch, "draft"))
@@ -57,6 +60,9 @@ def replacing(place: Location) -> Iterator[Path]:
             with draft.open("rb") as written:
                 os.fsync(written.fileno())
         elif path.exists():
+            for file in path.iterdir():
+                if file.is_file() and not (draft / file.name).exists():
+                    shutil.copy2(file, draft)
             path.rename(earlier)
         draft.replace(path)
     finally:
@@ -99,3 +105,13 @@ def read_frame(path: Location) -> pd.DataFrame:
     if is_remote(path):
         return pd.read_parquet(path.path, filesystem=path.fs)
     return pd.read_parquet(str(path))
+
+
+def read_frames(files: Sequence[Location]) -> pd.DataFrame:
+    """Read Parquet files of one folder as one table."""
+    if not files:
+        return pd.DataFrame()
+    filesystem = files[0].fs if is_remote(files[0]) else None
+    paths = [file.path if is_remote(file) else str(file) for file in files]
+    frame: pd.DataFrame = pq.read_table(paths, filesystem=filesystem, partitioning=None).to_pandas()
+    return frame

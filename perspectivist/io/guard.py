@@ -3,9 +3,11 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from typing import Any
 
 from perspectivist.errors import InputError, listing, quote
+from perspectivist.io.authorship import CHECKSUMS
 from perspectivist.io.paths import Location, require_reachable
 
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", ".gitkeep"}
@@ -61,6 +63,7 @@ def require_free(folder: Location, noun: str, is_ours: Callable[[set[str]], obje
             f"{folder} is a file, and a {noun} is a folder. Give a new or empty folder."
         )
     names = {each.name for each in folder.iterdir()} - _LEFT_BY_FILE_MANAGERS
+    names = {name for name in names if not fnmatch(name, CHECKSUMS)}
     if names and not is_ours(names):
         raise InputError(
             f"{folder} is not a {noun}: it holds {listing(sorted(names))}. Nothing was changed. "

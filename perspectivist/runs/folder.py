@@ -1,10 +1,9 @@
 """The run folder: the place of each file, and who may write there."""
 
-import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
 
@@ -14,19 +13,23 @@ from pydantic import ValidationError
 from perspectivist.errors import InputError
 from perspectivist.io.files import UNFINISHED, require_allowed, write_bytes, write_frame, write_text
 from perspectivist.io.guard import FolderFormat, require_free
+from perspectivist.io.overwriting import Guard
 from perspectivist.io.paths import Location, cache_root, locate, move
 from perspectivist.io.spreadsheets import as_csv
 from perspectivist.records import Record
+from perspectivist.runs import ownership
 from perspectivist.runs.lease import LOCK, locked
 from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest
+from perspectivist.runs.ownership import EXPORTED, Ownership
 
 RATINGS, PREDICTIONS, TRIALS = "ratings", "predictions", "trials"
 DESCRIPTIONS, METRICS = "descriptions", "metrics"
 ERRORS, VERDICTS, GROUP_ERRORS = "annotator_errors", "annotator_verdicts", "group_errors"
-SUMMARY, REPORT = "summary.json", "report.html"
-PSEUDONYMS = "pseudonyms.csv"
-_EXPORTED = "figures/.exported.json"
+SUMMARY = "summary.json"
+REPORT, PSEUDONYMS = ownership.REPORT, ownership.PSEUDONYMS
 
+# A part is named by its key. Any other file beside the parts is the user's.
+_PART = re.compile(r"([a-z]+-)?[0-9a-f]{20}")
 _SUPERSEDED = "superseded"
 # Before format 3, `annotators` wrote its tables without a manifest.
 _BARE_TABLES = FolderFormat("perspectivist-annotators", 1, "about.json")
@@ -34,9 +37,15 @@ _BARE_TABLES = FolderFormat("perspectivist-annotators", 1, "about.json")
 
 @dataclass(frozen=True)
 class RunFolder:
-    """A run's files. The path is absolute, since workers change directory."""
+    """A run's files.
+
+    Attributes:
+        path: The folder. It is absolute, since workers change directory.
+        guard: What the command that writes here reads, and whether it may overwrite.
+    """
 
     path: Location
+    guard: Guard = field(default_factory=Guard, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", locate(self.path))
@@ -113,7 +122,8 @@ class RunFolder:
     def parts(self, kind: str, *, superseded: bool = False) -> list[Location]:
         """The files of this kind that belong to the current study, or to earlier ones."""
         folder = self.path / _SUPERSEDED / kind if superseded else self.path / kind
-        return sorted(folder.glob("*.parquet"), key=str)
+        ours = (file for file in folder.glob("*.parquet") if _PART.fullmatch(file.stem))
+        return sorted(ours, key=str)
 
     def keep_only(self, kind: str, keys: Collection[str]) -> int:
         """Move all other parts to `superseded/`, restore these, and count the ones moved."""
@@ -131,37 +141,63 @@ class RunFolder:
         """The file of an analysis's output: NAME.parquet, unless the name has a suffix."""
         return self.path / (name if name.endswith((".json", ".csv")) else f"{name}.parquet")
 
+    def require_replaceable(self, outputs: Iterable[str] = ()) -> None:
+        """Refuse, before anything changes, if the report or these outputs may not be replaced."""
+        names = [self.output(name).name for name in outputs]
+        self._require_replaceable([REPORT, *Ownership(self.path).report_files(), *names])
+
+    def require_parts_unread(self) -> None:
+        """Refuse to read a study's ratings from the parts that it would set aside."""
+        for kind in (RATINGS, DESCRIPTIONS, PREDICTIONS, TRIALS):
+            self.guard.require_unread([*self.parts(kind), *self.parts(kind, superseded=True)])
+
     def store(self, outputs: Mapping[str, pd.DataFrame | Record]) -> None:
         """Write an analysis's tables and records."""
+        self._require_replaceable(self.output(name).name for name in outputs)
         for name, output in outputs.items():
             if isinstance(output, Record):
-                write_text(self.output(name), output.model_dump_json(indent=2) + "\n")
+                self._write({name: f"{output.model_dump_json(indent=2)}\n".encode()})
             elif name.endswith(".csv"):
-                write_text(self.output(name), as_csv(output))
+                self._write({name: as_csv(output).encode(errors="backslashreplace")})
             else:
                 write_frame(self.output(name), output)
 
     def discard(self, outputs: Iterable[str]) -> None:
         """Remove an analysis's outputs before they go out of date."""
-        require_allowed(self.path)
-        for name in outputs:
-            self.output(name).unlink(missing_ok=True)
+        self._remove([self.output(name).name for name in outputs])
 
     def store_report(self, files: Mapping[str, bytes]) -> None:
         """Write the page and the files beside it, in place of an earlier report's."""
+        self._require_replaceable(files)
         self.discard_report()
-        write_text(self.file(_EXPORTED), json.dumps(sorted(files.keys() - {REPORT, PSEUDONYMS})))
-        for name, content in files.items():
-            write_bytes(self.file(name), content)
+        self._write(files)
 
     def discard_report(self) -> None:
         """Remove all that a report wrote. Users' own files in `figures/` and `tables/` stay."""
+        self._remove(Ownership(self.path).report_files())
+        self.file(EXPORTED).unlink(missing_ok=True)
+
+    def _write(self, files: Mapping[str, bytes]) -> None:
+        Ownership(self.path).checksums.announce(files)
+        for name, content in files.items():
+            write_bytes(self.file(name), content)
+
+    def _remove(self, names: Collection[str]) -> None:
         require_allowed(self.path)
-        record = self.file(_EXPORTED)
-        exported = json.loads(record.read_bytes()) if record.exists() else []
-        ours = [name for name in exported if re.fullmatch(r"(figures|tables)/[^/]+", name)]
-        for name in (REPORT, PSEUDONYMS, *ours, _EXPORTED):
+        self._require_replaceable(names)
+        for name in names:
             self.file(name).unlink(missing_ok=True)
+        Ownership(self.path).checksums.forget(names)
+
+    def _require_replaceable(self, names: Iterable[str]) -> None:
+        present = [name for name in names if self.file(name).exists()]
+        self.guard.require_unread(map(self.file, present))
+        if _BARE_TABLES.header(self.path):
+            return
+        owner = Ownership(self.path)
+        for name in present:
+            if not owner.is_ours(name):
+                self.guard.require_asked(self.file(name))
 
     def _analysis(self) -> str | None:
         if manifest := self.read_manifest():

@@ -42,6 +42,7 @@ class Settings(Record):
 
     out: Path | None = Field(None, exclude=True)
     real_names: bool = Field(False, exclude=True)
+    overwrite: bool = Field(False, exclude=True)
     serial: bool = Field(False, exclude=True)
     dry_run: bool = Field(False, exclude=True)
     cpus: PositiveInt | None = Field(None, exclude=True)

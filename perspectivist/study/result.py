@@ -12,7 +12,7 @@ import pandas as pd
 
 from perspectivist.errors import InputError
 from perspectivist.inference.summary import Summary
-from perspectivist.io.files import read_frame
+from perspectivist.io.files import read_frame, read_frames
 from perspectivist.io.paths import Location, locate, require_reachable
 from perspectivist.reporting.findings import answers
 from perspectivist.runs.folder import (
@@ -71,12 +71,12 @@ class Run:
     @cached_property
     def ratings(self) -> pd.DataFrame:
         """The cleaned ratings of every dataset and seed, marked with their part or fold."""
-        return read_frame(self.path / RATINGS)
+        return read_frames(self._folder.parts(RATINGS))
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each trial and test rating."""
-        return read_frame(self.path / PREDICTIONS)
+        return read_frames(self._folder.parts(PREDICTIONS))
 
     @cached_property
     def annotator_errors(self) -> pd.DataFrame:

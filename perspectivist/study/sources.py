@@ -12,7 +12,7 @@ from perspectivist.catalog.registry import DATASETS, find_dataset
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.errors import InputError, quote
-from perspectivist.io.paths import stamp
+from perspectivist.io.paths import Location, stamp
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
 from perspectivist.readers.receipt import Receipt, receipt_of
@@ -116,6 +116,18 @@ def gather_datasets(
     if not datasets.held:
         datasets.add(Dataset.of(simulate_panel(), is_given=True))
     return datasets
+
+
+def inputs_of(settings: Settings) -> "list[str | Location]":
+    """The files and folders that a study's sources name, or that its slugs stand for."""
+    inputs: list[str | Location] = []
+    for source in settings.sources:
+        if _is_slug(source):
+            corpus = find_dataset(source.paths[0]).corpus
+            inputs += find_copy(corpus, data_root(settings.data_dir)).paths.values()
+        else:
+            inputs += [*source.paths, *source.reading.files.values()]
+    return inputs
 
 
 @dataclass(frozen=True)
