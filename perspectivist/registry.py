@@ -7,6 +7,7 @@ in `algorithms/registry.py`.
 SCALES = {
     "ordered": "perspectivist.data.scale:Scale",
     "categories": "perspectivist.data.categories:Categories",
+    "preferences": "perspectivist.data.preferences:Preferences",
 }
 
 SPLITTERS = {

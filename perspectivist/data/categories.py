@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
-from perspectivist.data.scale import Scale
+from perspectivist.data.scale import Scale, most_probable
 
 MOST_CATEGORIES = 200
 
@@ -62,8 +62,7 @@ class Categories(Scale):
 
     def best_guess(self, shares: FloatArray, levels: FloatArray) -> FloatArray:
         """The most probable category of each row; the first of several."""
-        modes: FloatArray = levels[(shares >= shares.max(axis=1)[:, None] - 1e-14).argmax(axis=1)]
-        return modes
+        return most_probable(shares, levels)
 
     def loss(self, ratings: FloatArray, predictions: FloatArray) -> FloatArray:
         """Half the Brier score of each row of probabilities. A lone category is right or wrong."""

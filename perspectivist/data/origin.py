@@ -1,8 +1,8 @@
 """Where a dataset's ratings came from, and what was left out on the way."""
 
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from perspectivist.records import Record
 
@@ -24,6 +24,8 @@ class Origin(Record):
         partial: Why this copy is not the whole dataset, if it is not.
         simulated: Whether a program made the ratings up.
         in_catalogue: Whether it is a public dataset of ours, and not a user's file.
+        positional: Whether the "annotators" are only positions in a row, such as the lowest, middle
+            and highest rating of each text. Then nothing may be claimed about them as people.
         sample: Limits that cleaning applies. Only the paper's datasets have any.
         dropped: The number of rows left out, by reason.
         notes: Choices made in reading that the user should know of.
@@ -35,9 +37,18 @@ class Origin(Record):
     partial: str | None = None
     simulated: bool = False
     in_catalogue: bool = False
+    positional: bool = False
     sample: Sample | None = None
     dropped: dict[str, int] = Field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    @model_serializer(mode="wrap")
+    def _dump(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        # A trial's id hashes these fields, and the ids of stored trials must hold.
+        fields: dict[str, Any] = dump(self)
+        if not self.positional:
+            fields.pop("positional", None)
+        return fields
 
     @property
     def label(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.as_written import AsWritten
 from perspectivist.data.categories import Categories
 from perspectivist.data.keys import Keys
 from perspectivist.data.origin import Origin
@@ -79,10 +80,13 @@ class Pairs:
         """Each row's item, or else a hash of its wording: the same in every sample and seed."""
         if self.wording is not None:
             return self.texts
-        ids = Keys.encode(
-            [blake2b(text.encode(), digest_size=8).hexdigest() for text in self.texts.names]
-        )
+        ids = Keys.encode([hash_of_wording(text) for text in self.texts.names])
         return Keys(ids.names, ids.codes[self.texts.codes])
+
+
+def hash_of_wording(text: str) -> str:
+    """The id of a text that has none of its own."""
+    return blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,6 +110,7 @@ class Ratings:
         fields: The separate parts of texts that have several, such as a context and a response,
             indexed by `texts.names`. `pairs.text_fields()` gives just those of these rows.
         parts: For each row, its place in `PARTS`, if the ratings came with a split.
+        as_written: The file's own ids, words and order of sides, for what is written back.
     """
 
     texts: Keys
@@ -119,6 +124,7 @@ class Ratings:
     source_digest: str = ""
     fields: pd.DataFrame | None = None
     parts: IntArray | None = None
+    as_written: AsWritten = field(default_factory=AsWritten)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -147,6 +153,7 @@ class Ratings:
             self.attributes,
             fields=self.fields,
             parts=None if self.parts is None else self.parts[rows],
+            as_written=self.as_written,
         )
 
     def to_pandas(self) -> pd.DataFrame:

@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 Words = tuple[tuple[float, str], ...]
 
 
+def most_probable(shares: FloatArray, levels: FloatArray) -> FloatArray:
+    """The level with the largest share in each row; the first of several."""
+    modes: FloatArray = levels[(shares >= shares.max(axis=1)[:, None] - 1e-14).argmax(axis=1)]
+    return modes
+
+
 @dataclass(frozen=True)
 class Scale:
     """Ordered ratings between a lowest and a highest value.
@@ -97,6 +103,10 @@ class Scale:
         """The label of each row of probabilities: its median, the best under absolute distance."""
         medians: FloatArray = levels[(shares.cumsum(axis=1) >= 0.5 - 1e-14).argmax(axis=1)]
         return medians
+
+    def mirrored(self, values: FloatArray) -> FloatArray:
+        """Each value as far from the other end: a preference with its sides exchanged."""
+        return self.low + self.high - values
 
     def holds(self, values: FloatArray) -> BoolArray:
         """Whether each value lies on the scale."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from perspectivist.arrays import IntArray
+from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import DEV, TEST, TRAIN, Ratings
 from perspectivist.data.splits import (
     FOLDS,
@@ -90,6 +91,10 @@ class NewTexts(Splitter):
 
     def assign(self, ratings: Ratings, seed: int) -> IntArray:
         texts = ratings.pairs.alike()
+        if ratings.as_written.sides:
+            # A pair is not new for having its sides exchanged.
+            lines = ["\n".join(sorted(text.split("\n"))) for text in texts.names]
+            texts = Keys.encode(lines).take(texts.codes)
         if texts.count < FOLDS:
             lack = f"{texts.count}. Testing on a fifth of them needs at least {FOLDS}"
             raise too_few(ratings, "texts", f"{lack}. Add more texts, or use --split crossfit.")

@@ -8,6 +8,7 @@ import pandas as pd
 from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
+from perspectivist.data.preferences import Preferences
 from perspectivist.data.ratings import DEV, TEST, TRAIN, Ratings, by_first_use
 from perspectivist.data.splits import FEWEST_RATINGS
 from perspectivist.errors import InputError, quote
@@ -46,6 +47,11 @@ def fit_chorus(ratings: Ratings, seed: int, encoder: str | None) -> Fitted:
         seed=seed,
         categories=tuple(known.scale.names) if isinstance(known.scale, Categories) else (),
         refit_on_dev="refit_on_dev" in context.details,
+        is_preference=isinstance(known.scale, Preferences),
+        # Categories were renumbered, so their codes do not mirror.
+        sides=() if isinstance(known.scale, Categories) else known.as_written.sides,
+        spellings=() if isinstance(known.scale, Categories) else known.as_written.spellings,
+        item_column=known.as_written.item_column,
     )
     items = {} if known.wording is None else {"item": known.texts.names}
     texts = pd.DataFrame(items | {"text": known.pairs.wordings()})

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.as_written import spelt, typed_ids
 from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import InputError, counted, listing
@@ -17,7 +18,7 @@ from perspectivist.evaluation.fitting import one_order_of_sums
 from perspectivist.io.paths import locate
 from perspectivist.prediction import storage
 from perspectivist.prediction.fitting import fit_chorus
-from perspectivist.prediction.queries import attributes_of, crossed, groups, texts_of
+from perspectivist.prediction.queries import Matches, attributes_of, crossed, groups, texts_of
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.queries import Queries, read_queries
 from perspectivist.seeds import generator
@@ -61,17 +62,20 @@ class Model:
             `unseen_annotator` and `unseen`. On a scale, also `prediction` and the 90% interval
             from `lower` to `upper`; on two points, the `probability` of the higher; on
             categories, `p_<value>` for each. A `label` that was there becomes `given_label`.
+            `label` is spelt as in the ratings; if that is not its number, `label_value` is.
+            A wording that several known items share gets their average.
         """
         asked = self._read(pairs, pairs=True, text=text, annotator=annotator, item=item)
         people, attributes = Keys.encode(asked.annotators), attributes_of(self._fitted, asked)
-        texts = texts_of(self._fitted, asked)
-        found = self._predicted(replace(texts, annotators=people, attributes=attributes))
+        matches = texts_of(self._fitted, asked)
+        known = replace(matches.pairs, annotators=people.take(matches.rows), attributes=attributes)
+        found = self._spelt(self._mirrored(self._pooled(known, matches.rows), matches.mirrored))
         rows = asked.rows
         if "given_label" not in rows:
             rows = rows.rename(columns={"label": "given_label"})
         if taken := [name for name in found if name in rows]:
             raise InputError(f"The pairs have a column {listing(taken)} already. Rename it.")
-        rows = pd.concat([rows, pd.DataFrame(found).set_axis(rows.index)], axis=1)
+        rows = pd.concat([rows, found.set_axis(rows.index)], axis=1)
         rows.attrs = {"dropped": dict(asked.dropped)} if asked.dropped else {}
         return rows
 
@@ -88,8 +92,14 @@ class Model:
             rows = texts.iloc[pairs.texts.positions_in(self._chorus.texts)]
             who = pairs.annotators.names[pairs.annotators.codes]
             columns = {name: rows[name].array for name in rows} | {"annotator": who}
-            parts.append(pd.DataFrame(columns | self._predicted(pairs)))
-        return pd.concat(parts, ignore_index=True)
+            parts.append(pd.DataFrame(columns).join(self._predicted(pairs)))
+        panel, own = (
+            self._spelt(pd.concat(parts, ignore_index=True)),
+            self._fitted.about.item_column,
+        )
+        if "item" in panel and own and own not in panel:
+            panel.insert(2, own, typed_ids(panel["item"]))
+        return panel
 
     def distribution(
         self,
@@ -116,12 +126,13 @@ class Model:
             `annotators` in the group, and `unseen_text`. Categories are in `label`, not `rating`.
         """
         asked = self._read(texts, pairs=False, text=text, item=item)
-        known = texts_of(self._fitted, asked)
+        matches = texts_of(self._fitted, asked)
         named = {"item": asked.items, "text": asked.texts}
         rows = pd.DataFrame({name: each for name, each in named.items() if each is not None})
-        rows["unseen_text"] = known.texts.positions_in(self._chorus.texts) == UNSEEN
+        is_unseen = matches.pairs.texts.positions_in(self._chorus.texts) == UNSEEN
+        rows["unseen_text"] = pd.Series(is_unseen).groupby(matches.rows).all()
         parts = [
-            rows.assign(group=group, annotators=len(people)).join(self._shares(known, people))
+            rows.assign(group=group, annotators=len(people)).join(self._shares(matches, people))
             for group, people in groups(self._fitted, by, annotators).items()
         ]
         return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
@@ -132,23 +143,58 @@ class Model:
 
     def _read(self, source: Any, *, pairs: bool, **columns: Any) -> Queries:
         options, has_items = ReadOptions.checked(**columns), "item" in self._fitted.texts
-        fields = self._chorus.inputs.fields
-        return read_queries(source, options, pairs=pairs, has_items=has_items, fields=fields)
+        fields, own = self._chorus.inputs.fields, self._fitted.about.item_column
+        return read_queries(
+            source, options, pairs=pairs, has_items=has_items, fields=fields, item_column=own
+        )
 
-    def _predicted(self, pairs: Pairs) -> dict[str, Any]:
-        chorus, names = self._chorus, self._fitted.about.categories
+    def _pooled(self, pairs: Pairs, rows: IntArray) -> pd.DataFrame:
+        """A prediction for each row, from those for its pairs. Its interval covers all theirs."""
+        found = self._predicted(pairs)
+        is_shared = np.bincount(rows)[rows] > 1
+        if not is_shared.any():
+            return found
+        ways = dict.fromkeys(found.select_dtypes("float"), "mean")
+        ways |= {"lower": "min", "upper": "max"}
+        pooled = found.groupby(rows).agg({name: ways.get(name, "first") for name in found.columns})
+        with one_order_of_sums():
+            shares = (
+                self._chorus.distribution(pairs.take(is_shared)).groupby(rows[is_shared]).mean()
+            )
+        labels = self._scale.best_guess(shares.to_numpy(), self._chorus.levels)
+        pooled.loc[shares.index, "label"] = labels
+        return pooled
+
+    def _mirrored(self, found: pd.DataFrame, rows: BoolArray) -> pd.DataFrame:
+        """Predictions of preferences, with the sides of these rows exchanged."""
+        if not rows.any():
+            return found
+        sources = {"label": "label", "prediction": "prediction", "lower": "upper", "upper": "lower"}
+        other = {name: self._scale.mirrored(found[of].to_numpy()) for name, of in sources.items()}
+        if "probability" in found:
+            other["probability"] = 1 - found["probability"].to_numpy()
+        return found.assign(**{name: found[name].mask(rows, each) for name, each in other.items()})
+
+    def _spelt(self, found: pd.DataFrame) -> pd.DataFrame:
+        about, values = self._fitted.about, found["label"].to_numpy(np.float64)
+        if about.categories:
+            words = pd.Index(about.categories, dtype="str")[values.astype(np.intp)]
+            return found.assign(label=words.array)
+        found = found.assign(label=spelt(values, about.spellings, self._chorus.levels))
+        if about.spellings:
+            found.insert([*found].index("label") + 1, "label_value", values)
+        return found
+
+    def _predicted(self, pairs: Pairs) -> pd.DataFrame:
+        """The columns of `predict`, with each label as a value of the scale."""
+        chorus = self._chorus
         with one_order_of_sums():
             batches = [self._columns(*answer) for answer in chorus.answers(pairs)]
         found = {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
-        if names:
-            found["label"] = pd.Index(names, dtype="str")[found["label"].astype(np.intp)].array
         text = pairs.texts.positions_in(chorus.texts) == UNSEEN
         annotator = pairs.annotators.positions_in(chorus.annotators) == UNSEEN
-        return found | {
-            "unseen_text": text,
-            "unseen_annotator": annotator,
-            "unseen": text | annotator,
-        }
+        unseen = {"unseen_text": text, "unseen_annotator": annotator, "unseen": text | annotator}
+        return pd.DataFrame(found | unseen)
 
     def _columns(self, mean: FloatArray, shares: FloatArray, cases: IntArray) -> dict[str, Any]:
         levels, found = self._chorus.levels, {}
@@ -161,15 +207,17 @@ class Model:
         each = zip(self._fitted.about.categories, shares.T, strict=False)
         return found | {f"p_{name}": share for name, share in sorted(each, key=itemgetter(0))}
 
-    def _shares(self, texts: Pairs, people: "pd.Index[str]") -> pd.DataFrame:
+    def _shares(self, matches: Matches, people: "pd.Index[str]") -> pd.DataFrame:
         """A row for each text and rating, indexed by the text's row."""
         sample = generator(self._fitted.about.seed, "group").permutation(len(people))
         asked = people[np.sort(sample[:_MOST_ASKED_OF_A_GROUP])]
         with one_order_of_sums():
             means = pd.concat(
                 self._chorus.distribution(pairs).groupby(rows).mean()
-                for rows, pairs in crossed(self._fitted, texts, asked)
+                for rows, pairs in crossed(self._fitted, matches.pairs, asked)
             )
+        means = means.groupby(matches.rows).mean()
+        means.loc[matches.mirrored] = means.to_numpy()[matches.mirrored, ::-1]
         if names := self._fitted.about.categories:
             means = means.set_axis([*names], axis=1).sort_index(axis=1)
         name, kind = ("label", "str") if names else ("rating", "float")

@@ -1,13 +1,14 @@
 """From what a user asks about to the texts and annotators that a model knows."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import IntArray
+from perspectivist.arrays import BoolArray, IntArray
+from perspectivist.data.as_written import with_sides_exchanged, wording_of
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Pairs
 from perspectivist.errors import InputError, listing, quote, suggestion
@@ -16,45 +17,90 @@ from perspectivist.readers.cells import Cells, column, tidy_ids, tidy_texts
 from perspectivist.readers.queries import Queries
 
 _PAIRS_AT_ONCE = 200_000
+_MOST_ITEMS_OF_A_WORDING = 50
 
 
-def texts_of(fitted: Fitted, asked: Queries) -> Pairs:
-    """Each row's text as the model knows it, with its fields. The annotators are still to come."""
-    # Queries are tidied, but a model may have been fitted on texts that were not.
-    known, nobody = fitted.texts, Keys.encode([""]).take(np.zeros(len(asked.texts), np.intp))
-    spelling = pd.Series(known["text"].array, tidy_texts(known["text"]))
-    texts = (
-        asked.texts.map(spelling[~spelling.index.duplicated()]).astype("str").fillna(asked.texts)
-    )
-    if "item" not in known:
-        keys, wording = texts, None
-    else:
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """The texts that were asked about, as a model knows them.
+
+    Attributes:
+        pairs: A text for each row that was asked, or several if items share the row's wording.
+            The annotators are still to come.
+        rows: For each of those texts, ascending, the row that it answers.
+        mirrored: For each row that was asked, whether the model knows it the other way round.
+    """
+
+    pairs: Pairs
+    rows: IntArray
+    mirrored: BoolArray
+
+
+def texts_of(fitted: Fitted, asked: Queries) -> Matches:
+    """Find each row's text among those that the model knows."""
+    known, fields = fitted.texts, _fields(fitted, asked)
+    texts, mirrored = _respelt(asked.texts, known), np.zeros(len(asked.texts), dtype=bool)
+    if (sides := fitted.about.sides) and fields is not None:
+        mirror = _respelt(wording_of(with_sides_exchanged(fields, sides, ~mirrored)), known)
+        mirrored = _is_mirrored(known, texts, mirror, asked.items)
+        texts, fields = texts.mask(mirrored, mirror), with_sides_exchanged(fields, sides, mirrored)
+    if "item" in known:
         if asked.items is not None and known["text"].equals(known["item"]):
             # A model of format 1 read an id as the wording of a text that had none.
             texts = texts.where(texts != "", asked.items)
-        keys, wording = _items(known, texts, asked.items), Keys.encode(texts)
-    fields = _fields(fitted, asked)
+        keys = _items(known, texts, asked.items)
+    else:
+        keys = texts
+    rows = keys.index.to_numpy(np.intp)
+    wording = Keys.encode(texts.iloc[rows]) if "item" in known else None
     if fields is not None:
-        fields = fields.set_axis(keys)[~keys.duplicated().to_numpy()]
-    return Pairs(Keys.encode(keys), nobody, wording, fields)
+        fields = fields.iloc[rows].set_axis(keys)[~keys.duplicated().to_numpy()]
+    nobody = Keys.encode([""]).take(np.zeros(len(rows), np.intp))
+    return Matches(Pairs(Keys.encode(keys), nobody, wording, fields), rows, mirrored)
+
+
+def _respelt(texts: Cells, known: pd.DataFrame) -> Cells:
+    """Queries are tidied, but a model may have been fitted on texts that were not."""
+    spelling = pd.Series(known["text"].array, tidy_texts(known["text"]))
+    return texts.map(spelling[~spelling.index.duplicated()]).astype("str").fillna(texts)
+
+
+def _is_mirrored(
+    known: pd.DataFrame, texts: Cells, mirror: Cells, items: Cells | None
+) -> BoolArray:
+    """Which pairs the model knows, under their id or else at all, only the other way round."""
+    wordings = pd.Index(known["text"].unique())
+    is_known, mirror_is_known = (wordings.get_indexer(pd.Index(x)) >= 0 for x in (texts, mirror))
+    mirrored = pd.Series(~is_known & mirror_is_known)
+    if items is not None and "item" in known:
+        mirrored |= (_wording_of_items(known, items) == mirror) & (mirror != texts)
+    return mirrored.to_numpy()
+
+
+def _wording_of_items(known: pd.DataFrame, items: Cells) -> Cells:
+    return items.map(known.set_index("item")["text"]).astype("str")
 
 
 def _items(known: pd.DataFrame, texts: Cells, items: Cells | None) -> Cells:
-    """Find each text by its id, or by its wording if it has no id or that of another text."""
+    """The item of each row, indexed by the row: by its id, or else all that have its wording."""
     # No tidied id starts with a space, so a new text cannot pass for a known item.
-    keys, by_wording = " " + texts, pd.Series(True, texts.index)
+    keys, by_wording = " " + texts, texts != ""
     if items is not None:
-        stored = items.map(known.set_index("item")["text"]).astype("str")
-        by_wording = stored.notna() & (stored != "") & (texts != "") & (stored != texts)
-        keys = keys.where(by_wording, items.where(stored.notna(), " " + items + keys))
-    known = known[known["text"].isin(texts[by_wording])]
-    if items is None and (shared := known["text"].duplicated()).any():
-        raise InputError(
-            f"Several items have the wording {quote(known['text'][shared].iloc[0])}. Add a "
-            "column `item`, or name it with --item."
-        )
-    unique = known.drop_duplicates("text", keep=False).set_index("text")["item"]
-    return texts[by_wording].map(unique).astype("str").reindex(texts.index).fillna(keys)
+        stored = _wording_of_items(known, items)
+        by_id = stored.notna() & ((stored == "") | (texts == "") | (stored == texts))
+        keys = items.where(by_id, keys.where(by_wording, " " + items))
+        by_wording &= ~by_id
+    wanted = pd.DataFrame({"text": texts[by_wording]}).reset_index(names="row")
+    found = wanted.merge(_some_of_each_wording(known), on="text").set_index("row")["item"]
+    matched: Cells = pd.concat([keys.drop(found.index), found])
+    return matched.sort_index(kind="stable")
+
+
+def _some_of_each_wording(known: pd.DataFrame) -> pd.DataFrame:
+    """The known items, thinned evenly where very many share a wording."""
+    alike = known.groupby("text")["item"]
+    step = np.ceil(alike.transform("size") / _MOST_ITEMS_OF_A_WORDING)
+    return known.iloc[np.flatnonzero(alike.cumcount() % step == 0)]
 
 
 def _fields(fitted: Fitted, asked: Queries) -> pd.DataFrame | None:

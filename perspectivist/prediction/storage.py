@@ -19,7 +19,8 @@ from perspectivist.algorithms.chorus.unordered import Unordered
 from perspectivist.algorithms.protocol import Context
 from perspectivist.data.categories import Categories
 from perspectivist.data.origin import Origin
-from perspectivist.data.scale import Scale
+from perspectivist.data.preferences import Preferences
+from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError, quote
 from perspectivist.io.files import replacing, write_frame
 from perspectivist.io.guard import FolderFormat, require_free
@@ -41,6 +42,10 @@ class About(Record):
     Attributes:
         categories: The word of each code, if the ratings are categories.
         refit_on_dev: Whether the ratings include the dev part of a given split.
+        is_preference: Whether the scale is one of preferences.
+        sides: The two fields of a text between which those choose.
+        spellings: How the file wrote each value, if not as its number.
+        item_column: What the file called its ids.
     """
 
     origin: Origin
@@ -49,9 +54,15 @@ class About(Record):
     seed: int
     categories: tuple[str, ...] = ()
     refit_on_dev: bool = False
+    is_preference: bool = False
+    sides: tuple[str, ...] = ()
+    spellings: Words = ()
+    item_column: str = ""
 
     def to_scale(self) -> Scale:
-        return Categories.of(self.categories) if self.categories else Scale(*self.scale)
+        if self.categories:
+            return Categories.of(self.categories)
+        return Preferences(*self.scale) if self.is_preference else Scale(*self.scale)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,17 +1,21 @@
 """Writing ratings as one clean Parquet table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pydantic import ConfigDict, Field, ValidationError
 
+from perspectivist.arrays import BoolArray
+from perspectivist.data.as_written import AsWritten, with_sides_exchanged, wording_of
 from perspectivist.data.cleaning import one_per_pair
 from perspectivist.data.keys import Keys
-from perspectivist.data.ratings import to_arrow
+from perspectivist.data.preferences import Preferences
+from perspectivist.data.ratings import Ratings, to_arrow
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError
 from perspectivist.io.files import write_parquet
@@ -22,6 +26,8 @@ from perspectivist.readers.values.repeats import Question
 from perspectivist.records import Record
 
 _FIRST = ("text", "annotator", "rating")
+# Ids that the texts are listed under, but that do not identify them.
+_OWN_ID = "item_id"
 _METADATA_KEY = "perspectivist-ratings"
 
 
@@ -34,6 +40,11 @@ class FileMetadata(Record):
         words: The words for the values of each question's scale.
         categories: The questions whose ratings are codes for their words, without an order.
         fields: The column of each of the text's fields.
+        sides: The two fields between which the ratings state a preference.
+        preferences: The questions whose scale is one of preferences.
+        spellings: How the first file wrote the values of each question.
+        item_column: What the first file called its ids.
+        positional: Whether the annotators are only positions in a row.
         partial: Why it is not the whole dataset.
         simulated: Whether a program made the ratings up.
     """
@@ -45,6 +56,11 @@ class FileMetadata(Record):
     words: dict[str, Words] = Field(default_factory=dict)
     categories: tuple[str, ...] = ()
     fields: dict[str, str] = Field(default_factory=dict)
+    sides: tuple[str, ...] = ()
+    preferences: tuple[str, ...] = ()
+    spellings: dict[str, Words] = Field(default_factory=dict)
+    item_column: str = ""
+    positional: bool = False
     partial: str | None = None
     simulated: bool = False
 
@@ -69,7 +85,10 @@ class FileMetadata(Record):
         known: dict[str, object] = {role: role for role in {"item", "question"} & {*self.roles}}
         if "split" in self.roles and not options.gives_split:
             known["split_column"] = "split"
-        if self.fields and not options.text:
+        if self.sides and not options.text:
+            known["text"] = tuple(self.fields.values())
+            known["sides"] = tuple(self.fields[name] for name in self.sides)
+        elif self.fields and not options.text:
             known["fields"] = self.fields
         if self.scales and not (options.labels or options.rating):
             lows, highs = zip(*self.scales.values(), strict=True)
@@ -98,7 +117,17 @@ class FileMetadata(Record):
         widest = self.filling(ReadOptions()).scale
         if question not in self.scales or widest != (found.low, found.high) or found.words:
             return found
-        return Scale.of_kind(found.kind, *self.scales[question], self.words.get(question, ()))
+        kind = Preferences.kind if question in self.preferences else found.kind
+        return Scale.of_kind(kind, *self.scales[question], self.words.get(question, ()))
+
+    def as_written(self, question: str, found: Ratings) -> AsWritten:
+        """What the first file called its ids and answers, unless options have changed those."""
+        written = found.as_written
+        if self.item_column and written.item_column in ("item", _OWN_ID):
+            written = replace(written, item_column=self.item_column)
+        if self.scale_of(question, found.scale) is not found.scale and not written.spellings:
+            written = replace(written, spellings=self.spellings.get(question, ()))
+        return written
 
 
 def require_parquet(out: Path, sources: Sequence[Path] = ()) -> None:
@@ -122,12 +151,18 @@ def write_questions(
     parts = [_rows(each, seed, keep_repeats, with_attributes) for each in questions]
     table = pa.concat_tables(parts, promote_options="permissive")
     origin, fields = questions[0].every.origin, questions[0].every.fields
+    written = questions[0].every.as_written
     metadata = FileMetadata(
         roles=tuple(role for role in ("item", "question", "split") if role in table.column_names),
         scales={each.name: (each.every.scale.low, each.every.scale.high) for each in questions},
         words={each.name: each.every.scale.words for each in questions},
         categories=tuple(each.name for each in questions if each.every.scale.kind == CATEGORIES),
         fields={} if fields is None else {name: f"text.{name}" for name in fields.columns},
+        sides=written.sides,
+        preferences=tuple(q.name for q in questions if isinstance(q.every.scale, Preferences)),
+        spellings={each.name: each.every.as_written.spellings for each in questions},
+        item_column=written.item_column,
+        positional=origin.positional,
         partial=origin.partial,
         simulated=origin.simulated,
     )
@@ -147,6 +182,10 @@ def _rows(question: Question, seed: int, keep_repeats: bool, with_attributes: bo
     if ratings.fields is not None:
         for field, cells in ratings.pairs.text_fields().items():
             columns[f"text.{field}"] = Keys.encode(cells).take(ratings.texts.codes).to_arrow()
+    if question.turned is not None and question.turned.any():
+        columns |= _as_shown(ratings, question.turned[rows])
+    if question.ids is not None and ratings.wording is None:
+        columns[_OWN_ID] = Keys.encode(question.ids.iloc[rows]).to_arrow()
     if question.name:
         columns["question"] = pa.repeat(question.name, len(rows))
     if question.times is not None:
@@ -158,3 +197,15 @@ def _rows(question: Question, seed: int, keep_repeats: bool, with_attributes: bo
         for name in known:
             columns[f"annotator_{name}" if name in columns else name] = pa.array(known[name])
     return pa.table(columns)
+
+
+def _as_shown(ratings: Ratings, turned: BoolArray) -> dict[str, Any]:
+    """The columns of preferences, with each pair in the order that its annotator saw."""
+    fields = ratings.pairs.text_fields().iloc[ratings.texts.codes].reset_index(drop=True)
+    fields = with_sides_exchanged(fields, ratings.as_written.sides, turned)
+    values = np.where(turned, ratings.scale.mirrored(ratings.values), ratings.values)
+    texts = {f"text.{name}": fields[name] for name in fields} | {"text": wording_of(fields)}
+    columns = {name: Keys.encode(cells).to_arrow() for name, cells in texts.items()}
+    if (labels := ratings.scale.labels(values)) is not None:
+        columns["label"] = pa.array(labels)
+    return columns | {"rating": values}

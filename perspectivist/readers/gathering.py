@@ -1,24 +1,29 @@
 """From a source's tables, through their platforms and layouts, to one sheet of answers."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from perspectivist.errors import InputError, listing
-from perspectivist.readers.columns.answers import answers_of
+from perspectivist.readers.columns.answers import Answers, answers_of, by_question
+from perspectivist.readers.columns.items import with_own_ids
 from perspectivist.readers.columns.joins import of_annotators
 from perspectivist.readers.columns.parts import items_apart
 from perspectivist.readers.columns.roles import is_by
+from perspectivist.readers.columns.unread import require_true_repeats
 from perspectivist.readers.converting import FileMetadata
 from perspectivist.readers.formats.load import Loaded, load
 from perspectivist.readers.layouts import LAYOUTS, to_long
+from perspectivist.readers.layouts.pairwise import aligned
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.platforms import PLATFORMS, platform_of
 from perspectivist.readers.platforms.lewidi import NAME as LEWIDI
-from perspectivist.readers.sheet import PART, Sheet, filtered, merge
+from perspectivist.readers.sheet import OTHER, PART, Sheet, filtered, merge
 from perspectivist.readers.table import FILE, Table, stack
 
 # The part or the file within which ids tell texts apart.
@@ -40,11 +45,9 @@ def answers_in(
 ) -> tuple[Sequence[str], Sheet, pd.DataFrame | None]:
     """The formats of all the parts, their answers, and the annotators' attributes."""
     read = (each for part in parts for each in _answers(part, parts[part], stored, options, ledger))
-    formats, sheets, described = zip(*read, strict=True)
-    answers = merge(sheets)
-    if _SOURCE in answers.table.columns:
-        answers = items_apart(answers, answers.table[_SOURCE])
-    if not (known := [each for each in described if each is not None]):
+    formats, found = zip(*read, strict=True)
+    answers = _as_one_sheet(found)
+    if not (known := [each.attributes for each in found if each.attributes is not None]):
         return formats, answers, None
     attributes = pd.concat(known).groupby(level=0).first()
     return (
@@ -54,9 +57,28 @@ def answers_in(
     )
 
 
+def _as_one_sheet(found: Sequence[Answers]) -> Sheet:
+    """Tell the texts apart, which takes all the files at once, and stack the questions."""
+    whole = merge([each.sheet for each in found])
+    if _SOURCE in whole.table.columns:
+        whole = items_apart(whole, whole.table[_SOURCE])
+    whole = with_own_ids(whole)
+    require_true_repeats(whole, [*dict.fromkeys(name for each in found for name in each.ratings)])
+    whole = aligned(whole.with_columns({}, whole.table.starting(OTHER)))
+    if len({tuple(each.ratings) for each in found}) == 1:
+        return by_question(whole, found[0].ratings)
+    file_of_row = np.repeat(range(len(found)), [len(each.sheet.table) for each in found])
+    return merge(
+        [
+            by_question(whole.updated(table=whole.table.take(file_of_row == at)), each.ratings)
+            for at, each in enumerate(found)
+        ]
+    )
+
+
 def _answers(
     part: str, loaded: Loaded, whole: FileMetadata, options: ReadOptions, ledger: Ledger
-) -> Iterator[tuple[str, Sheet, pd.DataFrame | None]]:
+) -> Iterator[tuple[str, Answers]]:
     stored = FileMetadata.of(loaded.metadata).widened(whole)
     tables = [stored.worded(table, options) for table in loaded.tables]
     options = stored.filling(options)
@@ -65,7 +87,8 @@ def _answers(
     for name, sheet in long_sheets(tables, options, ledger):
         if options.judges:
             _require_rows(sheet := sheet.dropping(is_by(sheet, options.judges), "a judge's answer"))
-        answers, attributes = answers_of(sheet)
+        found = answers_of(sheet)
+        answers = found.sheet
         if options.dev or options.test:
             roles = [_SOURCE] if options.split_column else [_SOURCE, PART]
             answers = answers.with_columns(
@@ -73,7 +96,7 @@ def _answers(
             )
         elif name == LEWIDI:
             answers = answers.with_columns({_SOURCE: answers.table[FILE]})
-        yield name, answers, attributes
+        yield name, replace(found, sheet=answers)
 
 
 def long_sheets(
@@ -82,9 +105,21 @@ def long_sheets(
     """Each format's name and its sheet, with a row for each text and annotator."""
     for name, sheet in sheets_of(tables, options, ledger):
         _require_rows(sheet := filtered(sheet, is_last=False))
-        layout, sheet = to_long(sheet)
+        layout, sheet = to_long(_without_ignored(sheet))
         _require_rows(sheet := filtered(sheet, is_last=True))
-        yield name or layout, sheet
+        yield name or layout, _without_ignored(sheet)
+
+
+def _without_ignored(sheet: Sheet) -> Sheet:
+    ignored = sheet.table.named(sheet.options.ignore)
+    if not ignored:
+        return sheet
+    sheet.ledger.used.add("ignore")
+    texts, ratings = (
+        [n for n in some if n not in ignored] for some in (sheet.texts, sheet.ratings)
+    )
+    item = None if sheet.item in ignored else sheet.item
+    return sheet.with_columns({}, ignored).updated(texts=texts, ratings=ratings, item=item)
 
 
 def sheets_of(

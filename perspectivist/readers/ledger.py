@@ -40,6 +40,12 @@ class Ledger:
         if found := _extended(self.columns.get(role, []), columns):
             self.columns[role] = found
 
+    def read_after_all(self, column: str, role: str) -> None:
+        """Give a role to a column that had none. One that reading added is not shown."""
+        self.columns[UNREAD] = [name for name in self.columns.get(UNREAD, []) if name != column]
+        if not column.startswith("@"):
+            self.record_role(role, [column])
+
 
 def _extended(entries: list[str], more: Iterable[str]) -> list[str]:
     # A wide sheet may head its columns with emails.

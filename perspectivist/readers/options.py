@@ -94,6 +94,7 @@ class Keywords(TypedDict, total=False):
     texts: str | os.PathLike[str]
     question: str
     sides: Sequence[str]
+    ignore: str | Sequence[str]
     encoding: str
     dates: Literal["day-first", "month-first"]
     split_column: str
@@ -119,6 +120,7 @@ class ReadOptions(Record):
     texts: Path | None = None
     question: Name = None
     sides: Names = ()
+    ignore: Names = ()
     encoding: str | None = None
     dates: Literal["day-first", "month-first"] | None = None
     split_column: Name = None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from perspectivist.data.as_written import typed_ids
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.errors import InputError, listing
 from perspectivist.readers.cells import Cells, tidy_ids, tidy_texts
@@ -51,7 +52,13 @@ class Queries:
 
 
 def read_queries(
-    source: Any, options: ReadOptions, *, pairs: bool, has_items: bool, fields: Sequence[str] = ()
+    source: Any,
+    options: ReadOptions,
+    *,
+    pairs: bool,
+    has_items: bool,
+    fields: Sequence[str] = (),
+    item_column: str = "",
 ) -> Queries:
     """Read every row, in order. Ratings are ignored, and may be blank or absent.
 
@@ -61,6 +68,7 @@ def read_queries(
         pairs: Whether each row needs an annotator.
         has_items: Whether a column of items is worth looking for.
         fields: The names of the fields that the texts had in training.
+        item_column: What the ids were called in training.
     """
     frame = _frame(source, pairs)
     if frame is None:
@@ -71,7 +79,7 @@ def read_queries(
     sheet, is_as_given = _long(tables, options, pairs)
     table = sheet.table
     annotator = find_annotator(sheet) if pairs else None
-    item, texts = _item_and_texts(sheet, annotator, fields, has_items=has_items)
+    item, texts = _item_and_texts(sheet, annotator, fields, item_column, has_items=has_items)
     if not (texts or (item and has_items)) or (pairs and not annotator):
         role = "annotator" if pairs and not annotator and (texts or item) else "text"
         raise InputError(
@@ -85,13 +93,16 @@ def read_queries(
     keys = pd.DataFrame({role: tidy_texts(cells) for role, cells in columns.items()})
     named = {"item": item, "annotator": annotator}
     keys = keys.assign(**{role: tidy_ids(table[name]) for role, name in named.items() if name})
-    _require_filled(table, "text", keys["item" if item else WORDING])
+    _require_filled(table, "text", keys[WORDING] + keys.get("item", ""))
     if annotator:
         _require_filled(table, "annotator", keys["annotator"])
     keys = keys.rename(columns={WORDING: "text"})
     if not (pairs or is_as_given):
         keys = keys.drop_duplicates(ignore_index=True)
     rows = keys.filter(["item", "text", "annotator"])
+    own = item or _own_ids(table, item_column)
+    if own and pairs and not own.startswith("@") and own not in rows:
+        rows = rows.assign(**{own: typed_ids(tidy_ids(table[own]))})
     if is_as_given and frame is None:
         given = _typed(
             table, [*filter(None, named.values()), *texts, *sheet.options.fields.values()]
@@ -128,23 +139,31 @@ def _long(tables: Sequence[Table], options: ReadOptions, pairs: bool) -> tuple[S
 
 
 def _item_and_texts(
-    sheet: Sheet, annotator: str | None, fields: Sequence[str], *, has_items: bool
+    sheet: Sheet, annotator: str | None, fields: Sequence[str], item_column: str, *, has_items: bool
 ) -> tuple[str | None, list[str]]:
     table, options = sheet.table, sheet.options
-    ids = called(table.names, *names.ITEM) if has_items else []
     if options.item:
         ids = [table.select_one(options.item, "--item")]
-    elif len(ids) > 1:
-        raise table.ambiguous("several columns may identify the text", "--item", ids)
+    elif has_items and item_column in table.columns:
+        ids = [item_column]
+    else:
+        ids = called(table.names, *names.ITEM) if has_items else []
     ids = ids or [name for name in (sheet.item, KEY) if name and name in table.columns]
-    taken = [*filter(None, (annotator, *ids[:1], *sheet.ratings))]
-    trained = [name for each in fields if (name := table.find(each, f"text.{each}"))]
-    if trained and len(trained) == len(fields) and not (options.text or options.fields):
-        return next(iter(ids), None), trained
-    texts = [] if options.texts else find_texts(sheet, taken, or_ids=not has_items)
+    taken = [*filter(None, (annotator, *ids, *sheet.ratings))]
+    texts = [name for each in fields if (name := table.find(each, f"text.{each}"))]
+    if not texts or len(texts) < len(fields) or options.text or options.fields:
+        texts = [] if options.texts else find_texts(sheet, taken, or_ids=not has_items)
+    if len(ids) > 1 and not texts:
+        raise table.ambiguous("several columns may identify the text", "--item", ids)
     if has_items and not (ids or texts):
         ids = [find_item(sheet, taken)]
-    return next(iter(ids), None), texts
+    return ids[0] if len(ids) == 1 else None, texts
+
+
+def _own_ids(table: Table, item_column: str) -> str | None:
+    """The file's column of ids, which comes back even if the model does not know them."""
+    found = [item_column] if item_column in table.columns else called(table.names, *names.ITEM)
+    return next(iter(found), None)
 
 
 def _frame(source: Any, pairs: bool) -> pd.DataFrame | None:

@@ -20,6 +20,7 @@ from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import Keywords, ReadOptions
 from perspectivist.readers.platforms import format_named
 from perspectivist.readers.platforms.lewidi import attributes_beside
+from perspectivist.readers.values.entries import note_on_unrated, unanswered, with_unrated
 from perspectivist.readers.values.questions import questions_of
 from perspectivist.readers.values.repeats import Question
 
@@ -29,6 +30,7 @@ _WHY_IGNORED = {
     "encoding": "the file states its own",
     "dates": "no time is written like 01/02/2024",
     "sides": "with --texts, the ratings are not read as preferences",
+    "ignore": "there is no such column",
     "format": "the content decided how the source was read",
 }
 
@@ -58,6 +60,10 @@ class Reading:
         """The ratings of each question. Of repeats with times, only the latest are left."""
         return tuple(self._with_shared_drops(question.latest()) for question in self.questions)
 
+    def in_own_order(self) -> "Reading":
+        """This reading, with the sides of each id's pair as they were shown under that id."""
+        return replace(self, questions=[question.in_own_order() for question in self.questions])
+
     def _with_shared_drops(self, ratings: Ratings) -> Ratings:
         dropped = dict(self.ledger.dropped + Counter(ratings.origin.dropped))
         return replace(ratings, origin=ratings.origin.model_copy(update={"dropped": dropped}))
@@ -66,11 +72,15 @@ class Reading:
 def read_source(source: Any, options: ReadOptions) -> Reading:
     """Read a path, a table in memory, or several of either."""
     ledger = Ledger()
-    return reading_of(load_parts(source, options, ledger), options, ledger)
+    return reading_of(load_parts(source, options, ledger), options, ledger).in_own_order()
 
 
 def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) -> Reading:
-    """Read the ratings in what `load_parts` loaded."""
+    """Read the ratings in what `load_parts` loaded.
+
+    A pair that was shown both ways round has one order here, even under different ids, so that
+    other answers about it can be compared. `Reading.in_own_order` gives each id its own.
+    """
     loaded = joined(list(parts.values()))
     rows = sum(map(len, loaded.tables)) + ledger.dropped.total()
     stored = reduce(FileMetadata.widened, (FileMetadata.of(p.metadata) for p in parts.values()))
@@ -85,6 +95,11 @@ def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) 
     if not questions:
         raise nothing_left(answers)
     _note_ignored(given, formats, ledger)
+    # Rows that --where leaves out are not wanted back.
+    absent = None if options.where else unanswered(loaded.tables, answers)
+    questions = [replace(each, every=with_unrated(each.every, absent)) for each in questions]
+    if note := note_on_unrated([each.every for each in questions]):
+        ledger.note(note)
     named = [_with_origin(each, loaded, stored, ledger, attributes) for each in questions]
     wanted = {*parts, *["test"] * bool(given.split_column)} if given.gives_split else set()
     for question in named:
@@ -118,10 +133,12 @@ def _with_origin(
         notes=tuple(ledger.notes),
     )
     scale = stored.scale_of(question.name, question.every.scale)
+    written = stored.as_written(question.name, question.every)
     every = replace(
         question.every,
         origin=origin,
         scale=scale,
+        as_written=written,
         attributes=attributes,
         source_digest=source.digest,
     )
@@ -161,10 +178,12 @@ def read(source: Any, **options: Unpack[Keywords]) -> Ratings:
         time: The column that says when, or in which round, a rating was given.
         attributes: A file with a row for each annotator.
         attribute: The columns that describe the annotator.
-        item: The column that identifies a text. By default its wording does.
+        item: The column that identifies a text. By default the file's own ids do, or else the
+            wording.
         texts: A file with the wording of each item.
         question: The column of question names.
         sides: The two columns between which a rating states a preference.
+        ignore: Columns to read as if they were absent.
         encoding: The encoding of text files, if it is not recognised.
         dates: How to read a date such as 01/02/2024.
         split_column: The column that says whether a rating is in train, dev or test.

@@ -20,7 +20,9 @@ from perspectivist.readers.table import FILE, FOLDER, Table, stack
 WHO, ANSWER, WHEN = "@annotator", "@rating", "@time"
 WORDING, ITEM, QUESTION = "@text", "@item", "@question"
 PART = "@part"
-CARRIED, OCCASION, FIELD = "@carried:", "@occasion:", "@field:"
+# The file's own id, even where `ITEM` is absent or renamed; a pair's wording the other way round.
+OWN_ID, MIRROR = "@id", "@mirror"
+CARRIED, OCCASION, FIELD, OTHER = "@carried:", "@occasion:", "@field:", "@other:"
 _CONDITION = re.compile(r"(.+?)\s*(!=|==?)\s*(.*)", re.DOTALL)
 
 
@@ -35,6 +37,7 @@ class Sheet:
         time: The column of times.
         item: The column that identifies a text, for when there is no wording.
         question: The column of question names.
+        sides: The two fields of the text between which the ratings state a preference.
     """
 
     table: Table
@@ -46,6 +49,7 @@ class Sheet:
     time: str | None = None
     item: str | None = None
     question: str | None = None
+    sides: Sequence[str] = ()
 
     def updated(self, **facts: Any) -> Sheet:
         """This sheet with another table, or with the columns of some roles named."""
@@ -73,8 +77,9 @@ def merge(sheets: Sequence[Sheet]) -> Sheet:
     ratings = dict.fromkeys(name for sheet in sheets for name in sheet.ratings)
     single = {
         role: next(filter(None, (getattr(sheet, role) for sheet in sheets)), None)
-        for role in ("annotator", "time", "item", "question")
+        for role in ("annotator", "time", "item", "question", "sides")
     }
+    single["sides"] = single["sides"] or ()
     table = stack([sheet.table for sheet in sheets])
     return sheets[0].updated(table=table, texts=[*texts], ratings=[*ratings], **single)
 

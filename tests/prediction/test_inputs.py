@@ -89,7 +89,7 @@ def test_an_id_that_comes_with_another_wording_is_a_new_text():
     model = perspectivist.fit(perspectivist.read(table, item="item"))
     asked = {"item": [0, 0, 0, 99], "text": ["0 apple", "other", "1 brick", "1 brick"]}
     found = model.predict(pd.DataFrame(asked).assign(annotator="a"))
-    assert found["unseen_text"].tolist() == [False, True, False, True]
+    assert found["unseen_text"].tolist() == [False, True, False, False]
     assert found["prediction"][2] == pytest.approx(2, abs=0.3)
 
 

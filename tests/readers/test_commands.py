@@ -57,7 +57,7 @@ def test_an_exported_partial_copy_stays_labelled(cli, data_dir, tmp_path):
     [
         ("lewidi-2023/HS-Brexit_train.json", {}, (784, 6, 4704)),
         ("lewidi-2025/Paraphrase_train.json", {"text": "text.*"}, (400, 4, 1600)),
-        ("stanford-politeness/wikipedia.annotated.csv", {}, (4338, 219, 21763)),
+        ("stanford-politeness/wikipedia.annotated.csv", {}, (4353, 219, 21765)),
         ("popquorn/offensiveness/raw_data.csv", {}, (1500, 262, 13036)),
         ("sbic/SBIC.v2.dev.csv", {"rating": "offensiveYN"}, (4666, 198, 12325)),
     ],

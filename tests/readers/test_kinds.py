@@ -7,6 +7,7 @@ import pytest
 
 from perspectivist import read, read_all
 from perspectivist.data.categories import Categories
+from perspectivist.data.preferences import Preferences
 from perspectivist.data.ratings import fingerprint
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError
@@ -72,7 +73,7 @@ def test_preferences_are_in_order_unless_categories_are_asked_for():
     pairs = answering("right", "tie", "left", left="p", right="q")
     ordered, unordered = read(pairs), read(pairs, scale="categories")
     assert (ordered.scale, unordered.scale) == (
-        Scale(0, 2),
+        Preferences(0, 2),
         Categories.of(["left", "tie", "right"]),
     )
     assert ordered.values.tolist() == unordered.values.tolist() == [2, 1, 0]

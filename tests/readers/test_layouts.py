@@ -65,11 +65,10 @@ def test_several_fields_make_one_text(read):
     assert found.rows == [("a\nb", "x", 1), ("a\nc", "x", 0)]
 
 
-def test_the_wording_identifies_a_text_unless_an_item_is_named(read):
+def test_ids_identify_the_texts_unless_they_are_ignored(read):
     content = "id,text,annotator,rating\n1,a,x,1\n2,a,x,0\n1,a,y,1\n2,a,y,1\n"
-    assert read(content).receipt.texts == 1
-    assert "--item" in read(content).notes
-    assert read(content, item="id").receipt.texts == 2
+    assert read(content, ignore="id").receipt.texts == 1
+    assert read(content).receipt.texts == read(content, item="id").receipt.texts == 2
     with pytest.raises(InputError, match="several wordings"):
         read(content + "2,b,z,1\n", item="id")
 

@@ -1,12 +1,14 @@
 """From a long sheet to one table of answers, whose columns have fixed names."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import Cells, folded
 from perspectivist.readers.columns import names
+from perspectivist.readers.columns.digits import require_whole_ids
 from perspectivist.readers.columns.joins import attributes_of, text_columns, wordings
 from perspectivist.readers.columns.names import called, is_called
 from perspectivist.readers.columns.parts import split_column
@@ -20,7 +22,10 @@ from perspectivist.readers.sheet import (
     ANSWER,
     CARRIED,
     ITEM,
+    MIRROR,
     OCCASION,
+    OTHER,
+    OWN_ID,
     PART,
     QUESTION,
     WHEN,
@@ -28,16 +33,27 @@ from perspectivist.readers.sheet import (
     WORDING,
     Sheet,
 )
-from perspectivist.readers.table import FILE, FOLDER
+from perspectivist.readers.table import FILE, FOLDER, KEY
 
 
-def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
-    """Find every column's role.
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A long sheet whose columns have fixed names.
 
-    Returns:
-        A sheet of `WORDING`, `WHO` and `ANSWER`, with `ITEM`, `QUESTION`, `WHEN`, `PART` and the
-        text's fields if they are known; and the annotators' attributes.
+    Attributes:
+        sheet: `WORDING` and `WHO`, with `ITEM`, `QUESTION`, `WHEN`, `PART` and the text's fields if
+            they are known. The columns without a role start with `OTHER`.
+        ratings: Its columns of ratings: `ANSWER`, or several under their own names.
+        attributes: What is known of the annotators.
     """
+
+    sheet: Sheet
+    ratings: Sequence[str]
+    attributes: pd.DataFrame | None
+
+
+def answers_of(sheet: Sheet) -> Answers:
+    """Find every column's role."""
     split = split_column(sheet)
     annotator = find_annotator(sheet)
     if not annotator:
@@ -46,9 +62,12 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
     time = _time(sheet, {annotator, *ratings})
     taken = [annotator, *ratings, *filter(None, [time])]
     sheet, columns, fields = _texts(sheet, ratings, taken)
+    item = sheet.item or ""
     columns[WHO] = sheet.table[annotator]
-    question = _question(sheet, columns, [*taken, *fields])
+    question = _question(sheet, columns, [*taken, *fields, item])
     _require_distinct(sheet, [*fields, *taken])
+    keys = sheet.table.frame(filter(None, [annotator, question, item, *fields]))
+    require_whole_ids(sheet, annotator, item, keys)
     _note_unwanted(sheet)
     _record_roles(sheet, annotator=[annotator], rating=ratings, time=[time], question=[question])
     _record_roles(sheet, split=[split])
@@ -58,20 +77,21 @@ def answers_of(sheet: Sheet) -> tuple[Sheet, pd.DataFrame | None]:
         WHEN: time,
         QUESTION: question,
         PART: split,
-        pairwise.SWAPPED: sheet.table.find(pairwise.SWAPPED),
+        OWN_ID: item,
         **{
             CARRIED + role: sheet.table.select_one(name, f"--{role}")
             for role, name in sheet.options.carried.items()
         },
     }
-    _record_unread(
-        sheet, [*filter(None, optional.values()), *([] if attributes is None else attributes)]
-    )
+    also_read = [*filter(None, optional.values()), *([] if attributes is None else attributes)]
+    _record_unread(sheet, also_read)
+    read = {*taken, *fields, *also_read, *sheet.options.fields.values()}
+    others = [name for name in (*sheet.table.headings, KEY) if name in sheet.table.columns]
+    optional |= {OTHER + name: name for name in others if name not in read}
     optional |= {OCCASION + name: name for name in _occasions(sheet, {*taken, *fields})}
     columns |= {role: sheet.table[name] for role, name in optional.items() if name}
     answers = {ANSWER if len(ratings) == 1 else name: sheet.table[name] for name in ratings}
-    sheet = sheet.with_columns(columns | answers, sheet.table.names)
-    return sheet if len(ratings) == 1 else _by_question(sheet, ratings), attributes
+    return Answers(sheet.with_columns(columns | answers, sheet.table.names), [*answers], attributes)
 
 
 def _record_roles(sheet: Sheet, **roles: Sequence[str | None]) -> None:
@@ -115,11 +135,15 @@ def _time(sheet: Sheet, taken: set[str]) -> str | None:
 def _texts(
     sheet: Sheet, ratings: Sequence[str], taken: Sequence[str]
 ) -> tuple[Sheet, dict[str, Cells], list[str]]:
-    """The sheet, the columns `WORDING` and perhaps `ITEM`, and the names that they came from."""
+    """The sheet, the columns `WORDING` and perhaps `ITEM`, and the names of the wording's columns.
+
+    The sheet's `item` is the column that an option, or the lack of a wording, makes the items.
+    """
     options = sheet.options
     if options.texts:
         _record_roles(sheet, item=[item := find_item(sheet, taken)])
-        return sheet, wordings(sheet, options.texts, item) | {ITEM: sheet.table[item]}, []
+        columns = wordings(sheet, options.texts, item) | {ITEM: sheet.table[item]}
+        return sheet.updated(item=item), columns, []
     if sides := pairwise.find_sides(sheet, ratings[0]):
         prompts = find_texts(sheet, taken) if options.text else pairwise.prompts_of(sheet, taken)
         fields = list(dict.fromkeys([*prompts, *sides]))
@@ -128,43 +152,54 @@ def _texts(
         for rating in ratings:
             read = pairwise.with_preferences(before, rating, sides)
             sheet = sheet.with_columns({rating: read.table[rating]}).updated(options=read.options)
-        sheet = pairwise.aligned(sheet, fields, sides)
+        sheet = sheet.updated(sides=[name.removeprefix("text.") for name in sides])
+        columns = text_columns(sheet.table, fields, {})
+        columns[MIRROR] = pairwise.mirror_of(sheet.table, fields, sides)
     else:
         fields = find_texts(sheet, taken)
         has_ids = options.item or called(sheet.table.names, *names.ITEM)
         if has_ids and not options.text and all((sheet.table[n] == "").all() for n in fields):
             taken, fields = [*taken, *fields], []
+        columns = text_columns(sheet.table, fields, options.fields)
     item = find_item(sheet, taken) if options.item or not fields else ""
     if not fields:
         sheet.ledger.note("There is no wording, so each text is known by its id. --texts adds it.")
     _record_roles(sheet, text=fields, item=[item])
-    columns = text_columns(sheet.table, fields, options.fields)
-    return sheet, columns | ({ITEM: sheet.table[item]} if item else {}), fields
+    if item:
+        columns[ITEM] = sheet.table[item]
+    return sheet.updated(item=item or None), columns, fields
 
 
 def _question(sheet: Sheet, columns: dict[str, Cells], taken: Sequence[str]) -> str | None:
-    """The column of question names: the stated one, or one that tells repeats apart."""
+    """The column of question names: the stated one, or one that asks several of the same texts."""
     table = sheet.table
     if sheet.options.question:
         return table.select_one(sheet.options.question, "--question")
     if sheet.question:
         return sheet.question
-    telling = (names.QUESTION, *names.ITEM, pairwise.PROMPT, *names.TEXT)
-    others = [name for name in table.names if name not in taken and is_called(name, *telling)]
-    pairs = pd.DataFrame({name: columns[name] for name in (WORDING, ITEM, WHO) if name in columns})
-    if not others or not (repeats := pairs.duplicated().sum()):
-        return None
-    for name in others:
-        if pairs.assign(other=table[name]).duplicated().sum() > repeats / 10:
+    named = [name for name in table.headings if is_called(name, names.QUESTION, names.TURN)]
+    for name in named:
+        if name in taken or not 1 < table[name].nunique() <= names.MOST_QUESTIONS:
             continue
-        if is_called(name, names.QUESTION) and table[name].nunique() <= names.MOST_QUESTIONS:
-            sheet.ledger.note(f"{quote(name)} tells repeated ratings apart, so it names questions.")
-            return name
-        if table[name].nunique() < len(table) or not names.is_id(name):
-            sheet.ledger.note(
-                f"Texts with one wording count as one, though their {quote(name)} differs. "
-                "--item or a further --text keeps them apart."
+        text = columns[ITEM if ITEM in columns else WORDING]
+        rows = pd.DataFrame({"text": text, "who": columns[WHO], "question": table[name]})
+        asked = rows.drop_duplicates(["text", "question"])
+        # With one text for each value, these are the texts' ids.
+        if asked["question"].is_unique and is_called(name, "question(id)?"):
+            continue
+        repeats = rows.duplicated(["text", "who"]).sum()
+        tells_repeats_apart = repeats and rows.duplicated().sum() <= repeats / 10
+        of_most_texts = (asked["text"].value_counts() > 1).mean() > 0.5
+        if is_called(name, names.TURN):
+            # A turn may also be a text's place in a conversation, where "Yes." recurs.
+            is_question = of_most_texts
+        else:
+            is_question = tells_repeats_apart or (
+                of_most_texts and is_called(name, names.CRITERION)
             )
+        if is_question:
+            sheet.ledger.note(f"{quote(name)} tells a text's ratings apart, so it names questions.")
+            return name
     return None
 
 
@@ -185,7 +220,10 @@ def _require_distinct(sheet: Sheet, columns: Sequence[str]) -> None:
         )
 
 
-def _by_question(sheet: Sheet, ratings: Sequence[str]) -> Sheet:
+def by_question(sheet: Sheet, ratings: Sequence[str]) -> Sheet:
+    """The sheet with one column of answers. Several columns of ratings become questions."""
+    if len(ratings) == 1:
+        return sheet
     long = melted(sheet, ratings, "@column", blanks=True)
     heading = long.table["@column"]
     within = QUESTION in long.table.names

@@ -33,6 +33,20 @@ ITEM = (
     "id|uid|key",
     "question(id)?|row",
 )
+OTHER_ITEM = (
+    "(pair|comparison|question|prompt|query|news|article|message|utterance|review|passage|segment"
+    "|summary|record|image|sent)id"
+)
+ROW_NUMBER = r"row|(column|unnamed)\d+"
+# A `response_id` may be that of a model's response, which is a text.
+OF_AN_OCCASION = (
+    "(round|wave|session|phase|batch|hit|hittype|assignment|annotation|rating|label|judge?ment|vote"
+    "|submission|result)id"
+)
+AGAIN = (
+    "(round|wave|phase|pass|day|week|visit|attempt|repeat|repetition|rep|iteration)"
+    "(id|no|nr|number|index)?"
+)
 TIME = (
     "time|timestamp",
     "(updated|modified)(at|on)?",
@@ -47,9 +61,9 @@ ATTRIBUTE = (
     "|religion|politics|ideology|nationality|nativelanguage)"
     f"|({_STRONG})s?(group|country)"
 )
-QUESTION = (
-    "(question|aspect|dimension|criterion|criteria|metric|facet|construct|emotion)(name|id|type)?"
-)
+CRITERION = "(aspect|dimension|criterion|criteria|metric|facet|construct)(name|id|type)?"
+QUESTION = f"(question|emotion)(name|id|type)?|{CRITERION}"
+TURN = "turn(id|idx|index|no|number)?"
 MOST_QUESTIONS = 50
 REMARK = "comments?|feedback|notes?|remarks?|explanation|rationale|reason|justification"
 # Columns that tell apart the occasions on which one person rated one text.

@@ -77,7 +77,7 @@ def find_texts(sheet: Sheet, taken: Collection[str], *, or_ids: bool = False) ->
     found = called(free, *names.TEXT)
     note_others(sheet, free, found, names.TEXT, "--text")
     found = found or [
-        name for name in _worded_texts(sheet, free) if or_ids or not _holds_ids(table, name)
+        name for name in _worded_texts(sheet, free) if or_ids or not holds_codes(table, name)
     ]
     if len(found) > 1:
         doubt = "several columns may hold the text (name each that belongs to it)"
@@ -108,7 +108,7 @@ def _worded_texts(sheet: Sheet, free: Sequence[str]) -> list[str]:
     return [name for name in free if name in found]
 
 
-def _holds_ids(table: Table, name: str) -> bool:
+def holds_codes(table: Table, name: str) -> bool:
     """Whether a column's cells are codes such as `img_01.jpg`, which are no wording."""
     cells = table.sample(name)
     return 2 * len([*filter(_CODE.fullmatch, cells)]) > len(cells)

@@ -6,17 +6,22 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from perspectivist.data.as_written import with_sides_exchanged
+from perspectivist.data.keys import Keys
 from perspectivist.errors import InputError, quote
-from perspectivist.readers.cells import Cells, Mask, column, folded, tidy_texts
+from perspectivist.readers.cells import Cells, Mask, column, folded, recode, tidy_ids, tidy_texts
+from perspectivist.readers.columns.joins import joined_fields
 from perspectivist.readers.columns.names import REMARK, called, is_called, key
 from perspectivist.readers.options import option
-from perspectivist.readers.sheet import Sheet
+from perspectivist.readers.sheet import FIELD, ITEM, MIRROR, WORDING, Sheet
+from perspectivist.readers.table import Table
 from perspectivist.readers.values.orders import side_of
 
 SWAPPED = "@swapped"
 PROMPT = "prompt|instruction|input|question|query|context|original|source|text"
 
 _SIDES = (("a", "b"), ("1", "2"), ("left", "right"), ("first", "second"))
+_SIDE_WORDS = ("first", "tie", "second")
 _PREFERENCE = "winner|prefer(ence|red)?|better|best|chosen"
 _COMPARED = "response|answer|output|completion|summary|candidate"
 
@@ -69,30 +74,64 @@ def with_preferences(sheet: Sheet, rating: str, sides: Sequence[str]) -> Sheet:
 
 
 def _words(answers: Cells, worded: Cells) -> tuple[str, ...]:
-    """The file's word for the first side, a tie and the second, where it has just one for each."""
-    used = [{*folded(answers[worded == side].drop_duplicates())} for side in "012"]
-    words = [some.pop() if len(some) == 1 else "" for some in used]
-    first, tie, second = (
-        w if side_of(w) == side else "" for w, side in zip(words, "012", strict=True)
-    )
-    return (first, tie or "tie", second) if first and second else ("first", tie or "tie", "second")
+    """The file's commonest word for the first side, a tie and the second, or else our own."""
+    words = []
+    for side, ours in zip("012", _SIDE_WORDS, strict=True):
+        used = answers[worded == side].str.strip()
+        # The name of the winning system is no word for a side.
+        is_word = len(used) and {*map(side_of, folded(used).unique())} == {side}
+        words.append(used.mode().min() if is_word else ours)
+    return tuple(words)
 
 
-def aligned(sheet: Sheet, texts: Sequence[str], sides: Sequence[str]) -> Sheet:
-    """Put a pair that was shown both ways round into one order, and mark the rows that turn."""
+def mirror_of(table: Table, fields: Sequence[str], sides: Sequence[str]) -> Cells:
+    """Each row's wording, with its two sides exchanged."""
+    other = dict(zip(sides, reversed(sides), strict=True))
+    return joined_fields(table, [other.get(name, name) for name in fields])
+
+
+def texts_in_either_order(sheet: Sheet) -> Keys:
+    """The wording of each answer, which is the same for a pair whichever side came first."""
+    wording = sheet.table[WORDING]
+    if sheet.sides:
+        wording = wording.mask(_is_backward(sheet.table), sheet.table[MIRROR])
+    return recode(Keys.encode(wording), tidy_texts)
+
+
+def _is_backward(table: Table) -> Mask:
+    return (table[MIRROR] != "") & (table[WORDING] > table[MIRROR])
+
+
+def aligned(sheet: Sheet) -> Sheet:
+    """Put a pair that was shown both ways round into one order, and mark the answers that turn."""
+    if not sheet.sides:
+        return sheet
     table = sheet.table
-    first, second = (tidy_texts(table[name]) for name in sides)
-    backward = first > second
-    low, high = first.where(~backward, second), second.where(~backward, first)
-    prompts = [tidy_texts(table[name]) for name in texts if name not in sides]
-    swapped: Mask = backward & ~backward.groupby([*prompts, low, high]).transform("all")
-    if swapped.any():
+    backward = _is_backward(table)
+    swapped: Mask = backward & ~backward.groupby(texts_in_either_order(sheet).codes).transform(
+        "all"
+    )
+    _note_both_orders(sheet, swapped)
+    sides = [FIELD + name for name in sheet.sides]
+    fields = with_sides_exchanged(table.frame(sides), sides, swapped)
+    turned = {name: fields[name] for name in sides}
+    turned[WORDING] = table[WORDING].mask(swapped, table[MIRROR])
+    turned[SWAPPED] = column(swapped & is_by_side(sheet.options.labels))
+    return sheet.with_columns(turned)
+
+
+def _note_both_orders(sheet: Sheet, swapped: Mask) -> None:
+    if ITEM not in sheet.table.columns:
+        if swapped.any():
+            sheet.ledger.note(
+                f"Pairs that were shown the other way round were turned: {swapped.sum():,}. Labels "
+                "come back in each order."
+            )
+    elif both := int((swapped.groupby(tidy_ids(sheet.table[ITEM])).nunique() > 1).sum()):
         sheet.ledger.note(
-            f"Pairs that were shown the other way round were turned: {swapped.sum():,}."
+            f"Ids whose pair was shown both ways round: {both:,}. Each is kept in the order that "
+            "most people saw, which its text shows, and the others' answers are mirrored."
         )
-    mirrored = column(swapped & is_by_side(sheet.options.labels))
-    turned = first.where(~swapped, second), second.where(~swapped, first), mirrored
-    return sheet.with_columns(dict(zip((*sides, SWAPPED), turned, strict=True)))
 
 
 def is_by_side(labels: Collection[str]) -> bool:

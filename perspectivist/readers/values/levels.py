@@ -10,7 +10,7 @@ import pandas as pd
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.keys import Keys
-from perspectivist.data.scale import Scale
+from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.cells import MISSING, Cells, column, folded
 from perspectivist.readers.ledger import Ledger
@@ -18,7 +18,12 @@ from perspectivist.readers.options import CATEGORIES, ReadOptions, labels_option
 from perspectivist.readers.values.categories import categories_of, free_text, how_to_order
 from perspectivist.readers.values.numbers import plain_numbers, rating_numbers, unsettled
 from perspectivist.readers.values.orders import known_order
-from perspectivist.readers.values.scales import ordered_scale, preference_scale, words_of
+from perspectivist.readers.values.scales import (
+    ordered_scale,
+    preference_scale,
+    spellings_of,
+    words_of,
+)
 
 BINARY = {"no": 0, "n": 0, "false": 0, "reject": 0, "yes": 1, "y": 1, "true": 1, "accept": 1}
 _MOST_SUGGESTED = 12
@@ -31,6 +36,7 @@ class Levels:
     values: FloatArray
     skipped: BoolArray
     scale: Scale | None
+    spellings: Words = ()
 
 
 def levels_of(
@@ -86,13 +92,13 @@ def levels_of(
             f"decimals, give the scale, such as {option('--scale', ends_if_decimal)}"
         )
     if options.preferences:
-        return Levels(values, skipped, preference_scale(values, options, ledger, place))
+        sides = preference_scale(values, options, ledger, place)
+        return Levels(values, skipped, sides, sides.words if sides else ())
     ordered = ordered_scale(values, ends, options, ledger, place)
     named = {word: to for word, to in options.labels.items() if ends and to is not None}
     words = words_of(answers, values, given.sizes(), named)
-    return Levels(
-        values, skipped, ordered and Scale.of_kind(ordered.kind, ordered.low, ordered.high, words)
-    )
+    worded = ordered and Scale.of_kind(ordered.kind, ordered.low, ordered.high, words)
+    return Levels(values, skipped, worded, spellings_of(answers, values, given.sizes(), named))
 
 
 def _are_words(answers: Cells, numbers: FloatArray, unread: BoolArray) -> bool:

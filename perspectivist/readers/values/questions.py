@@ -1,5 +1,6 @@
 """From a table of answers to the ratings of each question."""
 
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray
+from perspectivist.data.as_written import AsWritten
 from perspectivist.data.keys import Keys
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings
@@ -23,15 +25,17 @@ from perspectivist.readers.cells import (
     tidy_texts,
 )
 from perspectivist.readers.columns.parts import parts_of
-from perspectivist.readers.layouts.pairwise import SWAPPED
+from perspectivist.readers.layouts.pairwise import SWAPPED, is_by_side
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import CATEGORIES
 from perspectivist.readers.sheet import ANSWER, FIELD, ITEM, QUESTION, WHO, WORDING, Sheet
 from perspectivist.readers.table import Table
 from perspectivist.readers.values.choices import chosen_options
+from perspectivist.readers.values.entries import unrated_among
 from perspectivist.readers.values.levels import levels_of
 from perspectivist.readers.values.numbers import rating_numbers
 from perspectivist.readers.values.repeats import Question, sorted_question
+from perspectivist.readers.values.scales import as_preferences
 
 
 def questions_of(sheet: Sheet) -> Iterator[Question]:
@@ -122,12 +126,20 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
         return
     values = np.full(len(table), np.nan)
     values[rows] = levels.values[answers.codes]
+    scale = as_preferences(levels.scale, values, levels.spellings, has_sides=_is_by_side(sheet))
     if SWAPPED in table.names:
-        mirrored = levels.scale.low + levels.scale.high - values
-        values = np.where(table[SWAPPED] == "true", mirrored, values)
+        values = np.where(table[SWAPPED] == "true", scale.mirrored(values), values)
     _note_lookalikes(people, None if items else texts, sheet.ledger)
     kept, origin = ~np.isnan(values), Origin(name=name, family=name, dropped=own.dropped)
-    ratings = Ratings(items or texts, people, values + 0.0, levels.scale, origin, items and texts)
+    written = AsWritten(
+        item_column=_heading(sheet.item),
+        sides=tuple(sheet.sides) if _is_by_side(sheet) else (),
+        spellings=levels.spellings,
+        unrated=unrated_among(table, kept),
+    )
+    ratings = Ratings(
+        items or texts, people, values + 0.0, scale, origin, items and texts, as_written=written
+    )
     skipped = np.zeros(len(table), dtype=bool)
     skipped[rows] = levels.skipped[answers.codes]
 
@@ -141,6 +153,17 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
         return sorted_question(name, described, chosen, sheet)
 
     yield replace(question(kept), undecided=partial(question, skipped) if skipped.any() else None)
+
+
+def _is_by_side(sheet: Sheet) -> bool:
+    return bool(sheet.sides) and is_by_side(sheet.options.labels)
+
+
+def _heading(column: str | None) -> str:
+    """A column's name, unless reading gave it one."""
+    if not column or column.startswith("@") or re.fullmatch(r"column \d+", column):
+        return ""
+    return column
 
 
 def _keys(table: Table) -> tuple[Keys, Keys | None, Keys]:
@@ -187,8 +210,8 @@ def _with_one_wording(ratings: Ratings, kept: BoolArray, sheet: Sheet) -> Rating
         row = int(differs.argmax())
         raise InputError(
             f"The item {quote(items.names[items.codes[row]])} has several wordings, one in "
-            f"{sheet.table.place(row)}. Correct them, or check --item: without it, the wording "
-            "identifies a text."
+            f"{sheet.table.place(row)}. Correct them, or name another column with --item. "
+            "Without --item, such ids do not identify the texts."
         )
     return replace(ratings, wording=Keys(wording.names, of_item[items.codes]))
 

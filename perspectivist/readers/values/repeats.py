@@ -11,13 +11,16 @@ import pandas as pd
 import pyarrow as pa
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.as_written import with_sides_exchanged, wording_of
 from perspectivist.data.cleaning import REPEATED
+from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids
 from perspectivist.readers.columns.parts import require_one_part
 from perspectivist.readers.layouts.pairwise import SWAPPED
-from perspectivist.readers.sheet import CARRIED, OCCASION, WHEN, Sheet
+from perspectivist.readers.sheet import CARRIED, ITEM, OCCASION, OWN_ID, WHEN, Sheet
+from perspectivist.readers.values.entries import entries_of
 from perspectivist.readers.values.numbers import plain_numbers
 
 DUPLICATE = "duplicate row"
@@ -42,7 +45,9 @@ class Question:
         are_dates: Whether the times are seconds since 1970, rather than rounds.
         carried: Further columns that were asked for, with a value for each rating.
         undecided: Reads the answers that `--labels` skips, if there are any.
-        turned: For each preference, whether its pair was shown the other way round.
+        turned: For each preference, whether its pair was shown the other way round from
+            the wording in `every`.
+        ids: The file's own id for each rating's text, where those are not the items of `every`.
     """
 
     name: str
@@ -52,6 +57,7 @@ class Question:
     carried: Mapping[str, Cells] = field(default_factory=dict)
     undecided: "Callable[[], Question] | None" = None
     turned: BoolArray | None = None
+    ids: Cells | None = None
 
     def is_latest(self) -> BoolArray:
         """Which ratings no later one replaces. Without times that is all."""
@@ -65,6 +71,33 @@ class Question:
             return self.every
         origin = self.every.origin.dropping(REPEATED, int((~kept).sum()))
         return replace(self.every.take(kept), origin=origin, with_repeats=self.every)
+
+    def in_own_order(self) -> "Question":
+        """This question, with each item's sides in the order that most of its raters saw."""
+        every, turned = self.every, self.turned
+        if turned is None or every.wording is None or not turned.any():
+            return self
+        flips = 2 * every.texts.sums(turned) > every.texts.sizes()
+        fields = with_sides_exchanged(every.pairs.text_fields(), every.as_written.sides, flips)
+        flipped = flips[every.texts.codes]
+        values = np.where(flipped, every.scale.mirrored(every.values), every.values)
+        wording = Keys.encode(wording_of(fields)).take(every.texts.codes)
+        # Mirroring may reverse the order of one person's repeats.
+        order = np.lexsort((values, every.pairs.codes()))
+        own = replace(every, values=values, wording=wording, fields=fields).take(order)
+        turned = (turned != flipped)[order]
+        ids = None if self.ids is None else self.ids.iloc[order].reset_index(drop=True)
+        written = replace(own.as_written, entries=entries_of(own, ids, turned))
+        return replace(
+            self,
+            every=replace(own, as_written=written, source_digest=every.source_digest),
+            times=None if self.times is None else self.times[order],
+            carried={
+                n: cells.iloc[order].reset_index(drop=True) for n, cells in self.carried.items()
+            },
+            turned=turned,
+            ids=ids,
+        )
 
 
 def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -> Question:
@@ -103,7 +136,18 @@ def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -
     times = readings[0][rows] if readings else None
     has_sides = SWAPPED in sheet.table.columns
     turned = (sheet.table[SWAPPED] == "true").to_numpy()[rows] if has_sides else None
-    return Question(name, ratings.take(rows), times, are_dates, carried, turned=turned)
+    ratings, ids = ratings.take(rows), _other_ids(sheet, rows)
+    written = replace(ratings.as_written, entries=entries_of(ratings, ids, turned))
+    ratings = replace(ratings, as_written=written)
+    return Question(name, ratings, times, are_dates, carried, turned=turned, ids=ids)
+
+
+def _other_ids(sheet: Sheet, rows: IntArray) -> Cells | None:
+    """The file's own ids in these rows, unless they are the items."""
+    table = sheet.table
+    if OWN_ID not in table.columns or (ITEM in table.columns and table[ITEM].equals(table[OWN_ID])):
+        return None
+    return tidy_ids(table[OWN_ID]).iloc[rows].reset_index(drop=True)
 
 
 def _are_copies(ratings: Ratings, rows: IntArray, sheet: Sheet) -> BoolArray:

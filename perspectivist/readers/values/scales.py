@@ -7,14 +7,18 @@ import numpy as np
 
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.categories import MOST_CATEGORIES, Categories
+from perspectivist.data.preferences import Preferences
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError
 from perspectivist.readers.cells import Cells, as_cell
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import CATEGORIES, ReadOptions, labels_option
+from perspectivist.readers.values.numbers import plain_numbers, rating_numbers
+from perspectivist.readers.values.orders import side_of
 
 _HIGH_CODES = (8, 9, 77, 88, 97, 98, 99, 998, 999, 9999)
 _LOW_CODES = (-1, -7, *(-code for code in _HIGH_CODES))
+_MOST_DEGREES_OF_PREFERENCE = 9
 _WORDED = re.compile(r"^(?!.*out of \d).*[^\W\d_]{2}")
 _NUMBERING = re.compile(r"^\s*[(\[]?[-+]?\d+[)\]]?\s*[-–—:=.]\s+|\s*[(\[][-+]?\d+[)\]]\s*$")
 
@@ -92,6 +96,18 @@ def preference_scale(
     return categories if options.scale == CATEGORIES else Scale(0, 2, categories.words)
 
 
+def as_preferences(scale: Scale, values: FloatArray, spellings: Words, *, has_sides: bool) -> Scale:
+    """An ordered scale as one of preferences, if its texts have sides or its words name them."""
+    sides = [side_of(word.lower()) for _, word in spellings]
+    if scale.kind != Scale.kind or not (has_sides or sides == ["0", "1", "2"]):
+        return scale
+    levels = scale.levels(values[~np.isnan(values)])
+    # On a slider, the commonest position says little.
+    if levels is None or len(levels) > _MOST_DEGREES_OF_PREFERENCE:
+        return scale
+    return Preferences(scale.low, scale.high, scale.words)
+
+
 def words_of(
     answers: Cells, values: FloatArray, counts: IntArray, labels: Mapping[str, float]
 ) -> Words:
@@ -106,3 +122,25 @@ def words_of(
         if np.isfinite(value) and _WORDED.search(word)
     }
     return tuple(sorted(words.items()))
+
+
+def spellings_of(
+    answers: Cells, values: FloatArray, counts: IntArray, labels: Mapping[str, float]
+) -> Words:
+    """How each value was most often written; nothing if the file writes values as numbers.
+
+    `4/5` is a number, and so is a bare 3 between `1 - never` and `5 - always`. Codes that
+    `--labels` turned into other numbers are not.
+    """
+    given = np.isfinite(values)
+    if given.sum() > MOST_CATEGORIES:
+        return ()
+    answers, values, counts = answers[given], values[given], counts[given]
+    codes = plain_numbers(answers)
+    is_recoded = (np.isfinite(codes) & (codes != values)).any()
+    is_number = (rating_numbers(answers) == values) & ~answers.map(_WORDED.search).astype(bool)
+    if is_number.any() and not is_recoded:
+        return ()
+    common = np.argsort(-counts, kind="stable")
+    named = [*zip(answers.iloc[common].str.strip(), values[common], strict=True), *labels.items()]
+    return tuple(sorted({float(value) + 0.0: word for word, value in reversed(named)}.items()))

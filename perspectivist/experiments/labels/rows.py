@@ -1,0 +1,115 @@
+"""Labels as rows that join back to the user's file."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.data.as_written import spelt, typed_ids, with_sides_exchanged, wording_of
+from perspectivist.data.categories import Categories
+from perspectivist.data.ratings import Ratings, hash_of_wording
+
+_OURS = ("item", "text", "question", "rating")
+
+
+def as_in_file(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
+    """Give labels the ids, the words and the order of sides that the user's file has.
+
+    Args:
+        ratings: The dataset, as it was read.
+        table: A row for each of `ratings.texts.names`, in that order. `label` is a value of the
+            scale, `p_VALUE` its distribution, and `mean`, `lower` and `upper` are optional. Other
+            columns are passed through.
+
+    Returns:
+        A row for each of the file's ids or, without ids, for each text in each order of its sides.
+        `item` is the id, or a hash of the wording, and `text` the wording. The column of ids
+        follows under its own heading, and a text's fields do where no id tells what they were.
+        Where `label` is not its own number on an ordered scale, `rating` is. An id without any
+        rating has 0 `ratings` and no label.
+    """
+    entries = _entries(ratings)
+    at = ratings.texts.names.get_indexer(pd.Index(entries["key"]))
+    found = table.drop(columns=["item", "text"], errors="ignore").iloc[at].reset_index(drop=True)
+    if entries["mirrored"].any():
+        found = _mirrored(ratings, found, entries["mirrored"])
+    rows = _names(ratings, entries, taken=[*found]).join(_worded(ratings, found))
+    return _with_own_column(ratings, _with_unrated(ratings, rows))
+
+
+def _entries(ratings: Ratings) -> pd.DataFrame:
+    entries, keys = ratings.as_written.entries, ratings.texts.names
+    if entries is None:
+        ids = keys if ratings.wording is not None else ""
+        return pd.DataFrame({"key": keys, "id": ids, "mirrored": False})
+    return entries[keys.get_indexer(pd.Index(entries["key"])) >= 0].reset_index(drop=True)
+
+
+def _mirrored(ratings: Ratings, table: pd.DataFrame, rows: "pd.Series[bool]") -> pd.DataFrame:
+    """The table with the sides of these rows' preferences exchanged."""
+    scale = ratings.scale
+    sources = {"label": "label", "mean": "mean", "lower": "upper", "upper": "lower"}
+    other = {
+        name: scale.mirrored(table[source].to_numpy())
+        for name, source in sources.items()
+        if name in table
+    }
+    levels = scale.levels(ratings.values)
+    shares = [] if levels is None else [f"p_{scale.show(level)}" for level in levels]
+    for name, source in zip(shares, reversed(shares), strict=True):
+        if name in table:
+            other[name] = table[source].to_numpy()
+    return table.assign(**{name: table[name].mask(rows, each) for name, each in other.items()})
+
+
+def _names(ratings: Ratings, entries: pd.DataFrame, taken: list[Any]) -> pd.DataFrame:
+    """`item`, `text`, the own `id`, and any fields that are needed to find the row again."""
+    written, keys = ratings.as_written, entries["key"]
+    fields = ratings.pairs.text_fields().loc[keys].reset_index(drop=True)
+    wordings = pd.Series(ratings.pairs.wordings(), ratings.texts.names, dtype="str")
+    text = wordings.loc[keys].reset_index(drop=True)
+    if entries["mirrored"].any():
+        fields = with_sides_exchanged(fields, written.sides, entries["mirrored"])
+        text = text.mask(entries["mirrored"], wording_of(fields))
+    has_id = entries["id"] != ""
+    item = keys
+    if ratings.wording is None:
+        item = entries["id"].mask(~has_id, text[~has_id].map(hash_of_wording))
+    rows = pd.DataFrame({"item": item, "text": text, "@id": entries["id"]}, dtype="str")
+    if ratings.fields is None or ratings.origin.in_catalogue:
+        return rows
+    if has_id.all() and not written.sides:
+        return rows
+    return rows.join(fields.drop(columns=[*_OURS, *taken], errors="ignore"))
+
+
+def _worded(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
+    scale, values = ratings.scale, table["label"].to_numpy(np.float64)
+    if isinstance(scale, Categories):
+        return table.assign(label=scale.labels(values).astype("str"))
+    levels, spellings = scale.levels(ratings.values), ratings.as_written.spellings
+    if not any(str(name).startswith("p_") for name in table):
+        # On a fine scale the label is a mean, which nobody wrote.
+        return table
+    table = table.assign(label=spelt(values, spellings, levels))
+    if spellings:
+        table.insert([*table].index("label") + 1, "rating", spelt(values, (), levels))
+    return table
+
+
+def _with_unrated(ratings: Ratings, rows: pd.DataFrame) -> pd.DataFrame:
+    unrated = ratings.as_written.unrated
+    if unrated is None:
+        return rows
+    # Whole numbers and flags must stay so beside the gaps.
+    types = {name: "Int64" for name in rows.select_dtypes("integer") if name != "ratings"}
+    types |= dict.fromkeys(rows.select_dtypes("bool"), "boolean")
+    added = {"item": unrated["id"], "text": unrated["text"], "@id": unrated["id"], "ratings": 0}
+    return pd.concat([rows.astype(types), pd.DataFrame(added)], ignore_index=True)
+
+
+def _with_own_column(ratings: Ratings, rows: pd.DataFrame) -> pd.DataFrame:
+    name, ids = ratings.as_written.item_column, rows.pop("@id")
+    if name and name not in (*rows, *_OURS):
+        rows.insert(2, name, typed_ids(ids))
+    return rows
