@@ -1,4 +1,4 @@
-"""`judge`: the published results, how often a planted favourite is named, and the time."""
+"""`judge`: the published results, how often verdicts and named favourites are right, and time."""
 
 import resource
 import subprocess
@@ -11,14 +11,16 @@ import numpy as np
 import pandas as pd
 import typer
 
-from perspectivist.experiments.judges.agreement import Resamples, told_apart
+from perspectivist.experiments.judges.agreement import told_apart
 from perspectivist.experiments.judges.alt_test import Duels
 from perspectivist.experiments.judges.bench import Bench
+from perspectivist.experiments.judges.resampling import Resamples
 from perspectivist.experiments.judges.serving import FACTION, SIDING_LEVEL, by_group, favoured
 from perspectivist.experiments.judges.tables import default_scoring
 from perspectivist.inference.summary import LEVEL
 from perspectivist.people.factions import find_factions
 from tests.judges.planted import planted
+from tests.judges.simulated import KINDS, ORDERED, Simulated, evidence, simulated
 
 PANELS = {
     "3 + 3": {"sizes": (3, 3)},
@@ -43,8 +45,45 @@ def published(data: Path) -> None:
         found = found.set_index("judge").loc[own["judge"]]
         same = found[FIGURES].map("{:.2f}".format).to_numpy() == own[FIGURES].map("{:.2f}".format)
         print(f"{name}: {same.all(axis=1).sum()} of {len(own)} rows as published, {cost}")
+        passed = found[found["winning_rate"] >= 0.5]
+        print(passed[["winning_rate", "verdict", "reason", "missed"]].to_string(header=False))
     files = (data / "llmfao" / f"{who}crowd-comparisons.csv" for who in ("", "gpt3-", "gpt4-"))
     print(f"llmfao: {_judge(*files)[1]}")
+
+
+@app.command()
+def verdicts(panels: int = 100, first_seed: int = 3000) -> None:
+    """How often each simulated judge gets a yes and a no, and passes the published test alone."""
+    for kind in (*KINDS, ORDERED):
+        for texts, variety in ((100, 0), (300, 0), (1000, 0), (1000, 0.3)):
+            rows = []
+            for seed in range(first_seed, first_seed + panels):
+                panel = simulated(kind, seed, texts=texts, variety=variety)
+                for name, found in evidence(panel.bench(), panel.judges).items():
+                    verdict, rate = found.reason(0.15).verdict, found.published.winning_rate(0.15)
+                    rows.append((name, verdict == "yes", verdict == "no", rate >= 0.5))
+            table = pd.DataFrame(rows, columns=["judge", "yes", "no", "published"])
+            print(f"{kind}, {texts:,} texts, people differing by {variety}")
+            print(table.groupby("judge").mean().to_string(float_format="{:.0%}".format), flush=True)
+
+
+@app.command()
+def clusters(panels: int = 200, first_seed: int = 4000) -> None:
+    """With 600 texts from a few documents: how often 95% intervals hold, and judges get a yes."""
+    for kind in ("yes/no", "categories", ORDERED):
+        for documents in (6, 12, 30):
+            seeds = range(first_seed, first_seed + panels)
+            drawn = [simulated(kind, seed, texts=600, documents=documents) for seed in seeds]
+            for title, by_document in (("texts", False), ("documents", True)):
+                rows = pd.DataFrame(_by_unit(panel, by_document) for panel in drawn)
+                # The judge is one more person, so its true difference from a human is zero.
+                held = {
+                    name: (rows[f"{name}_low"].le(truth) & rows[f"{name}_high"].ge(truth)).mean()
+                    for name, truth in (("difference", 0), ("recall", rows["recall"].mean()))
+                }
+                rates = held | rows.filter(like="yes").mean().to_dict()
+                said = ", ".join(f"{name} {rate:.0%}" for name, rate in rates.items())
+                print(f"{kind}, {documents} documents, resampling {title}: {said}", flush=True)
 
 
 @app.command()
@@ -79,6 +118,17 @@ def scaling(most: int = 1_000_000) -> None:
             answers = answers.melt("text", var_name="judge", value_name="rating")
             answers.to_csv(Path(folder, "judges.csv"), index=False)
             print(f"{size:,} ratings: {_judge(humans, Path(folder, 'judges.csv'))[1]}", flush=True)
+
+
+def _by_unit(panel: Simulated, by_document: bool) -> dict[str, float]:
+    """A human-like judge's κ or correlation and its recall of a common answer, and two verdicts."""
+    bench = panel.bench(clusters=panel.document if by_document else None)
+    found = evidence(bench, {name: panel.judges[name] for name in ("human-like", "misses half")})
+    approved = {f"yes for {name}": e.reason(0.15).verdict == "yes" for name, e in found.items()}
+    like = found["human-like"]
+    answers = like.recall.by_answer.set_index("answer")
+    common = answers.loc[answers.index.intersection(["pass", "account", "4 to 5"])[0]]
+    return {**like.agreement, **common.filter(regex="^recall"), **approved}
 
 
 def _named(seed: int, categories: int, shape: dict) -> dict[str, bool]:

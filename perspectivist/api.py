@@ -196,6 +196,7 @@ def judge(
     *,
     out: PathLike,
     names: str | Sequence[str] = (),
+    judge_labels: str | Mapping[Any, Any] | None = None,
     epsilon: float = EPSILON,
     scoring: str | None = None,
     seed: int = 0,
@@ -210,6 +211,7 @@ def judge(
         judges: The judges' answers: a file, a table, or a list of them. None if `humans` has them.
         out: The folder for the report and the other tables.
         names: The judges' columns, or their ids among the annotators. `*` is allowed.
+        judge_labels: The humans' answer for each of the judges' own: `{1: "A", 2: "B", 0: "tie"}`.
         epsilon: The judges' allowance: 0.1 against a crowd, 0.2 against experts.
         scoring: `accuracy` or `neg_rmse`. By default, what suits the scale.
         seed: Decides the resamples, and which of repeated answers counts.
@@ -218,13 +220,15 @@ def judge(
         **reading: The options of `read`.
 
     Returns:
-        A row for each question and judge, the best first, as in `judges.parquet`.
+        A row for each question and judge, the best first, as in `judges.parquet`. Its `verdict` is
+        `yes`, `no` or `cannot tell`, and missing for a judge without a readable answer.
     """
     source, stated = as_source(humans) if isinstance(humans, Ratings) else (humans, {})
     patterns = [names] if isinstance(names, str) else names
-    read, answers = read_judged(source, judges, ReadOptions.checked(**stated | reading), patterns)
+    options = ReadOptions.checked(**stated | reading)
+    judged = read_judged(source, judges, options, patterns, judge_labels)
     chosen = {"seed": seed, "min_group": min_group, "real_names": real_names}
-    done = _study(Judge(read, answers, epsilon, scoring), read.datasets, chosen, out, None)
+    done = _study(Judge(judged, epsilon, scoring), judged.humans.datasets, chosen, out, None)
     return table_of(done, JUDGES)
 
 

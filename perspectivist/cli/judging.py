@@ -28,6 +28,12 @@ def judge(
             metavar="NAME", help="The judges' columns or ids in HUMANS. Repeatable; * is allowed."
         ),
     ] = None,
+    judge_labels: Annotated[
+        str | None,
+        typer.Option(
+            metavar="1=A,2=B,0=tie", help="The humans' answer for each of the judges' own."
+        ),
+    ] = None,
     epsilon: Annotated[
         float,
         typer.Option(help="The judge's allowance: 0.1 against a crowd, 0.2 against experts."),
@@ -47,6 +53,6 @@ def judge(
 
     given = {"out": out, "seed": seed, "min_group": min_group, "real_names": real_names}
     settings = Settings.of(given | {"serial": True})
-    read, judged = read_judged(humans, answers or None, reading, judges or ())
-    print_receipt(read)
-    carry_out(Judge(read, judged, epsilon, scoring), settings, read.datasets)
+    judged = read_judged(humans, answers or None, reading, judges or (), judge_labels)
+    print_receipt(judged.humans)
+    carry_out(Judge(judged, epsilon, scoring), settings, judged.humans.datasets)

@@ -1,16 +1,21 @@
 """`judge`, from files to findings."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import perspectivist
+from perspectivist.testing import simulate_project
+from tests.conftest import shared_folder
 from tests.judges.planted import planted
+from tests.judges.simulated import ORDERED, simulated
 from tests.test_docs import ROOT, commands
 
 PUBLISHED = ["winning_rate", "advantage_probability"]
@@ -75,10 +80,13 @@ def test_faulty_answers_are_counted_and_do_not_help(judged, tmp_path):
     assert counts.loc["skips"].tolist() == [200 - hard, hard, 0]
     assert counts.loc["blank"].tolist() == [0, 200, 0]
     assert counts.loc["rambles"].tolist() == counts.loc["shouts"].tolist() == [200 - hard, 0, hard]
-    assert judges.loc["skips", ["passes", "strict_passes"]].tolist() == [True, False]
+    assert judges.loc["skips", "winning_rate"] >= 0.5 > judges.loc["skips", "strict_winning_rate"]
+    assert not judges["passes"].drop("fair").any()
+    assert judges.loc[["skips", "rambles"], "verdict"].tolist() == ["cannot tell"] * 2
     for worse in ("rambles", "shouts"):
-        both = ["advantage_probability", "accuracy", "kappa", "correlation"]
+        both = ["advantage_probability", "accuracy", "kappa"]
         assert (judges.loc[worse, both] < judges.loc["fair", both]).all()
+        assert judges.loc[worse, "correlation"] == pytest.approx(judges.loc["skips", "correlation"])
     assert judges.index[0] == "fair"
     assert "such as 'I cannot say'" in said
     manifest = json.loads((tmp_path / "out" / "manifest.json").read_text())
@@ -95,7 +103,8 @@ def test_too_small_a_panel_gets_its_needs_and_its_agreement(sizes, texts, lack, 
     said, judges = judged({"humans": panel.ratings.to_pandas(), "mine": answers})
     assert "needs 3 annotators, each with 30 texts" in said
     assert lack in said
-    assert judges.loc["mine", ["winning_rate", "passes"]].isna().all()
+    assert judges.loc["mine", ["verdict", "passes"]].tolist() == ["cannot tell", False]
+    assert np.isnan(judges.loc["mine", "winning_rate"])
     assert judges.loc["mine", "correlation"] > 0.2
 
 
@@ -103,8 +112,8 @@ def test_a_pass_among_humans_who_answer_at_random_is_no_yes(judged):
     answers = np.random.default_rng(0).choice(["cat", "dog", "eel"], (600, 5))
     table = pd.DataFrame(answers, columns=["h1", "h2", "h3", "h4", "gpt"]).reset_index(names="id")
     said, judges = judged({"sheet": table}, "--judges", "gpt", "--annotator", "h*")
-    assert judges.loc["gpt", "passes"]
-    assert "The test cannot tell" in said
+    assert judges.loc["gpt", ["winning_rate", "passes"]].tolist() == [1, False]
+    assert "Cannot tell. gpt is not shown to agree with the humans more than chance" in said
 
 
 def test_pairs_in_both_orders_show_a_position_bias(judged):
@@ -160,3 +169,94 @@ def test_the_guide_says_what_its_command_prints(cli, data_dir, tmp_path, monkeyp
     for figure in ("3 of 49 tested", "ε ≥ 0.35", "κ = 0.16", "3% of the time", "71% of the time"):
         assert figure in guide
         assert figure in outcome.out
+
+
+def test_a_judge_that_misses_a_rare_answer_is_approved_nowhere(judged, tmp_path):
+    table = simulated("rare label", 0, texts=1000).sheet("constant").reset_index(names="item")
+    said, judges = judged({"sheet": table}, "--judges", "gpt*")
+    assert judges.iloc[0][["verdict", "missed", "winning_rate"]].tolist() == ["no", "fail", 1]
+    assert not judges.filter(like="passes").any(axis=None)
+    assert "No. gpt constant misses 100%" in said
+    for table in ("judges", "epsilon", "judge-annotators"):
+        assert "yes" not in (tmp_path / "out" / "tables" / f"{table}.csv").read_text()
+
+
+def test_a_judge_without_a_readable_answer_has_no_verdict_and_no_scores(judged, tmp_path):
+    table = simulated(ORDERED, 0, texts=60).sheet("better").reset_index(names="item")
+    said, judges = judged({"sheet": table.assign(gpt="As an AI, I cannot.")}, "--judges", "gpt*")
+    scores = judges.filter(regex="verdict|rate|advantage|accuracy|kappa|correlation|leaning")
+    assert scores.loc["gpt"].isna().all()
+    assert scores.loc["gpt better"].notna().all()
+    assert "gpt: no verdict. It has no answer that could be read" in said
+    for name in ("judge_agreement", "judge_annotators", "judge_consensus", "judge_epsilons"):
+        assert {*pd.read_parquet(tmp_path / "out" / f"{name}.parquet")["judge"]} == {"gpt better"}
+
+
+def test_a_folder_of_the_first_release_opens_and_repeats_no_wrong_verdict(cli, tmp_path):
+    out = shutil.copytree(ROOT / "tests" / "fixtures" / "judge-format-3", tmp_path / "out")
+    before = pd.read_parquet(out / "judges.parquet").set_index("judge")
+    assert before.loc["gpt misses half", "passes"]
+    assert (before.loc[["gpt brackets", "gpt some brackets"], "correlation"] < 0).all()
+    assert cli("report", out).status == 0
+    after = pd.read_parquet(out / "judges.parquet").set_index("judge")
+    assert after["verdict"].fillna("none").to_dict() == {
+        "gpt misses half": "cannot tell",
+        "gpt random": "no",
+        "gpt some brackets": "cannot tell",
+        "gpt brackets": "none",
+    }
+    assert not after["passes"].any()
+    assert after["winning_rate"].dropna().equals(before["winning_rate"].drop("gpt brackets"))
+    assert [*after["correlation"].dropna().index] == ["gpt misses half", "gpt random"]
+    page = (out / "report.html").read_text()
+    assert "Yes." not in page
+    assert "Run judge again." in page
+    assert cli("report", out).status == 0
+    assert (out / "report.html").read_text() == page
+
+
+CASES = {
+    "criteria-mixed.csv": ("yes", 101 / 120, "did not rate 'fluency', 'safety'"),
+    "pref-codes-120.csv": ("yes", 1, "The codes of 'gpt' were read so: 1 as"),
+    "reference-as-judge.csv": ("no", 0.22, "no judge's: 'human_label'"),
+    "answer-rating-brackets.csv": ("yes", 101 / 120, "Yes. gpt passes"),
+    "tie-as-c.csv": ("yes", 1, "Yes. gpt passes"),
+    "out-of-ten.csv": ("none", np.nan, "The scales differ"),
+    "join-by-idx.json": ("yes", 101 / 120, "Yes. gpt passes"),
+    "always-pass.csv": ("no", 0.9, "misses 100%"),
+    "misses-half.csv": ("no", 0.87, "finds 55 and misses 62 (53%)"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_hard_cases(name, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(shared_folder("cases") / "judges")
+    _, *rest = json.loads(Path("expected.json").read_text())[name]["command"]
+    outcome, (verdict, accuracy, words) = cli("judge", name, *rest, "--out", tmp_path), CASES[name]
+    judge = pd.read_parquet(tmp_path / "judges.parquet").fillna({"verdict": "none"}).squeeze()
+    assert (judge["verdict"], judge["passes"]) == (verdict, verdict == "yes")
+    assert judge["accuracy"] == pytest.approx(accuracy, abs=0.006, nan_ok=True)
+    assert words in outcome.out
+
+
+def swapped_pairs():
+    """Pairs that recur under a second id with their sides swapped, and each id's majority."""
+    table = simulate_project("swapped-pairs", "preference", seed=0).table
+    pairs = table.drop_duplicates("item").drop(columns=["annotator", "winner"])
+    majority = table.groupby("item")["winner"].agg(lambda votes: votes.mode()[0])
+    return table, pairs.assign(gpt=pairs["item"].map(majority), always="A")
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+@pytest.mark.parametrize("lacking", [[], ["prompt", "response_a", "response_b"], ["prompt"]])
+def test_each_id_of_a_swapped_pair_keeps_its_own_order(is_read, lacking, tmp_path):
+    table, judges = swapped_pairs()
+    humans = perspectivist.read(table) if is_read else table
+    found = perspectivist.judge(humans, judges.drop(columns=lacking), out=tmp_path).set_index(
+        "judge"
+    )
+    matches = table["winner"] == table["item"].map(judges.set_index("item")["gpt"])
+    assert found.loc["gpt", "accuracy"] == pytest.approx(matches.mean())
+    assert found.loc["always", ["both_orders", "to_first", "to_second"]].tolist() == [150, 150, 0]
+    assert found["verdict"].to_dict() == {"gpt": "yes", "always": "no"}
+    assert "150 groups by 'prompt'" in pd.read_parquet(tmp_path / "notes.parquet")["note"].sum()

@@ -9,9 +9,10 @@ from scipy.stats import binomtest, false_discovery_control, ttest_1samp
 from sklearn.metrics import cohen_kappa_score
 
 from perspectivist.experiments.judges import habits
-from perspectivist.experiments.judges.agreement import Resamples, agreement, told_apart
+from perspectivist.experiments.judges.agreement import agreement, told_apart
 from perspectivist.experiments.judges.alt_test import Duels
 from perspectivist.experiments.judges.bench import UNREADABLE, Bench
+from perspectivist.experiments.judges.resampling import Resamples
 from perspectivist.experiments.judges.serving import FACTION, by_group, favoured
 from tests.judges.planted import planted
 from tests.panels import ratings_of

@@ -7,53 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.experiments.judges.alt_test import FEWEST_ITEMS, Duels
 from perspectivist.experiments.judges.bench import Bench, sides_of
+from perspectivist.experiments.judges.resampling import CORRELATION, FEWEST_TEXTS, SHARE, Resamples
 from perspectivist.inference.estimation import holm
-from perspectivist.seeds import generator, resampled_counts
 
-DRAWS = 1000
-_FEWEST_RESAMPLED, _MOST_BUNDLES = 10, 500
-
-
-class Resamples:
-    """Bootstrap draws of the texts. Results have a value for the data, then one for each draw.
-
-    Many texts are first dealt into bundles, so that the draws cost the same at any size.
-    """
-
-    def __init__(self, bench: Bench, seed: int) -> None:
-        texts, rng = bench.ratings.texts, generator(seed, "judges", "texts")
-        self._count = min(texts.count, _MOST_BUNDLES)
-        self._bundle = (rng.permutation(texts.count) % self._count)[texts.codes]
-        drawn = resampled_counts(self._count, DRAWS, rng)
-        self._draws = np.vstack([np.ones(self._count), drawn])
-
-    def mean(self, values: FloatArray | BoolArray, weights: FloatArray | BoolArray) -> FloatArray:
-        """The weighted mean of a value for each rating. Rows without weight may hold anything."""
-        sums = np.bincount(self._bundle, np.where(weights > 0, values, 0) * weights, self._count)
-        return np.asarray(self._draws @ sums / self._totals(weights))
-
-    def shares(self, codes: IntArray, count: int, rows: BoolArray) -> FloatArray:
-        """The share of each code among some ratings, of shape (1 + draws, count)."""
-        cells = np.bincount(self._bundle * count + codes, rows, self._count * count)
-        totals = self._draws @ cells.reshape(self._count, count)
-        return np.asarray(totals / self._totals(rows)[:, None])
-
-    def _totals(self, weights: FloatArray | BoolArray) -> FloatArray:
-        """The weight in each draw. It is NaN if there is none, or too few texts to resample."""
-        bundles = np.bincount(self._bundle, weights, self._count)
-        totals = self._draws @ bundles
-        totals[1:] *= np.count_nonzero(bundles) >= _FEWEST_RESAMPLED
-        return np.where(totals > 0, totals, np.nan)
-
-
-def estimate(name: str, draws: FloatArray) -> dict[str, float]:
-    """A result of `Resamples` as a value with its 95% interval."""
-    drawn = draws[1:][np.isfinite(draws[1:])]
-    low, high = np.quantile(drawn, [0.025, 0.975]) if len(drawn) else (np.nan, np.nan)
-    return {name: draws[0], f"{name}_low": low, f"{name}_high": high}
+_BOUNDS = {"kappa": CORRELATION, "correlation": CORRELATION, "rmse": (0.0, np.inf)}
 
 
 def agreement(bench: Bench, judge: FloatArray, resamples: Resamples) -> pd.DataFrame:
@@ -67,14 +27,18 @@ def agreement(bench: Bench, judge: FloatArray, resamples: Resamples) -> pd.DataF
     is_paired = int(np.count_nonzero(bench.ratings.texts.sums(shared))) >= FEWEST_ITEMS
     is_paired |= bool((shared == given).all())
     rows = shared if is_paired else given
-    found = [
-        {"measure": name}
-        | estimate("score", score)
-        | estimate("human", human := other if is_paired else other * np.nan)
-        | estimate("difference", score - human)
-        for name, score, other in _measures(bench, judge, rows, resamples, is_paired)
-    ]
-    return pd.DataFrame(found)
+    table = []
+    for name, score, human in _measures(bench, judge, rows, resamples, is_paired):
+        if not is_paired:
+            human = np.full_like(human, np.nan)
+        bounds = _BOUNDS.get(name, SHARE)
+        table.append(
+            {"measure": name}
+            | resamples.estimate("score", score, bounds)
+            | resamples.estimate("human", human, bounds)
+            | resamples.estimate("difference", score - human)
+        )
+    return pd.DataFrame(table)
 
 
 def _measures(
@@ -103,14 +67,17 @@ def _measures(
             yield "decided", resamples.mean(answers == ratings, some), resamples.mean(among, some)
     if not bench.is_exact:
         target = bench.others_mean if is_paired else ratings
-        both = bench.charged(judge), ratings
-        score, human = (_correlation(each, target, rows, resamples) for each in both)
+        # An answer off the scale has no place on it, and must not make a correlation.
+        placed = rows & bench.is_on_scale(answers)
+        if np.count_nonzero(bench.ratings.texts.sums(placed)) < FEWEST_TEXTS:
+            placed = np.zeros_like(placed)
+        own = np.where(placed, answers, 0)
+        score, human = (_correlation(each, target, placed, resamples) for each in (own, ratings))
         yield "correlation", score, human
-        yield (
-            "rmse",
-            np.sqrt(resamples.mean(bench.loss(both[0]), rows)),
-            np.sqrt(resamples.mean(bench.human_loss, rows)),
-        )
+        losses = bench.loss(bench.charged(judge))
+        measured = rows & ~np.isnan(losses)
+        score, human = (resamples.mean(each, measured) for each in (losses, bench.human_loss))
+        yield "rmse", np.sqrt(score), np.sqrt(human)
 
 
 def _kappa(matched: FloatArray, first: FloatArray, second: FloatArray) -> FloatArray:
@@ -140,8 +107,9 @@ def told_apart(duels: Mapping[str, Duels], resamples: Resamples) -> pd.DataFrame
     rows = []
     for first, second in combinations(sorted(draws, key=lambda name: -draws[name][0]), 2):
         lead = draws[first] - draws[second]
-        error = pd.Series(lead[1:]).std()
+        error = resamples.error(lead)
         p = 2 * ndtr(-lead[0] / error) if error else float(lead[0] == 0)
-        rows.append({"first": first, "second": second} | estimate("difference", lead) | {"p": p})
+        difference = resamples.estimate("difference", lead)
+        rows.append({"first": first, "second": second, **difference, "p": p})
     pairs = pd.DataFrame(rows)
     return pairs.assign(p=holm(pairs["p"])) if rows else pairs

@@ -1,6 +1,6 @@
 """The alternative annotator test of Calderon, Reichart and Dror (2025)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -29,13 +29,12 @@ class Duels:
     """A judge against each human in turn, both scored by the remaining humans.
 
     Attributes:
-        people: The human of each rating.
         held: Which ratings had a duel.
         won: W_judge, for each rating: the judge did at least as well as the human.
         lost: W_human: the human did at least as well as the judge.
     """
 
-    people: Keys
+    bench: Bench
     held: BoolArray
     won: BoolArray
     lost: BoolArray
@@ -48,9 +47,17 @@ class Duels:
         with np.errstate(over="ignore"):
             behind = np.where(given, bench.loss_to_others(answers) - bench.human_loss, np.inf)
         slack = _ROUNDING * bench.human_loss
-        return cls(
-            bench.ratings.annotators, held, held & (behind <= slack), held & (behind >= -slack)
-        )
+        return cls(bench, held, held & (behind <= slack), held & (behind >= -slack))
+
+    def without_flagged(self) -> Self:
+        """Only the duels with annotators who have no flag."""
+        kept = self.bench.trusted
+        return replace(self, held=self.held & kept, won=self.won & kept, lost=self.lost & kept)
+
+    @property
+    def people(self) -> Keys:
+        """The human of each rating."""
+        return self.bench.ratings.annotators
 
     @cached_property
     def items(self) -> FloatArray:
@@ -79,6 +86,20 @@ class Duels:
         with np.errstate(divide="ignore", invalid="ignore"):
             p = stdtr(self.items[self.tested] - 1, (lead - epsilon) / error)
         return np.where(np.isnan(p), 1.0, p)
+
+    def clustered_p(self, epsilon: float) -> float:
+        """The one-sided t-test that all the humans' lead is less than epsilon, by cluster.
+
+        One person may have read only two documents, so the duels are pooled. For n duels in G
+        clusters, with s a cluster's sum of W_human − W_judge less their mean, the variance is
+        Σs² / n² · G / (G − 1), on G − 1 degrees of freedom.
+        """
+        leads = (self.lost.astype(np.float64) - self.won)[self.held]
+        sums = np.bincount(pd.factorize(self.bench.unit[self.held])[0], leads - leads.mean())
+        if len(sums) < 2:
+            return 1.0
+        error = np.sqrt((sums**2).sum() * len(sums) / (len(sums) - 1)) / len(leads)
+        return float(stdtr(len(sums) - 1, (leads.mean() - epsilon) / max(error, _ROUNDING)))
 
     def winning_rate(self, epsilon: float) -> float:
         """The share of the tested humans whom the judge may replace."""

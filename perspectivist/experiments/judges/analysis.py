@@ -1,11 +1,12 @@
 """Model judges against a panel of humans. It calls no model, and so has no trial."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
 import pandas as pd
 
+from perspectivist.arrays import IntArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
@@ -14,6 +15,8 @@ from perspectivist.experiments.judges import report
 from perspectivist.experiments.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS
 from perspectivist.experiments.judges.bench import Bench, Scoring, sides_of
 from perspectivist.experiments.judges.findings import findings
+from perspectivist.experiments.judges.migration import with_verdicts
+from perspectivist.experiments.judges.results import results_of
 from perspectivist.experiments.judges.serving import FACTION
 from perspectivist.experiments.judges.tables import (
     JUDGES,
@@ -27,11 +30,11 @@ from perspectivist.experiments.panel.measure import PANELS, measure
 from perspectivist.experiments.panel.measure import TABLES as PANEL_TABLES
 from perspectivist.people.attributes import Groups
 from perspectivist.people.flags import FLAGS
-from perspectivist.readers.reading import Reading
+from perspectivist.readers.judges import Judged
 from perspectivist.reporting.blocks import Block, Section
 from perspectivist.reporting.provenance import cited
 from perspectivist.runs.profiles import PROFILES
-from perspectivist.study.analysis import NOTES, Analysis, Tables
+from perspectivist.study.analysis import NOTES, Analysis, Outputs, Tables
 from perspectivist.study.config import Settings
 from perspectivist.study.result import Run, manifest_of, table_of
 
@@ -47,7 +50,10 @@ _METHOD = (
     "by {scoring}: each annotator with at least 30 shared texts was left out in turn, and compared "
     "with the judge by a one-sided t-test, under Benjamini and Yekutieli's correction at 0.05. "
     "Answers off the scale counted as wrong. Missing ones were left out, and then counted as lost. "
-    "Intervals come from 1,000 resamples of the texts, and hold for this panel. A judge was said "
+    "A judge was approved only if it also missed no answer clearly more often than the annotator "
+    "who was left out, with the other raters' commonest answer as the reference and with Holm's "
+    "correction, and was shown to find more than half as many. Intervals come from 1,000 resamples "
+    "of the texts, or of the groups that they come in, and hold for this panel. A judge was said "
     "to side with a group if it was nearer to that group than to the others on the same texts, "
     "beyond the groups' own noise, by a jackknife over both texts and annotators, with "
     "Bonferroni's correction at 0.01."
@@ -62,14 +68,7 @@ class Judge(Analysis):
     outputs = (*TABLES, *PANEL_TABLES, NOTES)
     findings = staticmethod(findings)
 
-    def __init__(
-        self,
-        humans: Reading,
-        answers: Mapping[str, pd.DataFrame],
-        epsilon: float,
-        scoring: str | None,
-    ) -> None:
-        """Take what `read_judged` returns."""
+    def __init__(self, judged: Judged, epsilon: float, scoring: str | None) -> None:
         if not (isinstance(epsilon, int | float) and 0 <= epsilon < 1):
             raise InputError(
                 f"--epsilon must be from 0 to below 1, not {quote(epsilon)}. Try 0.15."
@@ -78,8 +77,10 @@ class Judge(Analysis):
         if scoring and scoring not in scorings:
             raise InputError(f"--scoring is accuracy or neg_rmse, not {quote(scoring)}.")
         self.options = {"epsilon": epsilon, "scoring": scoring}
-        self._answers = {each.every.origin.name: answers[each.name] for each in humans.questions}
-        self._datasets = humans.datasets
+        questions = {each.every.origin.name: each.name for each in judged.humans.questions}
+        self._answers = {name: judged.answers[each] for name, each in questions.items()}
+        self._clusters = {name: judged.clusters[each] for name, each in questions.items()}
+        self._datasets, self._notes = judged.humans.datasets, judged.notes
         self._epsilon, self._scoring = float(epsilon), scorings.get(scoring)
 
     def obstacle(self, ratings: Ratings, seeds: range) -> str | None:
@@ -93,6 +94,7 @@ class Judge(Analysis):
 
     def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
         tables = Tables(len(datasets))
+        tables.note(self._notes)
         for ratings in datasets:
             self._describe(clean(ratings, settings.seed), settings, tables)
         for ratings in self._datasets:
@@ -116,7 +118,8 @@ class Judge(Analysis):
             levels = levels.join(groups.levels)
             tables.note(groups.notes, name)
             tables.hidden_groups += groups.hidden
-        bench = Bench(ratings, scoring)
+        flagged = profiles["flag"].reindex(ratings.annotators.names).isin(FLAGS).to_numpy()
+        bench = Bench(ratings, scoring, self._cluster_codes(ratings, tables), flagged)
         found = tables_about(bench, self._answers[name], levels, self._epsilon, settings.seed)
         for key, table in found:
             if key == QUESTIONS:
@@ -124,6 +127,26 @@ class Judge(Analysis):
             elif key == JUDGES:
                 tables.note(_reservations(table["tested"].max(), profiles), name)
             tables.add(key, table, name)
+
+    def _cluster_codes(self, ratings: Ratings, tables: Tables) -> IntArray | None:
+        clusters = self._clusters[ratings.origin.name]
+        if clusters is None:
+            return None
+        codes, distinct = pd.factorize(clusters.of_text.reindex(ratings.texts.names), sort=True)
+        tables.note(
+            f"The texts come in {len(distinct):,} groups by {clusters.name}, so they are not "
+            "independent. Intervals and verdicts allow for that. The published winning rate "
+            "does not.",
+            ratings.origin.name,
+        )
+        return codes
+
+    @classmethod
+    def migrate(cls, run: Run) -> Outputs:
+        stored = {name: table_of(run, name) for name in TABLES}
+        if stored[JUDGES].empty or "verdict" in stored[JUDGES]:
+            return {}
+        return with_verdicts(results_of(run), stored)
 
     @staticmethod
     def sections(run: Run) -> Iterator[Section]:
@@ -149,8 +172,8 @@ def _reservations(tested: int, profiles: pd.DataFrame) -> Iterator[str]:
         yield f"Only {counted(tested, 'annotator')} could be tested. {NEEDS}"
     if flagged := int(profiles["flag"].isin(FLAGS).sum()):
         yield (
-            f"Flagged as worth a look: {counted(flagged, 'annotator')}. Careless ratings would "
-            "make the test easier to pass. To leave a person out, use --where."
+            f"Flagged as worth a look: {counted(flagged, 'annotator')}. They count in the "
+            "published winning rate, but a yes must also hold without them."
         )
 
 
@@ -163,6 +186,16 @@ def as_source(ratings: Ratings) -> tuple[pd.DataFrame, dict[str, Any]]:
         rows, options["scale"] = rows.assign(rating=rows.pop("label")), scale.kind
     else:
         options |= {"scale": scale, "labels": {word: value for value, word in scale.words}}
+        if rows["rating"].isin(dict(scale.words)).all():
+            rows["rating"] = rows["rating"].map(dict(scale.words))
+    if ratings.fields is not None:
+        fields = ratings.pairs.text_fields().iloc[ratings.texts.codes].reset_index(drop=True)
+        rows = rows.drop(columns="text").join(fields)
+        options |= {"text": [*fields.columns], "sides": ratings.as_written.sides}
+    # A judges' table may know the ids by the heading that they had in the humans' file.
+    heading = ratings.as_written.item_column
+    if "item" in rows and heading and heading not in rows and not heading.startswith("@"):
+        rows, options["item"] = rows.rename(columns={"item": heading}), heading
     if ratings.attributes is not None:
         options["attribute"] = [*ratings.attributes.columns.difference(rows.columns)]
         rows = rows.join(ratings.attributes[options["attribute"]], on="annotator")

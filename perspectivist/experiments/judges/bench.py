@@ -14,7 +14,7 @@ import pandas as pd
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
-from perspectivist.readers.values.orders import side_of
+from perspectivist.readers.judges.vocabulary import sides_in
 
 Scoring = Literal["accuracy", "neg_rmse"]
 UNREADABLE = np.inf
@@ -22,10 +22,17 @@ UNREADABLE = np.inf
 
 @dataclass(frozen=True, eq=False)
 class Bench:
-    """Cleaned ratings, and how two answers are compared. Arrays have a value for each rating."""
+    """Cleaned ratings, and how two answers are compared. Arrays have a value for each rating.
+
+    Attributes:
+        clusters: For each text, the number of the document or prompt that it shares with others.
+        flagged: For each annotator, whether they were flagged. They set no standard for a judge.
+    """
 
     ratings: Ratings
     scoring: Scoring
+    clusters: IntArray | None = None
+    flagged: BoolArray | None = None
 
     @property
     def is_exact(self) -> bool:
@@ -35,6 +42,26 @@ class Bench:
     @property
     def text(self) -> IntArray:
         return self.ratings.texts.codes
+
+    @cached_property
+    def unit(self) -> IntArray:
+        """What is independent: each rating's cluster, or else its text."""
+        return self.text if self.clusters is None else self.clusters[self.text]
+
+    @cached_property
+    def trusted(self) -> BoolArray:
+        """Which ratings are by annotators without a flag."""
+        if self.flagged is None:
+            return np.ones(len(self.ratings), dtype=bool)
+        return ~self.flagged[self.ratings.annotators.codes]
+
+    @cached_property
+    def constant(self) -> float:
+        """The best answer to give without reading the text."""
+        values = self.ratings.values
+        if self.is_exact:
+            return float(pd.Series(values).mode()[0])
+        return float(self.used[np.abs(self.used - values.mean()).argmin()])
 
     @cached_property
     def others(self) -> IntArray:
@@ -114,17 +141,16 @@ class Bench:
         return scale.holds(judge)
 
     def charged(self, judge: FloatArray) -> FloatArray:
-        """A judge's answer for each rating, where means of losses need finite numbers.
+        """A judge's answer for each rating, for means of losses. NaN marks one that has no loss.
 
-        What is unreadable becomes the end of the scale that is farthest from the humans, and a
-        number stays within one width of the scale.
+        On an ordered scale an unreadable answer has no distance, and any number in its place would
+        make one up. A number stays within one width of the scale.
         """
         answers, scale = judge[self.text], self.ratings.scale
         if self.is_exact:
             return answers
-        farthest = np.where(2 * self.text_mean > scale.low + scale.high, scale.low, scale.high)
         bounded = answers.clip(scale.low - scale.width, scale.high + scale.width)
-        return np.where(answers == UNREADABLE, farthest, bounded)
+        return np.where(answers == UNREADABLE, np.nan, bounded)
 
     @cached_property
     def _cells(self) -> tuple[IntArray, IntArray]:
@@ -136,5 +162,5 @@ class Bench:
 
 def sides_of(scale: Scale) -> tuple[float, float] | None:
     """The values that prefer the first and the second of a pair, if the ratings are preferences."""
-    sides = {side_of(word.lower()): value for value, word in scale.words}
-    return (sides["0"], sides["2"]) if {"0", "2"} <= sides.keys() <= {"0", "1", "2"} else None
+    sides = sides_in(scale)
+    return (sides["0"], sides["2"]) if sides else None

@@ -29,24 +29,29 @@ def findings(run: Run) -> Iterator[Block]:
 
 def answers(found: Results) -> Iterator[Block]:
     """Every finding about one question."""
-    best = found.leading(_MOST_DESCRIBED)
+    best = found.scored(_MOST_DESCRIBED)
     people = [*portraits.on_groups(found), *portraits.on_people(best)]
-    leaning = "Does it overuse an answer?" if found.is_exact else "Is it harsh or lenient?"
+    leaning = "Is it harsh or lenient?"
+    if found.is_exact:
+        leaning = "Does it overuse an answer?"
     topics: dict[str, tuple[str, Iterable[str]]] = {
         _REPLACE: (verdicts.verdict(found), verdicts.on_each(found)),
+        "Which of the panel's answers does it find?": ("", verdicts.on_recall(best)),
         "Which answers could not be used as they are?": ("", verdicts.on_answers(found)),
         "Which judge is best?": (verdicts.on_ranking(found), ()),
         "Does it agree with the humans as well as they do?": ("", verdicts.on_agreement(best)),
         _SERVE: (portraits.on_factions(found), people),
         "How does it fare on contested texts?": ("", portraits.on_contested(best)),
         leaning: ("", portraits.on_leaning(best)),
-        "Does the order of a pair sway it?": ("", portraits.on_position(found)),
+        "Does the order of a pair sway it?": ("", portraits.on_position(found.scored())),
     }
     for heading, (lead, details) in topics.items():
         yield from answered({heading: lead})
-        if points := [*details]:
-            yield from [] if lead else [Text(heading, "heading")]
+        points = [*details]
+        if points and not lead:
+            yield Text(heading, "heading")
+        if points:
             yield Points(points)
-    if len(found.judges) > _MOST_DESCRIBED:
+    if len(found.scored().judges) > _MOST_DESCRIBED:
         some = f"Agreement and habits are given for the {_MOST_DESCRIBED} leading judges."
         yield Text(f"{some} The report's tables have all.", "muted")

@@ -8,8 +8,8 @@ from scipy.special import bdtr
 
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.ratings import Pairs
-from perspectivist.experiments.judges.agreement import Resamples, estimate
 from perspectivist.experiments.judges.bench import Bench, sides_of
+from perspectivist.experiments.judges.resampling import Resamples
 
 # Raters are united if this share gave one answer or, on an ordered scale, if their standard
 # deviation is within this part of its width: half a step from 1 to 5.
@@ -24,14 +24,14 @@ def by_consensus(bench: Bench, judge: FloatArray, resamples: Resamples) -> pd.Da
 
     The human is left out in deciding that, or they would be right by definition.
     """
-    rows = (bench.others > 1) & ~np.isnan(judge[bench.text])
+    rows = (bench.others > 1) & ~np.isnan(bench.charged(judge))
     united = _are_united(bench, bench.per_other(bench.others_majority[0]), bench.others_variance)
     own, found = bench.loss_to_others(bench.charged(judge)), []
     for kind, some in {"united": rows & united, "contested": rows & ~united}.items():
         if some.any():
             judged, human = (resamples.mean(each, some) for each in (own, bench.human_loss))
             losses = {"share": some.sum() / rows.sum(), "judge_loss": judged[0]}
-            gap = estimate("gap", judged - human)
+            gap = resamples.estimate("gap", judged - human)
             texts = np.count_nonzero(bench.ratings.texts.sums(some))
             found.append({"kind": kind, "texts": texts, **losses, "human_loss": human[0], **gap})
     return pd.DataFrame(found)
@@ -76,9 +76,9 @@ def overruled(bench: Bench, judge: FloatArray) -> tuple[pd.DataFrame, int]:
 def _wordings(pairs: Pairs) -> list[str]:
     """Each text with its fields by name, or its item if it has no wording."""
     fields = pairs.text_fields()
-    named = len(fields.columns) > 1
+    line = "{name}: {words}" if len(fields.columns) > 1 else "{words}"
     return [
-        "\n".join(f"{name}: " * named + words for name, words in row.items()) or item
+        "\n".join(line.format(name=name, words=words) for name, words in row.items()) or item
         for item, row in zip(fields.index, fields.to_dict("records"), strict=True)
     ]
 
@@ -93,7 +93,7 @@ def leaning(bench: Bench, judge: FloatArray, resamples: Resamples) -> dict[str, 
     """How far the judge rates above the humans of the same texts; NaN without an order."""
     ratings = bench.ratings
     rows = bench.is_on_scale(judge)[bench.text] & ratings.scale.has_order
-    return estimate("leaning", resamples.mean(judge[bench.text] - ratings.values, rows))
+    return resamples.estimate("leaning", resamples.mean(judge[bench.text] - ratings.values, rows))
 
 
 def answer_shares(bench: Bench, judge: FloatArray, resamples: Resamples) -> pd.DataFrame:
@@ -108,7 +108,7 @@ def answer_shares(bench: Bench, judge: FloatArray, resamples: Resamples) -> pd.D
     )
     words = map(ratings.scale.word, levels)
     shares = pd.DataFrame({"answer": [*words], "share": own[0], "human_share": theirs[0]})
-    return shares.assign(error=pd.DataFrame(own - theirs)[1:].std())
+    return shares.assign(error=[*map(resamples.error, (own - theirs).T)])
 
 
 def position_bias(answers: pd.DataFrame, sides: tuple[float, float]) -> dict[str, float]:
@@ -140,6 +140,5 @@ def first_side(
     answers, ratings = judge[bench.text], bench.ratings.values
     rows = np.isin(answers, sides) & np.isin(ratings, sides)
     own, theirs = (resamples.mean(each == sides[0], rows) for each in (answers, ratings))
-    return {"first_share": own[0], "human_first_share": theirs[0]} | estimate(
-        "first_excess", own - theirs
-    )
+    excess = resamples.estimate("first_excess", own - theirs)
+    return {"first_share": own[0], "human_first_share": theirs[0], **excess}

@@ -28,6 +28,9 @@ def group_name(row: Row) -> str:
 
 def on_factions(found: Results) -> str:
     """Which judges side with a faction, and what that costs the others."""
+    found = found.scored()
+    if not found.judges:
+        return "That is unknown without a readable answer."
     if not found.about["factions_sought"]:
         return (
             "There are too few annotators, or shared texts that they differ on, to find factions."
@@ -38,8 +41,10 @@ def on_factions(found: Results) -> str:
     for judge in found.judges:
         rows = found.rows(tables.GROUPS, judge=judge["judge"], attribute=FACTION)
         if pd.isna(judge["favours"]):
-            is_tested = any(pd.notna(each["p"]) for each in rows)
-            (even if is_tested else untested).append(judge["judge"])
+            if any(pd.notna(each["p"]) for each in rows):
+                even.append(judge["judge"])
+            else:
+                untested.append(judge["judge"])
             continue
         (own,) = (each for each in rows if each["level"] == str(int(judge["favours"])))
         served = _served(found, [own, *(each for each in rows if each is not own)])
@@ -70,7 +75,8 @@ def on_groups(found: Results) -> Iterator[str]:
     even = []
     for name in (each["judge"] for each in found.judges):
         rows = [e for e in found.rows(tables.GROUPS, judge=name) if e["attribute"] != FACTION]
-        if not (rows := [each for each in rows if pd.notna(each["p"])]):
+        rows = [each for each in rows if pd.notna(each["p"])]
+        if not rows:
             continue
         clear = sorted((each for each in rows if each["p"] < SIDING_LEVEL), key=lambda e: e["p"])
         if not clear:
@@ -124,15 +130,17 @@ def on_contested(found: Results) -> Iterator[str]:
 
 def on_leaning(found: Results) -> Iterator[str]:
     """Whether each judge rates high or low, or gives some answer more or less than the humans."""
-    for judge in (each for each in found.judges if each["answered"]):
+    for judge in found.judges:
         name = judge["judge"]
         if found.is_exact:
             yield f"{name} {_on_shares(found.rows(tables.SHARES, judge=name))}."
         elif is_clear(judge, "leaning"):
-            side, manner = ("above", "lenient") if judge["leaning"] > 0 else ("below", "harsh")
+            side, manner = "below", "harsh"
+            if judge["leaning"] > 0:
+                side, manner = "above", "lenient"
             yield (
-                f"{name} is {manner}, if high is good: it rates {side} these humans, on average "
-                f"by {with_interval(judge, 'leaning', '+.2f')}."
+                f"{name} is {manner}, if high is good: it rates {side} these humans. The mean "
+                f"difference is {with_interval(judge, 'leaning', '+.2f')}."
             )
         else:
             offset = with_interval(judge, "leaning", "+.2f")
@@ -162,11 +170,15 @@ def on_position(found: Results) -> Iterator[str]:
     if judges and not any(each["both_orders"] for each in judges):
         yield "That cannot be measured. It needs a judge's answers to pairs in both orders."
     for row in judges:
-        if pairs := int(row["both_orders"]):
+        pairs = int(row["both_orders"])
+        if pairs:
             first, second = int(row["to_first"]), int(row["to_second"])
-            side = "first" if first > second else "second"
-            is_biased = row["position_p"] < LEVEL
-            bias = f"favours the side shown {side}" if is_biased else "shows no clear position bias"
+            if row["position_p"] >= LEVEL:
+                bias = "shows no clear position bias"
+            elif first > second:
+                bias = "favours the side shown first"
+            else:
+                bias = "favours the side shown second"
             yield (
                 f"{row['judge']} {bias}. Of {counted(pairs, 'pair')} shown in both orders, its "
                 f"answer changes on {(first + second) / pairs:.0%}: towards the side shown first "

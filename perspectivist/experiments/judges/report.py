@@ -9,7 +9,8 @@ import pandas as pd
 from perspectivist.errors import quote
 from perspectivist.experiments.judges import portraits, tables
 from perspectivist.experiments.judges.findings import answers
-from perspectivist.experiments.judges.results import Results, results_of, with_interval
+from perspectivist.experiments.judges.results import Results, Row, results_of, with_interval
+from perspectivist.experiments.judges.verdicts import word_of
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,
@@ -36,7 +37,8 @@ _MEASURES = {
     "correlation": "Correlation with the others' mean",
     "rmse": "RMSE against a rating",
 }
-_YES_NO = {True: "yes", False: "no"}
+_WON = {True: "won", False: "not won"}
+_MOST_CONFUSED = 12
 _MOST_QUOTED, _MOST_STRAYS, _MOST_UNFOLDED = 8, 10, 12
 
 
@@ -45,7 +47,8 @@ def sections(run: Run) -> Iterator[Section]:
     every = results_of(run)
     for number, found in enumerate(every, 1):
         parts = {
-            "test": ("The alternative annotator test", _test(found)),
+            "test": ("The verdict, and the alternative annotator test", _test(found)),
+            "recall": ("The answers that a judge finds", _recall(found)),
             "judge-agreement": ("Agreement with the humans", _agreement(found)),
             "served": ("Whom the judges serve", _served(found)),
             "habits": ("The judges' habits", _habits(found)),
@@ -77,35 +80,30 @@ def _numbered(block: Block, number: int) -> Block:
 def _test(found: Results) -> Iterator[Block]:
     judges = found.tables[tables.JUDGES]
     columns = _JUDGE | {
-        "verdict": ("Passes", ""),
+        "verdict": ("Verdict", ""),
+        "reason": ("Reason", ""),
         "winning_rate": ("Winning rate", ".2f"),
         "advantage": ("Advantage probability", ""),
     }
+    caption = (
+        "The winning rate is the share of annotators against whom the judge holds its own in the "
+        "published test. A yes needs 0.5, and more besides. The advantage probability is how often "
+        "it does at least as well as an annotator."
+    )
     if judges["missing"].any():
+        caption += " *With missing answers counted as lost."
         columns |= {"strict_winning_rate": ("Winning rate*", ".2f"), "strict": ("Advantage*", "")}
     columns |= {
         n: (n.capitalize().replace("_", " "), COUNT) for n in ("answered", "missing", "off_scale")
     }
     shown = judges.assign(
-        verdict=judges["passes"].map(_YES_NO),
+        verdict=[*map(word_of, found.judges)],
         advantage=[with_interval(each, "advantage_probability") for each in found.judges],
         strict=[with_interval(each, "strict_advantage_probability") for each in found.judges],
     )
-    caption = (
-        "The winning rate is the share of annotators whom the judge may replace; it passes at 0.5. "
-        "The advantage probability is how often it does at least as well as an annotator."
-    ) + " *With missing answers counted as lost." * bool(judges["missing"].any())
     yield Table.picked("judges", caption, shown, columns)
-    if len(rates := found.tables[tables.ALLOWANCES]):
-        wide = rates.pivot(index="judge", columns="epsilon", values="winning_rate")
-        yield Table.picked(
-            "epsilon",
-            "The winning rate at each allowance ε for the judge's lower cost. The test's authors "
-            "suggest 0.1 against crowd workers, 0.15 against skilled annotators and 0.2 against "
-            "experts. Choose by your raters, not by the result.",
-            wide.loc[rates["judge"].unique()].rename(columns=str).reset_index(),
-            _JUDGE | {str(each): (f"ε = {each:g}", ".2f") for each in wide},
-        )
+    if len(found.tables[tables.ALLOWANCES]):
+        yield _allowances(found.tables[tables.ALLOWANCES])
     yield Table.of(
         "judge-pairs",
         "Differences in advantage probability, with missing answers as lost. P is Holm-adjusted.",
@@ -118,10 +116,68 @@ def _test(found: Results) -> Iterator[Block]:
     )
 
 
+def _allowances(rates: pd.DataFrame) -> Table:
+    cells = rates["winning_rate"].map("{:.2f}".format)
+    if "verdict" in rates:
+        cells += ": " + rates["verdict"]
+    wide = rates.assign(cell=cells).pivot(index="judge", columns="epsilon", values="cell")
+    return Table.picked(
+        "epsilon",
+        "The winning rate and the verdict at each allowance ε for the judge's lower cost. The "
+        "test's authors suggest 0.1 against crowd workers, 0.15 against skilled annotators and 0.2 "
+        "against experts. Choose by your raters, not by the result.",
+        wide.loc[rates["judge"].unique()].rename(columns=str).reset_index(),
+        _JUDGE | {str(each): (f"ε = {each:g}", "") for each in wide},
+    )
+
+
+def _recall(found: Results) -> Iterator[Block]:
+    shares = {"recall": "Recall", "human_recall": "A human's recall"}
+    shares |= {"precision": "Precision", "human_precision": "A human's precision"}
+    yield Table.of(
+        "judge-recall",
+        "Recall is the share of the texts with an answer that the judge gives it to. Precision is "
+        "the share of its uses of that answer that are right. A rater is left out, and both they "
+        "and the judge are held to the other raters' commonest answer. Intervals are 95%. P tests "
+        "for a recall below the humans', with Holm's correction.",
+        {"Judge": "", "Answer": "", "Texts": COUNT, "Found": COUNT}
+        | dict.fromkeys(shares.values(), "")
+        | {"p": P_VALUE},
+        (
+            (
+                *(row[name] for name in ("judge", "answer", "texts", "found")),
+                *(with_interval(row, name, SHARE) for name in shares),
+                row["p_holm"],
+            )
+            for row in found.rows(tables.RECALL)
+        ),
+    )
+    confusion = found.tables[tables.CONFUSION]
+    if confusion.empty:
+        return
+    caption = "The confusion matrix: texts by the whole panel's commonest answer and the judge's."
+    answers = [*dict.fromkeys([*confusion["panel"], *confusion["answer"]])]
+    if len(answers) <= _MOST_CONFUSED:
+        counts = confusion.pivot_table("texts", ["judge", "panel"], "answer", "sum", 0, sort=False)
+        rows = counts.reindex(columns=answers, fill_value=0).reset_index(allow_duplicates=True)
+        headings = {"Judge": "", "The panel": ""} | {f"Said {each}": COUNT for each in answers}
+        yield Table.of("judge-confusion", caption, headings, rows.itertuples(index=False))
+    yield Table.picked(
+        "judge-confusion-cells",
+        f"{caption} The shares are against the other raters, as recall is.",
+        confusion,
+        _JUDGE
+        | {"panel": ("The panel", ""), "answer": ("Answer", ""), "texts": ("Texts", COUNT)}
+        | {"share": ("By the judge", SHARE), "human_share": ("By a human", SHARE)},
+        "Each cell of the confusion matrix, beside a human's",
+    )
+
+
 def _agreement(found: Results) -> Iterator[Block]:
     every = found.tables[tables.AGREEMENT]
+    if every.empty:
+        return
     own = every[every["measure"] == found.measure].dropna(subset="difference")
-    is_alone = bool(every["human"].isna().all())
     if len(own):
         axis = f"{'κ' if found.is_exact else 'Correlation'}, less a human's"
         chart = Forest(
@@ -129,10 +185,14 @@ def _agreement(found: Results) -> Iterator[Block]:
         )
         caption = "Right of the line, a judge agrees with the humans more than one of them does."
         yield Plot("judge-agreement", caption, chart)
+    caption, folded = "Each judge beside a human, on the same ratings, with 95% intervals.", ""
+    if every["human"].isna().all():
+        caption += " Too few texts have two raters: a judge is compared with single ratings."
+    if len(every) > _MOST_UNFOLDED:
+        folded = "Every measure of agreement"
     yield Table.of(
         "judge-agreement",
-        "Each judge beside a human, on the same ratings, with 95% intervals over the texts."
-        + " Too few texts have two raters: a judge is compared with single ratings." * is_alone,
+        caption,
         dict.fromkeys(["Judge", "Measure", "Its score", "A human's", "Difference"], ""),
         (
             (
@@ -143,7 +203,7 @@ def _agreement(found: Results) -> Iterator[Block]:
             for name, title in _MEASURES.items()
             for row in found.rows(tables.AGREEMENT, measure=name)
         ),
-        "Every measure of agreement" * (len(every) > _MOST_UNFOLDED),
+        folded,
     )
 
 
@@ -160,7 +220,8 @@ def _compared(
 
 
 def _served(found: Results) -> Iterator[Block]:
-    if rows := found.rows(tables.GROUPS):
+    rows = found.rows(tables.GROUPS)
+    if rows:
         groups = found.tables[tables.GROUPS].assign(
             group=[*map(portraits.group_name, rows)],
             near=[with_interval(each, "nearness", "+.3f") for each in rows],
@@ -173,17 +234,16 @@ def _served(found: Results) -> Iterator[Block]:
             "only if a group's greater care cannot explain the difference."
         )
         yield _compared(found, "judge-groups", caption, groups, columns)
-    people = (
-        found.tables[tables.PEOPLE].dropna(subset="gap").sort_values("gap_low", ascending=False)
-    )
-    if len(people):
+    people = found.tables[tables.PEOPLE]
+    if len(people) and people["gap"].notna().any():
+        people = people.dropna(subset="gap").sort_values("gap_low", ascending=False)
         columns = {"annotator": (ANNOTATOR, "")} | _JUDGE | {"items": ("Texts", COUNT)}
-        columns |= {"advantage": ("Judge's advantage", ".2f"), "wins": ("May replace", "")}
+        columns |= {"advantage": ("Judge's advantage", ".2f"), "wins": ("Published test", "")}
         caption = (
             "How close the judge is to each annotator, beside the other raters of their texts. "
             "Those whom it most clearly serves worse come first."
         )
-        shown = people.assign(wins=people["wins"].map(_YES_NO))
+        shown = people.assign(wins=people["wins"].map(_WON))
         yield Roster(_compared(found, "judge-annotators", caption, shown, columns))
 
 
@@ -214,31 +274,26 @@ def _habits(found: Results) -> Iterator[Block]:
         },
         "The answers that each judge gives",
     )
-    if len(strays := found.tables[tables.STRAYS]):
+    strays = found.tables[tables.STRAYS]
+    if len(strays):
         columns = _JUDGE | {"answer": ("Answer", ""), "times": ("Times", COUNT)}
         caption = "The commonest answers that are unreadable or off the humans' scale."
         yield Table.picked(
             "off-scale", caption, strays.groupby("judge").head(_MOST_STRAYS), columns
         )
     for number, judge in enumerate(found.judges, 1):
-        name, rows = judge["judge"], found.tables[tables.OVERRULED]
-        rows = rows[rows["judge"] == name].head(_MOST_QUOTED) if len(rows) else rows
-        quotes = [
-            Quote(
-                row["text"],
-                {"The humans": json.loads(row["votes"])},
-                f"{name} answered {quote(row['answer'])}."
-                + f" Item {row['item']}." * (row["item"].split("\n")[0] not in row["text"]),
-            )
-            for row in rows.to_dict("records")
-        ]
+        name = judge["judge"]
+        quotes = [*map(_overruling, found.rows(tables.OVERRULED, judge=name)[:_MOST_QUOTED])]
+        title = f"Where {name} overrules a united panel"
         caption = (
-            f"Where {name} overrules a united panel: the starkest {len(quotes)} of "
-            f"{judge['overruled']:,}. {tables.OVERRULED}.parquet has them all."
+            f"{title}: the starkest {len(quotes)} of {judge['overruled']:,}. "
+            f"{tables.OVERRULED}.parquet has them all."
         )
-        yield Quotes(
-            f"overruled-{number}",
-            caption,
-            quotes,
-            f"Where {name} overrules a united panel" * (number > 1),
-        )
+        yield Quotes(f"overruled-{number}", caption, quotes, title if number > 1 else "")
+
+
+def _overruling(row: Row) -> Quote:
+    note = f"{row['judge']} answered {quote(row['answer'])}."
+    if row["item"].split("\n")[0] not in row["text"]:
+        note += f" Item {row['item']}."
+    return Quote(row["text"], {"The humans": json.loads(row["votes"])}, note)

@@ -46,9 +46,9 @@ class Results:
             self._rows[table] = [*self.tables[table].to_dict("records")]
         return [row for row in self._rows[table] if wanted.items() <= row.items()]
 
-    def leading(self, most: int) -> "Results":
-        """These results, for the best judges only."""
-        best = self.tables[JUDGES]["judge"][:most]
+    def scored(self, most: int | None = None) -> "Results":
+        """These results, for the best of the judges that have a readable answer."""
+        best = self.tables[JUDGES].query("answered > 0")["judge"][:most]
         own = {n: t[t["judge"].isin(best)] for n, t in self.tables.items() if "judge" in t}
         return Results(self.about, {**self.tables, **own})
 

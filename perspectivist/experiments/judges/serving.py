@@ -23,13 +23,18 @@ def losses(bench: Bench, judge: FloatArray, units: IntArray, count: int) -> pd.D
         units: The annotator or group of each rating, or -1.
         count: How many units there are.
     """
-    rows = (bench.others > 0) & ~np.isnan(judge[bench.text]) & (units >= 0)
+    rows = (bench.others > 0) & ~np.isnan(bench.charged(judge)) & (units >= 0)
     both = {"judge_loss": bench.loss(bench.charged(judge)), "human_loss": bench.human_loss}
     frame = pd.DataFrame(both)[rows].assign(gap=lambda t: t["judge_loss"] - t["human_loss"])
     by_unit = frame.groupby(units[rows])
-    found = by_unit.mean().assign(compared=by_unit.size(), error=by_unit["gap"].sem())
+    found = by_unit.mean().assign(compared=by_unit.size())
+    # The cluster-robust error, which is the usual one where each rating has a cluster of its own.
+    residuals = frame["gap"] - by_unit["gap"].transform("mean")
+    squares = (residuals.groupby([units[rows], bench.unit[rows]]).sum() ** 2).groupby(level=0)
+    freedom = squares.size() - 1
+    error = np.sqrt(squares.sum() * (freedom + 1) / freedom.clip(1)) / found["compared"]
+    margin = error * stdtrit(freedom, 0.975)
     found = found.reindex(range(count)).fillna({"compared": 0}).astype({"compared": int})
-    margin = found.pop("error") * stdtrit(found["compared"] - 1, 0.975)
     return found.assign(gap_low=found["gap"] - margin, gap_high=found["gap"] + margin)
 
 

@@ -34,7 +34,7 @@ def siding(
         bench: The ratings. Only texts with an answer on the scale and two groups count.
         judge: Its answer for each text.
         group_of: The group of each annotator, from 0, or -1.
-        seed: Deals texts and people into the bundles that the jackknife leaves out.
+        seed: Deals texts or their clusters, and people, into bundles for the jackknife.
         are_factions: Whether the groups were found by their views. A faction is just its members.
             Any other group stands for more people, so having few costs it degrees of freedom; and
             sharing its mean rating may stand in for the correlation.
@@ -46,16 +46,17 @@ def siding(
     people = np.lexsort((rng.random(len(group_of)), group_of)).argsort()[sides.person]
     # A lone member's noise cannot be told from their view, so a group of two stays whole.
     people[sizes[group_of[sides.person]] < _FEWEST_RESAMPLED] = -1
-    orders = rng.permutation(len(judge))[sides.text], people, rng.permutation(len(people))
+    orders = rng.permutation(len(judge))[sides.unit], people, rng.permutation(len(people))
     of_texts, of_people, of_ratings = map(sides.jackknife, orders)
     known_from = _BUNDLES if are_factions else np.minimum(sizes, sizes.sum() - sizes)
     few = np.clip(known_from, _FEWEST_RESAMPLED, _BUNDLES) - 1
+    text_bundles = min(len(np.unique(sides.unit)), _BUNDLES)
     with np.errstate(divide="ignore", invalid="ignore"):
         # The noise of single ratings is in both of the others, and counts once.
         variance = of_texts + np.maximum(of_people - of_ratings, 0) + NO_VARIANCE
         # Satterthwaite's degrees of freedom.
         share = of_texts / variance
-        freedom = 1 / (share**2 / (_BUNDLES - 1) + (1 - share) ** 2 / few)
+        freedom = 1 / (share**2 / (text_bundles - 1) + (1 - share) ** 2 / few)
         p = stdtr(freedom, -np.sign(found[0]) * found / np.sqrt(variance))
     nearness, (view, level) = p[0], np.nan_to_num(p[1:], nan=1.0)
     second = view if are_factions else 2 * np.minimum(view, level)
@@ -83,6 +84,7 @@ class _Sides:
         rows &= meets[group] & (present > 1)[bench.text]
 
         self.text, self.person = bench.text[rows], ratings.annotators.codes[rows]
+        self.unit = bench.unit[rows]
         self._group, self._loss = group[rows], bench.loss(judge[bench.text].clip(-1e9, 1e9))[rows]
         self._columns = len(bench.used) + 1 if bench.is_exact else 1
         self._own, self._judge = (

@@ -5,103 +5,196 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from perspectivist.errors import counted, quote
+from perspectivist.errors import counted, listing, quote
 from perspectivist.experiments.judges import tables
-from perspectivist.experiments.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS, PASS_MARK
+from perspectivist.experiments.judges.alt_test import FEWEST_ITEMS, NEEDS, PASS_MARK
 from perspectivist.experiments.judges.results import Results, Row, in_words, is_clear, with_interval
+from perspectivist.experiments.judges.signoff import CANNOT_TELL, NO, YES, Reason
 from perspectivist.inference.summary import LEVEL
+from perspectivist.reporting.blocks import number
 
-_MATCHES = {
-    "accuracy": ". It matches {:.0%} of the ratings",
-    "decided": ", and {:.0%} where neither says tie",
-}
+NO_VERDICT = "no verdict"
 _MOST_STRAYS = 3
+_TEST = "the alternative annotator test, with an allowance of ε = {epsilon:g}"
+# Each follows the judge's name.
+_REASONS = {
+    Reason.APPROVED: f"passes {_TEST}, and misses no answer clearly more often than a human does.",
+    Reason.UNREAD: "has no answer that could be read on the humans' scale.",
+    Reason.BEHIND: f"is clearly behind the humans, and does not pass {_TEST}.",
+    Reason.GAPS: "has too many missing or unreadable answers to be approved. Get its answers to "
+    "those texts.",
+    Reason.FEW_TEXTS: f"does not pass {_TEST}, but is not clearly behind the humans either. More "
+    "rated texts would tell.",
+    Reason.CARELESS: "holds its own only against annotators who are flagged as worth a look.",
+    Reason.FEW_CLUSTERS: "would meet the test if the texts were independent, but they come in only "
+    "{clusters:,} groups. Rate texts from more of them.",
+    Reason.CHANCE: "is not shown to agree with the humans more than chance does.",
+    Reason.EASY_TEST: "agrees with the humans clearly less than they do, and the test is so easy "
+    "here that always answering {constant} would meet it.",
+    Reason.FEW_ANNOTATORS: "did well, but only {tested} could be tested. " + NEEDS,
+    Reason.EARLIER_RELEASE: "was tested by an earlier release, which did not check what it misses, "
+    "misread some kinds of answer, and kept none. Run judge again.",
+}
 
 
 def verdict(found: Results) -> str:
-    """Which judges pass the alternative annotator test."""
-    about, tested = found.about, [each for each in found.judges if each["tested"]]
-    if not tested:
-        if about["annotators"] == 1:
-            lack = "There is only one annotator"
-        elif not about["shared_texts"]:
-            lack = "No text has two raters"
-        elif about["most_items"] < FEWEST_ITEMS:
-            lack = f"No annotator shares more than {counted(about['most_items'], 'text')} here"
-        else:
-            lack = "The judges answered too few of their texts"
-        return f"That cannot be tested. {NEEDS} {lack}."
-    allowance = f"the alternative annotator test, with an allowance of ε = {tested[0]['epsilon']:g}"
-    if not (passing := [each for each in tested if each["passes"]]):
-        who = f"{tested[0]['judge']} does not pass" if len(tested) == 1 else "None passes"
-        return f"No. {who} {allowance}. To pass, a judge must be fit to replace half of the raters."
-    names = in_words(f"{each['judge']}{_only_by_skipping(each)}" for each in passing)
-    said = f"{names} {'passes' if len(passing) == 1 else 'pass'} {allowance}."
-    if not any(each["strict_passes"] for each in passing):
-        return f"Only on the texts that got an answer. {said}"
-    if (most := max(each["tested"] for each in passing)) < ADVISED_HUMANS:
-        return f"Perhaps. {said} But only {counted(most, 'annotator')} could be tested. {NEEDS}"
-    if about["constant_winning_rate"] < PASS_MARK:
-        return f"Yes. {said}"
-    said += f" But so would always answering {quote(about['constant'])}, without reading the text."
-    measure = "κ" if found.is_exact else "correlation"
-    if sound := [
-        row["judge"]
-        for each in passing
-        for row in found.rows(tables.AGREEMENT, judge=each["judge"], measure=found.measure)
-        if each["strict_passes"] and row["score_low"] > 0 and row["difference_high"] >= 0
-    ]:
-        whose = f"whose {measure} is above chance and not clearly below a human's"
-        return f"Yes: {in_words(sound)}, {whose}. {said}"
-    return f"The test cannot tell. {said} Go by the {measure} below."
+    """The best verdict of any judge, and the reason for it. `on_each` has the other judges."""
+    judges = found.judges
+    approved = [each["judge"] for each in judges if each["verdict"] == YES]
+    if len(approved) > 1:
+        return (
+            f"Yes. {in_words(approved)} pass {_TEST.format_map(judges[0])}, and miss no answer "
+            "clearly more often than a human does."
+        )
+    best = min(judges, key=lambda row: (YES, CANNOT_TELL, NO, NO_VERDICT).index(word_of(row)))
+    opening = f"{word_of(best).capitalize()}."
+    if len(judges) > 1 and not approved:
+        opening += f" None of the {len(judges)} judges is approved."
+    return f"{opening} {_why(found, best)}"
 
 
-def _only_by_skipping(row: Row) -> str:
-    return "" if row["strict_passes"] else " (only with its missing answers left out)"
+def word_of(row: Row) -> str:
+    """A judge's verdict as it is printed."""
+    return NO_VERDICT if pd.isna(row["verdict"]) else str(row["verdict"])
+
+
+def _why(found: Results, row: Row) -> str:
+    name, reason = row["judge"], Reason(row["reason"])
+    if reason in (Reason.MISSES, Reason.MAY_MISS):
+        return _on_missed(found, row)
+    if reason is Reason.UNTESTED:
+        return f"{name} cannot be tested. {NEEDS} {_lack(found.about)}."
+    if reason is Reason.FEW_CASES:
+        return f"{name} might miss half of what a human finds. {_on_few_cases(found, name)}"
+    if reason is Reason.BEHIND and not row["tested"]:
+        return f"{name} is behind the humans by clearly more than ε = {row['epsilon']:g}."
+    facts = {"epsilon": row["epsilon"], "tested": counted(row["tested"], "annotator")}
+    facts |= {"constant": quote(found.about["constant"]), "clusters": found.about["clusters"]}
+    said = f"{name} {_REASONS[reason].format_map(facts)}"
+    if reason is Reason.UNREAD and row["problem"]:
+        said += f" {row['problem']}"
+    return said
+
+
+def _on_missed(found: Results, row: Row) -> str:
+    (missed,) = found.rows(tables.RECALL, judge=row["judge"], answer=row["missed"])
+    said = (
+        f"{row['judge']} misses {1 - missed['recall']:.0%} [{1 - missed['recall_high']:.0%}, "
+        f"{1 - missed['recall_low']:.0%}] of the texts that the other raters call "
+        f"{quote(missed['answer'])}, where a human misses {1 - missed['human_recall']:.0%}."
+    )
+    if missed["texts"]:
+        lost = missed["texts"] - missed["found"]
+        said += (
+            f" Of the {counted(missed['texts'], 'text')} that the whole panel calls so, it finds "
+            f"{missed['found']:,} and misses {lost:,} ({lost / missed['texts']:.0%})."
+        )
+    if row["reason"] == Reason.MAY_MISS:
+        said += " That may be chance: rate more such texts."
+    elif row["winning_rate"] < PASS_MARK:
+        said += f" Nor does it pass {_TEST.format_map(row)}."
+    return said
+
+
+def _on_few_cases(found: Results, name: str) -> str:
+    answers = [each for each in found.rows(tables.RECALL, judge=name) if each["texts"]]
+    if len(answers) < 2:
+        return "The raters agree on no more than one answer, so there is nothing to find."
+    rarest = min(answers, key=lambda each: each["texts"])
+    return (
+        f"There are too few cases to rule that out: of the {counted(rarest['texts'], 'text')} that "
+        f"the panel calls {quote(rarest['answer'])}, it finds {rarest['found']:,}. Rate more texts "
+        "that have the rarer answers."
+    )
+
+
+def _lack(about: Row) -> str:
+    if about["annotators"] == 1:
+        return "There is only one annotator"
+    if not about["shared_texts"]:
+        return "No text has two raters"
+    if about["most_items"] < FEWEST_ITEMS:
+        return f"No annotator shares more than {counted(about['most_items'], 'text')} here"
+    return "It answered too few of their texts"
 
 
 def on_each(found: Results) -> Iterator[str]:
-    """How each judge fared in the test, and how that depends on the allowance and on gaps."""
+    """Each judge's verdict, if there are several, and its result in the published test."""
+    headline = verdict(found)
     for row in found.judges:
-        if not row["tested"]:
-            if any(each["tested"] for each in found.judges):
-                yield f"{row['judge']} answered too few texts to be tested. {NEEDS}"
+        said = []
+        if len(found.judges) > 1:
+            said.append(f"{row['judge']}: {word_of(row)}.")
+        why = _why(found, row)
+        if row["verdict"] != YES and why not in headline:
+            said.append(f"It{why.removeprefix(row['judge'])}")
+        if row["tested"]:
+            said += _on_the_test(row)
+        if said:
+            yield " ".join(said)
+
+
+def _on_the_test(row: Row) -> Iterator[str]:
+    rate, least = row["winning_rate"], row["least_epsilon"]
+    yield (
+        f"Its winning rate in the published test is {rate:.2f}: {round(rate * row['tested'])} of "
+        f"{counted(row['tested'], 'tested annotator')}."
+    )
+    if pd.isna(least):
+        yield f"No allowance brings that to {PASS_MARK:g}."
+    elif least:
+        yield f"Reaching {PASS_MARK:g} takes ε ≥ {least:g}."
+    if row["missing"]:
+        missing = counted(row["missing"], "missing answer")
+        yield f"With its {missing} counted as lost, the rate is {row['strict_winning_rate']:.2f}."
+
+
+def on_recall(found: Results) -> Iterator[str]:
+    """The answer that each judge finds least often beside a human, and what a yes leaves open."""
+    for judge in found.judges:
+        name = judge["judge"]
+        rows = [each for each in found.rows(tables.RECALL, judge=name) if pd.notna(each["recall"])]
+        if not rows:
             continue
-        least = row["least_epsilon"]
-        needs = f"It needs ε ≥ {least:g}" if least else "It needs no allowance"
-        needs = "No allowance is enough" if pd.isna(least) else needs
+        row = min(rows, key=lambda each: (each["recall"] - each["human_recall"], each["recall"]))
         said = (
-            f"{row['judge']} may replace {round(row['winning_rate'] * row['tested'])} of "
-            f"{counted(row['tested'], 'tested annotator')}, and "
-            f"{'passes' if row['passes'] else 'fails'}. {needs}."
+            f"{name} does least well, beside a human, on {quote(row['answer'])}. Its recall is "
+            f"{with_interval(row, 'recall', '.0%')} (a human: {row['human_recall']:.0%})"
         )
-        if row["missing"]:
+        if pd.notna(row["precision"]):
             said += (
-                f" With its {counted(row['missing'], 'missing answer')} counted as lost, it may "
-                f"replace {round(row['strict_winning_rate'] * row['strict_tested'])} of "
-                f"{row['strict_tested']}, and {'passes' if row['strict_passes'] else 'fails'}."
+                f", and its precision {with_interval(row, 'precision', '.0%')} "
+                f"(a human: {number(row['human_precision'], '.0%')})"
             )
-        yield said
+        unchecked = [e["answer"] for e in rows if e["recall_low"] < e["human_recall"] / 2]
+        if judge["verdict"] == YES and unchecked:
+            said += f". There are too few cases to vouch for it on {listing(unchecked)}"
+        yield f"{said}."
 
 
 def on_ranking(found: Results) -> str:
     """The judge that leads, and those that cannot be told apart from it."""
-    if not (pairs := found.rows(tables.PAIRS)):
+    pairs = found.rows(tables.PAIRS)
+    if not pairs:
         return ""
     best = pairs[0]["first"]
-    own = [each for each in pairs if each["first"] == best]
-    level, behind = ([e["second"] for e in own if (e["p"] < LEVEL) == c] for c in (False, True))
+    behind = [each["second"] for each in pairs if each["first"] == best and each["p"] < LEVEL]
+    level = [e["second"] for e in pairs if e["first"] == best and e["second"] not in behind]
     row = found.rows(tables.JUDGES, judge=best)[0]
     said = f"{best} leads."
+    if row["verdict"] != YES:
+        said = f"{best} leads, but is not approved."
     if row["strict_tested"]:
         share = with_interval(row, "strict_advantage_probability", ".0%")
         said += (
             f" It does at least as well as an annotator on {share} of their texts, and they do at "
             f"least as well as it on {row['strict_human_advantage']:.0%}: a draw counts for both."
         )
-    said += f" It cannot be told apart from {in_words(level)}." if level else ""
-    said += f" It is clearly ahead of {in_words(behind)}." if behind else ""
-    if any(each["missing"] for each in found.judges):
+    if level:
+        said += f" It cannot be told apart from {in_words(level)}."
+    if behind:
+        said += f" It is clearly ahead of {in_words(behind)}."
+    if any(each["missing"] and each["answered"] for each in found.judges):
         said += " A missing answer counts as lost here."
     if found.about["constant_advantage_probability"] >= row["strict_advantage_probability"]:
         said += (
@@ -119,20 +212,39 @@ def on_agreement(found: Results) -> Iterator[str]:
             continue
         said = f"{row['judge']}: {name} = {with_interval(row, 'score')}"
         if pd.notna(row["human"]):
-            side = "above" if row["difference"] > 0 else "below"
-            side = side if is_clear(row, "difference") else "not clearly different from"
-            said += f", {side} a human's {with_interval(row, 'human')}"
-        for measure, opening in _MATCHES.items() if found.is_exact else ():
-            for matched in found.rows(tables.AGREEMENT, measure=measure, judge=row["judge"]):
-                human = f" (a human: {matched['human']:.0%})" * pd.notna(matched["human"])
-                said += f"{opening.format(matched['score'])}{human}" * pd.notna(matched["score"])
+            said += f", {_side(row)} a human's {with_interval(row, 'human')}"
+        if found.is_exact:
+            said += _on_matches(found, row["judge"])
         yield f"{said}."
+
+
+def _side(row: Row) -> str:
+    if not is_clear(row, "difference"):
+        return "not clearly different from"
+    if row["difference"] > 0:
+        return "above"
+    return "below"
+
+
+def _on_matches(found: Results, judge: str) -> str:
+    phrases = {
+        "accuracy": ". It matches {:.0%} of the ratings",
+        "decided": ", and {:.0%} where neither says tie",
+    }
+    said = ""
+    for row in found.rows(tables.AGREEMENT, judge=judge):
+        if row["measure"] in phrases and pd.notna(row["score"]):
+            said += phrases[row["measure"]].format(row["score"])
+            if pd.notna(row["human"]):
+                said += f" (a human: {row['human']:.0%})"
+    return said
 
 
 def on_answers(found: Results) -> Iterator[str]:
     """The answers that are missing, off the scale, repeated or for unknown texts."""
     for row in found.judges:
-        if faults := [*_faults(found, row)]:
+        faults = [*_faults(found, row)]
+        if faults:
             texts = counted(found.about["texts"], "text")
             yield (
                 f"{row['judge']} has a usable answer for {row['answered']:,} of {texts}. "
@@ -146,9 +258,13 @@ def _faults(found: Results, row: Row) -> Iterator[str]:
     if row["off_scale"]:
         strays = found.rows(tables.STRAYS, judge=row["judge"])[:_MOST_STRAYS]
         some = ", ".join(quote(each["answer"]) for each in strays)
-        yield f"Unreadable or off the scale, and so wrong: {row['off_scale']:,}, such as {some}."
+        yield f"Unreadable or off the scale: {row['off_scale']:,}, such as {some}."
         if found.is_exact and re.fullmatch(r"0?\.\d+|\d\.5", strays[0]["answer"]):
             yield "For scores between the humans' answers, pass --scoring neg_rmse."
+        elif row["answered"]:
+            yield f"The test counts those as wrong. {row['problem']}".strip()
+        elif not row["problem"]:
+            yield "If those are the humans' answers by other names, say which with --judge-labels."
     if row["repeated"]:
         yield f"Further answers to a text: {row['repeated']:,}; one was drawn at random for each."
     if row["unmatched"]:

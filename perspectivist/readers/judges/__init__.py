@@ -1,28 +1,61 @@
 """Reading what model judges answered, beside the humans' ratings. No answer is ever refused."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from perspectivist.errors import InputError, listing
-from perspectivist.readers.columns.names import ITEM, called
+from perspectivist.errors import InputError, listing, quote
+from perspectivist.readers.columns import names
 from perspectivist.readers.formats.load import Loaded, load
-from perspectivist.readers.gathering import load_parts, long_sheets
-from perspectivist.readers.judges.finding import answers_of_judges, judge_columns
-from perspectivist.readers.judges.matching import matched
+from perspectivist.readers.gathering import load_parts, long_sheets, sheets_of
+from perspectivist.readers.judges.clusters import Clusters, clusters_of
+from perspectivist.readers.judges.criteria import UNREAD, by_question, require_true_repeats
+from perspectivist.readers.judges.finding import answers_of_judges, column_of, judge_columns
+from perspectivist.readers.judges.identity import Humans
+from perspectivist.readers.judges.matching import on_texts
+from perspectivist.readers.judges.values import MISSING, on_scale
+from perspectivist.readers.judges.vocabulary import Vocabulary, sides_in, with_side_words
+from perspectivist.readers.layouts.pairwise import is_by_side
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import Reading, reading_of
 from perspectivist.readers.sheet import Sheet
-from perspectivist.readers.table import KEY, Table
+from perspectivist.readers.table import Table
+
+_COLUMNS = ["judge", "text", "answer", "value", "status", "problem", "pair", "swapped"]
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """The humans' ratings and the judges' answers. Mappings are by the name of a question.
+
+    Attributes:
+        answers: A row for each answer: `judge`; `text`, one of the ratings' `texts.names` or else
+            empty; `answer`, as it was written; `status`, which is `answered`, `missing`,
+            `off scale` or `unparseable`; its `value`, if it has one; and the `problem` that kept
+            its judge's numbers from being read. For preferences, `pair` names the pair in the
+            humans' order, to which `value` refers, and `swapped` says that the judge saw the other.
+        clusters: What the texts share, if anything.
+        notes: The choices made in reading the judges.
+    """
+
+    humans: Reading
+    answers: Mapping[str, pd.DataFrame]
+    clusters: Mapping[str, Clusters | None]
+    notes: Sequence[str]
 
 
 def read_judged(
-    humans: Any, judges: Any, options: ReadOptions, patterns: Sequence[str] = ()
-) -> tuple[Reading, dict[str, pd.DataFrame]]:
+    humans: Any,
+    judges: Any,
+    options: ReadOptions,
+    patterns: Sequence[str] = (),
+    judge_labels: str | Mapping[Any, Any] | None = None,
+) -> Judged:
     """Read the humans' ratings, and put the judges' answers on their texts and their scale.
 
     Args:
@@ -30,13 +63,7 @@ def read_judged(
         judges: Likewise; None if the judges are in the humans' source.
         options: How to read the humans. The judges' columns are looked for under the same names.
         patterns: The judges' columns, or their names among the annotators.
-
-    Returns:
-        The humans' reading and, for each of its questions, a row for each answer: `judge`; `text`,
-        one of the ratings' `texts.names` or else empty; `answer`, as it was written; `status`,
-        which is `answered`, `missing`, `unparseable` or `off scale`; and `value`, if answered.
-        For preferences, `pair` is the wording in the humans' order, to which `value` refers, and
-        `swapped` says that the judge saw the other.
+        judge_labels: The humans' answer for each of the judges' own, as in `1=A,2=B,0=tie`.
 
     Raises:
         InputError: If there is no judge, or none answered about any text that the humans rated.
@@ -44,7 +71,7 @@ def read_judged(
     is_one_sheet = judges is None or (isinstance(judges, list | tuple) and not judges)
     if is_one_sheet and not patterns:
         raise InputError("Name the judges' file, or their columns with --judges, as in 'gpt*'.")
-    ledger = Ledger()
+    stated, ledger, notes = _pairs(judge_labels), Ledger(), Ledger()
     parts = load_parts(humans, options, ledger)
     tables = [table for part in parts.values() for table in part.tables]
     if is_one_sheet:
@@ -52,24 +79,93 @@ def read_judged(
         sheets = list(_own_sheets(tables, options, patterns))
         options = options.model_copy(update={"judges": tuple(patterns)})
     else:
-        plain = ReadOptions(encoding=options.encoding)
+        plain = ReadOptions(encoding=options.encoding, where=options.where)
         sheets = [Sheet(each, plain, Ledger()) for each in load(judges, plain, Ledger()).tables]
-    headings = [name for part in parts.values() for table in part.tables for name in table.names]
-    # Judges may know a text by an id that the humans' ratings had no need of.
-    ids = [] if options.item else (called(headings, *ITEM) or [KEY] * (KEY in headings))[:1]
-    for item in (options.item, *ids):
-        own = options.model_copy(update={"item": item})
-        reading = reading_of(parts, own, deepcopy(ledger))
-        answers = answers_of_judges(sheets, reading, own, patterns, headings)
-        if is_one_sheet:
-            answers = _once_each(answers)
-        found = {each.name: matched(answers, each, own) for each in reading.questions}
-        if any((each["text"] != "").any() for each in found.values()):
-            return reading, found
-    raise InputError(
-        f"No answer of {listing(answers['judge'].unique())} is about a text that the humans rated. "
-        "Give both files the same wording, or the same ids in a column that --item names."
-    )
+        options = _for_humans(options, tables, sheets)
+        if any(sheet.table.named(options.ignore) for sheet in sheets):
+            ledger.used.add("ignore")
+    panel = Humans(_with_words(reading_of(parts, options, ledger), options), tables, options)
+    answers = answers_of_judges(sheets, panel, patterns, notes)
+    if is_one_sheet:
+        answers = _once_each(answers)
+    placed = _placed(answers, panel, stated, notes)
+    if not any((each["text"] != "").any() for each in placed.values()):
+        raise InputError(
+            f"No answer of {listing(answers['judge'].unique())} is about a text that the humans "
+            "rated. Give both files the same wording, or the same ids under one heading."
+        )
+    clusters = {each.name: clusters_of(each.every, panel) for each in panel.reading.questions}
+    return Judged(panel.reading, placed, clusters, notes.notes)
+
+
+def _with_words(reading: Reading, options: ReadOptions) -> Reading:
+    questions = []
+    for question in reading.questions:
+        scale = with_side_words(question.every.scale, options.labels)
+        questions.append(replace(question, every=replace(question.every, scale=scale)))
+    return replace(reading, questions=questions)
+
+
+def _placed(
+    answers: pd.DataFrame, humans: Humans, stated: Mapping[str, str], notes: Ledger
+) -> dict[str, pd.DataFrame]:
+    questions, labels = humans.reading.questions, humans.options.labels
+    lone_name = questions[0].every.origin.question
+    asked = by_question(answers, [each.name for each in questions], lone_name, notes)
+    placed, is_known = {}, np.zeros(len(stated), dtype=bool)
+    for question in questions:
+        ratings = question.every
+        rows = on_texts(asked[question.name], ratings, notes)
+        if "sides" not in humans.roles and not sides_in(ratings.scale):
+            rows = rows.assign(pair="", swapped=False)
+        require_true_repeats(rows)
+        vocabulary = Vocabulary(ratings.scale, labels, ratings.origin.question, stated)
+        is_known |= np.isfinite(vocabulary.stated_values())
+        rows["mirrored"] = rows["swapped"] & is_by_side(labels)
+        rows = on_scale(rows, ratings, vocabulary, notes)
+        is_empty = (rows["text"] == "") & (rows["status"] == MISSING)
+        placed[question.name] = rows.loc[~is_empty, _COLUMNS].reset_index(drop=True)
+    if not is_known.all():
+        unknown, scale = [*stated.values()][is_known.argmin()], questions[0].every.scale
+        possible = listing(word for _, word in scale.words) or f"on the scale {scale}"
+        raise InputError(
+            f"--judge-labels names {quote(unknown)}, but the humans' answers are {possible}."
+        )
+    return placed
+
+
+def _pairs(judge_labels: str | Mapping[Any, Any] | None) -> dict[str, str]:
+    if not isinstance(judge_labels, str):
+        return {str(own): str(theirs) for own, theirs in (judge_labels or {}).items()}
+    pairs = [each.partition("=") for each in re.split(r",(?=[^,=]*=)", judge_labels)]
+    if not all(own.strip() and theirs.strip() for own, _, theirs in pairs):
+        raise InputError(
+            f"{quote(judge_labels)} does not give each of a judge's answers the humans' answer. "
+            "Write, for example, --judge-labels 1=A,2=B,0=tie"
+        )
+    return {own.strip(): theirs.strip() for own, _, theirs in pairs}
+
+
+def _for_humans(
+    options: ReadOptions, tables: Sequence[Table], judges: Sequence[Sheet]
+) -> ReadOptions:
+    """The options without the conditions of `--where` on columns that only the judges have."""
+    if not options.where:
+        return options
+    theirs = [name for _, each in sheets_of(tables, options, Ledger()) for name in each.table.names]
+    own = [name for sheet in judges for name in sheet.table.headings]
+
+    def is_for_judges(condition: str) -> bool:
+        column = column_of(condition)
+        # Reshaping a wide sheet makes these two columns.
+        is_theirs = names.matching(column, theirs, {}) or names.key(column) in (
+            "annotator",
+            "rating",
+        )
+        return bool(names.matching(column, own, {})) and not is_theirs
+
+    where = tuple(each for each in options.where if not is_for_judges(each))
+    return options.model_copy(update={"where": where})
 
 
 def _without_columns(parts: Mapping[str, Loaded], patterns: Sequence[str]) -> dict[str, Loaded]:
@@ -83,14 +179,18 @@ def _own_sheets(
     tables: Sequence[Table], options: ReadOptions, patterns: Sequence[str]
 ) -> Iterator[Sheet]:
     """The sheets in which the judges are columns or, failing that, annotators."""
-    if wide := [table for table in tables if judge_columns(table, patterns)]:
-        return (Sheet(table, ReadOptions(format="wide"), Ledger()) for table in wide)
+    wide = [table for table in tables if judge_columns(table, patterns)]
+    if wide:
+        plain = ReadOptions(format="wide", where=options.where)
+        return (Sheet(table, plain, Ledger()) for table in wide)
     sheets = long_sheets(tables, options, Ledger())
     return (sheet.with_options(format="long") for _, sheet in sheets)
 
 
 def _once_each(answers: pd.DataFrame) -> pd.DataFrame:
     """A long sheet repeats a judge's answer beside each human's, or leaves it blank there."""
+    # Reading the humans has looked at what else tells this sheet's rows apart.
+    answers = answers[[name for name in answers.columns if not name.startswith(UNREAD)]]
     answers = answers.drop_duplicates()
     is_filled = answers["answer"].str.strip() != ""
     by_text = is_filled.groupby([answers[name] for name in answers.columns.drop("answer")])

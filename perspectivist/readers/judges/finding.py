@@ -1,49 +1,63 @@
 """Finding the judges in a table, and what each one answered about which text."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from perspectivist.errors import InputError, listing
-from perspectivist.readers.cells import Cells, folded, tidy_ids, tidy_texts
+from perspectivist.readers.cells import Cells, folded, tidy_ids
 from perspectivist.readers.columns import names
-from perspectivist.readers.columns.joins import joined_fields
-from perspectivist.readers.columns.names import called, is_called, is_metadata, key, matching
-from perspectivist.readers.columns.roles import find_annotator, find_texts, stated_columns
+from perspectivist.readers.columns.names import called, is_called, key, matching
+from perspectivist.readers.columns.roles import find_annotator, stated_columns
 from perspectivist.readers.gathering import sheets_of
+from perspectivist.readers.judges import headings
+from perspectivist.readers.judges.criteria import UNREAD, may_tell_apart, telling_columns
+from perspectivist.readers.judges.headings import is_reference, may_hold_answers, names_a_model
+from perspectivist.readers.judges.identity import Humans, texts_of
 from perspectivist.readers.layouts.lists import from_lists
 from perspectivist.readers.layouts.pairwise import column_pairs, is_by_side
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.reading import Reading
 from perspectivist.readers.sheet import Sheet, filtered
-from perspectivist.readers.table import FILE, FOLDER, KEY, Table
+from perspectivist.readers.table import FILE, FOLDER, Table
 
-_JUDGE = "(llm|judge|evaluator|grader)(model|name|id)?|model(name|id)?"
-_VERDICT = "verdict|prediction|pred|output|result|decision"
-_ASIDE = re.compile(rf"(^|.)({names.REMARK}|reasoning|confidence|tokens|cost|latency|logprobs?)$")
+
+@dataclass(frozen=True)
+class _Layout:
+    """Where a table has its answers.
+
+    Attributes:
+        columns: Each is headed by its judge.
+        rated: Each holds the answers of the judge in `who`, or else of the file's one judge.
+        references: They hold people's answers.
+    """
+
+    columns: Sequence[str] = ()
+    rated: Sequence[str] = ()
+    who: str | None = None
+    references: Sequence[str] = ()
+
+    @property
+    def taken(self) -> list[str]:
+        return [*self.columns, *self.rated, *self.references, *filter(None, [self.who])]
 
 
 def answers_of_judges(
-    sheets: Sequence[Sheet],
-    humans: Reading,
-    options: ReadOptions,
-    patterns: Sequence[str],
-    headings: Collection[str],
+    sheets: Sequence[Sheet], humans: Humans, patterns: Sequence[str], ledger: Ledger
 ) -> pd.DataFrame:
-    """A row for each answer: `judge`, `question`, `answer`, `item`, `wording` and `mirrored`.
+    """A row for each answer: `judge`, `question`, `answer`, and the columns of `texts_of`.
 
-    `headings` are the columns of the humans' tables. A judges' table that repeats one of them
-    describes the texts with it.
+    Columns that may tell a judge's rows apart follow, under the prefix `UNREAD`.
     """
     files = [sheet.table[FILE].iloc[0] for sheet in sheets]
     by_file = FILE if len({*files}) == len(files) else FOLDER
     parts = [
         part
         for sheet in sheets
-        for part in _answers(_long(sheet, options, humans), humans, patterns, headings, by_file)
+        for part in _answers(_long(sheet, humans), humans, patterns, by_file, ledger)
+        if len(part)
     ]
     if not parts:
         asked = f"fits --judges {listing(patterns)}" if patterns else "holds a judge's answers"
@@ -51,66 +65,150 @@ def answers_of_judges(
             f"No column or annotator of {sheets[0].table.title} {asked}. Its columns are "
             f"{listing(sheets[0].table.headings)}. Name the judges with --judges."
         )
-    answers = pd.concat(parts, ignore_index=True)
-    if len(humans.questions) > 1 and (answers["question"] == "").any():
-        raise InputError(
-            f"The humans answered several questions: {listing(q.name for q in humans.questions)}. "
-            "Name the judges' columns after them, or choose one with --rating or --where."
-        )
-    return answers
+    return pd.concat(parts, ignore_index=True)
 
 
 def judge_columns(table: Table, patterns: Sequence[str]) -> list[str]:
     """The columns that the patterns name, without a judge's reasons unless named in full."""
     stated = stated_columns(Sheet(table, ReadOptions(), Ledger()), patterns)
     found = [name for name in table.named(patterns) if name[0] != "@"]
-    return [name for name in found if name in stated or not _ASIDE.search(key(name))]
+    return [name for name in found if name in stated or not headings.is_aside(name)]
 
 
-def _long(sheet: Sheet, options: ReadOptions, humans: Reading) -> Sheet:
+def column_of(condition: str) -> str:
+    """The column that a condition of `--where` is about."""
+    return re.split("!?=", condition)[0].strip()
+
+
+def _long(sheet: Sheet, humans: Humans) -> Sheet:
     """The sheet after its platform and its lists, with the rows that `--where` keeps."""
     if not sheet.options.format:
         ((_, sheet),) = sheets_of([sheet.table], sheet.options, sheet.ledger)
         sheet = from_lists(sheet) or sheet
-    who = tuple(map(key, humans.ledger.columns.get("annotator", [])))
-    about_texts = tuple(each for each in options.where if not key(each).startswith(who))
-    return filtered(sheet.with_options(where=about_texts), is_last=False)
+    who = tuple(map(key, humans.roles.get("annotator", [])))
+    about_texts = tuple(each for each in sheet.options.where if not key(each).startswith(who))
+    kept = filtered(sheet.with_options(where=about_texts), is_last=False)
+    # The conditions stay, since the columns that chose the rows hold no judge's answers.
+    return kept.with_options(where=about_texts)
 
 
 def _answers(
-    sheet: Sheet, humans: Reading, patterns: Sequence[str], headings: Collection[str], by_file: str
+    sheet: Sheet, humans: Humans, patterns: Sequence[str], by_file: str, ledger: Ledger
 ) -> Iterator[pd.DataFrame]:
-    table, roles = sheet.table, humans.ledger.columns
-    own = [name for name in table.headings if name not in headings]
-    same = {role: [*filter(None, map(table.find, some))] for role, some in roles.items()}
-    columns = judge_columns(table, patterns)
-    who = None if columns else _who(sheet, same.get("annotator", []), own)
-    rated = [] if columns else same.get("rating") or [*sheet.ratings]
-    rated = rated or ([] if columns else called(table.headings, *names.RATING, _VERDICT)[:1])
-    about, used = _texts(sheet, roles, [*columns, *rated, *filter(None, [who])])
-    asked = [*same.get("question", []), *called([n for n in own if n not in used], names.QUESTION)]
+    table = sheet.table
+    layout = _named_layout(sheet, humans, patterns)
+    about, used = texts_of(sheet, humans, layout.taken)
+    ignored = table.named(humans.options.ignore)
+    free = [name for name in table.headings if name not in (*used, *layout.taken, *ignored)]
+    asked = [*filter(None, map(table.find, humans.roles.get("question", [])))]
+    asked += called([name for name in free if name not in humans.headings], names.QUESTION)
     about["question"] = tidy_ids(table[asked[0]] if asked else table.get())
-    if not (columns or rated):
-        rest = (name for name in own if name not in (*used, *asked, who))
-        columns = [n for n in rest if not (is_metadata(n) or _ASIDE.search(key(n)))]
-        columns, rated = ([], columns) if who else (columns, [])
-    questions = [each.name for each in humans.questions if each.name]
-    words = [word for each in humans.questions for _, word in each.every.scale.words]
-    by_side = "sides" in roles and is_by_side(words)
-    # Columns of answers, such as rater1 and rater2, are no sides.
-    answered = {*columns, *rated, *same.get("annotator", []), *same.get("rating", [])}
-    pairs = column_pairs([n for n in table.names if n not in answered]) if by_side else []
-    for name in columns:
-        judge, question = _judge_and_question(name, questions)
+    if not layout.columns:
+        known = {*humans.headings, *asked, *table.named(map(column_of, sheet.options.where))}
+        own = [name for name in free if name not in known]
+        layout = _with_other_columns(layout, table, about, own)
+    layout = _without_references(layout, sheet, patterns)
+    for name in free:
+        if name not in layout.taken and may_tell_apart(table, name):
+            about[UNREAD + name] = tidy_ids(table[name])
+    questions = [each.name or each.every.origin.question for each in humans.reading.questions]
+    pairs = _named_sides(table, humans, layout)
+    for name in layout.columns:
+        judge, question = _judge_and_question(name, questions, layout.columns)
         answer = _by_side(table, name, pairs)
         yield about.assign(judge=judge, answer=answer, question=question or about["question"])
-    judges = tidy_ids(table[who or by_file])
-    distinct = judges.unique()
-    wanted = [one for each in patterns for one in matching(each, distinct, {})]
-    for name in rated if wanted or not patterns else []:
+    judges = tidy_ids(table[layout.who or by_file])
+    wanted, people = _judges_among([*judges.unique()], patterns, are_files=not layout.who)
+    for name in layout.rated:
         rows = about.assign(judge=judges, answer=_by_side(table, name, pairs))
         rows = rows.assign(question=name) if name in questions else rows
-        yield rows[judges.isin(wanted)] if patterns else rows[judges != ""]
+        yield rows[judges.isin(wanted)]
+    people = [*layout.references, *people]
+    if people:
+        ledger.note(
+            f"Left out as people's answers, and no judge's: {listing(people)}. "
+            "A name that --judges gives in full counts as a judge."
+        )
+
+
+def _named_layout(sheet: Sheet, humans: Humans, patterns: Sequence[str]) -> _Layout:
+    """The columns that `--judges`, the humans' headings or the usual names point to."""
+    table = sheet.table
+    columns = judge_columns(table, patterns)
+    if columns:
+        return _Layout(columns)
+    annotators, ratings = (
+        [*filter(None, map(table.find, humans.roles.get(role, [])))]
+        for role in ("annotator", "rating")
+    )
+    who = _who(sheet, annotators, [name for name in table.headings if name not in humans.headings])
+    usual = called(table.headings, *names.RATING, headings.VERDICT)[:1]
+    return _Layout(rated=ratings or [*sheet.ratings] or usual, who=who)
+
+
+def _with_other_columns(
+    layout: _Layout, table: Table, about: pd.DataFrame, own: Sequence[str]
+) -> _Layout:
+    """The layout, once the columns that only the judges' table has are looked at."""
+    text = about["wording"].where(about["wording"] != "", about["item"])
+    keys = pd.DataFrame({"text": text, "question": about["question"]})
+    if layout.who:
+        keys["who"] = table[layout.who]
+    own = [name for name in own if may_hold_answers(name)]
+    telling = telling_columns(table, keys, own)
+    others = [name for name in own if name not in telling or len(own) == 1]
+    if len(layout.rated) == 1:
+        # Beside a model's column, a plain `label` is the answer that the model was to find.
+        (rated,) = layout.rated
+        models = [
+            name
+            for name in others
+            if (names_a_model(name) or is_called(rated, "labels?"))
+            and _are_alike(table, name, rated)
+        ]
+        if not models or names_a_model(rated):
+            return layout
+        layout, others = _Layout(who=layout.who, references=[rated]), models
+    elif layout.rated:
+        return layout
+    return replace(layout, rated=others) if layout.who else replace(layout, columns=others)
+
+
+def _are_alike(table: Table, name: str, rated: str) -> bool:
+    """Whether a column may hold the same kind of answers: most of them, or a model's own words."""
+    if is_called(name, headings.JUDGE) or is_reference(name):
+        return False
+    cells = folded(table[name])
+    if cells[cells != ""].isin(folded(table[rated]).unique()).mean() > 0.5:
+        return True
+    is_side = any(name in pair for pair in column_pairs(table.names)) and is_called(name, "model.")
+    is_raw = re.search("output|response|raw|completion|text|prompt|name", key(name))
+    return names_a_model(name) and not is_raw and not is_side
+
+
+def _without_references(layout: _Layout, sheet: Sheet, patterns: Sequence[str]) -> _Layout:
+    stated = stated_columns(sheet, patterns)
+    answers = [*layout.columns, *layout.rated] if len(layout.rated) > 1 else layout.columns
+    references = [name for name in answers if is_reference(name) and name not in stated]
+    return replace(
+        layout,
+        columns=[name for name in layout.columns if name not in references],
+        rated=[name for name in layout.rated if name not in references],
+        references=[*layout.references, *references],
+    )
+
+
+def _judges_among(
+    distinct: Sequence[str], patterns: Sequence[str], *, are_files: bool
+) -> tuple[list[str], list[str]]:
+    """The judges among some names, and the names that stand for people."""
+    named = [name for name in distinct if name]
+    if patterns:
+        named = [name for pattern in patterns for name in matching(pattern, named, {})]
+    people = [name for name in named if is_reference(name) and name not in patterns]
+    if are_files:
+        return named, []
+    return [name for name in named if name not in people], people
 
 
 def _who(sheet: Sheet, shared: Sequence[str], own: Sequence[str]) -> str | None:
@@ -118,44 +216,37 @@ def _who(sheet: Sheet, shared: Sequence[str], own: Sequence[str]) -> str | None:
     if sheet.annotator or sheet.options.annotator:
         return find_annotator(sheet)
     # Numbers there are a lone judge's answers.
-    named = [
-        name for name in called(own, _JUDGE) if not "".join(sheet.table.sample(name)).isdigit()
-    ]
-    usual = [name for name in called(own, *names.ANNOTATOR) if not is_called(name, _JUDGE)]
+    named = [n for n in called(own, headings.JUDGE) if not "".join(sheet.table.sample(n)).isdigit()]
+    usual = [name for name in called(own, *names.ANNOTATOR) if not is_called(name, headings.JUDGE)]
     return next(iter([*(shared if len(shared) == 1 else ()), *named, *usual]), None)
 
 
-def _texts(
-    sheet: Sheet, roles: Mapping[str, list[str]], taken: Sequence[str]
-) -> tuple[pd.DataFrame, list[str]]:
-    """Each row's `item`, `wording`, and wording with its sides exchanged; and their columns."""
-    table, free = sheet.table, [name for name in sheet.table.names if name not in taken]
-    ids = [sheet.options.item, *map(table.find, roles.get("item", [])), sheet.item]
-    item = next(filter(None, [*ids, *called(free, *names.ITEM), table.find(KEY)]), None)
-    fields = [name for each in roles.get("text", []) if (name := table.find(each))]
-    if not fields or len(fields) < len(roles.get("text", [])):
-        fields = table.named(sheet.options.text) or called(free, *names.TEXT)[:1]
-    if not (fields or item):
-        with suppress(InputError):
-            fields = find_texts(sheet, taken)
-    sides = [name for each in roles.get("sides", []) if (name := table.find(each)) in fields]
-    other = dict(zip(sides, reversed(sides), strict=True)) if len(sides) == 2 else {}
-    orders = {"wording": fields, "mirrored": [other.get(n, n) for n in fields if other]}
-    about = {
-        role: tidy_texts(joined_fields(table, order)) if order else table.get()
-        for role, order in orders.items()
-    }
-    items = tidy_ids(table[item]) if item else table.get()
-    return pd.DataFrame({"item": items, **about}), [*fields, *filter(None, [item])]
-
-
-def _judge_and_question(column: str, questions: Sequence[str]) -> tuple[str, str]:
-    """Part a heading such as `gpt_fluency`, if one of the questions is named in it."""
-    for question in sorted(questions, key=len, reverse=True):
-        judge = re.sub(re.escape(question), "", column, flags=re.IGNORECASE)
-        if judge != column:
-            return judge.strip(" _-.:") or column, question
+def _judge_and_question(
+    column: str, questions: Sequence[str], columns: Sequence[str]
+) -> tuple[str, str]:
+    """Part a heading such as `gpt_fluency`, if it or a sibling, `gpt_overall`, names a question."""
+    for question in sorted(filter(None, questions), key=len, reverse=True):
+        pattern = re.compile(re.escape(question), re.IGNORECASE)
+        if pattern.search(column):
+            return pattern.sub("", column).strip(" _-.:") or column, question
+    for question in filter(None, questions):
+        for sibling in columns:
+            start = sibling[: -len(question)]
+            is_named = sibling.lower().endswith(question.lower()) and start[-1:] in [*"_.: "]
+            if is_named and column.startswith(start):
+                return start.strip(" _-.:"), column.removeprefix(start)
     return column, ""
+
+
+def _named_sides(table: Table, humans: Humans, layout: _Layout) -> list[list[str]]:
+    """The pairs of columns whose cells an answer may name in place of a side."""
+    words = [word for each in humans.reading.questions for _, word in each.every.scale.words]
+    if "sides" not in humans.roles or not is_by_side(words):
+        return []
+    # Columns of answers, such as rater1 and rater2, are no sides.
+    theirs = (name for role in ("annotator", "rating") for name in humans.roles.get(role, []))
+    answered = {*layout.taken, *map(table.find, theirs)}
+    return column_pairs([name for name in table.names if name not in answered])
 
 
 def _by_side(table: Table, name: str, pairs: Sequence[Sequence[str]]) -> Cells:

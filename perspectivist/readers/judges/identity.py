@@ -1,0 +1,164 @@
+"""Which text each row of a table is about: its id, its wording, and the order of its sides."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from perspectivist.errors import InputError
+from perspectivist.readers.cells import Cells, Mask, tidy_ids, tidy_texts
+from perspectivist.readers.columns import names
+from perspectivist.readers.columns.joins import joined_fields
+from perspectivist.readers.columns.names import called
+from perspectivist.readers.columns.roles import find_texts
+from perspectivist.readers.gathering import sheets_of
+from perspectivist.readers.judges.headings import may_hold_answers, may_identify
+from perspectivist.readers.layouts.pairwise import column_pairs
+from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.reading import Reading
+from perspectivist.readers.sheet import Sheet, filtered, merge
+from perspectivist.readers.table import KEY, Table
+
+# A column identifies the texts although this share of its values has a slip in the wording.
+_MOST_FAULTY = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Humans:
+    """The humans' ratings, with the tables that they were read from.
+
+    A judge may know a text by any column of those tables, even one that the ratings do not need.
+    """
+
+    reading: Reading
+    tables: Sequence[Table]
+    options: ReadOptions
+
+    @property
+    def roles(self) -> Mapping[str, list[str]]:
+        return self.reading.ledger.columns
+
+    @cached_property
+    def headings(self) -> set[str]:
+        return {name for table in self.tables for name in table.names}
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        """The tables as one, after their platform and `--where`."""
+        sheets = sheets_of(self.tables, self.options, Ledger())
+        return merge([filtered(sheet, is_last=False) for _, sheet in sheets])
+
+    @cached_property
+    def texts(self) -> pd.DataFrame:
+        """What `stated_texts` says of each row of `sheet`."""
+        return stated_texts(self.sheet, self.roles, self.roles.get("annotator", []))[0]
+
+
+def stated_texts(
+    sheet: Sheet, roles: Mapping[str, list[str]], taken: Sequence[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Each row's `item`, `wording`, and `mirror` with the sides exchanged; and their columns."""
+    table, free = sheet.table, [name for name in sheet.table.names if name not in taken]
+    ids = [*map(table.find, roles.get("item", [])), sheet.item, *called(free, *names.ITEM)]
+    item = next(filter(None, [*ids, table.find(KEY), *called(free, "idx|index")]), None)
+    fields = [name for name in map(table.find, roles.get("text", [])) if name]
+    if not fields or len(fields) < len(roles.get("text", [])):
+        fields = table.named(sheet.options.text) or called(free, *names.TEXT)[:1]
+    if not (fields or item or any(map(may_identify, free))):
+        with suppress(InputError):
+            fields = find_texts(sheet, taken)
+    sides = [name for name in map(table.find, roles.get("sides", [])) if name in fields]
+    other = dict(zip(sides, reversed(sides), strict=True)) if len(sides) == 2 else {}
+    orders = {"wording": fields, "mirror": [other.get(n, n) for n in fields if other]}
+    about = {
+        role: tidy_texts(joined_fields(table, order)) if order else table.get()
+        for role, order in orders.items()
+    }
+    items = tidy_ids(table[item]) if item else table.get()
+    return pd.DataFrame({"item": items, **about}), [*fields, *filter(None, [item])]
+
+
+def texts_of(sheet: Sheet, humans: Humans, taken: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+    """`stated_texts` for a judges' sheet, and what the humans' rows with the same id say.
+
+    Those add `id_item`, `id_wording` and `id_mirror`, and whether this row shows the two sides
+    `exchanged`.
+    """
+    table = sheet.table
+    about, used = stated_texts(sheet, humans.roles, taken)
+    looked_up = pd.DataFrame("", about.index, about.columns, dtype="str").assign(exchanged=False)
+    has_items = "item" in humans.roles
+    is_whole = all(map(table.find, [*humans.roles.get("text", []), *humans.roles.get("item", [])]))
+    has_ids = any(map(may_identify, table.names))
+    if not (is_whole and "text" in humans.roles and (has_items or not has_ids)):
+        for own, theirs in _keys(table, humans, taken, used):
+            rows = _same_rows(table, own, humans, theirs)
+            if (rows >= 0).any():
+                looked_up = humans.texts.reindex(rows).fillna("").set_axis(about.index)
+                looked_up["exchanged"] = _are_exchanged(table, humans.sheet.table, rows, taken)
+                used += own
+                break
+    return about.join(looked_up.add_prefix("id_")), used
+
+
+def _keys(
+    table: Table, humans: Humans, taken: Sequence[str], used: Sequence[str]
+) -> Iterator[tuple[list[str], list[str]]]:
+    """The judge's columns and the humans' by which rows may be joined, the likeliest first."""
+    theirs, roles = humans.sheet.table, humans.roles
+    answers = {name for role in ("annotator", "rating", "time") for name in roles.get(role, [])}
+    found = {name: theirs.find(name) for name in table.names if name not in taken}
+    shared = {own: other for own, other in found.items() if other and other not in answers}
+    ids = [own for own in shared if shared[own] in roles.get("item", []) or may_identify(own)]
+    for own in sorted(ids, key=lambda own: shared[own] not in roles.get("item", [])):
+        yield [own], [shared[own]]
+    several = [own for own in shared if own in ids or may_hold_answers(own)]
+    if len(several) > 1:
+        yield several, [shared[own] for own in several]
+    # The same ids may have another heading, or none.
+    their_ids = [*roles.get("item", []), *filter(may_identify, theirs.headings), KEY]
+    for own in used[-1:]:
+        if own == KEY or may_identify(own):
+            others = (name for name in their_ids if name in theirs.columns and name not in answers)
+            yield from (([own], [name]) for name in others if own not in shared or own == KEY)
+
+
+def _same_rows(table: Table, own: list[str], humans: Humans, theirs: list[str]) -> pd.Series:
+    """For each row, a row of the humans' with its key, or -1. All are -1 if the key names no text.
+
+    Of a pair that was shown both ways round under one key, it is a row in the commoner order.
+    """
+    rows = humans.texts.assign(key=_joined(humans.sheet.table, theirs)).query("key != ''")
+    times = rows.groupby([*rows.columns])["key"].transform("size")
+    rows = rows.loc[times.sort_values(ascending=False, kind="stable").index].drop_duplicates()
+    text = rows["wording"].mask(
+        (rows["mirror"] != "") & (rows["mirror"] < rows["wording"]), rows["mirror"]
+    )
+    if "item" in humans.roles:
+        text = rows["item"]
+    is_faulty = text.groupby(rows["key"]).nunique() > 1
+    if rows.empty or is_faulty.mean() > _MOST_FAULTY:
+        return pd.Series(-1, range(len(table)))
+    first = rows.drop_duplicates("key").reset_index().set_index("key")["index"]
+    return _joined(table, own).map(first).fillna(-1).astype(int)
+
+
+def _joined(table: Table, columns: Sequence[str]) -> Cells:
+    tidied = table.with_columns({name: tidy_ids(table[name]) for name in columns})
+    return joined_fields(tidied, columns)
+
+
+def _are_exchanged(table: Table, theirs: Table, rows: pd.Series, taken: Sequence[str]) -> Mask:
+    """Which rows have a pair of columns, such as `model_a` and `model_b`, the other way round."""
+    exchanged = pd.Series(False, range(len(table)))
+    for pair in column_pairs([name for name in table.names if name not in taken]):
+        if theirs.has(*pair):
+            first, second = (tidy_texts(table[name]) for name in pair)
+            their_first, their_second = (
+                tidy_texts(theirs.get(name)).reindex(rows).set_axis(first.index) for name in pair
+            )
+            exchanged |= (first == their_second) & (second == their_first) & (first != second)
+    return exchanged

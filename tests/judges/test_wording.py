@@ -1,0 +1,343 @@
+"""Every sentence about judges is reached, and says what the tables hold."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from perspectivist.experiments.judges import findings, portraits, report, tables, verdicts
+from perspectivist.experiments.judges.analysis import _reservations
+from perspectivist.experiments.judges.results import Results
+from perspectivist.experiments.judges.serving import FACTION
+from perspectivist.experiments.judges.signoff import Reason
+from perspectivist.reporting.blocks import Plot, Points, Quotes, Roster, Table, Text
+from perspectivist.study.analysis import Tables
+from tests.judges.simulated import ORDERED, simulated
+
+NAN = np.nan
+ABOUT = {"question": "q", "scoring": "accuracy", "texts": 100, "annotators": 3, "shared_texts": 100}
+ABOUT |= {"most_items": 100, "clusters": 6, "constant": "pass", "constant_advantage_probability": 0.5}  # fmt: skip
+ABOUT |= {"factions_sought": True, "factions": 2}
+
+
+def figure(name, value, reach=0.05):
+    return {name: value, f"{name}_low": value - reach, f"{name}_high": value + reach}
+
+
+def judge(reason=Reason.APPROVED, name="gpt", **facts):
+    row = {"judge": name, **reason.columns(), "missed": "fail", "problem": "", "epsilon": 0.15}
+    row |= {"answered": 100, "missing": 0, "off_scale": 0, "repeated": 0, "unmatched": 0}
+    row |= {
+        "tested": 3,
+        "winning_rate": 1.0,
+        "least_epsilon": 0.0,
+        "favours": None,
+        "united": 0,
+        "overruled": 0,
+    }
+    row |= {"strict_tested": 3, "strict_winning_rate": 1 / 3, "strict_human_advantage": 0.7}
+    return row | figure("strict_advantage_probability", 0.8) | facts
+
+
+def recall(answer="fail", value=0.4, **facts):
+    row = {"judge": "gpt", "answer": answer, "texts": 20, "found": 8, "human_recall": 0.9}
+    return (
+        row | figure("recall", value) | figure("precision", 0.8) | {"human_precision": 0.7} | facts
+    )
+
+
+def results(*judges, about=(), **rows):
+    """Results from rows by hand. `recall=[…]` fills the table `RECALL`."""
+    given = {getattr(tables, name.upper()): some for name, some in rows.items()}
+    frames = {name: pd.DataFrame(given.get(name, [])) for name in tables.TABLES}
+    return Results(ABOUT | dict(about), frames | {tables.JUDGES: pd.DataFrame(judges)})
+
+
+VERDICTS = {
+    Reason.APPROVED: "Yes. gpt passes the alternative annotator test, with an allowance of ε = 0.15, and misses no",
+    Reason.UNREAD: "No verdict. gpt has no answer that could be read",
+    Reason.MISSES: "No. gpt misses 60% [55%, 65%] of the texts that the other raters call 'fail', where a human misses 10%. Of the 20 texts that the whole panel calls so, it finds 8 and misses 12 (60%).",
+    Reason.BEHIND: "No. gpt is clearly behind the humans",
+    Reason.UNTESTED: "Cannot tell. gpt cannot be tested.",
+    Reason.GAPS: "Cannot tell. gpt has too many missing or unreadable answers",
+    Reason.FEW_TEXTS: "Cannot tell. gpt does not pass the alternative annotator test, with an allowance of ε = 0.15, but is not clearly behind",
+    Reason.CARELESS: "Cannot tell. gpt holds its own only against annotators who are flagged",
+    Reason.FEW_CLUSTERS: "Cannot tell. gpt would meet the test if the texts were independent, but they come in only 6 groups",
+    Reason.MAY_MISS: "Cannot tell. gpt misses 60%",
+    Reason.CHANCE: "Cannot tell. gpt is not shown to agree with the humans more than chance",
+    Reason.EASY_TEST: "Cannot tell. gpt agrees with the humans clearly less than they do, and the test is so easy here that always answering 'pass'",
+    Reason.FEW_CASES: "Cannot tell. gpt might miss half of what a human finds. There are too few cases to rule that out: of the 20 texts that the panel calls 'fail', it finds 8.",
+    Reason.FEW_ANNOTATORS: "Cannot tell. gpt did well, but only 3 annotators could be tested.",
+    Reason.EARLIER_RELEASE: "Cannot tell. gpt was tested by an earlier release",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("reason", Reason)
+def test_the_printed_answer_is_the_verdict(reason):
+    found = results(judge(reason), recall=[recall(), recall("pass", texts=80)])
+    assert verdicts.verdict(found).startswith(VERDICTS[reason])
+    said = " ".join([verdicts.verdict(found), *verdicts.on_each(found)])
+    assert ("passes" in said) == (reason is Reason.APPROVED)
+
+
+@pytest.mark.parametrize(
+    ("found", "ending"),
+    [
+        (results(judge(Reason.MISSES, winning_rate=0), recall=[recall(texts=0)]), "misses 10%. Nor does it pass the alternative annotator test, with an allowance of ε = 0.15."),
+        (results(judge(Reason.MAY_MISS), recall=[recall()]), "That may be chance: rate more such texts."),
+        (results(judge(Reason.FEW_CASES), recall=[recall()]), "so there is nothing to find."),
+        (results(judge(Reason.BEHIND, tested=0)), "behind the humans by clearly more than ε = 0.15."),
+        (results(judge(Reason.UNREAD, problem="The scales differ.")), "scale. The scales differ."),
+        (results(judge(Reason.UNTESTED), about={"annotators": 1}), "There is only one annotator."),
+        (results(judge(Reason.UNTESTED), about={"shared_texts": 0}), "No text has two raters."),
+        (results(judge(Reason.UNTESTED), about={"most_items": 9}), "shares more than 9 texts here."),
+        (results(judge(Reason.UNTESTED)), "It answered too few of their texts."),
+    ],
+)  # fmt: skip
+def test_the_answer_gives_its_cause(found, ending):
+    assert verdicts.verdict(found).endswith(ending)
+
+
+def test_each_of_several_judges_gets_its_verdict():
+    behind = judge(Reason.BEHIND, "c", winning_rate=0.0, least_epsilon=NAN)
+    found = results(judge(name="a", missing=2), judge(name="b", least_epsilon=0.1), behind)
+    assert verdicts.verdict(found).startswith("Yes. a and b pass the")
+    first, second, third = verdicts.on_each(found)
+    assert first.endswith("With its 2 missing answers counted as lost, the rate is 0.33.")
+    assert second == "b: yes. Its winning rate in the published test is 1.00: 3 of 3 tested annotators. Reaching 0.5 takes ε ≥ 0.1."  # fmt: skip
+    assert third.startswith("c: no. It is clearly behind the humans")
+    assert third.endswith("0 of 3 tested annotators. No allowance brings that to 0.5.")
+    none = verdicts.verdict(results(behind, judge(Reason.GAPS)))
+    assert none.startswith("Cannot tell. None of the 2 judges is approved. gpt has too many")
+    assert not [*verdicts.on_each(results(judge(Reason.UNREAD, tested=0)))]
+
+
+def test_the_weakest_answer_is_given_with_what_a_yes_leaves_open():
+    rows = [recall("pass", 0.95), recall("fail", 0.8), recall("rare", 0.9, recall_low=0.2)]
+    assert [*verdicts.on_recall(results(judge(), judge(name="other"), recall=rows))] == [
+        "gpt does least well, beside a human, on 'fail'. Its recall is 80% [75%, 85%] (a human: 90%), and its "
+        "precision 80% [75%, 85%] (a human: 70%). There are too few cases to vouch for it on 'rare'."
+    ]
+    (never,) = verdicts.on_recall(results(judge(Reason.MISSES), recall=[recall(precision=NAN)]))
+    assert never.endswith("Its recall is 40% [35%, 45%] (a human: 90%).")
+
+
+def test_the_ranking_says_whether_the_leader_is_approved():
+    pairs = [{"first": "gpt", "second": "b", "p": 0.5}]
+    said = verdicts.on_ranking(results(judge(strict_tested=0), pairs=pairs))
+    assert said == "gpt leads. It cannot be told apart from b."
+    pairs[0]["p"], easy = 0.001, {"constant_advantage_probability": 0.9}
+    assert verdicts.on_ranking(results(judge(Reason.GAPS, missing=5), about=easy, pairs=pairs)) == (
+        "gpt leads, but is not approved. It does at least as well as an annotator on 80% [75%, 85%] of their "
+        "texts, and they do at least as well as it on 70%: a draw counts for both. It is clearly ahead of b. "
+        "A missing answer counts as lost here. But always answering 'pass' would score 90%."
+    )
+    assert verdicts.on_ranking(results(judge())) == ""
+
+
+def measure(name, score, human):
+    row = {"judge": "gpt", "measure": name} | figure("score", score) | figure("human", human)
+    return row | figure("difference", score - human)
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        ([measure("kappa", 0.5, 0.3), measure("accuracy", 0.7, 0.6), measure("decided", 0.9, NAN)], "gpt: κ = 0.50 [0.45, 0.55], above a human's 0.30 [0.25, 0.35]. It matches 70% of the ratings (a human: 60%), and 90% where neither says tie."),
+        ([measure("kappa", 0.3, 0.5)], "gpt: κ = 0.30 [0.25, 0.35], below a human's 0.50 [0.45, 0.55]."),
+        ([measure("correlation", 0.5, 0.5)], "gpt: r = 0.50 [0.45, 0.55], not clearly different from a human's 0.50 [0.45, 0.55]."),
+        ([measure("correlation", 0.5, NAN)], "gpt: r = 0.50 [0.45, 0.55]."),
+        ([measure("correlation", NAN, 0.5)], ""),
+    ],
+)  # fmt: skip
+def test_agreement_stands_beside_a_humans(rows, said):
+    about = {"scoring": "accuracy" if rows[0]["measure"] == "kappa" else "neg_rmse"}
+    assert "".join(verdicts.on_agreement(results(judge(), about=about, agreement=rows))) == said
+
+
+@pytest.mark.parametrize(
+    ("facts", "stray", "ending"),
+    [
+        ({"missing": 4}, "", "Missing: 4; the test leaves those out, which can flatter it."),
+        ({"off_scale": 4}, "Hm", "such as 'Hm'. The test counts those as wrong."),
+        ({"off_scale": 4}, "0.7", "pass --scoring neg_rmse."),
+        ({"off_scale": 4, "answered": 0}, "safe", "say which with --judge-labels."),
+        ({"off_scale": 4, "answered": 0, "problem": "Codes."}, "1", "such as '1'."),
+        ({"repeated": 4}, "", "Further answers to a text: 4; one was drawn at random for each."),
+        ({"unmatched": 1}, "", "no human rated their text: 1 answer."),
+    ],
+)
+def test_faulty_answers_are_named(facts, stray, ending):
+    found = results(judge(**facts), judge(name="b"), strays=[{"judge": "gpt", "answer": stray}])
+    (said,) = verdicts.on_answers(found)
+    assert said.endswith(ending)
+
+
+def group(name, attribute, level, p, nearness=0.1):
+    row = {"judge": name, "attribute": attribute, "level": level, "p": p, "annotators": 5}
+    return row | figure("nearness", nearness) | {"judge_loss": 0.2 - nearness, "human_loss": 0.25}
+
+
+def test_factions_are_named_only_where_they_were_found_and_tested():
+    groups = [group("a", FACTION, "1", 0.001), group("a", FACTION, "2", 0.001, -0.1), group("b", FACTION, "1", 0.5)]  # fmt: skip
+    judges = judge(name="a", favours=1), judge(name="b"), judge(name="c")
+    assert portraits.on_factions(results(*judges, groups=groups)) == (
+        "a sides with faction 1 (5 annotators). The share of ratings that it matches is 90% for faction 1 (other "
+        "humans: 75%) and 70% for faction 2 (other humans: 75%). There is no evidence that b sides with a faction. "
+        "Whether c may side with a faction is unknown. That needs 10 answered texts that two members of each faction rated."
+    )
+    ordered = results(judges[0], about={"scoring": "neg_rmse"}, groups=groups)
+    assert "Its RMSE is 0.32 for faction 1 (other humans: 0.50)" in portraits.on_factions(ordered)
+    assert "No factions were found" in portraits.on_factions(
+        results(judge(), about={"factions": 1})
+    )
+    assert "too few" in portraits.on_factions(results(judge(), about={"factions_sought": False}))
+    assert "without a readable answer" in portraits.on_factions(results(judge(answered=0)))
+
+
+def test_groups_and_people_who_are_served_differently():
+    groups = [group("a", "age", "old", 0.001), group("a", "age", "young", 0.001, -0.1), group("b", "age", "old", 0.5)]  # fmt: skip
+    people = [{"judge": "a", "compared": 40} | figure("gap", gap) for gap in (0.2, 0.2, 0)]
+    found = results(*(judge(name=each) for each in "abc"), groups=groups, people=people)
+    nearer, even = portraits.on_groups(found)
+    assert nearer.startswith("a is nearer to age = old and further from age = young")
+    assert even == "No group by attribute is clearly served better or worse by b."
+    (said,) = portraits.on_people(found)
+    assert said.endswith("a serves none of 3 annotators clearly better, and 2 clearly worse.")
+    assert not [*portraits.on_groups(results(judge()))]
+
+
+def test_contested_texts_and_overruling():
+    rows = [
+        {"judge": "gpt", "kind": "contested", "texts": 40, "judge_loss": 0.6, "human_loss": 0.5}
+    ]
+    found = results(judge(united=50, overruled=1), judge(name="b"), consensus=rows)
+    assert [*portraits.on_contested(found)] == [
+        "gpt: against the other raters, it matches 40% where they are split (a human: 50%).",
+        "gpt overrules a united panel 1 time out of 50.",
+        "b: that needs 30 answered texts with three raters.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("leaning", "words"),
+    [(0.3, "is lenient, if high is good: it rates above"), (-0.3, "is harsh, if high is good: it rates below"), (0, "does not clearly rate")],
+)  # fmt: skip
+def test_a_leaning_has_its_direction(leaning, words):
+    found = results(judge(**figure("leaning", leaning)), about={"scoring": "neg_rmse"})
+    assert next(portraits.on_leaning(found)).startswith(f"gpt {words}")
+
+
+def test_an_answer_is_overused_only_beyond_its_error():
+    shares = [
+        {"judge": name, "answer": "tie", "share": 0.1, "human_share": 0.4, "error": error}
+        for name, error in (("a", 0.01), ("b", 0.5))
+    ]
+    assert [*portraits.on_leaning(results(judge(name="a"), judge(name="b"), shares=shares))] == [
+        "a answers 'tie' 10% of the time (the humans: 40%).",
+        "b gives no answer clearly more or less often than the humans do.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("facts", "words"),
+    [
+        ({"both_orders": 20, "to_first": 9, "to_second": 1, "position_p": 0.02}, "gpt favours the side shown first. Of 20 pairs shown in both orders, its answer changes on 50%"),
+        ({"both_orders": 20, "to_first": 1, "to_second": 9, "position_p": 0.02}, "gpt favours the side shown second."),
+        ({"both_orders": 20, "to_first": 2, "to_second": 1, "position_p": 1}, "gpt shows no clear position bias."),
+        ({"both_orders": 0}, "That cannot be measured."),
+        ({"both_orders": 0, "first_share": 0.7, "human_first_share": 0.5} | figure("first_excess", 0.2), "A hint: where both pick a side, gpt picks the first 70% of the time, and the humans 50%."),
+    ],
+)  # fmt: skip
+def test_position_bias_has_its_direction(facts, words):
+    assert [*portraits.on_position(results(judge(**facts)))][-1].startswith(words)
+
+
+def test_the_reservations():
+    profiles = pd.DataFrame({"flag": ["random", None, None]})
+    left_out, few, flagged = _reservations(2, profiles)
+    assert left_out.startswith("The test leaves out 1 annotator with fewer than 30")
+    assert few.startswith("Only 2 annotators could be tested.")
+    assert flagged.startswith("Flagged as worth a look: 1 annotator.")
+    assert not [*_reservations(2, profiles[1:])][1:]
+
+
+def computed(panel, judges, question="q", levels=None):
+    """The results for some judges of a simulated panel."""
+    bench, collected = panel.bench(), Tables(1)
+    texts = bench.ratings.texts.names
+    answers = pd.DataFrame(judges, texts).melt(ignore_index=False, var_name="judge")
+    answers = answers.reset_index(names="text").assign(answer="Hm", problem="", pair="", swapped=False)  # fmt: skip
+    is_unread = np.isinf(answers["value"])
+    answers["status"] = np.select([is_unread, answers["value"].isna()], ["unparseable", "missing"], "answered")  # fmt: skip
+    answers["value"] = answers["value"].mask(is_unread)
+    levels = pd.DataFrame({FACTION: levels}, bench.ratings.annotators.names)
+    for name, table in tables.tables_about(bench, answers, levels, 0.15, 0):
+        collected.add(name, table, question)
+    stored = {name: collected.done().get(name, pd.DataFrame()) for name in tables.TABLES}
+    return Results(stored[tables.QUESTIONS].iloc[0].to_dict() | {"factions_sought": False}, stored)
+
+
+def page(monkeypatch, *every):
+    """The words of the findings, and the report's other blocks by name."""
+    for module in (findings, report):
+        monkeypatch.setattr(module, "results_of", lambda _: every)
+    said = [
+        words
+        for block in findings.findings(None)
+        for words in (block.points if isinstance(block, Points) else [block.words])
+    ]
+    blocks = (block for section in report.sections(None) for block in section.blocks)
+    shown = (each.table if isinstance(each, Roster) else each for each in blocks)
+    kinds = Table | Quotes
+    return said, {each.name: each for each in shown if isinstance(each, kinds)}
+
+
+def test_the_page_of_one_question(monkeypatch):
+    panel = simulated(ORDERED, 0, humans=4)
+    gaps = np.r_[NAN, np.inf, panel.judges["better"][2:]]
+    found = computed(panel, panel.judges | {"gaps": gaps}, levels=[1, 1, 2, 2])
+    said, blocks = page(monkeypatch, found)
+    assert "Is it harsh or lenient?" in said
+    assert said[-1].startswith("Agreement and habits are given for the 3 leading judges.")
+    judges = blocks["judges"].frame.set_index("Judge")
+    assert judges.loc[["better", "constant"], "Verdict"].tolist() == ["yes", "no"]
+    assert blocks["judges"].caption.endswith("*With missing answers counted as lost.")
+    assert blocks["epsilon"].frame.set_index("Judge").loc["better", "ε = 0.15"] == "1.00: yes"
+    constant = blocks["judge-confusion"].frame.query("Judge == 'constant'").filter(like="Said")
+    assert [*constant.columns[constant.any()]] == ["Said 3"]
+    recalls = blocks["judge-recall"].frame.set_index(["Judge", "Answer"])["Recall"]
+    assert recalls["constant", "1 to 2"].startswith("0% [0%, ")
+    assert blocks["judge-agreement"].folded == "Every measure of agreement"
+    assert {*blocks["judge-groups"].frame["Group"]} == {"faction 1", "faction 2"}
+    assert blocks["off-scale"].cells() == [["gaps", "Hm", "1"]]
+    assert "Rates above the humans by" in blocks["judge-habits"].frame
+    assert blocks["overruled-7"].quotes[0].note.startswith(f"{found.judges[6]['judge']} answered")
+
+
+def test_the_page_of_several_questions(monkeypatch):
+    panel, alone = simulated("yes/no", 0), simulated("yes/no", 0, humans=1)
+    safe = computed(panel, {"gpt": panel.judges["better"]}, "safe")
+    lone = computed(alone, {"gpt": alone.judges["better"]}, "lone")
+    unread = computed(panel, {"gpt": np.full(300, np.inf)}, "unread")
+    said, blocks = page(monkeypatch, safe, lone, unread)
+    openings = [words.split(".")[0] for words in said[1:4]]
+    assert openings == ["safe: Yes", "lone: Cannot tell", "unread: No verdict"]
+    assert blocks["judge-agreement-2"].caption.endswith("compared with single ratings.")
+    assert blocks["judges-3"].cells()[0][1:4] == ["no verdict", "no readable answers", "–"]
+    assert "judge-annotators-1" in blocks
+    sections = [block for each in report.sections(None) for block in each.blocks]
+    assert Text("Does it overuse an answer?", "heading") in sections
+    assert not any(isinstance(block, Plot) for block in sections)
+
+
+def test_many_answers_get_no_wide_matrix_and_old_folders_no_verdict_by_allowance():
+    cells = [{"judge": "gpt", "panel": f"c{n}", "answer": "c0", "texts": 1} for n in range(20)]
+    names = [block.name for block in report._recall(results(judge(), confusion=cells))]
+    assert names == ["judge-recall", "judge-confusion-cells"]
+    rates = pd.DataFrame([{"judge": "gpt", "epsilon": 0.1, "winning_rate": 1.0}])
+    assert report._allowances(rates).cells() == [["gpt", "1.00"]]
+
+
+def test_an_overruled_text_names_its_item():
+    row = {"judge": "gpt", "answer": "5", "item": "i7", "text": "Bad.", "votes": '{"1": 3}'}
+    assert report._overruling(row).note == "gpt answered '5'. Item i7."
