@@ -32,6 +32,12 @@ _PROBLEMS = {
 }
 
 
+def even_cut(values: FloatArray) -> float:
+    """The rating above which the share of these ratings is nearest to a half."""
+    ratings, counts = np.unique(values, return_counts=True)
+    return float(ratings[np.abs(2 * counts.cumsum() - counts.sum()).argmin()])
+
+
 def odds_ratios(
     cells: pd.DataFrame, terms: pd.DataFrame, references: Mapping[str, str]
 ) -> tuple[pd.DataFrame, list[str]]:

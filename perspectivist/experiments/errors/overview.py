@@ -74,7 +74,7 @@ def _overview(folder: RunFolder, dataset: DatasetRecord, smallest: int) -> dict[
     own = {EXAMPLES: _differing_most(ratings), HISTOGRAMS: pd.concat(_histograms(split))}
     tables = {name: table.assign(dataset=dataset.name) for name, table in own.items()}
     tables |= panel.measure(ratings, dataset.seed, smallest)
-    if ratings.attributes is not None and not why_nothing_to_tell(ratings):
+    if ratings.attributes is not None:
         groups = Groups.of(ratings.attributes, ratings.annotators.names, smallest)
         if not groups.levels.empty:
             odds, notes = by_attribute(ratings, groups, Outcomes.of(ratings), {})

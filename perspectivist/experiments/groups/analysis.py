@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from perspectivist.algorithms.protocol import AlgorithmUnavailableError
 from perspectivist.data.ratings import Ratings
@@ -15,17 +16,22 @@ from perspectivist.errors import InputError
 from perspectivist.evaluation.trial import Condition
 from perspectivist.experiments.groups import differences, over_seeds, report
 from perspectivist.experiments.groups.findings import findings
+from perspectivist.experiments.groups.odds import ODDS, Outcomes, by_attribute
 from perspectivist.inference.signal import nothing_to_tell, why_nothing_to_tell
 from perspectivist.people.attributes import Groups
+from perspectivist.people.odds import even_cut
 from perspectivist.people.responses import Responses
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.reading import Reading
 from perspectivist.readers.values.repeats import Question
 from perspectivist.reporting.provenance import OWN_SPLIT
-from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.descriptions import described
+from perspectivist.runs.folder import RATINGS, RunFolder
 from perspectivist.runs.manifest import Manifest
+from perspectivist.runs.shards import read_shard
 from perspectivist.study.analysis import Analysis, Outputs, Tables
 from perspectivist.study.config import Settings
+from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.tasks import Gather
 
 
@@ -99,7 +105,10 @@ class CompareGroups(Analysis):
                     "odds of each category, or order them with --labels."
                 )
             answers = Responses.of(question, settings.seed, threshold)
-            groups = Groups.of(ratings.attributes, ratings.annotators.names, self._smallest)
+            if threshold is None and ratings.scale.has_order:
+                answers = replace(answers, threshold=even_cut(answers.ratings.values))
+            people = answers.ratings.annotators.names
+            groups = Groups.of(ratings.attributes, people, self._smallest)
             self._questions[ratings.origin.name] = answers, groups
             positive = (ratings.values > answers.threshold).astype(float)
             yes_or_no = replace(ratings, values=positive, scale=_yes_or_no(answers))
@@ -164,6 +173,28 @@ class CompareGroups(Analysis):
         for found, (question, algorithm) in zip(gather(tasks), labels, strict=True):
             for name, table in found.items():
                 tables.add(name, table, question, algorithm=algorithm)
+        return tables.done()
+
+    @classmethod
+    def migrate(cls, run: Run) -> Outputs:
+        """Add the test on the same texts to odds that lack it. They keep their threshold."""
+        stored, manifest = table_of(run, ODDS), manifest_of(run)
+        if "p_jackknife" not in stored or "p_same_texts" in stored:
+            return {}
+        folder, tables = RunFolder(run.path), Tables(0)
+        datasets = {each.name: each for each in manifest.first_datasets()}
+        datasets |= {each.question: each for each in datasets.values() if each.question}
+        for question, rows in stored.groupby("question", sort=False):
+            dataset = datasets[str(question)]
+            ratings = read_shard(folder.part(RATINGS, dataset.key)).ratings
+            ratings = described(ratings, folder, dataset.descriptions)
+            attributes, people = pd.DataFrame(ratings.attributes), ratings.annotators.names
+            groups = Groups.of(attributes, people, manifest.config["min_group"])
+            outcomes = Outcomes.of(ratings)
+            if ratings.scale.has_order:  # The folder holds them as yes or no.
+                outcomes = Outcomes({rows["outcome"].iloc[0]: np.ones(1)}, [])
+            found, _ = by_attribute(ratings, groups, outcomes, manifest.config["references"])
+            tables.add(ODDS, found, str(question))
         return tables.done()
 
 
