@@ -26,6 +26,7 @@ from perspectivist.experiments.withholding.costs import (
     confirmed,
     cost_of,
 )
+from perspectivist.inference.dependence import were_dealt_different_texts
 from perspectivist.inference.estimation import sums_by
 from perspectivist.inference.signal import nothing_to_tell, why_nothing_to_tell
 from perspectivist.reporting.provenance import OWN_SPLIT
@@ -135,7 +136,8 @@ class Withhold(Analysis):
     def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
         tables = Tables(len(datasets))
         for ratings in datasets:
-            tables.note([OWN_SPLIT] * (ratings.parts is not None), ratings.origin.name)
+            if ratings.parts is not None:
+                tables.note(OWN_SPLIT, ratings.origin.name)
         return tables
 
     def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
@@ -153,9 +155,11 @@ class Withhold(Analysis):
 
     @classmethod
     def migrate(cls, run: Run) -> Outputs:
-        if "nothing_to_tell" in table_of(run, CURVES):
+        outputs = cls().conclude(RunFolder(run.path), manifest_of(run), in_turn)
+        curves = outputs.get(CURVES)
+        if isinstance(curves, pd.DataFrame) and curves.equals(table_of(run, CURVES)):
             return {}
-        return cls().conclude(RunFolder(run.path), manifest_of(run), in_turn)
+        return outputs
 
 
 def _curves(folder: RunFolder, trials: Sequence[TrialRecord], scale: Scale) -> list[dict[str, Any]]:
@@ -185,6 +189,11 @@ def _why_no_cost(split: Split, full: pd.DataFrame) -> str:
     ratings = split.ratings
     if reason := why_nothing_to_tell(ratings, full["rating"].to_numpy(), full[["full"]].to_numpy()):
         return reason
+    if were_dealt_different_texts(ratings):
+        return (
+            "the annotators were dealt different kinds of text, so knowing a person mostly tells a "
+            "model which kind it has before it. Deal the texts at random"
+        )
     texts, trained, people = ratings.texts, ~split.is_test, ratings.annotators
     sizes = texts.sums(trained)[texts.codes]
     rows = split.is_test & (sizes > 0) & people.names.isin(full["annotator"])[people.codes]

@@ -69,19 +69,32 @@ def _advice(curve: pd.DataFrame, arm: str) -> str:
     """Only anonymising says how many ratings to buy of one person: deleting thins the texts too."""
     if (costly := curve[curve["claimed"]]).empty:
         return f"No cost was found{_at_most(curve)}."
-    first, last, buying = costly.iloc[0], costly.iloc[-1], arm == ANONYMISED
-    cost = (
-        f"With {counted(first['kept'], 'rating')} {'under their own id' if buying else 'left'}, a "
-        f"person's error is up {first['cost']:.0%} [{first['ci_low']:.0%}, {first['ci_high']:.0%}]."
+    first, last = costly.iloc[0], costly.iloc[-1]
+    enough = curve[curve["kept"] > last["kept"]]
+    if arm == ANONYMISED:
+        said = f"With {counted(first['kept'], 'rating')} under their own id"
+    else:
+        said = f"With {counted(first['kept'], 'rating')} left"
+    said += (
+        f", a person's error is up {first['cost']:.0%} "
+        f"[{first['ci_low']:.0%}, {first['ci_high']:.0%}]."
     )
-    if (enough := curve[curve["kept"] > last["kept"]]).empty:
-        still = f" At {last['kept']} it is still {last['cost']:.0%} higher." * (len(costly) > 1)
-        return cost + still + f" More than {last['kept']} per annotator are worth buying." * buying
+    if enough.empty:
+        if len(costly) > 1:
+            said += f" At {last['kept']} it is still {last['cost']:.0%} higher."
+        if arm == ANONYMISED:
+            said += f" More than {last['kept']} per annotator are worth buying."
+        return said
     kept = enough["kept"].iloc[0]
-    start = f"Buy at least {kept} per annotator: from there" if buying else f"From {kept}"
-    return f"{cost} {start} on no cost is found{_at_most(enough)}."
+    if arm == ANONYMISED:
+        said += f" Buy at least {kept} per annotator: from there"
+    else:
+        said += f" From {kept}"
+    return f"{said} on no cost is found{_at_most(enough)}."
 
 
 def _at_most(points: pd.DataFrame) -> str:
     most = points["ci_high"].max()
-    return "" if np.isnan(most) else f" (it could be up to {max(most, 0):z.0%})"
+    if np.isnan(most):
+        return ""
+    return f" (it could be up to {max(most, 0):z.0%})"

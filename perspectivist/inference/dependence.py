@@ -1,0 +1,92 @@
+"""Designs in which texts are not independent, or were not dealt at random."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+
+from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.data.keys import Keys
+from perspectivist.data.ratings import Ratings
+from perspectivist.evaluation.behaviour import alike
+from perspectivist.inference.estimation import sums_by
+from perspectivist.inference.signal import STRICT_LEVEL
+
+# A shorter field that recurs names a kind of text, such as a topic or a criterion.
+_SHORTEST_DOCUMENT = 30
+_FEWEST_TEXTS_PER_DOCUMENT = 2
+# A tie-breaker should have met this many texts on which the others agree, and met hardly any.
+_FEWEST_AGREED, _MOST_MET = 10, 0.05
+# Simulated teams with mild and severe texts have 3 to 22. Our public datasets stay below 2.
+_TEXTS_OVER_GAPS = 2
+
+
+def documents(ratings: Ratings) -> Keys | None:
+    """Each rating's document, if the texts are several questions about each of some documents.
+
+    The document is the longest of the texts' fields that has several values, each in two texts on
+    average. A text in which it is blank stands alone.
+    """
+    if ratings.fields is None:
+        return None
+    fields = ratings.pairs.text_fields()
+    lengths = {}
+    for name, wordings in fields.items():
+        filled = wordings[wordings != ""]
+        if 1 < filled.nunique() <= len(filled) / _FEWEST_TEXTS_PER_DOCUMENT:
+            lengths[name] = filled.str.len().mean()
+    if max(lengths.values(), default=0) < _SHORTEST_DOCUMENT:
+        return None
+    wordings = fields[max(lengths, key=lengths.__getitem__)]
+    # No tidied field starts with a space.
+    names = wordings.where(wordings != "", " " + pd.Series(fields.index, fields.index))
+    return Keys.encode(names).take(ratings.texts.codes)
+
+
+def tie_breakers(ratings: Ratings) -> BoolArray:
+    """Mask of the annotators who rate only the texts on which the other raters differ.
+
+    For a rating with m others, the chance that those agree is taken as the share of unanimous
+    texts of m ratings among all texts of m or m + 1, the second kind being the disputes.
+    """
+    texts, people, agreeing = ratings.texts, ratings.annotators, alike(ratings)
+    sizes = texts.sizes()
+    others = sizes[texts.codes] - 1
+    largest = np.zeros(texts.count, np.intp)
+    np.maximum.at(largest, texts.codes, agreeing)
+    # Either all agree, or this rating alone differs from the rest.
+    others_agree = largest[texts.codes] - (agreeing == largest[texts.codes]) == others
+
+    texts_of_size = np.bincount(sizes)
+    unanimous = np.bincount(sizes[largest == sizes], minlength=len(texts_of_size))
+    chance = unanimous[others] / (texts_of_size[others] + texts_of_size[others + 1])
+    expected, met = (people.sums(each * (others > 1)) for each in (chance, others_agree))
+    found: BoolArray = (expected >= _FEWEST_AGREED) & (met <= _MOST_MET * expected)
+    return found
+
+
+def were_dealt_different_texts(ratings: Ratings) -> bool:
+    """Whether annotators differ far more in the texts that they rated than in how they rated them.
+
+    A rating is the mean of its text's other ratings plus a gap. The first part must differ between
+    annotators beyond chance (a one-way analysis of variance), with twice the gaps' sum of squares.
+    """
+    shared = ratings.take(ratings.texts.sizes()[ratings.texts.codes] > 1)
+    texts, people = shared.texts, shared.annotators
+    between, within = people.count - 1, len(shared) - people.count
+    if between < 1 or within < 1:
+        return False
+    points = shared.scale.vectors(shared.values)
+    others = sums_by(texts.codes, points)[texts.codes] - points
+    others /= (texts.sizes() - 1)[texts.codes, None]
+    of_texts, of_gaps = (_squares_between(people, each) for each in (others, points - others))
+    rest = ((others - others.mean(axis=0)) ** 2).sum() - of_texts
+    if of_texts <= _TEXTS_OVER_GAPS * of_gaps:
+        return False
+    return bool(
+        fdtrc(between, within, of_texts / between * within / max(rest, 1e-30)) < STRICT_LEVEL
+    )
+
+
+def _squares_between(groups: Keys, values: FloatArray) -> float:
+    sums = sums_by(groups.codes, values - values.mean(axis=0))
+    return float((sums**2 / groups.sizes()[:, None]).sum())
