@@ -31,6 +31,7 @@ class Choice:
         code: The `code_digest` of its class, if that is a part of `version`.
         weights: A hash of each folder of pretrained weights that its options name.
         ignored: A sentence for each option of the study that has no effect.
+        refit_on_dev: Whether it is to learn from the dev part of a given split too.
     """
 
     slug: str
@@ -44,6 +45,7 @@ class Choice:
     code: str = ""
     weights: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
+    refit_on_dev: bool = False
 
     @classmethod
     def of(cls, algorithm: type[Any] | Locator, slug: str | None = None) -> Self:

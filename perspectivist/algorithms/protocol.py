@@ -30,8 +30,8 @@ class Context:
         progress: To be called with the share of the fit that is done.
         details: Filled by the algorithm with what it chose; stored with the result.
         warnings: Filled by the algorithm with every fallback that it took.
-        dev: Ratings to tune and stop on, if the split has them. An algorithm that then refits on
-            them too sets `details["refit_on_dev"]` to `yes`.
+        dev: Ratings to tune and stop on, if the split has them. An algorithm that also learns
+            from them sets `details["refit_on_dev"]` to `yes`, and its lead is then no fair test.
     """
 
     rng: np.random.Generator

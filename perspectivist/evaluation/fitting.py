@@ -3,7 +3,7 @@
 import sys
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.levels import between_neighbours, on_levels
-from perspectivist.data.ratings import Pairs, Ratings, renumbered
+from perspectivist.data.ratings import Pairs, Ratings, joined, renumbered
 from perspectivist.errors import PerspectivistError
 from perspectivist.evaluation.metrics import checked
 from perspectivist.evaluation.scores import best_labels
@@ -24,6 +24,14 @@ from perspectivist.evaluation.scores import best_labels
 OPTIONAL = ("blind", "lower", "upper")
 
 _SHARES_AT_ONCE = 10_000_000
+
+
+@runtime_checkable
+class StatesLabels(Protocol):
+    """A model whose labels may be given, and are then not read off its distribution."""
+
+    def stated_labels(self, pairs: Pairs) -> FloatArray | None:
+        """A number for each pair, whose nearest point is its label; None if it states none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +88,10 @@ def _fit_and_predict(
             found["label"], by_text = _labelled(model, train, pairs, levels, known)
     found.setdefault("prediction", found.get("label"))
     columns = pd.DataFrame({name: scale.nearest(values) for name, values in found.items()})
-    columns = columns.assign(
-        unseen=_unseen(pairs, train), clipped=~scale.holds(found["prediction"])
-    )
+    unseen = _unseen(pairs, train)
+    if choice.refit_on_dev and context.dev is not None:
+        unseen = _unseen(pairs, joined(train, context.dev))
+    columns = columns.assign(unseen=unseen, clipped=~scale.holds(found["prediction"]))
     return Predictions(columns, by_text, shares)
 
 
@@ -108,6 +117,7 @@ def _labelled(
 ) -> tuple[FloatArray, FloatArray]:
     """Each pair's label, and each text's summed probabilities, a batch at a time."""
     labels, by_text = np.empty(len(pairs)), np.zeros((pairs.texts.count, len(levels)))
+    stated = model.stated_labels(pairs) if isinstance(model, StatesLabels) else None
     for rows in np.array_split(
         np.arange(len(pairs)), 1 + len(pairs) * len(levels) // _SHARES_AT_ONCE
     ):
@@ -117,7 +127,8 @@ def _labelled(
             shares = _on_levels(model.distribution(some := pairs.take(rows)), some, levels)
         else:
             shares = between_neighbours(predicted[rows], levels).to_numpy()
-        labels[rows] = best_labels(train, shares, levels)
+        deciding = shares if stated is None else between_neighbours(stated[rows], levels).to_numpy()
+        labels[rows] = best_labels(train, deciding, levels)
         texts, place = np.unique(pairs.texts.codes[rows], return_inverse=True)
         cells = np.ones(len(rows)), (place, np.arange(len(rows)))
         by_text[texts] += sparse.csr_array(cells, (len(texts), len(rows))) @ shares

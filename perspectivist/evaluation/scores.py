@@ -9,7 +9,8 @@ from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 
 SOFT_LABEL_METRICS = ("cross_entropy", "manhattan", "wasserstein")
-METRICS = ("nmse", "accuracy", "macro_f1", "error_rate", "absolute_distance", *SOFT_LABEL_METRICS)
+LABEL_METRICS = ("accuracy", "macro_f1", "error_rate", "absolute_distance")
+METRICS = ("nmse", *LABEL_METRICS, *SOFT_LABEL_METRICS)
 MOST_POINTS = 201
 
 _NUDGE = 1e-6
@@ -33,11 +34,13 @@ class Labelling(NamedTuple):
         levels: The points of the scale.
         labels: The one that it gives each rating.
         shares: For each text and point, the sum of its probabilities over the text's ratings.
+            There are none under cross-fitting: each of a text's ratings is predicted from the
+            others, so merely repeating those adds up to the observed shares.
     """
 
     levels: FloatArray
     labels: FloatArray
-    shares: FloatArray
+    shares: FloatArray | None = None
 
 
 def scored_levels(ratings: Ratings) -> FloatArray | None:
@@ -50,19 +53,22 @@ def scores(
     test: Ratings, losses: FloatArray, labelling: Labelling | None, rng: np.random.Generator
 ) -> dict[str, Score]:
     """Every metric that the scale allows, in the order of `METRICS`."""
-    resampling, sizes = _Resampling(test.texts.count, rng), test.texts.sizes()
-    found = {"nmse": resampling.sum(test.texts.sums(losses)) / resampling.sum(sizes)}
+    resampling = _Resampling(test.texts.count, rng)
+    found = {"nmse": resampling.sum(test.texts.sums(losses)) / resampling.sum(test.texts.sizes())}
     if labelling:
-        given, said = (labelling.levels.searchsorted(v) for v in (test.values, labelling.labels))
-        found["accuracy"] = resampling.sum(test.texts.sums(given == said)) / resampling.sum(sizes)
-        found["macro_f1"] = _macro_f1(resampling, test.texts.codes, given, said)
-        for name, of_text in _by_text(test, given, said, labelling.shares):
-            found[name] = resampling.sum(of_text) / resampling.sum(np.ones(len(sizes)))
+        found |= _of_labelling(test, labelling, resampling)
     return {
         name: Score(*map(float, (found[name][0], *np.quantile(found[name][1:], [0.025, 0.975]))))
         for name in METRICS
         if name in found
     }
+
+
+def label_scores(test: Ratings, labelling: Labelling) -> dict[str, float]:
+    """The metrics of a labelling, without intervals."""
+    as_they_are = _Resampling(test.texts.count, np.random.default_rng(0), draws=0)
+    found = _of_labelling(test, labelling, as_they_are)
+    return {name: float(values[0]) for name, values in found.items()}
 
 
 def best_labels(known: Ratings, shares: FloatArray, levels: FloatArray) -> FloatArray:
@@ -83,15 +89,29 @@ def counts(
 class _Resampling:
     """The texts as they are, then resampled: each result has a row for each."""
 
-    def __init__(self, texts: int, rng: np.random.Generator) -> None:
+    def __init__(self, texts: int, rng: np.random.Generator, draws: int = _DRAWS) -> None:
         self.count = groups = min(texts, _MOST_GROUPS)
         self.group = rng.permutation(texts) % groups
-        draws = np.repeat(np.arange(_DRAWS), groups), rng.integers(groups, size=_DRAWS * groups)
-        self.weights = np.vstack([np.ones(groups), counts(*draws, (_DRAWS, groups))])
+        drawn = np.repeat(np.arange(draws), groups), rng.integers(groups, size=draws * groups)
+        self.weights = np.vstack([np.ones(groups), counts(*drawn, (draws, groups))])
 
     def sum(self, of_text: FloatArray | IntArray) -> FloatArray:
         sums: FloatArray = self.weights @ np.bincount(self.group, of_text)
         return sums
+
+
+def _of_labelling(
+    test: Ratings, labelling: Labelling, resampling: _Resampling
+) -> dict[str, FloatArray]:
+    given, said = (labelling.levels.searchsorted(v) for v in (test.values, labelling.labels))
+    sizes = test.texts.sizes()
+    found = {
+        "accuracy": resampling.sum(test.texts.sums(given == said)) / resampling.sum(sizes),
+        "macro_f1": _macro_f1(resampling, test.texts.codes, given, said),
+    }
+    for name, of_text in _by_text(test, given, said, labelling):
+        found[name] = resampling.sum(of_text) / resampling.sum(np.ones(len(sizes)))
+    return found
 
 
 def _macro_f1(
@@ -107,15 +127,18 @@ def _macro_f1(
 
 
 def _by_text(
-    test: Ratings, given: IntArray, said: IntArray, shares: FloatArray
+    test: Ratings, given: IntArray, said: IntArray, labelling: Labelling
 ) -> Iterator[tuple[str, FloatArray]]:
-    texts, sizes, (_, points) = test.texts, test.texts.sizes(), shares.shape
-    observed = counts(texts.codes, given, (texts.count, points)) / sizes[:, None]
-    predicted = shares / sizes[:, None]
+    texts, sizes, points = test.texts, test.texts.sizes(), len(labelling.levels)
     yield "error_rate", texts.sums(given != said) / sizes
+    if test.scale.has_order:
+        yield "absolute_distance", texts.sums(np.abs(given - said) / points) / sizes
+    if labelling.shares is None:
+        return
+    observed = counts(texts.codes, given, (texts.count, points)) / sizes[:, None]
+    predicted = labelling.shares / sizes[:, None]
     # The organisers' constants, which keep an impossible rating from costing infinitely much.
     yield "cross_entropy", -(observed * np.log(predicted.clip(1e-12, 1 - 1e-12) + 1e-9)).sum(axis=1)
     yield "manhattan", np.abs(predicted - observed).sum(axis=1)
     if test.scale.has_order:
-        yield "absolute_distance", texts.sums(np.abs(given - said) / points) / sizes
         yield "wasserstein", np.abs((predicted - observed).cumsum(axis=1)).sum(axis=1)

@@ -19,6 +19,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import Fold, Split
 from perspectivist.errors import printable
 from perspectivist.evaluation.behaviour import behaviour
+from perspectivist.evaluation.dev import REFIT_ON_DEV, as_given_to
 from perspectivist.evaluation.fitting import OPTIONAL, Predictions, fit_and_predict
 from perspectivist.evaluation.metrics import annotator_errors, interval_metrics, trial_metrics
 from perspectivist.evaluation.scores import Labelling, scored_levels, scores
@@ -103,11 +104,15 @@ class Fitted:
 
 def fit_fold(ratings: Ratings, fold: Fold, choice: Choice, context: Context) -> Fitted:
     """Fit on one fold's training ratings and predict its test pairs."""
-    context = replace(context, dev=fold.dev)
+    given = as_given_to(choice, fold)
+    context = replace(context, dev=given.dev)
     if fold.dev is not None:
-        context.details["refit_on_dev"] = "no"
+        context.details[REFIT_ON_DEV] = "yes" if choice.refit_on_dev else "no"
     pairs = ratings.pairs.take(fold.tested)
-    predicted = fit_and_predict(choice, fold.train, pairs, context, scored_levels(ratings))
+    predicted = fit_and_predict(choice, given.train, pairs, context, scored_levels(ratings))
+    if fold.dev is None:
+        # A model may report this whatever the split, and would then seem to have a head start.
+        context.details.pop(REFIT_ON_DEV, None)
     columns = _with_losses(predicted, ratings, fold)
     return Fitted(columns, predicted.by_text, context.details, [*context.warnings])
 
@@ -142,8 +147,9 @@ def evaluate(
 
     losses, labelling = answered["loss"].to_numpy(), None
     if levels is not None:
-        shares = shares[np.unique(ratings.texts.codes[rows])]
-        labelling = Labelling(levels, answered["label"].to_numpy(), shares)
+        labelling = Labelling(levels, answered["label"].to_numpy())
+        if not split.is_cross_fitted:
+            labelling = labelling._replace(shares=shares[np.unique(ratings.texts.codes[rows])])
     found = scores(test, losses, labelling, generator(seed, "metrics"))
     errors = annotator_errors(test, losses, conduct)
     metrics = {name: score.value for name, score in found.items()} | trial_metrics(errors)

@@ -11,6 +11,7 @@ from perspectivist.errors import listing
 from perspectivist.inference.bootstrap import FAMILIES, FEWEST_FAMILIES
 from perspectivist.inference.design import FIFTHS, fifth_of
 from perspectivist.inference.estimation import holm, t_interval
+from perspectivist.inference.fairness import head_starts
 from perspectivist.inference.summary import AlgorithmErrors, Comparison, Mean
 from perspectivist.seeds import generator
 
@@ -96,7 +97,8 @@ def paired_comparisons(
     Args:
         table: The per-annotator table.
         ranked: The algorithms, from the best down.
-        by_text: The same errors with a `text` in place of the `annotator`, if they are known.
+        by_text: The same errors with a `text` in place of the `annotator`, if they are known. Its
+            `unit` is `documents` where a `text` stands for all that are about one.
     """
     parts, counts = _squared_errors(table, "annotator", ranked)
     if len(ranked) < 2 or parts.empty:
@@ -109,7 +111,8 @@ def paired_comparisons(
     else:
         ways = {OVER_ANNOTATORS: _influence(parts, counts)}
         if by_text is not None:
-            ways["texts"] = _influence(*_squared_errors(by_text, "text", ranked))
+            unit = "documents" if "documents" in set(by_text.get("unit", ())) else "texts"
+            ways[unit] = _influence(*_squared_errors(by_text, "text", ranked))
     if any(len(weights) < _FEWEST_UNITS for _, weights in ways.values()):
         return ()
 
@@ -120,6 +123,7 @@ def paired_comparisons(
         for gap, (better, worse) in zip(gaps, pairs, strict=True)
     ]
     adjusted = holm([p for _, p in tests])
+    ahead = head_starts(table)
     return tuple(
         Comparison(
             better=better,
@@ -131,6 +135,7 @@ def paired_comparisons(
             wins=int(np.sum(by_trial[better] < by_trial[worse])),
             trials=len(by_trial),
             over=" and ".join(ways),
+            head_start=ahead.get((better, worse), ""),
         )
         for (better, worse), gap, ((low, high), p), p_holm in zip(
             pairs, gaps, tests, adjusted, strict=True

@@ -1,6 +1,6 @@
 """All the statistics of a study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
@@ -9,7 +9,7 @@ from perspectivist.inference.comparison import compare, fifths_by_disagreement, 
 from perspectivist.inference.design import KEY
 from perspectivist.inference.halves import Half
 from perspectivist.inference.regression import paper_tests
-from perspectivist.inference.summary import Summary, Tests, no_tests
+from perspectivist.inference.summary import REVISION, Summary, Tests, no_tests
 from perspectivist.inference.within_text import within_text_tests
 from perspectivist.tasks import Gather, in_turn
 
@@ -31,6 +31,7 @@ def analyse(
     halves: Sequence[Half] = (),
     by_text: pd.DataFrame | None = None,
     withheld: str = "",
+    without_people: Collection[str] = (),
 ) -> Summary:
     """Test both hypotheses in the way that suits the split, and compare the algorithms.
 
@@ -41,24 +42,28 @@ def analyse(
         halves: The within-text fits of every dataset and seed, if the errors are cross-fitted.
         by_text: The errors by text, as `paired_comparisons` takes them.
         withheld: A reason not to test the hypotheses.
+        without_people: Datasets whose annotators are no people. They only compare the algorithms.
     """
     table, fifths = table.sort_values(list(KEY), ignore_index=True), None
     is_cross_fitted = "split" in table and any(map(cross_fits, table["split"].unique()))
+    of_people = table[~table["dataset"].isin(without_people)]
+    halves = [half for half in halves if half.dataset not in without_people]
     if withheld or (is_cross_fitted and not halves):
         tests = no_tests("within-text" if is_cross_fitted else "paper", withheld or _NEEDS_THE_RUN)
     elif is_cross_fitted:
         tests = within_text_tests(halves, seed)
         fifths = pd.concat(half.fifths.assign(dataset=half.dataset) for half in halves)
     else:
-        tests, fifths = paper_tests(table, seed, gather), fifths_by_disagreement(table)
+        tests, fifths = paper_tests(of_people, seed, gather), fifths_by_disagreement(of_people)
     if not withheld and (halves or not is_cross_fitted):
-        tests = _unless_workloads_are_alike(tests, table)
+        tests = _unless_workloads_are_alike(tests, of_people)
     algorithms, of_algorithms = compare(table, fifths, seed)
     return Summary(
         **dict(tests) | {"warnings": (*_origin_warnings(table), *tests.warnings, *of_algorithms)},
         algorithms=algorithms,
         comparisons=paired_comparisons(table, [*algorithms], by_text),
         calibrated=True,
+        revision=REVISION,
     )
 
 

@@ -10,6 +10,8 @@ TERMS = ("disagreement", "sparsity", "log_test_count")
 HYPOTHESES = TERMS[:2]
 LEVEL = 0.05
 OUTDATED = "An earlier release analysed this run, with tests that can mistake noise for a finding."
+# Raised whenever a stored conclusion may be wrong, so that `report` draws it again.
+REVISION = 1
 Interval = tuple[float, float]
 Method = Literal["paper", "within-text"]
 
@@ -113,6 +115,7 @@ class Comparison(Record):
         lead: The share by which the better one's NMSE is lower on a typical dataset.
         wins: In how many of the `trials`, each a dataset and a seed, that NMSE is lower.
         over: The units that the interval takes to be independent.
+        head_start: What the better one learnt from, if that may be more than the worse one did.
     """
 
     better: str
@@ -124,6 +127,7 @@ class Comparison(Record):
     wins: int
     trials: int
     over: str
+    head_start: str = ""
 
 
 class Tests(Record):
@@ -182,6 +186,9 @@ class Summary(Tests):
         nothing_to_tell: Sentences on the datasets that say nothing about their annotators.
         focus: The algorithm that the user made the subject, if any.
         calibrated: False in a summary of an early release, whose tests could reject too often.
+        revision: The `REVISION` of the release that made it.
+        unseen_texts: The share of the test ratings whose text had no rating to learn from, on
+            average over the datasets. A per-annotator table alone does not tell.
     """
 
     algorithms: dict[str, AlgorithmErrors]
@@ -191,6 +198,8 @@ class Summary(Tests):
     nothing_to_tell: str = ""
     focus: str | None = None
     calibrated: bool = False
+    revision: int = 0
+    unseen_texts: float | None = None
 
     @property
     def subject(self) -> str | None:
@@ -207,9 +216,12 @@ class Summary(Tests):
         return self.model_copy(update={"warnings": (*self.warnings, *warnings)})
 
     def trusted(self) -> "Summary":
-        """This summary or, if an early release made it, its errors without any verdict."""
-        if self.calibrated:
+        """This summary without the verdicts that an earlier release may have got wrong."""
+        if self.revision >= REVISION:
             return self
+        if self.calibrated:
+            # Its leads may be those of a model that alone learnt from dev.
+            return self.model_copy(update={"comparisons": ()})
         reason = f"{OUTDATED} `perspectivist report` on its folder analyses it again."
         tests = no_tests(self.regression.method, reason)
         return Summary(**dict(tests), algorithms=self.algorithms)

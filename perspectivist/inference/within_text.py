@@ -23,17 +23,25 @@ from perspectivist.inference.estimation import (
     jackknife,
     sums_by,
 )
-from perspectivist.inference.halves import FEWEST_TEXTS, MOST_GROUPS, Half, HalfFit
+from perspectivist.inference.halves import (
+    FEWEST_DOCUMENTS,
+    FEWEST_TEXTS,
+    MOST_GROUPS,
+    Half,
+    HalfFit,
+)
 from perspectivist.inference.regression import estimates
 from perspectivist.inference.summary import HYPOTHESES, NO_BOOTSTRAP, Regression, Tests
 from perspectivist.seeds import generator, resampled_counts
 
 UNITS = "texts for disagreement, and annotators for sparsity"
+DOCUMENT = "document"
 _CONSTANT = "The term {} is not estimable: it does not vary among a text's raters."
 _FEW_PEOPLE = f"The test of sparsity needs {FEWEST_CLUSTERS} annotators, and there are {{}}."
 _NEEDS = (
     f"It needs {2 * FEWEST_TEXTS} texts that have two or more raters, each of whom shares other "
-    "texts too."
+    f"texts too. If the texts are questions about documents, it needs {2 * FEWEST_DOCUMENTS} "
+    "documents, and raters who read several."
 )
 
 
@@ -153,23 +161,40 @@ def _pool(parts: Sequence[_Part], seed: int) -> Regression:
             small_sample = {
                 term: _over_families(families, HYPOTHESES.index(term)) for term in found
             }
-        elif "sparsity" in found:
-            small_sample = {"sparsity": _over_annotators(families, found["sparsity"][1])}
+        else:
+            small_sample = _within_few_families(families, found)
     reason = _CONSTANT if parts else f"The within-text test cannot be made. {_NEEDS}"
     withheld = {term: reason.format(term) for term in HYPOTHESES if term not in found}
     people = sum(max(part.half.annotators for part in each) for each in families)
     if people < FEWEST_CLUSTERS and "sparsity" in found:
         del found["sparsity"]
         withheld["sparsity"] = _FEW_PEOPLE.format(people)
-    unit = "dataset family" if resampled else "text"
+    unit, clusters = "text", sum(part.fit.documents or part.fit.texts for part in parts)
+    if resampled:
+        unit, clusters = "dataset family", len(families)
+    elif any(part.fit.documents for part in parts):
+        unit = DOCUMENT
     return Regression(
         **estimates(found, small_sample),
         method="within-text",
         clustered_by=(unit,),
         rows=sum(part.fit.rows for part in parts),
-        clusters={unit: len(families) if resampled else sum(part.fit.texts for part in parts)},
+        clusters={unit: clusters},
         withheld=withheld,
     )
+
+
+def _within_few_families(
+    families: Sequence[list[_Part]], found: dict[str, tuple[float, float]]
+) -> dict[str, tuple[float, float]]:
+    """The error and the degrees of freedom of each term that needs a t-test."""
+    small_sample = {}
+    documents = [part.fit.documents for each in families for part in each if part.fit.documents]
+    if documents and "disagreement" in found:
+        small_sample["disagreement"] = found["disagreement"][1], min(documents) - 1.0
+    if "sparsity" in found:
+        small_sample["sparsity"] = _over_annotators(families, found["sparsity"][1])
+    return small_sample
 
 
 def _over_families(families: Sequence[list[_Part]], term: int) -> tuple[float, float]:
@@ -241,6 +266,11 @@ def _warnings(
         yield f"The within-text test cannot use {listing(left_out)}. {_NEEDS}"
     if not parts:
         return
+    if with_seniors := sorted({half.dataset for half in halves if half.tie_breakers}):
+        yield (
+            f"On {listing(with_seniors)}, the within-text test leaves out those who rate only the "
+            "texts on which others differ: whoever breaks a tie is in the majority by design."
+        )
     yield from regression.withheld.values()
     yield (
         "The within-text test compares the raters of each text, so its conclusions concern these "

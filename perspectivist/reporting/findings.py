@@ -66,20 +66,23 @@ class Verdict:
     @property
     def outcome(self) -> str:
         """The verdict in a word or two. Every table shows it, and the answer begins with it."""
-        if not (found := self.estimate):
+        found = self.estimate
+        if found is None:
             return "This data cannot tell"
         if found.coef < 0 and _rejects(found.p_two_sided_holm):
             return "No"
         if not self.supported:
             return "No evidence"
         # The within-text test of sparsity is about these people, who may differ in other ways.
-        return "Perhaps" if self.hypothesis is H2 and self.fit.method != "paper" else "Yes"
+        if self.hypothesis is H2 and self.fit.method != "paper":
+            return "Perhaps"
+        return "Yes"
 
     @property
     def answer(self) -> str:
         """The verdict in sentences, with its interval or with the reason why there is none."""
-        term = self.hypothesis.term
-        if not (found := self.estimate):
+        term, found = self.hypothesis.term, self.estimate
+        if found is None:
             return f"{self.outcome}. {self.fit.withheld[term]}"
         said = (
             f"{self.outcome}. With one standard deviation more {term}, the NMSE changes by "
@@ -89,9 +92,9 @@ class Verdict:
             return f"{said} They are predicted better."
         if self.supported and found.ci[0] <= 0:
             said += " The test is one-sided, so it can pass although that interval reaches zero."
-        return said + " Those who rated little may differ in other ways." * (
-            self.outcome == "Perhaps"
-        )
+        if self.outcome == "Perhaps":
+            said += " Those who rated little may differ in other ways."
+        return said
 
 
 def verdicts(summary: Summary) -> list[Verdict]:
@@ -120,9 +123,8 @@ def answers(summary: Summary) -> dict[str, str]:
     """Each question that a summary alone can answer, with its answer."""
     found = {ANYTHING: summary.nothing_to_tell} | on_model(summary)
     if summary.tells_anything:
-        found |= {"How much worse are dissenters served?": on_fifths(summary)} | on_groups(
-            summary, {}
-        )
+        found["How much worse are dissenters served?"] = on_fifths(summary)
+        found |= on_groups(summary, {})
         found |= on_hypotheses(summary)
     return {question: answer for question, answer in found.items() if answer}
 
@@ -136,10 +138,12 @@ def on_hypotheses(summary: Summary) -> dict[str, str]:
 
 def _unlike_the_rest(pooled: Verdict, summary: Summary) -> str:
     """A verdict pools all algorithms, baselines too. Say so where the subject's would differ."""
-    if not pooled.estimate or (name := summary.subject or "") not in summary.algorithms:
+    name = summary.subject or ""
+    if not pooled.estimate or name not in summary.algorithms:
         return ""
     alone = Verdict(pooled.hypothesis, summary.by_algorithm.get(name, pooled.fit))
-    if not (own := alone.estimate) or alone.outcome == pooled.outcome:
+    own = alone.estimate
+    if own is None or alone.outcome == pooled.outcome:
         return ""
     return (
         f" That is over all {len(summary.by_algorithm)} algorithms; for {called(summary, name)} "
@@ -168,7 +172,8 @@ def on_fifths(summary: Summary) -> str:
 
 def on_groups(summary: Summary, titles: Mapping[str, str]) -> dict[str, str]:
     """Whether the subject serves some groups worse, by its question. `titles` renames datasets."""
-    if not (found := summary.groups) or not found.compared:
+    found = summary.groups
+    if found is None or not found.compared:
         return {}
     question, compared = "Are some groups served worse?", counted(found.compared, "group")
     if not found.worse:
@@ -179,10 +184,12 @@ def on_groups(summary: Summary, titles: Mapping[str, str]) -> dict[str, str]:
 
 
 def _gap(found: Gap, dataset: str) -> str:
-    low, high = found.gap_low, found.gap_high
-    within = "" if low is None or high is None else f" (95% interval {bounds((low, high))})"
-    return (
+    said = (
         f"On “{dataset}”, the NMSE for {found.attribute} = {found.level} is {found.gap:.4f} higher "
-        f"than for the others{within}; at equal disagreement, "
-        f"{'a gap remains' if found.remains else 'no clear gap remains'}."
+        "than for the others"
     )
+    if found.gap_low is not None and found.gap_high is not None:
+        said += f" (95% interval {bounds((found.gap_low, found.gap_high))})"
+    if found.remains:
+        return f"{said}; at equal disagreement, a gap remains."
+    return f"{said}; at equal disagreement, no clear gap remains."

@@ -1,24 +1,37 @@
 """How well a report's subject predicts, and its lead over the others, in plain words."""
 
+from perspectivist.inference import fairness
 from perspectivist.inference.comparison import OVER_ANNOTATORS
 from perspectivist.inference.summary import LEVEL, Comparison, Summary, label
 
-_ONE_LABEL = "example-mean"
+_TEXT_AVERAGE = "example-mean"
+# Why a lead is no fair test, and the remedy, by what the leader learnt from.
+_HEAD_STARTS = {
+    fairness.TRAIN_AND_DEV: "{better} learnt from the dev ratings, and {worse} is not known to "
+    "have. --refit-on-dev gives them to every algorithm, and a scored file says in a column "
+    "refit_on_dev whether its model had them.",
+    fairness.PERHAPS_DEV: "{better} may have learnt from the dev ratings, and {worse} is not known "
+    "to have. A scored file says yes or no to that in a column refit_on_dev.",
+    fairness.PERHAPS_TEST: "{better} repeats every test rating, as if it had seen them.",
+}
 
 
 def on_model(summary: Summary, detail: str = "") -> dict[str, str]:
     """How well the subject predicts, by its question. `detail` is said before its lead."""
-    if (name := summary.subject) is None or name not in summary.algorithms:
+    name = summary.subject
+    if name is None or name not in summary.algorithms:
         return {}
-    own, place = summary.algorithms[name], [*summary.algorithms].index(name) + 1
-    who, count = called(summary, name), len(summary.algorithms)
-    role = f"ranks {place} of {count} by" if place > 1 else "has the lowest"
-    role = f"{role} test error" if count > 1 else "was the only algorithm"
-    over = f" on average over {own.datasets} datasets" * (own.datasets > 1)
-    said = f"{who} {role}, with an NMSE of {own.nmse.mean:.4f}{over}."
-    question = f"How well does {who} predict?" if summary.focus else "Which model predicts best?"
-    lead = _lead(summary) if summary.tells_anything else ""
-    return {question: " ".join(filter(None, (said, detail, lead)))}
+    own, who = summary.algorithms[name], called(summary, name)
+    error = f"an NMSE of {own.nmse.mean:.4f}"
+    if own.datasets > 1:
+        error += f" on average over {own.datasets} datasets"
+    sentences = [f"{who} {_standing(summary, name)}, with {error}."]
+    if detail:
+        sentences.append(detail)
+    sentences += _leads(summary)
+    if summary.focus:
+        return {f"How well does {who} predict?": " ".join(sentences)}
+    return {"Which model predicts best?": " ".join(sentences)}
 
 
 def called(summary: Summary, name: str) -> str:
@@ -26,7 +39,17 @@ def called(summary: Summary, name: str) -> str:
     return f"“{label(name, summary.algorithms[name].variant)}”"
 
 
-def _lead(summary: Summary) -> str:
+def _standing(summary: Summary, name: str) -> str:
+    place, count = [*summary.algorithms].index(name) + 1, len(summary.algorithms)
+    if count == 1:
+        return "was the only algorithm"
+    if place == 1:
+        return "has the lowest test error"
+    return f"ranks {place} of {count} by test error"
+
+
+def _leads(summary: Summary) -> list[str]:
+    """The sentences on the best one's lead over the subject or, if it is the subject, over all."""
     best = next(iter(summary.algorithms))
     leads = [
         each
@@ -34,30 +57,51 @@ def _lead(summary: Summary) -> str:
         if each.better == best and summary.subject in (best, each.worse)
     ]
     if not leads:
-        return ""
+        return []
     # It must beat every other at once, so these p-values need no adjustment.
-    doubtful = [each for each in leads if _is_doubtful(each)]
-    first = (doubtful or leads)[0]
-    # Whether one label for each text will do is worth knowing, whatever comes second.
-    plain = [each for each in leads if each.worse == _ONE_LABEL != first.worse]
-    return " ".join(_on_lead(each, summary) for each in (first, *plain))
+    doubtful = [each for each in leads if _could_be_chance(each) or each.head_start]
+    if summary.tells_anything:
+        told = [(doubtful or leads)[0]]
+        # Whether one label for each text will do is worth knowing, whatever comes second.
+        told += [each for each in leads if each.worse == _TEXT_AVERAGE and each not in told]
+    else:
+        # No lead is claimed, but the first place must not pass for one either.
+        told = doubtful[:1]
+    sentences = [_on_lead(each, summary) for each in told]
+    unfair = [each for each in told if each.head_start]
+    if unfair:
+        better, worse = called(summary, best), called(summary, unfair[0].worse)
+        sentences.append(_HEAD_STARTS[unfair[0].head_start].format(better=better, worse=worse))
+    return sentences
 
 
 def _on_lead(lead: Comparison, summary: Summary) -> str:
-    verdict = "is real"
-    if _is_doubtful(lead):
-        verdict = "could be chance"
-    elif lead.over == OVER_ANNOTATORS:
-        verdict = "holds on these test texts, and only the run's folder could say more"
-    whose = f"The lead of {called(summary, lead.better)} over it"
-    if summary.subject == lead.better:
-        which = ", which gives everyone a text's average" * (lead.worse == _ONE_LABEL)
-        whose = f"Its lead over {called(summary, lead.worse)}{which}{',' * bool(which)}"
     return (
-        f"{whose} {verdict}: {lead.lead:z.1%} of the squared error (95% interval "
-        f"{lead.ci[0]:z.1%} to {lead.ci[1]:z.1%})."
+        f"{_whose(lead, summary)} {_verdict(lead)}: {lead.lead:z.1%} of the squared error (95% "
+        f"interval {lead.ci[0]:z.1%} to {lead.ci[1]:z.1%})."
     )
 
 
-def _is_doubtful(lead: Comparison) -> bool:
+def _whose(lead: Comparison, summary: Summary) -> str:
+    if summary.subject != lead.better:
+        return f"The lead of {called(summary, lead.better)} over it"
+    whose = f"Its lead over {called(summary, lead.worse)}"
+    if lead.worse != _TEXT_AVERAGE or summary.unseen_texts is None:
+        return whose
+    if summary.unseen_texts > 0.5:
+        return f"{whose}, which has only the average of all ratings for a text that is new,"
+    return f"{whose}, which gives everyone a text's average,"
+
+
+def _verdict(lead: Comparison) -> str:
+    if lead.head_start:
+        return "is no fair test"
+    if _could_be_chance(lead):
+        return "could be chance"
+    if lead.over == OVER_ANNOTATORS:
+        return "holds on these test texts, and only the run's folder could say more"
+    return "is real"
+
+
+def _could_be_chance(lead: Comparison) -> bool:
     return lead.p >= LEVEL or lead.lead <= 0

@@ -17,6 +17,7 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale
 from perspectivist.data.splits import Split
 from perspectivist.errors import PerspectivistError, printable
+from perspectivist.evaluation.dev import dev_identity
 from perspectivist.evaluation.trial import Condition, Fitted, Workplace, evaluate, fit_fold
 from perspectivist.io.paths import is_storage_fault
 from perspectivist.runs.checkpoints import workspace
@@ -56,11 +57,15 @@ class Trial:
         cost: Cost,
         condition: Condition | None = None,
         descriptions: Iterable[str] = (),
+        *,
+        has_dev: bool = False,
     ) -> Self:
         """Make a trial, with an id that covers everything that affects its result."""
         options = {k: v for k, v in choice.options.items() if k not in choice.incidental}
         read = tuple(descriptions) if choice.takes_descriptions else ()
         changed = [*([condition.identity] if condition else []), *choice.weights, *read]
+        if has_dev:
+            changed += dev_identity(choice)
         trial_id = key_of(shard_key, choice.slug, choice.family, choice.version, options, *changed)
         return cls(trial_id, shard_key, dataset, choice, seed, cost, condition, read)
 

@@ -36,6 +36,7 @@ class Settings(Record):
     seeds: PositiveInt = 1
     split: str | None = None
     known: NonNegativeInt | None = None
+    refit_on_dev: bool = False
     min_group: int = Field(5, ge=2)
     encoder: str | None = None
     focus: str | None = None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from uuid import uuid4
 
 from perspectivist.errors import PerspectivistError
+from perspectivist.runs.corrections import corrected
 from perspectivist.runs.folder import DESCRIPTIONS, PREDICTIONS, RATINGS, TRIALS, RunFolder
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord, versions
 from perspectivist.runs.profiles import with_pseudonyms
@@ -172,5 +173,6 @@ class _Pipeline:
             datasets=tuple(filter(None, datasets)),
             trials=(*filter(None, ended), *self._scored, *self._plan.skipped),
         )
+        manifest = corrected(manifest, self._folder)
         self._folder.write_manifest(manifest)
         return manifest

@@ -10,7 +10,7 @@ import pandas as pd
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
-from perspectivist.data.ratings import Ratings
+from perspectivist.data.ratings import DEV, Ratings
 from perspectivist.data.splits import Splitter
 from perspectivist.errors import InputError, quote, suggestion
 from perspectivist.readers.receipt import Receipt
@@ -20,7 +20,7 @@ from perspectivist.runs.parts import key_of
 from perspectivist.runs.shards import Dataset, Shard
 from perspectivist.runs.trials import Trial
 from perspectivist.study.analysis import Analysis, Tables
-from perspectivist.study.config import Settings
+from perspectivist.study.config import GIVEN, Settings
 from perspectivist.study.executor import Executor
 from perspectivist.study.sources import Datasets, gather_datasets
 from perspectivist.study.survey import Profile, Survey, survey
@@ -29,7 +29,7 @@ from perspectivist.tasks import Gather
 # Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
 _PROTOCOL_VERSION = 1
 # Raised whenever the conclusions change, so that a resumed run draws them again.
-_ANALYSIS_VERSION = 3
+_ANALYSIS_VERSION = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,11 +121,13 @@ def _choose_algorithms(settings: Settings, analysis: Analysis) -> list[Choice]:
     if not default and settings.algorithms is None:
         return []
     choices = choose(default if settings.algorithms is None else settings.algorithms, settings.set)
-    return [
-        each.configured(presets | settings.set.get(each.slug, {})) if presets else each
-        for each in choices
-        for presets in [analysis.presets.get(each.slug)]
-    ]
+    configured = []
+    for choice in choices:
+        if choice.slug in analysis.presets:
+            options = analysis.presets[choice.slug] | settings.set.get(choice.slug, {})
+            choice = choice.configured(options)
+        configured.append(replace(choice, refit_on_dev=settings.refit_on_dev))
+    return configured
 
 
 def _expand(
@@ -152,6 +154,10 @@ def _expand(
         Trial.of(key_of(name, seed), name, choice, seed, Cost()).record("skipped", reason=reason)
         for (name, reason), seed, choice in product(datasets.skipped.items(), seeds, choices)
     ]
+    if settings.refit_on_dev and not any(map(_has_dev, shards)):
+        raise InputError(
+            "--refit-on-dev needs a given split with a dev part. Add --dev FILE, or drop it."
+        )
     options = {choice.slug: choice.options for choice in choices}
     resolved = {"algorithms": tuple(options), "set": options, "split": splitter.name}
     config = settings.model_copy(update=resolved)
@@ -187,5 +193,10 @@ def _trials(
         fits = condition.fits if condition else shard.splitter.folds
         cost = replace(one, seconds=fits * one.seconds, gpu_seconds=fits * one.gpu_seconds)
         what = shard.key, shard.dataset.origin.name, choice, shard.seed
-        trial = Trial.of(*what, cost, condition, shard.descriptions)
+        trial = Trial.of(*what, cost, condition, shard.descriptions, has_dev=_has_dev(shard))
         yield replace(trial, folds=1 if condition else fits), obstacle
+
+
+def _has_dev(shard: Shard) -> bool:
+    parts = shard.dataset.outline.parts
+    return shard.splitter.name == GIVEN and parts is not None and DEV in parts

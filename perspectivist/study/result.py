@@ -15,6 +15,7 @@ from perspectivist.inference.summary import Summary
 from perspectivist.io.files import read_frame, read_frames
 from perspectivist.io.paths import Location, locate, require_reachable
 from perspectivist.reporting.findings import answers
+from perspectivist.runs.corrections import corrected
 from perspectivist.runs.folder import (
     ERRORS,
     GROUP_ERRORS,
@@ -40,7 +41,7 @@ class Run:
     def __init__(self, folder: RunFolder, manifest: Manifest) -> None:
         self.path = folder.path
         self._folder = folder
-        self._manifest = manifest
+        self._manifest = corrected(manifest, folder)
 
     def __repr__(self) -> str:
         counts = self.trials["status"].value_counts()

@@ -15,6 +15,7 @@ from mlflow.entities import Run as MlflowRun
 from mlflow.utils.mlflow_tags import MLFLOW_LOGGED_ARTIFACTS, MLFLOW_PARENT_RUN_ID
 
 from perspectivist.errors import PerspectivistError
+from perspectivist.evaluation.scores import METRICS
 from perspectivist.inference.summary import Summary
 from perspectivist.reporting.findings import H1, H2, verdicts
 from perspectivist.runs.folder import SUMMARY, TRIALS, RunFolder
@@ -60,6 +61,7 @@ class Store:
         parent = runs.pop(None) if None in runs else self._create(self._folder.path.name, {})
         self._parent, self._conclusion = parent.info.run_id, parent.data.tags.get(_CONCLUSION)
         self._children = {key: (run.info.run_id, run.info.status) for key, run in runs.items()}
+        self._logged = {key: {*run.data.metrics} for key, run in runs.items()}
         self._with_tables = {k for k, r in runs.items() if MLFLOW_LOGGED_ARTIFACTS in r.data.tags}
         for run in runs.values():
             if run.data.tags.get(MLFLOW_PARENT_RUN_ID) != self._parent:
@@ -72,7 +74,9 @@ class Store:
         if trial.status == "skipped":
             return
         run_id, status = self._children.get(trial.trial_id, (None, None))
-        if (status, trial.status) != ("FINISHED", "done"):
+        # MLflow deletes no metric, so a run that has a withdrawn one is replaced.
+        withdrawn = self._logged.pop(trial.trial_id, set()) & ({*METRICS} - {*trial.metrics})
+        if withdrawn or (status, trial.status) != ("FINISHED", "done"):
             if run_id:
                 self._client.delete_run(run_id)
             self._with_tables.discard(trial.trial_id)

@@ -65,7 +65,7 @@ def test_a_users_report_names_the_question_and_the_person_served_worst(study, tm
     pd.testing.assert_frame_equal(metrics, pd.read_parquet(folder / "metrics.parquet"))
     _, _, _, value, low, high = metrics.query("algorithm == 'bias' and metric == 'nmse'").iloc[0]
     assert f'{value:.4f} <span class="whole">({low:.4f}–{high:.4f})' in page
-    assert "Cross-fitting flatters these" in page
+    assert "Manhattan and Wasserstein are left out" in page
     assert page.index("How good are the labels?") < page.index("Which model predicts best?")
     assert "Leaning" in pd.read_csv(folder / "tables" / "annotators.csv")
     assert "answers" in blocks(folder)

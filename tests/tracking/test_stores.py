@@ -211,3 +211,15 @@ def test_a_short_table_sorts_as_text_and_still_loads_as_numbers():
     shown = entries.shown_table(errors)
     assert [row[0] for row in sorted(json.loads(shown)["data"], key=lambda r: r[2])] == [*"abc"]
     assert pd.read_json(StringIO(shown), orient="split")["nmse"].tolist() == [0.1, 0.05, 0.0]
+
+
+def test_a_metric_that_was_withdrawn_leaves_the_store(run, uri):
+    log(run, uri)
+    before = runs_in(uri)
+    MlflowClient(uri).log_metric(before["bias"].info.run_id, "manhattan", 0.1)
+    log(run, uri)
+    after = runs_in(uri)
+    assert after["bias"].data.metrics == before["bias"].data.metrics
+    assert {name for name in after if after[name].info.run_id != before[name].info.run_id} == {
+        "bias"
+    }

@@ -1,6 +1,7 @@
 """The main job: each annotator's error, and whether disagreement or sparsity explains it."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 import pandas as pd
 import pyarrow as pa
@@ -11,21 +12,25 @@ from perspectivist.data.ratings import TEST, Ratings
 from perspectivist.data.splits import Splitter, cross_fits
 from perspectivist.data.splitters import Given
 from perspectivist.errors import InputError, listing
+from perspectivist.evaluation.dev import REFIT_ON_DEV
 from perspectivist.experiments.errors import overview, report
 from perspectivist.experiments.errors.overview import ATTRIBUTES, REPEATS
 from perspectivist.experiments.errors.per_dataset import (
+    CONSTANTS,
     SERVED,
     DatasetStatistics,
     statistics_tasks,
 )
-from perspectivist.inference import personal
+from perspectivist.experiments.outside.given import REPEATS_RATINGS
+from perspectivist.inference import fairness, personal
 from perspectivist.inference.design import KEY
 from perspectivist.inference.group_errors import group_errors, served_worse
 from perspectivist.inference.signal import nothing_to_tell
 from perspectivist.inference.study import analyse
-from perspectivist.inference.summary import Summary
+from perspectivist.inference.summary import REVISION, Summary
 from perspectivist.io.files import read_frame
 from perspectivist.people.attributes import Groups
+from perspectivist.runs.corrections import SCORED_COLUMNS
 from perspectivist.runs.folder import (
     ERRORS,
     GROUP_ERRORS,
@@ -35,7 +40,7 @@ from perspectivist.runs.folder import (
     VERDICTS,
     RunFolder,
 )
-from perspectivist.runs.manifest import MAIN_JOB, Manifest
+from perspectivist.runs.manifest import MAIN_JOB, Manifest, TrialRecord
 from perspectivist.runs.parts import read_table
 from perspectivist.runs.profiles import with_pseudonyms
 from perspectivist.study.analysis import NOTES, Analysis, Outputs, Tables
@@ -44,7 +49,7 @@ from perspectivist.study.result import Run, manifest_of, summary_of
 from perspectivist.tasks import Gather, in_turn
 
 _METRICS_CSV = f"{METRICS}.csv"
-FROM_TRIALS = (ERRORS, SERVED, VERDICTS, GROUP_ERRORS, METRICS, _METRICS_CSV, SUMMARY)
+FROM_TRIALS = (ERRORS, SERVED, VERDICTS, GROUP_ERRORS, CONSTANTS, METRICS, _METRICS_CSV, SUMMARY)
 _NO_FOCUS = "The focus, {}, has no trial that is done, so the report is about the best algorithm."
 _UNTESTED_GROUPS = "Groups with fewer than {} annotators who have a test rating are hidden."
 
@@ -91,23 +96,38 @@ class Errors(Analysis):
                 tables.hidden_groups += groups.hidden
         return tables
 
-    def conclude(self, folder: RunFolder, manifest: Manifest, gather: Gather) -> Outputs:
-        of_trials = statistics_tasks(folder, manifest)
-        # Scoring a model, or changing the focus, leaves what the ratings alone show.
-        is_known = folder.output(overview.HISTOGRAMS).exists()
-        found = gather([*of_trials, *([] if is_known else overview.tasks(folder, manifest))])
-        statistics, overviews = found[: len(of_trials)], found[len(of_trials) :]
-        summary, tables = summarise(folder, manifest, manifest.config["seed"], statistics, gather)
+    def conclude(
+        self, folder: RunFolder, manifest: Manifest, gather: Gather, *, afresh: bool = False
+    ) -> Outputs:
+        """Scoring a model, or a new focus, leaves what the ratings alone show, unless `afresh`."""
+        tasks = [*statistics_tasks(folder, manifest)]
+        datasets = len(tasks)
+        afresh = afresh or not folder.output(overview.HISTOGRAMS).exists()
+        if afresh:
+            tasks += overview.tasks(folder, manifest)
+        found = gather(tasks)
+        statistics, of_ratings = found[:datasets], overview.together(found[datasets:])
+        if afresh:
+            # A stored table that has no rows any more must not stay as it is.
+            stored = (name for name in overview.TABLES if folder.output(name).exists())
+            of_ratings = {name: read_frame(folder.output(name))[:0] for name in stored} | of_ratings
+        seed = manifest.config["seed"]
+        summary, tables = summarise(folder, manifest, seed, statistics, gather)
         tables |= dict.fromkeys((METRICS, _METRICS_CSV), manifest.scores())
-        outputs = {**overview.together(overviews), **tables, SUMMARY: summary}
-        return with_pseudonyms(outputs, folder, manifest)
+        return with_pseudonyms({**of_ratings, **tables, SUMMARY: summary}, folder, manifest)
 
     @classmethod
     def migrate(cls, run: Run) -> Outputs:
-        folder, manifest, summary = RunFolder(run.path), manifest_of(run), summary_of(run)
-        if not summary or (folder.output(SERVED).exists() and summary.focus == _focus(manifest)):
+        manifest, summary = manifest_of(run), summary_of(run)
+        if not summary or (not is_outdated(run) and summary.focus == _focus(manifest)):
             return {}
-        return cls().conclude(folder, manifest, in_turn)
+        return cls().conclude(RunFolder(run.path), manifest, in_turn, afresh=is_outdated(run))
+
+
+def is_outdated(run: Run) -> bool:
+    """Whether an earlier release drew a finished run's conclusions."""
+    summary = summary_of(run)
+    return summary is not None and summary.revision < REVISION
 
 
 def _focus(manifest: Manifest) -> str | None:
@@ -127,17 +147,27 @@ def summarise(
     errors = pa.concat_tables(parts).sort_by([(name, "ascending") for name in KEY]).to_pandas()
     distances = pd.concat(each.distances for each in statistics)
     errors = errors.merge(distances, how="left").assign(split=manifest.config["split"])
+    errors = errors.merge(_sources(done), how="left")
     halves = [half for each in statistics for half in each.halves]
     by_text = pd.concat(each.by_text for each in statistics)
     reasons = {each.dataset: each.nothing_to_tell for each in statistics}
     nothing, telling = nothing_to_tell(reasons), [name for name in reasons if not reasons[name]]
-    summary = analyse(errors, seed, gather, halves, by_text, "" if telling else nothing)
-    summary = summary.model_copy(update={"nothing_to_tell": nothing, "focus": _focus(manifest)})
-    if (wanted := manifest.config.get("focus")) != summary.focus:
-        summary = summary.warned(_NO_FOCUS.format(wanted))
+    # Beside other datasets, positions in a row would be pooled with their people.
+    positional = {each.name for each in manifest.datasets if each.positional}
+    withheld = "" if telling else nothing
+    summary = analyse(
+        errors, seed, gather, halves, by_text, withheld, positional if telling else ()
+    )
+    unseen = fmean(each.unseen_texts for each in statistics)
+    summary = summary.model_copy(
+        update={"nothing_to_tell": nothing, "focus": _focus(manifest), "unseen_texts": unseen}
+    )
+    if manifest.config.get("focus") != summary.focus:
+        summary = summary.warned(_NO_FOCUS.format(manifest.config["focus"]))
 
     served = pd.concat((each.served for each in statistics), ignore_index=True)
-    tables = {ERRORS: errors, SERVED: served}
+    constants = pd.concat((each.constants for each in statistics), ignore_index=True)
+    tables = {ERRORS: errors, SERVED: served, CONSTANTS: constants}
     if cross_fits(manifest.config["split"]):
         summary = _with_verdicts(summary, tables, statistics, folder)
     if folder.output(NOTES).exists():
@@ -147,6 +177,24 @@ def summarise(
         levels = levels[levels["dataset"].isin(telling)]
         summary = _with_groups(summary, tables, levels, manifest.config["min_group"])
     return summary, tables
+
+
+def _sources(trials: Sequence[TrialRecord]) -> pd.DataFrame:
+    """What each trial's model learnt from."""
+    rows = [(each.dataset, each.algorithm, each.seed, _learnt_from(each)) for each in trials]
+    return pd.DataFrame(rows, columns=["dataset", "algorithm", "seed", fairness.LEARNT_FROM])
+
+
+def _learnt_from(trial: TrialRecord) -> str:
+    if trial.is_scored and REPEATS_RATINGS in trial.details:
+        return fairness.PERHAPS_TEST
+    if REFIT_ON_DEV not in trial.details:
+        return fairness.TRAIN
+    # An earlier release stored `no` for every scored model, without having asked.
+    if trial.is_scored and SCORED_COLUMNS not in trial.details:
+        return fairness.PERHAPS_DEV
+    stated = {"no": fairness.TRAIN, "yes": fairness.TRAIN_AND_DEV}
+    return stated.get(str(trial.details[REFIT_ON_DEV]), fairness.PERHAPS_DEV)
 
 
 def _with_verdicts(

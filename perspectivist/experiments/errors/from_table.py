@@ -8,6 +8,7 @@ from perspectivist.errors import InputError, listing, quote
 from perspectivist.experiments.errors.analysis import summarise
 from perspectivist.experiments.errors.per_dataset import statistics_tasks
 from perspectivist.inference.design import KEY
+from perspectivist.inference.fairness import LEARNT_FROM, PERHAPS_DEV, SOURCES, TRAIN
 from perspectivist.inference.study import analyse
 from perspectivist.inference.summary import Summary
 from perspectivist.io.paths import locate
@@ -16,13 +17,14 @@ from perspectivist.readers.columns.names import key
 from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.values.numbers import plain_numbers
 from perspectivist.runs.folder import ERRORS, RunFolder
+from perspectivist.study.config import GIVEN
 from perspectivist.study.result import manifest_of, open_run, stored
 from perspectivist.tasks import in_turn
 
 _NAMES = ("dataset", "dataset_family", "algorithm", "algorithm_family", "annotator")
 _NUMBERS = ("nmse", "n_test", "z_disagreement", "z_sparsity", "z_log_test_count")
 _FLAGS = ("partial", "simulated")
-_OPTIONAL = ("seed", "variant", "split", "z_distance", "sparsity")
+_OPTIONAL = ("seed", "variant", "split", "z_distance", "sparsity", LEARNT_FROM)
 _UNDEFINED = ("", "na", "nan", "null", "none")
 
 
@@ -57,6 +59,7 @@ def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
         table[flag] = _words(cells[flag]).isin(["true", "1"]) if flag in cells else False
     table["variant"] = cells.get("variant", "")
     table["split"] = _words(cells["split"]) if "split" in cells else ""
+    table[LEARNT_FROM] = _learnt_from(cells, table["split"], name)
     for column in cells.columns.intersection(["z_distance", "sparsity"]):
         table[column] = _numbers(cells[column], name)
     _refuse(table["nmse"] < 0, cells["nmse"], name, "a number of 0 or more")
@@ -64,6 +67,14 @@ def validate(cells: pd.DataFrame, name: str) -> pd.DataFrame:
     _refuse(table["n_test"] % 1 > 0, cells["n_test"], name, "a count without thousands marks")
     _require_consistent(table, name)
     return table
+
+
+def _learnt_from(cells: pd.DataFrame, split: pd.Series, name: str) -> "pd.Series[str]":
+    if LEARNT_FROM not in cells:
+        return pd.Series(TRAIN, split.index).mask(split == GIVEN, PERHAPS_DEV)
+    sources = _words(cells[LEARNT_FROM])
+    _refuse(~sources.isin(SOURCES), cells[LEARNT_FROM], name, f"one of {listing(SOURCES)}")
+    return sources
 
 
 def _words(column: pd.Series) -> "pd.Series[str]":

@@ -1,7 +1,7 @@
 """The statistics that need one dataset's ratings and predictions, not just its errors."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,19 +9,22 @@ import pandas as pd
 
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import Split
+from perspectivist.evaluation.baselines import constant_scores, unseen_text_share
 from perspectivist.evaluation.behaviour import distance_scores
 from perspectivist.evaluation.fitting import one_order_of_sums
+from perspectivist.inference.dependence import documents
 from perspectivist.inference.halves import Half, halves_of
 from perspectivist.inference.personal import NOTHING, evidence, verdicts_of
 from perspectivist.inference.served import error_estimates
 from perspectivist.inference.signal import STRICT_LEVEL, p_of_offsets, why_nothing_to_tell
+from perspectivist.runs.descriptions import described
 from perspectivist.runs.folder import RATINGS, RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.runs.shards import read_shard
 from perspectivist.runs.trials import read_predictions
 from perspectivist.tasks import Tasks
 
-SERVED = "annotator_intervals"
+SERVED, CONSTANTS = "annotator_intervals", "constant_labels"
 
 _JUDGE = "chorus"
 # Errors are summed over groups of texts, so that their table does not grow with the dataset.
@@ -40,6 +43,8 @@ class DatasetStatistics:
         by_text: Each trial's `nmse` and `n_test` for each group of texts.
         served: The `error_estimates` of each algorithm and annotator.
         nothing_to_tell: Why the ratings say nothing about their annotators, if so.
+        constants: The `constant_scores` under each seed.
+        unseen_texts: The share of the test ratings whose text had no rating to learn from.
     """
 
     dataset: str
@@ -49,6 +54,8 @@ class DatasetStatistics:
     halves: list[Half]
     verdicts: pd.DataFrame | None
     nothing_to_tell: str
+    constants: pd.DataFrame
+    unseen_texts: float
 
 
 def statistics_tasks(folder: RunFolder, manifest: Manifest) -> Tasks:
@@ -56,14 +63,25 @@ def statistics_tasks(folder: RunFolder, manifest: Manifest) -> Tasks:
     by_dataset: dict[str, list[TrialRecord]] = {}
     for trial in sorted(manifest.with_status("done"), key=lambda trial: trial.dataset):
         by_dataset.setdefault(trial.dataset, []).append(trial)
-    return [partial(_from_folder, folder, trials) for trials in by_dataset.values()]
+    descriptions = {each.name: each.descriptions for each in manifest.datasets}
+    refit_on_dev = manifest.config.get("refit_on_dev", False)
+    return [
+        partial(_from_folder, folder, trials, descriptions[name], refit_on_dev)
+        for name, trials in by_dataset.items()
+    ]
 
 
-def _from_folder(folder: RunFolder, trials: Sequence[TrialRecord]) -> DatasetStatistics:
+def _from_folder(
+    folder: RunFolder,
+    trials: Sequence[TrialRecord],
+    descriptions: Sequence[str],
+    refit_on_dev: bool,
+) -> DatasetStatistics:
     def stored(seed: int) -> tuple[int, Split, Predictions]:
         own = sorted((each for each in trials if each.seed == seed), key=lambda t: t.algorithm)
         split = read_shard(folder.part(RATINGS, own[0].shard))
-        columns = ["prediction", "blind"] * split.is_cross_fitted
+        split = replace(split, ratings=described(split.ratings, folder, descriptions))
+        columns = ["prediction", "blind"] if split.is_cross_fitted else []
         found = {
             (each.algorithm, each.algorithm_family): read_predictions(
                 folder, each, split.ratings.scale, columns
@@ -72,12 +90,15 @@ def _from_folder(folder: RunFolder, trials: Sequence[TrialRecord]) -> DatasetSta
         }
         return seed, split, found
 
-    return statistics_of(map(stored, sorted({trial.seed for trial in trials})))
+    return statistics_of(map(stored, sorted({trial.seed for trial in trials})), refit_on_dev)
 
 
-def statistics_of(seeds: Iterable[tuple[int, Split, Predictions]]) -> DatasetStatistics:
+def statistics_of(
+    seeds: Iterable[tuple[int, Split, Predictions]], refit_on_dev: bool = False
+) -> DatasetStatistics:
     """The statistics of one dataset, from the split and the predictions of each seed."""
     distances, by_text, by_pair, halves, reasons = [], [], [], [], []
+    constants, unseen_texts = [], []
     by_algorithm: dict[str, list[pd.DataFrame]] = {}
     for seed, split, found in seeds:
         ratings, families = split.ratings, dict(found.keys())
@@ -89,6 +110,8 @@ def statistics_of(seeds: Iterable[tuple[int, Split, Predictions]]) -> DatasetSta
         by_text.append(errors_by_text(test, named).assign(**labels))
         by_pair.append(_by_pair(named, test))
         reasons.append(why_nothing_to_tell(ratings, test.values, losses))
+        constants.append(constant_scores(split, refit_on_dev).assign(**labels))
+        unseen_texts.append(unseen_text_share(split, refit_on_dev))
         if not split.is_cross_fitted:
             continue
         with one_order_of_sums():
@@ -100,19 +123,31 @@ def statistics_of(seeds: Iterable[tuple[int, Split, Predictions]]) -> DatasetSta
             rows = evidence(split, judges[judge])
             by_algorithm.setdefault(judge, []).append(_by_pair(rows, ratings))
     verdicts = _verdicts(ratings, by_algorithm, reasons[0]) if by_algorithm else None
-    served = _served(by_pair, reasons[0]).assign(dataset=(name := ratings.origin.name))
     return DatasetStatistics(
-        name, pd.concat(distances), pd.concat(by_text), served, halves, verdicts, reasons[0]
+        dataset=ratings.origin.name,
+        distances=pd.concat(distances),
+        by_text=pd.concat(by_text),
+        served=_served(by_pair, reasons[0]).assign(dataset=ratings.origin.name),
+        halves=halves,
+        verdicts=verdicts,
+        nothing_to_tell=reasons[0],
+        constants=pd.concat(constants),
+        unseen_texts=float(np.mean(unseen_texts)),
     )
 
 
 def errors_by_text(test: Ratings, losses: pd.DataFrame) -> pd.DataFrame:
-    """The mean of each algorithm's column of losses, over each group of the test texts."""
-    group = pd.util.hash_array(test.texts.names.to_numpy()) % _TEXT_GROUPS
-    groups = losses.groupby(group[test.texts.codes])
+    """The mean of each algorithm's column of losses, over each group of the test texts.
+
+    Texts about one document are in one group. `unit` says which of the two is independent.
+    """
+    document = documents(test)
+    units = document or test.texts
+    group = pd.util.hash_array(units.names.to_numpy()) % _TEXT_GROUPS
+    groups = losses.groupby(group[units.codes])
     wide = groups.mean().assign(n_test=groups.size()).reset_index(names="text")
     long = wide.melt(["text", "n_test"], var_name="algorithm", value_name="nmse")
-    return long.assign(dataset_family=test.origin.family)
+    return long.assign(dataset_family=test.origin.family, unit="documents" if document else "texts")
 
 
 def _preferred(algorithms: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from perspectivist.experiments.errors import report_groups, report_people, report_ratings
 from perspectivist.experiments.errors.overview import HISTOGRAMS
+from perspectivist.experiments.errors.per_dataset import CONSTANTS
 from perspectivist.experiments.errors.report_hypotheses import (
     coefficients,
     hypotheses,
@@ -16,6 +17,7 @@ from perspectivist.experiments.groups import odds
 from perspectivist.experiments.labels import report as budget
 from perspectivist.experiments.panel import report as panel
 from perspectivist.inference.summary import Summary
+from perspectivist.inference.within_text import DOCUMENT
 from perspectivist.reporting import findings as said
 from perspectivist.reporting.blocks import Block, Points, Section, Text, answered, section
 from perspectivist.reporting.leads import on_model
@@ -49,17 +51,24 @@ def findings(run: Run) -> Iterator[Block]:
     manifest = manifest_of(run)
     yield from report_ratings.asked(manifest)
     yield from answered({said.ANYTHING: summary.nothing_to_tell})
-    of_models, of_ratings = [*answered(on_model(summary, in_units(manifest, summary)))], []
+    detail = in_units(manifest, summary, table_of(run, CONSTANTS))
+    of_models, of_ratings = [*answered(on_model(summary, detail))], []
     if summary.tells_anything:
         people = report_people.people_of(run, summary)
         of_models += report_people.served_worst(run, people, said.on_fifths(summary))
         of_models += answered(said.on_groups(summary, titles(manifest)))
         of_models += answered(said.on_hypotheses(summary))
         of_ratings = [*panel.findings(run), *report_ratings.repeated(run), *budget.findings(run)]
-        of_ratings += answered(report_groups.odds_answer(run))
-    yield from of_models + of_ratings if _models_first(manifest) else of_ratings + of_models
-    unordered = any(not each.rating_scale().has_order for each in manifest.datasets)
-    yield Text(_NMSE + " On categories it is half the Brier score." * unordered, "muted")
+    # The odds say themselves whether there is anything to tell, as they do under `groups`.
+    of_ratings += answered(report_groups.odds_answer(run))
+    if _models_first(manifest):
+        yield from of_models + of_ratings
+    else:
+        yield from of_ratings + of_models
+    if all(each.rating_scale().has_order for each in manifest.datasets):
+        yield Text(_NMSE, "muted")
+    else:
+        yield Text(f"{_NMSE} On categories it is half the Brier score.", "muted")
 
 
 def brief(run: Run) -> Iterator[Block]:
@@ -87,13 +96,15 @@ def notes(run: Run) -> Sequence[str]:
     if not (summary := summary_of(run)):
         return ()
     # An answer gives the first kind, and the section on groups the second.
-    elsewhere = {*summary.regression.withheld.values(), *(many := report_groups.many_notes(run))}
+    on_attributes = report_groups.many_notes(run)
+    elsewhere = {*summary.regression.withheld.values(), *on_attributes}
     found = [each for each in summary.warnings if each not in elsewhere]
-    found += ["Some attributes are missing or hidden: see the report's groups."] * bool(many)
+    if on_attributes:
+        found.append("Some attributes are missing or hidden: see the report's groups.")
     needs_crossfit = any("--split crossfit" in each for each in summary.warnings)
-    return found + [_TO_CROSS_FIT] * (
-        needs_crossfit and manifest_of(run).config["split"] == "given"
-    )
+    if needs_crossfit and manifest_of(run).config["split"] == "given":
+        found.append(_TO_CROSS_FIT)
+    return found
 
 
 def sections(run: Run) -> Iterator[Section]:
@@ -101,17 +112,23 @@ def sections(run: Run) -> Iterator[Section]:
     if not (summary := summary_of(run)):
         return
     manifest, people = manifest_of(run), report_people.people_of(run, summary)
+    models = algorithms(summary, manifest, run.annotator_errors, table_of(run, CONSTANTS))
     of_models = [
-        *section("algorithms", "The models", algorithms(summary, manifest, run.annotator_errors)),
+        *section("algorithms", "The models", models),
         *section("hypotheses", "Why are some served worse?", hypotheses(summary, manifest, people)),
     ]
-    of_panel = [*panel.sections(run), *budget.sections(run)] * summary.tells_anything
+    of_panel = []
+    if summary.tells_anything:
+        of_panel = [*panel.sections(run), *budget.sections(run)]
     of_people = [
         *(each for each in of_panel if each.key != "annotators"),
         *section("annotators", "The annotators", report_people.annotators(run, people)),
         *section("groups", "Groups", report_groups.groups(run, summary)),
     ]
-    yield from of_models + of_people if _models_first(manifest) else of_people + of_models
+    if _models_first(manifest):
+        yield from of_models + of_people
+    else:
+        yield from of_people + of_models
     spreads = report_ratings.spreads(table_of(run, HISTOGRAMS), manifest)
     yield from section("densities", "The ratings", spreads)
 
@@ -121,30 +138,40 @@ def methods(run: Run) -> Iterator[Block]:
     manifest = manifest_of(run)
     if not (summary := summary_of(run)):
         return
-    fit, bootstrap = summary.regression, summary.bootstrap
-    paragraph = (
-        f"{setup(manifest)} Following Sivakumar et al. (2026), we measured each annotator's mean "
-        f"squared error, normalised by the squared range of the scale (NMSE)."
-    )
-    if estimate := fit.disagreement or fit.sparsity:
-        errors = f"Standard errors were clustered by {' and by '.join(fit.clustered_by)}"
-        if estimate.freedom:
-            units = "annotators" if fit.method == "paper" else "dataset families"
-            errors = f"We used t-tests with jackknife standard errors over {units}"
-        paragraph += (
-            f" {_TESTS[fit.method]} {errors}, and one-sided p-values were Holm-adjusted for the "
-            "two hypotheses."
-        )
-    if estimate and bootstrap.draws:
-        paragraph += (
-            f" As a check we drew {bootstrap.draws:,} bootstrap samples of {resampled(summary)}."
-        )
+    paragraph = setup(manifest)
+    if manifest.config.get("refit_on_dev"):
+        paragraph += " Every model that we fitted learnt from the dev part too."
+    paragraph += (
+        " Following Sivakumar et al. (2026), we measured each annotator's mean squared error, "
+        f"normalised by the squared range of the scale (NMSE). {_on_tests(summary)}"
+    ).rstrip()
     works = [PAPER]
     if len(table_of(run, odds.ODDS)):
         paragraph, works = f"{paragraph} {odds.METHOD}{odds.TESTS}", [PAPER, PREFERENCES]
     quoted, references = cited(paragraph, works, manifest.datasets)
     yield from (quoted, *panel.methods(run), *budget.methods(run), references)
     yield Points(_TERMS, "Terms")
+
+
+def _on_tests(summary: Summary) -> str:
+    """The methods' sentences on the test of the hypotheses, if one was made."""
+    fit = summary.regression
+    estimate = fit.disagreement or fit.sparsity
+    if estimate is None:
+        return ""
+    if fit.clustered_by == (DOCUMENT,):
+        errors = "Texts about one document stayed in one half, and formed one cluster of a t-test"
+    elif not estimate.freedom:
+        errors = f"Standard errors were clustered by {' and by '.join(fit.clustered_by)}"
+    elif fit.method == "paper":
+        errors = "We used t-tests with jackknife standard errors over annotators"
+    else:
+        errors = "We used t-tests with jackknife standard errors over dataset families"
+    return (
+        f"{_TESTS[fit.method]} {errors}, and one-sided p-values were Holm-adjusted for the two "
+        f"hypotheses. As a check we drew {summary.bootstrap.draws:,} bootstrap samples of "
+        f"{resampled(summary)}."
+    )
 
 
 def _is_public(manifest: Manifest) -> bool:

@@ -29,12 +29,14 @@ def coefficients(summary: Summary, *, beside_paper: bool = False) -> Table:
         h, found = verdict.hypothesis, verdict.estimate
         rows.append((h, "this study", *_spread(found), found and found.p_holm, verdict.outcome))
         for name, fit in checks.items():
-            check = Verdict(h, fit).estimate if fit and found else None
+            check = fit and Verdict(h, fit).estimate
             # On yes or no and on categories, the distance is the same measure.
             if check and found and not (fit is summary.by_distance and _repeats(h, check, found)):
                 rows.append((h, name, *_spread(check), check.p_holm, None))
         if beside_paper:
-            published = "Yes" if h.paper_p_holm < LEVEL else "No evidence"
+            published = "No evidence"
+            if h.paper_p_holm < LEVEL:
+                published = "Yes"
             rows.append((h, "the paper", h.paper_coef, *h.paper_ci, h.paper_p_holm, published))
     return Table.of(
         "hypotheses",
@@ -55,29 +57,39 @@ def replicates(manifest: Manifest) -> bool:
 def resampled(summary: Summary) -> str:
     """What the bootstrap drew, for the hypotheses that have a verdict."""
     drawn = summary.bootstrap.resampled
-    return "texts" if drawn == UNITS and not Verdict(H2, summary.regression).estimate else drawn
+    if drawn == UNITS and not Verdict(H2, summary.regression).estimate:
+        return "texts"
+    return drawn
 
 
 def hypotheses(summary: Summary, manifest: Manifest, people: pd.DataFrame) -> Iterator[Block]:
     """Error against disagreement, and the paper's Figures 2 and 3."""
     crossfit = summary.regression.method == "within-text"
     yield coefficients(summary, beside_paper=replicates(manifest))
-    by_algorithm = summary.labelled().items()
-    if fifths := {name: f for name, each in by_algorithm if (f := each.nmse_by_disagreement)}:
+    fifths = {
+        name: errors.nmse_by_disagreement
+        for name, errors in summary.labelled().items()
+        if errors.nmse_by_disagreement
+    }
+    if fifths:
         axes = "Fifths of the annotators, by disagreement", "Test NMSE"
         caption = (
             "Each algorithm's error, from those who disagree least to those who disagree most."
         )
-        apart = " Disagreement is measured on other texts than the error." * crossfit
-        apart += " The differences could be chance." * (not verdicts(summary)[0].supported)
-        yield Plot("disagreement", caption + apart, Lines(fifths, _FIFTHS, axes))
-    if len(scored := people.dropna(subset="disagreement")):
+        if crossfit:
+            caption += " Disagreement is measured on other texts than the error."
+        if not verdicts(summary)[0].supported:
+            caption += " The differences could be chance."
+        yield Plot("disagreement", caption, Lines(fifths, _FIFTHS, axes))
+    scored = people.dropna(subset="disagreement")
+    if len(scored):
         axes = "Disagreement: the share of other raters who differ", "NMSE"
         caption = f"Each annotator's error under {', '.join(scored['algorithm'].unique())}."
-        same = " Both axes come from the same ratings, so some slope is inevitable." * crossfit
-        chart = Scatter(scored["disagreement"], scored["nmse"], axes)
-        yield Plot("annotators", caption + same, chart)
-    if tested := [each for each in verdicts(summary) if each.estimate]:
+        if crossfit:
+            caption += " Both axes come from the same ratings, so some slope is inevitable."
+        yield Plot("annotators", caption, Scatter(scored["disagreement"], scored["nmse"], axes))
+    tested = [each for each in verdicts(summary) if each.estimate]
+    if tested:
         yield from _robustness(summary, manifest, tested)
 
 

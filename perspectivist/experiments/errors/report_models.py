@@ -1,6 +1,6 @@
 """How well each algorithm predicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.errors import counted
-from perspectivist.experiments.errors.report_scores import score_tables
+from perspectivist.experiments.errors.report_scores import constant_table, score_tables
 from perspectivist.inference.comparison import dataset_nmse
-from perspectivist.inference.summary import Mean, Summary
+from perspectivist.inference.summary import Comparison, Mean, Summary
 from perspectivist.reporting.blocks import COUNT, ERROR, P_VALUE, Block, Plot, Table
 from perspectivist.reporting.charts import Bars, Forest, Heatmap
+from perspectivist.reporting.leads import called
 from perspectivist.runs.manifest import Manifest
 
 _LEAD = ".1%"
@@ -23,29 +24,46 @@ def ranking(summary: Summary) -> Table:
     """Each algorithm's error, and how far it is behind the best."""
     best = next(iter(summary.algorithms), None)
     behind = {each.worse: each for each in summary.comparisons if each.better == best}
-    rows = [
-        (label, errors.nmse.mean, errors.nrmse.mean, *((c.lead, *c.ci) if c else [np.nan] * 3))
-        for (label, errors), c in zip(
-            summary.labelled().items(), map(behind.get, summary.algorithms), strict=True
-        )
-    ]
+    rows = []
+    for name, (label, errors) in zip(summary.algorithms, summary.labelled().items(), strict=True):
+        lead = (np.nan, np.nan, np.nan)
+        if name in behind:
+            lead = behind[name].lead, *behind[name].ci
+        rows.append((label, errors.nmse.mean, errors.nrmse.mean, *lead))
     columns = {"Algorithm": "", "NMSE": ERROR, "NRMSE": ".3f", "Lead of the best": _LEAD}
     datasets = max((each.datasets for each in summary.algorithms.values()), default=0)
-    what = f"Mean test error over {datasets:,} datasets" if datasets > 1 else "Test error"
+    what = "Test error"
+    if datasets > 1:
+        what = f"Mean test error over {datasets:,} datasets"
     caption = f"{what}, and the best one's lead with its paired 95% interval."
+    caption += _on_head_starts(summary, behind.values())
     return Table.of("algorithms", caption, columns | {"From": _LEAD, "To": _LEAD}, rows)
 
 
-def algorithms(summary: Summary, manifest: Manifest, errors: pd.DataFrame) -> Iterator[Block]:
+def algorithms(
+    summary: Summary, manifest: Manifest, errors: pd.DataFrame, constants: pd.DataFrame
+) -> Iterator[Block]:
     """The paper's Figures 4, 7, 8 and 9, the field's metrics, and the paired comparisons."""
     if summary.algorithms:
         yield _errors(summary, manifest)
-    if several := len(manifest.labels()) > 1:
-        yield from (ranking(summary), *_by_dataset(manifest, errors))
-    yield from score_tables(manifest, summary)
-    if not several:
-        yield replace(ranking(summary), folded="The lead of the best")
+    scores = [*score_tables(manifest, summary), *constant_table(manifest, constants)]
+    if len(manifest.labels()) > 1:
+        yield from (ranking(summary), *_by_dataset(manifest, errors), *scores)
+    else:
+        yield from (*scores, replace(ranking(summary), folded="The lead of the best"))
     yield from _checks(summary, manifest)
+
+
+def _on_head_starts(summary: Summary, leads: Iterable[Comparison]) -> str:
+    """A caption's sentence on those of its leads that are no fair test."""
+    unfair = [
+        f"{called(summary, each.better)} over {called(summary, each.worse)}"
+        for each in leads
+        if each.head_start
+    ]
+    if not unfair:
+        return ""
+    return f" No fair test, as the first may have learnt from more ratings: {'; '.join(unfair)}."
 
 
 def _errors(summary: Summary, manifest: Manifest) -> Plot:
@@ -74,14 +92,17 @@ def _by_dataset(manifest: Manifest, errors: pd.DataFrame) -> Iterator[Block]:
     families = errors.groupby("algorithm")["algorithm_family"].first()
     by_family = nrmse.T.groupby(families).mean().T
     has_families = 1 < by_family.shape[1] < nrmse.shape[1]
-    if has_families and len(shared := by_family.dropna()):
+    shared = by_family.dropna()
+    if has_families and len(shared):
         means = shared.mean().sort_values()
         caption = "Each family's error: the mean of its algorithms."
         yield Plot("families", caption, Bars(means, "Mean NRMSE"))
     if len(nrmse) < 2:
         return
     grids = {"algorithm": nrmse.rename(columns=manifest.algorithms())}
-    for what, grid in (grids | ({"family": by_family} if has_families else {})).items():
+    if has_families:
+        grids["family"] = by_family
+    for what, grid in grids.items():
         ordered = grid.loc[grid.mean(axis=1).sort_values().index, grid.mean().sort_values().index]
         caption = f"NRMSE by dataset and {what}, both sorted by their means."
         yield Plot(f"datasets-by-{what}", caption, Heatmap(ordered, "NRMSE"))
@@ -96,7 +117,7 @@ def _checks(summary: Summary, manifest: Manifest) -> Iterator[Block]:
             "comparisons",
             f"Every pair on the same ratings, with 95% intervals over {compared[0].over}. Wins are "
             f"out of {counted(compared[0].trials, 'trial')}, each a dataset and a seed. Holm's "
-            "p is for reading all pairs at once.",
+            f"p is for reading all pairs at once.{_on_head_starts(summary, compared)}",
             columns | {"p": P_VALUE, "p (Holm)": P_VALUE, "Wins": COUNT},
             [
                 (labels[c.better], labels[c.worse], c.lead, *c.ci, c.p, c.p_holm, c.wins)

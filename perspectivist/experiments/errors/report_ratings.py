@@ -34,7 +34,10 @@ def asked(manifest: Manifest) -> Iterator[Block]:
         ratings = counted(sum(each.ratings for each in datasets), "rating")
         said = [f"{len(said)} datasets, with {ratings} in all. Each question is a dataset."]
     yield Text("What was rated?", "heading")
-    yield Text(said[0], "lead") if len(said) == 1 else Points(said)
+    if len(said) == 1:
+        yield Text(said[0], "lead")
+    else:
+        yield Points(said)
 
 
 def repeated(run: Run) -> Iterator[Block]:
@@ -63,7 +66,9 @@ def repeated(run: Run) -> Iterator[Block]:
 def spreads(histograms: pd.DataFrame, manifest: Manifest) -> Iterator[Block]:
     """The paper's Figures 5 and 6: how ratings, agreement and response rates are spread."""
     names = dict([*titles(manifest).items()][:_MOST_PANELS])
-    some = f" The first {_MOST_PANELS} datasets are shown." * (len(manifest.labels()) > len(names))
+    some = ""
+    if len(manifest.labels()) > len(names):
+        some = f" The first {_MOST_PANELS} datasets are shown."
 
     def panels(kind: str) -> Iterator[tuple[str, dict[str, pd.Series]]]:
         shown = histograms[(histograms["of"] == kind) & histograms["dataset"].isin(names)]
@@ -105,4 +110,6 @@ def _choices(scale: Scale) -> str:
         words = [*words[: _MOST_WORDS - 1], f"{len(words) - _MOST_WORDS + 1} others"]
     if scale.has_order and len(words) > 2:
         return f"on the scale {' < '.join(words)}"
-    return f"choosing {', '.join(words[:-1])}{' or ' * (len(words) > 1)}{words[-1]}"
+    if len(words) == 1:
+        return f"choosing {words[0]}"
+    return f"choosing {', '.join(words[:-1])} or {words[-1]}"

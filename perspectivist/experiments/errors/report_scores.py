@@ -1,22 +1,22 @@
 """The field's metrics for each dataset and algorithm, with their intervals."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import pandas as pd
 
 from perspectivist.data.splits import cross_fits
-from perspectivist.evaluation.scores import SOFT_LABEL_METRICS
+from perspectivist.evaluation.scores import LABEL_METRICS
 from perspectivist.inference.summary import Summary
-from perspectivist.reporting.blocks import NOTHING, Table
+from perspectivist.reporting.blocks import NOTHING, Block, Table, Text
 from perspectivist.reporting.provenance import span, titles
 from perspectivist.runs.manifest import Manifest
 
 _MOST_ROWS = 30
 _INTERVALS = "In brackets, 95% intervals from resampling the texts."
-_FLATTERY = (
-    " Cross-fitting flatters these: a model that repeats a text's other ratings gets its shares "
-    "almost right. Compare them under --split new-texts or given."
+_NO_SHARES = (
+    "Cross-entropy, Manhattan and Wasserstein are left out. Cross-fitting predicts each of a "
+    "text's ratings from its others, so a model that only repeats those would get the text's "
+    "shares right. Use --split new-texts or given for them."
 )
 # By the name of its table: a caption, and each metric's heading.
 _TABLES = {
@@ -37,9 +37,10 @@ _TABLES = {
         {"cross_entropy": "Cross-entropy", "manhattan": "Manhattan", "wasserstein": "Wasserstein"},
     ),
 }
+_HEADINGS = {metric: name for _, table in _TABLES.values() for metric, name in table.items()}
 
 
-def in_units(manifest: Manifest, summary: Summary) -> str:
+def in_units(manifest: Manifest, summary: Summary, constants: pd.DataFrame) -> str:
     """The subject's error in the terms of the ratings, if there is one dataset."""
     (dataset, *others), scores = manifest.first_datasets(), manifest.scores()
     if others or summary.subject not in summary.algorithms:
@@ -51,29 +52,40 @@ def in_units(manifest: Manifest, summary: Summary) -> str:
         said.append(f"Its root mean squared error is {rmse:.3g} on the scale from {span(scale)}.")
     if summary.subject in accuracy.index:
         value, low, high = accuracy[["value", "ci_low", "ci_high"]].loc[summary.subject]
-        blind = accuracy["value"].drop(summary.subject).get("global-mean")
-        beside = "" if blind is None else f"; one label for all of them gets {blind:.1%}"
+        constant = constants.loc[constants["metric"] == "accuracy", "value"].mean()
         said.append(
             f"Its label is the annotator's own in {value:.1%} of the test ratings (95% interval "
-            f"{low:.1%} to {high:.1%}){beside}."
+            f"{low:.1%} to {high:.1%}); one label for all of them gets {constant:.1%}, if it is "
+            "the commonest in training."
         )
     return " ".join(said)
 
 
-def score_tables(manifest: Manifest, summary: Summary) -> Iterator[Table]:
+def score_tables(manifest: Manifest, summary: Summary) -> Iterator[Block]:
     """Every metric: a row for each trial or, if those are many, a grid for each metric."""
-    flattery = _FLATTERY * cross_fits(manifest.config["split"])
-    if len(cells := _cells(manifest, summary)) <= _MOST_ROWS:
-        *tables, soft = (_long(name, cells) for name in _TABLES)
-        flattered = replace(soft, caption=soft.caption + flattery, folded="Predicted shares")
-        yield from (*tables, flattered if flattery else soft)
-        return
-    for metric, heading in (pair for _, each in _TABLES.values() for pair in each.items()):
-        if metric in cells:
+    cells = _cells(manifest, summary)
+    if len(cells) <= _MOST_ROWS:
+        yield from (_long(name, cells) for name in _TABLES)
+    else:
+        for metric in cells.filter([*_HEADINGS]):
             grid = cells[metric].dropna().unstack("Algorithm", sort=False).reset_index()
-            what = f"{heading} by dataset and algorithm"
-            caption = f"{what}. {_INTERVALS}" + flattery * (metric in SOFT_LABEL_METRICS)
-            yield Table(f"scores-{metric}", caption, grid, folded=what)
+            what = f"{_HEADINGS[str(metric)]} by dataset and algorithm"
+            yield Table(f"scores-{metric}", f"{what}. {_INTERVALS}", grid, folded=what)
+    if cross_fits(manifest.config["split"]) and "accuracy" in cells:
+        yield Text(_NO_SHARES, "muted")
+
+
+def constant_table(manifest: Manifest, constants: pd.DataFrame) -> Iterator[Table]:
+    """What one label for every rating scores, as a mean over the seeds."""
+    if constants.empty:
+        return
+    means = constants.groupby(["dataset", "metric"])["value"].mean().unstack("metric")
+    columns = {"dataset": ("Dataset", "")} | {m: (_HEADINGS[m], ".3f") for m in LABEL_METRICS}
+    caption = (
+        "The scores to beat: one label for every rating. Each metric gets the label that was best "
+        "for it on the training ratings."
+    )
+    yield Table.picked("constants", caption, means.rename(titles(manifest)).reset_index(), columns)
 
 
 def brief_scores(manifest: Manifest, summary: Summary, *, every_metric: bool) -> Iterator[Table]:
@@ -94,13 +106,8 @@ def brief_scores(manifest: Manifest, summary: Summary, *, every_metric: bool) ->
 def _cells(manifest: Manifest, summary: Summary) -> pd.DataFrame:
     """Each metric as it is shown, by dataset and algorithm, the best first."""
     scores = manifest.scores()
-    digits = scores["metric"].eq("nmse").map({True: "z.4f", False: "z.3f"})
-    scores["cell"] = [
-        f"{value:{spec}}" + f" ({low:{spec}}–{high:{spec}})" * bool(pd.notna(low))
-        for value, low, high, spec in zip(
-            scores["value"], scores["ci_low"], scores["ci_high"], digits, strict=True
-        )
-    ]
+    shown = scores[["metric", "value", "ci_low", "ci_high"]].itertuples(index=False)
+    scores["cell"] = [_cell(*row) for row in shown]
     cells = scores.pivot(index=["dataset", "algorithm"], columns="metric", values="cell")
     order = pd.MultiIndex.from_product(
         [[*manifest.labels()], [*dict.fromkeys([*summary.algorithms, *manifest.algorithms()])]]
@@ -115,6 +122,13 @@ def _long(name: str, cells: pd.DataFrame, more: str = "") -> Table:
     frame = shown.rename_axis(columns=None).reset_index()
     if frame["Dataset"].nunique() == 1:
         frame = frame.drop(columns="Dataset")
-    # The trials of earlier formats have none.
-    has_intervals = shown.map(lambda cell: "(" in cell).any(axis=None)
-    return Table(name, f"{caption}{f' {_INTERVALS}' if has_intervals else ''}{more}", frame)
+    if shown.map(lambda cell: "(" in cell).any(axis=None):
+        caption += f" {_INTERVALS}"
+    return Table(name, caption + more, frame)
+
+
+def _cell(metric: str, value: float, low: float, high: float) -> str:
+    spec = "z.4f" if metric == "nmse" else "z.3f"
+    if pd.isna(low):  # The trials of earlier formats have no intervals.
+        return f"{value:{spec}}"
+    return f"{value:{spec}} ({low:{spec}}–{high:{spec}})"

@@ -3,29 +3,24 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from hashlib import blake2b
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from perspectivist.algorithms.choice import Choice
-from perspectivist.algorithms.protocol import Context, Cost
+from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import BUILT_IN
-from perspectivist.arrays import FloatArray
-from perspectivist.data.categories import Categories
-from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.splits import Split
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.experiments.errors.analysis import FROM_TRIALS, Errors
-from perspectivist.experiments.outside.matching import by_dataset, matched, pair_ids
-from perspectivist.experiments.outside.values import Values, values_of
+from perspectivist.experiments.errors.analysis import FROM_TRIALS, Errors, is_outdated
+from perspectivist.experiments.outside.given import choice_of
+from perspectivist.experiments.outside.matching import by_dataset, matched
+from perspectivist.experiments.outside.values import values_of
 from perspectivist.readers.formats.load import load_table
 from perspectivist.runs.descriptions import described
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
-from perspectivist.runs.manifest import SCORED, Manifest, TrialRecord
+from perspectivist.runs.manifest import SCORED, DatasetRecord, Manifest, TrialRecord
 from perspectivist.runs.parts import read_record
 from perspectivist.runs.shards import read_shard
 from perspectivist.runs.trials import Trial, TrialJob
+from perspectivist.study.analysis import Outputs
 from perspectivist.study.plan import require_focus
 from perspectivist.study.result import Run, manifest_of, open_run
 from perspectivist.tasks import in_turn
@@ -69,6 +64,7 @@ def _replace(
     """Put these trials in the place of a model's earlier ones, and conclude again."""
     replaced = [each for each in manifest.trials if each.algorithm == name]
     kept = [each for each in manifest.trials if each not in replaced]
+    afresh = is_outdated(Run(folder, manifest))
     folder.write_manifest(manifest.model_copy(update={"complete": False}))
     folder.discard_report()
     folder.discard(FROM_TRIALS)
@@ -80,7 +76,9 @@ def _replace(
     trials = (*kept, *filter(None, (job.outcome() for job in jobs)))
     config = manifest.config | {"focus": focus}
     manifest = manifest.model_copy(update={"trials": trials, "config": config, "analysis_key": ""})
-    found = Errors().conclude(folder, manifest, in_turn) if manifest.with_status("done") else {}
+    found: Outputs = {}
+    if manifest.with_status("done"):
+        found = Errors().conclude(folder, manifest, in_turn, afresh=afresh)
     folder.store(found)
     outputs = dict.fromkeys(
         [*(each for each in manifest.outputs if each not in FROM_TRIALS), *found]
@@ -110,44 +108,15 @@ def _jobs(name: str, path: Path, manifest: Manifest, folder: RunFolder) -> Itera
     """A trial for each seed of each dataset in the file."""
     for dataset, table in by_dataset(load_table(path), manifest).items():
         shards = {each.seed: each for each in manifest.datasets if each.name == dataset}
-        splits = {
-            seed: replace(split, ratings=described(split.ratings, folder, each.descriptions))
-            for seed, each in shards.items()
-            for split in [read_shard(folder.part(RATINGS, each.key))]
-        }
+        splits = {seed: _split_of(shard, folder) for seed, shard in shards.items()}
         found = matched(table, splits)
         for seed, shard in shards.items():
             test = splits[seed].test()
-            choice = _choice(name, test, values_of(table.take(found.rows[seed]), test), found.note)
+            choice = choice_of(name, test, values_of(found.rows[seed], test), found.notes)
             trial = Trial.of(shard.key, dataset, choice, seed, Cost())
             yield TrialJob(replace(trial, trial_id=SCORED + trial.trial_id), folder)
 
 
-def _choice(name: str, test: Ratings, values: Values, note: str) -> Choice:
-    """An algorithm that looks up these values, which are in the order of the test ratings."""
-    index, scale, shares = pair_ids(test.pairs), test.scale, values.shares
-    digest = blake2b(values.numbers.tobytes(), digest_size=8)
-    digest.update(b"" if shares is None else shares.to_numpy().tobytes())
-
-    class Given:
-        takes_categories = True
-
-        def fit(self, train: Ratings, context: Context) -> None:
-            context.warnings.extend(filter(None, [note]))
-            self._scale = train.scale
-
-        def predict(self, pairs: Pairs) -> FloatArray:
-            numbers = values.numbers[index.get_indexer(pair_ids(pairs))]
-            return numbers if self._scale == scale else 1 - numbers
-
-    class GivenShares(Given):
-        def distribution(self, pairs: Pairs) -> pd.DataFrame:
-            rows = pd.DataFrame(shares).iloc[index.get_indexer(pair_ids(pairs))]
-            if not isinstance(self._scale, Categories):
-                return rows
-            # A fit sees the categories renumbered.
-            codes = [self._scale.names.index(scale.word(each)) for each in rows.columns.to_numpy()]
-            return rows.set_axis(np.array(codes, np.float64), axis=1)
-
-    model = Given if shares is None else GivenShares
-    return Choice(slug=name, family=name, version=digest.hexdigest(), locate=lambda: model)
+def _split_of(dataset: DatasetRecord, folder: RunFolder) -> Split:
+    split = read_shard(folder.part(RATINGS, dataset.key))
+    return replace(split, ratings=described(split.ratings, folder, dataset.descriptions))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import IntArray
 from perspectivist.data.ratings import Pairs
 from perspectivist.data.splits import FOR_TUNING, Split
 from perspectivist.errors import InputError, counted, listing, quote
+from perspectivist.experiments.outside.columns import AnswerColumns
 from perspectivist.readers.cells import Cells, tidy_ids, tidy_texts
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.joins import joined_fields
@@ -26,10 +26,10 @@ _HOW = (
 
 @dataclass(frozen=True, eq=False)
 class Matched:
-    """For each seed of a dataset, the file's row for each test pair; and a note on unused rows."""
+    """For each seed of a dataset, a row of the file for each test pair; and notes on the rest."""
 
-    rows: dict[int, IntArray]
-    note: str
+    rows: dict[int, Table]
+    notes: list[str]
 
 
 def by_dataset(table: Table, manifest: Manifest) -> dict[str, Table]:
@@ -65,9 +65,11 @@ def matched(table: Table, splits: dict[int, Split]) -> Matched:
     if table.has("seed"):
         given["seed"] = plain_numbers(table.get("seed"))
     key, given["row"] = [*given], np.arange(len(given))
+    notes: list[str] = []
     if by_wording or not is_personal:
         # Such a file may well list a text once for each of its items or ratings.
-        said = table.frame(prediction_columns(table)).add_prefix("@")
+        table, notes = _without_raters_labels(table, given[key])
+        said = table.frame(AnswerColumns.of(table).names).add_prefix("@")
         given = given[~given[key].join(said).duplicated()]
     every = pd.concat(
         _keys(split.ratings.pairs, by_wording).assign(seed=float(seed), fold=split.fold, of=seed)
@@ -89,20 +91,23 @@ def matched(table: Table, splits: dict[int, Split]) -> Matched:
     ]
     if found:
         raise InputError(f"Nothing was scored. {' '.join(found)} {_HOW}")
-    rows = {seed: tests["row"][tests["of"] == seed].to_numpy(np.intp) for seed in splits}
-    ignored = f"Predictions for {counted(len(unused), unit)} without a test rating were ignored."
-    return Matched(rows, ignored * bool(len(unused)))
-
-
-def prediction_columns(table: Table) -> list[str]:
-    """The column of predictions, if there is one, and then those of probabilities."""
-    found = [*filter(None, [table.find("prediction", "predicted_label")]), *table.starting("p_")]
-    if not found:
-        raise InputError(
-            f"{table.title} has no column 'prediction', nor a column p_VALUE for the probability "
-            f"of each answer. Its columns are {listing(table.headings)}."
+    if len(unused):
+        notes.append(
+            f"Predictions for {counted(len(unused), unit)} without a test rating were ignored."
         )
-    return found
+    rows = {seed: tests["row"][tests["of"] == seed].to_numpy(np.intp) for seed in splits}
+    return Matched({seed: table.take(own) for seed, own in rows.items()}, notes)
+
+
+def _without_raters_labels(table: Table, keys: pd.DataFrame) -> tuple[Table, list[str]]:
+    """Drop a column `label` that differs between rows which the model answered as one."""
+    label = table.find("label")
+    if label is None or AnswerColumns.of(table).names == [label]:
+        return table, []
+    if keys.assign(label=table[label]).duplicated().sum() == keys.duplicated().sum():
+        return table, []
+    note = f"The file's column {quote(label)} has several labels for one text, and was not scored."
+    return table.with_columns({}, without=[label]), [note]
 
 
 def pair_ids(pairs: Pairs) -> pd.MultiIndex:
