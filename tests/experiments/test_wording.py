@@ -71,6 +71,7 @@ def summary(*comparisons, **more):
 
 
 SIZE = ": 10.0% of the squared error (95% interval 5.0% to 15.0%)."
+NOBODY = pd.DataFrame({"disagreement": []})
 NOTHING = {"nothing_to_tell": "Too few.", "regression": fit()}
 
 
@@ -245,12 +246,12 @@ def test_a_bootstrap_that_looks_surer_than_the_test_says_so(p, is_bolder):
     assert ("For β_D the draws look surer than the test" in plot.caption) == is_bolder
 
 
-def hypotheses(found):
-    """The section's blocks for a study without trials or people."""
+def hypotheses(found, people=NOBODY):
+    """The section's blocks for a study without trials."""
     manifest = Manifest(
         run_id="", complete=True, config={"split": "crossfit"}, versions={}, datasets=(), trials=()
     )
-    return [*report_hypotheses.hypotheses(found, manifest, pd.DataFrame({"disagreement": []}))]
+    return [*report_hypotheses.hypotheses(found, manifest, people)]
 
 
 @pytest.mark.parametrize(("p", "doubt"), [(0.3, " The differences could be chance."), (0.01, "")])
@@ -258,6 +259,12 @@ def test_the_figure_of_the_fifths_is_doubted_unless_h1_holds(p, doubt):
     algorithms = {"best": errors(0.1, fifths=(0.1, 0.1, 0.1, 0.2, 0.25))}
     _, plot = hypotheses(summary(regression=fit(estimate(p=p)), algorithms=algorithms))
     assert plot.caption.endswith(f"those who disagree most.{doubt}")
+
+
+@pytest.mark.parametrize(("more", "figures"), [({}, ["annotators"]), (NOTHING, [])])
+def test_people_are_plotted_only_where_there_is_something_to_tell(more, figures):
+    people = pd.DataFrame({"disagreement": [0.2], "nmse": 0.1, "algorithm": "best"})
+    assert [each.name for each in hypotheses(summary(**more), people)[1:]] == figures
 
 
 def test_without_checks_there_is_only_the_table():

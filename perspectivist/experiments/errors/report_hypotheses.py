@@ -82,7 +82,7 @@ def hypotheses(summary: Summary, manifest: Manifest, people: pd.DataFrame) -> It
             caption += " The differences could be chance."
         yield Plot("disagreement", caption, Lines(fifths, _FIFTHS, axes))
     scored = people.dropna(subset="disagreement")
-    if len(scored):
+    if len(scored) and summary.tells_anything:
         axes = "Disagreement: the share of other raters who differ", "NMSE"
         caption = f"Each annotator's error under {', '.join(scored['algorithm'].unique())}."
         if crossfit:
