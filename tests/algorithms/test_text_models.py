@@ -199,6 +199,6 @@ def test_frozen_results_are_labelled_and_share_their_embeddings(cli, tiny, tmp_p
     run = perspectivist.open_run(out)
     assert len(list(out.glob("cache/**/*.parquet"))) == 1
     assert run.annotator_errors["variant"].str.contains("frozen").all()
-    assert run.trials["cross_entropy"].notna().tolist() == [True] * 4
+    assert run.trials["accuracy"].notna().tolist() == [True] * 4
     assert "frozen" in outcome.out
     assert "frozen" in (out / "report.html").read_text()
