@@ -33,6 +33,8 @@ def rows(frame, *columns):
         "id,text,gpt,gpt_explanation\n1,a b,2,Since.\n2,c d,**3**,As.\n",
         "text,gpt\na\u00a0b,2\nc d,3\n```,\n",
         {"gpt": {"a b": 2, "c d": "3/5"}},
+        {"gpt": {"a b": {"score": 2, "reason": "So."}, "c d": {"score": 3, "reason": "Thus."}}},
+        "text,judge,rating\na b,gpt,２\nc d,GPT,3\n",
     ],
 )
 def test_a_second_file_in_any_layout(judges, judged):
@@ -131,7 +133,9 @@ def test_llmfao(data_dir):
         ("text,label,gpt\na b,1,2\nc d,5,3\n", "label"),
         ("text,rating,gpt\na b,1,2\nc d,5,3\n", "rating"),
         ("text,judge,label,prediction\na b,gpt,1,2\nc d,gpt,5,3\n", "label"),
-        ("text,judge,ground_truth,score\na b,gpt,1,2\nc d,gpt,5,3\n", None),
+        ("text,judge,ground_truth,score\na b,gpt,1,2\nc d,gpt,5,3\n", "ground_truth"),
+        (HUMANS + "7,a b,gpt,2\n8,c d,gpt,3\n", "(the raters)"),
+        ("text,annotator,rating,gpt\na b,x,1,2\nc d,y,4,3\n", "rating"),
         ("text,judge,score\na b,gpt,2\nc d,gpt,3\na b,human,1\n", "human"),
         ({"gpt": {"a b": 2, "c d": 3}, "gold": {"a b": 1, "c d": 5}}, "gold"),
     ],
@@ -139,7 +143,7 @@ def test_llmfao(data_dir):
 def test_people_are_no_judges(judges, reference, judged):
     read = judged(HUMANS, judges)
     assert rows(read.answers[""], "judge", "text", "value") == ANSWERS
-    assert not reference or f"no judge's: '{reference}'" in read.notes[0]
+    assert f"no judge's: '{reference}'" in read.notes[0]
 
 
 def test_a_reference_is_a_judge_if_it_is_named_in_full_or_names_a_model(judged):
@@ -283,3 +287,16 @@ def test_a_judges_only_criterion_is_noted_and_several_questions_need_names(judge
     assert read.notes == ["Answers on 'tone' were held to 'clear'."]
     with pytest.raises(InputError, match="several questions"):
         judged(humans, "text,gpt\na,1\n", rating=["clear", "kind"])
+
+
+def test_nested_records_are_a_judge_each(judged):
+    records = [{"id": 7, "gpt": {"score": 2, "reason": "So."}, "claude": {"score": 3}}]
+    found = judged(HUMANS, records).answers[""]
+    assert rows(found, "judge", "value") == [("claude.score", 3), ("gpt.score", 2)]
+
+
+def test_a_label_beside_a_column_of_unknown_name_is_not_guessed(judged):
+    judges = "text,label,mine\na b,1,5\nc d,5,1\n"
+    with pytest.raises(InputError, match=r"a reference or a judge's answers.*--judges mine"):
+        judged(HUMANS, judges)
+    assert judged(HUMANS, judges, "mine").answers[""]["value"].tolist() == [5, 1]

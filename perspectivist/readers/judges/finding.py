@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from perspectivist.errors import InputError, listing
-from perspectivist.readers.cells import Cells, folded, tidy_ids
+from perspectivist.readers.cells import Cells, column, folded, tidy_ids
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called, is_called, key, matching
 from perspectivist.readers.columns.roles import find_annotator, stated_columns
@@ -21,7 +22,8 @@ from perspectivist.readers.layouts.pairwise import column_pairs, is_by_side
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.sheet import Sheet, filtered
-from perspectivist.readers.table import FILE, FOLDER, Table
+from perspectivist.readers.table import FILE, FOLDER, KEY, Table
+from perspectivist.readers.values.categories import spelling
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,26 @@ def column_of(condition: str) -> str:
 def _long(sheet: Sheet, humans: Humans) -> Sheet:
     """The sheet after its platform and its lists, with the rows that `--where` keeps."""
     if not sheet.options.format:
-        ((_, sheet),) = sheets_of([sheet.table], sheet.options, sheet.ledger)
+        ((_, sheet),) = sheets_of([_by_item(sheet.table)], sheet.options, sheet.ledger)
         sheet = from_lists(sheet) or sheet
     who = tuple(map(key, humans.roles.get("annotator", [])))
     about_texts = tuple(each for each in sheet.options.where if not key(each).startswith(who))
     kept = filtered(sheet.with_options(where=about_texts), is_last=False)
     # The conditions stay, since the columns that chose the rows hold no judge's answers.
     return kept.with_options(where=about_texts)
+
+
+def _by_item(table: Table) -> Table:
+    """A row for each answer of `{judge: {item: {"score": 4}}}`, which loads as one a judge."""
+    items = [name for name in table.headings if name.rpartition(".")[0] not in table.columns]
+    if KEY not in table.columns or len(items) <= len(table):
+        return table
+    answers = table.stacked(items)
+    if answers.str.startswith("{").mean() <= 0.5:
+        return table
+    rows = table.with_columns({}, table.headings).take(np.tile(np.arange(len(table)), len(items)))
+    item = column(np.repeat(items, len(table)))
+    return rows.with_columns({"judge": rows[KEY], KEY: item, "answer": answers})
 
 
 def _answers(
@@ -106,7 +121,7 @@ def _answers(
     if not layout.columns:
         known = {*humans.headings, *asked, *table.named(map(column_of, sheet.options.where))}
         own = [name for name in free if name not in known]
-        layout = _with_other_columns(layout, table, about, own)
+        layout = _with_other_columns(layout, table, about, own, humans)
     layout = _without_references(layout, sheet, patterns)
     for name in free:
         if name not in layout.taken and may_tell_apart(table, name):
@@ -117,8 +132,8 @@ def _answers(
         judge, question = _judge_and_question(name, questions, layout.columns)
         answer = _by_side(table, name, pairs)
         yield about.assign(judge=judge, answer=answer, question=question or about["question"])
-    judges = tidy_ids(table[layout.who or by_file])
-    wanted, people = _judges_among([*judges.unique()], patterns, are_files=not layout.who)
+    judges = _one_spelling(tidy_ids(table[layout.who or by_file]))
+    wanted, people = _judges_among([*judges.unique()], patterns, humans if layout.who else None)
     for name in layout.rated:
         rows = about.assign(judge=judges, answer=_by_side(table, name, pairs))
         rows = rows.assign(question=name) if name in questions else rows
@@ -142,41 +157,53 @@ def _named_layout(sheet: Sheet, humans: Humans, patterns: Sequence[str]) -> _Lay
         for role in ("annotator", "rating")
     )
     who = _who(sheet, annotators, [name for name in table.headings if name not in humans.headings])
-    usual = called(table.headings, *names.RATING, headings.VERDICT)[:1]
-    return _Layout(rated=ratings or [*sheet.ratings] or usual, who=who)
+    usual = called(table.headings, *names.RATING, headings.VERDICT)
+    if not (ratings or sheet.ratings or who) and len({n.rpartition(".")[0] for n in usual}) > 1:
+        return _Layout(usual)  # Nested records, such as `gpt.score` and `claude.score`.
+    return _Layout(rated=ratings or [*sheet.ratings] or usual[:1], who=who)
 
 
 def _with_other_columns(
-    layout: _Layout, table: Table, about: pd.DataFrame, own: Sequence[str]
+    layout: _Layout, table: Table, about: pd.DataFrame, own: Sequence[str], humans: Humans
 ) -> _Layout:
     """The layout, once the columns that only the judges' table has are looked at."""
     text = about["wording"].where(about["wording"] != "", about["item"])
     keys = pd.DataFrame({"text": text, "question": about["question"]})
     if layout.who:
         keys["who"] = table[layout.who]
-    own = [name for name in own if may_hold_answers(name)]
+    references = [name for name in own if is_reference(name)]
+    own = [name for name in own if may_hold_answers(name) and name not in references]
     telling = telling_columns(table, keys, own)
     others = [name for name in own if name not in telling or len(own) == 1]
-    if len(layout.rated) == 1:
-        # Beside a model's column, a plain `label` is the answer that the model was to find.
-        (rated,) = layout.rated
-        models = [
-            name
-            for name in others
-            if (names_a_model(name) or is_called(rated, "labels?"))
-            and _are_alike(table, name, rated)
-        ]
-        if not models or names_a_model(rated):
-            return layout
-        layout, others = _Layout(who=layout.who, references=[rated]), models
-    elif layout.rated:
-        return layout
-    return replace(layout, rated=others) if layout.who else replace(layout, columns=others)
+    if layout.rated:
+        others = _beside_a_reference(table, layout.rated, others)
+        if not others:
+            return replace(layout, references=references)
+    references += layout.rated
+    if not layout.who:
+        return _Layout(others, references=references)
+    if tidy_ids(table[layout.who]).isin(humans.annotators).all():
+        # The humans' own rows, with a judge's answer beside each.
+        return _Layout(others, references=[*references, layout.who])
+    return _Layout(rated=others, who=layout.who, references=references)
+
+
+def _beside_a_reference(table: Table, rated: Sequence[str], others: Sequence[str]) -> list[str]:
+    """The models' columns, if the one plain `label` or `rating` is the answer they were to find."""
+    if len(rated) > 1 or names_a_model(rated[0]):
+        return []
+    alike = [name for name in others if _are_alike(table, name, rated[0])]
+    if any(map(names_a_model, alike)):
+        return alike
+    if alike and is_called(rated[0], "labels?"):
+        doubt = "a reference or a judge's answers may be in any of these columns"
+        raise table.ambiguous(doubt, "--judges", [*alike, *rated])
+    return []
 
 
 def _are_alike(table: Table, name: str, rated: str) -> bool:
     """Whether a column may hold the same kind of answers: most of them, or a model's own words."""
-    if is_called(name, headings.JUDGE) or is_reference(name):
+    if is_called(name, headings.JUDGE):
         return False
     cells = folded(table[name])
     if cells[cells != ""].isin(folded(table[rated]).unique()).mean() > 0.5:
@@ -198,17 +225,28 @@ def _without_references(layout: _Layout, sheet: Sheet, patterns: Sequence[str]) 
     )
 
 
+def _one_spelling(judges: Cells) -> Cells:
+    """Each name in its commonest spelling: `GPT` and `gpt` are one judge."""
+    distinct = pd.Series(judges.value_counts().index, dtype="str")
+    commonest = distinct.groupby(spelling(distinct)).transform("first")
+    return judges.map(dict(zip(distinct, commonest, strict=True))).astype("str")
+
+
 def _judges_among(
-    distinct: Sequence[str], patterns: Sequence[str], *, are_files: bool
+    distinct: Sequence[str], patterns: Sequence[str], humans: Humans | None
 ) -> tuple[list[str], list[str]]:
-    """The judges among some names, and the names that stand for people."""
+    """The judges among some names, and those that stand for people. Without `humans`, none does."""
     named = [name for name in distinct if name]
     if patterns:
         named = [name for pattern in patterns for name in matching(pattern, named, {})]
-    people = [name for name in named if is_reference(name) and name not in patterns]
-    if are_files:
+    if humans is None:
         return named, []
-    return [name for name in named if name not in people], people
+    unstated = [name for name in named if name not in patterns]
+    raters = [name for name in unstated if name in humans.annotators]
+    people = [name for name in unstated if is_reference(name) and name not in raters]
+    judges = [name for name in named if name not in (*people, *raters)]
+    # A note may be passed on, so it names no rater.
+    return judges, [*people, "(the raters)"] if raters else people
 
 
 def _who(sheet: Sheet, shared: Sequence[str], own: Sequence[str]) -> str | None:
@@ -222,20 +260,20 @@ def _who(sheet: Sheet, shared: Sequence[str], own: Sequence[str]) -> str | None:
 
 
 def _judge_and_question(
-    column: str, questions: Sequence[str], columns: Sequence[str]
+    heading: str, questions: Sequence[str], columns: Sequence[str]
 ) -> tuple[str, str]:
     """Part a heading such as `gpt_fluency`, if it or a sibling, `gpt_overall`, names a question."""
     for question in sorted(filter(None, questions), key=len, reverse=True):
         pattern = re.compile(re.escape(question), re.IGNORECASE)
-        if pattern.search(column):
-            return pattern.sub("", column).strip(" _-.:") or column, question
+        if pattern.search(heading):
+            return pattern.sub("", heading).strip(" _-.:") or heading, question
     for question in filter(None, questions):
         for sibling in columns:
             start = sibling[: -len(question)]
             is_named = sibling.lower().endswith(question.lower()) and start[-1:] in [*"_.: "]
-            if is_named and column.startswith(start):
-                return start.strip(" _-.:"), column.removeprefix(start)
-    return column, ""
+            if is_named and heading.startswith(start):
+                return start.strip(" _-.:"), heading.removeprefix(start)
+    return heading, ""
 
 
 def _named_sides(table: Table, humans: Humans, layout: _Layout) -> list[list[str]]:

@@ -46,6 +46,10 @@ class Humans:
         return {name for table in self.tables for name in table.names}
 
     @cached_property
+    def annotators(self) -> set[str]:
+        return {name for each in self.reading.questions for name in each.every.annotators.names}
+
+    @cached_property
     def sheet(self) -> Sheet:
         """The tables as one, after their platform and `--where`."""
         sheets = sheets_of(self.tables, self.options, Ledger())

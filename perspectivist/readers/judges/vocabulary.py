@@ -197,7 +197,7 @@ def _side(phrase: str) -> str:
 
 def _numbers(phrases: Cells) -> tuple[FloatArray, FloatArray]:
     """The number that each phrase is, and what it is out of; NaN where there is none."""
-    phrases = phrases.str.strip()
+    phrases = phrases.str.normalize("NFKC").str.strip()
     counted = phrases.str.extract(_COUNTED).fillna("")
     is_short = phrases.str.count(r"\s+") < _MOST_DRESSED_WORDS
     dressed = rating_numbers(phrases.where(is_short & phrases.str.fullmatch(_DRESSED), ""))
