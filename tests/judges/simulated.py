@@ -11,7 +11,7 @@ from perspectivist.data.ratings import Ratings, from_columns
 from perspectivist.data.scale import Scale
 from perspectivist.experiments.judges.agreement import agreement
 from perspectivist.experiments.judges.bench import Bench
-from perspectivist.experiments.judges.recall import Reference
+from perspectivist.experiments.judges.reference import Reference
 from perspectivist.experiments.judges.resampling import Resamples
 from perspectivist.experiments.judges.signoff import Evidence
 from perspectivist.experiments.judges.tables import default_scoring

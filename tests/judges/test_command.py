@@ -260,3 +260,35 @@ def test_each_id_of_a_swapped_pair_keeps_its_own_order(is_read, lacking, tmp_pat
     assert found.loc["always", ["both_orders", "to_first", "to_second"]].tolist() == [150, 150, 0]
     assert found["verdict"].to_dict() == {"gpt": "yes", "always": "no"}
     assert "150 groups by 'prompt'" in pd.read_parquet(tmp_path / "notes.parquet")["note"].sum()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"epsilon": 1}, "from 0 to below 1"), ({"scoring": "f1"}, "accuracy or neg_rmse"), ({"scoring": "accuracy"}, "continuous")],
+)  # fmt: skip
+def test_options_that_cannot_work_are_refused(options, cause, tmp_path):
+    table = pd.DataFrame({"text": ["a b", "c d"], "rater1": [0.13, 0.7], "rater2": 0.2, "gpt": 0.3})
+    with pytest.raises(perspectivist.InputError, match=cause):
+        perspectivist.judge(table, names="gpt", out=tmp_path, **options)
+
+
+def test_a_question_that_no_judge_answered_is_left_out_with_a_note(tmp_path):
+    humans = pd.DataFrame(
+        {"text": ["a b", "c d"], "annotator": "x", "clear": [1, 3], "kind": [3, 1]}
+    )
+    judges = pd.DataFrame({"text": ["a b"], "gpt_clear": 1})
+    found = perspectivist.judge(humans, judges, out=tmp_path, rating=["clear", "kind"])
+    assert found["question"].str.endswith("clear").tolist() == [True]
+    assert "was left out. No judge answered it." in (tmp_path / "report.html").read_text()
+
+
+def test_ratings_in_python_keep_their_words(tmp_path):
+    table = pd.DataFrame(
+        {"text": ["a b", "c d"], "rater1": ["poor", "great"], "rater2": ["poor", "great"]}
+    )
+    ratings = perspectivist.read(table, labels="poor,fair,great")
+    perspectivist.judge(
+        ratings, pd.DataFrame({"text": table["text"], "gpt": "Great."}), out=tmp_path
+    )
+    recall = pd.read_parquet(tmp_path / "judge_recall.parquet")
+    assert recall[["answer", "recall"]].to_numpy().tolist() == [["poor", 0], ["great", 1]]

@@ -16,7 +16,8 @@ from perspectivist.data.scale import Scale
 from perspectivist.experiments.judges.agreement import agreement
 from perspectivist.experiments.judges.alt_test import Duels
 from perspectivist.experiments.judges.bench import UNREADABLE, Bench
-from perspectivist.experiments.judges.recall import Recall, Reference
+from perspectivist.experiments.judges.recall import Recall
+from perspectivist.experiments.judges.reference import Reference
 from perspectivist.experiments.judges.resampling import Resamples
 from perspectivist.experiments.judges.signoff import Reason
 from tests.judges.simulated import KINDS, ORDERED, evidence, reasons, simulated
@@ -201,3 +202,12 @@ def test_a_small_panel_gives_a_good_judge_neither_a_yes_nor_a_no(
 ):
     panel = simulated("yes/no", 0, texts=texts, humans=humans)
     assert reasons(panel.bench(), panel.judges, epsilon)[name] is reason
+
+
+def test_a_judge_that_beats_only_flagged_annotators_is_not_approved():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(4, size=60) * 1.0
+    humans = [truth] * 3 + [rng.permutation(truth) for _ in range(3)]
+    judge = {"j": np.where(np.arange(60) < 10, (truth + 1) % 4, truth)}
+    bench = panel_of(humans, Scale(0, 3), flagged=np.arange(6) > 2)
+    assert reasons(bench, judge)["j"] is Reason.CARELESS

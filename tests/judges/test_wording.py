@@ -185,6 +185,8 @@ def test_factions_are_named_only_where_they_were_found_and_tested():
         "humans: 75%) and 70% for faction 2 (other humans: 75%). There is no evidence that b sides with a faction. "
         "Whether c may side with a faction is unknown. That needs 10 answered texts that two members of each faction rated."
     )
+    even = results(*judges[1:], groups=[groups[2], group("c", FACTION, "1", 0.5)])
+    assert portraits.on_factions(even) == "There is no evidence that b and c side with a faction."
     ordered = results(judges[0], about={"scoring": "neg_rmse"}, groups=groups)
     assert "Its RMSE is 0.32 for faction 1 (other humans: 0.50)" in portraits.on_factions(ordered)
     assert "No factions were found" in portraits.on_factions(

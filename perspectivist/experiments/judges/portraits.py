@@ -15,6 +15,7 @@ from perspectivist.experiments.judges.siding import FEWEST_TEXTS
 from perspectivist.inference.summary import LEVEL
 
 _MOST_GROUPS = 3
+_KINDS = {"united": "united", "contested": "split"}
 # Smaller differences in the share of an answer are not worth a sentence.
 _NOTABLE_SHARE, _NOTABLE_EXCESS = 0.05, 0.1
 
@@ -50,9 +51,10 @@ def on_factions(found: Results) -> str:
         served = _served(found, [own, *(each for each in rows if each is not own)])
         people = counted(own["annotators"], "annotator")
         said.append(f"{judge['judge']} sides with {group_name(own)} ({people}). {served}")
-    if even:
-        verb = "sides" if len(even) == 1 else "side"
-        said.append(f"There is no evidence that {in_words(even)} {verb} with a faction.")
+    if len(even) == 1:
+        said.append(f"There is no evidence that {even[0]} sides with a faction.")
+    elif even:
+        said.append(f"There is no evidence that {in_words(even)} side with a faction.")
     if untested:
         said.append(
             f"Whether {in_words(untested)} may side with a faction is unknown. That needs "
@@ -67,7 +69,9 @@ def _served(found: Results, groups: list[Row]) -> str:
         f"(other humans: {found.shown(row['human_loss'])})"
         for row in groups
     )
-    return f"{'The share of ratings that it matches' if found.is_exact else 'Its RMSE'} is {each}."
+    if found.is_exact:
+        return f"The share of ratings that it matches is {each}."
+    return f"Its RMSE is {each}."
 
 
 def on_groups(found: Results) -> Iterator[str]:
@@ -110,11 +114,12 @@ def on_people(found: Results) -> Iterator[str]:
 
 def on_contested(found: Results) -> Iterator[str]:
     """How each judge fares where the other raters are united, and where they are not."""
-    measure = "it matches" if found.is_exact else "its RMSE is"
+    measure = "its RMSE is"
+    if found.is_exact:
+        measure = "it matches"
     for judge in found.judges:
         parts = [
-            f"{found.shown(row['judge_loss'])} where they are "
-            f"{'united' if row['kind'] == 'united' else 'split'} "
+            f"{found.shown(row['judge_loss'])} where they are {_KINDS[row['kind']]} "
             f"(a human: {found.shown(row['human_loss'])})"
             for row in found.rows(tables.CONSENSUS, judge=judge["judge"])
             if row["texts"] >= FEWEST_ITEMS

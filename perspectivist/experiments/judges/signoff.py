@@ -14,7 +14,8 @@ import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.experiments.judges.alt_test import ADVISED_HUMANS, PASS_MARK, Duels
-from perspectivist.experiments.judges.recall import Recall, Reference
+from perspectivist.experiments.judges.recall import Recall
+from perspectivist.experiments.judges.reference import Reference
 from perspectivist.experiments.judges.resampling import Resamples
 from perspectivist.inference.summary import LEVEL
 

@@ -14,7 +14,7 @@ from perspectivist.experiments.judges import habits, serving
 from perspectivist.experiments.judges.agreement import agreement, told_apart
 from perspectivist.experiments.judges.alt_test import Duels
 from perspectivist.experiments.judges.bench import UNREADABLE, Bench, Scoring, sides_of
-from perspectivist.experiments.judges.recall import Reference
+from perspectivist.experiments.judges.reference import Reference
 from perspectivist.experiments.judges.resampling import SHARE, Resamples
 from perspectivist.experiments.judges.signoff import Evidence, Reason
 from perspectivist.readers.judges.values import MISSING, OFF_SCALE, UNPARSEABLE

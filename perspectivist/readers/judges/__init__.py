@@ -14,8 +14,9 @@ from perspectivist.readers.formats.load import Loaded, load
 from perspectivist.readers.gathering import load_parts, long_sheets, sheets_of
 from perspectivist.readers.judges.clusters import Clusters, clusters_of
 from perspectivist.readers.judges.criteria import UNREAD, by_question, require_true_repeats
-from perspectivist.readers.judges.finding import answers_of_judges, column_of, judge_columns
+from perspectivist.readers.judges.finding import answers_of_judges, column_of
 from perspectivist.readers.judges.identity import Humans
+from perspectivist.readers.judges.layout import judge_columns
 from perspectivist.readers.judges.matching import on_texts
 from perspectivist.readers.judges.values import MISSING, on_scale
 from perspectivist.readers.judges.vocabulary import Vocabulary, sides_in, with_side_words
