@@ -1,31 +1,44 @@
 """Giving each annotator whom a report mentions a name: a pseudonym, or their own id."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from dashboards.redaction import as_printed, redacted
 from perspectivist.reporting.blocks import Block, mentioned, renamed
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.pseudonyms import pseudonyms
+from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.result import Run, manifest_of
 
 
-def names_in(blocks: Iterable[Block], run: Run, *, real_names: bool) -> dict[str, str]:
-    """What to call each annotator whom the blocks mention, by id."""
-    ids = {who for block in blocks for who in mentioned(block)}
-    if real_names or not ids:
-        return {who: who for who in ids}
-    found = pseudonyms(RunFolder(run.path), manifest_of(run), ids)
-    return dict(zip(found.index.tolist(), found.tolist(), strict=True))
+def for_readers(
+    parts: Iterable[Iterable[Block]], run: Run
+) -> tuple[list[list[Block]], dict[str, str]]:
+    """Lists of blocks as people read them, and the pseudonym of each id that they mention.
 
-
-def named(blocks: Iterable[Block], run: Run, *, real_names: bool) -> list[Block]:
-    """The blocks as people read them, with the names that the run's report uses."""
-    names = names_in(blocks := [*blocks], run, real_names=real_names)
-    return [renamed(block, names) for block in blocks]
+    Every block passes here on its way to a page, a file or a terminal. Those of a `PrivateRun`
+    get real names and lose nothing.
+    """
+    disclosure = Disclosure.of(run)
+    if disclosure.is_private:
+        lists = [[*blocks] for blocks in parts]
+        names = {who: who for who in _mentioned(lists)}
+        return [[renamed(block, names) for block in blocks] for blocks in lists], {}
+    lists = [[*redacted(blocks, disclosure)] for blocks in parts]
+    names = {}
+    if ids := _mentioned(lists):
+        found = pseudonyms(RunFolder(run.path), manifest_of(run), ids)
+        names = dict(zip(found.index.tolist(), found.tolist(), strict=True))
+    shown = [[renamed(as_printed(block, names), names) for block in blocks] for blocks in lists]
+    return shown, names
 
 
 def key_of(names: dict[str, str]) -> pd.DataFrame:
     """The table that says who is behind each pseudonym."""
     key = pd.DataFrame({"pseudonym": [*names.values()], "annotator": [*names]})
     return key.sort_values("pseudonym")
+
+
+def _mentioned(lists: Sequence[Sequence[Block]]) -> set[str]:
+    return {who for blocks in lists for block in blocks for who in mentioned(block)}

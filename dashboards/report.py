@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from dashboards.names import key_of, names_in
+from dashboards.names import for_readers, key_of
 from perspectivist.io.overwriting import Guard
 from perspectivist.io.paths import Location
 from perspectivist.io.spreadsheets import as_csv
-from perspectivist.reporting.blocks import Points, renamed, section
+from perspectivist.reporting.blocks import Points, Section, section
 from perspectivist.reporting.provenance import notices, provenance
 from perspectivist.runs.folder import PSEUDONYMS, REPORT, RunFolder
 from perspectivist.study.analysis import analysis_of, reservations
+from perspectivist.study.disclosure import as_shown
 from perspectivist.study.result import Run, manifest_of
 
 
@@ -17,6 +18,18 @@ def write_report(run: Run, *, real_names: bool = False, guard: Guard | None = No
     """Write `report.html`, with its figures, its tables and the key to its pseudonyms."""
     from dashboards.page import page_files  # With it, Matplotlib.
 
+    sections, names = sections_of(run, real_names=real_names)
+    files = page_files(run.path.name, analysis_of(run).title, sections, keyed=bool(names))
+    if names:
+        files[PSEUDONYMS] = as_csv(key_of(names)).encode()
+    folder = RunFolder(run.path, guard or Guard())
+    folder.store_report(files)
+    return folder.file(REPORT)
+
+
+def sections_of(run: Run, *, real_names: bool = False) -> tuple[list[Section], dict[str, str]]:
+    """All that a report shows, and the pseudonym of each id in it."""
+    run = as_shown(run, real_names=real_names)
     analysis, manifest = analysis_of(run), manifest_of(run)
     sections = [
         *section("answer", "The answer", [*notices(manifest), *analysis.findings(run)]),
@@ -25,9 +38,6 @@ def write_report(run: Run, *, real_names: bool = False, guard: Guard | None = No
         *section("data", "What was read, dropped and skipped", provenance(manifest)),
         *section("methods", "Methods", analysis.methods(run)),
     ]
-    names = names_in((b for part in sections for b in part.blocks), run, real_names=real_names)
-    sections = [replace(part, blocks=[renamed(b, names) for b in part.blocks]) for part in sections]
-    key = {PSEUDONYMS: as_csv(key_of(names)).encode()} if names and not real_names else {}
-    folder = RunFolder(run.path, guard or Guard())
-    folder.store_report(key | page_files(run.path.name, analysis.title, sections, keyed=bool(key)))
-    return folder.file(REPORT)
+    shown, names = for_readers((part.blocks for part in sections), run)
+    parts = zip(sections, shown, strict=True)
+    return [replace(part, blocks=blocks) for part, blocks in parts if blocks], names

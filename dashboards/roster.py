@@ -33,11 +33,13 @@ def embedded(roster: Roster) -> tuple[Markup, str]:
     if with_examples < rows:
         file = f"tables/{table.name}-texts.csv"
         notes += [f"It shows texts for the first {with_examples:,}; all are in {file}."]
-    content = f'{{"page":{PAGE},"order":{_json(_order(table))},"columns":{columns},{examples[1:]}'
+    content = (
+        f'{{"page":{PAGE},"order":{_json(sorted_by(table))},"columns":{columns},{examples[1:]}'
+    )
     return Markup(content), " ".join(notes)
 
 
-def _order(table: Table) -> tuple[int, int] | None:
+def sorted_by(table: Table) -> tuple[int, int] | None:
     """The first column of numbers by which the rows are sorted already, and its direction."""
     for position, (name, values) in enumerate(table.frame.items()):
         known = values.iloc[: values.count()]

@@ -35,6 +35,8 @@ def carry_out(
     with told_plainly(folder.path), folder.claimed(plan.analysis.name):
         folder.require_parts_unread()
         folder.require_replaceable(plan.analysis.outputs)
+        if plan.config.overwrite:
+            folder.discard_edited(plan.analysis.outputs)
         with keeping_current(folder, skip=executor.tracks_in_folder) as tracker:
             return execute(plan, folder, executor, [tracker, *observers], report)
 

@@ -99,7 +99,8 @@ def annotators(
     from perspectivist.readers.reading import read_source
 
     settings = Settings(out=out, seed=seed, real_names=real_names, overwrite=overwrite, serial=True)
-    print_receipt(read := read_source(files, reading))
+    read = read_source(files, reading)
+    print_receipt(read, real_names=real_names)
     inputs = [*files, *reading.files.values()]
     carry_out(MeasureAnnotators(read, threshold, budget), settings, read.datasets, inputs)
 
@@ -129,7 +130,8 @@ def groups(
     references = dict(each.split("=", 1) for each in reference or ())
     settings = Settings(seeds=SEEDS).overridden(given | {"min_group": min_group})
     carried = {role: name for role, name in {"category": category, "batch": batch}.items() if name}
-    print_receipt(read := read_source(files, reading.model_copy(update={"carried": carried})))
+    read = read_source(files, reading.model_copy(update={"carried": carried}))
+    print_receipt(read)
     analysis = CompareGroups(read, settings, threshold, references)
     carry_out(analysis, settings, analysis.datasets, [*files, *reading.files.values()])
 

@@ -1,5 +1,6 @@
 """The options for reading a user's file, its receipt, and the commands `inspect` and `convert`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,7 @@ ParquetOut = Annotated[Path, typer.Option(help="The Parquet file to write.")]
 
 
 _MOST_SHOWN = 20
+_FILE_IN_A_FOLDER = re.compile(r"(?<!\w)'[^'/]+/[^']+(\.[a-z]{3,7}|…)'")
 _SEVERAL, _ONE, _FILE = list[str] | None, str | None, Path | None
 
 _FLAGS: Flags = {
@@ -60,7 +62,7 @@ def inspect(files: Files, *, as_json: AsJson = False, reading: ReadOptions) -> N
     if as_json:
         print_json(receipt_of(read).model_dump(mode="json"))
     else:
-        print_receipt(read)
+        print_receipt(read, real_names=True)
 
 
 @with_reading_options
@@ -83,7 +85,7 @@ def convert(
     guard = Guard.of([*files, *reading.files.values()], overwrite=overwrite)
     ResultFile.claim(out, "ratings", guard)
     read = read_source(files, reading)
-    print_receipt(read)
+    print_receipt(read, real_names=True)
     described = bool(reading.attributes or reading.attribute)
     rows = write_questions(
         read.questions, out, seed=seed, keep_repeats=keep_repeats, with_attributes=described
@@ -93,11 +95,13 @@ def convert(
     say(f"Wrote {counted(rows, 'rating')}{repeats} to {place}.")
 
 
-def print_receipt(read: "Reading | Receipt") -> None:
+def print_receipt(read: "Reading | Receipt", *, real_names: bool = False) -> None:
     """Say what a source held. Of one that a worker read, only the receipt is at hand."""
     from perspectivist.readers.receipt import Receipt, receipt_of
 
     receipt = read if isinstance(read, Receipt) else receipt_of(read)
+    if not real_names:
+        receipt = _without_ids(receipt)
     say(
         f"Read {receipt.name} ({receipt.format}): {counted(receipt.ratings, 'rating')} of "
         f"{counted(receipt.texts, 'text')} by {counted(receipt.annotators, 'annotator')}, "
@@ -116,6 +120,18 @@ def print_receipt(read: "Reading | Receipt") -> None:
                 for q in receipt.questions
             ],
         )
+
+
+def _without_ids(receipt: "Receipt") -> "Receipt":
+    """A wide sheet's columns are named after annotators, and so may be files in a folder."""
+    from dashboards.redaction import ids_replaced
+
+    columns, ids = dict(receipt.columns), receipt.columns.get("annotator", [])
+    notes = [_FILE_IN_A_FOLDER.sub("one of the files", note) for note in receipt.notes]
+    if len(ids) > 1:
+        columns["annotator"] = [f"({len(ids):,} columns)"]
+        notes = [ids_replaced(note, dict.fromkeys(ids, "(an annotator)")) for note in notes]
+    return receipt.model_copy(update={"columns": columns, "notes": notes})
 
 
 def _scale(counts: "Counts") -> str:

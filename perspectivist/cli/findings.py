@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dashboards.names import named
+from dashboards.names import for_readers
 from perspectivist.cli.console import err, print_table, say
 from perspectivist.experiments.errors.report import brief_of_summary
 from perspectivist.inference.summary import Summary
@@ -10,19 +10,25 @@ from perspectivist.reporting.blocks import Block, Points, Quotes, Table, Text
 from perspectivist.reporting.provenance import failures, skipped_algorithms
 from perspectivist.runs.folder import REPORT
 from perspectivist.study.analysis import analysis_of, reservations
+from perspectivist.study.disclosure import as_shown
 from perspectivist.study.result import Run, manifest_of
 
 
 def print_run(run: Run, *, real_names: bool = False) -> None:
     """Print a run's findings, its failed trials and the place of its report."""
+    run = as_shown(run, real_names=real_names)
     manifest = manifest_of(run)
-    _print_blocks(named(analysis_of(run).brief(run), run, real_names=real_names))
-    for sentence in skipped_algorithms(manifest):
+    sentences = skipped_algorithms(manifest), reservations(run), failures(manifest)
+    parts = [analysis_of(run).brief(run), *([*map(Text, each)] for each in sentences)]
+    (findings, skipped, notes, failed), _ = for_readers(parts, run)
+    _print_blocks(findings)
+    for sentence in _words(skipped):
         say(sentence, "yellow")
-    _print_notes(reservations(run))
-    for sentence in failures(manifest):
+    _print_notes(_words(notes))
+    for sentence in _words(failed):
         say(sentence, "red", console=err)
-    if len(counts := run.trials["status"].value_counts()):
+    counts = run.trials["status"].value_counts()
+    if len(counts):
         say(f"\nTrials: {', '.join(f'{n:,} {status}' for status, n in counts.items())}.")
     say(f"Report: {run.path / REPORT}", "bold")
 
@@ -38,25 +44,31 @@ def _print_notes(notes: Iterable[str]) -> None:
         say(f"Note: {note}", "yellow")
 
 
+def _words(blocks: Iterable[Block]) -> list[str]:
+    return [block.words for block in blocks if isinstance(block, Text)]
+
+
 def _print_blocks(blocks: Iterable[Block]) -> None:
     for block in blocks:
-        if isinstance(block, Text):
-            is_heading = block.tone == "heading"
-            say("\n" * is_heading + block.words, "bold" if is_heading else None)
+        if isinstance(block, Text) and block.tone == "heading":
+            say(f"\n{block.words}", "bold")
+        elif isinstance(block, Text):
+            say(block.words)
         elif isinstance(block, Points):
             for point in block.points:
                 say(f"- {point}")
         elif isinstance(block, Quotes):
-            for each in block.quotes:
-                say(f"- {each.text}")
-                for who, votes in each.votes.items():
-                    say(
-                        f"    {who}: {', '.join(f'{k} {n:,}' for k, n in votes.items() if n)}",
-                        "dim",
-                    )
+            _print_quotes(block)
         elif isinstance(block, Table) and len(block.frame):
             say(f"\n{block.caption}", "dim")
-            print_table(
-                [">" * (name in block.formats) + str(name) for name in block.frame], block.cells()
-            )
+            header = [f">{name}" if name in block.formats else str(name) for name in block.frame]
+            print_table(header, block.cells())
     say()
+
+
+def _print_quotes(block: Quotes) -> None:
+    for quote in block.quotes:
+        say(f"- {quote.text}")
+        for voters, votes in quote.votes.items():
+            given = ", ".join(f"{label} {count:,}" for label, count in votes.items() if count)
+            say(f"    {voters}: {given}", "dim")

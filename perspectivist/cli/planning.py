@@ -35,10 +35,11 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
     for reason, names in by_reason(plan.datasets.skipped.items()).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
     if hidden := dict.fromkeys(plan.description.hidden_groups):
-        smallest = config.min_group
-        say(
-            f"Groups with fewer than {smallest} annotators are hidden: {listing(hidden)}.", "yellow"
+        # The name of a level that one person has is that person's attribute.
+        which = (
+            listing(hidden) if config.real_names else f"{len(hidden):,}. --real-names names them"
         )
+        say(f"Groups with fewer than {config.min_group} annotators are hidden: {which}.", "yellow")
     if not config.set:
         return
     _print_algorithms(plan)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from perspectivist.study.executor import Executor
 
 TRIAL_FAILED = 1
-REAL_NAMES = "Show annotators' own ids in the report, not pseudonyms."
+REAL_NAMES = "Show annotators' own ids and every exact figure: a report not to pass on."
 
 _WHAT: Flags = {
     "out": (Path | None, "RUN", "The run folder, or s3://…: new, empty or to resume."),
@@ -85,7 +86,8 @@ def carry_out(
         raise InputError("Say where the results go: --out runs/first.")
     with executor.engaged(folder):
         reader = None if settings.dry_run else executor
-        plan = plan_study(analysis, settings, folder, given, print_receipt, reader)
+        on_read = partial(print_receipt, real_names=settings.real_names)
+        plan = plan_study(analysis, settings, folder, given, on_read, reader)
         done = done_already(plan, folder) if folder else {}
         print_plan(plan, done)
         if settings.dry_run or not folder:

@@ -116,17 +116,17 @@ def results_among(files: Collection[Path], folder: Path) -> set[Path]:
     """Those of a folder's files that are our own results, and so no source of ratings.
 
     These are labels, predictions and converted ratings, and all that lies in a run or a model
-    below the folder. Where the folder has no other table, they are what the user wants read:
-    the converted ratings if there are any, and else all.
+    below the folder. Where the folder has no other table, its converted ratings are what the user
+    wants read or, failing those, its predictions.
     """
     inner = [file.parent for file in files if file.parent != folder and _declares_folder(file)]
     results = {file for file in files if any(file.is_relative_to(each) for each in inner)}
     kinds = {file: kind_of(file) for file in _visible_tables({*files} - results, folder)}
     if None in kinds.values():
-        return results | {file for file, kind in kinds.items() if kind}
-    if "ratings" in kinds.values():
-        return results | {file for file, kind in kinds.items() if kind != "ratings"}
-    return results if kinds else set()
+        wanted: set[Kind | None] = {None}
+    else:
+        wanted = {"ratings"} if "ratings" in kinds.values() else {"predictions"}
+    return results | {file for file, kind in kinds.items() if kind not in wanted}
 
 
 def _visible_tables(files: Iterable[Path], folder: Path) -> list[Path]:

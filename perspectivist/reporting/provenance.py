@@ -25,6 +25,7 @@ PREFERENCES = (
     "Preferences and Their Impact on the Fairness of AI Utilizing Human Feedback, ACL"
 )
 OWN_SPLIT = "The split that came with the ratings is not used: this analysis draws its own."
+_MOST_UNFOLDED = 3
 _SCORED = (
     " The predictions of {} were made elsewhere. We only scored them, on the same test ratings, "
     "and could not check that they were made without those ratings."
@@ -39,8 +40,9 @@ def provenance(manifest: Manifest) -> Iterator[Block]:
         scale=[span(each.rating_scale()) for each in datasets],
     )
     counts = {name: (name.capitalize(), COUNT) for name in ("texts", "annotators", "ratings")}
-    tested = {"test_ratings": ("Tested", COUNT)} if rows["test_ratings"].any() else {}
-    columns = {"label": ("Dataset", "")} | counts | tested | {"scale": ("Scale", "")}
+    if rows["test_ratings"].any():
+        counts["test_ratings"] = ("Tested", COUNT)
+    columns = {"label": ("Dataset", "")} | counts | {"scale": ("Scale", "")}
     yield Table.picked("datasets", f"After cleaning, under seed {seed}.", rows, columns)
     yield from _losses(datasets)
     skipped = [f"{name}: {reason}" for name, reason in manifest.skipped_datasets().items()]
@@ -85,7 +87,10 @@ def cited(paragraph: str, works: Iterable[str], origins: Iterable[Origin]) -> It
 def setup(manifest: Manifest) -> str:
     """The methods' opening sentences, on the data, the algorithms and the split."""
     config, first, done = manifest.config, manifest.first_datasets(), manifest.with_status("done")
-    named = f"{len(first)} datasets" if len(first) > 3 else ", ".join(each.label for each in first)
+    if len(first) > _MOST_UNFOLDED:
+        named = f"{len(first)} datasets"
+    else:
+        named = ", ".join(each.label for each in first)
     splitter = Splitter.named(config["split"], config.get("known") or 0)
     fitted, scored = (
         ", ".join(dict.fromkeys(each.label for each in done if each.is_scored == wanted))
@@ -96,7 +101,9 @@ def setup(manifest: Manifest) -> str:
         f"{fitted or 'no model'} to {sum(each.ratings for each in first):,} individual ratings "
         f"({named}), under {counted(config['seeds'], 'seed')}. "
     ) + splitter.method.format(known=counted(splitter.known, "rating"))
-    return said + _SCORED.format(scored) if scored else said
+    if scored:
+        said += _SCORED.format(scored)
+    return said
 
 
 def _losses(origins: Sequence[Origin]) -> Iterator[Block]:
@@ -104,9 +111,12 @@ def _losses(origins: Sequence[Origin]) -> Iterator[Block]:
     said = {each.label: f"{each.partial or ''} {each.losses}".strip() for each in origins}
     lacking = [f"{label}: {words}" for label, words in said.items() if words]
     noted = by_reason((each.name, note) for each in origins for note in each.notes)
-    yield Points(
-        lacking or ["No row was dropped."], "What is missing or was dropped" * (len(lacking) > 3)
-    )
+    if not lacking:
+        yield Points(["No row was dropped."])
+    elif len(lacking) > _MOST_UNFOLDED:
+        yield Points(lacking, "What is missing or was dropped")
+    else:
+        yield Points(lacking)
     yield Points(
         [f"{', '.join(names)}: {note}" for note, names in noted.items()], "Notes on reading"
     )
@@ -115,7 +125,9 @@ def _losses(origins: Sequence[Origin]) -> Iterator[Block]:
 def worded(scale: Scale, value: float) -> str:
     """A rating with the word that the annotators knew it by, as in `5 (very)`."""
     shown, word = scale.show(value), scale.word(value)
-    return shown if word == shown else f"{shown} ({word})"
+    if word == shown:
+        return shown
+    return f"{shown} ({word})"
 
 
 def span(scale: Scale) -> str:

@@ -36,12 +36,16 @@ def store_descriptions(folder: RunFolder, descriptions: dict[str, pd.DataFrame])
             write_frame(path, rows)
 
 
+def attributes_in(folder: RunFolder, keys: Iterable[str]) -> pd.DataFrame | None:
+    """The annotators' attributes among a shard's descriptions, if it has any."""
+    return next((_read(folder, key) for key in keys if key.startswith("attributes-")), None)
+
+
 def described(ratings: Ratings, folder: RunFolder, keys: Iterable[str]) -> Ratings:
     """A shard's ratings with the stored descriptions of these keys."""
-    tables: dict[str, Any] = {
-        key.partition("-")[0]: read_frame(folder.part(DESCRIPTIONS, key))
-        .set_index(_NAMES)
-        .rename_axis(None)
-        for key in keys
-    }
+    tables: dict[str, Any] = {key.partition("-")[0]: _read(folder, key) for key in keys}
     return replace(ratings, **tables)
+
+
+def _read(folder: RunFolder, key: str) -> pd.DataFrame:
+    return read_frame(folder.part(DESCRIPTIONS, key)).set_index(_NAMES).rename_axis(None)

@@ -166,6 +166,11 @@ class RunFolder:
         """Remove an analysis's outputs before they go out of date."""
         self._remove([self.output(name).name for name in outputs])
 
+    def discard_edited(self, outputs: Iterable[str]) -> None:
+        """Remove whatever has the name of one of these outputs and is not as the run wrote it."""
+        owner = Ownership(self.path)
+        self.discard(name for name in outputs if not owner.is_ours(self.output(name).name))
+
     def store_report(self, files: Mapping[str, bytes]) -> None:
         """Write the page and the files beside it, in place of an earlier report's."""
         self._require_replaceable(files)

@@ -19,6 +19,7 @@ from perspectivist.reporting.blocks import Block, Section
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import Manifest
 from perspectivist.study.config import Settings
+from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.tasks import Gather
 
@@ -113,16 +114,17 @@ def analysis_of(run: Run) -> type[Analysis]:
 
 
 def reservations(run: Run) -> list[str]:
-    """The notes of a run's analysis, then the warnings of its splits and algorithms."""
-    return [*analysis_of(run).notes(run), *manifest_of(run).warnings()]
+    """What is withheld, the notes of a run's analysis, and the warnings of its trials."""
+    withheld = Disclosure.of(run).notes()
+    return [*withheld, *analysis_of(run).notes(run), *manifest_of(run).warnings()]
 
 
 class Tables:
     """Collects an analysis's tables by name. A note that holds for several questions is said once.
 
     Attributes:
-        hidden_groups: Groups too small to show. Only the terminal names them, since the report
-            and the tables may be passed on.
+        hidden_groups: Groups too small to show. Only the terminal names them, and only when
+            real names are asked for.
     """
 
     def __init__(self, questions: int, column: str = "question") -> None:

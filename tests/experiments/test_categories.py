@@ -39,7 +39,9 @@ def read(table):
 
 def test_renaming_categories_changes_no_statistic_and_the_report_uses_their_words(tmp_path):
     first, second = (
-        perspectivist.run(read(pets(words)), out=tmp_path / words[0], algorithms="mean,bias")
+        perspectivist.run(
+            read(pets(words)), out=tmp_path / words[0], algorithms="mean,bias", real_names=True
+        )
         for words in (WORDS, np.array(["zebu", "ant", "yak", "bee"]))
     )
     for name in ("annotator_errors", "annotator_verdicts", "group_errors"):

@@ -252,9 +252,12 @@ def test_overwrite_replaces_what_was_edited_and_never_an_input(cli, refused, run
     refused(IS_READ, *command, "--attributes", mine, "--overwrite")
     refused(IS_READ, "run", out / "ratings", *command[2:], "--item", "text_id", "--overwrite")
     refused(IS_READ, "score", out, out / "tables/annotators.csv", "--name", "a", "--overwrite")
-    (out / "report.html").write_text("mine")
+    assert cli("report", out).status == 0
+    for name in ("report.html", "metrics.csv"):
+        (out / name).write_text("mine")
     assert cli(*command, "--overwrite").status == 0
     assert "Which model predicts best?" in (out / "report.html").read_text()
+    assert "nmse" in (out / "metrics.csv").read_text()
 
 
 def test_a_scored_model_is_not_replaced_by_its_own_stored_predictions(cli, refused, run, tmp_path):

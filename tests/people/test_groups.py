@@ -224,7 +224,7 @@ def test_coincidence_of_two_questions(analysed):
 
 
 @pytest.mark.parametrize(("command", "table"), [("groups", "odds_ratios"), ("run", "group_errors")])
-def test_missing_annotators_and_a_level_of_two_are_named_and_hidden(
+def test_missing_annotators_and_a_level_of_two_are_counted_and_hidden(
     command, table, analysed, tmp_path
 ):
     rows = panel(0)
@@ -234,8 +234,8 @@ def test_missing_annotators_and_a_level_of_two_are_named_and_hidden(
     quick = "--seeds", 1, "--algorithms", "bias" if command == "run" else "text-logistic"
     printed, found = analysed(command, rows.iloc[:, :3], "--attributes", attributes, *quick)
     assert "'side' is missing for 3 annotators" in printed
-    assert "fewer than 5 annotators are hidden: 'side = north'" in printed
-    assert "north" not in (tmp_path / command / "report.html").read_text()
+    assert "fewer than 5 annotators are hidden: 1." in printed
+    assert "north" not in printed + (tmp_path / command / "report.html").read_text()
     assert len(found[table])
     assert not any("north" in set(each.get("level", ())) for each in found.values())
 

@@ -26,6 +26,7 @@ from perspectivist.reporting.blocks import (
 )
 from perspectivist.reporting.provenance import titles
 from perspectivist.runs.folder import VERDICTS
+from perspectivist.runs.manifest import Manifest
 from perspectivist.study.result import Run, manifest_of, table_of
 
 _NAMED = 3
@@ -70,38 +71,50 @@ def people_of(run: Run, summary: Summary) -> pd.DataFrame:
 
 def served_worst(run: Run, people: pd.DataFrame, fifths: str) -> Iterator[Block]:
     """Name those whom the subject fails beyond chance. `fifths` follows, if people are many."""
-    manifest, tested = manifest_of(run), people.dropna(subset="p_worse")
-    names, worse = titles(manifest), tested[tested["worse"]]
-    under = f"Under “{manifest.algorithms()[people['algorithm'].iloc[0]]}”"
-    where = {name: f" on “{title}”" * (len(names) > 1) for name, title in names.items()}
-    under += f", on “{next(iter(names.values()))}”" * (len(names) == 1)
+    manifest, names = manifest_of(run), titles(manifest_of(run))
+    answer = _how_many_worse(manifest, people)
+    if len(people) >= _FOR_FIFTHS:
+        answer = f"{answer} {fifths}".strip()
+    yield Text("Who is served worst?", "heading")
+    yield Text(answer, "lead")
     panels = {each.title: each for each in panels_of(run)}
-    named = [
-        f"{person(row['annotator'])}: {row['nmse'] / row['nmse_all']:.1f} times the whole panel's "
-        f"error{where[row['dataset']]} (95% interval {row['nmse_low'] / row['nmse_all']:.1f} "
-        f"to {row['nmse_high'] / row['nmse_all']:.1f}, from {counted(row['n_ratings'], 'rating')})."
-        + _profile(panels.get(names[row["dataset"]]), row["annotator"])
-        for _, row in worse[:_NAMED].iterrows()
-    ]
-    unit = "annotator" if len(names) == 1 else "annotator–dataset pair"
-    among = counted(len(tested), unit)
+    points = []
+    for row in people[people["worse"]][:_NAMED].to_dict("records"):
+        ratio, low, high = (row[n] / row["nmse_all"] for n in ("nmse", "nmse_low", "nmse_high"))
+        title, where = names[row["dataset"]], ""
+        if len(names) > 1:
+            where = f" on “{title}”"
+        points.append(
+            f"{person(row['annotator'])}: {ratio:.1f} times the whole panel's error{where} (95% "
+            f"interval {low:.1f} to {high:.1f}, from {counted(row['n_ratings'], 'rating')})."
+            + _profile(panels.get(title), row["annotator"])
+        )
+    if points:
+        yield Points(points)
+
+
+def _how_many_worse(manifest: Manifest, people: pd.DataFrame) -> str:
+    names, tested = titles(manifest), people.dropna(subset="p_worse")
+    if tested.empty:
+        answer = f"There are too few ratings to tell: nobody has {FEWEST_RATINGS} that were tested."
+        if manifest.config["split"] not in ("crossfit", "given"):
+            answer += " --split crossfit tests them all."
+        return answer
+    under = f"Under “{manifest.algorithms()[people['algorithm'].iloc[0]]}”"
+    if len(names) == 1:
+        under += f", on “{next(iter(names.values()))}”"
+        among = counted(len(tested), "annotator")
+    else:
+        among = counted(len(tested), "annotator–dataset pair")
     if len(tested) < len(people):
         among += f" with {FEWEST_RATINGS} tested ratings or more"
-    if tested.empty:
-        said = f"There are too few ratings to tell: nobody has {FEWEST_RATINGS} that were tested."
-        said += " --split crossfit tests them all." * (
-            manifest.config["split"] not in ("crossfit", "given")
-        )
-    elif worse.empty:
-        said = f"{under}, none of {among} has an error above the whole panel's beyond chance."
-    else:
-        said = (
-            f"{under}, the error is above the whole panel's beyond chance for {len(worse):,} of "
-            f"{among}. That shows whom the model fails, not who rates badly."
-        )
-    yield Text("Who is served worst?", "heading")
-    yield Text(f"{said} {fifths * (len(people) >= _FOR_FIFTHS)}".strip(), "lead")
-    yield from [Points(named)] * bool(named)
+    worse = int(tested["worse"].sum())
+    if not worse:
+        return f"{under}, none of {among} has an error above the whole panel's beyond chance."
+    return (
+        f"{under}, the error is above the whole panel's beyond chance for {worse:,} of {among}. "
+        "That shows whom the model fails, not who rates badly."
+    )
 
 
 def _profile(panel: Panel | None, annotator: str) -> str:
@@ -111,10 +124,17 @@ def _profile(panel: Panel | None, annotator: str) -> str:
     who = panel.people.set_index("annotator").loc[annotator]
     if who["flag"] in FLAGS:
         return f" Their answers look {who['flag']}, which is a reason to read them."
-    traits = [f"are in faction {who['faction']:.0f}"] if pd.notna(who["faction"]) else []
-    if word := wording.direction(panel.scale, str(who["leans"])):
-        traits.append(f"rate {word} than the rest" if word == who["leans"] else f"are {word}")
-    return f" They {' and '.join(traits)}." if traits else ""
+    traits = []
+    if pd.notna(who["faction"]):
+        traits.append(f"are in faction {who['faction']:.0f}")
+    direction = wording.direction(panel.scale, str(who["leans"]))
+    if direction in ("higher", "lower"):
+        traits.append(f"rate {direction} than the rest")
+    elif direction:
+        traits.append(f"are {direction}")
+    if not traits:
+        return ""
+    return f" They {' and '.join(traits)}."
 
 
 def annotators(run: Run, people: pd.DataFrame) -> Iterator[Block]:
@@ -140,7 +160,9 @@ def annotators(run: Run, people: pd.DataFrame) -> Iterator[Block]:
     table = Table.picked("annotators", caption, shown, _WHO | wording.COLUMNS | _ERRORS)
     yield Roster(table, _examples(run, people))
     meanings = [said for name, said in _MEANINGS.items() if name in shown]
-    yield Points([*wording.MEANINGS * bool(len(profiles)), *meanings], "What the columns mean")
+    if len(profiles):
+        meanings = [*wording.MEANINGS, *meanings]
+    yield Points(meanings, "What the columns mean")
 
 
 def _examples(run: Run, people: pd.DataFrame) -> pd.DataFrame | None:

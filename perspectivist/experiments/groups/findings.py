@@ -1,6 +1,7 @@
 """The findings, in plain words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -13,8 +14,15 @@ from perspectivist.inference.summary import LEVEL
 from perspectivist.reporting.blocks import Block, Text, answered
 from perspectivist.reporting.findings import ANYTHING, REPEAT_IT
 from perspectivist.reporting.provenance import titles
+from perspectivist.reporting.rounding import GroupColumns
+from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.result import Run, manifest_of, table_of
 
+_ODDS = GroupColumns(
+    {"odds_ratio": ("ci_low_jackknife", "ci_high_jackknife")},
+    p_values=("adjusted", "if_independent", "p_same_texts"),
+    ratios=True,
+)
 _NEEDS_SEEDS = (
     "This cannot be told. It needs two --seeds or more, with both answers in their tests."
 )
@@ -22,22 +30,41 @@ _NEEDS_SEEDS = (
 
 def findings(run: Run) -> Iterator[Block]:
     """Each question that the data can answer, and what was found."""
-    if (questions := table_of(run, "questions")).empty:
+    questions = table_of(run, "questions")
+    if questions.empty:
         yield Text(REPEAT_IT, "lead")
         return
     reasons = dict(zip(questions["question"], questions["nothing_to_tell"], strict=True))
-    tested = {
-        question: _adjusted(table_of(run, name), name) for question, (name, _) in _ASKED.items()
-    }
+    tested = {asked: _adjusted(run, name) for asked, (name, _) in _ASKED.items()}
+    tested = {asked: rows for asked, rows in tested.items() if len(rows)}
     # Groups that oppose each other can cancel out in the means, and still show here.
     for rows in tested.values():
-        clear = rows["question"][rows["adjusted"] < STRICT_LEVEL] if len(rows) else ()
+        clear = rows["question"][rows["adjusted"] < STRICT_LEVEL]
         reasons |= {name: "" for name in clear if reasons[name] == AT_RANDOM}
-    found = {ANYTHING: nothing_to_tell(reasons)}
-    for question, rows in tested.items():
-        if len(rows) and len(rows := rows[rows["question"].map(reasons) == ""]):
-            found[question] = _ASKED[question][1](with_titles(rows, run))
-    yield from answered(found)
+    answers = {ANYTHING: nothing_to_tell(reasons)}
+    for asked, rows in tested.items():
+        telling = rows[rows["question"].map(reasons) == ""]
+        if len(telling):
+            answers[asked] = _ASKED[asked][1](with_titles(telling, run))
+    yield from answered(answers)
+
+
+def shown_odds(run: Run, name: str = odds.ODDS) -> pd.DataFrame:
+    """A stored table of odds, `adjusted` and rounded as every report shows it."""
+    stored = table_of(run, name)
+    if stored.empty:
+        return stored
+    return Disclosure.of(run).groups(odds.adjusted(stored), _ODDS)
+
+
+def odds_blocks(run: Run, shown: pd.DataFrame) -> Iterator[Block]:
+    """The figures of `shown_odds`, then their table. With figures, the table is folded."""
+    shown, disclosure = with_titles(shown, run), Disclosure.of(run)
+    figures = [*odds.figures(shown)]
+    yield from figures
+    table = odds.numbers("odds-ratios", shown, "The numbers" if figures else "")
+    withheld = shown["odds_ratio"].isna() & shown["problem"].isna()
+    yield replace(table, caption=table.caption + disclosure.caption(has_blanks=any(withheld)))
 
 
 def with_titles(table: pd.DataFrame, run: Run) -> pd.DataFrame:
@@ -45,12 +72,13 @@ def with_titles(table: pd.DataFrame, run: Run) -> pd.DataFrame:
     return table.assign(question=table["question"].replace(titles(manifest_of(run))))
 
 
-def _adjusted(table: pd.DataFrame, name: str) -> pd.DataFrame:
+def _adjusted(run: Run, name: str) -> pd.DataFrame:
     """The rows of a table that a finding counts, with p-values `adjusted` over all of them."""
+    if name == odds.ODDS:
+        return shown_odds(run)
+    table = table_of(run, name)
     if table.empty:
         return table
-    if name == odds.ODDS:
-        return odds.adjusted(table)
     if name == "classifiers":
         own = (table["trained_on"] == table["tested_on"]) & (table["tested_on"] != EVERYONE)
         rows = table[own].dropna(subset="gain")
@@ -60,9 +88,11 @@ def _adjusted(table: pd.DataFrame, name: str) -> pd.DataFrame:
 
 
 def _on_odds(rows: pd.DataFrame) -> str:
-    naive = int((rows["if_independent"] < LEVEL).sum())
-    more = f" If one person's ratings were taken for independent, {naive} would."
-    return odds.answer(rows) + more * (naive > int((rows["adjusted"] < LEVEL).sum()))
+    answer = odds.answer(rows)
+    if_independent = int((rows["if_independent"] < LEVEL).sum())
+    if if_independent > (rows["adjusted"] < LEVEL).sum():
+        answer += f" If one person's ratings were taken for independent, {if_independent} would."
+    return answer
 
 
 def _on_gains(rows: pd.DataFrame) -> str:

@@ -1,12 +1,13 @@
 """The report on groups of annotators."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import pandas as pd
 
 from perspectivist.errors import counted
 from perspectivist.experiments.groups import odds
-from perspectivist.experiments.groups.findings import with_titles
+from perspectivist.experiments.groups.classifiers import EVERYONE, INTERSECTION
+from perspectivist.experiments.groups.findings import odds_blocks, shown_odds, with_titles
 from perspectivist.reporting.blocks import (
     COUNT,
     P_VALUE,
@@ -19,6 +20,8 @@ from perspectivist.reporting.blocks import (
 )
 from perspectivist.reporting.charts import Heatmap
 from perspectivist.reporting.provenance import PREFERENCES, cited
+from perspectivist.reporting.rounding import GroupColumns
+from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.result import Run, manifest_of, table_of
 
 _MOST_PLOTS = 12
@@ -66,6 +69,11 @@ _PLAIN = {
         {"model": ("Model", ""), "slope": ("Slope", ".2g"), "p": ("p", P_VALUE)},
     ),
 }
+# The means and sums over a group's members in those tables.
+_OVER_MEMBERS = {
+    "groups": GroupColumns(plain=("positive_share", "unalikeability", "raters")),
+    "coincidence": GroupColumns(plain=("rows", "coincidence")),
+}
 _CLASSIFIERS = (
     " For each of {seeds}, we split the texts 80/10/10 and trained {algorithms} on each group's "
     "ratings, and a control on all. Each threshold maximised balanced accuracy on the validation "
@@ -88,7 +96,9 @@ def sections(run: Run) -> Iterator[Section]:
 def methods(run: Run) -> Iterator[Block]:
     """What was done, in the past tense."""
     manifest = manifest_of(run)
-    paragraph = odds.METHOD + odds.TESTS * ("p_jackknife" in table_of(run, odds.ODDS))
+    paragraph = odds.METHOD
+    if "p_jackknife" in table_of(run, odds.ODDS):
+        paragraph += odds.TESTS
     paragraph += f" Groups of fewer than {manifest.config['min_group']} annotators were left out."
     if algorithms := ", ".join(manifest.algorithms().values()):
         paragraph += _CLASSIFIERS.format(
@@ -98,9 +108,9 @@ def methods(run: Run) -> Iterator[Block]:
 
 
 def _odds(run: Run) -> Iterator[Block]:
-    if len(found := table_of(run, odds.ODDS)):
-        yield from (figures := [*odds.figures(found := odds.adjusted(with_titles(found, run)))])
-        yield odds.numbers("odds-ratios", found, "The numbers" * bool(figures))
+    shown = shown_odds(run)
+    if len(shown):
+        yield from odds_blocks(run, shown)
 
 
 def _kinds(run: Run) -> Iterator[Block]:
@@ -150,6 +160,8 @@ def _classifiers(run: Run) -> Iterator[Block]:
 def _ensemble(run: Run) -> Iterator[Block]:
     if (rows := table_of(run, "ensemble")).empty:
         return
+    telling = _telling_intersections(rows, manifest_of(run).config["min_group"])
+    rows = rows.drop(index=telling)
     columns = _varying(rows) | _GROUP | {"size": ("Annotators", COUNT)}
     for name in ("ensemble", "control"):
         columns[name] = name.capitalize(), ".1%"
@@ -160,16 +172,49 @@ def _ensemble(run: Run) -> Iterator[Block]:
         "Balanced accuracy against each group's majority, with 95% intervals over the seeds. "
         "Seeds reuse the data: p allows for that, and the intervals do not."
     )
+    if telling:
+        caption += " Intersections are left out where they would single out the rest of a group."
     columns |= {"p_corrected": ("p", P_VALUE)}
     yield Table.picked("ensemble", caption, rows, columns, "The vote against the control")
+
+
+def _telling_intersections(rows: pd.DataFrame, smallest: int) -> list[Hashable]:
+    """The rows of the intersections whose sizes tell one attribute of people from another.
+
+    That is so if one intersection is a whole group, or if subtracting the intersections from a
+    group leaves fewer than `smallest`. Leaving one out may then expose another group.
+    """
+    telling = []
+    for _, own in rows.groupby(["question", "algorithm"]):
+        cells = own[own["attribute"] == INTERSECTION]
+        groups = own[~own["attribute"].isin([INTERSECTION, EVERYONE])]
+        while (row := _first_telling(cells, groups, smallest)) is not None:
+            telling.append(row)
+            cells = cells.drop(index=[row])
+    return telling
+
+
+def _first_telling(cells: pd.DataFrame, groups: pd.DataFrame, smallest: int) -> Hashable | None:
+    levels = [name.split(" × ") for name in cells["level"]]
+    for level, size in zip(groups["level"], groups["size"], strict=True):
+        sizes = cells["size"][[level in each for each in levels]]
+        rest = size - sizes.sum()
+        if len(sizes) and (0 < rest < smallest or (rest == 0 and len(sizes) == 1)):
+            return sizes.idxmin()
+    return None
 
 
 def _plain(run: Run, *names: str, folded: bool = False) -> Iterator[Block]:
     for name in names:
         (caption, columns), table = _PLAIN[name], table_of(run, name).dropna(axis=1, how="all")
-        yield Table.picked(
-            name.replace("_", "-"), caption, table, _varying(table) | columns, caption * folded
-        )
+        title = caption if folded else ""
+        if name in _OVER_MEMBERS and len(table):
+            sizes = table_of(run, "groups").groupby([*_GROUP])["annotators"].min().reset_index()
+            if "annotators" not in table:
+                table = table.merge(sizes, "left", [*_GROUP])
+            table = Disclosure.of(run).groups(table, _OVER_MEMBERS[name])
+            caption += Disclosure.of(run).caption()
+        yield Table.picked(name.replace("_", "-"), caption, table, _varying(table) | columns, title)
 
 
 def _varying(table: pd.DataFrame) -> dict[str, tuple[str, str]]:

@@ -1,0 +1,186 @@
+"""Making blocks fit to pass on: no real id, no spare digit, and no order that follows the ids."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dashboards.roster import sorted_by
+from perspectivist.arrays import IntArray
+from perspectivist.reporting.blocks import (
+    ANNOTATOR,
+    Block,
+    Plot,
+    Points,
+    Roster,
+    Table,
+    Text,
+    mentioned,
+    person,
+    renamed,
+)
+from perspectivist.reporting.charts import Forest, Heatmap, Scatter
+from perspectivist.study.disclosure import Disclosure
+
+# A table with one of these headings is about people.
+_OF_PEOPLE = {ANNOTATOR, "Attribute", "Group", "Trait"}
+# What a table of annotators keeps when their own figures are withheld.
+_OF_WORK = {ANNOTATOR, "Dataset", "Question", "Judge", "Ratings", "Ratings tested", "Texts"}
+_EVIDENCE = "Evidence"
+_OF_FLAGS = {"Sign of carelessness", "Answers look", _EVIDENCE}
+_ON_COLUMNS = "What the columns mean"
+_WITHHELD = "(name withheld)"
+_SEVERAL_WITHHELD = re.compile(rf"({re.escape(_WITHHELD)}, )+{re.escape(_WITHHELD)}")
+_QUOTED = re.compile(r"(?<!\w)'[^'\n]+'(?!\w)")
+_PRECISION = re.compile(r"\.(\d+)([f%g])")
+# Five rows follow the ids by chance once in 120 times.
+_TELLING_RUN = 5
+# A point or a bar is placed to this share of its axis.
+_RESOLUTION = 0.01
+
+
+def redacted(blocks: Iterable[Block], disclosure: Disclosure) -> Iterator[Block]:
+    """The blocks of a pseudonymous report, before their mentions get names."""
+    for block in blocks:
+        if isinstance(block, Text | Points):
+            block = _with_mentions(block, disclosure.people.ids)
+        if not disclosure.revealed:
+            yield block
+        elif mentioned(block):
+            yield from _without_figures(block, disclosure.still_named)
+        elif not (isinstance(block, Points) and block.title == _ON_COLUMNS):
+            yield block
+
+
+def as_printed(block: Block, names: Mapping[str, str]) -> Block:
+    """A block whose files hold no more than the page shows, with ties in the order of the names."""
+    if isinstance(block, Plot):
+        return _coarse_plot(block)
+    if not isinstance(block, Table | Roster):
+        return block
+    table = block if isinstance(block, Table) else block.table
+    if _OF_PEOPLE.isdisjoint(table.frame):
+        return block
+    order = (
+        _neutral_order(table, names) if ANNOTATOR in table.frame else np.arange(len(table.frame))
+    )
+    frame = table.frame.iloc[order].reset_index(drop=True)
+    for heading, spec in table.formats.items():
+        frame[heading] = _as_formatted(frame[heading], spec)
+    table = replace(table, frame=frame)
+    if isinstance(block, Table):
+        return table
+    examples = block.examples
+    if examples is not None:
+        examples = examples.round({"others": 2}).assign(row=order.argsort()[examples["row"]])
+        examples = examples.sort_values("row", kind="stable")
+    return Roster(table, examples)
+
+
+def ids_replaced(words: str, stand_ins: Mapping[str, str]) -> str:
+    """A note in which annotators' ids have stand-ins. It may name their file or their column.
+
+    An id that could be a word or a number of ours is looked for only between quotation marks, and
+    one of a single letter or of up to three digits not at all: it is more likely a rating.
+    """
+    for who in sorted((each for each in stand_ins if each in words), key=len, reverse=True):
+        if len(who) < 2 or (who.isdigit() and len(who) < 4):
+            continue
+        alone = re.compile(rf"(?<![^\W_]){re.escape(who)}(?![^\W_])")
+        is_wordlike = who.isdigit() or who.replace(" ", "").replace("-", "").isalpha()
+        for span in set(_QUOTED.findall(words)) if is_wordlike else {words}:
+            words = words.replace(span, stand_ins[who].join(alone.split(span)))
+    return words
+
+
+def _with_mentions(block: Text | Points, ids: Collection[str]) -> Text | Points:
+    def mentioning(words: str) -> str:
+        # A sentence that mentions people was worded with care. Ids get in by way of notes.
+        if mentioned(Text(words)):
+            return words
+        return ids_replaced(words, {who: person(who) for who in ids if who in words})
+
+    if isinstance(block, Text):
+        return block if block.tone != "plain" else replace(block, words=mentioning(block.words))
+    return replace(block, points=[*map(mentioning, block.points)])
+
+
+def _without_figures(block: Block, still_named: Collection[str]) -> Iterator[Block]:
+    """A block that mentions annotators, with nothing left that ties a name to a figure."""
+    if isinstance(block, Plot):
+        return
+    table = block.table if isinstance(block, Roster) else block
+    if isinstance(table, Table) and ANNOTATOR in table.frame:
+        if still_named and (_OF_WORK | _OF_FLAGS).issuperset(table.frame):
+            yield block
+        elif still_named:
+            yield _bare(table, _OF_WORK | _OF_FLAGS, is_roster=isinstance(block, Roster))
+        elif _EVIDENCE not in table.frame:  # To be in that table is to be flagged.
+            yield _bare(table, _OF_WORK, is_roster=isinstance(block, Roster))
+        return
+    names = {who: person(who) if who in still_named else _WITHHELD for who in mentioned(block)}
+    block = renamed(block, names)
+    if isinstance(block, Points):
+        points = [_SEVERAL_WITHHELD.sub("(names withheld)", each) for each in block.points]
+        block = replace(block, points=points)
+    yield block
+
+
+def _bare(table: Table, kept: Collection[str], *, is_roster: bool) -> Block:
+    frame = table.frame[[heading for heading in table.frame if heading in kept]]
+    formats = {heading: spec for heading, spec in table.formats.items() if heading in kept}
+    # The order of the ids is one that `as_printed` turns into that of the pseudonyms.
+    frame = frame.sort_values(ANNOTATOR, kind="stable", ignore_index=True)
+    bare = Table(table.name, "Every annotator. Their own figures are withheld.", frame, formats)
+    return Roster(bare) if is_roster else bare
+
+
+def _neutral_order(table: Table, names: Mapping[str, str]) -> IntArray:
+    """The rows' positions, with those that only their ids put in order sorted by name instead."""
+    ids = table.frame[ANNOTATOR].to_numpy(object)
+    follows = np.r_[False, ids[1:] >= ids[:-1]]
+    run = (~follows).cumsum()
+    if run.max(initial=0) <= 1:
+        tied = follows
+    elif ranking := sorted_by(table):
+        values = table.frame.iloc[:, ranking[0]].to_numpy(float, na_value=np.nan)
+        same = (values[1:] == values[:-1]) | (np.isnan(values[1:]) & np.isnan(values[:-1]))
+        tied = np.r_[False, same]
+    else:
+        tied = follows & (np.bincount(run)[run] >= _TELLING_RUN)
+    return np.lexsort((np.array([names[who] for who in ids], str), (~tied).cumsum()))
+
+
+def _as_formatted(values: pd.Series, spec: str) -> pd.Series:
+    if not (precision := _PRECISION.search(spec)) or not pd.api.types.is_float_dtype(values):
+        return values
+    digits, kind = int(precision[1]), precision[2]
+    if kind == "g":
+        return values.map(lambda each: float(f"{each:.{digits}g}"), na_action="ignore")
+    return values.round(digits + 2 if kind == "%" else digits) + 0.0
+
+
+def _coarse_plot(plot: Plot) -> Plot:
+    """SVG and PDF place each mark to many more digits than an eye can read."""
+    chart = plot.chart
+    if isinstance(chart, Scatter):
+        points = pd.DataFrame({"x": _coarse(chart.x), "y": _coarse(chart.y)}).sort_values(
+            ["x", "y"]
+        )
+        return replace(plot, chart=replace(chart, x=points["x"], y=points["y"]))
+    if isinstance(chart, Forest) and mentioned(plot):
+        panels = {title: _coarse(values) for title, values in chart.panels.items()}
+        return replace(plot, chart=replace(chart, panels=panels))
+    if isinstance(chart, Heatmap):
+        return replace(plot, chart=replace(chart, values=chart.values.round(2)))
+    return plot
+
+
+def _coarse(values: object) -> np.ndarray:
+    numbers = np.array(values, float)
+    finite = numbers[np.isfinite(numbers)]
+    if not finite.size or not np.ptp(finite):
+        return numbers
+    return numbers.round(-int(np.floor(np.log10(_RESOLUTION * np.ptp(finite)))))

@@ -1,0 +1,204 @@
+"""What a run folder knows of its annotators: their ids, their attributes and their own figures."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import FloatArray
+from perspectivist.inference.summary import LEVEL
+from perspectivist.people.attributes import Groups, traits_of
+from perspectivist.people.flags import FLAGS
+from perspectivist.runs.descriptions import attributes_in
+from perspectivist.runs.folder import ERRORS, RATINGS, RunFolder
+from perspectivist.runs.manifest import DatasetRecord
+from perspectivist.runs.ownership import Ownership
+from perspectivist.runs.parts import read_table
+from perspectivist.runs.profiles import PROFILES
+from perspectivist.study.config import Settings
+from perspectivist.study.result import Run, manifest_of, summary_of, table_of
+
+# The figures that reports give for each annotator and that a group's figures sum: by stored
+# table, their columns and the column that weighs them.
+_SUMMED = {
+    "annotator_intervals": (["nmse"], "n_ratings"),
+    ERRORS: (["disagreement"], "n_test"),
+    PROFILES: (["leaning"], "ratings"),
+    "judge_annotators": (["judge_loss", "human_loss"], "compared"),
+    "annotators": (["human_bias", "mean"], "n_ratings"),
+}
+_LEVEL_OF_JUDGES = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Datasets that share annotators, so that each adds to what is known of the same people.
+
+    Attributes:
+        datasets: Their names.
+        measures: A row for each annotator, and a column for each figure of theirs or faction.
+        deviations: (annotators, figures). Each one's weighted deviation from the panel's mean.
+        levels: Each annotator's level of each attribute that is compared.
+        traits: Each annotator's attributes that are numbers.
+    """
+
+    datasets: list[str]
+    measures: pd.DataFrame
+    deviations: FloatArray
+    levels: pd.DataFrame
+    traits: pd.DataFrame
+
+
+class People:
+    """A finished run's annotators. Each part is read on first use."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._folder, self._manifest = run, RunFolder(run.path), manifest_of(run)
+
+    @cached_property
+    def ids(self) -> set[str]:
+        """Everyone's own id."""
+        return {who for each in self._manifest.first_datasets() for who in self._ids_in(each)}
+
+    @cached_property
+    def flagged(self) -> set[str]:
+        """Those whose work is worth a look."""
+        profiles = self._table(PROFILES)
+        return {*profiles["annotator"][profiles["flag"].isin(FLAGS)]} if len(profiles) else set()
+
+    @cached_property
+    def sizes(self) -> dict[tuple[object, object], dict[str, int]]:
+        """By dataset and attribute, the number of annotators at each level that is shown."""
+        return {
+            (dataset, attribute): {str(level): n for level, n in values.value_counts().items()}
+            for dataset, levels in self._levels.items()
+            for attribute, values in levels.items()
+        }
+
+    @cached_property
+    def findings(self) -> dict[str, Counter[str]]:
+        """For each attribute that the report compares, the number of findings on each level."""
+        errors, odds, judged, factions = (
+            self._table(name)
+            for name in ("group_errors", "odds_ratios", "judge_groups", "faction_attributes")
+        )
+        tests = []
+        if len(errors):
+            errors = self._of_subject(errors)
+            tests.append((errors, errors["gap_p"] < LEVEL))
+        if len(odds):
+            # Earlier formats lack columns, and their reports have no findings on odds.
+            p = odds.reindex(columns=["p_bonferroni_jackknife"]).iloc[:, 0]
+            fits = odds.groupby([*odds.columns.intersection(["question", "outcome"])]).ngroups
+            tests.append((odds, p * fits < LEVEL))
+        if len(judged):
+            tests.append((judged, judged["p"] < _LEVEL_OF_JUDGES))
+        if len(factions):
+            tests.append((factions, factions["p"] < LEVEL))
+        found: dict[str, Counter[str]] = {}
+        for rows, is_clear in tests:
+            for attribute, own in rows.groupby("attribute"):
+                found.setdefault(str(attribute), Counter()).update(
+                    own["level"][is_clear[own.index]]
+                )
+        return found
+
+    @cached_property
+    def populations(self) -> list[Population]:
+        """A user's datasets as one, and each family of the catalogue, if they have attributes."""
+        families: dict[str, list[str]] = {}
+        for dataset in self._manifest.first_datasets():
+            families.setdefault(dataset.family if dataset.in_catalogue else "", []).append(
+                dataset.name
+            )
+        described = [names for names in families.values() if self._levels.keys() & names]
+        stored = {name: self._table(name) for name in _SUMMED} if described else {}
+        return [self._population(names, stored) for names in described]
+
+    def _population(self, datasets: list[str], stored: dict[str, pd.DataFrame]) -> Population:
+        levels = _first_known([self._levels[name] for name in datasets if name in self._levels])
+        attributes = [self._attributes[name] for name in datasets if name in self._attributes]
+        traits = traits_of(_first_known(attributes)) if attributes else pd.DataFrame()
+        measures, deviations = [], []
+        for name, (columns, weight) in _SUMMED.items():
+            for rows in self._shown_rows(stored[name], datasets):
+                weights = rows[weight].astype(float)
+                for values in (rows[each].astype(float) for each in columns if each in rows):
+                    if weights[values.notna()].sum():
+                        mean = np.average(values.dropna(), weights=weights[values.notna()])
+                        measures.append(values)
+                        deviations.append(weights * (values - mean))
+        for rows in self._shown_rows(stored[PROFILES], datasets):
+            faction = rows["faction"].dropna()
+            measures += [(faction == number).astype(float) for number in faction.unique()]
+        return Population(
+            datasets,
+            _side_by_side(measures),
+            # The humans' loss comes again beside each judge's.
+            np.unique(_side_by_side(deviations).fillna(0).to_numpy(float), axis=1),
+            levels,
+            traits,
+        )
+
+    def _shown_rows(self, table: pd.DataFrame, datasets: list[str]) -> Iterator[pd.DataFrame]:
+        """A table's numbers by annotator, for each dataset and each model that the report shows."""
+        if "dataset" in table:
+            table = table[table["dataset"].isin(datasets)]
+        if table.empty:
+            return
+        if "algorithm" in table:
+            table = self._of_subject(table)
+        for _, rows in table.groupby(
+            [*table.columns.intersection(["dataset", "question", "judge"])]
+        ):
+            yield rows.groupby("annotator").mean(numeric_only=True)
+
+    def _table(self, name: str) -> pd.DataFrame:
+        """A stored table. In the run of another analysis, a file of that name may be the user's."""
+        file = self._folder.output(name).name
+        if name in self._manifest.outputs or Ownership(self._folder.path).is_ours(file):
+            return table_of(self._run, name)
+        return pd.DataFrame()
+
+    def _of_subject(self, table: pd.DataFrame) -> pd.DataFrame:
+        summary = summary_of(self._run)
+        subject = (summary and summary.subject) or min(table["algorithm"])
+        return table[table["algorithm"] == subject]
+
+    @cached_property
+    def _attributes(self) -> dict[str, pd.DataFrame]:
+        datasets = self._manifest.first_datasets()
+        found = {each.name: attributes_in(self._folder, each.descriptions) for each in datasets}
+        return {name: table for name, table in found.items() if table is not None}
+
+    @cached_property
+    def _levels(self) -> dict[str, pd.DataFrame]:
+        # `run` stores its levels. Before format 3, that was all that was kept of the attributes.
+        if len(stored := self._table("attributes")):
+            return {
+                str(dataset): rows.pivot(index="annotator", columns="attribute", values="level")
+                for dataset, rows in stored.groupby("dataset")
+            }
+        smallest = self._manifest.config.get("min_group", Settings().min_group)
+        return {
+            dataset: Groups.of(attributes, attributes.index, smallest).levels
+            for dataset, attributes in self._attributes.items()
+        }
+
+    def _ids_in(self, dataset: DatasetRecord) -> list[str]:
+        if not dataset.key:  # Format 1 did not say which part is whose.
+            return [*self._run.ratings["annotator"].unique()]
+        table = read_table(self._folder.part(RATINGS, dataset.key), ["annotator"], ["annotator"])
+        ids: list[str] = table[0].unique().to_pylist()
+        return ids
+
+
+def _first_known(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables).groupby(level=0).first()
+
+
+def _side_by_side(columns: "list[pd.Series[float]]") -> pd.DataFrame:
+    return pd.concat(columns, axis=1, ignore_index=True) if columns else pd.DataFrame()
