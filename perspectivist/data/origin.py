@@ -6,6 +6,12 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from perspectivist.records import Record
 
+ORDER_ASSUMED = (
+    "The ratings are whole numbers, and were taken as an ordered scale from the lowest to the "
+    "highest. If they are codes without an order, pass --scale categories. --scale LOW:HIGH states "
+    "that they have one."
+)
+
 
 class Sample(Record):
     """The most texts and annotators that cleaning keeps."""
@@ -56,6 +62,11 @@ class Origin(Record):
         if self.simulated:
             return f"{self.name} (simulated)"
         return f"{self.name} (partial)" if self.partial else self.name
+
+    @property
+    def order_is_assumed(self) -> bool:
+        """Whether the ratings are bare whole numbers, which nobody said to be a scale."""
+        return ORDER_ASSUMED in self.notes
 
     @property
     def losses(self) -> str:

@@ -65,15 +65,17 @@ def analyses_of(
     untested = int((shared >= JUDGED_TEXTS).sum()) < JUDGING_HUMANS and (
         f"but its test is meant for {JUDGING_HUMANS} annotators with {JUDGED_TEXTS} shared texts"
     )
+    nobody = ratings.origin.positional and "needs annotators who are people"
+    only_labels = ratings.origin.positional and "but only about the labels"
     return {
         "run": _analysis(too_few),
-        "errors per annotator": _analysis(too_few),
-        "disagreement (H1)": _analysis(too_few or alone, weak),
-        "sparsity (H2)": _analysis(too_few or alone or even, weak),
+        "errors per annotator": _analysis(too_few or nobody),
+        "disagreement (H1)": _analysis(too_few or nobody or alone, weak),
+        "sparsity (H2)": _analysis(too_few or nobody or alone or even, weak),
         "given split": _analysis(_lacks_split(ratings, has_split_column) or tiny),
-        "withhold": _analysis(light),
-        "annotators": _analysis(tiny or alone),
-        "groups": _analysis(_lacks_groups(ratings) or tiny),
+        "withhold": _analysis(nobody or light),
+        "annotators": _analysis(tiny or alone, only_labels),
+        "groups": _analysis(nobody or _lacks_groups(ratings) or tiny),
         "labels": _analysis(tiny, alone and "but no text has two ratings to combine"),
         "judge": _analysis(tiny or alone, untested),
     }

@@ -40,6 +40,11 @@ class Ledger:
         if found := _extended(self.columns.get(role, []), columns):
             self.columns[role] = found
 
+    def adopt(self, other: "Ledger") -> None:
+        """Take over another ledger's notes, and the options that it saw used."""
+        self.notes[:] = _extended(self.notes, other.notes)
+        self.used |= other.used
+
     def read_after_all(self, column: str, role: str) -> None:
         """Give a role to a column that had none. One that reading added is not shown."""
         self.columns[UNREAD] = [name for name in self.columns.get(UNREAD, []) if name != column]

@@ -95,6 +95,7 @@ class Keywords(TypedDict, total=False):
     question: str
     sides: Sequence[str]
     ignore: str | Sequence[str]
+    blank: Literal["nothing", "missing"]
     encoding: str
     dates: Literal["day-first", "month-first"]
     split_column: str
@@ -121,6 +122,7 @@ class ReadOptions(Record):
     question: Name = None
     sides: Names = ()
     ignore: Names = ()
+    blank: Literal["nothing", "missing"] | None = None
     encoding: str | None = None
     dates: Literal["day-first", "month-first"] | None = None
     split_column: Name = None

@@ -128,6 +128,7 @@ def _with_origin(
         family=source.name,
         question=question.name or _asked(ledger.columns.get("rating", [])),
         partial=stored.partial,
+        positional=stored.positional or question.every.origin.positional,
         simulated=stored.simulated,
         dropped=question.every.origin.dropped,
         notes=tuple(ledger.notes),
@@ -184,6 +185,7 @@ def read(source: Any, **options: Unpack[Keywords]) -> Ratings:
         question: The column of question names.
         sides: The two columns between which a rating states a preference.
         ignore: Columns to read as if they were absent.
+        blank: What a blank among check boxes means: `"nothing"` ticked, or a `"missing"` rating.
         encoding: The encoding of text files, if it is not recognised.
         dates: How to read a date such as 01/02/2024.
         split_column: The column that says whether a rating is in train, dev or test.

@@ -38,6 +38,7 @@ class Sheet:
         item: The column that identifies a text, for when there is no wording.
         question: The column of question names.
         sides: The two fields of the text between which the ratings state a preference.
+        positional: Whether the annotators are only the positions in a wide sheet's rows.
     """
 
     table: Table
@@ -50,6 +51,7 @@ class Sheet:
     item: str | None = None
     question: str | None = None
     sides: Sequence[str] = ()
+    positional: bool = False
 
     def updated(self, **facts: Any) -> Sheet:
         """This sheet with another table, or with the columns of some roles named."""
@@ -80,6 +82,7 @@ def merge(sheets: Sequence[Sheet]) -> Sheet:
         for role in ("annotator", "time", "item", "question", "sides")
     }
     single["sides"] = single["sides"] or ()
+    single["positional"] = any(sheet.positional for sheet in sheets)
     table = stack([sheet.table for sheet in sheets])
     return sheets[0].updated(table=table, texts=[*texts], ratings=[*ratings], **single)
 

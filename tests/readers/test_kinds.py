@@ -27,7 +27,7 @@ def answering(*answers, start=0, **columns):
     [
         (("sport", "Art. ", "art", "art", "Part Of", "partof"), {}, "art,Part Of,sport", "200011"),
         (("type 10", "type 9", "2 wheels"), {}, "2 wheels,type 9,type 10", "210"),
-        (("yes", "no", "maybe", "n/a"), {}, "maybe,no,yes", "210"),
+        (("yes", "no", "unsure", "n/a"), {}, "no,unsure,yes", "201"),
         (("a", "b", "c", "?"), {"labels": "?=skip"}, "a,b,c", "012"),
         ((10, 2, "2.0", 99), {"scale": "categories"}, "2,10,99", "1002"),
         (("b", "c", "c", "a"), {"scale": "categories", "labels": "b=0,c=0"}, "c,a", "0001"),

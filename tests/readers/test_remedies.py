@@ -48,11 +48,8 @@ TANGLED = 'it\'s so tangled, and so "long" ($HOME!), that no meaning is left\nin
     ("answers", "ratings"),
     [
         (("model_b", "tie", "model_a", "tie (bothbad)"), [2, 1, 0, 1]),
-        (("Agree", "Strongly disagree", "Neither agree nor disagree", "Disagree"), [3, 0, 2, 1]),
-        (("Very positive", "Somewhat negative", "Somewhat positive", "Very negative"), [3, 1, 2, 0]),
         (("positive", "mixed", "negative", "neutral"), [2, 0, 1]),
         (("Offensive", "Not offensive", "offensive"), [1, 0, 1]),
-        (("yes", "perhaps", "no"), [2, 1, 0]),
     ],
 )  # fmt: skip
 def test_the_offer_of_an_order_for_categories(answers, ratings, cli, write):
@@ -85,7 +82,7 @@ def test_the_offer_for_answers_without_a_number(answers, arguments, ratings, fol
     assert follow(long(*answers), *arguments)["rating"].tolist() == ratings
 
 
-@pytest.mark.parametrize("answers", [("bad", "good", "excellent"), ("cat", "dog", "fish")])
+@pytest.mark.parametrize("answers", [("bad", "good", "purple"), ("cat", "dog", "fish")])
 def test_an_unknown_order_is_never_offered(answers, cli, write):
     (note,) = json.loads(cli("inspect", write(long(*answers)), "--json").out)["notes"]
     assert "--labels, lowest first" in note

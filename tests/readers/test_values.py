@@ -62,7 +62,7 @@ def test_answers_that_are_no_ratings(answers, options, message):
 def test_several_choices_become_a_question_each(joined):
     found = answering(joined, "joy", "fear", "")
     ticks = {name: [row[2] for row in rows] for name, rows in found.questions.items()}
-    assert ticks == {"fear": [1, 0, 1], "joy": [1, 1, 0]}
+    assert ticks == {"fear": [1, 0, 1, 0], "joy": [1, 1, 0, 0]}
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,13 @@ _DERIVED = re.compile(
     "|aggregated?|adjudicated|resolved|sum|total|std|sd|variance|count|agreement|entropy|hard|soft"
     f"|pred|predicted|prediction|normali[sz]ed|confidence|time|date|{REMARK}"
 )
+_RUN_ON_ID = f"{OTHER_ITEM}|(item|text|doc|tweet|post|task|user|worker|story|conv|dialog|q)id"
+_METRIC = (
+    "(sacre|self)?(bleu(rt)?|rouge|meteor|chrf|bertscore|bartscore|moverscore|cider|perplexity"
+    "|logprob|cosine).*|comet(kiwi|score|qe)?\\d*|ter|wer|ppl|(text|input|output|summary)?len(gth)?"
+    "|(n|num)(tokens|words|chars|votes|likes)|(token|word|char|vote|like|retweet)s?count"
+    "|(up|down)votes|retweets"
+)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LONGEST_NAME = 4
 
@@ -117,7 +124,12 @@ def is_called(name: str, *tiers: str) -> bool:
 
 def is_id(name: str) -> bool:
     """Whether a column's name says that it holds ids or row numbers."""
-    return bool(_ID.search(name))
+    return bool(_ID.search(name)) or is_called(name, _RUN_ON_ID)
+
+
+def is_metric(name: str) -> bool:
+    """Whether a name is that of something which a program measured: `rouge_l`, `n_tokens`."""
+    return len(name.split()) <= _LONGEST_NAME and is_called(name, _METRIC)
 
 
 def is_metadata(name: str) -> bool:

@@ -7,7 +7,13 @@ import numpy as np
 from perspectivist.errors import InputError, listing
 from perspectivist.readers.cells import column
 from perspectivist.readers.columns import names
-from perspectivist.readers.columns.names import called, is_called, is_derived, is_metadata
+from perspectivist.readers.columns.names import (
+    called,
+    is_called,
+    is_derived,
+    is_metadata,
+    is_metric,
+)
 from perspectivist.readers.columns.roles import (
     are_categories,
     free_columns,
@@ -62,6 +68,7 @@ def _likely_ratings(sheet: Sheet, free: Sequence[str]) -> list[str]:
         text = longest_first(table, free)[:1]
         free = [name for name in free if name not in text] or free
     found = [name for name in free if name not in named and may_be_rated(table, name)]
+    found = [name for name in found if not is_computed(table, name)] or found
     same = _same_for_all(sheet, found)
     differing = [name for name in found if name not in same]
     if same and not differing and not named:
@@ -70,7 +77,7 @@ def _likely_ratings(sheet: Sheet, free: Sequence[str]) -> list[str]:
             "seems to describe the text, and no column holds ratings. Export the answers too. "
             f"If everyone did agree, pass {option('--rating', same[0])}"
         )
-    if same:
+    if same and differing:
         sheet.ledger.note(f"Not read, since no two annotators differ on it: {listing(same)}.")
     return [*differing, *named]
 
@@ -83,6 +90,9 @@ def _same_for_all(sheet: Sheet, columns: Sequence[str]) -> list[str]:
     others = [name for name in table.names if name not in columns]
     texts = table.named(options.text) or called(others, *names.TEXT, names.ITEM[0])
     texts = texts or longest_first(table, free_columns(sheet, columns))[:1]
+    # Texts with one wording may have different ids, and so different facts.
+    ids = [name for name in others if is_called(name, names.ITEM[0], names.OTHER_ITEM)]
+    texts = [*dict.fromkeys([*texts, *(name for name in ids if not table[name].is_unique)])]
     if not texts:
         return []
     by_text = table.frame([*texts, *columns]).head(_JUDGED_ROWS).groupby(texts)
@@ -113,7 +123,14 @@ def select_ratings(
 
 def is_no_rating(name: str) -> bool:
     """Whether a column's name says that it holds something other than a person's ratings."""
-    return is_metadata(name) or is_derived(name) or is_called(name, *names.TEXT, names.ATTRIBUTE)
+    is_about = is_called(name, *names.TEXT, names.ATTRIBUTE)
+    return is_metadata(name) or is_derived(name) or is_metric(name) or is_about
+
+
+def is_computed(table: Table, name: str) -> bool:
+    """Whether a column's numbers are too long for a person's answers: ids, or a metric's values."""
+    cells = column(table.sample(name))
+    return len(cells) > 2 and cells.str.fullmatch(r"[1-9]\d{4,}|-?\d*[.,]\d{4,}").mean() > 0.8
 
 
 def holds_answers(table: Table, name: str) -> bool:
@@ -127,4 +144,5 @@ def holds_answers(table: Table, name: str) -> bool:
 
 def may_be_rated(table: Table, name: str) -> bool:
     """Whether a column holds answers, and neither describes the annotator nor names questions."""
-    return holds_answers(table, name) and not is_called(name, names.ATTRIBUTE, names.QUESTION)
+    is_about = is_called(name, names.ATTRIBUTE, names.QUESTION, names.TURN) or is_metric(name)
+    return holds_answers(table, name) and not is_about

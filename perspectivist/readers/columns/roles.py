@@ -26,9 +26,20 @@ def find_annotator(sheet: Sheet) -> str | None:
     else:
         exact, strong, weak, affixed = names.ANNOTATOR
         found = called(table.names, exact, f"{strong}|{weak}", affixed)
+        found = [name for name in found if sheet.ratings or not _counts_people(table, name)]
     if len(found) > 1 and not _are_aliases(table, found):
         raise table.ambiguous("several columns may name the annotator", "--annotator", found)
     return found[0] if found else None
+
+
+def _counts_people(table: Table, name: str) -> bool:
+    """Whether a column such as `raters` holds their number, in a table with a row for each text."""
+    is_plural = names.key(name).endswith("s") and not names.key(name).endswith("ids")
+    if not is_plural or not all(re.fullmatch(r"\d{1,3}", cell) for cell in table.sample(name)):
+        return False
+    is_usual = 2 * table[name].value_counts().max() > len(table)
+    texts = called(table.names, *names.TEXT, *names.ITEM)
+    return bool(is_usual) and any(table[text].is_unique for text in texts)
 
 
 def is_by(sheet: Sheet, patterns: Sequence[str]) -> Mask:

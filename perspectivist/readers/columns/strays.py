@@ -10,9 +10,10 @@ from perspectivist.readers.cells import MISSING, folded
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import is_called, is_metadata
 from perspectivist.readers.columns.roles import stated_columns
+from perspectivist.readers.columns.tallies import only_counts, vote_counts
 from perspectivist.readers.options import option
 from perspectivist.readers.sheet import Sheet
-from perspectivist.readers.values.numbers import rating_numbers
+from perspectivist.readers.values.numbers import rating_numbers, with_anchors
 
 _FEWEST_COLUMNS, _FEWEST_ANSWERS, _MOST_STRAYS = 3, 12, 5
 # A careful annotator, too, sides with the majority in a few disputes.
@@ -24,6 +25,10 @@ def refuse_strays(sheet: Sheet, columns: Sequence[str], patterns: Sequence[str],
     """Refuse the strays among an option's columns, unless the user named them in full."""
     stated = stated_columns(sheet, patterns)
     found = strays(sheet, columns, are_people=flag == "--annotator")
+    if flag == "--annotator":
+        counts = [name for name in vote_counts(sheet.table) if name in columns]
+        if counts and not stated.intersection(counts):
+            raise only_counts(sheet.table, counts)
     if found := {name: why for name, why in found.items() if name not in stated}:
         causes = "; ".join(f"{quote(name)} {why}" for name, why in [*found.items()][:5])
         raise InputError(
@@ -47,7 +52,8 @@ def strays(sheet: Sheet, columns: Sequence[str], *, are_people: bool) -> dict[st
     filled = ~distinct.isin(MISSING)[codes]
     if len(columns) < _FEWEST_COLUMNS or filled.sum() < _FEWEST_ANSWERS:
         return found
-    numbers = pd.DataFrame(rating_numbers(pd.Series(distinct))[codes])
+    answers = pd.Series(distinct)
+    numbers = pd.DataFrame(with_anchors(answers, rating_numbers(answers))[codes])
     numeric = numbers.count(axis=1) / pd.Series(filled.sum(axis=1))
     checks = {"holds answers of another kind": (numeric - numeric.median()).abs() > 0.9}
     if not sheet.options.scale:

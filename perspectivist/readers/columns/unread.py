@@ -58,6 +58,9 @@ def require_true_repeats(sheet: Sheet, ratings: Sequence[str]) -> None:
         value = Keys.encode(table[name]).codes
         agreeing = _pairs(_groups(act, value))
         rate = (_pairs(_groups(text, value)) - agreeing) / (between_people + 1)
+        if not between_people:
+            # Where no text has two raters, any two rows stand in for theirs.
+            rate = _pairs(value) / (len(value) * (len(value) - 1) / 2)
         chances[name] = float(bdtr(agreeing, repeats, rate))
     telling = min(chances, key=chances.__getitem__)
     if chances[telling] < _MOST_CHANCE:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from perspectivist.errors import InputError, counted, quote
 from perspectivist.readers import limits
 from perspectivist.readers.cells import arrow_column, column
-from perspectivist.readers.columns.names import is_header
+from perspectivist.readers.columns.names import ANNOTATOR, ITEM, RATING, TEXT, called, is_header
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.table import Table
 from perspectivist.readers.values.numbers import plain_numbers
@@ -69,10 +69,35 @@ def tabulate(
     ledger.drop("repeated header", len(np.setdiff1d(echoes, blank)))
     if len(unwanted := np.union1d(echoes, blank)):
         table = table.take(np.delete(np.arange(len(table)), unwanted))
+    if _is_a_row_like_the_others(head[at], head[at + 1 :]):
+        raise InputError(
+            f"{quote(path)} has no header: its first row holds answers like the others. Add a row "
+            "that names the columns. With a row for each rating, that is text,annotator,rating. "
+            "With a column for each person, as in MACE's files, it is item,rater1,rater2 and so "
+            "on, after adding a first column of ids."
+        )
     while _ends_in_totals(table):
         ledger.drop("row of totals", 1)
         table = table.take(np.arange(len(table) - 1))
     return table
+
+
+def _is_a_row_like_the_others(first: Sequence[str], others: Sequence[Sequence[str]]) -> bool:
+    """Whether a supposed header is data: all its cells, but for one text or id, recur below."""
+    cells = [cell.strip() for cell in first]
+    filled = [cell for cell in cells if cell]
+    if called(filled, *TEXT, *ITEM, *ANNOTATOR, *RATING) or len(others) < 3:
+        return False
+    below = {cell.strip() for row in others if [*row] != [*first] for cell in row}
+    recurring = [cell for cell in filled if cell in below]
+    # People, or texts, may be numbered or lettered as the answers are.
+    is_numbering = len(filled) >= len(cells) - 1 and recurring == sorted({*recurring}, key=_natural)
+    is_long = len(cells) == 3 and not "".join(recurring).isdigit()
+    return len(recurring) >= max(2, len(filled) - 1) and (is_long or not is_numbering)
+
+
+def _natural(cell: str) -> tuple[int, str]:
+    return len(cell), cell
 
 
 def _ends_in_totals(table: Table) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 
 from perspectivist.errors import InputError, listing
 from perspectivist.readers.columns.names import RATING, TEXT, called
+from perspectivist.readers.columns.tallies import only_counts, vote_counts
 from perspectivist.readers.layouts.lists import from_lists
 from perspectivist.readers.layouts.survey import from_survey
 from perspectivist.readers.layouts.wide import (
@@ -40,6 +41,8 @@ def to_long(sheet: Sheet) -> tuple[str, Sheet]:
 
 def no_annotator(sheet: Sheet) -> InputError:
     """The error for a table that does not say who rated, with the remedies that fit it."""
+    if counts := vote_counts(sheet.table):
+        return only_counts(sheet.table, counts)
     table, columns = sheet.table, [] if sheet.ratings else likely_annotators(sheet)
     # Annotators who answer in words have some in common.
     uses = Counter(cell for name in columns for cell in table.sample(name))

@@ -11,6 +11,7 @@ from perspectivist.readers.cells import nested, objects
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called, is_called, key, matching
 from perspectivist.readers.formats.records import expand
+from perspectivist.readers.layouts.inner_lists import with_inner_records, with_listed_texts
 from perspectivist.readers.sheet import WHO, Sheet
 from perspectivist.readers.table import Table
 
@@ -24,11 +25,27 @@ def from_lists(sheet: Sheet) -> Sheet | None:
     """A row for each listed rating, if the table lists any with their annotators."""
     if sheet.annotator:
         return None
+    if inner := _of_listed_texts(sheet) or with_inner_records(sheet):
+        return from_lists(inner) or inner
+    long = _of_listed_people(sheet)
+    return long and (_of_listed_texts(long) or with_inner_records(long) or long)
+
+
+def _people_and_ratings(sheet: Sheet) -> tuple[list[str], list[str]]:
     table, options = sheet.table, sheet.options
-    people = table.named(options.annotator) or called(table.names, *names.ANNOTATOR)
-    ratings = table.named(options.rating) or called(table.names, *names.RATING)
-    if options.annotator and not table.named(options.annotator):
-        people = []
+    people = table.named(options.annotator)
+    if not options.annotator:
+        people = called(table.names, *names.ANNOTATOR)
+    return people, table.named(options.rating) or called(table.names, *names.RATING)
+
+
+def _of_listed_texts(sheet: Sheet) -> Sheet | None:
+    people, ratings = _people_and_ratings(sheet)
+    return with_listed_texts(sheet, people[0], ratings) if len(people) == 1 else None
+
+
+def _of_listed_people(sheet: Sheet) -> Sheet | None:
+    table, (people, ratings) = sheet.table, _people_and_ratings(sheet)
     if len(people) == 1 and (parallel := _parallel(sheet, people[0], ratings)):
         return parallel
     if any(not key(name).endswith("s") and not _first(table, name, dict | list) for name in people):

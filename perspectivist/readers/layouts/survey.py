@@ -16,13 +16,20 @@ from perspectivist.readers.columns.strays import refuse_strays, strays
 from perspectivist.readers.layouts.wide import melted
 from perspectivist.readers.options import option
 from perspectivist.readers.sheet import ANSWER, ITEM, QUESTION, WHO, WORDING, Sheet, filtered
+from perspectivist.readers.values.blanks import with_blank_cells_read
 
+SEEN = "@seen:"
 _GRID_ROW = re.compile(r"(.*?)\s*\[(.+)\]", re.DOTALL)
 _CODED_ROW = re.compile(r"(\D.*)_\d+|\d+_(.+)")
 
 
-def from_survey(sheet: Sheet) -> Sheet:
-    """A row for each answer. `sheet.ratings`, if known, are the survey's questions."""
+def from_survey(sheet: Sheet, *, shows_all: bool = False) -> Sheet:
+    """A row for each answer. `sheet.ratings`, if known, are the survey's questions.
+
+    Args:
+        sheet: A row for each response. A column `SEEN + question` may mark who was shown it.
+        shows_all: Whether every respondent was shown every question.
+    """
     sheet = filtered(_with_annotator(sheet), is_last=True)
     options, table = sheet.options, sheet.table
     others = {sheet.annotator, sheet.time, *table.select(options.attribute, "--attribute")}
@@ -34,6 +41,11 @@ def from_survey(sheet: Sheet) -> Sheet:
         sheet.ledger.note("--text had no effect: in a survey, each column's heading is its text.")
     sheet.ledger.record_role("rating", columns)
 
+    marks = table.starting(SEEN)
+    seen = {
+        name: (table.get(SEEN + name) != "") | shows_all for name in columns if marks or shows_all
+    }
+    sheet = with_blank_cells_read(sheet, columns, seen).with_columns({}, marks)
     parts = {name: _question_and_text(name, sheet) for name in columns}
     long = melted(sheet, columns, ITEM).with_options(
         annotator=(), rating=(), text=options.text if options.texts else ()

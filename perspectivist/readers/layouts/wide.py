@@ -10,11 +10,19 @@ from perspectivist.errors import InputError
 from perspectivist.readers.cells import MISSING, Cells, column
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called
-from perspectivist.readers.columns.ratings import holds_answers, is_no_rating, select_ratings
+from perspectivist.readers.columns.ratings import (
+    holds_answers,
+    is_computed,
+    is_no_rating,
+    select_ratings,
+)
 from perspectivist.readers.columns.roles import free_columns
 from perspectivist.readers.columns.strays import refuse_strays, strays
+from perspectivist.readers.columns.tallies import vote_counts
+from perspectivist.readers.layouts.positions import why_positions
 from perspectivist.readers.sheet import ANSWER, WHO, Sheet
 from perspectivist.readers.table import stack
+from perspectivist.readers.values.blanks import with_blank_cells_read
 
 BLANK = "blank cell"
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[\W_]*(\d+)(\D*)")
@@ -40,7 +48,8 @@ def likely_annotators(sheet: Sheet) -> list[str]:
     """The columns that hold answers of one kind, as those of several annotators would."""
     table, free = sheet.table, free_columns(sheet, ())
     columns = [name for name in free if not is_no_rating(name) and holds_answers(table, name)]
-    odd = strays(sheet, columns, are_people=True)
+    columns = [name for name in columns if not is_computed(table, name)]
+    odd = {*strays(sheet, columns, are_people=True), *vote_counts(table)}
     return [name for name in columns if name not in odd]
 
 
@@ -51,14 +60,21 @@ def from_wide(sheet: Sheet, columns: Sequence[str]) -> Sheet:
             "Several --annotator columns mean that each holds one annotator's ratings. Name "
             "one column of ids, or drop --rating, or name a rating column for each column of ids."
         )
-    if any(name[-1].isdigit() for name in columns):
+    evidence = why_positions(sheet.table, columns)
+    if evidence:
+        sheet.ledger.note(
+            f"The numbered columns are positions and not people: {evidence}. Their ratings make "
+            "labels, but nothing is said about annotators. If each is one person, head it with a "
+            "name."
+        )
+    elif any(name[-1].isdigit() for name in columns):
         sheet.ledger.note(
             "Each numbered column is taken as one person. If the numbers are only positions, "
             "which different people fill, results per annotator mean nothing."
         )
     sheet.ledger.record_role("annotator", columns)
-    long = melted(sheet, columns, WHO).with_options(annotator=())
-    return long.updated(annotator=WHO, ratings=[ANSWER])
+    long = melted(with_blank_cells_read(sheet, columns), columns, WHO).with_options(annotator=())
+    return long.updated(annotator=WHO, ratings=[ANSWER], positional=bool(evidence))
 
 
 def melted(sheet: Sheet, columns: Sequence[str], heading: str, *, blanks: bool = False) -> Sheet:

@@ -29,7 +29,7 @@ from perspectivist.readers.table import Table
 class Platform:
     """One kind of file that a platform writes.
 
-    A survey has a column per text. Many files, each with one task or less, are prepared as one.
+    A survey has a column per text. Many files, each with a part of the work, are prepared as one.
     """
 
     name: str
@@ -53,12 +53,12 @@ PLATFORMS = (
     Platform("label-studio", label_studio.is_flat, label_studio.prepare_flat),
     Platform("prodigy", prodigy.recognises, prodigy.prepare),
     Platform("potato", potato.is_merged, potato.prepare_merged),
-    Platform("potato", potato.is_records, potato.prepare_records),
-    Platform("potato", potato.is_state, potato.prepare_state),
+    Platform("potato", potato.is_records, potato.prepare_records, has_many_files=True),
+    Platform("potato", potato.is_state, potato.prepare_state, has_many_files=True),
     Platform("qualtrics", qualtrics.recognises, qualtrics.prepare, is_survey=True),
     Platform("toloka", toloka.recognises, toloka.prepare),
     Platform("argilla", argilla.recognises, argilla.prepare),
-    Platform("doccano", doccano.recognises, doccano.prepare),
+    Platform("doccano", doccano.recognises, doccano.prepare, has_many_files=True),
     Platform("google-forms", google_forms.recognises, google_forms.prepare, is_survey=True),
 )
 FORMATS = (*dict.fromkeys(platform.name for platform in PLATFORMS), *LAYOUTS)

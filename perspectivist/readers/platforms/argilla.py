@@ -33,6 +33,13 @@ def prepare(sheet: Sheet) -> Sheet:
     records = [list(_by_user(sheet, questions, row)) for row in range(len(table))]
     unanswered = (not any(each[row] for each in questions.values()) for row in range(len(table)))
     sheet.ledger.drop("record without responses", sum(unanswered))
+    given = (response for each in questions.values() for some in each for response in some)
+    if any(not response.get("status") for response in given):
+        sheet.ledger.note(
+            "This export does not say which responses were submitted, so drafts and discarded "
+            "ones may be in it, and count as ratings. To leave them out, export with "
+            "records.to_datasets() or to_list(flatten=True), which keep each response's status."
+        )
     plain = [name for name in table.names if "." not in name and name not in (*_OWN, *questions)]
     asked = (re.sub(r"^responses\.|\.(responses|value)$", "", n) for n in sheet.options.rating)
     people = (name for name in sheet.options.annotator if not name.endswith(".user_id"))

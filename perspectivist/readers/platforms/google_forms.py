@@ -24,4 +24,6 @@ def prepare(sheet: Sheet) -> Sheet:
     others = [name for name in sheet.table.names if name != time]
     account = next(iter(called(others, _ACCOUNT)), None)
     questions = [name for name in others if name != account and key(name) != "totalscore"]
-    return from_survey(sheet.updated(time=time, annotator=account, ratings=questions))
+    return from_survey(
+        sheet.updated(time=time, annotator=account, ratings=questions), shows_all=True
+    )

@@ -51,6 +51,10 @@ def _with_options_named(sheet: Sheet) -> Sheet:
     else:
         by_wording = bool(np.isfinite(rating_numbers(wordings)).all())
     chosen = [nested(cell) or [] for cell in sheet.table.get("accept")]
+    # Numbers that are ticked together are no points of a scale, so their wording names them.
+    is_multiple = (sheet.table.get("config.choice_style") == "multiple").any()
+    if (is_multiple or any(len(some) > 1 for some in chosen)) and not len(labels):
+        by_wording |= bool(np.isfinite(plain_numbers(ids)).all() and (wordings != "").all())
     if by_wording:
         chosen = [[named.get(as_cell(each), each) for each in some] for some in chosen]
     elif not len(labels) and np.isfinite(plain_numbers(ids)).all():

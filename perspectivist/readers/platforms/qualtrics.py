@@ -8,7 +8,7 @@ import numpy as np
 from perspectivist.errors import counted
 from perspectivist.readers.cells import folded, tidy_ids
 from perspectivist.readers.columns.names import called, key
-from perspectivist.readers.layouts.survey import from_survey
+from perspectivist.readers.layouts.survey import SEEN, from_survey
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
@@ -46,7 +46,11 @@ def prepare(sheet: Sheet) -> Sheet:
     embedded = called(table.names, _EMBEDDED_ID)
     questions = [n for n in table.names if not _OWN.fullmatch(key(n)) and n not in embedded]
     # Qualtrics can write -99 for a question that was seen but left open.
-    answers = {name: table[name].where(table[name].str.strip() != "-99", "") for name in questions}
+    answers = {}
+    for name in questions:
+        if (left_open := table[name].str.strip() == "-99").any():
+            answers[name] = table[name].mask(left_open, "")
+            answers[SEEN + name] = table[name].where(left_open, "")
     sheet = _with_respondents(sheet.with_columns(answers), embedded)
     time = table.find("RecordedDate", "EndDate")
     return from_survey(sheet.updated(ratings=questions, time=time))

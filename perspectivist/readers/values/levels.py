@@ -1,23 +1,30 @@
 """From answers to numbers on a scale."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray
-from perspectivist.data.categories import Categories
+from perspectivist.data.categories import MOST_CATEGORIES, Categories
 from perspectivist.data.keys import Keys
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.cells import MISSING, Cells, column, folded
+from perspectivist.readers.columns.names import key
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import CATEGORIES, ReadOptions, labels_option, option
 from perspectivist.readers.values.categories import categories_of, free_text, how_to_order
-from perspectivist.readers.values.numbers import plain_numbers, rating_numbers, unsettled
-from perspectivist.readers.values.orders import known_order
+from perspectivist.readers.values.numbers import (
+    plain_numbers,
+    rating_numbers,
+    unsettled,
+    with_anchors,
+)
+from perspectivist.readers.values.orders import BINARY as BINARY
+from perspectivist.readers.values.orders import known_order, scale_in
 from perspectivist.readers.values.scales import (
     ordered_scale,
     preference_scale,
@@ -25,18 +32,25 @@ from perspectivist.readers.values.scales import (
     words_of,
 )
 
-BINARY = {"no": 0, "n": 0, "false": 0, "reject": 0, "yes": 1, "y": 1, "true": 1, "accept": 1}
 _MOST_SUGGESTED = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """What each distinct answer means: its rating, or NaN if it is missing or is to be skipped."""
+    """What each distinct answer means: its rating, or NaN if it is missing or is to be skipped.
+
+    Attributes:
+        spellings: How the values were written, if not as numbers.
+        may_be_codes: Whether the answers are bare numbers, of which no option says anything.
+        why_skipped: The reason under which skipped answers are counted.
+    """
 
     values: FloatArray
     skipped: BoolArray
     scale: Scale | None
     spellings: Words = ()
+    may_be_codes: bool = False
+    why_skipped: str = "skipped by --labels"
 
 
 def levels_of(
@@ -53,6 +67,30 @@ def levels_of(
     """
     answers = pd.Series(given.names)
     values = rating_numbers(answers)
+    if options.scale != CATEGORIES:
+        values = with_anchors(answers, values)
+    ranks = _recognised(answers, values, options)
+    if not ranks:
+        return _levels(given, values, options, ledger, place, is_lone=is_lone)
+    _note_recognised(ranks, ledger)
+    if labelled_as(answers, values, options.labels)[0].any():
+        ledger.used.add("labels")
+    numbered = options.model_copy(update={"labels": options.labels | ranks})
+    levels = _levels(given, values, numbered, Ledger(), place, is_lone=is_lone)
+    return levels if options.labels else replace(levels, why_skipped="no decision")
+
+
+def _levels(
+    given: Keys,
+    values: FloatArray,
+    options: ReadOptions,
+    ledger: Ledger,
+    place: Callable[[int], str],
+    *,
+    is_lone: bool,
+) -> Levels:
+    """The levels of answers, given the number that each holds or NaN."""
+    answers = pd.Series(given.names)
     labelled, stated = labelled_as(answers, values, options.labels)
     values = np.where(labelled, stated, values)
     skipped, unread = labelled & np.isnan(values), np.isnan(values) & ~labelled
@@ -94,11 +132,60 @@ def levels_of(
     if options.preferences:
         sides = preference_scale(values, options, ledger, place)
         return Levels(values, skipped, sides, sides.words if sides else ())
-    ordered = ordered_scale(values, ends, options, ledger, place)
+    is_bare = (np.isnan(values) | np.isfinite(plain_numbers(answers))).all()
+    may_be_codes = bool(is_bare and not (ends or options.scale))
+    ordered = ordered_scale(values, ends, options, ledger, place, may_be_codes=may_be_codes)
     named = {word: to for word, to in options.labels.items() if ends and to is not None}
     words = words_of(answers, values, given.sizes(), named)
     worded = ordered and Scale.of_kind(ordered.kind, ordered.low, ordered.high, words)
-    return Levels(values, skipped, worded, spellings_of(answers, values, given.sizes(), named))
+    spellings = spellings_of(answers, values, given.sizes(), named)
+    return Levels(values, skipped, worded, spellings, may_be_codes)
+
+
+def _recognised(
+    answers: Cells, numbers: FloatArray, options: ReadOptions
+) -> dict[str, float | None]:
+    """The number of each word, if no option numbers them and they are those of a usual scale."""
+    if options.scale == CATEGORIES or options.preferences:
+        return {}
+    labelled, stated = labelled_as(answers, numbers, options.labels)
+    is_word = np.isnan(numbers) & ~labelled
+    if np.isfinite(stated).any() or not 0 < is_word.sum() <= MOST_CATEGORIES:
+        return {}
+    words = [*answers[is_word][~loose(answers[is_word]).isin(MISSING)].str.strip()]
+    points = np.unique(numbers[np.isfinite(numbers) & ~labelled])
+    if len(points):
+        return _ends_beside(words, points)
+    ranks = scale_in(words)
+    if not (ranks and isinstance(options.scale, tuple)):
+        return ranks
+    # A stated scale numbers the words, if it has a point for each.
+    low, high = options.scale
+    if high - low != max(rank or 0 for rank in ranks.values()):
+        return {}
+    return {word: None if rank is None else low + rank for word, rank in ranks.items()}
+
+
+def _ends_beside(words: list[str], points: FloatArray) -> dict[str, float | None]:
+    """The numbers of a scale's worded ends, as in `Not at all`, 2, 3, 4, `Extremely`."""
+    ranks = known_order(words)
+    is_run = points[0] in (1, 2) and len(points) > 1 and (np.diff(points) == 1).all()
+    if not is_run or len({*ranks.values()} - {None}) != 2 or None in ranks.values():
+        return {}
+    if any(word.lower() in BINARY for word in words):
+        return {}
+    return {word: points[-1] + 1 if rank else points[0] - 1 for word, rank in ranks.items()}
+
+
+def _note_recognised(ranks: Mapping[str, float | None], ledger: Ledger) -> None:
+    distinct = {key(word): (word, rank) for word, rank in ranks.items()}.values()
+    order = ", ".join(f"{quote(word)} {rank:g}" for word, rank in distinct if rank is not None)
+    skipped = [word for word, rank in distinct if rank is None]
+    aside = f" {listing(skipped)} is no decision, and is left out." if skipped else ""
+    ledger.note(
+        f"The words were read as a scale: {order}.{aside} --labels numbers them otherwise, and "
+        "--scale categories takes the order away."
+    )
 
 
 def _are_words(answers: Cells, numbers: FloatArray, unread: BoolArray) -> bool:

@@ -25,6 +25,7 @@ _DRESSED = tuple(
         ),
     )
 )
+_ANCHOR = re.compile(r"([^\W\d_]\D*?)(?:\s*[:=]\s*|\s+[-–—]\s+|\s*)([-+]?\d+)\s*")
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d+)?"
 _SPACES = " \u00a0\u202f'’"
 _EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
@@ -80,6 +81,30 @@ def rating_numbers(cells: Cells) -> FloatArray:
         undressed = pd.Series([_undressed(cell) for cell in cells.iloc[others]], dtype="str")
         values[others] = plain_numbers(undressed)
     return values
+
+
+def with_anchors(cells: Cells, numbers: FloatArray) -> FloatArray:
+    """The `numbers` of distinct cells, and those of a scale's points such as `Not at all 1`.
+
+    Each such point has words of its own, and with the bare numbers they make one run. That tells
+    them from categories such as `type 1` and `type 2`.
+    """
+    unread = np.flatnonzero(np.isnan(numbers))
+    matches = {at: m for at in unread if (m := _ANCHOR.fullmatch(cells.iloc[at].strip()))}
+    anchors = {(" ".join(m[1].lower().split()), int(m[2])) for m in matches.values()}
+    words, points = {word for word, _ in anchors}, {point for _, point in anchors}
+    run = np.unique([*numbers[np.isfinite(numbers)], *points])
+    if not len(anchors) == len(words) == len(points) or len(run) < 3 or np.ptp(run) >= 2 * len(run):
+        return numbers
+    found = numbers.copy()
+    found[[*matches]] = [int(match[2]) for match in matches.values()]
+    return found
+
+
+def without_anchor(answer: str, value: float) -> str:
+    """`Not at all` for `Not at all 1`, if 1 is its value."""
+    match = _ANCHOR.fullmatch(answer.strip())
+    return match[1] if match and int(match[2]) == value else answer
 
 
 def _undressed(cell: str) -> str:

@@ -27,25 +27,30 @@ from perspectivist.readers.cells import (
 from perspectivist.readers.columns.parts import parts_of
 from perspectivist.readers.layouts.pairwise import SWAPPED, is_by_side
 from perspectivist.readers.ledger import Ledger
-from perspectivist.readers.options import CATEGORIES
+from perspectivist.readers.options import CATEGORIES, ReadOptions
 from perspectivist.readers.sheet import ANSWER, FIELD, ITEM, QUESTION, WHO, WORDING, Sheet
 from perspectivist.readers.table import Table
-from perspectivist.readers.values.choices import chosen_options
+from perspectivist.readers.values.blanks import with_blanks_read
+from perspectivist.readers.values.choices import allow_several, are_points, chosen_options
+from perspectivist.readers.values.codes import have_no_order, require_no_skip_code
+from perspectivist.readers.values.confusions import Votes
 from perspectivist.readers.values.entries import unrated_among
-from perspectivist.readers.values.levels import levels_of
-from perspectivist.readers.values.numbers import rating_numbers
+from perspectivist.readers.values.levels import Levels, levels_of
 from perspectivist.readers.values.repeats import Question, sorted_question
 from perspectivist.readers.values.scales import as_preferences
+
+# Up to this share of answers to a single choice may be left empty by mistake.
+_MOST_SLIPS = 0.05
 
 
 def questions_of(sheet: Sheet) -> Iterator[Question]:
     """The questions that have any rating. Each option of check boxes is a question."""
     for name, part in _parts(sheet):
-        answers = Keys.encode(part.table[ANSWER])
+        answers = Keys.encode(with_blanks_read(part, part.table[ANSWER], is_lone=not name))
         chosen = chosen_options(pd.Series(answers.names), [*part.options.labels])
         if chosen is None:
             yield from _question(name, part, answers)
-        elif _allows_several(chosen, part):
+        elif _are_check_boxes(chosen, answers, part):
             yield from _by_option(name, part, answers, chosen)
         else:
             several = np.array([len(some or ()) > 1 for some in chosen])[answers.codes]
@@ -69,12 +74,16 @@ def _parts(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
             yield str(name), sheet.updated(table=sheet.table.take(rows))
 
 
-def _allows_several(chosen: list[list[str] | None], sheet: Sheet) -> bool:
-    """Whether these are check boxes. Points of a scale exclude one another."""
-    options = column({option for some in chosen for option in some or ()})
-    is_scale = np.isfinite(rating_numbers(options)) | options.isin([*sheet.options.labels])
-    several = [len(some or ()) > 1 for some in chosen]
-    return any(several) and not (is_scale.all() and 2 * sum(several) <= len(several))
+def _are_check_boxes(chosen: list[list[str] | None], answers: Keys, sheet: Sheet) -> bool:
+    """Whether some answers tick several options, or more than a few tick none."""
+    options, labels = column({each for some in chosen for each in some or ()}), sheet.options.labels
+    if allow_several(chosen, labels):
+        return True
+    empty = answers.sizes()[[some == [] for some in chosen]].sum()
+    if not len(options) or not empty or sheet.options.blank == "missing":
+        return False
+    is_common = empty > _MOST_SLIPS * len(answers.codes)
+    return sheet.options.blank == "nothing" or bool(is_common and not are_points(options, labels))
 
 
 def _by_option(
@@ -93,7 +102,10 @@ def _by_option(
             column(None if some is None else int(option in some) for some in chosen)
         )
         own = Keys(ticks.names, ticks.codes[answers.codes])
-        yield from _question(f"{name}: {option}" if name else option, binary, own)
+        if name and len(options) == 1:
+            yield from _question(name, binary, own)
+        else:
+            yield from _question(f"{name}: {option}" if name else option, binary, own)
 
 
 def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
@@ -116,8 +128,27 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
             word: float(code) for code, word in enumerate(words) if word.lower() not in skipping
         } | options.labels
         options = options.model_copy(update={"scale": CATEGORIES, "labels": labels})
-    levels = levels_of(answers, options, sheet.ledger, place, is_lone=not name)
-    own.drop("skipped by --labels", answers.sizes()[levels.skipped].sum())
+
+    def levels_under(stated: ReadOptions, ledger: Ledger) -> Levels:
+        return levels_of(answers, stated, ledger, place, is_lone=not name)
+
+    # Whether bare numbers are a scale shows only once they are read, so notes wait for that.
+    trial = Ledger()
+    levels = levels_under(options, trial)
+    if levels.may_be_codes and not sheet.sides:
+        given = levels.values[answers.codes]
+        votes = Votes((items or texts).codes[rows], people.codes[rows], given).take(
+            ~np.isnan(given)
+        )
+        if not sheet.positional and have_no_order(votes, _heading_of_ratings(name, sheet)):
+            trial = Ledger([_no_order(name, votes)])
+            levels = levels_under(options.model_copy(update={"scale": CATEGORIES}), trial)
+        else:
+            require_no_skip_code(
+                votes, options, lambda at: place(int(np.argmax(levels.values == at)))
+            )
+    sheet.ledger.adopt(trial)
+    own.drop(levels.why_skipped, answers.sizes()[levels.skipped].sum())
     own.drop("missing rating", answers.sizes()[np.isnan(levels.values) & ~levels.skipped].sum())
     if levels.scale is None:
         sheet.ledger.dropped += own.dropped
@@ -130,7 +161,8 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
     if SWAPPED in table.names:
         values = np.where(table[SWAPPED] == "true", scale.mirrored(values), values)
     _note_lookalikes(people, None if items else texts, sheet.ledger)
-    kept, origin = ~np.isnan(values), Origin(name=name, family=name, dropped=own.dropped)
+    kept = ~np.isnan(values)
+    origin = Origin(name=name, family=name, dropped=own.dropped, positional=sheet.positional)
     written = AsWritten(
         item_column=_heading(sheet.item),
         sides=tuple(sheet.sides) if _is_by_side(sheet) else (),
@@ -153,6 +185,18 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
         return sorted_question(name, described, chosen, sheet)
 
     yield replace(question(kept), undecided=partial(question, skipped) if skipped.any() else None)
+
+
+def _heading_of_ratings(name: str, sheet: Sheet) -> str:
+    return name or " ".join(sheet.ledger.columns.get("rating", [])[:1])
+
+
+def _no_order(name: str, votes: Votes) -> str:
+    numbers = f"The numbers of {quote(name)}" if name else "The numbers"
+    return (
+        f"{numbers} were read as codes for categories: annotators confuse far ones as often as "
+        f"near ones. If they are a scale, pass --scale {votes.value.min():g}:{votes.value.max():g}"
+    )
 
 
 def _is_by_side(sheet: Sheet) -> bool:

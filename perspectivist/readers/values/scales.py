@@ -7,20 +7,21 @@ import numpy as np
 
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.categories import MOST_CATEGORIES, Categories
+from perspectivist.data.origin import ORDER_ASSUMED
 from perspectivist.data.preferences import Preferences
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError
 from perspectivist.readers.cells import Cells, as_cell
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import CATEGORIES, ReadOptions, labels_option
-from perspectivist.readers.values.numbers import plain_numbers, rating_numbers
+from perspectivist.readers.values.numbers import plain_numbers, rating_numbers, without_anchor
 from perspectivist.readers.values.orders import side_of
 
 _HIGH_CODES = (8, 9, 77, 88, 97, 98, 99, 998, 999, 9999)
 _LOW_CODES = (-1, -7, *(-code for code in _HIGH_CODES))
 _MOST_DEGREES_OF_PREFERENCE = 9
-_WORDED = re.compile(r"^(?!.*out of \d).*[^\W\d_]{2}")
-_NUMBERING = re.compile(r"^\s*[(\[]?[-+]?\d+[)\]]?\s*[-–—:=.]\s+|\s*[(\[][-+]?\d+[)\]]\s*$")
+_WORDED = re.compile(r"^(?!.*out of \d).*[^\W\d_]{2}", re.DOTALL)
+_NUMBERING = re.compile(r"^\s*[(\[]?[-+]?\d+[)\]]?\s*[-–—:=.\n]\s*|\s*[(\[][-+]?\d+[)\]]\s*$")
 
 
 def ordered_scale(
@@ -29,6 +30,8 @@ def ordered_scale(
     options: ReadOptions,
     ledger: Ledger,
     place: Callable[[int], str],
+    *,
+    may_be_codes: bool = False,
 ) -> Scale | None:
     """The stated scale, the one that the labels' `ends` span, or the values' own; None if empty."""
     given = values[~np.isnan(values)]
@@ -58,7 +61,10 @@ def ordered_scale(
             "To read the file anyway, give it with --scale."
         )
     scale = Scale(low, high) if low < high else Scale(0, 1)
-    ledger.note("The scale runs from the lowest rating to the highest. --scale states another.")
+    if may_be_codes and 2 < len(np.unique(given)) <= MOST_CATEGORIES and not np.any(given % 1):
+        ledger.note(ORDER_ASSUMED)
+    else:
+        ledger.note("The scale runs from the lowest rating to the highest. --scale states another.")
     return scale
 
 
@@ -117,7 +123,7 @@ def words_of(
     common = np.argsort(-counts, kind="stable")
     named = [*zip(answers.iloc[common], values[common], strict=True), *labels.items()]
     words = {
-        float(value) + 0.0: " ".join(_NUMBERING.sub("", word).split())
+        float(value) + 0.0: " ".join(_NUMBERING.sub("", without_anchor(word, value)).split())
         for word, value in reversed(named)
         if np.isfinite(value) and _WORDED.search(word)
     }
