@@ -45,8 +45,8 @@ def published(data: Path) -> None:
         found = found.set_index("judge").loc[own["judge"]]
         same = found[FIGURES].map("{:.2f}".format).to_numpy() == own[FIGURES].map("{:.2f}".format)
         print(f"{name}: {same.all(axis=1).sum()} of {len(own)} rows as published, {cost}")
-        passed = found[found["winning_rate"] >= 0.5]
-        print(passed[["winning_rate", "verdict", "reason", "missed"]].to_string(header=False))
+        for judge, row in found[found["winning_rate"] >= 0.5].iterrows():
+            print(f"  {judge} meets the test. Verdict: {row['verdict']} ({row['reason']})")
     files = (data / "llmfao" / f"{who}crowd-comparisons.csv" for who in ("", "gpt3-", "gpt4-"))
     print(f"llmfao: {_judge(*files)[1]}")
 

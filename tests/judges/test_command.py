@@ -166,7 +166,8 @@ def test_the_guide_says_what_its_command_prints(cli, data_dir, tmp_path, monkeyp
     (command,) = commands("judges.md")
     outcome = cli(*(data_dir / "llmfao" / w if w.endswith(".csv") else w for w in command))
     guide = (ROOT / "docs" / "judges.md").read_text()
-    for figure in ("3 of 49 tested", "ε ≥ 0.35", "κ = 0.16", "3% of the time", "71% of the time"):
+    figures = "misses 95%", "3 of 49 tested", "ε ≥ 0.35", "κ = 0.16", "cannot be told apart"
+    for figure in (*figures, "3% of the time", "71% of the time"):
         assert figure in guide
         assert figure in outcome.out
 
