@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -283,13 +284,38 @@ def test_a_question_that_no_judge_answered_is_left_out_with_a_note(tmp_path):
     assert "was left out. No judge answered it." in (tmp_path / "report.html").read_text()
 
 
-def test_ratings_in_python_keep_their_words(tmp_path):
+def test_ratings_in_python_keep_their_words_and_the_heading_of_their_ids(tmp_path):
+    words = ["poor", "great"]
     table = pd.DataFrame(
-        {"text": ["a b", "c d"], "rater1": ["poor", "great"], "rater2": ["poor", "great"]}
+        {"case_id": [7, 8], "text": ["a b", "c d"], "rater1": words, "rater2": words}
     )
     ratings = perspectivist.read(table, labels="poor,fair,great")
-    perspectivist.judge(
-        ratings, pd.DataFrame({"text": table["text"], "gpt": "Great."}), out=tmp_path
-    )
+    perspectivist.judge(ratings, pd.DataFrame({"case_id": [8, 7], "gpt": "Great."}), out=tmp_path)
     recall = pd.read_parquet(tmp_path / "judge_recall.parquet")
     assert recall[["answer", "recall"]].to_numpy().tolist() == [["poor", 0], ["great", 1]]
+
+
+@pytest.mark.parametrize(("people", "members"), [(14, 5), (60, 30)])
+def test_no_group_can_be_worked_out_from_the_shared_tables(people, members, tmp_path):
+    panel = planted(0, (people, 0), texts=600, parting=0)
+    team = np.where(np.random.default_rng(0).permutation(people) < members, "few", "rest")
+    known = pd.DataFrame({"team": team}, panel.ratings.annotators.names)
+    answers = pd.DataFrame({"text": panel.ratings.texts.names, "gpt": panel.judges["first"]})
+    perspectivist.judge(replace(panel.ratings, attributes=known), answers, out=tmp_path)
+    exact = pd.read_parquet(tmp_path / "judge_groups.parquet").query("level == 'few'").squeeze()
+    shown = (
+        pd.read_csv(tmp_path / "tables" / "judge-groups.csv").set_index("Group").loc["team = few"]
+    )
+    each = pd.read_csv(tmp_path / "tables" / "judge-annotators.csv")
+    if members == 30:
+        assert shown["Judge: RMSE"] != round(exact["judge_loss"] ** 0.5, 2)
+        assert shown["Judge: RMSE"] ** 2 == pytest.approx(exact["judge_loss"], rel=0.05)
+        assert shown["p"] in (0.05, 1)
+        return
+    stored = pd.read_parquet(tmp_path / "judge_annotators.parquet")
+    subsets = np.array([*combinations(range(people), members)])
+    weights, losses = (stored[name].to_numpy()[subsets] for name in ("compared", "judge_loss"))
+    fitting = subsets[abs(np.average(losses, 1, weights) - exact["judge_loss"]) < 1e-12]
+    assert fitting.tolist() == [[*np.flatnonzero(team == "few")]]
+    assert shown[["Judge: RMSE", "Humans: RMSE"]].isna().all()
+    assert each["Judge: RMSE"].equals(each["Judge: RMSE"].round(2))

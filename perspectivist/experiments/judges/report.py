@@ -231,7 +231,7 @@ def _served(found: Results) -> Iterator[Block]:
         caption = (
             "Nearness is how much lower the judge's loss is for a group than for the other groups, "
             "on the same texts and with each group's own noise taken off. P is adjusted, and small "
-            "only if a group's greater care cannot explain the difference."
+            f"only if a group's greater care cannot explain the difference.{found.rounding}"
         )
         yield _compared(found, "judge-groups", caption, groups, columns)
     people = found.tables[tables.PEOPLE]

@@ -7,11 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.experiments.judges.tables import JUDGES, QUESTIONS, TABLES
+from perspectivist.experiments.judges.serving import FACTION, SIDING_LEVEL
+from perspectivist.experiments.judges.tables import GROUPS, JUDGES, QUESTIONS, TABLES
 from perspectivist.reporting.blocks import number
+from perspectivist.reporting.rounding import GroupColumns
+from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.result import Run, table_of
 
 Row = Mapping[Any, Any]
+_OF_MEMBERS = GroupColumns(
+    intervals={"nearness": ("nearness_low", "nearness_high")},
+    plain=("judge_loss", "human_loss", "gap"),
+    p_values=("p",),
+    level=SIDING_LEVEL,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +30,12 @@ class Results:
     Attributes:
         about: Its row of `QUESTIONS`.
         tables: Its rows of every table, the best judge's first.
+        rounding: What the table of groups adds to its caption, if its figures are rounded.
     """
 
     about: Row
     tables: Mapping[str, pd.DataFrame]
+    rounding: str = ""
     _rows: dict[str, list[Row]] = field(default_factory=dict)
 
     @property
@@ -50,7 +61,7 @@ class Results:
         """These results, for the best of the judges that have a readable answer."""
         best = self.tables[JUDGES].query("answered > 0")["judge"][:most]
         own = {n: t[t["judge"].isin(best)] for n, t in self.tables.items() if "judge" in t}
-        return Results(self.about, {**self.tables, **own})
+        return Results(self.about, {**self.tables, **own}, self.rounding)
 
     def closeness(self, loss: Any) -> Any:
         """Mean losses as they are shown: the share of matches, or the RMSE."""
@@ -61,10 +72,17 @@ class Results:
 
 
 def results_of(run: Run) -> list[Results]:
-    """The results of each question that has a judge."""
-    tables = {name: table_of(run, name) for name in TABLES}
+    """The results of each question that has a judge, as a reader of this report may see them."""
+    tables, rounding = {name: table_of(run, name) for name in TABLES}, ""
+    groups = tables[GROUPS]
+    # Exact means would tell who has an attribute. A faction's members are no secret.
+    if len(groups) and (groups["attribute"] != FACTION).any():
+        disclosure, is_faction = Disclosure.of(run), groups["attribute"] == FACTION
+        shown = disclosure.groups(groups[~is_faction], _OF_MEMBERS)
+        tables[GROUPS] = pd.concat([groups[is_faction], shown])
+        rounding = disclosure.caption(has_blanks=shown["judge_loss"].hasnans)
     return [
-        Results(about, _of_question(tables, about["question"]))
+        Results(about, _of_question(tables, about["question"]), rounding)
         for about in tables[QUESTIONS].to_dict("records")
     ]
 
