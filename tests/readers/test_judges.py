@@ -251,6 +251,7 @@ def questions(**columns):
         (questions(doc_id="d{d}", text="Is {q} in {d}?"), {}, "'doc_id'"),
         (questions(prompt="Tell of {d}", reply="Well, {q} {d}"), {"text": ["prompt", "reply"]}, "'prompt'"),
         (questions(ask="Is {q}?", page="A long page on {d}"), {"text": ["ask", "page"]}, "'page'"),
+        (questions(question_id="{d}", text="Reply {q} to {d}"), {}, "'question_id'"),
         (questions(item="story_{d}__q{q}"), {}, "the start of their ids"),
         (questions(item="doc{d}-{q}"), {}, "the start of their ids"),
         (questions(item="v{d}_{q}"), {}, None),
@@ -300,3 +301,8 @@ def test_a_label_beside_a_column_of_unknown_name_is_not_guessed(judged):
     with pytest.raises(InputError, match=r"a reference or a judge's answers.*--judges mine"):
         judged(HUMANS, judges)
     assert judged(HUMANS, judges, "mine").answers[""]["value"].tolist() == [5, 1]
+
+
+def test_a_probability_is_an_answer_and_one_for_each_level_is_not(judged):
+    found = judged(HUMANS, "text,gpt_prob,answer1_prob,answer2_prob\na b,2,0.4,0.6\n").answers[""]
+    assert found["judge"].tolist() == ["gpt_prob"]

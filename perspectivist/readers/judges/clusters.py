@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import quote
 from perspectivist.readers.cells import Cells, tidy_ids
-from perspectivist.readers.columns.names import is_called
+from perspectivist.readers.columns.names import called, is_called
 from perspectivist.readers.judges.identity import Humans
 from perspectivist.readers.judges.matching import on_texts
 from perspectivist.readers.ledger import UNREAD, Ledger
@@ -61,6 +61,8 @@ def _candidates(ratings: Ratings, humans: Humans) -> Iterator[tuple[str, Cells]]
     if len(fields.columns) > 1:
         for name in sorted(fields.columns, key=lambda name: -fields[name].str.len().mean()):
             yield quote(name), fields[name]
+    # In MT-Bench it is the prompt. Beside a document it is a rubric's question, so it comes late.
+    yield from ((quote(n), _by_text(n, ratings, humans)) for n in called(unread, "questionid"))
     if ratings.wording is not None:
         ids = ratings.texts.names.to_series()
         for pattern in _STEM:

@@ -14,7 +14,7 @@ AGAIN = (
 )
 _SETTING = "temperature|temp|topp|.*(version|variant|template)|swap(ped)?|flipped|reversed"
 _ASIDE = re.compile(
-    rf"({names.REMARK}|reasoning|critique|confidence|tokens|cost|latency|prob(ability)?s?)$"
+    rf"({names.REMARK}|reasoning|critique|confidence|tokens|cost|latency|logprobs?|\dprob(ability)?)$"
 )
 _MODEL = re.compile(
     "gpt|claude|gemini|llama|mi[sx]tral|qwen|gemma|deepseek|grok|sonnet|opus|haiku|prometheus"
