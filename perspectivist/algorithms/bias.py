@@ -1,20 +1,18 @@
 """The additive model: a global mean, an offset per text and an offset per annotator."""
 
-from collections.abc import Callable
 from itertools import product
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveFloat
-from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, cg
 
 from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.levels import between_neighbours
 from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.models.additive import AdditiveFit
 from perspectivist.records import Record
 
 Strengths = Annotated[tuple[PositiveFloat | Literal["estimated"], ...], Field(min_length=1)]
@@ -111,53 +109,24 @@ def _targets(ratings: Ratings) -> FloatArray:
     return values if ratings.scale.has_order else 1.0 * (values == ratings.scale.levels(values))
 
 
-class _Offsets:
-    """Minimises Σ (target − mean − t − a)² + text_strength Σ t² + annotator_strength Σ a²."""
+class _Offsets(AdditiveFit):
+    """The fit of a dataset's targets, which predicts pairs by their names."""
 
     def __init__(self, ratings: Ratings) -> None:
-        texts, annotators, targets = ratings.texts, ratings.annotators, _targets(ratings)
-        self._names = texts.names, annotators.names
-        self._mean = targets.mean(axis=0)
+        targets = _targets(ratings)
+        super().__init__(ratings.texts, ratings.annotators, targets)
+        self._names = ratings.texts.names, ratings.annotators.names
         self._range = targets.min(), targets.max()
-        self._rated = sparse.csr_array((np.ones(len(ratings)), (texts.codes, annotators.codes)))
-        self._sizes = texts.sizes()[:, None], annotators.sizes()[:, None]
-        residuals = (targets - self._mean).T
-        self._sums = [np.column_stack([*map(each.sums, residuals)]) for each in (texts, annotators)]
-        self._text, self._annotator = map(np.zeros_like, self._sums)
-
-    def solve(self, text_strength: float, annotator_strength: float) -> None:
-        """Eliminate the text offsets, and find the annotators' by conjugate gradients."""
-        rated, by_annotator, shape = self._rated, self._rated.T, self._annotator.shape
-        text_weight = self._sizes[0] + text_strength
-        annotator_weight = self._sizes[1] + annotator_strength
-
-        def operator(apply: Callable[[FloatArray], FloatArray]) -> LinearOperator:
-            size = (self._annotator.size,) * 2
-            return LinearOperator(size, lambda a: apply(a.reshape(shape)).ravel(), dtype=np.float64)
-
-        def through_texts(offsets: FloatArray) -> FloatArray:
-            return np.asarray(by_annotator @ (np.asarray(rated @ offsets) / text_weight))
-
-        system = operator(lambda a: annotator_weight * a - through_texts(a))
-        jacobi = operator(lambda a: a / annotator_weight)
-        target = self._sums[1] - by_annotator @ (self._sums[0] / text_weight)
-        found, unconverged = cg(
-            system, target.ravel(), self._annotator.ravel(), M=jacobi, rtol=1e-8
-        )
-        if unconverged:
-            raise ArithmeticError("The offsets did not converge. Use larger strengths.")
-        self._annotator = found.reshape(shape)
-        self._text = (self._sums[0] - rated @ self._annotator) / text_weight
 
     def estimated_strengths(self, ratings: Ratings) -> tuple[float, float]:
         """Estimate both strengths from the fitted ratings, by MacKay's (1992) fixed point."""
         strengths, codes, targets = np.full(2, 2.0), self.locate(ratings.pairs), _targets(ratings)
         for _ in range(_ESTIMATING_STEPS):
             self.solve(*strengths)
-            fitted = self._mean + self._text[codes[0]] + self._annotator[codes[1]]
+            fitted = self.mean + self.text[codes[0]] + self.annotator[codes[1]]
             free = [np.sum(n / (n + s)) for n, s in zip(self._sizes, strengths, strict=True)]
             noise = np.sum((targets - fitted) ** 2) / max(len(ratings) - sum(free), 1)
-            spreads = np.divide([np.sum(self._text**2), np.sum(self._annotator**2)], free)
+            spreads = np.divide([np.sum(self.text**2), np.sum(self.annotator**2)], free)
             strengths = np.clip(noise / (spreads + 1e-30), min(_GRID), max(_GRID))
         return float(strengths[0]), float(strengths[1])
 
@@ -167,7 +136,7 @@ class _Offsets:
 
     def predict(self, texts: IntArray, annotators: IntArray) -> FloatArray:
         """A row of targets for each pair. Probabilities add up to 1."""
-        text = np.where(texts[:, None] == UNSEEN, 0.0, self._text[texts])
-        annotator = np.where(annotators[:, None] == UNSEEN, 0.0, self._annotator[annotators])
-        rows: FloatArray = np.clip(self._mean + text + annotator, *self._range)
-        return rows / rows.sum(axis=1, keepdims=True) if len(self._mean) > 1 else rows
+        text = np.where(texts[:, None] == UNSEEN, 0.0, self.text[texts])
+        annotator = np.where(annotators[:, None] == UNSEEN, 0.0, self.annotator[annotators])
+        rows: FloatArray = np.clip(self.mean + text + annotator, *self._range)
+        return rows / rows.sum(axis=1, keepdims=True) if len(self.mean) > 1 else rows

@@ -1,21 +1,17 @@
 """Designs in which texts are not independent, or were not dealt at random."""
 
-import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.arrays import FloatArray
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
-from perspectivist.evaluation.behaviour import alike
 from perspectivist.inference.estimation import sums_by
 from perspectivist.inference.signal import STRICT_LEVEL
 
 # A shorter field that recurs names a kind of text, such as a topic or a criterion.
 _SHORTEST_DOCUMENT = 30
 _FEWEST_TEXTS_PER_DOCUMENT = 2
-# A tie-breaker should have met this many texts on which the others agree, and met hardly any.
-_FEWEST_AGREED, _MOST_MET = 10, 0.05
 # Simulated teams with mild and severe texts have 3 to 22. Our public datasets stay below 2.
 _TEXTS_OVER_GAPS = 2
 
@@ -40,28 +36,6 @@ def documents(ratings: Ratings) -> Keys | None:
     # No tidied field starts with a space.
     names = wordings.where(wordings != "", " " + pd.Series(fields.index, fields.index))
     return Keys.encode(names).take(ratings.texts.codes)
-
-
-def tie_breakers(ratings: Ratings) -> BoolArray:
-    """Mask of the annotators who rate only the texts on which the other raters differ.
-
-    For a rating with m others, the chance that those agree is taken as the share of unanimous
-    texts of m ratings among all texts of m or m + 1, the second kind being the disputes.
-    """
-    texts, people, agreeing = ratings.texts, ratings.annotators, alike(ratings)
-    sizes = texts.sizes()
-    others = sizes[texts.codes] - 1
-    largest = np.zeros(texts.count, np.intp)
-    np.maximum.at(largest, texts.codes, agreeing)
-    # Either all agree, or this rating alone differs from the rest.
-    others_agree = largest[texts.codes] - (agreeing == largest[texts.codes]) == others
-
-    texts_of_size = np.bincount(sizes)
-    unanimous = np.bincount(sizes[largest == sizes], minlength=len(texts_of_size))
-    chance = unanimous[others] / (texts_of_size[others] + texts_of_size[others + 1])
-    expected, met = (people.sums(each * (others > 1)) for each in (chance, others_agree))
-    found: BoolArray = (expected >= _FEWEST_AGREED) & (met <= _MOST_MET * expected)
-    return found
 
 
 def were_dealt_different_texts(ratings: Ratings) -> bool:

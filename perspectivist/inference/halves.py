@@ -16,9 +16,10 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.collection import tie_breakers
 from perspectivist.data.ratings import Ratings
 from perspectivist.evaluation.behaviour import disagreements, distances, per_annotator, z_scores
-from perspectivist.inference.dependence import documents, tie_breakers
+from perspectivist.inference.dependence import documents
 from perspectivist.inference.design import fifth_of
 from perspectivist.inference.estimation import (
     cluster_weights,

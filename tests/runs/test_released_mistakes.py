@@ -81,12 +81,13 @@ def test_a_table_that_a_new_analysis_lacks_does_not_stay(tmp_path):
     assert Errors.migrate(perspectivist.open_run(out))["odds_ratios"].empty
 
 
-@pytest.mark.parametrize(("refit_on_dev", "kept"), [(False, "example-mean"), (True, "chorus")])
+@pytest.mark.parametrize(("refit_on_dev", "kept"), [(False, ["example-mean"]), (True, [])])
 def test_resuming_redoes_only_whoever_learnt_from_other_ratings(refit_on_dev, kept, tmp_path):
     folder = RunFolder(copy_of("given-format-3", tmp_path))
     settings = Settings.of({"algorithms": "example-mean,chorus", "refit_on_dev": refit_on_dev})
     plan = plan_study(Errors(), settings, folder, [given_ratings()])
-    assert [each.algorithm for each in done_already(plan, folder).values()] == [kept]
+    # Chorus has a new version, so its trial is redone either way.
+    assert [each.algorithm for each in done_already(plan, folder).values()] == kept
     run = writing.carry_out(plan, folder, Executor())
     assert len(run.trials) == 5
     leads = {(each["better"], each["worse"]): each for each in run.summary["comparisons"]}

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.algorithms.chorus.circles import groups_of, members
-from perspectivist.algorithms.chorus.folds import Asked, Lesson
-from perspectivist.algorithms.chorus.ladder import Ladder, shortest
+from perspectivist.algorithms.chorus.fallback import Fallback
+from perspectivist.algorithms.chorus.folds import CASES, Asked, Lesson
+from perspectivist.algorithms.chorus.ladder import COVERAGE, Ladder, shortest
 from perspectivist.algorithms.chorus.ordered import Ordered
 from perspectivist.algorithms.chorus.unordered import Unordered
 from perspectivist.algorithms.chorus.wording.description import Wording
@@ -19,6 +20,7 @@ from perspectivist.algorithms.chorus.wording.meaning import Encode, encoder_of
 from perspectivist.algorithms.protocol import Context, Cost, Size
 from perspectivist.algorithms.text.hub import MINILM
 from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.data.collection import Collection, collection_of
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Pairs, Ratings, joined
 from perspectivist.records import Record
@@ -29,6 +31,9 @@ Part = Literal[
 
 _PAIRS_AT_ONCE = 4000
 _THREADS_OF_ENCODER = 2
+_MOST_CHECKED, _TOLERANCE = 1000, 1.5
+# The case of a pair that the fallback answers, after those of `Asked.cases`.
+_FALLEN_BACK = CASES
 
 
 class ChorusConfig(Record):
@@ -65,7 +70,7 @@ class Chorus:
     """
 
     slug: ClassVar[str] = "chorus"
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
     takes_categories: ClassVar[bool] = True
     takes_descriptions: ClassVar[bool] = True
     Config: ClassVar[type[Record]] = ChorusConfig
@@ -112,9 +117,11 @@ class Chorus:
         groups = members(attributes, self.annotators, self.inputs.groups)
         pairs = Asked(text, annotator, described[text], groups[annotator])
         lesson = Lesson(train, pairs, without, for_new_texts, context)
-        self.parameters = (Ordered if scale.has_order else Unordered).learn(
-            lesson, wording, described
-        )
+        learnt = (Ordered if scale.has_order else Unordered).learn(lesson, wording, described)
+        fallback = Fallback.of(train)
+        if collection_of(train) != Collection.ORDINARY or _is_lost(learnt, lesson, fallback):
+            fallback = fallback.everywhere()
+        self.parameters = replace(learnt, fallback=fallback)
 
     @property
     def levels(self) -> FloatArray:
@@ -162,17 +169,32 @@ class Chorus:
                 each.codes[start:][:_PAIRS_AT_ONCE] for each in (pairs.texts, pairs.annotators)
             )
             asked = Asked(known[text], annotator[who], described[text], groups[who])
-            prediction, shares = self.parameters.predict(asked)
+            prediction, shares, cases = self._answer(asked)
             if self.inputs.mirrored:
                 prediction, shares = self.levels.sum() - prediction, shares[:, ::-1]
-            yield prediction, shares, asked.cases
+            yield prediction, shares, cases
+
+    def _answer(self, asked: Asked) -> tuple[FloatArray, FloatArray, IntArray]:
+        fitted, fallback, cases = self.parameters, self.parameters.fallback, asked.cases
+        prediction, shares = fitted.predict(asked)
+        if fallback is None:
+            return prediction, shares, cases
+        rows = np.flatnonzero(fallback.answers_for(asked.text, asked.annotator))
+        if isinstance(fitted, Ordered):
+            shares[rows] = fallback.shares(asked.text[rows], asked.annotator[rows], fitted.ladder)
+            prediction[rows] = shares[rows] @ self.levels
+        else:
+            shares[rows] = fallback.shares(asked.text[rows], asked.annotator[rows], None)
+            prediction[rows] = self.levels[shares[rows].argmax(axis=1)]
+        cases[rows] = _FALLEN_BACK
+        return prediction, shares, cases
 
     def interval(
         self, prediction: FloatArray, shares: FloatArray, cases: IntArray
     ) -> tuple[FloatArray, FloatArray]:
         """The bounds for a batch of `answers`, on an ordered scale."""
         fitted = cast(Ordered, self.parameters)
-        return shortest(fitted.ladder, shares, prediction, fitted.masses[cases])
+        return shortest(fitted.ladder, shares, prediction, np.r_[fitted.masses, COVERAGE][cases])
 
     @cached_property
     def _encode(self) -> Encode | None:
@@ -187,3 +209,15 @@ class Chorus:
         count = len(names) or 1
         lines = ([""] * count + text.split("\n", count - 1) for text in pairs.wordings())
         return np.array([each[-count:] for each in lines], object).reshape(-1, count)
+
+
+def _is_lost(learnt: Ordered | Unordered, lesson: Lesson, fallback: Fallback) -> bool:
+    """Whether chorus predicts ratings that it has seen far worse than the fallback would new ones.
+
+    It does if holding a rating out gave the rating away, in a manner that `collection_of` misses.
+    """
+    train, scale = lesson.train, lesson.train.scale
+    rows = np.linspace(0, len(train) - 1, min(len(train), _MOST_CHECKED)).astype(np.intp)
+    prediction, shares = learnt.predict(lesson.pairs.take(rows))
+    loss = scale.loss(train.values[rows], prediction if scale.has_order else shares).mean()
+    return bool(loss > _TOLERANCE * fallback.sd**2 * scale.vectors(train.values).var(axis=0).sum())

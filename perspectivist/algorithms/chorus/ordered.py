@@ -7,6 +7,7 @@ import numpy as np
 
 from perspectivist.algorithms.chorus.blend import Blend, Clues
 from perspectivist.algorithms.chorus.correction import Correction
+from perspectivist.algorithms.chorus.fallback import Fallback
 from perspectivist.algorithms.chorus.folds import CASES, Asked, Lesson
 from perspectivist.algorithms.chorus.knowledge import Knowledge, Reading
 from perspectivist.algorithms.chorus.ladder import Ladder, calibrated_mass
@@ -26,6 +27,7 @@ class Ordered:
         described: The description of each training text.
         masses: The probability that an interval must hold, for each of `Asked.cases`.
         blend: None in a model of format 1.
+        fallback: None in a model of format 1 or 2.
     """
 
     ladder: Ladder
@@ -35,6 +37,7 @@ class Ordered:
     correction: Correction
     masses: FloatArray
     blend: Blend | None = None
+    fallback: Fallback | None = None
 
     @classmethod
     def learn(cls, lesson: Lesson, wording: Wording, described: Single) -> Self:

@@ -8,6 +8,7 @@ import numpy as np
 
 from perspectivist.algorithms.chorus.blend import Blend, Clues
 from perspectivist.algorithms.chorus.circles import pooled
+from perspectivist.algorithms.chorus.fallback import Fallback
 from perspectivist.algorithms.chorus.folds import Asked, Lesson
 from perspectivist.algorithms.chorus.ridge import Single, by_annotator
 from perspectivist.algorithms.chorus.usage import Kinds, Usage, counts
@@ -95,12 +96,14 @@ class Unordered:
 
     Attributes:
         described: The description of each training text.
+        fallback: None in a model of format 2.
     """
 
     wording: Wording
     described: Single
     votes: Votes
     blend: Blend
+    fallback: Fallback | None = None
 
     @classmethod
     def learn(cls, lesson: Lesson, wording: Wording, described: Single) -> Self:

@@ -1,0 +1,1 @@
+"""Statistical models of raters. Several stages share them, so they know no files or sentences."""
