@@ -57,7 +57,12 @@ def main(
         ratings = perspectivist.read(files["train"], test=files[part], **dev, **labels)
         with TemporaryDirectory() as out:
             run = perspectivist.run(
-                ratings, out=out, split="given", algorithms="chorus", encoder=encoder or None
+                ratings,
+                out=out,
+                split="given",
+                refit_on_dev=bool(dev),
+                algorithms="chorus",
+                encoder=encoder or None,
             )
             scores, seconds = run.metrics.set_index("metric"), run.trials["seconds"].sum()
         published = {"baseline": task.baseline, "Opt-ICL": task.opt_icl}

@@ -9,6 +9,7 @@ from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
 from perspectivist.cli.files import print_receipt, with_reading_options
 from perspectivist.cli.flags import Overwrite
+from perspectivist.cli.results import RealNames
 from perspectivist.errors import counted
 from perspectivist.readers.options import ReadOptions
 
@@ -25,10 +26,12 @@ def labels(
         ),
     ] = "panel",
     without: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Leave this annotator out. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Leave out this id or pseudonym. Repeatable."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Equal seeds give equal labels.")] = 0,
     data_dir: DataDir = None,
+    real_names: RealNames = False,
     overwrite: Overwrite = False,
     reading: ReadOptions,
 ) -> None:
@@ -42,7 +45,7 @@ def labels(
     guard = Guard.of(inputs_of(settings), overwrite=overwrite)
     result = ResultFile.claim(out, "labels", guard, (".csv", ".parquet"))
     datasets = gather_datasets(settings, on_read=print_receipt).found
-    found = label_texts([*datasets.values()], target, without or (), seed)
+    found = label_texts([*datasets.values()], target, without or (), seed, real_names=real_names)
     result.write(found.table)
     for note in found.notes:
         say(note, "yellow")

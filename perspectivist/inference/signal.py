@@ -16,6 +16,9 @@ AT_RANDOM = (
     "the ratings cannot be told from random ones. The annotators agree no more than chance would "
     "have it, and none leans one way or rates more boldly than the others"
 )
+ONLY_POSITIONS = (
+    "the columns of ratings are positions in a row and not people, so no annotator is known"
+)
 # Stricter than a verdict's level, since any of several tests can overturn `AT_RANDOM`.
 STRICT_LEVEL = 0.01
 
@@ -34,6 +37,8 @@ def why_nothing_to_tell(
             plain means miss, such as two opposed camps.
     """
     texts, people, values = ratings.texts, ratings.annotators, ratings.values
+    if ratings.origin.positional:
+        return ONLY_POSITIONS
     if people.count == 1:
         return "one annotator gave every rating, so there is no one to compare them with"
     if np.ptp(values) == 0:
@@ -60,11 +65,15 @@ def why_nothing_to_tell(
 def nothing_to_tell(reasons: Mapping[str, str]) -> str:
     """Each dataset's `why_nothing_to_tell`, by its name, as sentences; empty if none has one."""
     blank = by_reason((name, reason) for name, reason in reasons.items() if reason)
-    about = {
-        why: f" about {listing(names)}" * (len(names) < len(reasons))
-        for why, names in blank.items()
-    }
-    return " ".join(f"There is nothing to tell{names}: {why}." for why, names in about.items())
+    said = []
+    for why, names in blank.items():
+        if len(names) < len(reasons):
+            said.append(f"There is nothing to tell about {listing(names)}: {why}.")
+        elif why == ONLY_POSITIONS:
+            said.append(f"There is nothing to tell about the raters: {why}.")
+        else:
+            said.append(f"There is nothing to tell: {why}.")
+    return " ".join(said)
 
 
 def p_of_offsets(values: FloatArray, groups: Keys, blocks: Keys) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.special import ndtri, stdtrit
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.seeds import resampled_counts
@@ -29,13 +30,15 @@ def krippendorff_alpha(
 
     Only items with several ratings count. Ordinal α is interval α on the ratings' mid-ranks, which
     the resamples keep. Ratings that are not `ordered` have only the nominal level, and without
-    `rng` there is no interval.
+    `rng` there is no interval. If the rows have a `document`, those are resampled in place of the
+    items, and the interval is widened by Student's t for their number.
     """
     rows = rows[rows.groupby("item")["rating"].transform("size") > 1]
     found = []
     if len(rows):
         item = pd.factorize(rows["item"], sort=True)[0]
-        group = (rng.permutation(item.max() + 1) % _MOST_GROUPS)[item] if rng else 0 * item
+        unit = pd.factorize(rows["document"], sort=True)[0] if "document" in rows else item
+        group = (rng.permutation(unit.max() + 1) % _MOST_GROUPS)[unit] if rng else 0 * item
         groups = group.max() + 1
         draws = resampled_counts(groups, _DRAWS, rng) if rng else np.ones((0, 1))
         weights = np.vstack([np.ones(groups), draws], dtype=np.float64)
@@ -47,6 +50,9 @@ def krippendorff_alpha(
             bounds = (
                 np.quantile(defined, [0.025, 0.975]) if groups > 1 and defined else [np.nan] * 2
             )
+            if "document" in rows and groups > 1:
+                stretch = stdtrit(groups - 1, 0.975) / ndtri(0.975) * np.sqrt(groups / (groups - 1))
+                bounds = np.minimum(alpha + stretch * (np.array(bounds) - alpha), 1)
             found.append((level, alpha, *bounds, item.max() + 1))
     return pd.DataFrame(found, columns=["level", "alpha", "ci_low", "ci_high", "items"])
 

@@ -69,7 +69,7 @@ def find_factions(ratings: Ratings, seed: int, panel: Consensus | None = None) -
     people, panel = ratings.annotators.count, panel or consensus_of(ratings)
     if panel is None or (panel.sizes >= FEWEST_SHARED).sum() < _FEWEST_PEOPLE:
         return Factions(np.zeros(people, np.intp), np.zeros(people))
-    residuals = Residuals.of(panel)
+    residuals = Residuals.of(panel, ratings)
     axes, division = _axes(residuals, generator(seed, "factions"))
 
     def candidates() -> Iterator[Factions]:
@@ -106,7 +106,7 @@ def _holds(division: Division, level: float = LEVEL) -> bool:
 
 def _axes(residuals: Residuals, rng: np.random.Generator) -> tuple[FloatArray, Division]:
     """The axes of people that show again on held-out texts, and the test of the first."""
-    fold = rng.permutation(residuals.rated.shape[0]) % FOLDS
+    fold = rng.permutation(residuals.units.max() + 1)[residuals.units] % FOLDS
     axes = np.zeros((len(residuals.scales), 0))
     first = latest = residuals.held_out(fold, axes, rng)
     # The fit bends to a strong division, which leaves faint echoes of it on later axes.

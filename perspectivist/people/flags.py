@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, logsumexp, softmax, xlogy
 
-from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.people.evidence import dependence
 from perspectivist.people.evidence.consensus import Consensus, with_prior
 from perspectivist.people.evidence.dependence import FEWEST_JUDGED, FEWEST_SHARED
 from perspectivist.people.factions import Factions, opposed_camp
 
 CONSTANT, RANDOM, REVERSED, NONE, TOO_FEW = "constant", "random", "reversed", "none", "too few"
-FLAGS = (CONSTANT, RANDOM, REVERSED)
+COPIED = "copied"
+FLAGS = (CONSTANT, RANDOM, REVERSED, COPIED)
 # The share of a panel's flags that is expected to be wrong, at most.
 FALSE_SHARE = 0.1
 
@@ -77,7 +78,7 @@ def _comparable(panel: Consensus) -> BoolArray:
 def _constancy(panel: Consensus, is_usual: BoolArray) -> pd.DataFrame:
     usual = np.zeros(panel.count, np.intp)
     usual[panel.people[is_usual]] = panel.answers[is_usual]
-    stay = panel.expected[np.arange(len(is_usual)), usual[panel.people]]
+    stay = _chance_of(panel, usual[panel.people])
     leave = _RELUCTANT * (1 - stay) / (_RELUCTANT * (1 - stay) + stay)
     sizes, left = np.maximum(panel.sizes, 1), panel.by_person(~is_usual)
     # Chernoff's bound on so few departures, times the number of people.
@@ -91,6 +92,21 @@ def _constancy(panel: Consensus, is_usual: BoolArray) -> pd.DataFrame:
     return pd.DataFrame(
         {"doubt": np.where(fixed, doubt, 1), "contrary": contrary, "unmoved": unmoved}
     )
+
+
+def _chance_of(panel: Consensus, answers: IntArray) -> FloatArray:
+    """For each rating, the chance that a typical rater gives its text this answer.
+
+    The model may take a team's texts for its members' habit. So the chances of a person's texts are
+    raised until they add up to what their fellow raters really said.
+    """
+    rows, one_hot = np.arange(len(answers)), np.eye(len(panel.scores))
+    modelled: FloatArray = panel.expected[rows, answers]
+    votes, fellows = dependence.fellows(panel, np.ones(panel.count, bool), one_hot[panel.answers])
+    unforeseen = panel.by_person(votes[rows, answers] / fellows - modelled).clip(min=0)
+    share = unforeseen / (panel.by_person(1 - modelled) + 1e-12)
+    chances: FloatArray = modelled + (1 - modelled) * share[panel.people]
+    return chances
 
 
 def _slope_chances(panel: Consensus, judged: BoolArray) -> FloatArray:

@@ -11,8 +11,11 @@ from perspectivist.data.cleaning import clean, one_per_pair
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError
+from perspectivist.people.odds import even_cut
 from perspectivist.readers.values.repeats import Question
 from perspectivist.seeds import generator
+
+_COMMON_ZERO = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,7 @@ class Responses:
             ratings,
             scale,
             question.are_dates,
-            scale.low if threshold is None else threshold,
+            _default_threshold(ratings) if threshold is None else threshold,
         )
 
     def amounts(self, rows: pd.DataFrame) -> "pd.Series[float]":
@@ -81,6 +84,14 @@ class Responses:
         """The current answers that are ratings, with `positive` as 0 or 1."""
         rows = self.current.dropna(subset="rating")
         return rows.assign(positive=(rows["rating"] > self.threshold).astype(float))
+
+
+def _default_threshold(ratings: Ratings) -> float:
+    """Zero where it means "none of it", as in the published measures; else the most even cut."""
+    scale = ratings.scale
+    if scale.low == 0 and not scale.words and np.mean(ratings.values == 0) >= _COMMON_ZERO:
+        return 0.0
+    return even_cut(ratings.values)
 
 
 def _rows(question: Question, seed: int) -> pd.DataFrame:

@@ -6,59 +6,84 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.collection import Collection, collection_of, variances_within
 from perspectivist.data.ratings import Ratings
+from perspectivist.people.equally_clear import redrawn
 from perspectivist.people.evidence.consensus import answers_of
-from perspectivist.people.flags import FLAGS, TOO_FEW
+from perspectivist.people.flags import TOO_FEW
 
 AGREED, DIVIDED, UNCLEAR = "agreed", "divided", "unclear"
 KINDS = (AGREED, DIVIDED, UNCLEAR, TOO_FEW)
 FACTIONS, LEANINGS = "factions", "leanings"
+BY_CHANCE = "unclear_by_chance"
 FEWEST_VOTES = 3
 
 # A text is agreed if this share of its votes lie within this share of the scale's width.
 _MOST, _NEAR = 0.75, 0.25
 # The share of a text's variance that factions or leanings must explain.
 _EXPLAINED = 0.5
+_RATINGS_REDRAWN, _MOST_DRAWS = 100_000, 20
 
 
-def describe_texts(ratings: Ratings, profiles: pd.DataFrame) -> pd.DataFrame:
+def describe_texts(ratings: Ratings, profiles: pd.DataFrame, is_counted: BoolArray) -> pd.DataFrame:
     """A row for each of `ratings.texts.names`. docs/annotators.md explains the columns.
 
-    `votes` counts everyone. The spread and the kind leave out the ratings of flagged annotators.
+    `votes` counts everyone. The spread and the kind count only the annotators of `is_counted`.
     """
-    texts, who = ratings.texts, ratings.annotators.codes
-    kept = ~profiles["flag"].isin(FLAGS).to_numpy()[who]
-    counts = texts.sums(kept)
-    codes, scores = answers_of(ratings, ratings.values)
-    points = scores[codes]
-    agreeing = _largest_bloc(ratings, kept)
-    faction = profiles["faction"].fillna(0).to_numpy(np.intp)[who]
-    shares = {
-        FACTIONS: _by_faction(ratings, points, faction),
-        LEANINGS: _by_leaning(ratings, profiles, kept),
-    }
-    explained = np.maximum(*shares.values())
-    # A faction may be under a quarter of the votes, and still not agree.
-    outvoted = (shares[FACTIONS] >= _EXPLAINED) & (counts - agreeing >= 2)
-    cases = [
-        counts < FEWEST_VOTES,
-        (agreeing >= _MOST * counts) & ~outvoted,
-        explained >= _EXPLAINED,
-    ]
-    kind = np.select(cases, [TOO_FEW, AGREED, DIVIDED], UNCLEAR)
+    texts, kept = ratings.texts, is_counted[ratings.annotators.codes]
+    kind, shares = _kinds(ratings, profiles, kept)
     along = np.where(shares[FACTIONS] >= _EXPLAINED, FACTIONS, LEANINGS)
+    explained = np.maximum(*shares.values())
     columns = {
         "dataset": ratings.origin.name,
         "item": texts.names,
         "text": pd.array(ratings.pairs.wordings(), "str"),
         "ratings": texts.sizes(),
         "votes": _votes(ratings),
-        "spread": np.where(counts > 1, _spread(ratings, kept), np.nan),
+        "spread": np.where(texts.sums(kept) > 1, _spread(ratings, kept), np.nan),
         "kind": kind,
         "divided_by": np.where(kind == DIVIDED, along, ""),
         "explained": np.where(np.isin(kind, [DIVIDED, UNCLEAR]), explained, np.nan),
     }
     return pd.DataFrame(columns)
+
+
+def unclear_by_chance(
+    ratings: Ratings, profiles: pd.DataFrame, is_counted: BoolArray, rng: np.random.Generator
+) -> float:
+    """How many texts would be `UNCLEAR` if all were equally clear; NaN if that cannot be told."""
+    if collection_of(ratings) != Collection.ORDINARY:
+        return np.nan
+    kept = is_counted[ratings.annotators.codes]
+    known = ratings.take(kept & (ratings.texts.sums(kept) >= FEWEST_VOTES)[ratings.texts.codes])
+    if not len(known) or not variances_within(known).max() > 1e-12:
+        return np.nan
+    people = profiles.iloc[ratings.annotators.names.get_indexer(known.annotators.names)]
+    draws = int(np.clip(_RATINGS_REDRAWN // len(known), 1, _MOST_DRAWS))
+    everything = np.ones(len(known), bool)
+    kinds = (_kinds(each, people, everything)[0] for each in redrawn(known, draws, rng))
+    return float(np.mean([np.count_nonzero(kind == UNCLEAR) for kind in kinds]))
+
+
+def _kinds(
+    ratings: Ratings, profiles: pd.DataFrame, kept: BoolArray
+) -> tuple[np.ndarray, dict[str, FloatArray]]:
+    """Each text's kind, and the shares of its variance that factions and leanings explain."""
+    counts, agreeing = ratings.texts.sums(kept), _largest_bloc(ratings, kept)
+    codes, scores = answers_of(ratings, ratings.values)
+    faction = profiles["faction"].fillna(0).to_numpy(np.intp)[ratings.annotators.codes]
+    shares = {
+        FACTIONS: _by_faction(ratings, scores[codes], faction),
+        LEANINGS: _by_leaning(ratings, profiles, kept),
+    }
+    # A faction may be under a quarter of the votes, and still not agree.
+    outvoted = (shares[FACTIONS] >= _EXPLAINED) & (counts - agreeing >= 2)
+    cases = [
+        counts < FEWEST_VOTES,
+        (agreeing >= _MOST * counts) & ~outvoted,
+        np.maximum(*shares.values()) >= _EXPLAINED,
+    ]
+    return np.select(cases, [TOO_FEW, AGREED, DIVIDED], UNCLEAR), shares
 
 
 def _cells(ratings: Ratings, kept: BoolArray) -> tuple[IntArray, FloatArray, IntArray]:

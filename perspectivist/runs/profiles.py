@@ -13,11 +13,11 @@ PROFILES = "annotator_profiles"
 def with_pseudonyms(
     outputs: Mapping[str, Any], folder: RunFolder, manifest: Manifest
 ) -> dict[str, Any]:
-    """An analysis's outputs, with the column `pseudonym` in any profiles among them."""
+    """An analysis's outputs, with `pseudonym` in any profiles, and pseudonyms as their `copies`."""
     if PROFILES not in outputs:
         return {**outputs}
     table = outputs[PROFILES].copy()
-    table.insert(
-        2, "pseudonym", table["annotator"].map(pseudonyms(folder, manifest, table["annotator"]))
-    )
+    names = pseudonyms(folder, manifest, table["annotator"])
+    table.insert(2, "pseudonym", table["annotator"].map(names))
+    table["copies"] = table["copies"].map(names).astype("str")
     return {**outputs, PROFILES: table}

@@ -174,9 +174,18 @@ def _surveys(
     return [*(gather(tasks) if tasks else ()), ask(given)]
 
 
-def _shards(dataset: Dataset, profile: Profile, splitter: Splitter, seeds: range) -> list[Shard]:
+def pseudonym_key(ratings: Ratings) -> str:
+    """What a run on these ratings derives its pseudonyms from."""
+    return ratings.source_digest or key_of(_identity(Dataset.of(ratings)))
+
+
+def _identity(dataset: Dataset) -> list[object]:
     origin = dataset.origin.model_dump(exclude={"dropped", "notes", "in_catalogue", "question"})
-    data = [_PROTOCOL_VERSION, dataset.fingerprint, dataset.outline.scale.identity, origin]
+    return [_PROTOCOL_VERSION, dataset.fingerprint, dataset.outline.scale.identity, origin]
+
+
+def _shards(dataset: Dataset, profile: Profile, splitter: Splitter, seeds: range) -> list[Shard]:
+    data = _identity(dataset)
     how = [splitter.name, splitter.known] if splitter.known else splitter.name
     return [
         Shard(key_of(data, how, seed), key_of(data), dataset, splitter, seed, profile.descriptions)

@@ -5,7 +5,7 @@ from perspectivist.data.ratings import Pairs
 from perspectivist.testing.conformance import AlgorithmTests
 from perspectivist.testing.projects.designs import DESIGNS, simulate_project
 from perspectivist.testing.projects.project import Project
-from perspectivist.testing.projects.scoring import score_labels
+from perspectivist.testing.projects.scoring import broken_rules, score_labels
 
 __all__ = [
     "DESIGNS",
@@ -16,6 +16,7 @@ __all__ = [
     "Pairs",
     "Project",
     "Size",
+    "broken_rules",
     "score_labels",
     "simulate_project",
 ]

@@ -46,7 +46,7 @@ def test_the_kinds_of_texts_by_hand():
     }
     ratings = ratings_of((t, f"a{n}", v) for t, own in votes.items() for n, v in enumerate(own))
     people = profile_annotators(ratings, 0).assign(faction=[1, 1, 1, 2, 2, 2], leans="")
-    texts = describe_texts(ratings, people)
+    texts = describe_texts(ratings, people, np.ones(6, bool))
     assert texts["kind"].tolist() == [*votes]
     assert texts["votes"].tolist()[1:3] == ["1: 3, 4: 1, 5: 2", "1: 1, 5: 1"]
     assert texts["spread"][2] == 1
@@ -133,6 +133,6 @@ def test_a_folder_without_profiles_gains_them_with_its_report(analysed, cli, tmp
     for name in ("panels", "annotator_profiles", "text_votes"):
         (folder / f"{name}.parquet").unlink()
     before["texts"].loc[:, :"unalikeability"].to_parquet(folder / "texts.parquet")
-    assert cli("report", folder).status == 0
+    assert cli("report", folder, "--overwrite").status == 0
     for name in ("annotator_profiles", "texts"):
         pd.testing.assert_frame_equal(pd.read_parquet(folder / f"{name}.parquet"), before[name])

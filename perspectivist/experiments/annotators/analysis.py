@@ -1,6 +1,6 @@
 """What the ratings alone say of the annotators. It needs no model, and so no trial."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -11,14 +11,17 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
 from perspectivist.experiments.annotators import measures, report
 from perspectivist.experiments.annotators.findings import findings
-from perspectivist.experiments.labels.budget import BUDGET, budget
+from perspectivist.experiments.labels.budget import BUDGET, MOST_MODELLED, budget
 from perspectivist.experiments.panel import measure as panel
 from perspectivist.inference.signal import why_nothing_to_tell
 from perspectivist.people.responses import Responses
+from perspectivist.people.texts import BY_CHANCE
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.reading import Reading
 from perspectivist.readers.values.repeats import Question
+from perspectivist.runs.descriptions import described
 from perspectivist.runs.folder import RATINGS, RunFolder
+from perspectivist.runs.manifest import DatasetRecord
 from perspectivist.runs.profiles import with_pseudonyms
 from perspectivist.runs.shards import read_shard
 from perspectivist.study.analysis import Analysis, Outputs, Tables
@@ -50,29 +53,32 @@ class MeasureAnnotators(Analysis):
     def describe(self, settings: Settings, datasets: Sequence[Ratings]) -> Tables:
         questions = [Responses.of(each, settings.seed, self._threshold) for each in self._questions]
         tables = measures.measure(questions, datasets[0].attributes, self._budget)
-        named = ((each.name, each.ratings) for each in questions)
-        for name, table in _with_panels(
-            named, tables.get("texts"), tables.get("questions"), settings
-        ).items():
+        named = [(each.name, each.ratings) for each in questions]
+        found = _with_panels(named, tables.get("texts"), tables.get("questions"), settings)
+        for name, table in found.items():
             tables.put(name, table)
-        for each in questions:
-            if not why_nothing_to_tell(each.ratings):
-                tables.add(BUDGET, budget(each.ratings, settings.seed, modelled=False), each.name)
         return tables
 
     @classmethod
     def migrate(cls, run: Run) -> Outputs:
         folder, manifest = RunFolder(run.path), manifest_of(run)
-        if folder.output(panel.PANELS).exists():
+        if BY_CHANCE in table_of(run, panel.PANELS):
             return {}
-        named = (
-            (each.name.removeprefix(f"{each.family}/"), replace(ratings, scale=each.rating_scale()))
+        named = [
+            (each.name.removeprefix(f"{each.family}/"), _stored(folder, each))
             for each in manifest.datasets
-            for ratings in [read_shard(folder.part(RATINGS, each.key)).ratings]
-        )
+        ]
         earlier = table_of(run, "texts"), table_of(run, "questions")
         found = _with_panels(named, *earlier, Settings(seed=manifest.config["seed"]))
-        return with_pseudonyms(found, folder, manifest)
+        # A stored table that has no rows any more must not stay as it is.
+        stored = (name for name in (*panel.TABLES, BUDGET) if folder.output(name).exists())
+        emptied = {name: table_of(run, name)[:0] for name in stored}
+        return with_pseudonyms(emptied | found, folder, manifest)
+
+
+def _stored(folder: RunFolder, dataset: DatasetRecord) -> Ratings:
+    ratings = read_shard(folder.part(RATINGS, dataset.key)).ratings
+    return described(replace(ratings, scale=dataset.rating_scale()), folder, dataset.descriptions)
 
 
 def _question(ratings: Ratings) -> Question:
@@ -89,19 +95,23 @@ def _question(ratings: Ratings) -> Question:
 
 
 def _with_panels(
-    named: Iterable[tuple[str, Ratings]],
+    named: Sequence[tuple[str, Ratings]],
     texts: pd.DataFrame,
     questions: pd.DataFrame,
     settings: Settings,
 ) -> dict[str, pd.DataFrame]:
-    """Each question's panel tables, joined to the texts and the questions that were measured."""
-    tables = Tables(len(questions))
+    """Each question's panel tables and budget, joined to the texts and the questions measured."""
+    tables, modelled = Tables(len(questions)), len(named) <= MOST_MODELLED
     for question, ratings in named:
         for name, table in panel.measure(ratings, settings.seed, settings.min_group).items():
             tables.add(name, table, question)
-    found = tables.done()
+        if not why_nothing_to_tell(ratings):
+            tables.add(BUDGET, budget(ratings, settings.seed, modelled=modelled), question)
+    found, keys = tables.done(), ["question", "item"]
+    kinds = found["texts"].drop(columns="text")
+    texts = texts.drop(columns=kinds.columns.difference(keys), errors="ignore")
     reasons = found[panel.PANELS].set_index("question")["nothing_to_tell"]
     return found | {
-        "texts": texts.merge(found["texts"].drop(columns="text"), "left", ["question", "item"]),
+        "texts": texts.merge(kinds, "left", keys),
         "questions": questions.assign(nothing_to_tell=questions["question"].map(reasons)),
     }

@@ -21,8 +21,6 @@ Tables = Mapping[str, pd.DataFrame]
 def titled_tables(run: Run) -> Tables:
     """A run's tables, with each question under the name that the report's sentences give it."""
     tables = tables_of(run)
-    if PANELS not in tables:
-        return tables
     names = tables[PANELS].set_index("question")["dataset"].map(titles(manifest_of(run)))
     return {
         name: table.assign(question=table["question"].map(names)) if "question" in table else table
@@ -51,19 +49,24 @@ def findings(run: Run) -> Iterator[Block]:
 
 
 def _on_repeats(questions: pd.DataFrame) -> str:
-    if not (repeats := questions["repeats"].sum()):
+    repeats = questions["repeats"].sum()
+    if not repeats:
         return ""
     same = (questions["self_strict"] * questions["repeats"]).sum() / repeats
     return f"Of {counted(repeats, 'repeated rating')}, {same:.0%} are the same as the first."
 
 
 def _on_traits(tables: Tables) -> str:
-    if "trait_bias" not in tables or (found := tables["trait_bias"].dropna()).empty:
+    found = tables.get("trait_bias", pd.DataFrame()).dropna()
+    if found.empty:
         return ""
     top = found.iloc[int(found["r"].abs().argmax())]
     p = min(1, top["p"] * len(found))
+    verdict = "There is no evidence of that"
+    if p < LEVEL:
+        verdict = "Yes"
     return (
-        f"{'Yes' if p < LEVEL else 'There is no evidence of that'}. The strongest of "
+        f"{verdict}. The strongest of "
         f"{counted(len(found), 'correlation')} is r = {top['r']:.2f}, between “{top['trait']}” and "
         f"the bias on “{top['question']}” (p = {p:.2g}, adjusted for their number)."
     )

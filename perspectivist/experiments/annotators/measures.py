@@ -60,7 +60,9 @@ def _of_question(answers: Responses, tables: Tables) -> None:
 
     by_person = amounts.groupby(rows["annotator"]).agg(n_ratings="size", mean="mean", sd="std")
     shares = current[["rating"]].isna().set_axis(["no_decision_share"], axis=1)
-    if answers.scale.has_order:
+    if ratings.origin.positional:
+        by_person[["mean", "sd", "human_bias"]] = bias_p = np.nan
+    elif answers.scale.has_order:
         by_person = by_person.join([biases(rows), conformity(rows)])
         shares.insert(0, "zero_share", current["rating"] == answers.scale.low)
         bias_p = p_of_offsets(ratings.values, ratings.annotators, ratings.texts)
@@ -84,6 +86,8 @@ def _of_question(answers: Responses, tables: Tables) -> None:
 def _pairs(answers: Responses, people: pd.DataFrame, tables: Tables) -> dict[str, float]:
     name, measures = answers.name, ["kappa", "kappa_binarised", "tau"]
     overall = dict.fromkeys([*measures, "tau_bias_gap"], np.nan)
+    if answers.ratings.origin.positional:
+        return overall
     if not 0 < (size := most_pairs(answers.current)) <= _MOST_PAIRS:
         too_many = (
             f"κ and τ were left out: up to {size:,} pairs of annotators share a text, and the "

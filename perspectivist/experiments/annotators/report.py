@@ -7,6 +7,7 @@ from perspectivist.experiments.labels import report as labels
 from perspectivist.experiments.panel import report as panel
 from perspectivist.experiments.panel import wording
 from perspectivist.experiments.panel.measure import PANELS
+from perspectivist.inference.signal import ONLY_POSITIONS
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,
@@ -63,7 +64,8 @@ def _agreement(tables: Tables) -> Iterator[Block]:
         return
     pairs, means = tables["pairs"], {"kappa": "κ", "kappa_binarised": "Binarised κ", "tau": "τ"}
     caption = "How many pairs of annotators agree how much, over all questions."
-    if known := {title: pairs[name] for name, title in means.items() if pairs[name].notna().any()}:
+    known = {title: pairs[name] for name, title in means.items() if pairs[name].notna().any()}
+    if known:
         yield Plot("pairs", caption, Histograms(known))
     yield Table.picked(
         "agreement",
@@ -79,16 +81,25 @@ def _agreement(tables: Tables) -> Iterator[Block]:
 
 
 def _people(run: Run, tables: Tables) -> Iterator[Block]:
-    people = tables["annotators"]
-    if len(profiles := panel.profiles(run)):
-        questions = tables[PANELS][["dataset", "question"]]
-        people = people.merge(profiles.merge(questions), "left", ["question", "annotator"])
+    people, profiles = tables["annotators"], panel.profiles(run)
+    questions = tables["questions"]
+    positional = questions["question"][questions["nothing_to_tell"] == ONLY_POSITIONS]
+    people = people[~people["question"].isin(positional)]
+    if people.empty:
+        return
+    meanings: list[str] = []
+    if len(profiles):
+        meanings += wording.MEANINGS
+        datasets = tables[PANELS][["dataset", "question"]]
+        people = people.merge(profiles.merge(datasets), "left", ["question", "annotator"])
     both = people.reindex(columns=["human_bias", "weighted_conformity"]).dropna()
     if len(both):
         titles = "Human Bias: above or below the others", "Weighted conformity"
         chart = Scatter(both["human_bias"], both["weighted_conformity"], titles)
         yield Plot("bias", "Each annotator's bias and conformity, on each question.", chart)
-    columns = {"annotator": (ANNOTATOR, "")} | (_QUESTION if len(tables["questions"]) > 1 else {})
+    columns = {"annotator": (ANNOTATOR, "")}
+    if len(tables["questions"]) > 1:
+        columns |= _QUESTION
     columns |= {"n_ratings": ("Ratings", COUNT), **wording.COLUMNS}
     columns |= {
         "mean": ("Mean", ".2f"),
@@ -98,9 +109,10 @@ def _people(run: Run, tables: Tables) -> Iterator[Block]:
     }
     shown = people.sort_values("human_bias", key=abs, ascending=False, kind="stable")
     shown = shown.dropna(axis=1, how="all")
-    caption = "Every annotator" + ", the most biased first" * ("human_bias" in shown) + "."
+    caption = "Every annotator."
+    if "human_bias" in shown:
+        caption = "Every annotator, the most biased first."
     yield Roster(Table.picked("annotators", caption, shown, columns))
-    meanings = [*wording.MEANINGS] * bool(len(profiles))
     if "conformity" in shown:
         cuts = " or ".join(
             f"{each:g}" for each in sorted(set(tables["questions"]["threshold"].dropna()))

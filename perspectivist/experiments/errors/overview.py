@@ -14,7 +14,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import FOR_TUNING, NEVER_TESTED, Split
 from perspectivist.evaluation.behaviour import behaviour
 from perspectivist.experiments.groups.odds import ODDS, Outcomes, by_attribute
-from perspectivist.experiments.labels.budget import BUDGET, budget
+from perspectivist.experiments.labels.budget import BUDGET, MOST_MODELLED, budget
 from perspectivist.experiments.panel import measure as panel
 from perspectivist.inference.estimation import FEWEST_CLUSTERS, sums_by
 from perspectivist.inference.signal import why_nothing_to_tell
@@ -35,7 +35,6 @@ STEPS, BINS, PEOPLE = "steps", "bins", "annotators"
 
 _EXAMPLES = 3
 _MOST_BARS = 12
-_MOST_MODELLED = 6
 
 
 def tasks(folder: RunFolder, manifest: Manifest) -> Tasks:
@@ -43,7 +42,7 @@ def tasks(folder: RunFolder, manifest: Manifest) -> Tasks:
     datasets = manifest.first_datasets()
     smallest = manifest.config.get("min_group", Settings().min_group)
     # The modelled curve fits chorus again.
-    modelled = "chorus" in manifest.algorithms() and len(datasets) <= _MOST_MODELLED
+    modelled = len(datasets) <= MOST_MODELLED
     budgets = [partial(_budget, folder, each, modelled=modelled) for each in datasets]
     return [*budgets, *(partial(_overview, folder, each, smallest) for each in datasets)]
 

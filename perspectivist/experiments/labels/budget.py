@@ -8,14 +8,23 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.data.collection import Collection, collection_of, variances_within
 from perspectivist.data.ratings import Ratings, by_first_use
-from perspectivist.experiments.labels.panel import levels_of, predict_absent
+from perspectivist.experiments.labels.absent import (
+    by_chorus,
+    by_offsets,
+    levels_of,
+    weight_of_chorus,
+)
 from perspectivist.inference.estimation import sums_by
+from perspectivist.people.copies import find_copies
 from perspectivist.seeds import generator
 
 BUDGET = "budget"
 PLAIN, MODELLED = "plain", "modelled"
 FEWEST_TEXTS = 30
+# The modelled line takes two fits of chorus, which is too much for each of many questions.
+MOST_MODELLED = 6
 
 _RATERS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50)
 _MOST_TEXTS = 3000
@@ -23,32 +32,35 @@ _MOST_PAIRS = 40_000
 
 
 def budget(ratings: Ratings, seed: int, *, modelled: bool = True) -> pd.DataFrame:
-    """A row for each `method` and number of `raters`; none if too few texts have two ratings.
+    """A row for each `method` and number of `raters`; none if the ratings cannot tell.
 
     The plain mean's `error` follows from the variance within texts. The model's is `measured` by
-    thinning the ratings at up to two numbers of raters. From there on, each further rating counts
+    thinning the ratings at a few numbers of raters. From there on, each further rating counts
     as one of the plain mean's. `worth` is the number of plain ratings that are as precise.
     """
-    sizes, rng = ratings.texts.sizes(), generator(seed, "budget")
-    if len(shared := np.flatnonzero(sizes > 1)) < FEWEST_TEXTS:
+    rng = generator(seed, "budget")
+    ratings = find_copies(ratings).merged(ratings)
+    shared = np.flatnonzero(ratings.texts.sizes() > 1)
+    if len(shared) < FEWEST_TEXTS or collection_of(ratings) != Collection.ORDINARY:
         return pd.DataFrame()
     sample = ratings.take(np.isin(ratings.texts.codes, rng.permutation(shared)[:_MOST_TEXTS]))
     sample = by_first_use(sample)
-    if not (spread := _interval(_variances(sample)))[0] > 1e-12:
+    spread = _interval(variances_within(sample))
+    if spread[0] <= 1e-12:
         return pd.DataFrame()
-    now, typical = int(np.median(sizes)), int(np.median(sample.texts.sizes()))
+    now = int(np.median(ratings.texts.sizes()))
     raters = sorted({now, 2 * now, *(k for k in _RATERS if k <= max(2 * now, 10))})
     rows = [(PLAIN, k, *spread / k, False) for k in raters]
 
-    ranks = sample.texts.ranks(rng.random(len(sample)))
-    tried = sorted({min(k, typical - 1) for k in (2, 3 if typical < 8 else 5) if modelled})
-    measured = {k: _thinned(sample, ranks < k, seed) for k in tried}
-    for k in (each for each in raters if tried and each >= tried[0]):
-        nearest = max(each for each in tried if each <= k)
-        # No model knows more of a text than the whole panel could tell.
-        most = max(sample.annotators.count, k)
-        worth = np.minimum(spread[0] / measured[nearest].clip(1e-12) + k - nearest, most)
-        rows.append((MODELLED, k, *spread[0] / worth, k == nearest))
+    worths = {}
+    if modelled and not ratings.origin.positional:
+        worths = _worths(sample, now, spread[0], rng, seed)
+    for k in raters:
+        tried = [each for each in worths if each <= k]
+        if tried:
+            most = max(sample.annotators.count, k)
+            worth = np.minimum(worths[max(tried)] + k - max(tried), most)
+            rows.append((MODELLED, k, *spread[0] / worth, k in worths))
     table = pd.DataFrame(
         rows, columns=["method", "raters", "error", "ci_low", "ci_high", "measured"]
     )
@@ -56,21 +68,41 @@ def budget(ratings: Ratings, seed: int, *, modelled: bool = True) -> pd.DataFram
     return table.assign(worth=spread[0] / table["error"], now=table["raters"] == now)
 
 
-def _variances(ratings: Ratings) -> FloatArray:
-    """The variance of each text's ratings."""
-    texts, points = ratings.texts, ratings.scale.vectors(ratings.values)
-    means = sums_by(texts.codes, points) / texts.sizes()[:, None]
-    return texts.sums(((points - means[texts.codes]) ** 2).sum(axis=1)) / (texts.sizes() - 1)
+def _worths(
+    ratings: Ratings, now: int, variance: float, rng: np.random.Generator, seed: int
+) -> dict[int, FloatArray]:
+    """For some numbers of raters, how many plain ratings a label is worth, with the 95% bounds.
+
+    No model knows more of a text than the whole panel could tell. An estimate at that cap is noise,
+    and is left out.
+    """
+    texts, typical = ratings.texts, int(np.median(ratings.texts.sizes()))
+    ranks, worths = texts.ranks(rng.random(len(ratings))), {}
+    for k in sorted({min(2, now, typical - 1), min(3 if typical < 8 else 5, typical - 1)}):
+        known = ranks < k
+        if k == 1:
+            # Half of the texts stay whole, or there would be no overlap to learn from.
+            known |= texts.codes % 2 == 0
+        worth = variance / _thinned(ratings, known, seed).clip(1e-12)
+        if worth[0] < ratings.annotators.count:
+            worths[k] = worth
+    return worths
 
 
 def _thinned(ratings: Ratings, known: BoolArray, seed: int) -> FloatArray:
-    """The error of labels that are modelled on the known rows, judged by the other rows."""
+    """The error of labels that are modelled on the known rows, judged by the other rows.
+
+    The same rows decide the weight of `chorus`. That is one number, which hardly flatters it.
+    """
     texts, scale, levels = ratings.texts, ratings.scale, levels_of(ratings)
-    absent = predict_absent(ratings, known, levels, seed, _MOST_PAIRS)
-    judged = (hidden := texts.sums(~known)) > 0
+    plain = by_offsets(ratings, known, levels, _MOST_PAIRS)
+    chorus = by_chorus(ratings, known, levels, seed, _MOST_PAIRS)
+    absent = plain.toward(chorus, weight_of_chorus(ratings, known, levels, plain, chorus))
+    hidden = texts.sums(~known)
+    judged = hidden > 0
     theirs = sums_by(texts.codes, scale.vectors(ratings.values) * ~known[:, None])
     gaps = absent.shares[judged] @ scale.vectors(levels) - theirs[judged] / hidden[judged, None]
-    panel, variances = ratings.annotators.count, _variances(ratings)[judged]
+    panel, variances = ratings.annotators.count, variances_within(ratings)[judged]
     others = panel - texts.sums(known)[judged]
     # The hidden raters are only a sample of the absent ones, and the panel of all such people.
     of_others = (gaps**2).sum(axis=1) - variances * (1 / hidden[judged] - 1 / others)

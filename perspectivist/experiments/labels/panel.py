@@ -1,109 +1,111 @@
 """What the whole panel would say of each text, had everyone rated it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import betaincinv
 
-from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
-from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
-from perspectivist.data.keys import Keys
-from perspectivist.data.levels import on_levels
-from perspectivist.data.ratings import Pairs, Ratings
-from perspectivist.evaluation.fitting import one_order_of_sums
+from perspectivist.data.collection import Collection, collection_of
+from perspectivist.data.ratings import Ratings
 from perspectivist.evaluation.scores import scored_levels
-from perspectivist.seeds import generator
+from perspectivist.experiments.labels.absent import Absent, by_offsets, predict_absent
+from perspectivist.experiments.labels.estimates import Estimates, Obstacle, obstacle_to, votes_of
+from perspectivist.models.offsets import unlinked_offsets
 
-_FEWEST_ASKED = 20
-_FEWEST_SHARED = 20
-_POINTS_IF_CONTINUOUS = 51
-_SHARES_AT_ONCE = 2_000_000
+_FLAGGED_WEIGHT = 0.1
+_MOST_PAIRS = 1_000_000
+# Positions in a row stand for raters without number.
+_COUNTLESS = 1000
+# The share of the ratings' variance from which a gap between teams is worth a word.
+_UNLINKED_SHARE = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class Absent:
-    """The predicted ratings of the annotators who did not rate each text.
+def panel_estimates(
+    ratings: Ratings, levels: FloatArray, is_flagged: BoolArray, seed: int
+) -> Estimates:
+    """Keep the given ratings, predict the others, and average them all.
 
-    Attributes:
-        count: How many they are.
-        shares: Their mean probability of each level, a row for each text.
-        variance: The mean variance of one's rating, on a scale of width 1.
+    Args:
+        ratings: One cleaned dataset.
+        levels: What `levels_of` returns.
+        is_flagged: The rows that are not learnt from, and count a tenth.
+        seed: Equal seeds give equal estimates.
     """
+    scale, texts, trusted = ratings.scale, ratings.texts, ~is_flagged
+    absent, obstacle = _absent(ratings, trusted, levels, seed)
+    weights = np.where(trusted, 1.0, _FLAGGED_WEIGHT)
+    filled_in = absent.count if obstacle is None else np.zeros_like(absent.count)
+    voices = texts.sums(weights) + filled_in
+    mean = (texts.sums(weights * ratings.values) + filled_in * (absent.shares @ levels)) / voices
+    shares = None
+    if scored_levels(ratings) is not None:
+        votes = votes_of(ratings, levels, weights) + filled_in[:, None] * absent.shares
+        shares = votes / voices[:, None]
 
-    count: IntArray
-    shares: FloatArray
-    variance: FloatArray
-
-
-def levels_of(ratings: Ratings) -> FloatArray:
-    """The points of the scale or, if it is continuous, evenly spaced ones that stand for it."""
-    scale, levels = ratings.scale, scored_levels(ratings)
-    return np.linspace(scale.low, scale.high, _POINTS_IF_CONTINUOUS) if levels is None else levels
-
-
-def predict_absent(
-    ratings: Ratings, known: BoolArray, levels: FloatArray, seed: int, most_pairs: int
-) -> Absent:
-    """Fit `chorus` on the known rows, and ask about their annotators and all the texts.
-
-    Past `most_pairs`, annotators who spread evenly from the lowest rater to the highest stand for
-    all.
-    """
-    train, model = ratings.take(known), Chorus(ChorusConfig())
-    texts, places = ratings.texts.count, (levels - ratings.scale.low) / ratings.scale.width
-    people = _representatives(train, max(most_pairs // texts, _FEWEST_ASKED))
-    rated = ratings.pairs.codes()[known]
-    codes = ratings.annotators.names.get_indexer(people)
-    row_of = np.unique(ratings.texts.codes, return_index=True)[1]
-    shares, variance = np.zeros((texts, len(levels))), np.zeros(texts)
-    with one_order_of_sums():
-        model.fit(train, Context(generator(seed, "algorithm", model.slug)))
-        batches = 1 + texts * len(people) * len(levels) // _SHARES_AT_ONCE
-        for some in np.array_split(np.arange(texts), min(batches, texts)):
-            offered = model.distribution(_crossed(ratings.pairs.take(row_of[some]), people))
-            each = on_levels(offered, levels).reshape(len(some), len(people), -1)
-            pairs = some[:, None] * ratings.annotators.count + codes
-            # Where all of them rated a text, they stand for the absent themselves.
-            weights = 1e-9 + (rated[rated.searchsorted(pairs).clip(max=len(rated) - 1)] != pairs)
-            weights /= weights.sum(axis=1, keepdims=True)
-            shares[some] = np.einsum("tp,tpl->tl", weights, each)
-            variance[some] = (weights * (each @ places**2 - (each @ places) ** 2)).sum(axis=1)
-    present = np.bincount(ratings.texts.codes[known], minlength=texts)
-    return Absent(train.annotators.count - present, shares, variance.clip(1e-12))
+    present = texts.sums(trusted).astype(np.intp)
+    bounds = scale.low + scale.width * _bounds(ratings, trusted, levels, absent, present)
+    lower, upper = (texts.sums(trusted * ratings.values) + absent.count * bounds) / (
+        present + absent.count
+    )
+    mean = scale.nearest(mean)
+    return Estimates(shares, mean, np.minimum(lower, mean), np.maximum(upper, mean), obstacle)
 
 
-def mean_bounds(absent: Absent, mean: FloatArray, present: IntArray) -> FloatArray:
+def has_unlinked_teams(ratings: Ratings) -> bool:
+    """Whether teams that share no texts, though their members do, rate clearly differently."""
+    if obstacle_to(ratings) is not None:
+        return False
+    variance = ratings.scale.vectors(ratings.values).var(axis=0).sum()
+    return bool(unlinked_offsets(ratings).var(axis=0).sum() > _UNLINKED_SHARE * variance)
+
+
+def _absent(
+    ratings: Ratings, trusted: BoolArray, levels: FloatArray, seed: int
+) -> tuple[Absent, Obstacle | None]:
+    """The absent ratings, and any reason why they may serve only for the interval."""
+    train, texts = ratings.take(trusted), ratings.texts.count
+    obstacle = obstacle_to(train)
+    if obstacle == Obstacle.POSITIONS:
+        absent = by_offsets(ratings, trusted, levels, _MOST_PAIRS)
+        return replace(absent, count=absent.count + _COUNTLESS), obstacle
+    if len(train) == texts * train.annotators.count > texts:
+        evenly = np.full((texts, len(levels)), 1 / len(levels))
+        return Absent(np.zeros(texts, np.intp), evenly, np.ones(texts)), None
+    if obstacle is not None:
+        return by_offsets(ratings, trusted, levels, _MOST_PAIRS), obstacle
+    return predict_absent(ratings, trusted, levels, seed, _MOST_PAIRS), None
+
+
+def _bounds(
+    ratings: Ratings, trusted: BoolArray, levels: FloatArray, absent: Absent, present: IntArray
+) -> FloatArray:
     """The 90% bounds of the absent annotators' mean rating, on a scale of width 1.
 
     What is unknown about a text moves all its ratings together. By the normal model that is
     1 / (n + k + 1) of one rating's variance, where n ratings are known and k is the variance of a
     rater's noise over that of the texts. A beta distribution keeps the bounds on the scale.
+
+    Where no shared texts link two teams, their gap may lie in their texts or in their standards.
+    The bounds hold either way.
     """
+    scale = ratings.scale
+    if not scale.has_order or not absent.count.any():
+        return np.zeros((2, len(present)))
+    mean = ((absent.shares @ levels - scale.low) / scale.width).clip(1e-6, 1 - 1e-6)
     shared = absent.variance / (present + 2)
-    # Without texts that were rated twice, k cannot be estimated, and stays at 1.
-    for _ in range(20 if np.count_nonzero(present > 1) >= _FEWEST_SHARED else 0):
-        noise_ratio = np.mean(absent.variance - shared) / (mean.var() + shared.mean())
-        shared = absent.variance / (present + noise_ratio + 1)
+    # Otherwise k cannot be estimated, and stays at 1.
+    if collection_of(ratings.take(trusted)) in (Collection.ORDINARY, Collection.ESCALATED):
+        for _ in range(20):
+            noise_ratio = np.mean(absent.variance - shared) / (mean.var() + shared.mean())
+            shared = absent.variance / (present + noise_ratio + 1)
     variance = shared + (absent.variance - shared) / absent.count.clip(1)
-    mean = mean.clip(1e-6, 1 - 1e-6)
     size = (mean * (1 - mean) / variance - 1).clip(1e-3, 1e6)
     lower, upper = betaincinv(mean * size, (1 - mean) * size, np.array([[0.05], [0.95]]))
-    return np.array([np.minimum(lower, mean), np.maximum(upper, mean)])
-
-
-def _representatives(train: Ratings, most: int) -> "pd.Index[str]":
-    people, texts = train.annotators, train.texts
-    if people.count <= most:
-        return people.names
-    # Without an order, the first category stands for the direction of a leaning.
-    values = train.values if train.scale.has_order else 1.0 * (train.values == 0)
-    gaps = values - (texts.sums(values) / texts.sizes())[texts.codes]
-    order = np.argsort((people.sums(gaps) / (people.sizes() + 1)).round(9), kind="stable")
-    return people.names[np.sort(order[((np.arange(most) + 0.5) * people.count / most).astype(int)])]
-
-
-def _crossed(texts: Pairs, people: "pd.Index[str]") -> Pairs:
-    rows = np.repeat(np.arange(len(texts)), len(people))
-    return replace(texts.take(rows), annotators=Keys(people, np.arange(len(rows)) % len(people)))
+    unlinked = unlinked_offsets(ratings)[:, 0]
+    bounds: FloatArray = np.array([lower - unlinked.clip(min=0), upper - unlinked.clip(max=0)])
+    if scored_levels(ratings) is not None:
+        # A mean of whole ratings takes only some values, and is often at the very end of the scale.
+        steps = absent.count.clip(1) * (len(levels) - 1)
+        bounds = np.round(bounds * steps) / steps
+    return bounds.clip(0, 1)

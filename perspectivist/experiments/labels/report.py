@@ -1,12 +1,14 @@
 """What a report says of buying more ratings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
+from perspectivist.data.collection import Collection
 from perspectivist.errors import counted
 from perspectivist.experiments.labels.budget import BUDGET, MODELLED, PLAIN
+from perspectivist.experiments.panel.results import panels_of
 from perspectivist.reporting.blocks import (
     COUNT,
     Block,
@@ -29,6 +31,18 @@ _HOW = (
     "`perspectivist labels` writes one for each text, with its uncertainty: what the whole panel "
     "would say or, with `--target truth`, the one right answer."
 )
+_WHY_UNKNOWN = {
+    Collection.AGREED_ONLY: (
+        "The file cannot tell. Texts on which raters disagree seem to have been left out, so it "
+        "hides how much they differ. Ask again with all the texts that were rated."
+    ),
+    Collection.ESCALATED: (
+        "The file cannot tell. Texts got further ratings because of their first ones, so those are "
+        "no sample of what more raters would say. Give 50 random texts three ratings each, and ask "
+        "again with those."
+    ),
+}
+_NEAR_CAP = 0.99
 _MEANING = (
     "The error is the root mean square distance from what any number of raters like these would "
     "say on average: in steps of the scale or, for yes/no and categories, as a share of the votes."
@@ -37,22 +51,31 @@ _MEANING = (
 
 def findings(run: Run) -> Iterator[Block]:
     """Which label to train on, and what more ratings would buy, unless the questions are many."""
-    curves, names = [*_curves(run)], titles(manifest_of(run))
-    if len(curves) <= _MOST_TOLD:
-        said: dict[str, str] = {}
-        for question, answer in ((_WHICH, _which_label), (_MORE, _more_ratings)):
-            parts = [(names[each.name], answer(each, rows)) for each, rows in curves]
-            said[question] = " ".join(
-                f"{name}: " * (len(names) > 1) + words for name, words in parts if words
-            )
-        if curves:
-            said[_WHICH] = f"{_HOW} {said[_WHICH]}".strip()
-        yield from answered(said)
+    names, curves, panels = titles(manifest_of(run)), [*_curves(run)], panels_of(run)
+    unknown = {
+        each.title: _WHY_UNKNOWN[each.collection]
+        for each in panels
+        if each.collection in _WHY_UNKNOWN
+    }
+    if not 0 < len(curves) + len(unknown) <= _MOST_TOLD:
+        return
+    which = {names[each.name]: _which_label(each, rows) for each, rows in curves}
+    more = {names[each.name]: _more_ratings(each, rows) for each, rows in curves} | unknown
+    yield from answered(
+        {_WHICH: f"{_HOW} {_joined(which, len(names))}".strip(), _MORE: _joined(more, len(names))}
+    )
+
+
+def _joined(answers: Mapping[str, str], questions: int) -> str:
+    if questions > 1:
+        return " ".join(f"{name}: {words}" for name, words in answers.items() if words)
+    return " ".join(answers.values())
 
 
 def sections(run: Run) -> Iterator[Section]:
     """The error of a label against raters per text."""
-    if not (curves := [*_curves(run)]):
+    curves = [*_curves(run)]
+    if not curves:
         return
     names = titles(manifest_of(run))
     rows = pd.concat(rows.assign(panel=names[each.name]) for each, rows in curves)
@@ -71,35 +94,47 @@ def sections(run: Run) -> Iterator[Section]:
         "source": ("Known from", ""),
     }
     caption = "The error of a text's label against its number of raters, with 95% intervals."
-    chart = Curves(rows, ("Raters per text", "Error of the label"))
     blocks: list[Block] = [
-        Text(f"{_MEANING} More ratings make that average surer; they do not make people agree."),
-        *([Plot(BUDGET, caption, chart)] if len(curves) <= _MOST_DRAWN else []),
-        Table.picked(BUDGET, caption, rows, columns, folded="The figures"),
+        Text(f"{_MEANING} More ratings make that average surer; they do not make people agree.")
     ]
+    if len(curves) <= _MOST_DRAWN:
+        blocks.append(
+            Plot(BUDGET, caption, Curves(rows, ("Raters per text", "Error of the label")))
+        )
+    blocks.append(Table.picked(BUDGET, caption, rows, columns, folded="The figures"))
     yield from section(BUDGET, "What more ratings would buy", blocks)
 
 
 def methods(run: Run) -> Iterator[Block]:
     """How the curves were made."""
-    if len(table := table_of(run, BUDGET)):
-        modelled = (
-            " For modelled labels we hid all but a few ratings of each text, fitted chorus, and "
-            "compared its label with the hidden ratings, allowing for their own noise. Past the "
-            "numbers of raters that we tried, we counted each further rating as one plain rating."
+    table = table_of(run, BUDGET)
+    if table.empty:
+        return
+    said = "We took the error of a plain average from the variance within texts."
+    if table["measured"].any():
+        said += (
+            " For modelled labels we hid all but a few ratings of each text, made its label from "
+            "those, and compared it with the hidden ratings, allowing for their own noise. Past "
+            "the numbers of raters that we tried, we counted each further rating as one plain "
+            "rating."
         )
-        plain = "We took the error of a plain average from the variance within texts."
-        yield Text(plain + modelled * bool(table["measured"].any()))
+    yield Text(said)
 
 
 def _curves(run: Run) -> Iterator[tuple[DatasetRecord, pd.DataFrame]]:
     """Each dataset that has a curve, with its errors as `y`, `low` and `high` in its own units."""
     table = table_of(run, BUDGET)
-    for dataset in manifest_of(run).first_datasets() if len(table) else ():
-        if len(rows := table[table["dataset"] == dataset.name]):
-            unit = 1 if _is_votes(dataset) else dataset.rating_scale().width
-            shown = {"y": "error", "low": "ci_low", "high": "ci_high"}
-            yield dataset, rows.assign(**{k: unit * rows[v] ** 0.5 for k, v in shown.items()})
+    if table.empty:
+        return
+    for dataset in manifest_of(run).first_datasets():
+        rows = table[table["dataset"] == dataset.name]
+        if rows.empty:
+            continue
+        unit = dataset.rating_scale().width
+        if _is_votes(dataset):
+            unit = 1
+        shown = {"y": "error", "low": "ci_low", "high": "ci_high"}
+        yield dataset, rows.assign(**{k: unit * rows[v] ** 0.5 for k, v in shown.items()})
 
 
 def _is_votes(dataset: DatasetRecord) -> bool:
@@ -108,32 +143,59 @@ def _is_votes(dataset: DatasetRecord) -> bool:
 
 
 def _more_ratings(dataset: DatasetRecord, rows: pd.DataFrame) -> str:
+    """The error now and with twice the ratings: of the panel's label, if that is the better."""
     now = int(rows["raters"][rows["now"]].iloc[0])
-    errors = rows[rows["method"] == PLAIN].set_index("raters")["y"][[now, 2 * now]]
-    label, (today, doubled) = "its average rating misses", (f"{e:.2f} steps" for e in errors)
-    if _is_votes(dataset):
-        label = "the shares of its votes miss"
-        today, doubled = (f"{100 * each:.0f} percentage points" for each in errors)
-    words = (
-        f"With {counted(now, 'rating')} of a typical text, {label} what many such raters would say "
-        f"by {today} (root mean square). Twice the ratings would make that {doubled}."
-    )
+    errors = rows.pivot(index="raters", columns="method", values="y").loc[[now, 2 * now]]
+    plain_now, plain_doubled = (_amount(dataset, each) for each in errors[PLAIN])
+    start = f"With {counted(now, 'rating')} of a typical text,"
+    aim = "what many such raters would say"
+    if len(_gains(rows)) and not _is_complete(dataset):
+        today, doubled = (_amount(dataset, each) for each in errors[MODELLED])
+        said = (
+            f"{start} the panel's label misses {aim} by {today} (root mean square). Twice the "
+            f"ratings would make that about {doubled}. A plain average would go from {plain_now} "
+            f"to {plain_doubled}."
+        )
+    else:
+        said = (
+            f"{start} their plain average misses {aim} by {plain_now} (root mean square). Twice "
+            f"the ratings would make that {plain_doubled}."
+        )
     if dataset.annotators < 2 * now:
-        return f"{words} That needs new raters, since there are {dataset.annotators}."
-    return words
+        return f"{said} That needs new raters, since there are {dataset.annotators}."
+    return said
+
+
+def _amount(dataset: DatasetRecord, error: float) -> str:
+    if _is_votes(dataset):
+        return f"{100 * error:.0f} percentage points"
+    return f"{error:.2f} steps"
+
+
+def _is_complete(dataset: DatasetRecord) -> bool:
+    return dataset.ratings == dataset.texts * dataset.annotators
+
+
+def _gains(rows: pd.DataFrame) -> pd.DataFrame:
+    """The measured rows in which the label clearly beat the plain average, with bounds."""
+    tried = rows[rows["measured"]]
+    spread = tried["worth"] * tried["error"]
+    tried = tried.assign(least=spread / tried["ci_high"], most=spread / tried["ci_low"])
+    return tried[tried["least"] > tried["raters"]]
 
 
 def _which_label(dataset: DatasetRecord, rows: pd.DataFrame) -> str:
-    if dataset.ratings == dataset.texts * dataset.annotators:
-        return "Everyone rated every text, so the panel's label is simply that of their votes."
-    if (tried := rows[rows["measured"]]).empty:
-        return ""
-    spread = tried["worth"] * tried["error"]
-    tried = tried.assign(least=spread / tried["ci_high"], most=spread / tried["ci_low"])
-    if (gains := tried[tried["least"] > tried["raters"]]).empty:
-        return "On your ratings, the panel's label was not clearly better than the plain average."
+    if _is_complete(dataset):
+        return "Every text has all its ratings, so the panel's label is simply that of its votes."
+    gains = _gains(rows)
+    if gains.empty:
+        return "Your ratings do not show that the panel's label is better than the plain average."
     best = gains.iloc[-1]
+    bounds = f"{best['least']:.1f} to {best['most']:.1f}"
+    # The upper bound may be the cap, which is no estimate.
+    if best["most"] >= _NEAR_CAP * dataset.annotators:
+        bounds = f"at least {best['least']:.1f}"
     return (
         f"On your ratings, thinned to {best['raters']} a text, the panel's label was as precise as "
-        f"a plain average of {best['worth']:.1f} (95%: {best['least']:.1f} to {best['most']:.1f})."
+        f"a plain average of {best['worth']:.1f} (95%: {bounds})."
     )

@@ -1,152 +1,167 @@
 """The table of labels: a row for each text, with its label, distribution and uncertainty."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.arrays import FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import one_per_pair
+from perspectivist.data.collection import Collection, collection_of
+from perspectivist.data.preferences import Preferences
 from perspectivist.data.ratings import Ratings, by_first_use
-from perspectivist.errors import InputError, counted, listing, quote, suggestion
-from perspectivist.evaluation.scores import best_labels, counts, scored_levels
-from perspectivist.experiments.labels.panel import levels_of, mean_bounds, predict_absent
-from perspectivist.experiments.labels.truth import true_answers
-from perspectivist.people.flags import FLAGS
-from perspectivist.people.profiles import profile_annotators
+from perspectivist.errors import InputError, quote
+from perspectivist.experiments.labels import notes
+from perspectivist.experiments.labels.absent import levels_of
+from perspectivist.experiments.labels.choosing import Choice, choose_labels
+from perspectivist.experiments.labels.estimates import Estimates, votes_of
+from perspectivist.experiments.labels.panel import has_unlinked_teams, panel_estimates
+from perspectivist.experiments.labels.rows import as_in_file
+from perspectivist.experiments.labels.truth import truth_estimates, truth_levels
+from perspectivist.people.copies import find_copies
+from perspectivist.people.profiles import careless_or_minority
+from perspectivist.runs.pseudonyms import annotators_named, pseudonyms_in
+from perspectivist.seeds import generator
+from perspectivist.study.plan import pseudonym_key
 
 TARGETS = ("panel", "truth")
-
-_FLAGGED_WEIGHT = 0.1
-_MOST_PAIRS = 1_000_000
-_MOST_TRUE_POINTS = 21
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """The table, and a sentence on each rating that was left out or counted for little."""
+    """The table, and what was done to make it.
+
+    Attributes:
+        notes: Sentences on what was left out, discounted, overruled and settled.
+        warnings: The same, without those that say that nothing was.
+    """
 
     table: pd.DataFrame
     notes: list[str]
+    warnings: list[str]
 
 
 def label_texts(
-    datasets: Sequence[Ratings], target: str = "panel", without: Collection[str] = (), seed: int = 0
+    datasets: Sequence[Ratings],
+    target: str = "panel",
+    without: Iterable[str] = (),
+    seed: int = 0,
+    *,
+    real_names: bool = False,
 ) -> Labels:
-    """Label every text of each question, leaving out the annotators in `without`.
+    """Label every text of each question, leaving out the ids or pseudonyms in `without`.
 
     Raises:
         InputError: If the target does not suit a scale, or a name is unknown.
     """
     if target not in TARGETS:
         raise InputError(f"{quote(target)} is no target. Choose --target panel or --target truth.")
-    everyone = {name for each in datasets for name in each.annotators.names}
-    for name in sorted({*without} - everyone):
-        raise InputError(
-            f"There is no annotator {quote(name)}.{suggestion(name, everyone)} Give --without an "
-            "id as the file has it; a report's pseudonyms.csv lists the id of each pseudonym."
-        )
-    tables, notes = [], []
-    for ratings in datasets:
-        table, said = _labelled(ratings, target, without, seed)
-        if len(datasets) > 1:
-            table.insert(2, "question", ratings.origin.question or ratings.origin.name)
-            said = [f"For {ratings.origin.name}: {note}" for note in said]
-        tables.append(table)
-        notes += said
-    if len({each.scale.kind for each in datasets}) > 1:
-        tables = [each.astype({"label": "str"}) for each in tables]
-    return Labels(pd.concat(tables, ignore_index=True), notes)
+    pseudonyms = pseudonyms_in([(pseudonym_key(each), each.annotators.names) for each in datasets])
+    left_out = annotators_named(without, pseudonyms, "--without")
+    names = {str(who): quote(who) if real_names else name for who, name in pseudonyms.items()}
+    parts = [_labelled(ratings, target, left_out, seed, names) for ratings in datasets]
+    if len(parts) == 1:
+        return parts[0]
+    return _together(datasets, parts)
+
+
+def _together(datasets: Sequence[Ratings], parts: Sequence[Labels]) -> Labels:
+    """The labels of several questions, each under its name."""
+    tables, said, warned = [], [], []
+    are_alike = len({str(part.table["label"].dtype) for part in parts}) == 1
+    for ratings, part in zip(datasets, parts, strict=True):
+        table, origin = part.table, ratings.origin
+        table.insert(2, "question", origin.question or origin.name)
+        tables.append(table if are_alike else table.astype({"label": "str"}))
+        said += [f"For {origin.name}: {note}" for note in part.notes]
+        warned += [f"For {origin.name}: {note}" for note in part.warnings]
+    return Labels(pd.concat(tables, ignore_index=True), said, warned)
 
 
 def _labelled(
-    every: Ratings, target: str, without: Collection[str], seed: int
-) -> tuple[pd.DataFrame, list[str]]:
-    single = one_per_pair(every, seed)
-    ratings, notes = by_first_use(every if single.all() else every.take(single)), []
-    if repeats := len(every) - len(ratings):
-        notes.append(f"Left out {counted(repeats, 'repeated rating')}: a person counts once.")
-    people = ratings.annotators
-    kept = ~people.names.isin(without)[people.codes]
+    every: Ratings, target: str, without: Container[str], seed: int, names: Mapping[str, str]
+) -> Labels:
+    single = every.take(one_per_pair(every, seed))
+    kept = np.array([who not in without for who in single.annotators.names])
     if not kept.any():
         raise InputError(f"--without leaves no rating of {quote(every.origin.name)}. Name fewer.")
-    if not kept.all():
-        notes.append(f"Left out {counted(int((~kept).sum()), 'rating')}, as you asked.")
-    if target == "truth":
-        columns = _truth(ratings, kept)
+    ratings = by_first_use(single.take(kept[single.annotators.codes]))
+    unrated = every.texts.count - ratings.texts.count
+    warned = [*notes.on_rows(len(every) - len(single), len(single) - len(ratings), unrated)]
+
+    estimates, on_raters = _estimates(ratings, target, seed, names)
+    warned += on_raters
+    if estimates.obstacle is not None:
+        warned.append(notes.on_obstacle(estimates.obstacle))
+    columns: dict[str, Any] = {"ratings": ratings.texts.sizes()}
+    routine: list[str] = []
+    if estimates.shares is None:
+        columns |= {"label": estimates.mean, "confidence": np.nan}
     else:
-        flagged = _flagged(ratings.take(kept), seed)
-        columns = _panel(ratings, kept, people.names.isin(flagged)[people.codes], seed)
-        if ratings.texts.count == kept.sum():
-            notes.append("No text has two ratings, so the labels and their intervals are rough.")
-        if flagged:
-            notes.append(
-                f"The ratings of {listing(flagged)} look constant, random or reversed, and count "
-                "for little. `annotators` shows the evidence."
-            )
-    first = np.unique(ratings.texts.codes, return_index=True)[1]
-    named = {"item": ratings.pairs.text_ids(), "text": ratings.wording or ratings.texts}
-    table = pd.DataFrame({name: keys.names[keys.codes[first]] for name, keys in named.items()})
-    table["ratings"] = ratings.texts.sums(kept).astype(int)
-    if unrated := int((table["ratings"] == 0).sum()):
-        notes.append(f"No rating is left of {counted(unrated, 'text')}, whose label is a guess.")
-    if isinstance(every.scale, Categories):
-        order = ["label", "confidence", *(f"p_{name}" for name in every.scale.names)]
-        columns = {name: columns[name] for name in order}
-    return table.join(pd.DataFrame(columns)), notes
+        choice = _choice(ratings, estimates.shares, target, seed)
+        columns |= _columns(every, ratings, estimates.shares, choice)
+        if estimates.obstacle is not None:
+            columns["confidence"] = np.nan
+        if choice.is_overruled.any() or choice.was_tied.any():
+            warned.append(notes.on_choice(choice))
+        else:
+            routine.append(notes.on_choice(choice))
+    if not isinstance(ratings.scale, Categories):
+        columns |= {"mean": estimates.mean, "lower": estimates.lower, "upper": estimates.upper}
+    table = pd.DataFrame(columns, ratings.texts.names).reindex(every.texts.names)
+    table["ratings"] = table["ratings"].fillna(0).astype(int)
+    return Labels(as_in_file(every, table.reset_index(drop=True)), warned + routine, warned)
 
 
-def _flagged(ratings: Ratings, seed: int) -> list[str]:
-    profiles = profile_annotators(ratings, seed)
-    return [*profiles["annotator"][profiles["flag"].isin(FLAGS)]]
-
-
-def _truth(ratings: Ratings, kept: BoolArray) -> dict[str, Any]:
-    levels = scored_levels(ratings)
-    if levels is None or (ratings.scale.has_order and len(levels) > _MOST_TRUE_POINTS):
-        raise InputError(
-            f"--target truth needs categories or a scale of at most {_MOST_TRUE_POINTS} points, "
-            f"and the scale {ratings.scale} is finer. Use --target panel."
+def _estimates(
+    ratings: Ratings, target: str, seed: int, names: Mapping[str, str]
+) -> tuple[Estimates, list[str]]:
+    """Estimate with each group of copies as one rater, and say whose weight has changed."""
+    copies, everyone = find_copies(ratings), ratings.annotators.names
+    said = [
+        notes.on_copies(
+            [names[who] for who in everyone[group]], copies.same[group[0]], copies.usual[group[0]]
         )
-    codes = ratings.texts.codes, ratings.annotators.codes, levels.searchsorted(ratings.values)
-    text, annotator, answer = (each[kept] for each in codes)
-    shares = true_answers(text, annotator, answer, (ratings.texts.count, len(levels)))
-    lower, upper = (levels[(shares.cumsum(axis=1) >= at).argmax(axis=1)] for at in (0.05, 0.95))
-    mean = shares @ levels
-    bounds = {"mean": mean, "lower": np.minimum(lower, mean), "upper": np.maximum(upper, mean)}
-    return _chosen(ratings, levels, shares, levels[shares.argmax(axis=1)]) | bounds
+        for group in copies.groups
+    ]
+    merged = copies.merged(ratings)
+    if target == "truth":
+        return truth_estimates(merged, truth_levels(ratings)), said
+    people = merged.annotators
+    careless, minority = careless_or_minority(merged, seed)
+    said += notes.on_flags(
+        *([names[who] for who in people.names[each]] for each in (careless, minority))
+    )
+    if has_unlinked_teams(merged):
+        said.append(notes.ON_UNLINKED_TEAMS)
+    return panel_estimates(merged, levels_of(ratings), careless[people.codes], seed), said
 
 
-def _panel(ratings: Ratings, kept: BoolArray, flagged: BoolArray, seed: int) -> dict[str, Any]:
-    scale, texts, levels = ratings.scale, ratings.texts, levels_of(ratings)
-    trusted = kept & ~flagged if (kept & ~flagged).any() else kept
-    weights = np.where(trusted, 1.0, kept * _FLAGGED_WEIGHT)
-    absent = predict_absent(ratings, trusted, levels, seed, _MOST_PAIRS)
-    total = texts.sums(weights) + absent.count
-
-    others = (absent.shares @ levels - scale.low) / scale.width
-    found = others, *mean_bounds(absent, others, texts.sums(trusted).astype(np.intp))
-    given = texts.sums(weights * ratings.values)
-    bounds = {
-        name: scale.nearest((given + absent.count * (scale.low + scale.width * place)) / total)
-        for name, place in zip(("mean", "lower", "upper"), found, strict=True)
-    }
-    if scored_levels(ratings) is None:
-        return {"label": bounds["mean"], "confidence": np.nan} | bounds
-    votes = counts(texts.codes, levels.searchsorted(ratings.values), absent.shares.shape, weights)
-    shares = (votes + absent.count[:, None] * absent.shares) / total[:, None]
-    return _chosen(ratings, levels, shares, best_labels(ratings, shares, levels)) | bounds
+def _choice(ratings: Ratings, shares: FloatArray, target: str, seed: int) -> Choice:
+    scale, levels = ratings.scale, levels_of(ratings)
+    is_graded = scale.has_order and len(levels) > 2 and not isinstance(scale, Preferences)
+    return choose_labels(
+        shares,
+        votes_of(ratings, levels),
+        generator(seed, "ties"),
+        by_median=is_graded and target == "panel",
+        # Whoever was called in to settle a dispute has the last word.
+        may_overrule=collection_of(ratings) != Collection.ESCALATED,
+    )
 
 
-def _chosen(
-    ratings: Ratings, levels: FloatArray, shares: FloatArray, labels: FloatArray
-) -> dict[str, Any]:
-    words = ratings.scale.labels(labels)
+def _columns(
+    every: Ratings, ratings: Ratings, shares: FloatArray, choice: Choice
+) -> dict[str, FloatArray]:
+    """`label`, `confidence` and `p_VALUE`, with any categories numbered as they were read."""
+    levels = as_read = levels_of(ratings)
+    if isinstance(every.scale, Categories):
+        as_read = np.array([every.scale.names.index(ratings.scale.show(each)) for each in levels])
     return {
-        "label": labels if words is None else words.astype("str"),
-        "confidence": shares[np.arange(len(shares)), levels.searchsorted(labels)],
-        **{f"p_{ratings.scale.show(level)}": shares[:, n] for n, level in enumerate(levels)},
+        "label": as_read[choice.level],
+        "confidence": shares[np.arange(len(shares)), choice.level],
+        **{f"p_{every.scale.show(as_read[at])}": shares[:, at] for at in np.argsort(as_read)},
     }

@@ -1,71 +1,54 @@
-"""The right answer for each text, from each annotator's confusion matrix (Dawid and Skene 1979)."""
+"""The one right answer for each text, where annotators err."""
 
 import numpy as np
-from scipy import sparse
 
-from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.arrays import FloatArray
+from perspectivist.data.ratings import Ratings
+from perspectivist.errors import InputError
+from perspectivist.evaluation.scores import scored_levels
+from perspectivist.experiments.labels.estimates import Estimates, Obstacle, obstacle_to, votes_of
+from perspectivist.models.dawid_skene import DawidSkene
+from perspectivist.people.copies import has_close_bloc
 
-# Each row of a person's matrix starts from some answers of the average person: the most for a
-# newcomer, half as many after `_ESTABLISHED` answers, and then soon the fewest.
-_MOST_BORROWED, _FEWEST_BORROWED, _ESTABLISHED = 3.0, 0.05, 10
-_TEMPERS = (1.0, 0.8, 0.6, 0.45, 0.3, 0.2)
-_MOST_TEMPERED_ON = 4000
-_MOST_STEPS = 200
-_SETTLED = 1e-5
+_MOST_POINTS = 21
 
 
-def true_answers(
-    text: IntArray, annotator: IntArray, answer: IntArray, shape: tuple[int, int]
-) -> FloatArray:
-    """The probability that each answer is the right one, with a row for each text.
+def truth_levels(ratings: Ratings) -> FloatArray:
+    """The possible right answers.
 
-    Someone whose answers do not depend on the truth gets no weight, and someone who reverses the
-    answers counts in reverse. People tend to err on the same texts, so the evidence is tempered
-    by the factor that best predicts each rating from its text's others.
-
-    Args:
-        text: The code of each rating's text.
-        annotator: The code of its annotator.
-        answer: Its place among the possible answers.
-        shape: The numbers of texts and of possible answers.
+    Raises:
+        InputError: If the scale is too fine to have any.
     """
-    (texts, answers), ones = shape, np.ones(len(text))
-    # A cell is an answer that one person has used, so memory grows with the ratings alone.
-    cells, cell = np.unique(annotator * answers + answer, return_inverse=True)
-    person, said = np.divmod(cells, answers)
-    rated = sparse.csr_array((ones, (text, cell)), (texts, len(cells)))
-    by_cell = rated.T.tocsr()
-    by_person, by_answer = (
-        sparse.csr_array((np.ones(len(cells)), (each, np.arange(len(cells)))), (size, len(cells)))
-        for each, size in ((person, person.max() + 1), (said, answers))
-    )
-    workload = np.bincount(annotator)[person, None]
-    borrowed = _FEWEST_BORROWED + _MOST_BORROWED / (1 + (workload / _ESTABLISHED) ** 2)
-    # Answers are rows here, since NumPy sums along short rows slowly.
-    belief = _normalised((rated @ by_answer.T).toarray().T + 1e-9)
-    for _ in range(_MOST_STEPS):
-        counts = np.asarray(by_cell @ belief.T)
-        average = _normalised(by_answer @ counts + np.eye(answers) + 1 / answers)
-        totals = np.asarray(by_person @ counts)[person] + borrowed
-        chances = (counts + borrowed * average[said]) / totals
-        evidence = np.ascontiguousarray((rated @ np.log(chances)).T)
-        evidence += np.log(belief.sum(axis=1, keepdims=True) + 1)
-        earlier, belief = belief, _belief(evidence)
-        if np.abs(belief - earlier).sum() < _SETTLED * texts:
-            break
-    some = np.linspace(0, len(text) - 1, min(len(text), _MOST_TEMPERED_ON)).astype(np.intp)
-    own, row = belief[:, text[some]], cell[some]
-    # Each of these ratings is predicted from the others, by a matrix that has not counted it.
-    unaided = (chances[row].T * totals[row].T - own).clip(1e-9) / (totals[row].T - own).clip(1e-9)
-    others = evidence[:, text[some]] - np.log(chances[row].T)
-    fits = [np.log((_belief(each * others) * unaided).sum(axis=0)).sum() for each in _TEMPERS]
-    return _belief(_TEMPERS[int(np.argmax(fits))] * evidence).T
+    levels = scored_levels(ratings)
+    if levels is None or (ratings.scale.has_order and len(levels) > _MOST_POINTS):
+        raise InputError(
+            f"--target truth needs categories or a scale of at most {_MOST_POINTS} points, "
+            f"and the scale {ratings.scale} is finer. Use --target panel."
+        )
+    return levels
 
 
-def _belief(evidence: FloatArray) -> FloatArray:
-    return _normalised(np.exp(evidence - evidence.max(axis=0)))
+def truth_estimates(ratings: Ratings, levels: FloatArray) -> Estimates:
+    """Weigh the votes of a cleaned dataset by Dawid and Skene's model, if it can be fitted."""
+    obstacle = _obstacle(ratings)
+    if obstacle is None:
+        shares = possible = DawidSkene.fit(ratings, levels).posterior
+    else:
+        votes = votes_of(ratings, levels)
+        sizes = votes.sum(axis=1, keepdims=True)
+        # The interval allows for one more vote, which could be any.
+        shares, possible = votes / sizes, (votes + votes.sum(axis=0) / votes.sum()) / (sizes + 1)
+    lower, upper = (levels[(possible.cumsum(axis=1) >= at).argmax(axis=1)] for at in (0.05, 0.95))
+    mean = shares @ levels
+    return Estimates(shares, mean, np.minimum(lower, mean), np.maximum(upper, mean), obstacle)
 
 
-def _normalised(columns: FloatArray) -> FloatArray:
-    shares: FloatArray = columns / columns.sum(axis=0)
-    return shares
+def _obstacle(ratings: Ratings) -> Obstacle | None:
+    obstacle = obstacle_to(ratings)
+    if obstacle is not None:
+        return obstacle
+    if ratings.annotators.count < 3:
+        return Obstacle.TWO_RATERS
+    if has_close_bloc(ratings):
+        return Obstacle.CLOSE_BLOC
+    return None

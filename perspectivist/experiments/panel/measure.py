@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from perspectivist.data.collection import collection_of, tie_breakers
 from perspectivist.data.ratings import Ratings
+from perspectivist.data.scale import Scale
 from perspectivist.experiments.panel.examples import examples
 from perspectivist.inference.signal import why_nothing_to_tell
 from perspectivist.inference.summary import LEVEL
 from perspectivist.people.agreement import krippendorff_alpha, most_pairs, pair_agreement
 from perspectivist.people.attributes import Groups
-from perspectivist.people.evidence.consensus import consensus_of
-from perspectivist.people.factions import find_factions
-from perspectivist.people.flags import FLAGS
-from perspectivist.people.profiles import least_leaning, profile_annotators
-from perspectivist.people.texts import KINDS, describe_texts
+from perspectivist.people.evidence.sides import sampled_documents
+from perspectivist.people.profiles import assess, least_leaning
+from perspectivist.people.texts import BY_CHANCE, KINDS, describe_texts, unclear_by_chance
 from perspectivist.runs.profiles import PROFILES
 from perspectivist.seeds import generator
 
@@ -35,25 +35,20 @@ def measure(ratings: Ratings, seed: int, smallest: int = 5) -> dict[str, pd.Data
 
     Attributes describe only groups of at least `smallest` annotators.
     """
-    panel = consensus_of(ratings)
-    factions = find_factions(ratings, seed, panel)
-    profiles = profile_annotators(ratings, seed, panel, factions)
-    texts = describe_texts(ratings, profiles)
-    rows = pd.DataFrame(
-        {
-            "item": ratings.texts.codes,
-            "annotator": ratings.annotators.codes,
-            "rating": ratings.values,
-        }
-    )
+    assessed = assess(ratings, seed)
+    profiles, factions, is_counted = assessed.profiles, assessed.factions, assessed.is_counted
+    texts = describe_texts(ratings, profiles, is_counted)
+    rows = _compared(assessed.merged)
     alphas = krippendorff_alpha(rows, generator(seed, "alpha"), ordered=ratings.scale.has_order)
     about = {
         "nothing_to_tell": "" if factions.count else why_nothing_to_tell(ratings),
-        **_agreement(ratings, rows, alphas, profiles),
+        **_agreement(ratings.scale, rows, alphas, ratings.annotators.names[is_counted]),
         **{f"division_{name}": value for name, value in asdict(factions.division).items()},
         "least_leaning": least_leaning(ratings),
         "are_opposed": factions.are_opposed,
         **texts["kind"].value_counts().reindex(KINDS, fill_value=0),
+        BY_CHANCE: unclear_by_chance(ratings, profiles, is_counted, generator(seed, "unclear")),
+        "collection": collection_of(ratings).value,
     }
     tables = {
         PANELS: pd.DataFrame([about]),
@@ -73,20 +68,33 @@ def measure(ratings: Ratings, seed: int, smallest: int = 5) -> dict[str, pd.Data
     }
 
 
+def _compared(ratings: Ratings) -> pd.DataFrame:
+    """The ratings on which agreement is measured. A tie-breaker's always agree with someone."""
+    people = ratings.annotators
+    rows = pd.DataFrame(
+        {"item": ratings.texts.codes, "annotator": people.codes, "rating": ratings.values}
+    )
+    rows["name"] = people.to_pandas()
+    of_rating = sampled_documents(ratings)
+    if of_rating is not None:
+        rows["document"] = of_rating
+    return rows[~tie_breakers(ratings)[people.codes]]
+
+
 def _agreement(
-    ratings: Ratings, rows: pd.DataFrame, alphas: pd.DataFrame, profiles: pd.DataFrame
+    scale: Scale, rows: pd.DataFrame, alphas: pd.DataFrame, counted: "pd.Index[str]"
 ) -> dict[str, Any]:
-    scale = ratings.scale
     level = "interval" if scale.has_order and rows["rating"].nunique() > 2 else "nominal"
     own = alphas.set_index("level").reindex([level]).iloc[0].astype(float)
     found = {"level": level, **own[["alpha", "ci_low", "ci_high"]]}
     found |= dict.fromkeys(["alpha_unflagged", "same", "same_by_chance", "kappa", "tau"], np.nan)
-    if (flagged := profiles["flag"].isin(FLAGS).to_numpy()).any():
-        kept = rows[~flagged[rows["annotator"]]]
-        without = krippendorff_alpha(kept, None, ordered=scale.has_order)
+    is_counted = rows["name"].isin(counted)
+    if not is_counted.all():
+        without = krippendorff_alpha(rows[is_counted], None, ordered=scale.has_order)
         found["alpha_unflagged"] = without.set_index("level")["alpha"].get(level, np.nan)
-    sizes = ratings.texts.sizes()[ratings.texts.codes]
-    if (shared := sizes > 1).any() and scale.levels(ratings.values) is not None:
+    sizes = rows.groupby("item")["rating"].transform("size")
+    shared = sizes > 1
+    if shared.any() and scale.levels(rows["rating"].to_numpy()) is not None:
         alike = rows.groupby(["item", "rating"])["rating"].transform("size")
         found["same"] = ((alike - 1) / (sizes - 1))[shared].mean()
         found["same_by_chance"] = (rows["rating"][shared].value_counts(normalize=True) ** 2).sum()

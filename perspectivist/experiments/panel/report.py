@@ -6,10 +6,9 @@ import pandas as pd
 
 from perspectivist.experiments.panel import wording
 from perspectivist.experiments.panel.findings import MOST_SPELT_OUT, findings
-from perspectivist.experiments.panel.measure import ALPHA
 from perspectivist.experiments.panel.results import Panel, panels_of
 from perspectivist.people.flags import FALSE_SHARE
-from perspectivist.people.texts import FACTIONS, KINDS, LEANINGS, UNCLEAR
+from perspectivist.people.texts import BY_CHANCE, FACTIONS, KINDS, LEANINGS, UNCLEAR
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,
@@ -27,7 +26,7 @@ from perspectivist.reporting.blocks import (
     section,
 )
 from perspectivist.reporting.charts import Forest
-from perspectivist.study.result import Run, table_of
+from perspectivist.study.result import Run
 
 __all__ = ["findings", "methods", "profiles", "sections"]
 
@@ -36,7 +35,7 @@ _QUESTION = {"title": ("Question", "")}
 _CAPTIONS = {
     FACTIONS: "Texts that divide the factions",
     LEANINGS: "Texts that divide those who usually rate higher from those who rate lower",
-    UNCLEAR: "Unclear texts, whose votes follow neither factions nor leanings",
+    UNCLEAR: "Texts whose votes differ most, and follow neither factions nor leanings",
 }
 _METHOD = (
     "We measured agreement by Krippendorff's α, with a 95% interval from 2,000 resamples of the "
@@ -44,7 +43,8 @@ _METHOD = (
     "habits and closeness to the panel. An annotator was flagged as random or reversed if that "
     f"explained their answers better than honest rating, with at most {FALSE_SHARE:.0%} of flags "
     "expected to be wrong, and if they shared no view with others; and as constant if they kept "
-    "to one answer on texts that called for another. Leanings are offsets from the median "
+    "to one answer on texts that called for another. Annotators who hardly ever differed, errors "
+    "included, were flagged as copies and counted once. Leanings are offsets from the median "
     "annotator on the same texts, and were called clear at a false discovery rate of 5%. "
     "Factions were kept if the model's residuals were more alike within each side than across, "
     "on held-out texts if the residuals had chosen the sides, or if an eighth of the panel "
@@ -54,19 +54,23 @@ _METHOD = (
 
 def sections(run: Run) -> Iterator[Section]:
     """The figures, tables and texts behind the findings. The table of everyone is `annotators`."""
-    if not (panels := panels_of(run)):
+    panels = panels_of(run)
+    if not panels:
         return
-    yield from section("labels", "How good the labels are", _agreement(run, panels))
-    yield from section("flags", "Whose work is worth a look", _flags(panels))
-    yield from section("leanings", "Who rates higher or lower", _leanings(panels))
-    yield from section("factions", "Who sees things differently", _factions(panels))
+    with_people = [each for each in panels if each.has_people]
+    yield from section("labels", "How good the labels are", _agreement(panels))
+    yield from section("flags", "Whose work is worth a look", _flags(with_people))
+    yield from section("leanings", "Who rates higher or lower", _leanings(with_people))
+    yield from section("factions", "Who sees things differently", _factions(with_people))
     yield from section("contested", "Contested texts", _contested(panels))
-    yield from section("annotators", "The annotators", _everyone(panels))
+    if with_people:
+        yield from section("annotators", "The annotators", _everyone(with_people))
 
 
 def methods(run: Run) -> Iterator[Block]:
     """What was done, in the past tense."""
-    yield from [Text(_METHOD, "quote")] * bool(panels_of(run))
+    if panels_of(run):
+        yield Text(_METHOD, "quote")
 
 
 def profiles(run: Run) -> pd.DataFrame:
@@ -78,18 +82,21 @@ def profiles(run: Run) -> pd.DataFrame:
 
 
 def _several(panels: Sequence[Panel]) -> dict[str, tuple[str, str]]:
-    return _QUESTION if len(panels) > 1 else {}
+    if len(panels) > 1:
+        return _QUESTION
+    return {}
 
 
-def _agreement(run: Run, panels: Sequence[Panel]) -> Iterator[Block]:
+def _agreement(panels: Sequence[Panel]) -> Iterator[Block]:
     about = pd.DataFrame([{**each.about, "title": each.title} for each in panels])
-    if len(known := about.dropna(subset="ci_low").sort_values("alpha", ascending=False)) > 1:
+    known = about.dropna(subset="ci_low").sort_values("alpha", ascending=False)
+    if len(known) > 1:
         drawn = known.tail(_MOST_DRAWN)
         chart = Forest([*drawn["title"]], {"α": drawn[["alpha", "ci_low", "ci_high"]]})
-        lowest = f" The lowest {_MOST_DRAWN} are shown." * (len(known) > len(drawn))
-        yield Plot(
-            "alpha", f"Krippendorff's α for each question, with 95% intervals.{lowest}", chart
-        )
+        caption = "Krippendorff's α for each question, with 95% intervals."
+        if len(known) > len(drawn):
+            caption += f" The lowest {_MOST_DRAWN} are shown."
+        yield Plot("alpha", caption, chart)
     bounds = {"alpha": ("α", ".2f"), "ci_low": ("From", ".2f"), "ci_high": ("To", ".2f")}
     columns = (
         _QUESTION
@@ -106,12 +113,11 @@ def _agreement(run: Run, panels: Sequence[Panel]) -> Iterator[Block]:
         "answer, and the means over pairs of annotators of Cohen's κ and Kendall's τ."
     )
     yield Table.picked("label-quality", caption, about.dropna(axis=1, how="all"), columns)
-    if len(alphas := table_of(run, ALPHA)):
-        alphas = alphas.merge(about[["dataset", "title"]])
+    alphas = pd.concat(each.alphas.assign(title=each.title) for each in panels)
+    if len(alphas) > len(panels):
         columns = _QUESTION | {"level": ("Level", "")} | bounds | {"items": ("Shared texts", COUNT)}
         caption = "Nominal α counts any difference, ordinal α ranks, and interval α squared gaps."
-        if len(alphas) > len(about):
-            yield Table.picked("alpha", caption, alphas, columns, "α at each level of measurement")
+        yield Table.picked("alpha", caption, alphas, columns, "α at each level of measurement")
 
 
 def _flags(panels: Sequence[Panel]) -> Iterator[Block]:
@@ -133,7 +139,9 @@ def _flags(panels: Sequence[Panel]) -> Iterator[Block]:
 
 
 def _leanings(panels: Sequence[Panel]) -> Iterator[Block]:
-    for n, panel in enumerate(panels if len(panels) <= MOST_SPELT_OUT else ()):
+    if len(panels) > MOST_SPELT_OUT:
+        return
+    for n, panel in enumerate(panels):
         people = panel.people.dropna(subset="leaning").drop(panel.flagged.index, errors="ignore")
         if not (people["leans"] != "").any():
             continue
@@ -142,7 +150,9 @@ def _leanings(panels: Sequence[Panel]) -> Iterator[Block]:
             some = f" These are the {_EXTREMES} highest and lowest of {len(people):,}."
             people = pd.concat([people.head(_EXTREMES), people.tail(_EXTREMES)])
         scale, axis = panel.scale, "Leaning"
-        towards = f" Higher is towards “{scale.word(scale.high)}”." * bool(scale.words)
+        towards = ""
+        if scale.words:
+            towards = f" Higher is towards “{scale.word(scale.high)}”."
         chart = Forest(
             [*map(person, people["annotator"])],
             {axis: people[["leaning", "leaning_low", "leaning_high"]]},
@@ -159,7 +169,8 @@ def _leanings(panels: Sequence[Panel]) -> Iterator[Block]:
 def _factions(panels: Sequence[Panel]) -> Iterator[Block]:
     split = [each for each in panels if len(each.factions)]
     for n, panel in enumerate(split[:_MOST_QUOTED]):
-        yield from [Text(panel.title, "heading")] * (len(panels) > 1)
+        if len(panels) > 1:
+            yield Text(panel.title, "heading")
         yield Points(wording.factions(panel))
         yield from _quotes(panel, FACTIONS, n, fold=len(split) > MOST_SPELT_OUT)
     if len(split) > _MOST_QUOTED:
@@ -172,13 +183,15 @@ def _contested(panels: Sequence[Panel]) -> Iterator[Block]:
     yield Text(
         "A text is agreed if three in four of its votes are the same, or within a quarter of the "
         "scale. Otherwise it is divided if factions or leanings explain half of their variance, "
-        "and unclear if not. A faction that dissents also makes it divided. With few votes, a "
-        "text may fall either way by chance. texts.parquet has all.",
+        "and unclear if not. A faction that dissents also makes it divided. A kind describes "
+        "the votes: with few of them, a clear text often looks unclear by chance. "
+        "texts.parquet has all.",
         "muted",
     )
     if len(panels) > 1:
         counts = pd.DataFrame([{**each.about, "title": each.title} for each in panels])
         columns = _QUESTION | {kind: (kind.capitalize(), COUNT) for kind in KINDS}
+        columns |= {BY_CHANCE: ("Unclear by chance", COUNT)}
         yield Table.picked("text-kinds", "Texts of each kind.", counts, columns)
     worst = sorted(panels, key=lambda each: each.about["alpha"])[:_MOST_QUOTED]
     for n, panel in enumerate(each for each in panels if each in worst):
@@ -202,7 +215,10 @@ def _quotes(panel: Panel, kind: str, n: int, *, fold: bool) -> Iterator[Block]:
         for item, rows in panel.votes[panel.votes["kind"] == kind].groupby("item", sort=False)
     ]
     caption = f"{_CAPTIONS[kind]}, on “{panel.title}”"
-    yield Quotes(f"{kind}-texts-{n + 1}", f"{caption}.", quotes, caption * fold)
+    folded = ""
+    if fold:
+        folded = caption
+    yield Quotes(f"{kind}-texts-{n + 1}", f"{caption}.", quotes, folded)
 
 
 def _everyone(panels: Sequence[Panel]) -> Iterator[Block]:

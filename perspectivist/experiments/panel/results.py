@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
+from perspectivist.data.collection import Collection
 from perspectivist.data.scale import Scale
-from perspectivist.experiments.panel.measure import FACTION_TRAITS, PANELS, TEXT_VOTES
-from perspectivist.people.flags import FLAGS
+from perspectivist.experiments.panel.measure import ALPHA, FACTION_TRAITS, PANELS, TEXT_VOTES
+from perspectivist.inference.signal import ONLY_POSITIONS
+from perspectivist.people.flags import COPIED, FLAGS
 from perspectivist.reporting.provenance import titles
 from perspectivist.runs.profiles import PROFILES
 from perspectivist.study.result import Run, manifest_of, table_of
+
+_MOST_CODES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +25,9 @@ class Panel:
     Attributes:
         title: What sentences call it.
         about: Its row of the table `PANELS`.
-        people, votes, traits: Its rows of `PROFILES`, `TEXT_VOTES` and `FACTION_TRAITS`.
+        people, votes, traits, alphas: Its rows of `PROFILES`, `TEXT_VOTES`, `FACTION_TRAITS` and
+            `ALPHA`.
+        is_ours: Whether it is simulated or in the catalogue, so that its scale is known.
     """
 
     title: str
@@ -29,11 +36,37 @@ class Panel:
     people: pd.DataFrame
     votes: pd.DataFrame
     traits: pd.DataFrame
+    alphas: pd.DataFrame
+    is_ours: bool = False
+
+    @property
+    def has_people(self) -> bool:
+        """Whether its annotators are people, and not positions in a row."""
+        return bool(self.about["nothing_to_tell"] != ONLY_POSITIONS)
+
+    @property
+    def collection(self) -> Collection:
+        return Collection(self.about.get("collection", Collection.ORDINARY))
+
+    @property
+    def nominal_alpha(self) -> float:
+        """α if any two different ratings are equally far apart; NaN on a fine scale."""
+        return float(self.alphas.set_index("level")["alpha"].get("nominal", np.nan))
+
+    @property
+    def may_be_codes(self) -> bool:
+        """Whether a few bare numbers were taken as ordered, which could stand for categories."""
+        if self.is_ours or self.scale.words or self.about["level"] == "nominal":
+            return False
+        return self.scale.width <= _MOST_CODES and pd.notna(self.about["same"])
 
     @cached_property
     def flagged(self) -> pd.DataFrame:
         """The flagged annotators, those who gave most ratings first."""
         found = self.people[self.people["flag"].isin(FLAGS)]
+        if (found["flag"] == COPIED).any():
+            ids = self.people.set_index("pseudonym")["annotator"]
+            found = found.assign(copies_id=found["copies"].map(ids))
         return found.sort_values("ratings", ascending=False, kind="stable")
 
     @cached_property
@@ -49,14 +82,22 @@ class Panel:
 
 def panels_of(run: Run) -> list[Panel]:
     """The datasets that have something to tell; none in the folder of an earlier release."""
-    if (panels := table_of(run, PANELS)).empty:
+    table = table_of(run, PANELS)
+    if table.empty:
         return []
     manifest = manifest_of(run)
-    names, scales = titles(manifest), {d.name: d.rating_scale() for d in manifest.datasets}
-    tables = (table_of(run, name) for name in (PROFILES, TEXT_VOTES, FACTION_TRAITS))
+    names, datasets = titles(manifest), {each.name: each for each in manifest.datasets}
+    tables = (table_of(run, name) for name in (PROFILES, TEXT_VOTES, FACTION_TRAITS, ALPHA))
     parts = [dict([*each.groupby("dataset")]) if len(each) else {} for each in tables]
-    return [
-        Panel(names[name], scales[name], about, *(part.get(name, pd.DataFrame()) for part in parts))
-        for _, about in panels[panels["nothing_to_tell"] == ""].iterrows()
-        if (name := about["dataset"]) in names
-    ]
+    telling = table["nothing_to_tell"].isin(["", ONLY_POSITIONS]) & table["dataset"].isin(names)
+    panels = []
+    for _, about in table[telling].iterrows():
+        name, dataset = about["dataset"], datasets[about["dataset"]]
+        people, votes, traits, alphas = (part.get(name, pd.DataFrame()) for part in parts)
+        is_ours = dataset.in_catalogue or dataset.simulated
+        panels.append(
+            Panel(
+                names[name], dataset.rating_scale(), about, people, votes, traits, alphas, is_ours
+            )
+        )
+    return panels

@@ -1,7 +1,7 @@
 """A person's profile in words, always with its evidence."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,10 +9,11 @@ import pandas as pd
 from perspectivist.data.scale import Scale
 from perspectivist.errors import counted
 from perspectivist.experiments.panel.results import Panel
-from perspectivist.people.flags import CONSTANT, NONE, RANDOM, TOO_FEW
+from perspectivist.people.flags import CONSTANT, COPIED, NONE, RANDOM, TOO_FEW
 from perspectivist.reporting.blocks import person
 
 TOO_LITTLE = "too few ratings to tell"
+UNKNOWN = f"there are {TOO_LITTLE}."
 COLUMNS = {
     "sign": ("Sign of carelessness", ""),
     "leaning": ("Leaning", "+.2f"),
@@ -39,29 +40,43 @@ def sentence(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
+def first_few(names: Sequence[str], most: int) -> str:
+    """Some names, and the number of the rest."""
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return ", ".join(names)
+
+
 def harsh_side(scale: Scale) -> str:
     """`higher` or `lower`, if the word at just that end of the scale finds fault; else empty."""
     low, high = (bool(_FAULT.fullmatch(scale.word(end).lower())) for end in (scale.low, scale.high))
-    return "" if low == high else "higher" if high else "lower"
+    if low == high:
+        return ""
+    if high:
+        return "higher"
+    return "lower"
 
 
 def direction(scale: Scale, leans: str) -> str:
     """`harsh` or `lenient` if the scale's words tell which is which; else `leans` itself."""
-    if not leans or not (harsh := harsh_side(scale)):
+    harsh = harsh_side(scale)
+    if not leans or not harsh:
         return leans
-    return "harsh" if leans == harsh else "lenient"
+    if leans == harsh:
+        return "harsh"
+    return "lenient"
 
 
 def leaning(panel: Panel, who: Any) -> str:
     """A row of the profiles as in `rates 0.42 higher (95% interval 0.20 to 0.66)`."""
-    sign = 1 if who.leans == "higher" else -1
+    sign, comparison = {"higher": (1, "more"), "lower": (-1, "less")}[who.leans]
     size, low, high = sign * who.leaning, *sorted([sign * who.leaning_low, sign * who.leaning_high])
     scale = panel.scale
     # With two answers, a leaning is a share of the texts.
     if scale.width == 1 and panel.about["level"] == "nominal":
         return (
             f"says “{scale.word(scale.high)}” {100 * size:.0f} percentage points "
-            f"{'more' if sign > 0 else 'less'} often (95% interval {100 * low:z.0f} to "
+            f"{comparison} often (95% interval {100 * low:z.0f} to "
             f"{100 * high:.0f})"
         )
     return f"rates {size:.2f} {who.leans} (95% interval {low:z.2f} to {high:.2f})"
@@ -74,10 +89,20 @@ def evidence(panel: Panel, who: Any) -> str:
             f"gave “{who.usual}” in {who.usual_share:.0%} of {who.ratings:,} ratings, and on "
             f"{who.unmoved:,.0f} of the {who.contrary:,.0f} texts where another answer was likelier"
         )
-    opposite = "fall as the others' rise" if panel.scale.has_order else "seem to swap the labels"
+    if who.flag == COPIED:
+        return (
+            f"gave the same answers as {person(who.copies_id)}: within their group, "
+            f"{who.same_as_copies:.0%} of the time, against {who.same_as_others:.0%} with other "
+            "raters. The ratings do not show who copied whom, or whether all pasted one source"
+        )
+    if who.flag == RANDOM:
+        pattern = "show little or no relation to the texts"
+    elif panel.scale.has_order:
+        pattern = "fall as the others' rise"
+    else:
+        pattern = "seem to swap the labels"
     return (
-        "gave answers that "
-        f"{'show little or no relation to the texts' if who.flag == RANDOM else opposite}: their "
+        f"gave answers that {pattern}: their "
         f"correlation with the others is {who.correlation:z.2f} (95% interval "
         f"{who.correlation_low:z.2f} to {who.correlation_high:z.2f}, on {who.shared:,} texts), "
         f"where {panel.typical:.2f} is typical"
@@ -86,11 +111,13 @@ def evidence(panel: Panel, who: Any) -> str:
 
 def in_words(panels: Iterable[Panel]) -> pd.DataFrame:
     """The profiles of all panels with the `COLUMNS` that they allow, and their `title`."""
-    parts = [_in_words(each) for each in panels]
+    parts = [_in_words(each) for each in panels if each.has_people]
     if not parts:
         return pd.DataFrame()
     people = pd.concat(parts, ignore_index=True).dropna(axis=1, how="all")
-    return people.drop(columns=["sign"] * int((people["sign"] == "none").all()))
+    if (people["sign"] == "none").all():
+        return people.drop(columns="sign")
+    return people
 
 
 def _in_words(panel: Panel) -> pd.DataFrame:
@@ -99,26 +126,25 @@ def _in_words(panel: Panel) -> pd.DataFrame:
     sign[panel.flagged.index] = [
         f"{who.flag}: {evidence(panel, who)}" for who in panel.flagged.itertuples()
     ]
-    words = {
-        each: direction(panel.scale, each) or "small or uncertain"
-        for each in ("", "higher", "lower")
-    }
-    leans = [
-        TOO_LITTLE if pd.isna(low) else f"{words[side]} ({low:+z.2f} to {high:+z.2f})"
-        for side, low, high in zip(
-            people["leans"], people["leaning_low"], people["leaning_high"], strict=True
-        )
-    ]
-    factions = [
-        "cannot be placed" if pd.isna(number) else f"{number} ({min(chance, 0.99):.0%})"
-        for number, chance in zip(people["faction"], people["faction_confidence"], strict=True)
-    ]
-    return people.assign(
-        title=panel.title,
-        sign=sign,
-        leaning_words=leans if panel.scale.has_order else None,
-        faction_words=factions if len(panel.factions) else None,
-    )
+    people = people.assign(title=panel.title, sign=sign)
+    if panel.scale.has_order:
+        people["leaning_words"] = [_leans(panel.scale, who) for who in people.itertuples()]
+    if len(panel.factions):
+        people["faction_words"] = [_placed(who) for who in people.itertuples()]
+    return people
+
+
+def _leans(scale: Scale, who: Any) -> str:
+    if pd.isna(who.leaning_low):
+        return TOO_LITTLE
+    way = direction(scale, who.leans) or "small or uncertain"
+    return f"{way} ({who.leaning_low:+z.2f} to {who.leaning_high:+z.2f})"
+
+
+def _placed(who: Any) -> str:
+    if pd.isna(who.faction):
+        return "cannot be placed"
+    return f"{who.faction} ({min(who.faction_confidence, 0.99):.0%})"
 
 
 def factions(panel: Panel) -> list[str]:
@@ -128,13 +154,10 @@ def factions(panel: Panel) -> list[str]:
 
 def _faction(panel: Panel, number: int) -> str:
     members = panel.people[panel.people["faction"] == number]
-    named = members.sort_values("ratings", ascending=False, kind="stable")["annotator"][
-        :_MOST_NAMED
-    ]
-    more = f" and {len(members) - len(named):,} more" * (len(members) > len(named))
+    named = members.sort_values("ratings", ascending=False, kind="stable")["annotator"]
     said = (
         f"Faction {number} has {counted(len(members), 'annotator')}: "
-        f"{', '.join(map(person, named))}{more}. "
+        f"{first_few([*map(person, named)], _MOST_NAMED)}. "
         "Each belongs with a probability of at least "
         f"{min(members['faction_confidence'].min(), 0.99):.0%}."
     )

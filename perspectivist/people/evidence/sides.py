@@ -5,15 +5,27 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtr
+from scipy.special import stdtr, stdtrit
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.ratings import Ratings
+from perspectivist.inference.dependence import documents
 from perspectivist.people.evidence.consensus import Consensus
 from perspectivist.people.evidence.dependence import FEWEST_SHARED, by_text
 
 FOLDS = 5
 
 _SEARCH = 12
+# Fewer documents are kinds of text, and no sample of anything.
+_FEWEST_DOCUMENTS = 5
+
+
+def sampled_documents(ratings: Ratings) -> IntArray | None:
+    """The code of each rating's document, if the texts are questions about a sample of them."""
+    found = documents(ratings)
+    if found is None or found.count < _FEWEST_DOCUMENTS:
+        return None
+    return found.codes
 
 
 @dataclass(frozen=True)
@@ -37,19 +49,25 @@ class Residuals:
 
     Attributes:
         scales: What makes people with few and many ratings comparable; 0 for those with too few.
+        units: What is independent: the code of each text's document, or else its own.
     """
 
     cells: sparse.csr_array
     squares: sparse.csr_array
     rated: sparse.csr_array
     scales: FloatArray
+    units: IntArray
 
     @classmethod
-    def of(cls, panel: Consensus) -> Self:
+    def of(cls, panel: Consensus, ratings: Ratings) -> Self:
         both = np.hstack(panel.unexplained)
         rows = both, (both**2).sum(axis=1, keepdims=True), np.ones((len(both), 1))
         cells, squares, rated = (by_text(panel, each) for each in rows)
-        return cls(cells, squares, rated, (panel.sizes >= FEWEST_SHARED) / np.sqrt(panel.sizes + 5))
+        scales = (panel.sizes >= FEWEST_SHARED) / np.sqrt(panel.sizes + 5)
+        units, of_rating = np.arange(ratings.texts.count), sampled_documents(ratings)
+        if of_rating is not None:
+            units[ratings.texts.codes] = of_rating
+        return cls(cells, squares, rated, scales, units)
 
     def axis(self, used: FloatArray, earlier: FloatArray, rng: np.random.Generator) -> FloatArray:
         """The leading eigenvector of the products of different people's rows.
@@ -81,11 +99,13 @@ class Residuals:
             places *= np.sign(weights @ places**3)
             sums += self._pairs(places.clip(min=0), -places.clip(max=0)) * (fold == held)
         # Two texts each help to choose the sides that the other tests, which doubles the variance.
-        return _contrast(sums, inflation=2)
+        return _contrast(sums, self.units, inflation=2)
 
     def between(self, first: BoolArray, second: BoolArray) -> Division:
         """Test two sides that the residuals did not choose."""
-        return _contrast(self._pairs(first.astype(float), second.astype(float)), inflation=1)
+        return _contrast(
+            self._pairs(first.astype(float), second.astype(float)), self.units, inflation=1
+        )
 
     def _pairs(self, first: FloatArray, second: FloatArray) -> FloatArray:
         """For pairs of raters within each side and across: their products and weights by text."""
@@ -98,18 +118,20 @@ class Residuals:
         return np.array(found)
 
 
-def _contrast(sums: FloatArray, inflation: float) -> Division:
-    """A t-test over texts, with Johnson's (1978) correction: products are far from symmetric."""
+def _contrast(sums: FloatArray, units: IntArray, inflation: float) -> Division:
+    """A t-test over units, with Johnson's (1978) correction: products are far from symmetric."""
     products, pairs = sums[:, 0], sums[:, 1]
     totals = pairs.sum(axis=1)
     if (totals**2 < FEWEST_SHARED * (pairs**2).sum(axis=1) + 1e-9).any():
         return Division()
     means, contrast = products.sum(axis=1) / totals, np.array([0.5, 0.5, -1])
     influence = (contrast / totals) @ (products - means[:, None] * pairs)
-    gap, error = contrast @ means, np.sqrt(inflation * (influence**2).sum()) + 1e-12
+    influence, count = np.bincount(units, influence), units.max() + 1
+    gap = contrast @ means
+    error = np.sqrt(inflation * count / (count - 1) * (influence**2).sum()) + 1e-12
     skew = max((influence**3).sum() / error**3, 0)
     t = gap / error
-    p = ndtr(-t - skew * (2 * max(t, 0) ** 2 + 1) / 6)
+    p = stdtr(count - 1, -t - skew * (2 * max(t, 0) ** 2 + 1) / 6)
     # The same correction moves the interval, so that it agrees with the test.
-    shift = skew * (2 * 1.96**2 + 1) / 6
-    return Division(gap, gap - (1.96 - min(shift, 1)) * error, gap + (1.96 + shift) * error, p)
+    reach, shift = stdtrit(count - 1, 0.975), skew * (2 * 1.96**2 + 1) / 6
+    return Division(gap, gap - (reach - min(shift, 1)) * error, gap + (reach + shift) * error, p)

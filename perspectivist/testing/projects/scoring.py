@@ -1,5 +1,7 @@
 """How a table of labels does on a simulated project, beside the plain mean and majority."""
 
+from collections.abc import Iterable, Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -66,6 +68,25 @@ def score_labels(project: Project, labels: pd.DataFrame, target: str = "panel") 
     }
 
 
+def broken_rules(scores: Iterable[Mapping[str, float]]) -> list[str]:
+    """Which promises a label breaks, given its `score_labels` on several draws of one design.
+
+    Returns:
+        Those of: `error`, if it is above 1.05 times the plain mean's; `order` and `accuracy`, if
+        they are more than 0.01 below the plain answer's; `coverage`, if it is under 80%; and
+        `confidence`, if under 90% of the sure labels are right.
+    """
+    mean = pd.DataFrame([*scores]).mean()
+    is_broken = {
+        "error": mean["error"] > 1.05 * mean["plain_error"] + 1e-12,
+        "order": mean["order"] < mean["plain_order"] - 0.01,
+        "accuracy": mean["accuracy"] < mean["plain_accuracy"] - 0.01,
+        "coverage": mean["coverage"] < 0.8,
+        "confidence": mean["sure_and_right"] < 0.9 * mean["sure"],
+    }
+    return [rule for rule, broken in is_broken.items() if broken]
+
+
 def _modes(shares: FloatArray) -> FloatArray:
     """Each row's commonest answers, with equal weights that add up to 1."""
     is_mode = np.isclose(shares, shares.max(axis=1, keepdims=True))
@@ -74,10 +95,10 @@ def _modes(shares: FloatArray) -> FloatArray:
 
 
 def _medians(shares: FloatArray) -> FloatArray:
-    """Each row's lower and upper median, with a weight of a half each."""
-    so_far, one_hot = shares.cumsum(axis=1), np.eye(shares.shape[1])
-    lower, upper = (so_far > 0.5 - 1e-9).argmax(axis=1), (so_far > 0.5 + 1e-9).argmax(axis=1)
-    medians: FloatArray = (one_hot[lower] + one_hot[upper]) / 2
+    """Each row's medians, from the lower to the upper, with equal weights that add up to 1."""
+    so_far = shares.cumsum(axis=1)
+    is_median = (so_far > 0.5 - 1e-9) & (so_far - shares < 0.5 + 1e-9)
+    medians: FloatArray = is_median / is_median.sum(axis=1, keepdims=True)
     return medians
 
 
