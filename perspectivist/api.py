@@ -44,6 +44,7 @@ def run(
     seeds: int = 1,
     split: str | None = None,
     known: int | None = None,
+    refit_on_dev: bool = False,
     min_group: int | None = None,
     encoder: str | None = None,
     focus: str | None = None,
@@ -66,6 +67,7 @@ def run(
             for ratings that were read with a split, `paper` for the catalogue and `crossfit` for
             all else; a resumed run keeps its own.
         known: With `new-annotators`, how many ratings of each new annotator are trained on.
+        refit_on_dev: With a given split, whether every model learns from its dev part too.
         min_group: Errors by attribute hide groups of fewer annotators than this: 5.
         encoder: A pretrained sentence encoder for `chorus`: a name on the hub, or a folder.
         focus: The algorithm or scored model that the report is about.
@@ -79,6 +81,7 @@ def run(
     """
     chosen = {"algorithms": algorithms, "set": options, "seed": seed, "seeds": seeds}
     others = {"split": split, "known": known, "min_group": min_group, "data_dir": data_dir}
+    others |= {"refit_on_dev": refit_on_dev}
     others |= {"encoder": encoder, "focus": focus, "real_names": real_names}
     return _study(Errors(), ratings, chosen | others, out, executor)
 
@@ -121,8 +124,9 @@ def annotators(
     """Find out how good the labels are, who is careless, and who sees things differently.
 
     `ratings` is what `read`, `read_all` or `load` returned. Where a measure needs yes or no,
-    ratings above `threshold` are yes: by default all but the lowest. `budget` is how many texts to
-    choose for more annotation: a tenth. The rest are as in `run`.
+    ratings above `threshold` are yes: by default about half of them or, where 0 means "none of it",
+    all but 0. `budget` is how many texts to choose for more annotation: a tenth. The rest are as in
+    `run`.
 
     Returns:
         The run, whose `annotator_profiles` and `texts` hold the answers. Its folder has the
@@ -151,7 +155,7 @@ def groups(
     """Compare groups of annotators, and classifiers trained on each. Call it again to resume.
 
     `ratings` is what `read` or `read_all` returned, with attributes. Ratings above `threshold`
-    count as positive: by default all but the lowest. `references` maps an attribute to the level
+    count as positive: by default about half of them. `references` maps an attribute to the level
     that its others are compared with: by default the largest. The rest are as in `run`.
 
     Returns:
@@ -165,28 +169,35 @@ def groups(
 
 
 def labels(
-    ratings: Sources, *, target: str = "panel", without: str | Iterable[str] = (), seed: int = 0
+    ratings: Sources,
+    *,
+    target: str = "panel",
+    without: str | Iterable[str] = (),
+    seed: int = 0,
+    real_names: bool = False,
 ) -> pd.DataFrame:
-    """Give each text a label to train on. A warning names any annotator who counts for little.
+    """Give each text a label to train on. Warnings say where it departs from the plain votes.
 
     Args:
         ratings: What `read` or `load` returned, a file or a catalogue slug; or a list of them.
         target: `panel` for what all the annotators would say, had each rated the text; `truth`
             for the one right answer, where annotators err.
-        without: The ids of annotators to leave out.
+        without: The ids or pseudonyms of annotators to leave out.
         seed: Equal seeds give equal labels.
+        real_names: Whether the warnings show annotators' own ids, and not pseudonyms.
 
     Returns:
         A row for each text and question: `item`, `text`, the number of its `ratings`, its `label`
         with its probability as `confidence`, a `p_` column for each value and, on an ordered
-        scale, the `mean` with its 90% interval from `lower` to `upper`.
+        scale, the `mean` with its 90% interval from `lower` to `upper`. `confidence` is NaN where
+        the ratings cannot tell.
     """
     given, named = _sources(ratings, "labels")
     datasets = gather_datasets(Settings.of({"sources": named, "seed": seed}), given).found
     names = [without] if isinstance(without, str) else [*map(str, without)]
-    found = label_texts([*datasets.values()], target, names, seed)
-    for note in found.notes:
-        warnings.warn(note, stacklevel=2)
+    found = label_texts([*datasets.values()], target, names, seed, real_names=real_names)
+    for warning in found.warnings:
+        warnings.warn(warning, stacklevel=2)
     return found.table
 
 

@@ -59,8 +59,8 @@ def test_a_text_that_everyone_rated_has_their_votes_and_no_doubt():
 
 def test_a_flagged_rater_counts_for_little_and_is_named():
     honest = whole_panel(120, 6, offsets=0.2)
-    with pytest.warns(UserWarning, match=r"A\d{6} look constant"):
-        found = perspectivist.labels(ratings_of(np.c_[honest, np.full(120, 5)]))
+    with pytest.warns(UserWarning, match="'p06'"):
+        found = perspectivist.labels(ratings_of(np.c_[honest, np.full(120, 5)]), real_names=True)
     assert np.abs(found["mean"] - honest.mean(axis=1)).max() < 0.1
 
 

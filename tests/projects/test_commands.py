@@ -8,7 +8,7 @@ from perspectivist.testing import DESIGNS, simulate_project
 # The words with which a command stops. Every other one finishes.
 STOPS = {
     "human-and-model": {"groups": "That needs 2 to 30 levels with 2 annotators each"},
-    "tick-all-that-apply": {"fit": "3 questions"},
+    "tick-all-that-apply": {"fit": "one question, and there are 3"},
 }
 # What `run` and `annotators` must both say.
 SAYS = {

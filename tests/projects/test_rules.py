@@ -42,7 +42,7 @@ def test_the_plain_answer_is_scored_as_pandas_would():
     project = simulate_project("tidy", "ordered", target="truth")
     by_item = project.table.groupby("item")["rating"]
     right = project.truth.set_index("item")["answer"] + 1
-    modes = by_item.agg(lambda own: np.mean(own.mode() == right[own.name]))
+    modes = pd.Series([np.mean(own.mode() == right[item]) for item, own in by_item])
     scores = score_labels(project, label_texts(project.read(), "truth").table, "truth")
     assert scores["plain_error"] == pytest.approx(((by_item.mean() - right) ** 2).mean())
     assert scores["plain_order"] == pytest.approx(by_item.mean().corr(right))

@@ -28,7 +28,7 @@ def tick_all_that_apply(crowd: Crowd) -> Project:
         pd.concat(each.truth.assign(question=name) for name, each in options.items()),
         np.concatenate([each.panel for each in options.values()]),
         np.concatenate([each.votes for each in options.values()]),
-        first.answers,
+        (0, 1),
         YES_NO,
     )
 
