@@ -271,7 +271,7 @@ def _on_popquorn(data: Path, out: Path) -> None:
     run = perspectivist.run(data / "popquorn/offensiveness/raw_data.csv", out=out)
     groups = run.group_errors[["attribute", "level", "annotators"]].drop_duplicates()
     found = {
-        (attribute, level, size): guess(run, attribute, level, draws=2_000_000)
+        (attribute, level, size): guess(run, attribute, level, draws=100_000)
         for attribute, level, size in groups.itertuples(index=False)
     }
     print(pd.DataFrame([*found.values()], index=[*found]).to_string())

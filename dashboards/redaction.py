@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dashboards.roster import sorted_by
-from perspectivist.arrays import IntArray
+from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     Block,
@@ -23,6 +23,7 @@ from perspectivist.reporting.blocks import (
 )
 from perspectivist.reporting.charts import Forest, Heatmap, Scatter
 from perspectivist.study.disclosure import Disclosure
+from perspectivist.study.people import People
 
 # A table with one of these headings is about people.
 _OF_PEOPLE = {ANNOTATOR, "Attribute", "Group", "Trait"}
@@ -31,6 +32,7 @@ _OF_WORK = {ANNOTATOR, "Dataset", "Question", "Judge", "Ratings", "Ratings teste
 _EVIDENCE = "Evidence"
 _OF_FLAGS = {"Sign of carelessness", "Answers look", _EVIDENCE}
 _ON_COLUMNS = "What the columns mean"
+_SOMEBODY = "(an annotator)"
 _WITHHELD = "(name withheld)"
 _SEVERAL_WITHHELD = re.compile(rf"({re.escape(_WITHHELD)}, )+{re.escape(_WITHHELD)}")
 _QUOTED = re.compile(r"(?<!\w)'[^'\n]+'(?!\w)")
@@ -45,7 +47,7 @@ def redacted(blocks: Iterable[Block], disclosure: Disclosure) -> Iterator[Block]
     """The blocks of a pseudonymous report, before their mentions get names."""
     for block in blocks:
         if isinstance(block, Text | Points):
-            block = _with_mentions(block, disclosure.people.ids)
+            block = _notes_without_ids(block, disclosure.people)
         if not disclosure.revealed:
             yield block
         elif mentioned(block):
@@ -63,9 +65,9 @@ def as_printed(block: Block, names: Mapping[str, str]) -> Block:
     table = block if isinstance(block, Table) else block.table
     if _OF_PEOPLE.isdisjoint(table.frame):
         return block
-    order = (
-        _neutral_order(table, names) if ANNOTATOR in table.frame else np.arange(len(table.frame))
-    )
+    order = np.arange(len(table.frame))
+    if ANNOTATOR in table.frame:
+        order = _neutral_order(table, names)
     frame = table.frame.iloc[order].reset_index(drop=True)
     for heading, spec in table.formats.items():
         frame[heading] = _as_formatted(frame[heading], spec)
@@ -79,32 +81,29 @@ def as_printed(block: Block, names: Mapping[str, str]) -> Block:
     return Roster(table, examples)
 
 
-def ids_replaced(words: str, stand_ins: Mapping[str, str]) -> str:
-    """A note in which annotators' ids have stand-ins. It may name their file or their column.
+def without_ids(words: str, ids: Iterable[str]) -> str:
+    """A note without these annotators' ids, which may be in the name of a file or of a column.
 
     An id that could be a word or a number of ours is looked for only between quotation marks, and
     one of a single letter or of up to three digits not at all: it is more likely a rating.
     """
-    for who in sorted((each for each in stand_ins if each in words), key=len, reverse=True):
+    for who in sorted((each for each in ids if each in words), key=len, reverse=True):
         if len(who) < 2 or (who.isdigit() and len(who) < 4):
             continue
         alone = re.compile(rf"(?<![^\W_]){re.escape(who)}(?![^\W_])")
         is_wordlike = who.isdigit() or who.replace(" ", "").replace("-", "").isalpha()
         for span in set(_QUOTED.findall(words)) if is_wordlike else {words}:
-            words = words.replace(span, stand_ins[who].join(alone.split(span)))
+            words = words.replace(span, alone.sub(_SOMEBODY, span))
     return words
 
 
-def _with_mentions(block: Text | Points, ids: Collection[str]) -> Text | Points:
-    def mentioning(words: str) -> str:
-        # A sentence that mentions people was worded with care. Ids get in by way of notes.
-        if mentioned(Text(words)):
-            return words
-        return ids_replaced(words, {who: person(who) for who in ids if who in words})
-
-    if isinstance(block, Text):
-        return block if block.tone != "plain" else replace(block, words=mentioning(block.words))
-    return replace(block, points=[*map(mentioning, block.points)])
+def _notes_without_ids(block: Text | Points, people: People) -> Text | Points:
+    if isinstance(block, Points):
+        points = [without_ids(point, people.ids_in(point)) for point in block.points]
+        return replace(block, points=points)
+    if block.tone != "plain":  # Headings and answers are in our own words.
+        return block
+    return replace(block, words=without_ids(block.words, people.ids_in(block.words)))
 
 
 def _without_figures(block: Block, still_named: Collection[str]) -> Iterator[Block]:
@@ -154,7 +153,8 @@ def _neutral_order(table: Table, names: Mapping[str, str]) -> IntArray:
 
 
 def _as_formatted(values: pd.Series, spec: str) -> pd.Series:
-    if not (precision := _PRECISION.search(spec)) or not pd.api.types.is_float_dtype(values):
+    precision = _PRECISION.search(spec)
+    if not precision or not pd.api.types.is_float_dtype(values):
         return values
     digits, kind = int(precision[1]), precision[2]
     if kind == "g":
@@ -166,9 +166,9 @@ def _coarse_plot(plot: Plot) -> Plot:
     """SVG and PDF place each mark to many more digits than an eye can read."""
     chart = plot.chart
     if isinstance(chart, Scatter):
-        points = pd.DataFrame({"x": _coarse(chart.x), "y": _coarse(chart.y)}).sort_values(
-            ["x", "y"]
-        )
+        # The points are drawn in order, which was that of the ids.
+        points = pd.DataFrame({"x": _coarse(chart.x), "y": _coarse(chart.y)})
+        points = points.sort_values(["x", "y"])
         return replace(plot, chart=replace(chart, x=points["x"], y=points["y"]))
     if isinstance(chart, Forest) and mentioned(plot):
         panels = {title: _coarse(values) for title, values in chart.panels.items()}
@@ -178,7 +178,7 @@ def _coarse_plot(plot: Plot) -> Plot:
     return plot
 
 
-def _coarse(values: object) -> np.ndarray:
+def _coarse(values: object) -> FloatArray:
     numbers = np.array(values, float)
     finite = numbers[np.isfinite(numbers)]
     if not finite.size or not np.ptp(finite):

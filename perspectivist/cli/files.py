@@ -124,13 +124,13 @@ def print_receipt(read: "Reading | Receipt", *, real_names: bool = False) -> Non
 
 def _without_ids(receipt: "Receipt") -> "Receipt":
     """A wide sheet's columns are named after annotators, and so may be files in a folder."""
-    from dashboards.redaction import ids_replaced
+    from dashboards.redaction import without_ids
 
     columns, ids = dict(receipt.columns), receipt.columns.get("annotator", [])
     notes = [_FILE_IN_A_FOLDER.sub("one of the files", note) for note in receipt.notes]
     if len(ids) > 1:
         columns["annotator"] = [f"({len(ids):,} columns)"]
-        notes = [ids_replaced(note, dict.fromkeys(ids, "(an annotator)")) for note in notes]
+        notes = [without_ids(note, ids) for note in notes]
     return receipt.model_copy(update={"columns": columns, "notes": notes})
 
 

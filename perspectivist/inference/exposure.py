@@ -12,6 +12,7 @@ from perspectivist.arrays import BoolArray, FloatArray
 # These were set with `benchmarks.privacy`.
 MAX_SHIFT = 3.0
 MAX_VARIANCE_SHARE = 2.0
+MIN_MEMBERS = 10
 MIN_KAPPA = 2 / 3
 MIN_R_SQUARED = 0.8
 # What a group's rounded figures tell for each measure of its members, and what must be left over.

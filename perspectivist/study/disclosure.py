@@ -21,6 +21,7 @@ from perspectivist.errors import listing
 from perspectivist.inference.exposure import (
     BITS_PER_FINDING,
     BITS_PER_MEASURE,
+    MIN_MEMBERS,
     MIN_R_SQUARED,
     SPARE_BITS,
     SPARE_BITS_OF_FINDINGS,
@@ -37,8 +38,8 @@ from perspectivist.study.result import Run, manifest_of, table_of
 # With this share of a faction at one level, naming a member all but gives their level.
 _TELLING_SHARE = 0.8
 _ROUNDED = (
-    "Figures are rounded to their uncertainty, and p up to 0.001, 0.01, 0.05 or 1, so that no "
-    "member can be worked out."
+    "Figures are rounded to their uncertainty, and p up to 0.001, 0.01, 0.05 or 1, to keep "
+    "the members from being worked out."
 )
 _BLANK = "A group too small to hide a member has no figures, unless it differs beyond chance."
 _EXACT_ONES = "The Parquet files and --real-names have the exact ones."
@@ -170,7 +171,8 @@ class Disclosure:
             # Under some splits, only a few of the members have a test rating.
             members = min(members, row.get("annotators", members))
             size = members * others / (members + others)
-            yield size < least_size or subset_bits(everyone, members) < least_bits
+            has_few_subsets = subset_bits(everyone, members) < least_bits
+            yield min(members, others) < MIN_MEMBERS or size < least_size or has_few_subsets
 
     @cached_property
     def _needs(self) -> dict[object, tuple[int, int]]:

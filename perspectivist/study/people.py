@@ -1,5 +1,6 @@
 """What a run folder knows of its annotators: their ids, their attributes and their own figures."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ _SUMMED = {
     "annotators": (["human_bias", "mean"], "n_ratings"),
 }
 _LEVEL_OF_JUDGES = 0.01
+_WORD = re.compile(r"[^\W_]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +60,20 @@ class People:
     def __init__(self, run: Run) -> None:
         self._run, self._folder, self._manifest = run, RunFolder(run.path), manifest_of(run)
 
+    def ids_in(self, words: str) -> set[str]:
+        """The annotators' ids that occur in a sentence."""
+        candidates = (self._ids_by_word.get(word, ()) for word in set(_WORD.findall(words)))
+        return {who for ids in candidates for who in ids if who in words}
+
     @cached_property
-    def ids(self) -> set[str]:
-        """Everyone's own id."""
-        return {who for each in self._manifest.first_datasets() for who in self._ids_in(each)}
+    def _ids_by_word(self) -> dict[str, set[str]]:
+        ids: dict[str, set[str]] = {}
+        # A model may both have rated and be scored. Its name as a model is no secret.
+        public = {*self._manifest.algorithms(), *self._manifest.labels()}
+        for dataset in self._manifest.first_datasets():
+            for who in set(self._ids_of(dataset)) - public:
+                ids.setdefault(max(_WORD.findall(who), key=len, default=""), set()).add(who)
+        return ids
 
     @cached_property
     def flagged(self) -> set[str]:
@@ -188,7 +200,7 @@ class People:
             for dataset, attributes in self._attributes.items()
         }
 
-    def _ids_in(self, dataset: DatasetRecord) -> list[str]:
+    def _ids_of(self, dataset: DatasetRecord) -> list[str]:
         if not dataset.key:  # Format 1 did not say which part is whose.
             return [*self._run.ratings["annotator"].unique()]
         table = read_table(self._folder.part(RATINGS, dataset.key), ["annotator"], ["annotator"])

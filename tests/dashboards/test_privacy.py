@@ -12,7 +12,7 @@ import pytest
 
 import perspectivist
 from benchmarks import privacy
-from dashboards.redaction import as_printed, ids_replaced
+from dashboards.redaction import as_printed, without_ids
 from dashboards.report import sections_of, write_report
 from perspectivist.inference.exposure import explained_share, hiding_size, sets_apart, subset_bits
 from perspectivist.reporting.blocks import ANNOTATOR, Plot, Roster, Table, person
@@ -39,7 +39,9 @@ def test_popquorns_five_smallest_groups_are_found_in_exact_tables_alone(data_dir
     assert privacy.recovered(run).tolist() == [True] * 5
     write_report(run)
     assert privacy.recovered(run).tolist() == [False] * 5
-    assert table_of(run, "groups")["Gap"].notna().sum() >= 20
+    groups = table_of(run, "groups")
+    assert groups["Gap"][groups["Annotators"] < 10].isna().all()
+    assert groups["Gap"].notna().sum() >= 20
     assert table_of(run, "annotators")["NMSE"].notna().sum() == 262
 
 
@@ -169,17 +171,17 @@ def test_no_id_gets_out_by_a_column_a_note_or_a_failure(cli, tmp_path):
     wide.rename(columns="rater_{}".format).to_csv(source := tmp_path / "wide.csv")
     flags = "--annotator", "rater_*", "--serial", "--algorithms", f"bias,{__name__}:Blaming"
     outcome = cli("run", source, *flags, "--out", out := tmp_path / "run")
-    assert re.search(r"no vector for A\d{6}", outcome.err)
+    assert "no vector for (an annotator)" in outcome.err
     assert "annotator '(6 columns)'" in outcome.out
     assert "rater_p0" not in outcome.out + outcome.err + shared_files(out)
     assert "rater_p00" in cli("inspect", source, *flags[:2]).out
 
 
-def test_ids_are_replaced_in_notes_but_our_own_words_are_not():
-    names = {"model": "X", "ann": "Y", "w_17": "Z", "3": "N"}
+def test_ids_leave_a_note_and_our_own_words_stay():
+    names = ["model", "ann", "w_17", "3"]
     note = "The model's annotators: 'out/ann/model.json' has w_17, and '3' was skipped."
-    expected = "The model's annotators: 'out/Y/X.json' has Z, and '3' was skipped."
-    assert ids_replaced(note, names) == expected
+    expected = "The model's annotators: 'out/X/X.json' has X, and '3' was skipped."
+    assert without_ids(note, names) == expected.replace("X", "(an annotator)")
 
 
 def test_report_rewrites_the_exact_tables_of_the_released_code(cli, tmp_path):
