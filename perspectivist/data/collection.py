@@ -31,6 +31,7 @@ class Collection(StrEnum):
     ORDINARY = "ordinary"
     NO_OVERLAP = "no overlap"
     ESCALATED = "escalated"
+    REVIEWED = "reviewed"
     AGREED_ONLY = "agreed only"
 
 
@@ -39,14 +40,21 @@ def collection_of(ratings: Ratings) -> Collection:
 
     Returns:
         `NO_OVERLAP` if hardly any text has two ratings. `ESCALATED` if texts got further ratings
-        for their first ones, as when a senior settles disputes. `AGREED_ONLY` if texts with much
-        dissent are missing. Otherwise `ORDINARY`.
+        because their first ones differed, as when a senior settles disputes. `REVIEWED` if they did
+        because of what a lone first one said. `AGREED_ONLY` if texts with much dissent are missing.
+        Otherwise `ORDINARY`.
     """
     if len(ratings) - ratings.texts.count < FEWEST_EXTRA_RATINGS:
         return Collection.NO_OVERLAP
-    if _is_escalated(ratings):
-        return Collection.ESCALATED
     sizes, commonest = ratings.texts.sizes(), _largest(ratings.texts, _votes_alike(ratings))
+    # A few texts may lack a rating by accident.
+    first_round = np.quantile(sizes, 0.1, method="lower")
+    stopped, went_on = sizes == first_round, sizes > first_round
+    if min(stopped.sum(), went_on.sum()) >= _FEWEST_TEXTS:
+        if first_round == 1 and _is_reviewed(ratings, stopped):
+            return Collection.REVIEWED
+        if first_round > 1 and _is_escalated(variances_within(ratings), stopped, went_on):
+            return Collection.ESCALATED
     usual = np.bincount(sizes[sizes > 1]).argmax()
     if _lacks_dissent(int(usual), usual - commonest[sizes == usual]):
         return Collection.AGREED_ONLY
@@ -87,24 +95,23 @@ def _largest(texts: Keys, counts: IntArray) -> IntArray:
     return largest
 
 
-def _is_escalated(ratings: Ratings) -> bool:
-    """Whether the texts with the usual, low number of ratings show far less dissent than the rest.
+def _is_reviewed(ratings: Ratings, is_single: BoolArray) -> bool:
+    """Whether many texts with several ratings have an answer that single ratings all but lack."""
+    texts, answers = ratings.texts, np.unique(ratings.values, return_inverse=True)[1]
+    alone = is_single[texts.codes]
+    single, several = (
+        np.bincount(answers[rows], minlength=answers.max() + 1) / rows.sum()
+        for rows in (alone, ~alone)
+    )
+    is_lacking = single < _FAR_CALMER * several
+    # On a fine scale, most values are lacking by chance.
+    is_lacking &= several * alone.sum() >= _FEWEST_MISSING
+    reviewed = np.count_nonzero(texts.sums(is_lacking[answers])[~is_single])
+    return bool(reviewed >= max(_FEWEST_TEXTS, (~is_single).sum() / 4))
 
-    Dissent is the variance of a text's ratings or, where that number is one, their distance from
-    the mean of the texts that have one.
-    """
-    texts, sizes = ratings.texts, ratings.texts.sizes()
-    # A few texts may lack a rating by accident.
-    first_round = int(np.quantile(sizes, 0.1, method="lower"))
-    stopped, went_on = sizes == first_round, sizes > first_round
-    if min(stopped.sum(), went_on.sum()) < _FEWEST_TEXTS:
-        return False
-    points = ratings.scale.vectors(ratings.values)
-    if first_round == 1:
-        gaps = points - points[stopped[texts.codes]].mean(axis=0)
-        dissent = texts.sums((gaps**2).sum(axis=1)) / sizes
-    else:
-        dissent = variances_within(ratings)
+
+def _is_escalated(dissent: FloatArray, stopped: BoolArray, went_on: BoolArray) -> bool:
+    """Whether the texts that got no further rating show far less dissent than those that did."""
     disputed = np.count_nonzero(dissent[went_on] > dissent[stopped].mean() + 1e-12)
     if disputed < _FEWEST_TEXTS:
         return False

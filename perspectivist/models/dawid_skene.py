@@ -24,6 +24,8 @@ from perspectivist.data.ratings import Ratings
 _PRIOR_COUNTS = 2.0 ** np.arange(-1, 9)
 # A model that is identified needs only this share of that.
 _LOOSER = 0.25
+# It takes this many ratings for each row of each matrix, on average.
+_FEWEST_PER_ROW = 8
 _MOST_STEPS, _CAUTIOUS_STEPS, _STEPS_PER_PRIOR, _SETTLED = 200, 10, 10, 1e-5
 _TEMPERS = (1.0, 0.8, 0.6, 0.45, 0.3, 0.2)
 _MOST_TEMPERED_ON = 4000
@@ -53,7 +55,9 @@ class DawidSkene:
         is_senior = tie_breakers(ratings)[cells.person]
         by_team = _team_shares(text, annotator, belief)
         has_teams = by_team.var(axis=0).sum() > _TEAMS_EXPLAIN * belief.var(axis=0).sum()
-        is_identified = _is_well_mixed(text, annotator) and not has_teams and not is_senior.any()
+        is_ample = len(text) >= _FEWEST_PER_ROW * ratings.annotators.count * len(levels)
+        is_identified = is_ample and _is_well_mixed(text, annotator)
+        is_identified &= not has_teams and not is_senior.any()
 
         prior = 0.98 * by_team + 0.02 * _class_shares(belief)
         for step in range(_MOST_STEPS if is_identified else _CAUTIOUS_STEPS):

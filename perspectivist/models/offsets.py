@@ -53,7 +53,7 @@ class Offsets:
         """Fit a cleaned dataset. Both variances are estimated, where its collection allows that."""
         texts, annotators = ratings.texts, ratings.annotators
         points = ratings.scale.vectors(ratings.values)
-        if collection_of(ratings) in (Collection.NO_OVERLAP, Collection.AGREED_ONLY):
+        if collection_of(ratings) not in (Collection.ORDINARY, Collection.ESCALATED):
             return cls._assumed(texts, annotators, points)
         fit, noise, offset_variances = _within_texts(texts, annotators, points)
         means, sizes = fit.mean + fit.text, texts.sizes()

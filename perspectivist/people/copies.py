@@ -19,7 +19,7 @@ NO_GROUP = -1
 
 # How often a group's members differ at most, relative to the other raters of their texts: any
 # copies; copies of an accurate source; copies of an inaccurate one; and a bloc.
-_IDENTICAL, _NEARLY_IDENTICAL, _EDITED, _CLOSE = 0.02, 0.15, 0.4, 0.7
+_IDENTICAL, _NEARLY_IDENTICAL, _EDITED, _CLOSE = 0.02, 0.15, 0.4, 0.9
 # A smaller share of the ratings than this cannot take a model of errors over.
 _LEAST_BLOC = 0.2
 # Identical answers prove nothing until this many differences were due.
@@ -138,7 +138,7 @@ def has_close_bloc(ratings: Ratings) -> bool:
     return any(
         workloads[members].sum() >= _LEAST_BLOC * len(ratings)
         and _weigh(ratings, answers, members).is_close_bloc()
-        for members in _Pairs.of(ratings, answers).groups(_CLOSE)
+        for members in _Pairs.of(ratings, answers).groups(2 * _CLOSE / 3)
     )
 
 

@@ -9,6 +9,7 @@ UNUSUAL = {
     "one-rating": Collection.NO_OVERLAP,
     "one-rating-in-piles": Collection.NO_OVERLAP,
     "tie-breaker": Collection.ESCALATED,
+    "flagged-for-review": Collection.REVIEWED,
     "agreed-only": Collection.AGREED_ONLY,
 }
 
@@ -33,11 +34,12 @@ def test_a_third_rating_for_a_dispute_is_an_escalation(goes_on):
     assert collection_of(ratings.take(turn < 2 + at_random)) == Collection.ORDINARY
 
 
-def test_a_review_of_each_yes_is_an_escalation():
-    ratings = simulate_project("rare-label").read()[0]
+@pytest.mark.parametrize("scale", ["yes/no", "ordered", "categories"])
+def test_a_review_of_one_answer_is_told(scale):
+    ratings = simulate_project("tidy", scale).read()[0]
     turn = ratings.texts.ranks(np.random.default_rng(0).random(len(ratings)))
-    reviewed = (ratings.values[turn == 0] == 1)[ratings.texts.codes]
-    assert collection_of(ratings.take((turn == 0) | reviewed)) == Collection.ESCALATED
+    reviewed = (ratings.values[turn == 0] == ratings.scale.high)[ratings.texts.codes]
+    assert collection_of(ratings.take((turn == 0) | reviewed)) == Collection.REVIEWED
 
 
 def test_variances_within_texts_are_those_of_pandas():

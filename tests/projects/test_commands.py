@@ -16,6 +16,7 @@ SAYS = {
     "one-rating": ["no two annotators rated the same text"],
     "one-rating-in-piles": ["no two annotators rated the same text"],
     "tie-breaker": ["Texts got further ratings because of their first ones"],
+    "flagged-for-review": ["Texts got further ratings because of their first ones"],
     "two-teams": ["annotators shows constant"],
     "agreed-only": ["seem to have been left out"],
     "copies": ["(3 copied)", "gave the same answers as A", "count once"],

@@ -15,6 +15,7 @@ class Obstacle(Enum):
     """Why the ratings cannot show that any correction of the plain votes would help."""
 
     NO_OVERLAP = auto()
+    REVIEWED = auto()
     AGREED_ONLY = auto()
     POSITIONS = auto()
     TWO_RATERS = auto()
@@ -44,6 +45,7 @@ def obstacle_to(ratings: Ratings) -> Obstacle | None:
         return Obstacle.POSITIONS
     obstacles = {
         Collection.NO_OVERLAP: Obstacle.NO_OVERLAP,
+        Collection.REVIEWED: Obstacle.REVIEWED,
         Collection.AGREED_ONLY: Obstacle.AGREED_ONLY,
     }
     return obstacles.get(collection_of(ratings))

@@ -15,11 +15,14 @@ ON_UNLINKED_TEAMS = (
 _MOST_NAMED = 12
 _WHY_PLAIN = {
     Obstacle.NO_OVERLAP: "Too few texts have a second rating to show how raters differ",
+    Obstacle.REVIEWED: (
+        "Only texts with some first answers were rated again, which says nothing of the other texts"
+    ),
     Obstacle.AGREED_ONLY: (
         "Texts on which raters disagree seem to have been left out, which hides how raters differ"
     ),
     Obstacle.POSITIONS: "The columns of ratings are positions, and say nothing of any rater",
-    Obstacle.TWO_RATERS: "Of two independent raters, either may be the one who errs",
+    Obstacle.TWO_RATERS: "With two independent ratings a text, either may be the wrong one",
     Obstacle.CLOSE_BLOC: (
         "A large group of raters give the same answers where the rest do not, and either side may "
         "be the one that errs"

@@ -31,16 +31,18 @@ _HOW = (
     "`perspectivist labels` writes one for each text, with its uncertainty: what the whole panel "
     "would say or, with `--target truth`, the one right answer."
 )
+_NO_SAMPLE = (
+    "The file cannot tell. Texts got further ratings because of their first ones, so those are no "
+    "sample of what more raters would say. Give 50 random texts three ratings each, and ask again "
+    "with those."
+)
 _WHY_UNKNOWN = {
     Collection.AGREED_ONLY: (
         "The file cannot tell. Texts on which raters disagree seem to have been left out, so it "
         "hides how much they differ. Ask again with all the texts that were rated."
     ),
-    Collection.ESCALATED: (
-        "The file cannot tell. Texts got further ratings because of their first ones, so those are "
-        "no sample of what more raters would say. Give 50 random texts three ratings each, and ask "
-        "again with those."
-    ),
+    Collection.ESCALATED: _NO_SAMPLE,
+    Collection.REVIEWED: _NO_SAMPLE,
 }
 _NEAR_CAP = 0.99
 _MEANING = (

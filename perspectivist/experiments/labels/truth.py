@@ -3,6 +3,7 @@
 import numpy as np
 
 from perspectivist.arrays import FloatArray
+from perspectivist.data.collection import FEWEST_EXTRA_RATINGS
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
 from perspectivist.evaluation.scores import scored_levels
@@ -11,6 +12,7 @@ from perspectivist.models.dawid_skene import DawidSkene
 from perspectivist.people.copies import has_close_bloc
 
 _MOST_POINTS = 21
+_NEARLY_ALL = 0.8
 
 
 def truth_levels(ratings: Ratings) -> FloatArray:
@@ -47,8 +49,17 @@ def _obstacle(ratings: Ratings) -> Obstacle | None:
     obstacle = obstacle_to(ratings)
     if obstacle is not None:
         return obstacle
-    if ratings.annotators.count < 3:
+    if _has_two_sides(ratings):
         return Obstacle.TWO_RATERS
     if has_close_bloc(ratings):
         return Obstacle.CLOSE_BLOC
     return None
+
+
+def _has_two_sides(ratings: Ratings) -> bool:
+    """Whether nearly all the overlap is that of one rater, such as a model, with one other."""
+    sizes = ratings.texts.sizes()
+    if np.count_nonzero(sizes > 2) >= FEWEST_EXTRA_RATINGS:
+        return False
+    paired = ratings.annotators.sums(sizes[ratings.texts.codes] == 2)
+    return bool(paired.max() >= _NEARLY_ALL * np.count_nonzero(sizes > 1))

@@ -51,6 +51,14 @@ def tie_breaker(crowd: Crowd) -> Project:
     return Project.of(crowd, values, answers, np.c_[rated, first != second], planted={10: "senior"})
 
 
+def flagged_for_review(crowd: Crowd) -> Project:
+    """One rating a text, and two more for each text that was given the last answer."""
+    values = crowd.texts(1000, -0.5)
+    answers, turn = crowd.answers(values, 8), crowd.rng.random((1000, 8)).argsort(axis=1)
+    is_flagged = answers[turn == 0] == crowd.levels - 1
+    return Project.of(crowd, values, answers, turn < np.where(is_flagged, 3, 1)[:, None])
+
+
 def two_teams(crowd: Crowd, bridges: int = 0) -> Project:
     """One team of ten has the mild texts and another the severe ones. They share no text."""
     team = np.arange(300) % 2

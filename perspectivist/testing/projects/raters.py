@@ -59,12 +59,18 @@ def crowd_pastes_a_model(crowd: Crowd) -> Project:
     return Project.of(crowd, values, answers, rated, planted=planted, honest=np.c_[own, model])
 
 
-def human_and_model(crowd: Crowd) -> Project:
+def human_and_model(crowd: Crowd, humans: int = 1) -> Project:
     """One human, and a model as the second rater. The human accepts a third of its answers."""
     values = crowd.texts(600)
-    human, model = crowd.answers(values, 1, skill=0.85), crowd.answers(values, 1, skill=0.6)
-    answers = np.c_[np.where(crowd.rng.random((600, 1)) < 1 / 3, model, human), model]
-    return Project.of(crowd, values, answers, np.ones((600, 2), bool), planted={1: "model"})
+    own, model = crowd.answers(values, humans, skill=0.85), crowd.answers(values, 1, skill=0.6)
+    answers = np.c_[np.where(crowd.rng.random(own.shape) < 1 / 3, model, own), model]
+    rated = np.c_[crowd.deal(600, humans, 1), np.ones(600, bool)]
+    return Project.of(crowd, values, answers, rated, planted={humans: "model"})
+
+
+def humans_and_model(crowd: Crowd) -> Project:
+    """The same, where five humans share the texts out."""
+    return human_and_model(crowd, humans=5)
 
 
 def careless_raters(crowd: Crowd) -> Project:
