@@ -12,7 +12,7 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import PARTS, Ratings
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.columns.names import RATING, is_called, tail
-from perspectivist.readers.columns.parts import require_parts
+from perspectivist.readers.columns.parts import note_on_shown, require_parts
 from perspectivist.readers.converting import FileMetadata
 from perspectivist.readers.formats.load import Loaded, joined
 from perspectivist.readers.gathering import answers_in, load_parts, nothing_left
@@ -98,7 +98,8 @@ def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) 
     # Rows that --where leaves out are not wanted back.
     absent = None if options.where else unanswered(loaded.tables, answers)
     questions = [replace(each, every=with_unrated(each.every, absent)) for each in questions]
-    if note := note_on_unrated([each.every for each in questions]):
+    datasets = [each.every for each in questions]
+    for note in filter(None, [note_on_unrated(datasets), *map(note_on_shown, datasets)]):
         ledger.note(note)
     named = [_with_origin(each, loaded, stored, ledger, attributes) for each in questions]
     wanted = {*parts, *["test"] * bool(given.split_column)} if given.gives_split else set()

@@ -167,6 +167,21 @@ def test_boxes_of_which_nobody_ticked_two():
     assert Read(table.replace({"hate": "yes", "spam": "no"})).receipt.ratings == 40
 
 
+def test_a_blank_beside_a_scale_is_always_missing():
+    table = long().assign(rude=[1, 2, None, 3, 1, 2])
+    found = Read(table, rating=["label", "rude"], blank="nothing")
+    assert [len(rows) for rows in found.questions.values()] == [6, 6, 5]
+
+
+@pytest.mark.parametrize("separator", ";\n,")
+def test_boxes_with_hundreds_of_combinations(separator):
+    answers = [
+        separator.join(x for at, x in enumerate("abcdefgh") if n >> at & 1) for n in range(256)
+    ]
+    found = Read(pd.DataFrame({"item": range(256), "annotator": "x", "label": answers}))
+    assert [sum(row[2] for row in rows) for rows in found.questions.values()] == [128] * 8
+
+
 def test_the_shared_case():
     found = Read(shared_folder("cases") / "exports/nothing-ticked.csv")
     assert [each.texts for each in found.receipt.questions] == [200] * 5

@@ -190,6 +190,14 @@ def test_ids_and_metrics_are_not_offered_as_ratings():
     assert Read(table.assign(**others)).receipt.columns["rating"] == ["faithful"]
 
 
+def test_an_id_is_not_taken_for_want_of_another_column_of_numbers():
+    table = (
+        twice("n", [0]).drop(columns=["n", "rating"]).assign(ref=range(502_540_301, 502_540_331))
+    )
+    with pytest.raises(InputError, match="no column of ratings"):
+        Read(table)
+
+
 def test_nor_as_people():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.integers(1, 4, (12, 2)), columns=["Ann", "Bo"])

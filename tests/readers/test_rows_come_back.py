@@ -146,6 +146,12 @@ def test_platforms(content, column, ids, read):
     assert voted(read(content).datasets[0])[column].tolist() == ids
 
 
+def test_a_given_split_that_repeats_a_wording_under_new_ids_is_noted():
+    table = with_ids("item_id").replace({"Text 11.": "Text 0."})
+    table["split"] = np.where(table["item_id"] > 108, "test", "train")
+    assert "For 3 test ratings" in Read(table, split_column="split").notes
+
+
 def test_ids_of_a_test_file_come_back_as_they_were_written(write):
     train, test = "id,text,annotator,rating\n1,a,x,1\n", "id,text,annotator,rating\n1,b,x,2\n"
     ratings = perspectivist.read(write(train, "a.csv"), test=write(test, "b.csv"), item="id")

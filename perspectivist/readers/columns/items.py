@@ -113,7 +113,7 @@ def _by_rank(sheet: Sheet) -> list[str]:
             ranks[name] = 0
         elif is_called(name, names.ROW_NUMBER):
             ranks[name] = 3
-        elif name == KEY or is_called(name, *names.ITEM, "idx|index|unit"):
+        elif name == KEY or is_called(name, *names.ITEM, "idx|index"):
             ranks[name] = 1
         elif is_id(name):
             ranks[name] = 2

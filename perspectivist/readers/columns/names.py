@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import compress
 
 _STRONG = "an+otator|worker|rater|coder|judge|label+er|grader|turker|evaluator"
-_WEAK = "user|participant|respondent|reviewer|contributor|subject|assessor|person"
+_WEAK = "user|participant|respondent|reviewer|contributor|subject|assessor|person|voter"
 _MASKED = "masked|hash(ed)?|anon[a-z]*?|pseudo[a-z]*?"
 _ANSWER = "rating|label|score|annotation|answer|judge?ment|vote|grade|choice|preference|winner"
 
@@ -25,11 +25,11 @@ TEXT = (
     "(sentence|tweet|post|content|utterance|document|passage|statement|headline|review|message"
     "|body|stimulus|wording)|(item|comment|tweet|post|unit|full|raw|displayed|review|input)text",
 )
-RATING = ("rating", f"({_ANSWER})s?|labeldistribution", "(response|value|stars)s?")
+RATING = ("rating", f"({_ANSWER})s?|labeldistribution", "(response|value|stars)s?|selected")
 ITEM = (
     "item|(item|text|instance|task|unit|example|sample|comment|tweet|post|doc|document|sentence"
     "|rev|stimulus)id",
-    "task",
+    "task|unit",
     "id|uid|key",
     "question(id)?|row",
 )

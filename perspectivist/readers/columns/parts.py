@@ -8,7 +8,7 @@ import pandas as pd
 
 from perspectivist.arrays import IntArray
 from perspectivist.data.keys import Keys
-from perspectivist.data.ratings import PARTS, Ratings
+from perspectivist.data.ratings import PARTS, TEST, Ratings
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.readers.cells import Cells, tidy_ids, tidy_texts
 from perspectivist.readers.columns.names import key
@@ -73,6 +73,20 @@ def require_one_part(ratings: Ratings, rows: IntArray, place: Callable[[int], st
             f"{PARTS[ratings.parts[one]]} ({place(one)}) and in {PARTS[ratings.parts[other]]} "
             f"({place(other)}). Keep each in one part.{by_item * (ratings.wording is None)}"
         )
+
+
+def note_on_shown(ratings: Ratings) -> str | None:
+    """A sentence on test ratings whose annotator rated that wording, under another id, before."""
+    if ratings.parts is None or ratings.wording is None:
+        return None
+    acts = ratings.pairs.alike().codes * ratings.annotators.count + ratings.annotators.codes
+    is_test = ratings.parts == TEST
+    if not (shown := int(np.isin(acts[is_test], acts[~is_test]).sum())):
+        return None
+    return (
+        f"For {counted(shown, 'test rating')}, the annotator rated the same wording in another "
+        "part under another id, so a model has seen much of the answer."
+    )
 
 
 def require_parts(ratings: Ratings, wanted: list[str]) -> None:

@@ -68,6 +68,7 @@ def _likely_ratings(sheet: Sheet, free: Sequence[str]) -> list[str]:
         text = longest_first(table, free)[:1]
         free = [name for name in free if name not in text] or free
     found = [name for name in free if name not in named and may_be_rated(table, name)]
+    found = [name for name in found if not _holds_long_ids(table, name)]
     found = [name for name in found if not is_computed(table, name)] or found
     same = _same_for_all(sheet, found)
     differing = [name for name in found if name not in same]
@@ -129,8 +130,17 @@ def is_no_rating(name: str) -> bool:
 
 def is_computed(table: Table, name: str) -> bool:
     """Whether a column's numbers are too long for a person's answers: ids, or a metric's values."""
+    return _mostly(table, name, r"[1-9]\d{4,}|-?\d*[.,]\d{4,}")
+
+
+def _holds_long_ids(table: Table, name: str) -> bool:
+    """Whether a column's numbers are long and not round, as no estimate of a price would be."""
+    return _mostly(table, name, r"[1-9]\d{3,}([1-9]\d|\d[1-9])")
+
+
+def _mostly(table: Table, name: str, pattern: str) -> bool:
     cells = column(table.sample(name))
-    return len(cells) > 2 and cells.str.fullmatch(r"[1-9]\d{4,}|-?\d*[.,]\d{4,}").mean() > 0.8
+    return len(cells) > 2 and cells.str.fullmatch(pattern).mean() > 0.8
 
 
 def holds_answers(table: Table, name: str) -> bool:

@@ -14,7 +14,7 @@ def recognises(table: Table) -> bool:
     """Whether the table has a timestamp, and questions in place of a column of texts."""
     time = table.find(*_TIMESTAMP)
     is_form = time == table.names[0] or any(name.endswith("]") for name in table.names)
-    has_texts = is_header(table.names) or called(table.names, *names.TEXT)
+    has_texts = is_header(table.names) or called(table.names, *names.TEXT, names.ITEM[0])
     return bool(time and is_form and not has_texts)
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 from perspectivist.arrays import BoolArray
 from perspectivist.data.keys import Keys
 from perspectivist.errors import InputError, counted, listing
-from perspectivist.readers.cells import Cells, Mask, column
+from perspectivist.readers.cells import Cells, Mask
 from perspectivist.readers.sheet import WHO, Sheet
 from perspectivist.readers.values.choices import (
     NOTHING,
     are_points,
-    chosen_options,
+    could_be_boxes,
     says_nothing,
     ticks_several,
 )
@@ -34,18 +34,19 @@ def with_blanks_read(sheet: Sheet, answers: Cells, *, is_lone: bool) -> Cells:
         InputError: If nobody ticked two options, but so many are blank that they may be boxes.
     """
     is_blank, stated = answers.str.strip() == "", sheet.options.blank
-    if stated:
-        sheet.ledger.used.add("blank")
     if stated == "missing" or not is_blank.any() or is_blank.all():
         return answers
     distinct = pd.Series(answers[~is_blank].unique(), dtype="str")
-    if not stated:
-        if says_nothing(distinct):
-            return answers
-        if not (ticks_several(distinct, sheet.options.labels) or _is_one_box(distinct, sheet)):
-            if is_lone and _may_be_boxes(sheet, distinct, is_blank):
-                raise _unclear(sheet, int(is_blank.sum()), distinct)
-            return answers
+    if stated:
+        are_boxes = could_be_boxes(distinct, sheet.options.labels)
+    elif says_nothing(distinct):
+        are_boxes = False
+    else:
+        are_boxes = ticks_several(distinct, sheet.options.labels) or _is_one_box(distinct, sheet)
+        if not are_boxes and is_lone and _may_be_boxes(sheet, distinct, is_blank):
+            raise _unclear(sheet, int(is_blank.sum()), distinct)
+    if not are_boxes:
+        return answers
     sheet.ledger.note(
         "Blank answers were read as nothing ticked, which is a no to every option. If they were "
         "not rated, pass --blank missing"
@@ -68,12 +69,9 @@ def _may_be_boxes(sheet: Sheet, distinct: Cells, is_blank: Mask) -> bool:
     people = Keys.encode(sheet.table[WHO])
     blanks = people.sums(is_blank.to_numpy())
     does_both = (blanks > 0) & (blanks < people.sizes())
-    chosen = chosen_options(distinct, ()) or [[each] for each in distinct]
-    options = column({option for some in chosen for option in some or ()})
-    has_numbers = np.isfinite(plain_numbers(options)).any()
-    return bool(
-        does_both[people.codes].mean() > 0.5 and not (has_numbers or are_points(options, ()))
-    )
+    has_numbers = np.isfinite(plain_numbers(distinct)).any()
+    is_everyones = does_both[people.codes].mean() > 0.5
+    return bool(is_everyones and not has_numbers and could_be_boxes(distinct, ()))
 
 
 def with_blank_cells_read(
@@ -96,7 +94,7 @@ def with_blank_cells_read(
     if sheet.options.blank == "missing" or not is_blank.any():
         return sheet
     distinct = pd.Series(cells.unique(), dtype="str")
-    if sheet.options.blank:
+    if sheet.options.blank and could_be_boxes(distinct, sheet.options.labels):
         unticked = is_blank
     elif says_nothing(distinct) or not ticks_several(distinct, sheet.options.labels):
         return sheet

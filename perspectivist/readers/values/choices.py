@@ -64,6 +64,13 @@ def ticks_several(distinct: Cells, labels: Collection[str]) -> bool:
     return allow_several(chosen_options(distinct, labels) or [], labels)
 
 
+def could_be_boxes(distinct: Cells, labels: Collection[str]) -> bool:
+    """Whether these distinct answers tick several options, or are at least no points of a scale."""
+    chosen = chosen_options(distinct, labels) or [[each] for each in distinct if each.strip()]
+    options = column({option for some in chosen for option in some or ()})
+    return allow_several(chosen, labels) or not are_points(options, labels)
+
+
 def says_nothing(distinct: Cells) -> bool:
     """Whether one of these distinct answers is a way to say that no option applies."""
     if len(distinct) > _MOST_COMBINATIONS:
@@ -99,8 +106,9 @@ def _separator(answers: Cells, labels: Collection[str]) -> str | None:
     for separator in _SEPARATORS:
         split = [[part.strip() for part in cell.split(separator)] for cell in unlabelled]
         uses = Counter(part for parts in split for part in set(parts))
-        if len(uses) > MOST_CATEGORIES and 2 * sum(len(parts) > 1 for parts in split) < len(split):
-            return None  # Free text has punctuation too.
+        is_usual = separator == "|" and 2 * sum(len(parts) > 1 for parts in split) >= len(split)
+        if len(uses) > MOST_CATEGORIES and not is_usual:
+            continue  # Free text has punctuation too.
         recur = all if separator in ",\n" else any
         if any(len(parts) > 1 and recur(uses[part] > 1 for part in parts) for parts in split):
             return separator

@@ -83,7 +83,7 @@ def _are_check_boxes(chosen: list[list[str] | None], answers: Keys, sheet: Sheet
     if not len(options) or not empty or sheet.options.blank == "missing":
         return False
     is_common = empty > _MOST_SLIPS * len(answers.codes)
-    return sheet.options.blank == "nothing" or bool(is_common and not are_points(options, labels))
+    return bool(is_common or sheet.options.blank) and not are_points(options, labels)
 
 
 def _by_option(
