@@ -131,7 +131,9 @@ def tidy_texts(texts: Cells) -> Cells:
 
 def as_typed(texts: Cells) -> Cells:
     """Texts with plain spaces, dashes and quotation marks."""
-    return texts.str.translate(str.maketrans(TYPESET, " ''\"\"--"))
+    is_typeset = texts.str.contains(f"[{TYPESET}]")
+    plain = texts[is_typeset].str.translate(str.maketrans(TYPESET, " ''\"\"--"))
+    return texts.mask(is_typeset, plain)
 
 
 def tidy_ids(ids: Cells) -> Cells:

@@ -100,6 +100,7 @@ def qualtrics(nothing):
 FORMS = {
     "blank": csv(long()),
     "empty list": csv(long(json.dumps)),
+    "slips of spelling": csv(long()).replace("hate;spam", "Hate.; spam"),
     "a line each": csv(long("\n".join)),
     "Label Studio": label_studio(),
     "Label Studio's CSV": label_studio_csv(),

@@ -105,10 +105,16 @@ def test_ids_that_would_part_the_raters_are_only_listed():
 
 
 def test_one_slip_in_a_wording_does_not_cost_the_ids():
-    table = with_ids("item_id", table=panel(40))
+    table = with_ids("item_id", table=panel(8))
     table.loc[0, "text"] = "Text 0,"
     found = voted(perspectivist.read(table))
     assert len(table.merge(found, on=["item_id", "text"])) == len(table)
+
+
+def test_an_item_is_one_however_its_wording_is_typeset():
+    table = with_ids("item_id")
+    table.loc[0, "text"] = "Text\u00a00."
+    assert Read(table).receipt.texts == Read(table, item="item_id").receipt.texts == 12
 
 
 def test_a_wide_sheet_keeps_its_ids_and_says_which_have_no_rating():

@@ -20,7 +20,7 @@ from perspectivist.readers.sheet import ITEM, OTHER, OWN_ID, WHO, Sheet
 from perspectivist.readers.table import KEY
 
 # A few ids with a slip in their wording, or left blank, do not make a column something else.
-_MOST_FAULTY = 0.05
+_MOST_FAULTY, _FEWEST_IDS_BESIDE_A_SLIP = 0.05, 5
 
 
 class Fit(Enum):
@@ -142,7 +142,8 @@ def _candidate(sheet: Sheet, name: str, texts: Keys, people: Keys) -> _Candidate
     is_ambiguous = np.isin(ids.codes, wordings_of_id.index[wordings_of_id > 1])
     faulty = is_worded & (is_ambiguous | ~has_id)
     faults = (wordings_of_id > 1).sum() + len(np.unique(texts.codes[is_worded & ~has_id]))
-    if not len(rows) or faults > _MOST_FAULTY * len(wordings_of_id):
+    is_one_slip = faults == 1 and len(wordings_of_id) >= _FEWEST_IDS_BESIDE_A_SLIP
+    if not len(rows) or (faults > _MOST_FAULTY * len(wordings_of_id) and not is_one_slip):
         fit = Fit.UNRELATED
     else:
         fit = _fit_to_overlap(rows[~is_ambiguous[rows.index]], is_for_items=_is_for_items(name))

@@ -9,7 +9,16 @@ import pandas as pd
 from perspectivist.data.as_written import with_sides_exchanged
 from perspectivist.data.keys import Keys
 from perspectivist.errors import InputError, quote
-from perspectivist.readers.cells import Cells, Mask, column, folded, recode, tidy_ids, tidy_texts
+from perspectivist.readers.cells import (
+    Cells,
+    Mask,
+    as_typed,
+    column,
+    folded,
+    recode,
+    tidy_ids,
+    tidy_texts,
+)
 from perspectivist.readers.columns.joins import joined_fields
 from perspectivist.readers.columns.names import REMARK, called, is_called, key
 from perspectivist.readers.options import option
@@ -91,11 +100,11 @@ def mirror_of(table: Table, fields: Sequence[str], sides: Sequence[str]) -> Cell
 
 
 def texts_in_either_order(sheet: Sheet) -> Keys:
-    """The wording of each answer, which is the same for a pair whichever side came first."""
+    """The wording of each answer, whichever side came first and however it is typeset."""
     wording = sheet.table[WORDING]
     if sheet.sides:
         wording = wording.mask(_is_backward(sheet.table), sheet.table[MIRROR])
-    return recode(Keys.encode(wording), tidy_texts)
+    return recode(Keys.encode(wording), lambda texts: as_typed(tidy_texts(texts)))
 
 
 def _is_backward(table: Table) -> Mask:

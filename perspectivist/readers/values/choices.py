@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from perspectivist.arrays import IntArray
 from perspectivist.data.categories import MOST_CATEGORIES
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import MISSING, Cells, as_cell, column, folded, nested
 from perspectivist.readers.columns.names import key
+from perspectivist.readers.values.categories import spelling
 from perspectivist.readers.values.numbers import rating_numbers
 from perspectivist.readers.values.orders import BINARY, known_order, side_of
 
@@ -42,6 +44,17 @@ def chosen_options(answers: Cells, labels: Collection[str]) -> list[list[str] | 
         None if missing else [*dict.fromkeys(filter(None, some))]
         for some, missing in zip(parts, is_missing, strict=True)
     ]
+
+
+def in_one_spelling(chosen: Sequence[list[str] | None], counts: IntArray) -> list[list[str] | None]:
+    """The chosen options, each in the commonest of the spellings that make one category."""
+    uses: Counter[str] = Counter()
+    for some, count in zip(chosen, counts, strict=True):
+        uses.update(dict.fromkeys(some or (), count))
+    rarest_first = sorted(uses, key=lambda option: (uses[option], option))
+    shared = dict(zip(rarest_first, spelling(column(rarest_first)), strict=True))
+    commonest = {shared[option]: option for option in rarest_first}
+    return [some and [commonest[shared[option]] for option in some] for some in chosen]
 
 
 def are_points(options: Cells, labels: Collection[str]) -> bool:

@@ -31,7 +31,12 @@ from perspectivist.readers.options import CATEGORIES, ReadOptions
 from perspectivist.readers.sheet import ANSWER, FIELD, ITEM, QUESTION, WHO, WORDING, Sheet
 from perspectivist.readers.table import Table
 from perspectivist.readers.values.blanks import with_blanks_read
-from perspectivist.readers.values.choices import allow_several, are_points, chosen_options
+from perspectivist.readers.values.choices import (
+    allow_several,
+    are_points,
+    chosen_options,
+    in_one_spelling,
+)
 from perspectivist.readers.values.codes import have_no_order, require_no_skip_code
 from perspectivist.readers.values.confusions import Votes
 from perspectivist.readers.values.entries import unrated_among
@@ -89,6 +94,7 @@ def _are_check_boxes(chosen: list[list[str] | None], answers: Keys, sheet: Sheet
 def _by_option(
     name: str, sheet: Sheet, answers: Keys, chosen: list[list[str] | None]
 ) -> Iterator[Question]:
+    chosen = in_one_spelling(chosen, answers.sizes())
     options = sorted({option for some in chosen for option in some or ()})
     limits.QUESTIONS.check(len(options), sheet.table.title.strip("'"))
     sheet.ledger.note(
@@ -249,8 +255,9 @@ def _with_one_wording(ratings: Ratings, kept: BoolArray, sheet: Sheet) -> Rating
     items, wording = ratings.texts, ratings.wording
     worded = kept & ~_is_blank(wording)
     of_item = np.zeros(items.count, dtype=np.intp)
-    of_item[items.codes[worded]] = wording.codes[worded]
-    if (differs := worded & (of_item[items.codes] != wording.codes)).any():
+    np.maximum.at(of_item, items.codes[worded], wording.codes[worded])
+    typed = pd.factorize(as_typed(pd.Series(wording.names)))[0]
+    if (differs := worded & (typed[of_item[items.codes]] != typed[wording.codes])).any():
         row = int(differs.argmax())
         raise InputError(
             f"The item {quote(items.names[items.codes[row]])} has several wordings, one in "
