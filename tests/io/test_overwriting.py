@@ -294,3 +294,14 @@ def test_a_report_without_checksums_is_replaced(has_list, cli, run):
     (mine := out / "tables/mine.csv").write_text("mine")
     assert cli("report", out).status == cli(*command, "--seed", 1).status == 0
     assert (record.exists(), mine.exists(), list(out.glob("tables/stale*"))) == (True, True, [])
+
+
+def test_a_command_can_be_repeated_into_the_folder_that_it_reads(cli, raw):
+    folder, before = raw.parent, raw.read_bytes()
+    commands = [("labels", "new.csv"), ("convert", "clean.parquet"), ("annotators", "report")]
+    for command, name in commands * 2:
+        outcome = cli(command, folder, "--out", folder / name)
+        assert outcome.status == 0, outcome.err
+        assert "Rows:       720\n" in outcome.out
+    assert "Results of perspectivist that lie in the folder were passed over" in outcome.out
+    assert raw.read_bytes() == before

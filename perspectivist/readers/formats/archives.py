@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from perspectivist.errors import InputError, quote
+from perspectivist.io.authorship import results_among
 from perspectivist.io.paths import locate
 from perspectivist.readers import limits
 from perspectivist.readers.ledger import Ledger
@@ -61,6 +62,13 @@ class Unpacker:
         others = [
             name for name, each in inside.items() if not str(each.resolve()).endswith(self._apart)
         ]
+        results = results_among([inside[name] for name in others], path)
+        if results:
+            others = [name for name in others if inside[name] not in results]
+            self._log.note(
+                "Results of perspectivist that lie in the folder were passed over. To read one, "
+                "name it."
+            )
         folder = path.resolve().name
         for name in self._data_among(others, folder):
             yield from self._unpack(_load(inside[name], f"{folder}/{name}"), 0)
