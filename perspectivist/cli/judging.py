@@ -7,6 +7,7 @@ import typer
 
 from perspectivist.cli.analyses import MinGroup
 from perspectivist.cli.files import print_receipt, with_reading_options
+from perspectivist.cli.flags import Overwrite
 from perspectivist.cli.results import RealNames
 from perspectivist.cli.studies import carry_out
 from perspectivist.readers.options import ReadOptions
@@ -45,6 +46,7 @@ def judge(
     seed: Annotated[int, typer.Option(min=0, help="Decides the resamples, and repeats.")] = 0,
     min_group: MinGroup = None,
     real_names: RealNames = False,
+    overwrite: Overwrite = False,
     reading: ReadOptions,
 ) -> None:
     """Find out whether a model judge may replace a rater, and whom it serves."""
@@ -52,7 +54,8 @@ def judge(
     from perspectivist.readers.judges import read_judged
 
     given = {"out": out, "seed": seed, "min_group": min_group, "real_names": real_names}
-    settings = Settings.of(given | {"serial": True})
+    settings = Settings.of(given | {"overwrite": overwrite, "serial": True})
     judged = read_judged(humans, answers or None, reading, judges or (), judge_labels)
-    print_receipt(judged.humans)
-    carry_out(Judge(judged, epsilon, scoring), settings, judged.humans.datasets)
+    print_receipt(judged.humans, real_names=real_names)
+    inputs = [humans, *(answers or ()), *reading.files.values()]
+    carry_out(Judge(judged, epsilon, scoring), settings, judged.humans.datasets, inputs)

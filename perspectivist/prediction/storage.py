@@ -22,9 +22,10 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.preferences import Preferences
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError, quote
+from perspectivist.io.authorship import is_as_written, is_cut_short
 from perspectivist.io.files import replacing, write_frame
 from perspectivist.io.guard import FolderFormat, require_free
-from perspectivist.io.paths import Location, folder_digest, require_reachable
+from perspectivist.io.paths import Location, folder_digest, local_copy, require_reachable
 from perspectivist.records import Record
 from perspectivist.seeds import generator
 
@@ -85,6 +86,14 @@ def require_replaceable(path: Location) -> None:
     require_free(
         path, "model", lambda names: names <= {FORMAT.file, *_DATA} and FORMAT.header(path)
     )
+    for file in (path / name for name in (_TEXTS, _ANNOTATORS, _ATTRIBUTES)):
+        if file.is_file() and not (
+            is_as_written(local_copy(file)) or is_cut_short(local_copy(file))
+        ):
+            raise InputError(
+                f"{file} has been edited since the model was saved, so it was left as it is. Move "
+                "it, or save the model elsewhere."
+            )
 
 
 def save(fitted: Fitted, path: Location) -> None:

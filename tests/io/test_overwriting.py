@@ -305,3 +305,8 @@ def test_a_command_can_be_repeated_into_the_folder_that_it_reads(cli, raw):
         assert "Rows:       720\n" in outcome.out
     assert "Results of perspectivist that lie in the folder were passed over" in outcome.out
     assert raw.read_bytes() == before
+
+
+def test_a_model_with_an_edited_file_is_not_replaced(refused, raw, model):
+    pd.read_parquet(file := model / "attributes.parquet").assign(team="a").to_parquet(file)
+    refused("has been edited since the model was saved", "fit", raw, "--out", model)

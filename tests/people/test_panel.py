@@ -10,6 +10,7 @@ from benchmarks.planted import one_view, with_careless, with_minority
 from perspectivist.data.scale import Scale
 from perspectivist.experiments.panel.measure import measure
 from perspectivist.experiments.panel.wording import direction
+from perspectivist.io.files import write_frame
 from perspectivist.people.profiles import profile_annotators
 from perspectivist.people.texts import describe_texts
 from tests.panels import ratings_of, small_panel
@@ -132,7 +133,7 @@ def test_a_folder_without_profiles_gains_them_with_its_report(analysed, cli, tmp
     folder = tmp_path / "annotators"
     for name in ("panels", "annotator_profiles", "text_votes"):
         (folder / f"{name}.parquet").unlink()
-    before["texts"].loc[:, :"unalikeability"].to_parquet(folder / "texts.parquet")
+    write_frame(folder / "texts.parquet", before["texts"].loc[:, :"unalikeability"])
     assert cli("report", folder, "--overwrite").status == 0
     for name in ("annotator_profiles", "texts"):
         pd.testing.assert_frame_equal(pd.read_parquet(folder / f"{name}.parquet"), before[name])
