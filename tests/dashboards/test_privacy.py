@@ -122,7 +122,8 @@ def test_figures_that_set_a_group_apart_are_withheld_and_its_finding_stays(
     command, constant = set_apart
     printed, run = cli(*command).out, perspectivist.open_run(tmp_path / "run")
     key = pd.read_csv(run.path / "pseudonyms.csv").set_index("annotator")["pseudonym"]
-    assert "the NMSE for team = few is" in printed
+    gap = table_of(run, "groups").set_index("Level")["Gap"]["few"]
+    assert f"the NMSE for team = few is {gap:.4f} higher" in printed
     assert "they would give away people's 'team'" in printed
     assert set(re.findall(r"A\d{6}", printed)) == {key[constant]}
     people = table_of(run, "annotators")
@@ -158,6 +159,10 @@ def test_a_trait_that_follows_a_persons_figures_withholds_them(tmp_path):
         ratings = perspectivist.read_all(rows.assign(**{name: trait}), rating="q*", attribute=name)
         found[name] = Disclosure.of(perspectivist.annotators(ratings, out=tmp_path / name))
     assert (found["age"].revealed, found["age"].shows_correlations) == ([], False)
+    assert "correlations are left out" in shared_files(tmp_path / "age")
+    assert not list(tmp_path.glob("age/*/*correlations*")) + list(
+        tmp_path.glob("age/*/trait-bias*")
+    )
     assert found["score"].revealed == ["score"]
 
 
@@ -270,3 +275,26 @@ def test_a_group_is_set_apart_by_one_measure_or_by_many_weak_ones_but_seldom_by_
     trait = pd.Series(noise[:, 0] + noise[:, 1])
     expected = np.corrcoef(noise[:, 0], trait)[0, 1] ** 2
     assert explained_share(pd.DataFrame(noise[:, :1]), trait) == pytest.approx(expected)
+
+
+def test_several_judges_give_no_figure_of_a_small_group(tmp_path):
+    rows, rng = privacy.simulated(0, 14, 6), np.random.default_rng(0)
+    means = rows.groupby("text")["q0"].mean()
+    noisy = {f"judge{n}": (means + rng.normal(0, 0.5, 120)).round().clip(1, 5) for n in range(3)}
+    answers, flags = pd.DataFrame(noisy).reset_index(), {"rating": "q0", "attribute": "team"}
+    perspectivist.judge(rows, answers, names="judge*", out=tmp_path, **flags)
+    run = perspectivist.open_run(tmp_path)
+    assert table_of(run, "judge-groups")["Judge: RMSE"].isna().tolist() == [True] * 6
+    assert not re.search(r"\d\.\d{3}", (tmp_path / "tables/judge-annotators.csv").read_text())
+    write_report(run, real_names=True)
+    assert table_of(run, "judge-groups")["Judge: RMSE"].notna().all()
+
+
+def test_a_factions_named_members_are_not_its_first_ids(tmp_path):
+    rng, (text, who) = np.random.default_rng(0), np.indices((100, 24)).reshape(2, -1)
+    view = rng.normal(size=100)[text] + np.where(who < 12, 1, -1) * rng.normal(0, 0.7, 100)[text]
+    rating = (3 + view + rng.normal(0, 0.4, len(who))).round().clip(1, 5)
+    rows = pd.DataFrame({"text": text.astype(str), "annotator": who + 1000, "rating": rating})
+    run = perspectivist.annotators(perspectivist.read(rows), out=tmp_path)
+    first = sorted(run.annotator_profiles.query("faction == 1")["pseudonym"])[:6]
+    assert f"{', '.join(first)} and 6 more" in shared_files(tmp_path)

@@ -19,6 +19,7 @@ from perspectivist.reporting.blocks import (
     Roster,
     Section,
     Table,
+    Text,
     section,
 )
 from perspectivist.reporting.charts import (
@@ -27,6 +28,7 @@ from perspectivist.reporting.charts import (
     Scatter,
 )
 from perspectivist.reporting.provenance import PERSPECTIVES, cited
+from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.result import Run, manifest_of
 
 _WORTH_SHOWING = 0.1
@@ -48,7 +50,7 @@ def sections(run: Run) -> Iterator[Section]:
     yield from section("annotators", "The annotators", _people(run, tables))
     yield from section("agreement", "Agreement in pairs", _agreement(tables))
     yield from section("consistency", "Agreement with oneself", _consistency(tables))
-    yield from section("traits", "Traits", _traits(tables))
+    yield from section("traits", "Traits", _traits(run, tables))
     yield from section("texts", "A sample of divisive and clear texts", _selection(tables))
     yield from section("questions", "The questions", _questions(tables))
 
@@ -155,13 +157,20 @@ def _consistency(tables: Tables) -> Iterator[Block]:
         )
 
 
-def _traits(tables: Tables) -> Iterator[Block]:
+def _traits(run: Run, tables: Tables) -> Iterator[Block]:
     if "traits" not in tables:
         return
     columns = {"trait": ("Trait", ""), "annotators": ("Annotators", COUNT), "mean": ("Mean", ".2f")}
     yield Table.picked(
         "traits", "Each trait's scores.", tables["traits"], columns | {"sd": ("SD", ".2f")}
     )
+    if not Disclosure.of(run).shows_correlations:
+        yield Text(
+            "The traits' correlations are left out: with so few annotators, they would give away "
+            "each one's scores. trait_bias.parquet and --real-names have them.",
+            "muted",
+        )
+        return
     found = tables["trait_bias"].sort_values("r", key=abs, ascending=False)
     yield Table.picked(
         "trait-bias",

@@ -56,7 +56,8 @@ def findings(run: Run) -> Iterator[Block]:
     if summary.tells_anything:
         people = report_people.people_of(run, summary)
         of_models += report_people.served_worst(run, people, said.on_fifths(summary))
-        of_models += answered(said.on_groups(summary, titles(manifest)))
+        shown = report_groups.with_shown_gaps(run, summary)
+        of_models += answered(said.on_groups(shown, titles(manifest)))
         of_models += answered(said.on_hypotheses(summary))
         of_ratings = [*panel.findings(run), *report_ratings.repeated(run), *budget.findings(run)]
     # The odds say themselves whether there is anything to tell, as they do under `groups`.

@@ -87,7 +87,9 @@ def panels_of(run: Run) -> list[Panel]:
         return []
     manifest = manifest_of(run)
     names, datasets = titles(manifest), {each.name: each for each in manifest.datasets}
-    tables = (table_of(run, name) for name in (PROFILES, TEXT_VOTES, FACTION_TRAITS, ALPHA))
+    # Ties decide who is named first, and must not give away the order of the real ids.
+    everyone = table_of(run, PROFILES).sort_values("pseudonym", kind="stable")
+    tables = [everyone, *(table_of(run, name) for name in (TEXT_VOTES, FACTION_TRAITS, ALPHA))]
     parts = [dict([*each.groupby("dataset")]) if len(each) else {} for each in tables]
     telling = table["nothing_to_tell"].isin(["", ONLY_POSITIONS]) & table["dataset"].isin(names)
     panels = []
