@@ -37,6 +37,9 @@ def run(
     known: Annotated[
         int | None, typer.Option(metavar="K", help="Ratings known of each new annotator: 0.")
     ] = None,
+    refit_on_dev: Annotated[
+        bool | None, typer.Option("--refit-on-dev", help="Every model learns from dev too.")
+    ] = None,
     min_group: MinGroup = None,
     encoder: Annotated[
         str | None, typer.Option(metavar="NAME", help="A pretrained sentence encoder for chorus.")
@@ -49,7 +52,7 @@ def run(
     from perspectivist.experiments.errors.analysis import Errors
 
     own = {"split": split, "known": known, "min_group": min_group}
-    own |= {"encoder": encoder, "focus": focus}
+    own |= {"encoder": encoder, "focus": focus, "refit_on_dev": refit_on_dev}
     carry_out(Errors(), settings_of(sources, reading, given | own))
 
 
@@ -71,7 +74,7 @@ def withhold(
 
 
 Threshold = Annotated[
-    float | None, typer.Option(metavar="R", help="Ratings above R are positive: the lowest point.")
+    float | None, typer.Option(metavar="R", help="Ratings above R are positive: an even cut.")
 ]
 
 

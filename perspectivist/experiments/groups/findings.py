@@ -90,7 +90,7 @@ def _adjusted(run: Run, name: str) -> pd.DataFrame:
 def _on_odds(rows: pd.DataFrame) -> str:
     answer = odds.answer(rows)
     if_independent = int((rows["if_independent"] < LEVEL).sum())
-    if if_independent > (rows["adjusted"] < LEVEL).sum():
+    if if_independent > (rows["on_all_texts"] < LEVEL).sum():
         answer += f" If one person's ratings were taken for independent, {if_independent} would."
     return answer
 
