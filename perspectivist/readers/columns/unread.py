@@ -20,6 +20,8 @@ _MOST_CHANCE = 0.001
 # As for copied rows: people who rate again change more of their answers than this.
 _MOST_CHANGED = 0.02
 _MOST_ROUNDS = 20
+# In a large file any slight shortfall is significant, so the rate is lowered a little.
+_MARGIN = 0.2
 _DATE = r"\s*(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4})\b"
 
 
@@ -47,21 +49,19 @@ def require_true_repeats(sheet: Sheet, ratings: Sequence[str]) -> None:
     if not (repeats := _pairs(act)):
         return
     answer = _groups(*(Keys.encode(table[name]).codes for name in ratings))
-    if (
-        repeats - _pairs(_groups(act, answer)) <= _MOST_CHANGED * repeats
-        and repeats > 1 / _MOST_CHANGED
-    ):
+    changed = repeats - _pairs(_groups(act, answer))
+    if max(changed, 1) < _MOST_CHANGED * repeats:
         return  # Copies of a row, of which nothing is lost.
     between_people = _pairs(text) - repeats
     chances = {}
     for name in columns:
         value = Keys.encode(table[name]).codes
         agreeing = _pairs(_groups(act, value))
-        rate = (_pairs(_groups(text, value)) - agreeing) / (between_people + 1)
+        rate = (_pairs(_groups(text, value)) - agreeing) / max(between_people, 1)
         if not between_people:
             # Where no text has two raters, any two rows stand in for theirs.
             rate = _pairs(value) / (len(value) * (len(value) - 1) / 2)
-        chances[name] = float(bdtr(agreeing, repeats, rate))
+        chances[name] = float(bdtr(agreeing, repeats, rate - _MARGIN * rate * (1 - rate)))
     telling = min(chances, key=chances.__getitem__)
     if chances[telling] < _MOST_CHANCE:
         raise _told_apart(sheet, telling, act)
@@ -81,11 +81,8 @@ def _may_tell_apart(sheet: Sheet, column: str) -> bool:
     # A platform's own columns differ between two postings of one task.
     if sheet.texts and name not in sheet.texts and not name.startswith(("meta.", "metadata.")):
         return False
-    if is_called(name, names.OCCASION, names.AGAIN, *names.TIME) and not is_called(
-        name, "responseid"
-    ):
-        return False
-    if is_derived(name):
+    is_occasion = is_called(name, names.OCCASION, names.AGAIN, *names.TIME)
+    if (is_occasion and not is_called(name, "responseid")) or is_derived(name):
         return False
     first = sheet.table[column].head(100)
     return not (first.str.match(_DATE).any() or first.str.startswith("{").all())
