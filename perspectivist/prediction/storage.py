@@ -29,7 +29,7 @@ from perspectivist.io.paths import Location, folder_digest, local_copy, require_
 from perspectivist.records import Record
 from perspectivist.seeds import generator
 
-FORMAT = FolderFormat("perspectivist-model", 2, "model.json")
+FORMAT = FolderFormat("perspectivist-model", 3, "model.json")
 
 _ARRAYS = "parameters.npz"
 _TEXTS, _ANNOTATORS, _ATTRIBUTES = "texts.parquet", "annotators.parquet", "attributes.parquet"

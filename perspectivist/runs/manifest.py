@@ -17,7 +17,7 @@ from perspectivist.io.guard import FolderFormat
 from perspectivist.records import Record
 
 # Each version only added fields, so the same records read all of them.
-FORMAT = FolderFormat("perspectivist-run", 3, "manifest.json")
+FORMAT = FolderFormat("perspectivist-run", 4, "manifest.json")
 MAIN_JOB = "run"
 SCORED = "outside-"
 

@@ -37,7 +37,7 @@ def test_the_folder_holds_the_documented_files_and_columns(tmp_path):
         small_panel(), out=tmp_path / "run", algorithms="mean", seeds=2, split="paper"
     ).path
     manifest = json.loads((out / "manifest.json").read_text())
-    assert (manifest["format_version"], len(manifest["trials"])) == (3, 6)
+    assert (manifest["format_version"], len(manifest["trials"])) == (4, 6)
     assert {"trial_id", "options", "status", "reason", "seconds"} <= manifest["trials"][0].keys()
     ratings, predictions = (pd.read_parquet(out / name) for name in ("ratings", "predictions"))
     assert " ".join(ratings) == "dataset seed text_id text annotator rating split label"
