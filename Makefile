@@ -4,13 +4,17 @@ WRAP ?= $(wildcard ../shared/tools/loopback)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-all lint models servers setup
+.PHONY: demo test branches test-all lint models servers setup
 
 demo: $(READY)
 	$(WRAP) $(BIN)/perspectivist run --out runs/demo
 
 test: $(READY)
-	$(WRAP) $(BIN)/pytest -m "not slow"
+	$(WRAP) $(BIN)/coverage run -m pytest -m "not slow"
+
+# After `make test`: fails unless it reached every branch that words a finding.
+branches: $(READY)
+	$(BIN)/coverage report
 
 test-all: $(READY)
 	$(WRAP) $(BIN)/pytest
