@@ -12,6 +12,8 @@ import pytest
 import perspectivist
 from perspectivist.catalog import registry
 from perspectivist.readers import limits
+from perspectivist.readers.options import Keywords
+from perspectivist.testing import DESIGNS
 from tests.panels import panel_file
 
 ROOT = Path(__file__).parents[1]
@@ -99,6 +101,19 @@ def test_add_a_dataset(tmp_path, monkeypatch, capsys):
     assert [capsys.readouterr().out] == blocks("add-a-dataset.md", "text")
 
 
+def test_ordinary_projects():
+    exec(*blocks("projects.md", "python"), {})
+    page = (ROOT / "docs" / "projects.md").read_text()
+    assert [design for design in DESIGNS if f"`{design}`" not in page] == []
+    assert f"{len(DESIGNS)} designs" in page
+
+
+def test_every_reading_option_is_a_flag(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    offered = set(re.findall(r"--[a-z-]+", cli("inspect", "--help").out))
+    assert {f"--{name.replace('_', '-')}" for name in Keywords.__annotations__} <= offered
+
+
 def test_the_stated_limits_are_the_real_ones():
     page = (ROOT / "docs" / "files.md").read_text().replace("2 GB", "2,000,000,000")
     stated = set(re.findall(r"\d[\d,]*\d|\d", page.partition("## Limits")[2]))
@@ -108,7 +123,7 @@ def test_the_stated_limits_are_the_real_ones():
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
