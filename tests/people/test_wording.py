@@ -15,6 +15,7 @@ from perspectivist.experiments.panel.results import panels_of
 from perspectivist.inference.signal import ONLY_POSITIONS, nothing_to_tell
 from perspectivist.reporting.blocks import person
 from perspectivist.testing import simulate_project
+from tests.panels import panel_file
 
 TOXIC = ((1.0, "fine"), (5.0, "toxic"))
 
@@ -62,15 +63,23 @@ def test_the_verdict_on_a_single_rating(figures, words, panel):
 
 
 def test_bare_numbers_are_said_to_be_taken_as_ordered(panel):
-    theirs = replace(about(panel, ci_low=0.81, ci_high=0.9), is_ours=False)
+    theirs = replace(about(panel, ci_low=0.81, ci_high=0.9), order_is_assumed=True)
     words = on_labels.of_one(theirs)
     assert "dependable label" not in words
     assert (
         f"takes the numbers 1 to 5 as ordered. If they are codes for categories, α is {panel.nominal_alpha:.2f}"
         in words
     )
-    assert "as ordered" not in on_labels.of_one(replace(theirs, scale=Scale(1, 5, TOXIC)))
+    assert "as ordered" not in on_labels.of_one(replace(theirs, order_is_assumed=False))
     assert "same answer" not in on_labels.of_one(about(theirs, same=np.nan))
+
+
+def test_a_stated_scale_is_not_doubted(cli, tmp_path):
+    source = panel_file(tmp_path / "panel.csv")
+    bare = cli("annotators", source, "--out", tmp_path / "bare")
+    stated = cli("annotators", source, "--scale", "1:5", "--out", tmp_path / "stated")
+    assert "codes for categories" in " ".join(bare.out.split())
+    assert "codes for categories" not in " ".join(stated.out.split())
 
 
 def test_many_panels_are_summed_up(panel):

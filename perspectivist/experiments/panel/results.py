@@ -27,7 +27,7 @@ class Panel:
         about: Its row of the table `PANELS`.
         people, votes, traits, alphas: Its rows of `PROFILES`, `TEXT_VOTES`, `FACTION_TRAITS` and
             `ALPHA`.
-        is_ours: Whether it is simulated or in the catalogue, so that its scale is known.
+        order_is_assumed: Whether the ratings are bare whole numbers that nobody called a scale.
     """
 
     title: str
@@ -37,7 +37,7 @@ class Panel:
     votes: pd.DataFrame
     traits: pd.DataFrame
     alphas: pd.DataFrame
-    is_ours: bool = False
+    order_is_assumed: bool = False
 
     @property
     def has_people(self) -> bool:
@@ -56,9 +56,8 @@ class Panel:
     @property
     def may_be_codes(self) -> bool:
         """Whether a few bare numbers were taken as ordered, which could stand for categories."""
-        if self.is_ours or self.scale.words or self.about["level"] == "nominal":
-            return False
-        return self.scale.width <= _MOST_CODES and pd.notna(self.about["same"])
+        is_short = self.scale.width <= _MOST_CODES
+        return self.order_is_assumed and is_short and pd.notna(self.nominal_alpha)
 
     @cached_property
     def flagged(self) -> pd.DataFrame:
@@ -96,10 +95,8 @@ def panels_of(run: Run) -> list[Panel]:
     for _, about in table[telling].iterrows():
         name, dataset = about["dataset"], datasets[about["dataset"]]
         people, votes, traits, alphas = (part.get(name, pd.DataFrame()) for part in parts)
-        is_ours = dataset.in_catalogue or dataset.simulated
-        panels.append(
-            Panel(
-                names[name], dataset.rating_scale(), about, people, votes, traits, alphas, is_ours
-            )
-        )
+        is_known = dataset.in_catalogue or dataset.simulated
+        is_assumed = dataset.order_is_assumed and not is_known
+        scale = dataset.rating_scale()
+        panels.append(Panel(names[name], scale, about, people, votes, traits, alphas, is_assumed))
     return panels
