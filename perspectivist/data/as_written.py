@@ -47,6 +47,14 @@ def spelt(values: FloatArray, spellings: Words, levels: FloatArray | None) -> "p
     return labels
 
 
+def are_three_words(spellings: Words) -> bool:
+    """Whether the answers are like negative, neutral, positive, whose label is the most probable.
+
+    The median of a split vote would be the middle word, which is the least likely answer.
+    """
+    return len(spellings) == 3
+
+
 def typed_ids(ids: "pd.Series[str]") -> "pd.Series[Any]":
     """Ids as pandas would read them from the user's file, so that a merge finds equal types."""
     are_numbers = ids.str.fullmatch(r"0|-?[1-9]\d{0,17}|-?[1-8]\d{18}").all()
@@ -57,6 +65,14 @@ def with_sides_exchanged(fields: pd.DataFrame, sides: Sequence[str], rows: Any) 
     """The fields of some pairs, the other way round in the rows that a mask marks."""
     first, second = (fields[name] for name in sides)
     return fields.assign(**{sides[0]: first.mask(rows, second), sides[1]: second.mask(rows, first)})
+
+
+def in_one_order(
+    fields: pd.DataFrame, sides: Sequence[str]
+) -> tuple["pd.Series[str]", "pd.Series[bool]"]:
+    """A wording of each pair that is the same in both orders, and which pairs it turns."""
+    is_turned = fields[sides[0]] > fields[sides[1]]
+    return wording_of(with_sides_exchanged(fields, sides, is_turned)), is_turned
 
 
 def wording_of(fields: pd.DataFrame) -> "pd.Series[str]":

@@ -4,6 +4,7 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from perspectivist.arrays import FloatArray
+from perspectivist.data.as_written import in_one_order
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
 from perspectivist.inference.estimation import sums_by
@@ -12,6 +13,8 @@ from perspectivist.inference.signal import STRICT_LEVEL
 # A shorter field that recurs names a kind of text, such as a topic or a criterion.
 _SHORTEST_DOCUMENT = 30
 _FEWEST_TEXTS_PER_DOCUMENT = 2
+# Fewer are kinds of text too, such as instructions, and no sample of anything.
+_FEWEST_DOCUMENTS = 5
 # Simulated teams with mild and severe texts have 3 to 22. Our public datasets stay below 2.
 _TEXTS_OVER_GAPS = 2
 
@@ -19,8 +22,8 @@ _TEXTS_OVER_GAPS = 2
 def documents(ratings: Ratings) -> Keys | None:
     """Each rating's document, if the texts are several questions about each of some documents.
 
-    The document is the longest of the texts' fields that has several values, each in two texts on
-    average. A text in which it is blank stands alone.
+    The document is the longest of the texts' fields that has five values or more, each in two texts
+    on average. A text in which it is blank stands alone.
     """
     if ratings.fields is None:
         return None
@@ -28,7 +31,7 @@ def documents(ratings: Ratings) -> Keys | None:
     lengths = {}
     for name, wordings in fields.items():
         filled = wordings[wordings != ""]
-        if 1 < filled.nunique() <= len(filled) / _FEWEST_TEXTS_PER_DOCUMENT:
+        if _FEWEST_DOCUMENTS <= filled.nunique() <= len(filled) / _FEWEST_TEXTS_PER_DOCUMENT:
             lengths[name] = filled.str.len().mean()
     if max(lengths.values(), default=0) < _SHORTEST_DOCUMENT:
         return None
@@ -36,6 +39,16 @@ def documents(ratings: Ratings) -> Keys | None:
     # No tidied field starts with a space.
     names = wordings.where(wordings != "", " " + pd.Series(fields.index, fields.index))
     return Keys.encode(names).take(ratings.texts.codes)
+
+
+def recurring_pairs(ratings: Ratings) -> Keys | None:
+    """Each preference's pair, if some pair has several ids, such as one for each order."""
+    if not ratings.as_written.sides:
+        return None
+    wordings, _ = in_one_order(ratings.pairs.text_fields(), ratings.as_written.sides)
+    if wordings.is_unique or (wordings == "").any():
+        return None
+    return Keys.encode(wordings).take(ratings.texts.codes)
 
 
 def were_dealt_different_texts(ratings: Ratings) -> bool:

@@ -24,7 +24,6 @@ from perspectivist.inference.estimation import (
     sums_by,
 )
 from perspectivist.inference.halves import (
-    FEWEST_DOCUMENTS,
     FEWEST_TEXTS,
     MOST_GROUPS,
     Half,
@@ -40,8 +39,7 @@ _CONSTANT = "The term {} is not estimable: it does not vary among a text's rater
 _FEW_PEOPLE = f"The test of sparsity needs {FEWEST_CLUSTERS} annotators, and there are {{}}."
 _NEEDS = (
     f"It needs {2 * FEWEST_TEXTS} texts that have two or more raters, each of whom shares other "
-    f"texts too. If the texts are questions about documents, it needs {2 * FEWEST_DOCUMENTS} "
-    "documents, and raters who read several."
+    "texts too. If the texts are questions about documents, it needs raters who read several."
 )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from perspectivist.data.as_written import in_one_order
 from perspectivist.data.levels import levels_between
 from perspectivist.people.responses import Responses
 
@@ -29,6 +30,8 @@ def repeat_pairs(answers: Responses, saturation: "pd.Series[float]") -> pd.DataF
     there are no dates. `saturation` is the `back_saturation` of every answer.
     """
     rows = answers.every.assign(saturation=saturation)
+    if answers.ratings.as_written.sides and answers.scale.has_order:
+        rows = _in_one_order(rows, answers)
     rows["text"] = rows["text"].where(rows["text"] != "", rows["item"])
     turn, key = rows.groupby(["annotator", "text"]).cumcount(), ["annotator", "text"]
     first, second = (rows[turn == n][[*key, "rating", "time", "saturation"]] for n in (0, 1))
@@ -42,6 +45,17 @@ def repeat_pairs(answers: Responses, saturation: "pd.Series[float]") -> pd.DataF
         same_day=(days["time"] == days["time_2"])
         .astype("boolean")
         .where(is_ordered & answers.are_dates & answers.scale.has_order),
+    )
+
+
+def _in_one_order(rows: pd.DataFrame, answers: Responses) -> pd.DataFrame:
+    """Preferences, such that a pair which returns with its sides swapped is a repeat."""
+    ratings = answers.ratings
+    wordings, is_turned = in_one_order(ratings.pairs.text_fields(), ratings.as_written.sides)
+    turned = rows["item"].isin(is_turned.index[is_turned])
+    return rows.assign(
+        text=rows["item"].map(wordings).fillna(rows["text"]),
+        rating=rows["rating"].mask(turned, answers.scale.mirrored(rows["rating"].to_numpy())),
     )
 
 

@@ -22,6 +22,8 @@ NO_GROUP = -1
 _IDENTICAL, _NEARLY_IDENTICAL, _EDITED, _CLOSE = 0.02, 0.15, 0.4, 0.9
 # A smaller share of the ratings than this cannot take a model of errors over.
 _LEAST_BLOC = 0.2
+# Someone who differs from a group less than this share of chance follows the texts.
+_FOLLOWS = 0.85
 # Identical answers prove nothing until this many differences were due.
 _FEWEST_DUE = 40
 _FEWEST_SHARED = 5
@@ -77,6 +79,7 @@ class _Evidence:
         inside, across, outside: For two members, a member and an outsider, and two outsiders.
         texts: The number of those texts, and `chance` how often two members would differ by chance.
         z: The z-score of the members agreeing more than their accuracy explains.
+        outside_texts: How many of those texts two outsiders rated.
     """
 
     inside: float
@@ -85,6 +88,7 @@ class _Evidence:
     chance: float
     texts: int
     z: float
+    outside_texts: int
 
     def err_together(self, factor: float) -> bool:
         """Whether members share their errors, and differ at most `factor` times as often."""
@@ -97,7 +101,16 @@ class _Evidence:
 
     def is_close_bloc(self) -> bool:
         """Whether members agree far more than the outsiders, and on other answers."""
+        if self.outside_texts < _FEWEST_DUE:
+            return self.outvote_one_rater()
         return self.stand_apart() and self.err_together(_CLOSE)
+
+    def outvote_one_rater(self) -> bool:
+        """Whether members hardly differ, beside a lone outsider who is neither random nor reversed.
+
+        Experts beside a poor rater look just like copies beside a good one.
+        """
+        return bool(self.inside <= _EDITED * self.across and self.across < _FOLLOWS * self.chance)
 
     def stand_apart(self) -> bool:
         """Whether members differ from outsiders more than those do from each other."""
@@ -251,4 +264,12 @@ def _weigh(ratings: Ratings, answers: IntArray, members: IntArray) -> _Evidence:
     z = (inside * outside - across**2) / np.sqrt(influence @ influence + 1e-30)
     shares = np.bincount(answers[is_member]) / is_member.sum()
     rates = map(float, differing)
-    return _Evidence(next(rates), next(rates), next(rates), 1 - shares @ shares, texts.count, z)
+    return _Evidence(
+        inside=next(rates),
+        across=next(rates),
+        outside=next(rates),
+        chance=1 - shares @ shares,
+        texts=texts.count,
+        z=z,
+        outside_texts=int(np.count_nonzero(pairs[2])),
+    )

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
-from perspectivist.data.as_written import spelt, typed_ids
+from perspectivist.data.as_written import are_three_words, spelt, typed_ids
 from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.scale import most_probable
 from perspectivist.errors import InputError, counted, listing
 from perspectivist.evaluation.fitting import one_order_of_sums
 from perspectivist.io.paths import locate
@@ -97,7 +98,9 @@ class Model:
             self._spelt(pd.concat(parts, ignore_index=True)),
             self._fitted.about.item_column,
         )
-        if "item" in panel and own and own not in panel:
+        if "item" in panel and own == "item":
+            panel["item"] = typed_ids(panel["item"])
+        elif "item" in panel and own and own not in panel:
             panel.insert(2, own, typed_ids(panel["item"]))
         return panel
 
@@ -161,7 +164,7 @@ class Model:
             shares = (
                 self._chorus.distribution(pairs.take(is_shared)).groupby(rows[is_shared]).mean()
             )
-        labels = self._scale.best_guess(shares.to_numpy(), self._chorus.levels)
+        labels = self._best_guess(shares.to_numpy())
         pooled.loc[shares.index, "label"] = labels
         return pooled
 
@@ -203,9 +206,15 @@ class Model:
             found = {"prediction": mean, "lower": lower, "upper": upper}
         if len(levels) == 2:
             found["probability"] = (mean - levels[0]) / (levels[1] - levels[0])
-        found["label"] = self._scale.best_guess(shares, levels)
+        found["label"] = self._best_guess(shares)
         each = zip(self._fitted.about.categories, shares.T, strict=False)
         return found | {f"p_{name}": share for name, share in sorted(each, key=itemgetter(0))}
+
+    def _best_guess(self, shares: FloatArray) -> FloatArray:
+        levels = self._chorus.levels
+        if len(levels) == 3 and are_three_words(self._fitted.about.spellings):
+            return most_probable(shares, levels)
+        return self._scale.best_guess(shares, levels)
 
     def _shares(self, matches: Matches, people: "pd.Index[str]") -> pd.DataFrame:
         """A row for each text and rating, indexed by the text's row."""

@@ -77,10 +77,10 @@ def test_a_light_on_one_document_does_not_pass_for_a_person_who_disagrees():
     assert as_texts >= 6
 
 
-def test_too_few_documents_get_no_test():
+def test_five_documents_are_the_clusters_of_the_test():
     ratings = project("few-documents")
-    tests = within_text_tests(halves(ratings.take(documents(ratings).codes < 4)), 0)
-    assert "it needs 6 documents" in tests.regression.withheld["disagreement"]
+    tests = within_text_tests(halves(ratings.take(documents(ratings).codes < 5)), 0)
+    assert tests.regression.clusters["document"] == 3
 
 
 def test_equal_models_that_err_by_document_seldom_get_a_real_lead():
@@ -127,3 +127,8 @@ def test_a_teams_texts_do_not_pass_for_the_cost_of_being_unknown(tmp_path):
     assert (curves["nmse"] > 1.5 * curves["nmse_full"]).all()
     assert not curves["claimed"].any()
     assert "dealt different kinds of text" in (tmp_path / "report.html").read_text()
+
+
+def test_a_few_instructions_are_no_documents():
+    ratings = project("few-documents")
+    assert documents(ratings.take(documents(ratings).codes < 3)) is None

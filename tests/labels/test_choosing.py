@@ -32,10 +32,14 @@ def test_even_ties_are_split_by_the_seed():
 
 
 def test_a_median_stands_unless_it_is_clearly_none():
-    shares = [[0.45, 0.5, 0.05], [0.3, 0.6, 0.1], [0.5, 0, 0.5]]
-    found = chosen(shares, [[2, 0, 1], [2, 0, 1], [1, 0, 1]], by_median=True)
-    assert [*found.level] == [0, 1, 1]
-    assert [*found.is_overruled] == [False, True, False]
+    shares = [[0.45, 0.5, 0.05], [0.3, 0.6, 0.1], [0.5, 0, 0.5], [0, 1, 0]]
+    found = chosen(shares, [[2, 0, 1], [2, 0, 1], [1, 0, 1], [0, 1, 0]], by_median=True)
+    assert [*found.level] == [0, 1, 1, 1]
+    assert [*found.is_overruled] == [False, True, False, False]
+
+
+def test_a_tie_goes_to_no_point_that_nobody_ever_chose():
+    assert {*chosen([[0.5, 0, 0.5]] * 20, [[1, 0, 1]] * 20, by_median=True).level} == {0, 2}
 
 
 @pytest.mark.parametrize(

@@ -88,3 +88,17 @@ def test_a_loose_bloc_is_no_group_of_copies_but_is_noticed(truth, rng):
     assert groups_of(ratings) == []
     assert has_close_bloc(ratings)
     assert not has_close_bloc(panel(*honest, *(flipped(truth, 0.08, rng) for _ in range(3))))
+
+
+@pytest.mark.parametrize("edited", [0.01, 0.02, 0.05])
+@pytest.mark.parametrize("copies", [2, 3])
+def test_edited_copies_beside_one_rater_are_a_bloc(copies, edited, truth, rng):
+    source = flipped(truth, 0.25, rng)
+    pasted = [flipped(source, edited, rng) for _ in range(copies)]
+    assert has_close_bloc(panel(flipped(truth, 0.1, rng), *pasted))
+
+
+@pytest.mark.parametrize("wrong", [0.1, 0.5, 0.9])
+def test_careful_raters_beside_a_peer_or_a_careless_one_are_no_bloc(wrong, truth, rng):
+    careful = [flipped(truth, 0.08, rng) for _ in range(2)]
+    assert not has_close_bloc(panel(flipped(truth, wrong, rng), *careful))

@@ -10,6 +10,7 @@ from benchmarks.codes import ODD_RATERS, SCALES, outcome, panel, with_odd_rater
 from perspectivist import InputError
 from perspectivist.data.categories import Categories
 from perspectivist.readers.values.confusions import Confusions, Votes
+from perspectivist.readers.values.orders import side_of
 from tests.conftest import shared_folder
 from tests.readers.conftest import Read
 
@@ -184,3 +185,45 @@ def test_the_real_files_and_the_shared_cases(data_dir):
     friends = data_dir / "friends-qia/qa_data_full_dataset.csv"
     read = Read(friends, annotator="Annotation_*", text="*_modified")
     assert read.datasets[0].scale == Categories.of("12345")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["Not helpful", "Somewhat helpful", "Very helpful"],
+        ["incorrect", "partially correct", "correct"],
+        ["Not relevant", "Partially relevant", "Relevant", "Highly relevant"],
+        ["Not rude", "Slightly rude", "Moderately rude", "Very rude", "Extremely rude"],
+    ],
+)
+def test_a_scale_that_is_graded_on_one_side_has_no_gaps(words):
+    rows = rated(0, len(words) - 1)
+    found = Read(rows.assign(rating=np.array(words)[rows["rating"]]))
+    assert found.datasets[0].scale.words == tuple(enumerate(words))
+
+
+def test_factions_that_mirror_each_other_do_not_make_a_scale_codes():
+    rng = np.random.default_rng(0)
+    text, who = np.repeat(np.arange(400), 5), rng.random((400, 12)).argsort(axis=1)[:, :5].ravel()
+    value = rng.integers(1, 6, 400)[text]
+    value = np.where((who < 4) & (rng.random(400) < 0.4)[text], 6 - value, value)
+    value = np.clip(np.round(value + rng.normal(0, 0.3, len(text))), 1, 5)
+    rows = pd.DataFrame({"item": text, "annotator": who, "label": value})
+    assert Read(rows).datasets[0].scale.has_order
+
+
+@pytest.mark.parametrize(("raters", "each"), [(10, 1), (12, 2), (20, 3)])
+def test_a_sparse_sheet_is_no_table_of_counts(raters, each):
+    rows = rated(3, 5, raters, each)
+    wide = rows.pivot_table("rating", "item", "annotator").add_prefix("rater").reset_index()
+    assert Read(wide).receipt.ratings == len(rows)
+
+
+def test_counts_with_blanks_for_zeros_are_still_counts():
+    counts = rated(0, 2).pivot_table("annotator", "item", "rating", aggfunc="count")
+    with pytest.raises(InputError, match="a count or a share of the votes"):
+        Read(counts.set_axis(["hate", "rude", "neither"], axis=1).reset_index())
+
+
+def test_a_failed_call_names_no_side():
+    assert [side_of(each) for each in ("translation 1", "error 1", "exit code 2")] == [*"0??"]

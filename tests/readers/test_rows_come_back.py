@@ -343,3 +343,60 @@ def test_the_shared_cases():
     for options in ({}, {"item": "pair_id"}):
         found = voted(perspectivist.read(cases / "exports/turned-pair-ids.csv", **options))
         assert found["label"].tolist() == ["A", "B"] * 6
+
+
+def test_numbers_under_the_heading_item_join():
+    table = with_ids("item")
+    ratings = perspectivist.read(table)
+    model = perspectivist.fit(ratings)
+    for found in (perspectivist.labels(ratings), model.predict(table), model.complete()):
+        assert {*table.merge(found, on="item")["item"]} == {*table["item"]}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("answers", [["no", "yes"], [1, 2], ["cat", "dog", "fox"], [False, True]])
+def test_a_text_that_loses_its_only_rater_is_blank_and_the_others_keep_their_words(answers):
+    table = with_ids("item_id").assign(rating=[answers[n // 3 % len(answers)] for n in range(36)])
+    lone = table[:1].assign(item_id=999, text="Alone.", annotator="solo")
+    found = perspectivist.labels(perspectivist.read(pd.concat([table, lone])), without="solo")
+    expected = perspectivist.labels(perspectivist.read(table))
+    assert [*map(str, found["label"][:12])] == [*map(str, expected["label"])]
+    assert found["ratings"].tolist() == [3] * 12 + [0]
+    assert found.filter(["label", "rating", "confidence"]).iloc[12].isna().all()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_split_vote_on_three_words_is_not_labelled_with_the_middle_one():
+    votes = {0: "--++", 1: "--0++", 2: "000-+", 3: "+++0-"}
+    words = {"-": "negative", "0": "neutral", "+": "positive"}
+    rows = [
+        (f"Text {t}.", (t + who) % 5, words[vote])
+        for t in range(60)
+        for who, vote in enumerate(votes[t % 4])
+    ]
+    table = pd.DataFrame(rows, columns=["text", "annotator", "rating"])
+    found = perspectivist.labels(perspectivist.read(table))
+    neutral = found["text"][found["label"] == "neutral"]
+    assert {*neutral} == {f"Text {t}." for t in range(2, 60, 4)}
+
+
+def test_a_pair_that_returns_swapped_under_another_id_is_a_repeat(tmp_path):
+    rows = []
+    for pair, who in np.ndindex(40, 3):
+        first, second, prefers_first = f"One {pair}.", f"Other {pair}.", (pair + (who == 0)) % 3 > 0
+        rows.append((f"p{pair}a", first, second, who, "A" if prefers_first else "B"))
+        rows.append((f"p{pair}b", second, first, who, "B" if prefers_first else "A"))
+    table = pd.DataFrame(rows, columns=["id", "response_a", "response_b", "annotator", "winner"])
+    both, once = (
+        perspectivist.annotators(perspectivist.read(each), out=tmp_path / str(len(each))).path
+        for each in (table, table[::2])
+    )
+    repeats = pd.read_parquet(both / "repeats.parquet")
+    assert len(repeats) == 120
+    assert repeats["first"].equals(repeats["second"])
+    # The second order adds nothing, so it does not narrow the interval.
+    wide, reference = (
+        pd.read_parquet(each / "panels.parquet").eval("ci_high - ci_low")[0]
+        for each in (both, once)
+    )
+    assert wide > 0.85 * reference

@@ -59,6 +59,8 @@ def choose_labels(
         fitting = _modes(np.where(plain, shares, -1))
     best = _first_with_any(best & plain, fitting & plain, best)
     if by_median:
+        # A point that nobody in the whole project chose may not even have a word.
+        best = _first_with_any(best & votes.any(axis=0), best)
         places = np.arange(shares.shape[1])
         best = _modes(np.where(best, -np.abs(places - (shares @ places)[:, None]), -np.inf))
     level = np.where(best, rng.random(shares.shape), -1).argmax(axis=1)

@@ -84,6 +84,16 @@ def _names(ratings: Ratings, entries: pd.DataFrame, taken: list[Any]) -> pd.Data
 
 
 def _worded(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its labels as the file spells them. Blank ones stay blank."""
+    is_rated = table["ratings"] > 0
+    if is_rated.all():
+        return _spelt(ratings, table)
+    rated = _spelt(ratings, table[is_rated].reset_index(drop=True))
+    rows = _allowing_gaps(rated).set_axis(table.index[is_rated]).reindex(table.index)
+    return rows.assign(ratings=table["ratings"])
+
+
+def _spelt(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
     scale, values = ratings.scale, table["label"].to_numpy(np.float64)
     if isinstance(scale, Categories):
         return table.assign(label=scale.labels(values).astype("str"))
@@ -97,19 +107,24 @@ def _worded(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def _allowing_gaps(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with types in which whole numbers and flags stay so beside blank cells."""
+    types = {name: "Int64" for name in rows.select_dtypes("integer") if name != "ratings"}
+    return rows.astype(types | dict.fromkeys(rows.select_dtypes("bool"), "boolean"))
+
+
 def _with_unrated(ratings: Ratings, rows: pd.DataFrame) -> pd.DataFrame:
     unrated = ratings.as_written.unrated
     if unrated is None:
         return rows
-    # Whole numbers and flags must stay so beside the gaps.
-    types = {name: "Int64" for name in rows.select_dtypes("integer") if name != "ratings"}
-    types |= dict.fromkeys(rows.select_dtypes("bool"), "boolean")
     added = {"item": unrated["id"], "text": unrated["text"], "@id": unrated["id"], "ratings": 0}
-    return pd.concat([rows.astype(types), pd.DataFrame(added)], ignore_index=True)
+    return pd.concat([_allowing_gaps(rows), pd.DataFrame(added)], ignore_index=True)
 
 
 def _with_own_column(ratings: Ratings, rows: pd.DataFrame) -> pd.DataFrame:
     name, ids = ratings.as_written.item_column, rows.pop("@id")
+    if name == "item":
+        return rows.assign(item=typed_ids(rows["item"]))
     if name and name not in (*rows, *_OURS):
         rows.insert(2, name, typed_ids(ids))
     return rows

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import FloatArray
+from perspectivist.data.as_written import are_three_words
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import one_per_pair
 from perspectivist.data.collection import Collection, collection_of
@@ -143,6 +144,8 @@ def _estimates(
 def _choice(ratings: Ratings, shares: FloatArray, target: str, seed: int) -> Choice:
     scale, levels = ratings.scale, levels_of(ratings)
     is_graded = scale.has_order and len(levels) > 2 and not isinstance(scale, Preferences)
+    if len(levels) == 3 and are_three_words(ratings.as_written.spellings):
+        is_graded = False
     return choose_labels(
         shares,
         votes_of(ratings, levels),

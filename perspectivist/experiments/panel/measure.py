@@ -12,11 +12,11 @@ from perspectivist.data.collection import collection_of, tie_breakers
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
 from perspectivist.experiments.panel.examples import examples
+from perspectivist.inference.dependence import documents, recurring_pairs
 from perspectivist.inference.signal import why_nothing_to_tell
 from perspectivist.inference.summary import LEVEL
 from perspectivist.people.agreement import krippendorff_alpha, most_pairs, pair_agreement
 from perspectivist.people.attributes import Groups
-from perspectivist.people.evidence.sides import sampled_documents
 from perspectivist.people.profiles import assess, least_leaning
 from perspectivist.people.texts import BY_CHANCE, KINDS, describe_texts, unclear_by_chance
 from perspectivist.runs.profiles import PROFILES
@@ -75,9 +75,9 @@ def _compared(ratings: Ratings) -> pd.DataFrame:
         {"item": ratings.texts.codes, "annotator": people.codes, "rating": ratings.values}
     )
     rows["name"] = people.to_pandas()
-    of_rating = sampled_documents(ratings)
-    if of_rating is not None:
-        rows["document"] = of_rating
+    units = documents(ratings) or recurring_pairs(ratings)
+    if units is not None:
+        rows["document"] = units.codes
     return rows[~tie_breakers(ratings)[people.codes]]
 
 

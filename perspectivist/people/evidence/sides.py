@@ -16,16 +16,6 @@ from perspectivist.people.evidence.dependence import FEWEST_SHARED, by_text
 FOLDS = 5
 
 _SEARCH = 12
-# Fewer documents are kinds of text, and no sample of anything.
-_FEWEST_DOCUMENTS = 5
-
-
-def sampled_documents(ratings: Ratings) -> IntArray | None:
-    """The code of each rating's document, if the texts are questions about a sample of them."""
-    found = documents(ratings)
-    if found is None or found.count < _FEWEST_DOCUMENTS:
-        return None
-    return found.codes
 
 
 @dataclass(frozen=True)
@@ -64,9 +54,9 @@ class Residuals:
         rows = both, (both**2).sum(axis=1, keepdims=True), np.ones((len(both), 1))
         cells, squares, rated = (by_text(panel, each) for each in rows)
         scales = (panel.sizes >= FEWEST_SHARED) / np.sqrt(panel.sizes + 5)
-        units, of_rating = np.arange(ratings.texts.count), sampled_documents(ratings)
-        if of_rating is not None:
-            units[ratings.texts.codes] = of_rating
+        units, document = np.arange(ratings.texts.count), documents(ratings)
+        if document is not None:
+            units[ratings.texts.codes] = document.codes
         return cls(cells, squares, rated, scales, units)
 
     def axis(self, used: FloatArray, earlier: FloatArray, rng: np.random.Generator) -> FloatArray:

@@ -21,18 +21,24 @@ def vote_counts(table: Table) -> list[str]:
     Their sum is the number of raters, so it is constant or stands in another column. People's
     ratings rise and fall together instead.
     """
-    numbers = {}
+    numbers, with_blanks = {}, set()
     for name in table.headings[:_MOST_COLUMNS]:
         cells = table[name].head(_JUDGED_ROWS)
-        values = plain_numbers(cells.mask(cells.str.strip() == "", "0"))
-        if not is_id(name) and (values >= 0).all() and (cells.str.strip() != "").any():
+        is_blank = cells.str.strip() == ""
+        values = plain_numbers(cells.mask(is_blank, "0"))
+        if not is_id(name) and (values >= 0).all() and not is_blank.all():
             numbers[name] = values
+        if is_blank.any():
+            with_blanks.add(name)
     names = [*numbers]
     spans = sorted(combinations(range(len(names) + 1), 2), key=lambda span: span[0] - span[1])
     for start, stop in spans if len(table) >= _FEWEST_ROWS else ():
         chosen = names[start:stop]
         totals = [values for name, values in numbers.items() if name not in chosen]
-        if len(chosen) > 1 and _add_up(np.array([numbers[name] for name in chosen]), totals):
+        columns = np.array([numbers[name] for name in chosen])
+        if len(chosen) < 2 or not _add_up(columns, totals):
+            continue
+        if not with_blanks.intersection(chosen) or _blanks_are_zeros(columns):
             return chosen
     named = [name for name in names if _COUNTING.search(name) and not np.any(numbers[name] % 1)]
     return named if len(named) > 1 and len(named) >= len(names) - 1 else []
@@ -45,6 +51,15 @@ def only_counts(table: Table, columns: list[str]) -> InputError:
         "answer. So the file does not say who gave each rating, and errors per annotator need "
         "that. Export the ratings before they were counted, with the annotators' ids."
     )
+
+
+def _blanks_are_zeros(columns: FloatArray) -> bool:
+    """Whether a row's sum varies far less than its number of filled cells.
+
+    Votes that fall into fewer cells make those larger. Ratings do not grow where fewer people rate.
+    """
+    total, filled = columns.sum(axis=0), np.count_nonzero(columns, axis=0)
+    return bool(total.std() / total.mean() < 0.75 * filled.std() / filled.mean())
 
 
 def _add_up(columns: FloatArray, totals: list[FloatArray]) -> bool:

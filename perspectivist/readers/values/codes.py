@@ -33,6 +33,8 @@ def have_no_order(votes: Votes, heading: str) -> bool:
     followers = votes.take(votes.by_followers(np.ones(len(votes.value), dtype=bool)))
     if len(np.unique(followers.value)) < len(levels):
         return False
+    if Confusions.of(followers, with_opposites=True).show_opposed_views:
+        return False
     found = Confusions.of(followers)
     if _SAYS_SCALE.search(heading):
         return found.show_no_order and found.nearness < -3 * found.nearness_se

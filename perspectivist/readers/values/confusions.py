@@ -62,10 +62,14 @@ class Confusions:
     agreement: float
     nearness: float
     nearness_se: float
+    opposition: float = 0.0
 
     @classmethod
-    def of(cls, votes: Votes) -> "Confusions":
-        """Fit the model by Newton's method. A text with n ratings counts as n - 1 pairs."""
+    def of(cls, votes: Votes, *, with_opposites: bool = False) -> "Confusions":
+        """Fit the model by Newton's method. A text with n ratings counts as n - 1 pairs.
+
+        `with_opposites` adds `opposition` for the pairs that mirror each other, as factions do.
+        """
         levels, level = np.unique(votes.value, return_inverse=True)
         weight = 2 / np.bincount(votes.text)[votes.text]
         tally = sparse.csr_array((np.sqrt(weight), (votes.text, level)))
@@ -75,6 +79,8 @@ class Confusions:
         distance = (j - i) / ((len(levels) + 1) / 3)
         margins = np.eye(len(levels))[i] + np.eye(len(levels))[j]
         design = np.column_stack([i == j, -distance, margins])
+        if with_opposites:
+            design = np.column_stack([design, (i + j == len(levels) - 1) & (i != j)])
         offset = np.where(i == j, np.log(0.5), 0)
         expected = counts + 0.5
         for _ in range(_STEPS):
@@ -83,12 +89,18 @@ class Confusions:
             coefficients = np.linalg.solve(information, design.T @ working)
             expected = np.exp((design @ coefficients + offset).clip(-30, 30))
         variance = np.linalg.inv(information)[1, 1]
-        return cls(float(coefficients[0]), float(coefficients[1]), float(np.sqrt(variance)))
+        opposition = float(coefficients[-1]) if with_opposites else 0.0
+        return cls(float(coefficients[0]), float(coefficients[1]), np.sqrt(variance), opposition)
 
     @property
     def show_order(self) -> bool:
         """Whether near levels are clearly confused more than far ones."""
         return self.nearness > 3 * self.nearness_se
+
+    @property
+    def show_opposed_views(self) -> bool:
+        """Whether the numbers have an order, apart from many answers that mirror each other."""
+        return self.show_order and self.opposition > self.agreement / 4
 
     @property
     def show_no_order(self) -> bool:

@@ -7,8 +7,10 @@ from perspectivist.readers.cells import MISSING
 from perspectivist.readers.columns.names import key
 
 _THING = "(response|answer|output|completion|summary|option|candidate|model|system|text|side)?"
-_FIRST = re.compile(rf"{_THING}(a|left|first){_THING}(isbetter|better)?|[a-z]{{4,}}1")
-_SECOND = re.compile(rf"{_THING}(b|right|second){_THING}(isbetter|better)?|[a-z]{{4,}}2")
+# Any noun with a number may name a side, as `translation 1` does, except those of a failed call.
+_NOUN = "(?!.*(error|fail|code|status|retry|attempt|timeout|step))[a-z]{4,}"
+_FIRST = re.compile(rf"{_THING}(a|left|first){_THING}(isbetter|better)?|{_NOUN}1")
+_SECOND = re.compile(rf"{_THING}(b|right|second){_THING}(isbetter|better)?|{_NOUN}2")
 _TIE = re.compile("tie.*|draw|equal(ly.*)?|same|similar|both.*|neither|nopreference")
 
 BINARY = {"no": 0, "n": 0, "false": 0, "reject": 0, "yes": 1, "y": 1, "true": 1, "accept": 1}
@@ -81,8 +83,7 @@ def known_order(words: Sequence[str]) -> dict[str, float | None]:
         if unsure and len(keys) >= 4 and 0 not in places.values():
             # It stands where such a scale has its middle.
             places |= dict.fromkeys(map(key, unsure), 0.0)
-        # A point that nobody chose is still there if its opposite is.
-        points = sorted({sign * place for place in places.values() for sign in (-1, 1)})
+        points = _points_between_poles({*places.values()})
     elif places := _along_a_run(keys):
         points = sorted(places.values())
     else:
@@ -115,6 +116,17 @@ def _between_poles(keys: Sequence[str]) -> dict[str, float]:
         if len(found) == len(keys) and found[0] < 0 < found[-1]:
             return places
     return {}
+
+
+def _points_between_poles(places: set[float]) -> list[float]:
+    """The points of a scale. If both sides are graded, each has those of the other, used or not.
+
+    `Not helpful`, `Somewhat helpful`, `Very helpful` is graded on one side, and has three points.
+    """
+    plain = _DEGREES[""]
+    if all(any(sign * place > plain for place in places) for sign in (-1, 1)):
+        return sorted(places | {-place for place in places})
+    return sorted(places)
 
 
 def _place(word: str, low: str, high: str) -> float | None:
