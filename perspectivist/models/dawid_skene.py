@@ -31,6 +31,12 @@ _TEMPERS = (1.0, 0.8, 0.6, 0.45, 0.3, 0.2)
 _MOST_TEMPERED_ON = 4000
 # There are teams if who rated a text explains this share of the votes' variance, after the walk.
 _TEAMS_EXPLAIN, _WALK_STEPS = 0.03, 4
+# A class is wholly believed if its answer leads the next by this margin: three votes to one.
+_CLEAR_MARGIN = 0.5
+# Where a class is in doubt, everyone with this much of the average weight counts alike.
+_FULL_VOICE = 0.5
+# Keeps the ratio of two skills near 1 where neither is more than chance.
+_LEAST_SKILL = 0.02
 _MOST_ACCURATE, _MOST_DOUBTED = 0.99, 0.45
 
 
@@ -59,9 +65,11 @@ class DawidSkene:
         is_identified = is_ample and _is_well_mixed(text, annotator)
         is_identified &= not has_teams and not is_senior.any()
 
+        # A lone rating always agrees with itself, and would make every rater look right.
+        is_shared = (np.bincount(text) > 1)[:, None]
         prior = 0.98 * by_team + 0.02 * _class_shares(belief)
         for step in range(_MOST_STEPS if is_identified else _CAUTIOUS_STEPS):
-            counts = np.asarray(cells.rated.T @ belief)
+            counts = np.asarray(cells.rated.T @ (belief * is_shared))
             average = _average(cells, counts * ~is_senior[:, None])
             if step % _STEPS_PER_PRIOR == 0:
                 prior_count = _prior_count(cells, counts, average) * (
@@ -80,7 +88,7 @@ class DawidSkene:
             if np.abs(belief - earlier).sum() < _SETTLED * len(belief):
                 break
         posterior = softmax(_temper(cells, text, confusion, totals, evidence) * evidence, axis=1)
-        return cls(_cautious(cells, confusion, posterior))
+        return cls(_cautious(cells, confusion, posterior, is_shared))
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,32 +155,69 @@ def _team_shares(text: IntArray, annotator: IntArray, shares: FloatArray) -> Flo
     return by_team
 
 
-def _cautious(cells: _Cells, confusion: FloatArray, posterior: FloatArray) -> FloatArray:
+def _cautious(
+    cells: _Cells, confusion: FloatArray, posterior: FloatArray, is_shared: BoolArray
+) -> FloatArray:
     """The posterior, allowing for texts on which errors are not independent.
 
-    Let e be how often raters err, where each counts as far as their answers depend on the class.
-    A share e of the texts is taken to be borderline, so that their votes tell as much as any model.
-    And a share e² misleads everyone, which no count of votes can show. Their right answer is one
-    that raters mistake for the chosen one.
+    Let e be how often raters err, where each counts by their squared skill. A share e of the texts
+    is taken to be borderline, so that their votes tell as much as any model. So are all the texts
+    of a class whose own answer most raters do not give: it may be only that of the texts on which
+    a few say so. And a share e² misleads everyone, which no count of votes can show. Their right
+    answer is one that raters mistake for the chosen one.
     """
     classes = posterior.mean(axis=0)
-    dependence = np.abs(confusion - (confusion @ classes)[:, None]) @ classes
-    weights = (cells.by_person @ dependence)[cells.person] ** 2 + 1e-12
-    weights /= weights.mean()
-    average = _average(cells, np.asarray(cells.rated.T @ posterior) * weights[:, None])
+    counts = np.asarray(cells.rated.T @ (posterior * is_shared))
+    weights = _skills(cells, confusion, _average(cells, counts), classes)[cells.person] ** 2
+    voices = weights.clip(max=_FULL_VOICE)
+    weights, voices = (each / each[cells.of_rating].mean() for each in (weights, voices))
+    average = _average(cells, counts * weights[:, None])
     error = min(1 - np.diag(average) @ classes, _MOST_DOUBTED)
 
-    # A vote is for the class that it makes likeliest, so a reversed rater's counts in reverse.
-    speaks_for = confusion / (confusion @ classes)[:, None]
-    votes = np.asarray(
-        cells.rated @ (np.eye(len(classes))[speaks_for.argmax(axis=1)] * weights[:, None])
-    )
-    mixed = (1 - error) * posterior + error * votes / votes.sum(axis=1, keepdims=True)
+    expected = posterior @ average.T
+    mixed = (1 - error) * posterior + error * _vote_shares(cells, weights, expected)
+    trust = (_margins(_average(cells, counts * voices[:, None])) / _CLEAR_MARGIN).clip(0, 1)
+    mixed = trust * mixed + (1 - mixed @ trust)[:, None] * _vote_shares(cells, voices, expected)
+
     mistakes = average * classes + 1e-12
     np.fill_diagonal(mistakes, 0)
     mistaken_for = mistakes / mistakes.sum(axis=1, keepdims=True)
     cautious: FloatArray = (1 - error**2) * mixed + error**2 * mixed @ mistaken_for
     return cautious
+
+
+def _skills(
+    cells: _Cells, confusion: FloatArray, average: FloatArray, classes: FloatArray
+) -> FloatArray:
+    """How much each person's answers raise the chance of being right, over the average person's.
+
+    An answer a raises it by (P(class a | answer a) − P(class a)) / (1 − P(class a)). The sum over
+    a person's answers is about 0 or less if they are constant, random or reversed.
+    """
+    uses, prior = np.bincount(cells.of_rating), classes[cells.answer]
+
+    def summed_gains(chances: FloatArray) -> FloatArray:
+        precision = chances[np.arange(len(uses)), cells.answer] * prior / (chances @ classes)
+        gains: FloatArray = cells.by_person @ (uses * (precision - prior) / (1 - prior + 1e-12))
+        workloads: FloatArray = cells.by_person @ uses
+        return np.maximum(gains, 0) + _LEAST_SKILL * workloads
+
+    return summed_gains(confusion) / summed_gains(average[cells.answer])
+
+
+def _vote_shares(cells: _Cells, weights: FloatArray, expected: FloatArray) -> FloatArray:
+    """Each text's weighted votes as shares, with one more vote that is spread as `expected`."""
+    votes = np.asarray(cells.rated @ (np.eye(expected.shape[1])[cells.answer] * weights[:, None]))
+    shares: FloatArray = (votes + expected) / (votes.sum(axis=1, keepdims=True) + 1)
+    return shares
+
+
+def _margins(average: FloatArray) -> FloatArray:
+    """For each class, (r − w) / (r + w): how often its answer is given, and the commonest other."""
+    right = np.diag(average)
+    wrong = (average - np.diag(right)).max(axis=0)
+    margins: FloatArray = (right - wrong) / (right + wrong)
+    return margins
 
 
 def _average(cells: _Cells, counts: FloatArray) -> FloatArray:
@@ -209,7 +254,8 @@ def _temper(
 
     People tend to err on the same texts, so their ratings are worth less than independent ones.
     """
-    some = np.linspace(0, len(text) - 1, min(len(text), _MOST_TEMPERED_ON)).astype(np.intp)
+    shared = np.flatnonzero(np.bincount(text)[text] > 1)
+    some = shared[:: 1 + len(shared) // _MOST_TEMPERED_ON]
     cell, whole = cells.of_rating[some], evidence[text[some]]
     own = softmax(whole, axis=1) / totals[cell]
     # Each is predicted by a matrix that has not counted it.

@@ -139,3 +139,13 @@ def test_the_budget_curve_gives_the_errors_that_thinning_does():
 def test_no_budget_is_drawn_without_disagreement_or_overlap():
     assert budget(ratings_of(np.tile(whole_panel(50, 1), 4)), 0).empty
     assert budget(ratings_of(whole_panel(50, 4), kept=1), 0).empty
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_many_votes_have_a_confidence_beside_single_ones_that_were_not_followed_up():
+    rng = np.random.default_rng(0)
+    rows = [(f"alone {text}", text % 12, 1) for text in range(100)]
+    rows += [(f"busy {text}", who, rng.integers(2)) for text, who in np.ndindex(40, 12)]
+    table = pd.DataFrame(rows, columns=["text", "annotator", "rating"])
+    found = perspectivist.labels(perspectivist.read(table))
+    assert found["confidence"].notna().tolist() == (found["ratings"] == 12).tolist()

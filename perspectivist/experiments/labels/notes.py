@@ -16,7 +16,8 @@ _MOST_NAMED = 12
 _WHY_PLAIN = {
     Obstacle.NO_OVERLAP: "Too few texts have a second rating to show how raters differ",
     Obstacle.REVIEWED: (
-        "Only texts with some first answers were rated again, which says nothing of the other texts"
+        "The texts with one rating all but lack an answer that the others often have, so the "
+        "first answer seems to have decided which were rated again"
     ),
     Obstacle.AGREED_ONLY: (
         "Texts on which raters disagree seem to have been left out, which hides how raters differ"
@@ -73,8 +74,8 @@ def on_flags(discounted: Sequence[str], spared: Sequence[str]) -> Iterable[str]:
 def on_obstacle(obstacle: Obstacle) -> str:
     """Why nothing was corrected."""
     return (
-        f"{_WHY_PLAIN[obstacle]}. So the labels are the plain votes, and `confidence` is blank: "
-        "the ratings cannot tell."
+        f"{_WHY_PLAIN[obstacle]}. So the labels are the plain votes, and `confidence` is blank "
+        "where the ratings cannot tell."
     )
 
 

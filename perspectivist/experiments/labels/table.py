@@ -30,6 +30,8 @@ from perspectivist.study.plan import pseudonym_key
 
 TARGETS = ("panel", "truth")
 
+_VOTES_THAT_TELL = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -105,7 +107,9 @@ def _labelled(
         choice = _choice(ratings, estimates.shares, target, seed)
         columns |= _columns(every, ratings, estimates.shares, choice)
         if estimates.obstacle is not None:
-            columns["confidence"] = np.nan
+            # Many votes tell what share of a panel would agree, but not who is right.
+            is_known = (ratings.texts.sizes() >= _VOTES_THAT_TELL) & (target == "panel")
+            columns["confidence"] = np.where(is_known, columns["confidence"], np.nan)
         if choice.is_overruled.any() or choice.was_tied.any():
             warned.append(notes.on_choice(choice))
         else:
