@@ -264,6 +264,33 @@ def test_each_id_of_a_swapped_pair_keeps_its_own_order(is_read, lacking, tmp_pat
     assert "150 groups by 'prompt'" in pd.read_parquet(tmp_path / "notes.parquet")["note"].sum()
 
 
+@pytest.mark.parametrize("known_by", ["both", "id", "id beside an edited wording"])
+def test_what_is_stored_under_an_id_has_its_own_order(known_by, tmp_path):
+    table, judges = swapped_pairs()
+    pairs = judges.set_index("item")
+    if known_by == "id":
+        judges = judges[["item", "gpt", "always"]]
+    elif known_by != "both":
+        judges = judges.assign(prompt="Compare: " + judges["prompt"])
+    found = perspectivist.judge(table, judges, out=tmp_path).set_index("judge")
+    texts = pd.read_parquet(tmp_path / "texts.parquet").set_index("item")["text"]
+    shown = pairs["prompt"] + "\n" + pairs["response_a"] + "\n" + pairs["response_b"]
+    assert texts.to_dict() == shown.to_dict()
+
+    votes = table.groupby("item")["winner"].agg(["nunique", "first"])
+    against = votes["first"][(votes["nunique"] == 1) & (votes["first"] != "A")]
+    overruled = pd.read_parquet(tmp_path / "judge_overruled.parquet").set_index("item")
+    assert {*zip(overruled["judge"], overruled["answer"], strict=True)} == {("always", "A")}
+    assert overruled["votes"].to_dict() == against.map('{{"{}": 3}}'.format).to_dict()
+    for item, text in overruled["text"].items():
+        assert f"response_a: {pairs.loc[item, 'response_a']}\n" in text
+
+    recall = pd.read_parquet(tmp_path / "judge_recall.parquet").query("judge == 'always'")
+    assert recall.set_index("answer")["recall"].to_dict() == {"A": 1, "tie": 0, "B": 0}
+    assert found.loc["always", "accuracy"] == pytest.approx((table["winner"] == "A").mean())
+    assert found.loc["always", ["kappa", "first_share"]].tolist() == pytest.approx([0, 1])
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [({"epsilon": 1}, "from 0 to below 1"), ({"scoring": "f1"}, "accuracy or neg_rmse"), ({"scoring": "accuracy"}, "continuous")],

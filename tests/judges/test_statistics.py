@@ -129,5 +129,6 @@ def test_position_bias_counts_the_answers_that_follow_the_order():
         for n, two in enumerate(both)
         for s, v in zip((False, True), two, strict=True)
     ]
-    found = habits.position_bias(pd.DataFrame(rows, columns=["pair", "swapped", "value"]), (0, 2))
+    answers = pd.DataFrame(rows, columns=["pair", "swapped", "value"]).assign(turned=False)
+    found = habits.position_bias(answers, (0, 2))
     assert [*found.values()] == pytest.approx([11, 8, 1, binomtest(8, 9).pvalue])

@@ -79,6 +79,16 @@ def test_words_mean_what_they_do_for_the_humans(judged):
     assert rows(found[2:], "text", "status") == [("", "answered"), ("c", "off scale")]
 
 
+def test_an_answer_has_the_order_of_its_id(judged):
+    humans = "item,prompt,response_a,response_b,annotator,winner\n" + "".join(
+        f"1,Say it,one way,the other,{who},A\n2,Say it,the other,one way,{who},B\n" for who in "xy"
+    )
+    answers = "".join(f"{item},Say it,one way,the other,A\n" for item in "12")
+    read = judged(humans, "item,prompt,response_a,response_b,gpt\n" + answers)
+    assert rows(read.answers[""], "text", "value", "swapped") == [("1", 0, False), ("2", 2, True)]
+    assert read.humans.datasets[0].values.tolist() == [0, 0, 2, 2]
+
+
 def test_a_pair_in_the_other_order_is_mirrored(judged):
     columns = ["prompt", "response_a", "response_b", "worker", "winner"]
     humans = pd.DataFrame([["Why?", "p", "q", w, v] for w, v in ("xA", "yB", ("z", "tie"))])
@@ -92,8 +102,8 @@ def test_a_pair_in_the_other_order_is_mirrored(judged):
 def test_an_id_keeps_the_order_in_which_the_humans_saw_its_pair(judged):
     humans = "id,response_a,response_b,worker,winner\n1,p,q,x,A\n2,q,p,x,A\n1,p,q,y,tie\n"
     read = judged(humans, "id,gpt\n1,A\n2,A\n")
-    assert read.humans.datasets[0].values.tolist() == [0, 1, 2]
-    assert rows(read.answers[""], "text", "value", "swapped") == [("1", 0, False), ("2", 2, True)]
+    assert read.humans.datasets[0].values.tolist() == [0, 1, 0]
+    assert rows(read.answers[""], "text", "value", "swapped") == [("1", 0, False), ("2", 0, False)]
 
 
 def test_a_column_for_each_judge_and_question(judged):

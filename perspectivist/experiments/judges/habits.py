@@ -115,8 +115,8 @@ def position_bias(answers: pd.DataFrame, sides: tuple[float, float]) -> dict[str
     """What a judge did with the pairs that it answered in both orders.
 
     Args:
-        answers: Its `value` for each `pair`, in one order of the sides, and whether it saw them
-            `swapped`. Of several answers in one order, the first counts.
+        answers: Its `value`, `pair`, `swapped` and `turned`, as `read_judged` gives them. Of
+            several answers in one order, the first counts.
         sides: The values that prefer the first side and the second.
 
     Returns:
@@ -125,7 +125,9 @@ def position_bias(answers: pd.DataFrame, sides: tuple[float, float]) -> dict[str
     """
     given = answers[answers["value"].notna() & (answers["pair"] != "")]
     lead = (given["value"] == sides[0]).astype(int) - (given["value"] == sides[1])
-    both = lead.groupby([given["pair"], given["swapped"]]).first().unstack()
+    # A pair's ids may have opposite orders, so its answers are compared in the pair's one order.
+    lead, swapped = lead.mask(given["turned"], -lead), given["swapped"] != given["turned"]
+    both = lead.groupby([given["pair"], swapped]).first().unstack()
     both = both.reindex(columns=[False, True]).dropna()
     moved = both[False] - both[True]
     first, second = int((moved > 0).sum()), int((moved < 0).sum())

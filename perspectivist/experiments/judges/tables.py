@@ -111,7 +111,9 @@ def _one_per_text(bench: Bench, answers: pd.DataFrame, seed: int) -> _Answers:
     names = bench.ratings.texts.names
     text, values = names.get_indexer(pd.Index(answers["text"])), _values(bench, answers)
     rows = np.flatnonzero(text >= 0)
-    rows = rows[np.lexsort((values[rows], text[rows]))]
+    # The ids of one pair rank its answers alike, whichever side each shows first.
+    ranks = np.where(answers["turned"] & np.isfinite(values), -values, values)
+    rows = rows[np.lexsort((ranks[rows], text[rows]))]
     starts = np.flatnonzero(np.diff(text[rows], prepend=-1))
     drawn = rows[starts + generator(seed, "answers").integers(np.diff(starts, append=len(rows)))]
     judge, readable = np.full(len(names), np.nan), np.zeros(len(names), dtype=bool)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from perspectivist.data.ratings import Ratings
+from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.columns import names
 from perspectivist.readers.formats.load import Loaded, load
@@ -27,7 +29,7 @@ from perspectivist.readers.reading import Reading, reading_of
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
-_COLUMNS = ["judge", "text", "answer", "value", "status", "problem", "pair", "swapped"]
+_COLUMNS = ["judge", "text", "answer", "value", "status", "problem", "pair", "swapped", "turned"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +37,13 @@ class Judged:
     """The humans' ratings and the judges' answers. Mappings are by the name of a question.
 
     Attributes:
+        humans: Their ratings, with each id's pair in the order that was shown under that id.
         answers: A row for each answer: `judge`; `text`, one of the ratings' `texts.names` or else
             empty; `answer`, as it was written; `status`, which is `answered`, `missing`,
             `off scale` or `unparseable`; its `value`, if it has one; and the `problem` that kept
-            its judge's numbers from being read. For preferences, `pair` names the pair in the
-            humans' order, to which `value` refers, and `swapped` says that the judge saw the other.
+            its judge's numbers from being read. For preferences, `value` refers to the text's own
+            order, and `swapped` says that the judge saw the other. `pair` names the pair in one
+            order for all its ids, and `turned` says that the text's own order is the reverse.
         clusters: What the texts share, if anything.
         notes: The choices made in reading the judges.
     """
@@ -89,14 +93,16 @@ def read_judged(
     answers = answers_of_judges(sheets, panel, patterns, notes)
     if is_one_sheet:
         answers = _once_each(answers)
-    placed = _placed(answers, panel, stated, notes)
+    # Answers are matched with one order for each pair, and then given each id's own.
+    shown = panel.reading.in_own_order()
+    placed = _placed(answers, panel, shown, stated, notes)
     if not any((each["text"] != "").any() for each in placed.values()):
         raise InputError(
             f"No answer of {listing(answers['judge'].unique())} is about a text that the humans "
             "rated. Give both files the same wording, or the same ids under one heading."
         )
     clusters = {each.name: clusters_of(each.every, panel) for each in panel.reading.questions}
-    return Judged(panel.reading, placed, clusters, notes.notes)
+    return Judged(shown, placed, clusters, notes.notes)
 
 
 def _with_words(reading: Reading, options: ReadOptions) -> Reading:
@@ -108,22 +114,23 @@ def _with_words(reading: Reading, options: ReadOptions) -> Reading:
 
 
 def _placed(
-    answers: pd.DataFrame, humans: Humans, stated: Mapping[str, str], notes: Ledger
+    answers: pd.DataFrame, humans: Humans, shown: Reading, stated: Mapping[str, str], notes: Ledger
 ) -> dict[str, pd.DataFrame]:
     questions, labels = humans.reading.questions, humans.options.labels
     lone_name = questions[0].every.origin.question
     asked = by_question(answers, [each.name for each in questions], lone_name, notes)
     placed, is_known = {}, np.zeros(len(stated), dtype=bool)
-    for question in questions:
+    for question, as_shown in zip(questions, shown.questions, strict=True):
         ratings = question.every
-        rows = on_texts(asked[question.name], ratings, notes)
+        turned = _turned_texts(ratings, as_shown.every)
+        rows = on_texts(asked[question.name], ratings, notes, turned)
         if "sides" not in humans.roles and not sides_in(ratings.scale):
             rows = rows.assign(pair="", swapped=False)
         require_true_repeats(rows)
         vocabulary = Vocabulary(ratings.scale, labels, ratings.origin.question, stated)
         is_known |= np.isfinite(vocabulary.stated_values())
         rows["mirrored"] = rows["swapped"] & is_by_side(labels)
-        rows = on_scale(rows, ratings, vocabulary, notes)
+        rows = _in_own_order(on_scale(rows, ratings, vocabulary, notes), turned, ratings.scale)
         is_empty = (rows["text"] == "") & (rows["status"] == MISSING)
         placed[question.name] = rows.loc[~is_empty, _COLUMNS].reset_index(drop=True)
     if not is_known.all():
@@ -133,6 +140,22 @@ def _placed(
             f"--judge-labels names {quote(unknown)}, but the humans' answers are {possible}."
         )
     return placed
+
+
+def _turned_texts(ratings: Ratings, shown: Ratings) -> list[str]:
+    """The texts whose sides were shown the other way round from those of `ratings`."""
+    sides = ratings.as_written.sides
+    if not sides:
+        return []
+    first, first_shown = (each.pairs.text_fields()[sides[0]] for each in (ratings, shown))
+    return [*first.index[first != first_shown]]
+
+
+def _in_own_order(rows: pd.DataFrame, turned: Sequence[str], scale: Scale) -> pd.DataFrame:
+    """The answers, mirrored where their text is one of the `turned`."""
+    is_turned = rows["text"].isin(turned)
+    values = rows["value"].mask(is_turned, scale.mirrored(rows["value"].to_numpy()))
+    return rows.assign(value=values, swapped=rows["swapped"] != is_turned, turned=is_turned)
 
 
 def _pairs(judge_labels: str | Mapping[Any, Any] | None) -> dict[str, str]:

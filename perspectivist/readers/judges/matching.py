@@ -1,5 +1,7 @@
 """Putting rows on the humans' texts: by id where the wording bears it out, and else by wording."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -10,9 +12,15 @@ from perspectivist.readers.cells import Cells, as_typed, column
 from perspectivist.readers.ledger import Ledger
 
 
-def on_texts(rows: pd.DataFrame, ratings: Ratings, ledger: Ledger) -> pd.DataFrame:
-    """Add `text`, `pair` and `swapped` to the rows of `texts_of`, each of which has a `judge`."""
+def on_texts(
+    rows: pd.DataFrame, ratings: Ratings, ledger: Ledger, turned: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Add `text`, `pair` and `swapped` to the rows of `texts_of`, each of which has a `judge`.
+
+    `turned` are the ids whose pair was shown the other way round from its wording in `ratings`.
+    """
     known = pd.DataFrame({"text": ratings.texts.names, "wording": column(ratings.pairs.wordings())})
+    known["turned"] = known["text"].isin(turned)
     judges = [own for _, own in rows.groupby("judge", sort=False)] or [rows]
     placed = pd.concat(_of_one_judge(own, known, ledger) for own in judges)
     return placed.sort_index(kind="stable").reset_index(drop=True)
@@ -39,6 +47,9 @@ def _of_one_judge(rows: pd.DataFrame, known: pd.DataFrame, ledger: Ledger) -> pd
             "matched by wording."
         )
     is_looked_up = by_id & ~is_worded
+    # Where no wording tells the order, the judge saw the id's own.
+    is_turned = _among(item, known["text"][known["turned"]])
+    id_swapped = np.where(rows["id_mirror"] != "", id_swapped, is_turned)
     pair = wording.where(rows["mirror"] != "", "")
     rows = rows.assign(
         pair=pair.mask(is_looked_up, id_wording.where(rows["id_mirror"] != "", item)),
@@ -46,9 +57,8 @@ def _of_one_judge(rows: pd.DataFrame, known: pd.DataFrame, ledger: Ledger) -> pd
     )
     # Items that share a wording share its answers, unless they have one of their own.
     waiting = known[~_among(known["text"], item[by_id]) & (known["wording"] != "")]
-    rest = (
-        rows[~by_id].assign(wording=wording[~by_id]).join(waiting.set_index("wording"), "wording")
-    )
+    texts = waiting.set_index("wording")["text"]
+    rest = rows[~by_id].assign(wording=wording[~by_id]).join(texts, "wording")
     return pd.concat([rows[by_id].assign(text=item[by_id]), rest.fillna({"text": ""})])
 
 
