@@ -12,6 +12,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.columns import names
+from perspectivist.readers.converting import FileMetadata
 from perspectivist.readers.formats.load import Loaded, load
 from perspectivist.readers.gathering import load_parts, long_sheets, sheets_of
 from perspectivist.readers.judges.clusters import Clusters, clusters_of
@@ -79,17 +80,20 @@ def read_judged(
     stated, ledger, notes = _pairs(judge_labels), Ledger(), Ledger()
     parts = load_parts(humans, options, ledger)
     tables = [table for part in parts.values() for table in part.tables]
+    stored = FileMetadata.of(parts["train"].metadata)
     if is_one_sheet:
         parts = _without_columns(parts, patterns)
-        sheets = list(_own_sheets(tables, options, patterns))
+        sheets = list(_own_sheets([_in_words(each, stored) for each in tables], options, patterns))
         options = options.model_copy(update={"judges": tuple(patterns)})
     else:
         plain = ReadOptions(encoding=options.encoding, where=options.where)
-        sheets = [Sheet(each, plain, Ledger()) for each in load(judges, plain, Ledger()).tables]
+        sheets = [Sheet(each, plain, Ledger()) for each in _tables_of(judges, plain)]
         options = _for_humans(options, tables, sheets)
         if any(sheet.table.named(options.ignore) for sheet in sheets):
             ledger.used.add("ignore")
-    panel = Humans(_with_words(reading_of(parts, options, ledger), options), tables, options)
+    panel = Humans(
+        _with_words(reading_of(parts, options, ledger), options), tables, options, stored
+    )
     answers = answers_of_judges(sheets, panel, patterns, notes)
     if is_one_sheet:
         answers = _once_each(answers)
@@ -103,6 +107,25 @@ def read_judged(
         )
     clusters = {each.name: clusters_of(each.every, panel) for each in panel.reading.questions}
     return Judged(shown, placed, clusters, notes.notes)
+
+
+def _tables_of(judges: Any, options: ReadOptions) -> list[Table]:
+    loaded = load(judges, options, Ledger())
+    if len(loaded.tables) > 1:
+        # The metadata are those of one file, and another's codes may mean other words.
+        return loaded.tables
+    return [_in_words(loaded.tables[0], FileMetadata.of(loaded.metadata))]
+
+
+def _in_words(table: Table, stored: FileMetadata) -> Table:
+    """A table that `convert` wrote, with words for its ratings: its codes are not the judges'."""
+    if not any(stored.words.values()) or "rating" not in table.columns:
+        return table
+    answers, numbers = table["rating"], pd.to_numeric(table["rating"], errors="coerce")
+    for question, words in stored.words.items():
+        worded = numbers.map(dict(words))
+        answers = answers.mask((table.get("question") == question) & worded.notna(), worded)
+    return table.with_columns({"rating": answers.astype("str")}, ["label"])
 
 
 def _with_words(reading: Reading, options: ReadOptions) -> Reading:

@@ -13,7 +13,7 @@ from perspectivist.readers.columns.names import called, key, matching
 from perspectivist.readers.gathering import sheets_of
 from perspectivist.readers.judges.criteria import UNREAD, may_tell_apart
 from perspectivist.readers.judges.headings import is_reference
-from perspectivist.readers.judges.identity import Humans, texts_of
+from perspectivist.readers.judges.identity import Humans, texts_of, with_humans_headings
 from perspectivist.readers.judges.layout import (
     Layout,
     named_layout,
@@ -66,7 +66,7 @@ def _long(sheet: Sheet, humans: Humans) -> Sheet:
     about_texts = tuple(each for each in sheet.options.where if not key(each).startswith(who))
     kept = filtered(sheet.with_options(where=about_texts), is_last=False)
     # The conditions stay, since the columns that chose the rows hold no judge's answers.
-    return kept.with_options(where=about_texts)
+    return with_humans_headings(kept.with_options(where=about_texts), humans)
 
 
 def _by_item(table: Table) -> Table:

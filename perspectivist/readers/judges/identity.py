@@ -13,6 +13,7 @@ from perspectivist.readers.columns import names
 from perspectivist.readers.columns.joins import joined_fields
 from perspectivist.readers.columns.names import called
 from perspectivist.readers.columns.roles import find_texts
+from perspectivist.readers.converting import FileMetadata
 from perspectivist.readers.gathering import sheets_of
 from perspectivist.readers.judges.headings import may_hold_answers, may_identify
 from perspectivist.readers.layouts.pairwise import column_pairs
@@ -24,6 +25,8 @@ from perspectivist.readers.table import KEY, Table
 
 # A column identifies the texts although this share of its values has a slip in the wording.
 _MOST_FAULTY = 0.05
+# The heading that `convert` gives the whole wording.
+_TEXT = "text"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +34,13 @@ class Humans:
     """The humans' ratings, with the tables that they were read from.
 
     A judge may know a text by any column of those tables, even one that the ratings do not need.
+    If `convert` wrote them, `stored` says what the first file called its columns.
     """
 
     reading: Reading
     tables: Sequence[Table]
     options: ReadOptions
+    stored: FileMetadata
 
     @property
     def roles(self) -> Mapping[str, list[str]]:
@@ -59,6 +64,57 @@ class Humans:
     def texts(self) -> pd.DataFrame:
         """What `stated_texts` says of each row of `sheet`."""
         return stated_texts(self.sheet, self.roles, self.roles.get("annotator", []))[0]
+
+
+def with_humans_headings(sheet: Sheet, humans: Humans) -> Sheet:
+    """A judges' sheet whose ids and wording are headed as the humans' are.
+
+    `convert` renames those columns, and may have written either file.
+    """
+    table, stored = sheet.table, humans.stored
+    renamed = _to_converted(table, humans) | _from_converted(table, humans)
+    table = table.with_columns({new: table[old] for old, new in renamed.items()}, renamed)
+    fields = [*stored.fields.values()]
+    if fields and table.has(*fields):
+        table = table.with_columns({_TEXT: joined_fields(table, fields)})
+    item = renamed.get(sheet.item, sheet.item) if sheet.item else None
+    texts = [renamed.get(name, name) for name in sheet.texts]
+    return sheet.updated(table=table, item=item, texts=texts)
+
+
+def _to_converted(table: Table, humans: Humans) -> dict[str, str]:
+    """The converted file's heading for each column that is headed as in the file it came from."""
+    stored = humans.stored
+    headings = dict(stored.fields)
+    if not table.has(*headings):
+        # Without the other fields, a column of this name is the whole wording.
+        headings.pop(_TEXT, None)
+    ids = [name for name in ("item", "item_id") if name in humans.headings]
+    # The keys of nested JSON are no heading: in a judges' file they may be the judges' names.
+    if ids and stored.item_column not in ("", KEY):
+        headings[stored.item_column] = ids[0]
+    renamed = {}
+    for first, converted in headings.items():
+        own = table.find(first)
+        if own and own != converted and not table.has(converted):
+            renamed[own] = converted
+    if stored.scales and not stored.fields and not table.has(_TEXT):
+        # The heading of a lone wording is not stored, so its cells must tell.
+        wordings = humans.texts.query("wording != ''")["wording"].unique()
+        for name in table.headings:
+            if name not in renamed and tidy_texts(table[name]).isin(wordings).mean() > 0.5:
+                return renamed | {name: _TEXT}
+    return renamed
+
+
+def _from_converted(table: Table, humans: Humans) -> dict[str, str]:
+    """The humans' heading for each field of a judges' file that `convert` wrote."""
+    fields = {f"text.{name}": name for name in humans.roles.get("text", [])}
+    return {
+        own: theirs
+        for own, theirs in fields.items()
+        if own in table.columns and own not in humans.headings
+    }
 
 
 def stated_texts(
