@@ -16,7 +16,7 @@ from perspectivist.data.scale import Scale
 from perspectivist.experiments.judges.agreement import agreement
 from perspectivist.experiments.judges.alt_test import Duels
 from perspectivist.experiments.judges.bench import UNREADABLE, Bench
-from perspectivist.experiments.judges.recall import Recall
+from perspectivist.experiments.judges.recall import Recall, texts_needed
 from perspectivist.experiments.judges.reference import Reference
 from perspectivist.experiments.judges.resampling import Resamples
 from perspectivist.experiments.judges.signoff import Reason
@@ -92,6 +92,52 @@ def test_good_judges_are_approved_and_useless_ones_are_not(kind):
 def test_a_rare_label_needs_cases_and_a_gap_must_be_more_than_slight(cases, found, reason):
     truth, judge = (1.0 * (np.arange(2000) < count) for count in (cases, found))
     assert reasons(panel_of([truth] * 3, Scale(0, 1)), {"j": judge})["j"] is reason
+
+
+@pytest.mark.parametrize(
+    ("cases", "found", "reason", "unproven"),
+    [
+        (3, 2, Reason.APPROVED, None),
+        (2, 0, Reason.FEW_CASES, "2"),
+        (5, 4, Reason.FEW_CASES, "2"),
+        (8, 8, Reason.APPROVED, None),
+    ],
+)
+def test_common_answers_do_not_vouch_for_another(cases, found, reason, unproven):
+    truth, judge = (np.where(np.arange(100) < n, 2.0, np.arange(100) % 2) for n in (cases, found))
+    result = evidence(panel_of([truth] * 3, Scale(0, 2)), {"j": judge})["j"]
+    assert result.recall.half_p < 0.001
+    assert (result.reason(0.15), result.recall.unproven) == (reason, unproven)
+
+
+@pytest.mark.parametrize("kind", ["categories", "preferences", ORDERED])
+def test_a_hundred_texts_seldom_approve_a_judge_that_misses_an_answer(kind):
+    approved = []
+    for seed in range(100, 130):
+        panel = simulated(kind, seed, texts=100)
+        names = {"misses half", "never low", "better"} & panel.judges.keys()
+        judges = {name: panel.judges[name] for name in names}
+        approved.append(reasons(panel.bench(), judges) == Reason.APPROVED)
+    rates = pd.DataFrame(approved).mean()
+    assert rates.drop("better").max() <= 0.1
+    assert rates["better"] >= 0.7
+
+
+def test_an_answer_that_only_one_rater_gives_need_not_be_found():
+    truth = np.arange(300) % 2 * 1.0
+    odd = np.where(np.arange(300) < 60, 2, truth)
+    assert reasons(panel_of([truth, truth, odd], Scale(0, 2)), {"j": truth})["j"] is Reason.APPROVED
+
+
+def test_the_texts_that_are_asked_for_mostly_clear_a_judge_like_a_human():
+    # A tenth of these texts are bugs, and a human finds about four in five.
+    texts, cleared = 10 * texts_needed(0.8), []
+    for seed in range(100, 140):
+        panel = simulated("categories", seed, texts=texts)
+        everywhere = np.ones(texts, dtype=bool)
+        recall = Recall(Reference(panel.bench()), panel.judges["human-like"], everywhere)
+        cleared.append(recall.unproven != "bug")
+    assert 0.75 <= np.mean(cleared) < 1
 
 
 def test_the_best_possible_judge_is_not_blamed_for_giving_extremes_less_often_than_noisy_people():

@@ -85,6 +85,9 @@ def test_the_printed_answer_is_the_verdict(reason):
         (results(judge(Reason.MISSES, winning_rate=0), recall=[recall(texts=0)]), "misses 10%. Nor does it pass the alternative annotator test, with an allowance of ε = 0.15."),
         (results(judge(Reason.MAY_MISS), recall=[recall()]), "That may be chance: rate more such texts."),
         (results(judge(Reason.FEW_CASES), recall=[recall()]), "so there is nothing to find."),
+        (results(judge(Reason.FEW_CASES, unproven="tie"), recall=[recall(texts=2), recall("tie", texts=9, human_recall=0.5)]), "of the 9 texts that the panel calls 'tie', it finds 8. A judge as good as a human needs about 53 such texts."),
+        (results(judge(Reason.FEW_CASES, unproven="fail"), recall=[recall()]), "it finds 8. Rate more such texts."),
+        (results(judge(Reason.FEW_CASES, unproven="fail"), recall=[recall(texts=0, human_recall=NAN)]), "some raters answer 'fail', but it is no text's commonest answer. Rate more such texts."),
         (results(judge(Reason.BEHIND, tested=0)), "behind the humans by clearly more than ε = 0.15."),
         (results(judge(Reason.UNREAD, problem="The scales differ.")), "scale. The scales differ."),
         (results(judge(Reason.UNTESTED), about={"annotators": 1}), "There is only one annotator."),
@@ -268,7 +271,7 @@ def computed(panel, judges, question="q", levels=None):
     bench, collected = panel.bench(), Tables(1)
     texts = bench.ratings.texts.names
     answers = pd.DataFrame(judges, texts).melt(ignore_index=False, var_name="judge")
-    answers = answers.reset_index(names="text").assign(answer="Hm", problem="", pair="", swapped=False)  # fmt: skip
+    answers = answers.reset_index(names="text").assign(answer="Hm", problem="", pair="", swapped=False, turned=False)  # fmt: skip
     is_unread = np.isinf(answers["value"])
     answers["status"] = np.select([is_unread, answers["value"].isna()], ["unparseable", "missing"], "answered")  # fmt: skip
     answers["value"] = answers["value"].mask(is_unread)

@@ -52,11 +52,11 @@ _METHOD = (
     "Answers off the scale counted as wrong. Missing ones were left out, and then counted as lost. "
     "A judge was approved only if it also missed no answer clearly more often than the annotator "
     "who was left out, with the other raters' commonest answer as the reference and with Holm's "
-    "correction, and was shown to find more than half as many. Intervals come from 1,000 resamples "
-    "of the texts, or of the groups that they come in, and hold for this panel. A judge was said "
-    "to side with a group if it was nearer to that group than to the others on the same texts, "
-    "beyond the groups' own noise, by a jackknife over both texts and annotators, with "
-    "Bonferroni's correction at 0.01."
+    "correction, and was shown to find more than half as many of each answer that at least 4% of "
+    "the texts have. Intervals come from 1,000 resamples of the texts, or of the groups that they "
+    "come in, and hold for this panel. A judge was said to side with a group if it was nearer to "
+    "that group than to the others on the same texts, beyond the groups' own noise, by a jackknife "
+    "over both texts and annotators, with Bonferroni's correction at 0.01."
 )
 
 

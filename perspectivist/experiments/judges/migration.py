@@ -30,7 +30,8 @@ def with_verdicts(
         for row in found.judges
     )
     judges = stored[tables.JUDGES].drop(columns=["passes", "strict_passes"]).merge(verdicts)
-    judges = judges.assign(missed=None, problem="").astype({"verdict": "str", "missed": "str"})
+    judges = judges.assign(missed=None, unproven=None, problem="")
+    judges = judges.astype({"verdict": "str", "missed": "str", "unproven": "str"})
     is_unread = judges["answered"] == 0
     judges.loc[is_unread, judges.filter(regex=_SCORES).columns] = np.nan
     judges.loc[is_unread, ["tested", "strict_tested"]] = 0

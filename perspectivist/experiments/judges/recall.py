@@ -10,6 +10,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.experiments.judges.reference import NO_ANSWER, Reference
 from perspectivist.inference.estimation import holm
+from perspectivist.inference.summary import LEVEL
 
 OFF_SCALE = "(off the scale)"
 # Bounds on the standard deviation of recall between humans. The lower one keeps a gap of a few
@@ -17,6 +18,15 @@ OFF_SCALE = "(off the scale)"
 _LEAST_SPREAD, _MOST_SPREAD = 0.025, 0.1
 # A judge that finds less than this part of what a human finds has all but dropped the answer.
 _LEAST_USE = 0.25
+# An answer with this share of the cases needs evidence of its own. At 300 texts that is 12 of them,
+# about the fewest with which a judge like a human can give it.
+_COMMON_SHARE = 0.04
+# An answer with this share of the ratings must at least be in use.
+_NOTABLE_SHARE = 0.02
+# How often a judge like a human is to be cleared by the texts that the report asks for.
+_POWER = 0.8
+# A rating is no case where the other raters tie, so a text is worth less than one.
+_CASES_PER_TEXT = 2 / 3
 
 
 class Recall:
@@ -72,7 +82,7 @@ class Recall:
         """The p-value of the hypothesis that the judge finds only half of what a human finds.
 
         It is tested on the commonest answer and on all the others together, and the larger p-value
-        counts. So a rare label needs cases of its own, but each of twenty categories does not.
+        counts. So a rare label needs cases of its own, but each of fifty categories does not.
         A long ordered scale is taken by its ends.
         """
         if self._by_end:
@@ -81,11 +91,51 @@ class Recall:
         if not len(wanted):
             return 1.0
         is_usual = wanted == np.bincount(wanted).argmax()
-        p_values = []
-        for cases in (self._rows[is_usual], self._rows[~is_usual]):
-            judge_hits, human_hits = self._hits(cases)
-            p_values.append(self._p_above_zero(judge_hits - human_hits / 2, cases))
-        return max(p_values)
+        return max(self._half_p(self._rows[is_usual]), self._half_p(self._rows[~is_usual]))
+
+    @cached_property
+    def unproven(self) -> str | None:
+        """The rarest answer of which the judge may, for all the data show, miss far too much.
+
+        Of each common answer, or each end and the middle of a long ordered scale, it must be shown
+        to find more than half of what a human finds. Rarer answers and single points of a scale
+        have too few cases for a test, but it must have found more than a quarter as many.
+        """
+        lacking = (self._by_end or self)._not_above_half() | self._not_in_use()
+        return min(lacking, key=lacking.__getitem__, default=None)
+
+    def _not_above_half(self) -> dict[str, float]:
+        """The common answers that fail the test of `half_p`, with the weight of their cases."""
+        reference = self._reference
+        least = _COMMON_SHARE * reference.weights[self._rows].sum()
+        lacking = {}
+        for code, cases in self._cases.items():
+            weight = reference.weights[cases].sum()
+            if weight >= least and self._half_p(cases) >= LEVEL:
+                lacking[reference.words[code]] = weight
+        return lacking
+
+    def _not_in_use(self) -> dict[str, float]:
+        """The notable answers that the judge hardly finds, with the weight of their cases."""
+        reference = self._reference
+        given = reference.own[self._bench.trusted]
+        lacking = {}
+        for code, cases in self._cases.items():
+            weights = reference.weights[cases]
+            found, by_human = (hits @ weights for hits in self._hits(cases))
+            if found <= _LEAST_USE * by_human and np.mean(given == code) >= _NOTABLE_SHARE:
+                lacking[reference.words[code]] = weights.sum()
+        return lacking
+
+    @cached_property
+    def _cases(self) -> dict[int, IntArray]:
+        """The ratings that have each answer as their reference."""
+        wanted = self._reference.of_others[self._rows]
+        return {code: self._rows[wanted == code] for code in np.unique(wanted)}
+
+    def _half_p(self, cases: IntArray) -> float:
+        judge_hits, human_hits = self._hits(cases)
+        return self._p_above_zero(judge_hits - human_hits / 2, cases)
 
     def confusion(self) -> pd.DataFrame:
         """A row for each answer of the `panel` and each `answer` that was given to such texts.
@@ -176,6 +226,19 @@ class Recall:
         codes, weights = pd.factorize(unit[cases])[0], self._reference.weights[cases]
         sums, totals = np.bincount(codes, values * weights), np.bincount(codes, weights)
         return sums.astype(np.float64), totals.astype(np.float64)
+
+
+def texts_needed(human_recall: float) -> int:
+    """About how many texts with an answer show that a judge like a human finds over half as many.
+
+    With a recall r for both, a case's difference has the mean r / 2 and the variance
+    5r(1 − r) / 4. The test needs (z_level + z_power)² · variance / mean² cases, and four more make
+    up for its added half cases. A recall is taken as 0.25 to 0.9, since it rests on few texts.
+    """
+    recall = np.clip(human_recall, 0.25, 0.9)
+    errors = ndtri(1 - LEVEL) + ndtri(_POWER)
+    cases = errors**2 * 5 * (1 - recall) / recall + 4
+    return int(np.ceil(cases / _CASES_PER_TEXT))
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:

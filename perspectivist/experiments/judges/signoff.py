@@ -153,7 +153,7 @@ class Evidence:
     def _from_answers(self, epsilon: float) -> Reason | None:
         if self.missed:
             return Reason.MAY_MISS
-        if self.recall.half_p >= LEVEL:
+        if _has_few_cases(self.recall):
             return Reason.FEW_CASES
         if not self.agreement["score_low"] > 0:
             return Reason.CHANCE
@@ -162,11 +162,16 @@ class Evidence:
         if is_easy and is_below:
             return Reason.EASY_TEST
         strict = self.strict_recall
-        if _missed(strict, is_clear=True) or strict.half_p >= LEVEL:
+        if _missed(strict, is_clear=True) or _has_few_cases(strict):
             return Reason.GAPS
         if self.published.tested.sum() < ADVISED_HUMANS:
             return Reason.FEW_ANNOTATORS
         return None
+
+
+def _has_few_cases(recall: Recall) -> bool:
+    """Whether the data leave open that the judge misses far more of some answer than a human."""
+    return recall.half_p >= LEVEL or recall.unproven is not None
 
 
 def _missed(recall: Recall, *, is_clear: bool) -> str | None:

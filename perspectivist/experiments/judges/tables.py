@@ -31,7 +31,7 @@ TABLES = (
 )
 
 _EPSILONS = (0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
-_NULLABLE = {"verdict": "str", "missed": "str", "favours": "Int64"}
+_NULLABLE = {"verdict": "str", "missed": "str", "unproven": "str", "favours": "Int64"}
 
 
 def default_scoring(ratings: Ratings) -> Scoring:
@@ -90,6 +90,7 @@ def tables_about(
         score = scores.set_index("measure")["score"]
         rows.append(
             {"judge": name, **reason.columns(), "missed": evidence.missed, **given.counts}
+            | {"unproven": evidence.recall.unproven}
             | {"problem": own["problem"].max(), "scoring": bench.scoring, "epsilon": epsilon}
             | _test_columns("", evidence.published, epsilon, resamples)
             | _test_columns("strict_", evidence.strict, epsilon, resamples)

@@ -8,6 +8,7 @@ import pandas as pd
 from perspectivist.errors import counted, listing, quote
 from perspectivist.experiments.judges import tables
 from perspectivist.experiments.judges.alt_test import FEWEST_ITEMS, NEEDS, PASS_MARK
+from perspectivist.experiments.judges.recall import texts_needed
 from perspectivist.experiments.judges.results import Results, Row, in_words, is_clear, with_interval
 from perspectivist.experiments.judges.signoff import CANNOT_TELL, NO, YES, Reason
 from perspectivist.inference.summary import LEVEL
@@ -65,7 +66,7 @@ def _why(found: Results, row: Row) -> str:
     if reason is Reason.UNTESTED:
         return f"{name} cannot be tested. {NEEDS} {_lack(found.about)}."
     if reason is Reason.FEW_CASES:
-        return f"{name} might miss half of what a human finds. {_on_few_cases(found, name)}"
+        return f"{name} might miss half of what a human finds. {_on_few_cases(found, row)}"
     if reason is Reason.BEHIND and not row["tested"]:
         return f"{name} is behind the humans by clearly more than ε = {row['epsilon']:g}."
     facts = {"epsilon": row["epsilon"], "tested": counted(row["tested"], "annotator")}
@@ -96,16 +97,29 @@ def _on_missed(found: Results, row: Row) -> str:
     return said
 
 
-def _on_few_cases(found: Results, name: str) -> str:
-    answers = [each for each in found.rows(tables.RECALL, judge=name) if each["texts"]]
-    if len(answers) < 2:
-        return "The raters agree on no more than one answer, so there is nothing to find."
-    rarest = min(answers, key=lambda each: each["texts"])
-    return (
-        f"There are too few cases to rule that out: of the {counted(rarest['texts'], 'text')} that "
-        f"the panel calls {quote(rarest['answer'])}, it finds {rarest['found']:,}. Rate more texts "
-        "that have the rarer answers."
-    )
+def _on_few_cases(found: Results, row: Row) -> str:
+    answers = found.rows(tables.RECALL, judge=row["judge"])
+    # A folder of an earlier release has no `unproven`.
+    lacking = [each for each in answers if each["answer"] == row.get("unproven")]
+    if not lacking:
+        lacking = [each for each in answers if each["texts"]]
+        if len(lacking) < 2:
+            return "The raters agree on no more than one answer, so there is nothing to find."
+    rarest = min(lacking, key=lambda each: each["texts"])
+    answer, texts = quote(rarest["answer"]), rarest["texts"]
+    said = "There are too few cases to rule that out: "
+    if texts:
+        said += (
+            f"of the {counted(texts, 'text')} that the panel calls {answer}, it finds "
+            f"{rarest['found']:,}."
+        )
+    else:
+        said += f"some raters answer {answer}, but it is no text's commonest answer."
+    if pd.notna(rarest["human_recall"]):
+        needed = texts_needed(rarest["human_recall"])
+        if needed > texts:
+            return f"{said} A judge as good as a human needs about {needed:,} such texts."
+    return f"{said} Rate more such texts."
 
 
 def _lack(about: Row) -> str:
