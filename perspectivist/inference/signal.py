@@ -11,6 +11,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import by_reason, listing
 from perspectivist.evaluation.behaviour import disagreements
 from perspectivist.inference.estimation import sums_by
+from perspectivist.seeds import generator
 
 AT_RANDOM = (
     "the ratings cannot be told from random ones. The annotators agree no more than chance would "
@@ -23,6 +24,12 @@ ONLY_POSITIONS = (
 STRICT_LEVEL = 0.01
 
 _SURE = 3.0
+# Centring someone's ratings on their own mean costs one of them, which is too much of so few.
+_FEWEST_FOR_A_LEVEL = 5
+# With two or three ratings a text, a p-value up to this may be below `STRICT_LEVEL` in truth.
+_DOUBTFUL = 0.3
+# On more ratings, the agreement that the approximation misses is too slight to matter.
+_SHUFFLES, _MOST_SHUFFLED = 499, 5_000
 
 
 def why_nothing_to_tell(
@@ -53,10 +60,7 @@ def why_nothing_to_tell(
         gains = ((ratings.scale.vectors(tested) - everyone) ** 2).sum(axis=1)[:, None] - losses
         if (gains.mean(axis=0) > _SURE * gains.std(axis=0, ddof=1) / np.sqrt(len(gains))).any():
             return ""
-    agreement, boldness = (
-        p_of_offsets(points, texts, people),
-        ((points - everyone) ** 2).sum(axis=1),
-    )
+    agreement, boldness = p_of_agreement(ratings), ((points - everyone) ** 2).sum(axis=1)
     differences = (p_of_offsets(each, people, texts) for each in (points, boldness))
     # Opposed camps agree less than chance would have it.
     return "" if min(agreement, 1 - agreement, *differences) < STRICT_LEVEL else AT_RANDOM
@@ -74,6 +78,41 @@ def nothing_to_tell(reasons: Mapping[str, str]) -> str:
         else:
             said.append(f"There is nothing to tell: {why}.")
     return " ".join(said)
+
+
+def p_of_agreement(ratings: Ratings) -> float:
+    """The p-value of a text's raters agreeing more than chance would have it.
+
+    Each person's ratings are shuffled among their texts. Those who rated only a few are shuffled
+    together, and texts with one rating are left out, since they would only dilute the rest.
+    """
+    people, shared = ratings.annotators, (ratings.texts.sizes() > 1)[ratings.texts.codes]
+    if not shared.any():
+        return 0.5
+    is_light = people.sums(shared) < _FEWEST_FOR_A_LEVEL
+    blocks = Keys(people.names, np.where(is_light[people.codes], is_light.argmax(), people.codes))
+    points = ratings.scale.vectors(ratings.values)[shared]
+    texts, blocks = ratings.texts.take(shared), blocks.take(shared)
+    p = p_of_offsets(points, texts, blocks)
+    if STRICT_LEVEL <= p < _DOUBTFUL and len(points) <= _MOST_SHUFFLED:
+        return min(p, _p_by_shuffling(points, texts, blocks))
+    return p
+
+
+def _p_by_shuffling(points: FloatArray, groups: Keys, blocks: Keys) -> float:
+    """What `p_of_offsets` approximates, from actual shuffles within the blocks."""
+    order = np.argsort(blocks.codes, kind="stable")
+    centred = points - (sums_by(blocks.codes, points) / blocks.sizes()[:, None])[blocks.codes]
+    centred, block, group = centred[order], blocks.codes[order], groups.codes[order]
+    sizes = groups.sizes()[:, None]
+
+    def between(rows: FloatArray) -> float:
+        return float((sums_by(group, rows) ** 2 / sizes).sum())
+
+    rng, observed = generator(0, "agreement"), between(centred) * (1 - 1e-9)
+    shuffles = (np.argsort(block + rng.random(len(block))) for _ in range(_SHUFFLES))
+    as_large = sum(between(centred[rows]) >= observed for rows in shuffles)
+    return (1 + as_large) / (1 + _SHUFFLES)
 
 
 def p_of_offsets(values: FloatArray, groups: Keys, blocks: Keys) -> float:

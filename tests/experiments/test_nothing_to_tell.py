@@ -9,6 +9,10 @@ import pandas as pd
 import pytest
 
 import perspectivist
+from perspectivist.data.origin import Origin
+from perspectivist.data.ratings import from_columns
+from perspectivist.data.scale import Scale
+from perspectivist.inference.signal import why_nothing_to_tell
 from tests.panels import small_panel
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -129,3 +133,54 @@ def test_an_early_releases_verdicts_are_withheld_until_they_are_tested_again(cli
     assert perspectivist.open_run(folder).summary == json.loads(
         cli("analyze", folder, "--json").out
     )
+
+
+def crowd(design, agreement, seed=0, texts=200):
+    """Five-point ratings of which `agreement` is the text's share of the variance."""
+    rng = np.random.default_rng(seed)
+    text = np.repeat(range(texts), 3)
+    who = np.arange(len(text))
+    if design == "one is busy":
+        who[::3] = 0
+    elif design == "twice each":
+        who = np.column_stack([rng.permutation(texts) // 2 + n * texts for n in range(3)]).ravel()
+    elif design == "pairs":
+        text, who = text[who % 3 > 0], who[who % 3 > 0]
+    elif design == "few overlap":
+        text, who = np.r_[text, texts : 20 * texts], np.r_[who, : 19 * texts] % 20
+    own = rng.normal(size=text.max() + 1)[text] * np.sqrt(agreement)
+    values = own + rng.normal(size=len(text)) * np.sqrt(1 - agreement)
+    rating = 1 + np.digitize(values, [-1.3, -0.4, 0.4, 1.3])
+    return pd.DataFrame({"text": [f"text {n}" for n in text], "annotator": who, "rating": rating})
+
+
+@pytest.mark.parametrize(
+    "design", ["once each", "one is busy", "twice each", "pairs", "few overlap"]
+)
+def test_agreement_is_seen_however_few_ratings_each_gave_and_noise_is_not(design):
+    def tells(agreement, seed):
+        table = crowd(design, agreement, seed)
+        columns = table["text"], table["annotator"].astype("str"), table["rating"]
+        return not why_nothing_to_tell(
+            from_columns(*columns, Scale(1, 5), Origin(name="a", family="a"))
+        )
+
+    assert all(tells(0.35, seed) for seed in range(5))
+    assert sum(tells(0, seed) for seed in range(60)) <= 3
+
+
+@pytest.mark.parametrize(
+    ("command", "design", "careless"),
+    [
+        ("annotators", "once each", "There are too few ratings per person to tell."),
+        ("run", "one is busy", "Only one annotator can be checked"),
+    ],
+)
+def test_a_crowd_that_rates_once_gets_every_answer_but_those_on_people(
+    command, design, careless, cli, tmp_path
+):
+    printed = said(cli, command, crowd(design, 0.35).assign(side="east"), tmp_path)
+    assert "nothing to tell" not in printed
+    for words in ("interval α is 0.3", "of 200 texts", "Twice the ratings would", careless):
+        assert words in printed
+    assert "higher or lower? There are too few ratings per person to tell." in printed

@@ -16,7 +16,7 @@ from perspectivist.inference.dependence import documents
 from perspectivist.inference.halves import Half, halves_of
 from perspectivist.inference.personal import NOTHING, evidence, verdicts_of
 from perspectivist.inference.served import error_estimates
-from perspectivist.inference.signal import STRICT_LEVEL, p_of_offsets, why_nothing_to_tell
+from perspectivist.inference.signal import STRICT_LEVEL, p_of_agreement, why_nothing_to_tell
 from perspectivist.runs.descriptions import described
 from perspectivist.runs.folder import RATINGS, RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
@@ -181,8 +181,7 @@ def _verdicts(
     ratings: Ratings, by_algorithm: dict[str, list[pd.DataFrame]], nothing_to_tell: str
 ) -> pd.DataFrame:
     algorithm = _preferred([*by_algorithm])
-    points = ratings.scale.vectors(ratings.values)
-    agree = p_of_offsets(points, ratings.texts, ratings.annotators) < STRICT_LEVEL
+    agree = p_of_agreement(ratings) < STRICT_LEVEL
     table = verdicts_of(*_each_rating_once(by_algorithm[algorithm]), agree=agree)
     if nothing_to_tell:
         table["verdict"] = NOTHING
