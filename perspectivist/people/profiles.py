@@ -169,11 +169,13 @@ def _leanings(ratings: Ratings, trusted: BoolArray, blank: bool) -> dict[str, An
     found = leanings(ratings, ratings.values, trusted & can_lean)
     clear = (known := found["p"].notna().to_numpy()) & trusted & (not blank)
     clear[known] &= false_discovery_control(found["p"][known]) < _LEVEL
-    size = found["leaning"].to_numpy()
+    # Nobody can rate further from another than the scale is wide.
+    bounded = found[["leaning", "low", "high"]].clip(-ratings.scale.width, ratings.scale.width)
+    size = bounded["leaning"].to_numpy()
     clear &= np.abs(size) >= least_leaning(ratings)
     return {
         "leaning": size,
-        "leaning_low": found["low"].to_numpy(),
-        "leaning_high": found["high"].to_numpy(),
+        "leaning_low": bounded["low"].to_numpy(),
+        "leaning_high": bounded["high"].to_numpy(),
         "leans": np.where(clear, np.where(size > 0, "higher", "lower"), ""),
     }

@@ -15,13 +15,15 @@ from perspectivist.people.flags import TOO_FEW
 AGREED, DIVIDED, UNCLEAR = "agreed", "divided", "unclear"
 KINDS = (AGREED, DIVIDED, UNCLEAR, TOO_FEW)
 FACTIONS, LEANINGS = "factions", "leanings"
-BY_CHANCE = "unclear_by_chance"
+BY_CHANCE, WITHIN = "unclear_by_chance", "agreed_within"
 FEWEST_VOTES = 3
 
 # A text is agreed if this share of its votes lie within this share of the scale's width.
 _MOST, _NEAR = 0.75, 0.25
 # The share of a text's variance that factions or leanings must explain.
 _EXPLAINED = 0.5
+# Rating stopped at agreement if this share of at least so many texts with two ratings is unanimous.
+_NEARLY_ALL, _FEWEST_STOPPED = 0.95, 10
 _RATINGS_REDRAWN, _MOST_DRAWS = 100_000, 20
 
 
@@ -31,7 +33,9 @@ def describe_texts(ratings: Ratings, profiles: pd.DataFrame, is_counted: BoolArr
     `votes` counts everyone. The spread and the kind count only the annotators of `is_counted`.
     """
     texts, kept = ratings.texts, is_counted[ratings.annotators.codes]
-    kind, shares = _kinds(ratings, profiles, kept)
+    # Where two who agree end the rating, leaving those texts out would leave only the disputes.
+    fewest = 2 if _stops_when_two_agree(ratings) else FEWEST_VOTES
+    kind, shares = _kinds(ratings, profiles, kept, fewest)
     along = np.where(shares[FACTIONS] >= _EXPLAINED, FACTIONS, LEANINGS)
     explained = np.maximum(*shares.values())
     columns = {
@@ -52,7 +56,7 @@ def unclear_by_chance(
     ratings: Ratings, profiles: pd.DataFrame, is_counted: BoolArray, rng: np.random.Generator
 ) -> float:
     """How many texts would be `UNCLEAR` if all were equally clear; NaN if that cannot be told."""
-    if collection_of(ratings) != Collection.ORDINARY:
+    if collection_of(ratings) != Collection.ORDINARY or _stops_when_two_agree(ratings):
         return np.nan
     kept = is_counted[ratings.annotators.codes]
     known = ratings.take(kept & (ratings.texts.sums(kept) >= FEWEST_VOTES)[ratings.texts.codes])
@@ -65,8 +69,30 @@ def unclear_by_chance(
     return float(np.mean([np.count_nonzero(kind == UNCLEAR) for kind in kinds]))
 
 
+def agreed_within(ratings: Ratings) -> float:
+    """How far apart votes may lie and still agree; 0 if only equal ones do."""
+    reach = _NEAR * ratings.scale.width
+    if ratings.scale.has_order and (np.diff(np.unique(ratings.values)) <= reach + 1e-9).any():
+        return reach
+    return 0.0
+
+
+def _stops_when_two_agree(ratings: Ratings) -> bool:
+    """Whether texts got a third rating because their first two differed."""
+    sizes = ratings.texts.sizes()
+    if np.count_nonzero(sizes == 2) < _FEWEST_STOPPED or sizes.max() == 2:
+        return False
+    if collection_of(ratings) == Collection.ESCALATED:
+        return True
+    # A handful of disputes is too few for `collection_of`.
+    is_unanimous = variances_within(ratings) < 1e-12
+    return bool(
+        is_unanimous[sizes == 2].mean() >= _NEARLY_ALL and not is_unanimous[sizes > 2].any()
+    )
+
+
 def _kinds(
-    ratings: Ratings, profiles: pd.DataFrame, kept: BoolArray
+    ratings: Ratings, profiles: pd.DataFrame, kept: BoolArray, fewest: int = FEWEST_VOTES
 ) -> tuple[np.ndarray, dict[str, FloatArray]]:
     """Each text's kind, and the shares of its variance that factions and leanings explain."""
     counts, agreeing = ratings.texts.sums(kept), _largest_bloc(ratings, kept)
@@ -79,9 +105,10 @@ def _kinds(
     # A faction may be under a quarter of the votes, and still not agree.
     outvoted = (shares[FACTIONS] >= _EXPLAINED) & (counts - agreeing >= 2)
     cases = [
-        counts < FEWEST_VOTES,
+        counts < fewest,
         (agreeing >= _MOST * counts) & ~outvoted,
-        np.maximum(*shares.values()) >= _EXPLAINED,
+        # Any line fits two votes.
+        (np.maximum(*shares.values()) >= _EXPLAINED) & (counts >= FEWEST_VOTES),
     ]
     return np.select(cases, [TOO_FEW, AGREED, DIVIDED], UNCLEAR), shares
 

@@ -230,3 +230,19 @@ def test_a_trait_goes_with_bias_only_after_adjustment(p, start):
         {"trait": ["age", "mood"], "question": "q", "r": [0.1, -0.5], "p": [0.5, p]}
     )
     assert annotators_findings._on_traits({"trait_bias": found}).startswith(start)
+
+
+def test_people_with_few_ratings_each(panel):
+    light = about(
+        people(panel, ratings=1, flag="too few", leaning=np.nan, faction=pd.NA), division_p=np.nan
+    )
+    for answer in (on_people.flags, on_people.leanings, on_people.factions):
+        assert answer(light) == "there are too few ratings per person to tell."
+    assert on_people.flags(flagged(panel, *["too few"] * 23)).startswith("only one annotator can")
+
+
+def test_near_answers_are_said_to_count_only_where_they_do(panel):
+    assert "must lie within 1 of one another." in on_texts.of_one(panel)
+    assert "within a quarter of the scale." in on_texts.of_many([panel, panel])
+    exact = about(panel, agreed_within=0)
+    assert "Near" not in on_texts.of_one(exact) + on_texts.of_many([exact, exact])

@@ -18,7 +18,14 @@ from perspectivist.inference.summary import LEVEL
 from perspectivist.people.agreement import krippendorff_alpha, most_pairs, pair_agreement
 from perspectivist.people.attributes import Groups
 from perspectivist.people.profiles import assess, least_leaning
-from perspectivist.people.texts import BY_CHANCE, KINDS, describe_texts, unclear_by_chance
+from perspectivist.people.texts import (
+    BY_CHANCE,
+    KINDS,
+    WITHIN,
+    agreed_within,
+    describe_texts,
+    unclear_by_chance,
+)
 from perspectivist.runs.profiles import PROFILES
 from perspectivist.seeds import generator
 
@@ -48,6 +55,7 @@ def measure(ratings: Ratings, seed: int, smallest: int = 5) -> dict[str, pd.Data
         "are_opposed": factions.are_opposed,
         **texts["kind"].value_counts().reindex(KINDS, fill_value=0),
         BY_CHANCE: unclear_by_chance(ratings, profiles, is_counted, generator(seed, "unclear")),
+        WITHIN: agreed_within(ratings),
         "collection": collection_of(ratings).value,
     }
     tables = {

@@ -9,24 +9,37 @@ from perspectivist.errors import counted
 from perspectivist.experiments.panel import wording
 from perspectivist.experiments.panel.results import Panel
 from perspectivist.experiments.panel.wording import TOO_LITTLE, UNKNOWN
+from perspectivist.people.evidence.dependence import FEWEST_SHARED
 from perspectivist.people.flags import FLAGS, REVERSED, TOO_FEW
 from perspectivist.reporting.blocks import Block, Points, person
 
 _MOST_NAMED = 5
 
 
-def _flag_counts(given: pd.Series, unit: str) -> str:
-    counts = given.value_counts()
+def _unknown(people: pd.DataFrame, otherwise: str = UNKNOWN) -> str:
+    """Why nothing is said of the people in these profiles."""
+    if people["ratings"].median() < FEWEST_SHARED:
+        return "there are too few ratings per person to tell."
+    return otherwise
+
+
+def _flag_counts(people: pd.DataFrame, unit: str) -> str:
+    counts = people["flag"].value_counts()
     unknown = counts.get(TOO_FEW, 0)
-    judged = len(given) - unknown
+    judged = len(people) - unknown
     if not judged:
-        return UNKNOWN
+        return _unknown(people)
     found = {flag: counts[flag] for flag in FLAGS if flag in counts}
     if found:
         kinds = ", ".join(f"{count:,} {flag}" for flag, count in found.items())
         said = [
             f"the work of {sum(found.values()):,} of {counted(judged, unit)} is worth a look "
             f"({kinds}). That is no proof: read their answers before you act."
+        ]
+    elif judged == 1:
+        said = [
+            f"only one {unit} can be checked, and shows no sign of constant, random, reversed or "
+            "copied answers."
         ]
     else:
         said = [
@@ -41,13 +54,13 @@ def _flag_counts(given: pd.Series, unit: str) -> str:
 
 def flags(panel: Panel) -> str:
     """How many of one panel's annotators are flagged."""
-    return _flag_counts(panel.people["flag"], "annotator")
+    return _flag_counts(panel.people, "annotator")
 
 
 def all_flags(panels: Sequence[Panel]) -> str:
     """How many annotators are flagged, over many panels."""
-    given = pd.concat(each.people["flag"] for each in panels)
-    return f"Over {len(panels)} questions, {_flag_counts(given, 'annotator–question pair')}"
+    people = pd.concat(each.people[["flag", "ratings"]] for each in panels)
+    return f"Over {len(panels)} questions, {_flag_counts(people, 'annotator–question pair')}"
 
 
 def flagged(panels: Sequence[Panel]) -> Iterator[Block]:
@@ -72,8 +85,8 @@ def flagged(panels: Sequence[Panel]) -> Iterator[Block]:
 def leanings(panel: Panel) -> str:
     """How many of one panel's annotators lean each way, and who leans most."""
     people, scale = panel.people.dropna(subset="leaning"), panel.scale
-    if people.empty:
-        return UNKNOWN
+    if len(people) < 2:
+        return _unknown(panel.people)
     everyone = counted(len(people), "annotator")
     counts, extremes = list[str](), list[str]()
     for side, end in (("higher", scale.high), ("lower", scale.low)):
@@ -128,7 +141,7 @@ def factions(panel: Panel) -> str:
     about, sizes = panel.about, panel.factions
     if sizes.empty:
         if pd.isna(about["division_p"]):
-            return "there are too few annotators or shared ratings to tell."
+            return _unknown(panel.people, "there are too few annotators or shared ratings to tell.")
         return (
             "no factions were found: beyond their leanings and their noise, no group clearly parts "
             "from the rest on the same texts. A weak or small one could be missed."

@@ -8,7 +8,15 @@ import pandas as pd
 from perspectivist.errors import counted
 from perspectivist.experiments.panel.results import Panel
 from perspectivist.people.flags import TOO_FEW
-from perspectivist.people.texts import AGREED, BY_CHANCE, DIVIDED, FEWEST_VOTES, KINDS, UNCLEAR
+from perspectivist.people.texts import (
+    AGREED,
+    BY_CHANCE,
+    DIVIDED,
+    FEWEST_VOTES,
+    KINDS,
+    UNCLEAR,
+    WITHIN,
+)
 
 # A count is beyond chance by this many of its standard errors, and this share for the model's own.
 _ERRORS, _SLACK = 2, 0.1
@@ -21,13 +29,24 @@ def of_one(panel: Panel) -> str:
         lines.append("factions")
     if (panel.people["leans"] != "").any():
         lines.append("their usual leanings")
-    return _kinds(_counts(panel), " or ".join(lines))
+    near = ""
+    if _reach(panel):
+        near = f"{_reach(panel):g} of one another"
+    return _kinds(_counts(panel), " or ".join(lines), near)
 
 
 def of_many(panels: Sequence[Panel]) -> str:
     """The same over many panels."""
     counts = pd.DataFrame([_counts(each) for each in panels]).sum(skipna=False)
-    return f"Counting a text once for each question, {_kinds(counts, 'factions or leanings')}"
+    near = ""
+    if any(map(_reach, panels)):
+        near = "a quarter of the scale"
+    return f"Counting a text once for each question, {_kinds(counts, 'factions or leanings', near)}"
+
+
+def _reach(panel: Panel) -> float:
+    """How far apart agreeing votes may lie. An earlier release's table does not say."""
+    return float(panel.about.get(WITHIN, 0))
 
 
 def _counts(panel: Panel) -> "pd.Series[float]":
@@ -37,7 +56,7 @@ def _counts(panel: Panel) -> "pd.Series[float]":
     return counts
 
 
-def _kinds(counts: "pd.Series[float]", lines: str) -> str:
+def _kinds(counts: "pd.Series[float]", lines: str, near: str) -> str:
     agreed, divided, unclear, too_few = (
         int(counts[k]) for k in (AGREED, DIVIDED, UNCLEAR, TOO_FEW)
     )
@@ -45,6 +64,8 @@ def _kinds(counts: "pd.Series[float]", lines: str) -> str:
     if not known:
         return f"no text has {FEWEST_VOTES} ratings, so there are too few to tell."
     said = [f"the raters agree on {agreed:,} of {counted(known, 'text')}."]
+    if near:
+        said.append(f"Near answers count: three in four ratings must lie within {near}.")
     if divided:
         said.append(f"On {divided:,} they divide along {lines}.")
     if unclear:

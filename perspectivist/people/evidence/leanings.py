@@ -41,7 +41,9 @@ def leanings(ratings: Ratings, values: FloatArray, trusted: BoolArray) -> pd.Dat
     usual = squares.sum() / max(np.maximum(shared - 1, 0).sum(), 1)
     freedom = np.maximum(shared - 1, 0) + _PRIOR_RATINGS
     error = np.sqrt((squares + _PRIOR_RATINGS * usual) / freedom / total) + 1e-12
-    if not ((known := shared >= _FEWEST) & trusted).any():
+    known = shared >= _FEWEST
+    # One person alone would be their own median.
+    if np.count_nonzero(known & trusted) < 2:
         return pd.DataFrame(np.nan, people.names, ["leaning", "error", "low", "high", "p"])
     # From the median, since a few harsh people would put everyone else below the mean.
     typical = known & trusted & (total >= np.median(total[known & trusted]) / 2)
