@@ -14,6 +14,7 @@ from perspectivist.readers.options import labels_option
 from perspectivist.readers.values.orders import known_order
 
 _MOST_SUGGESTED = 12
+_SPELLINGS = (("yes", "y", "true"), ("no", "n", "false"))
 
 
 def spelling(answers: Cells) -> Cells:
@@ -34,7 +35,7 @@ def categories_of(
         where: The place of the first answer, for a message.
     """
     shown = tidy_ids(answers).str.split().str.join(" ")
-    keys = spelling(answers).where(
+    keys = _with_one_yes_and_no(spelling(answers)).where(
         np.isnan(numbers), "= " + pd.Series(numbers, answers.index).astype("str")
     )
     if (distinct := keys.nunique()) > MOST_CATEGORIES:
@@ -74,6 +75,14 @@ def how_to_order(names: Sequence[str], labels: Mapping[str, float | None]) -> st
     if len(names) <= _MOST_SUGGESTED and (ranks := known_order(names)):
         return f"To read them as a scale, pass {labels_option({**labels, **ranks})}"
     return "If they have an order, give them to --labels, lowest first and separated by commas."
+
+
+def _with_one_yes_and_no(keys: Cells) -> Cells:
+    """The keys with one spelling of yes and one of no. Without both, `N` may be a noun."""
+    used = [[word for word in words if (keys == word).any()] for words in _SPELLINGS]
+    if not all(used):
+        return keys
+    return keys.replace({word: words[0] for words in used for word in words})
 
 
 def _natural(name: str) -> list[tuple[str, int, str]]:

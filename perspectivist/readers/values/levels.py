@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.categories import MOST_CATEGORIES, Categories
 from perspectivist.data.keys import Keys
 from perspectivist.data.scale import Scale, Words
@@ -31,6 +31,7 @@ from perspectivist.readers.values.scales import (
     spellings_of,
     words_of,
 )
+from perspectivist.readers.values.slips import slips_among
 
 _MOST_SUGGESTED = 12
 
@@ -108,6 +109,8 @@ def _levels(
         counts, first = given.sizes()[present], place(int(present.argmax()))
         if not is_forced and len(counts) > _MOST_SUGGESTED and counts.max() == 1:
             raise free_text(len(counts), answers[present].iloc[0], first)
+        if not is_forced:
+            _require_no_slips(answers[present], counts, options, place)
         values[present], scale = categories_of(answers[present], counts, stated[present], first)
         _note_categories(scale, len(counts), options, ledger)
         return Levels(values, skipped, scale)
@@ -197,11 +200,22 @@ def _are_words(answers: Cells, numbers: FloatArray, unread: BoolArray) -> bool:
     return bool(np.isnan(plain_numbers(answers[is_number])).all())
 
 
+def _require_no_slips(
+    answers: Cells, counts: IntArray, options: ReadOptions, place: Callable[[int], str]
+) -> None:
+    slips = slips_among(answers, counts)
+    if slips.any():
+        raise _unreadable(answers[slips], True, options, place, may_be_categories=True)
+
+
 def _note_categories(
     scale: Categories, spellings: int, options: ReadOptions, ledger: Ledger
 ) -> None:
     if spellings > len(scale.names) and not options.labels:
-        ledger.note("Answers that differ only in case, spacing or a full stop are one category.")
+        ledger.note(
+            "Answers that differ only in case, spacing or a full stop are one category, as are "
+            "the spellings of yes and of no."
+        )
     if not options.scale and not scale.has_order:
         ledger.note(
             "The answers are words, and were read as categories without an order. "
@@ -242,7 +256,12 @@ def labelled_as(
 
 
 def _unreadable(
-    unread: Cells, others_are_read: bool, options: ReadOptions, place: Callable[[int], str]
+    unread: Cells,
+    others_are_read: bool,
+    options: ReadOptions,
+    place: Callable[[int], str],
+    *,
+    may_be_categories: bool = False,
 ) -> InputError:
     """The error for answers without a number. Its `--labels` repeats those that were given."""
     # Labels match in any letter case, so one spelling of each is enough.
@@ -255,10 +274,10 @@ def _unreadable(
             "categories"
         )
     if others_are_read:
-        also = f" Nor are {listing(words[1:])}." if len(words) > 1 else ""
-        also += " If all are categories without an order, use --scale categories." * (
-            len(words) > 2
-        )
+        verb = "are" if len(words) > 2 else "is"
+        also = f" Nor {verb} {listing(words[1:])}." if len(words) > 1 else ""
+        if may_be_categories or len(words) > 2:
+            also += " If all are categories without an order, use --scale categories."
         return InputError(
             f"The rating {first} is no number or known label.{also} Correct it, number it like the "
             f"others, or leave it out: {labels_option(options.labels | dict.fromkeys(words))}"

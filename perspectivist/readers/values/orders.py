@@ -14,6 +14,7 @@ _SECOND = re.compile(rf"{_THING}(b|right|second){_THING}(isbetter|better)?|{_NOU
 _TIE = re.compile("tie.*|draw|equal(ly.*)?|same|similar|both.*|neither|nopreference")
 
 BINARY = {"no": 0, "n": 0, "false": 0, "reject": 0, "yes": 1, "y": 1, "true": 1, "accept": 1}
+_IN_FULL = {"y": "yes", "n": "no"}
 
 _POLES = (
     *(("disagree", "agree"), ("negative", "positive"), ("bad", "good"), ("poor", "good")),
@@ -75,21 +76,22 @@ def known_order(words: Sequence[str]) -> dict[str, float | None]:
     decided = [word for word in words if word not in undecided]
     if {"0", "2"} <= {*map(side_of, decided)} <= {"0", "1", "2"}:
         return {word: int(side_of(word)) for word in sorted(decided, key=side_of)} | undecided
-    keys = [*dict.fromkeys(map(key, decided))]
+    keys = [*dict.fromkeys(map(_word, decided))]
     unsure = [word for word in undecided if _UNSURE.fullmatch(key(word))]
-    if not 1 < len(keys) <= _MOST_POINTS:
+    # A bare mark such as `?` is no point of any scale.
+    if not 1 < len(keys) <= _MOST_POINTS or "" in keys:
         return {}
     if places := _between_poles(keys):
         if unsure and len(keys) >= 4 and 0 not in places.values():
             # It stands where such a scale has its middle.
-            places |= dict.fromkeys(map(key, unsure), 0.0)
+            places |= dict.fromkeys(map(_word, unsure), 0.0)
         points = _points_between_poles({*places.values()})
     elif places := _along_a_run(keys):
         points = sorted(places.values())
     else:
         return {}
     lowest = points.index(min(places.values()))
-    ranked = {w: points.index(places[key(w)]) - lowest for w in words if key(w) in places}
+    ranked = {w: points.index(places[_word(w)]) - lowest for w in words if _word(w) in places}
     in_order = [*sorted(ranked, key=ranked.__getitem__), *undecided]
     return {word: ranked.get(word) for word in in_order}
 
@@ -104,6 +106,11 @@ def scale_in(words: Sequence[str]) -> dict[str, float | None]:
     is_answer = (rank is not None or _NO_ANSWER.fullmatch(key(w)) for w, rank in ranks.items())
     are_sides = {"0", "2"} <= {side_of(word.lower()) for word in ranks}
     return ranks if len(points) > 2 and all(is_answer) and not are_sides else {}
+
+
+def _word(answer: str) -> str:
+    """What the spellings of one point of a scale share."""
+    return _IN_FULL.get(key(answer), key(answer))
 
 
 def _between_poles(keys: Sequence[str]) -> dict[str, float]:
