@@ -63,8 +63,9 @@ def annotators_named(names: Iterable[str], known: "pd.Series[str]", option: str)
         if not fitting:
             raise InputError(
                 f"There is no annotator {quote(name)}. Give {option} an id as the file has it, or "
-                "a pseudonym from a report on this very file. Editing a file changes its "
-                "pseudonyms: an earlier report's pseudonyms.csv has their ids."
+                "a pseudonym from a report on this very file, read with the same options. "
+                "Editing a file changes its pseudonyms, and so can an option such as --texts, "
+                "--where or --test: that report's pseudonyms.csv has their ids."
             )
         if len(fitting) > 1:
             raise InputError(

@@ -53,3 +53,16 @@ def test_ratings_without_a_file_have_the_pseudonyms_of_their_run(tmp_path):
     ratings = ratings.take(ratings.values >= 0)
     names = perspectivist.annotators(ratings, out=tmp_path).annotator_profiles["pseudonym"]
     assert re.findall(r"A\d{6}", label_texts([ratings]).notes[0]) == [*names[3:]]
+
+
+def test_where_options_change_the_pseudonyms_the_refusal_says_so(cli, tmp_path):
+    rows = [(item, f"p{who}", (item + who % 2) % 3, 1) for item in range(30) for who in range(4)]
+    votes = pd.DataFrame([*rows, (0, "p0", 2, 2)], columns=["item", "annotator", "rating", "time"])
+    votes.to_csv(source := tmp_path / "votes.csv", index=False)
+    wordings = pd.DataFrame({"item": range(30), "text": [f"Text {n}." for n in range(30)]})
+    wordings.to_csv(texts := tmp_path / "texts.csv", index=False)
+    assert cli("annotators", source, "--texts", texts, "--out", tmp_path / "people").status == 0
+    name = pd.read_csv(tmp_path / "people/pseudonyms.csv")["pseudonym"][0]
+    asked = ["labels", source, "--out", tmp_path / "labels.csv", "--without", name]
+    assert "read with the same options" in " ".join(cli(*asked).err.split())
+    assert cli(*asked, "--texts", texts).status == 0

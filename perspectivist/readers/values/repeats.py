@@ -70,6 +70,8 @@ class Question:
         if (kept := self.is_latest()).all():
             return self.every
         origin = self.every.origin.dropping(REPEATED, int((~kept).sum()))
+        # These have no `source_digest`, so their pseudonyms depend on how they were read. Passing
+        # it on would rename everyone in the reports that were made from such files.
         return replace(self.every.take(kept), origin=origin, with_repeats=self.every)
 
     def in_own_order(self) -> "Question":
