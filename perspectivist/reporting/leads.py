@@ -7,11 +7,11 @@ from perspectivist.inference.summary import LEVEL, Comparison, Summary, label
 _TEXT_AVERAGE = "example-mean"
 # Why a lead is no fair test, and the remedy, by what the leader learnt from.
 _HEAD_STARTS = {
-    fairness.TRAIN_AND_DEV: "{better} learnt from the dev ratings, and {worse} is not known to "
-    "have. --refit-on-dev gives them to every algorithm, and a scored file says in a column "
-    "refit_on_dev whether its model had them.",
-    fairness.PERHAPS_DEV: "{better} may have learnt from the dev ratings, and {worse} is not known "
-    "to have. A scored file says yes or no to that in a column refit_on_dev.",
+    fairness.TRAIN_AND_DEV: "{better} learnt from the dev ratings, so a fair test needs {worse} to "
+    "learn from them too. --refit-on-dev gives them to every algorithm, and a scored model that "
+    "had them says yes in a column refit_on_dev.",
+    fairness.PERHAPS_DEV: "{better} may have learnt from the dev ratings: it was scored without "
+    "saying. Score {better} again, with yes or no in a column refit_on_dev.",
     fairness.PERHAPS_TEST: "{better} repeats every test rating, as if it had seen them.",
 }
 

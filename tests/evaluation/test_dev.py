@@ -155,3 +155,14 @@ def test_only_the_leaders_head_start_counts_and_the_greatest_is_named():
         columns=["dataset", "algorithm", "learnt_from"],
     )
     assert fairness.head_starts(table) == {("theirs", "ours"): fairness.PERHAPS_TEST}
+
+
+def test_the_column_is_asked_of_the_model_that_lacked_it(tmp_path):
+    result = run(tmp_path / "run", "global-mean")
+    means = PANEL.to_pandas().groupby("text", as_index=False).agg(prediction=("rating", "mean"))
+    means.to_csv(file := tmp_path / "llm.csv", index=False)
+    writing.score(result.path, file, "earlier")
+    means.assign(prediction=means["prediction"].mean(), refit_on_dev="no").to_csv(file, index=False)
+    words = said(writing.score(result.path, file, "mine", focus="mine"))
+    assert "Score “earlier” again, with yes or no in a column refit_on_dev." in words
+    assert "not known to" not in words
