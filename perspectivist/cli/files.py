@@ -20,10 +20,16 @@ Files = Annotated[
     list[Path], typer.Argument(help="A file, a folder or an archive; several are read as one.")
 ]
 ParquetOut = Annotated[Path, typer.Option(help="The Parquet file to write.")]
+TableOut = Annotated[Path, typer.Option(metavar="FILE", help="The .csv or .parquet file to write.")]
 
 
 _MOST_SHOWN = 20
 _FILE_IN_A_FOLDER = re.compile(r"(?<!\w)'[^'/]+/[^']+(\.[a-z]{3,7}|…)'")
+# The receipt's keys are released, and say little to someone who has not read the paper.
+_IN_PLAIN_WORDS = {
+    "disagreement (H1)": "testing whether those who disagree are predicted worse",
+    "sparsity (H2)": "testing whether those who rate little are predicted worse",
+}
 _SEVERAL, _ONE, _FILE = list[str] | None, str | None, Path | None
 
 _FLAGS: Flags = {
@@ -143,7 +149,8 @@ def _scale(counts: "Counts") -> str:
 
 
 def _lines(receipt: "Receipt") -> list[tuple[str, str]]:
-    overlap, analyses = receipt.overlap, receipt.analyses.items()
+    overlap = receipt.overlap
+    analyses = [(_IN_PLAIN_WORDS.get(name, name), each) for name, each in receipt.analyses.items()]
     categories = [*receipt.categories.items()]
     lines = {
         "Columns": "; ".join(f"{role} {listing(some)}" for role, some in receipt.columns.items()),

@@ -1,13 +1,12 @@
 """`labels`: a label for each text."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
-from perspectivist.cli.files import print_receipt, with_reading_options
+from perspectivist.cli.files import TableOut, print_receipt, with_reading_options
 from perspectivist.cli.flags import Overwrite
 from perspectivist.cli.results import RealNames
 from perspectivist.errors import counted
@@ -18,7 +17,7 @@ from perspectivist.readers.options import ReadOptions
 def labels(
     files: Annotated[list[str], typer.Argument(help="The ratings, or a catalogue slug.")],
     *,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv or .parquet file to write.")],
+    out: TableOut,
     target: Annotated[
         str,
         typer.Option(
@@ -47,6 +46,6 @@ def labels(
     datasets = gather_datasets(settings, on_read=print_receipt).found
     found = label_texts([*datasets.values()], target, without or (), seed, real_names=real_names)
     result.write(found.table)
-    for note in found.notes:
+    for note in filter(None, [*found.notes, result.note_on(found.table)]):
         say(note, "yellow")
     say(f"Wrote {counted(len(found.table), 'label')} to {result.place}.")

@@ -7,7 +7,7 @@ import typer
 
 from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
-from perspectivist.cli.files import ParquetOut, print_receipt, with_reading_options
+from perspectivist.cli.files import TableOut, print_receipt, with_reading_options
 from perspectivist.cli.flags import Overwrite
 from perspectivist.errors import InputError, counted, listing
 from perspectivist.io.paths import locate
@@ -58,7 +58,7 @@ def predict(
         Path | None, typer.Argument(help="A table of text and annotator, or any file of ratings.")
     ] = None,
     *,
-    out: ParquetOut,
+    out: TableOut,
     panel: Annotated[
         bool, typer.Option("--panel", help="Every known text and annotator, in place of PAIRS.")
     ] = False,
@@ -81,7 +81,8 @@ def predict(
 
     if panel == bool(pairs) or (panel and (distribution or by)):
         raise InputError("Name a table of pairs or of texts, or else pass --panel alone.")
-    result = ResultFile.claim(out, "predictions", Guard.of([model, pairs], overwrite=overwrite))
+    guard = Guard.of([model, pairs], overwrite=overwrite)
+    result = ResultFile.claim(out, "predictions", guard, (".csv", ".parquet"))
     fitted = load_model(model)
     if panel:
         table = fitted.complete()
@@ -92,6 +93,8 @@ def predict(
     for why, count in table.attrs.pop("dropped", {}).items():
         say(f"Left out {counted(count, 'row')}: {why}.", "yellow")
     result.write(table)
+    if note := result.note_on(table):
+        say(note, "yellow")
     say(f"Wrote {counted(len(table), 'row')} to {locate(out)}.")
     guesses = {
         "text": "its wording alone is read",

@@ -11,6 +11,8 @@ import pandas as pd
 from perspectivist.arrays import FloatArray
 from perspectivist.data.scale import Words
 
+ID, TIDIED = "@id", "@tidied"
+
 
 @dataclass(frozen=True, eq=False)
 class AsWritten:
@@ -23,7 +25,11 @@ class AsWritten:
         entries: Only if the file lists some text in several ways, or under another id than its
             name: a row for each way, with its `key` in `texts.names`, its own `id` (blank if it
             has none) and whether its sides are `mirrored`.
-        unrated: The `id` and `text` of the items that have no rating.
+        unrated: A listing of the items that have no rating.
+        untidy: A listing of each way in which the file writes those texts that reading tidied.
+
+    A listing has the columns `ID` (blank if there is none) and `TIDIED`, the wording as it was
+    read. They are followed by what the file has: `text`, or each field of a text that has several.
     """
 
     item_column: str = ""
@@ -31,6 +37,7 @@ class AsWritten:
     spellings: Words = ()
     entries: pd.DataFrame | None = None
     unrated: pd.DataFrame | None = None
+    untidy: pd.DataFrame | None = None
 
 
 def spelt(values: FloatArray, spellings: Words, levels: FloatArray | None) -> "pd.Series[Any]":

@@ -79,8 +79,9 @@ def kind_of(file: Path) -> Kind | None:
     """Which of our single-file results this is, edited or not. None for any other file."""
     if file.suffix.lower() == ".csv":
         record = Checksums.beside(file)
-        if record.known and record.match(file.name, file.read_bytes()):
-            return "labels"
+        content = file.read_bytes() if record.known else b""
+        if record.match(file.name, content):
+            return kind_in_csv(content)
         columns = _csv_header(file)
     elif footer := _footer(file):
         for kind in _KINDS:
@@ -93,6 +94,13 @@ def kind_of(file: Path) -> Kind | None:
     if _OF_LABELS.issubset(columns):
         return "labels"
     return "predictions" if "unseen_text" in columns else None
+
+
+def kind_in_csv(content: bytes) -> Kind:
+    """Which result a CSV file of ours is."""
+    header = content[:_LONGEST_HEADER].decode("utf-8-sig", errors="replace")
+    columns = next(csv.reader(StringIO(header, newline="")), [])
+    return "predictions" if "unseen_text" in columns else "labels"
 
 
 def is_as_written(file: Path) -> bool:

@@ -10,8 +10,16 @@ from typing import Self
 import pandas as pd
 import pyarrow as pa
 
-from perspectivist.errors import InputError
-from perspectivist.io.authorship import Checksums, Kind, is_as_written, kind_of, mark, results_among
+from perspectivist.errors import InputError, counted
+from perspectivist.io.authorship import (
+    Checksums,
+    Kind,
+    is_as_written,
+    kind_in_csv,
+    kind_of,
+    mark,
+    results_among,
+)
 from perspectivist.io.files import write_bytes, write_parquet
 from perspectivist.io.paths import (
     Location,
@@ -21,7 +29,7 @@ from perspectivist.io.paths import (
     require_reachable,
     told_plainly,
 )
-from perspectivist.io.spreadsheets import as_csv
+from perspectivist.io.spreadsheets import as_csv, formulas_in
 
 # A file's device and inode, or its address.
 Identity = tuple[int, int] | str
@@ -119,11 +127,24 @@ class ResultFile:
                 rows = pa.Table.from_pandas(table, preserve_index=False)
                 write_parquet(self.place, rows, {mark(self.kind): "{}"})
 
+    def note_on(self, table: pd.DataFrame) -> str:
+        """A sentence on what writing the table changes in it; empty if nothing."""
+        cells = formulas_in(table) if self.is_csv else 0
+        if not cells:
+            return ""
+        return (
+            f"An apostrophe was put before {counted(cells, 'cell')} that a spreadsheet would run "
+            "as a formula, so those differ from your file's. An --out that ends in .parquet has "
+            "none."
+        )
+
     def _is_ours(self) -> bool:
         record = Checksums.beside(self.place)
         if self.is_csv and record.known:
             content = self.place.read_bytes()
-            return not content or record.match(self.place.name, content)
+            if not content:
+                return True
+            return record.match(self.place.name, content) and kind_in_csv(content) == self.kind
         file = local_copy(self.place)
         # An empty file is a name that a script reserved.
         return not file.stat().st_size or (kind_of(file) == self.kind and is_as_written(file))

@@ -16,5 +16,11 @@ def as_csv(frame: pd.DataFrame) -> str:
     return text if text.isascii() else "\ufeff" + text
 
 
+def formulas_in(frame: pd.DataFrame) -> int:
+    """The number of cells to which `as_csv` gives an apostrophe."""
+    words = frame.select_dtypes(exclude=["number", "bool"])
+    return sum(int(words[name].astype("str").str.match(_FORMULA).sum()) for name in words)
+
+
 def _inert(cells: pd.Series) -> "pd.Series[str]":
     return cells.astype("str").str.replace(_FORMULA, r"'\1", regex=True)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from perspectivist.errors import InputError, listing
 from perspectivist.readers.columns.answers import Answers, answers_of, by_question
-from perspectivist.readers.columns.items import with_own_ids
+from perspectivist.readers.columns.items import row_ids, with_own_ids
 from perspectivist.readers.columns.joins import of_annotators
 from perspectivist.readers.columns.parts import items_apart
 from perspectivist.readers.columns.roles import is_by
@@ -105,7 +105,10 @@ def long_sheets(
     """Each format's name and its sheet, with a row for each text and annotator."""
     for name, sheet in sheets_of(tables, options, ledger):
         _require_rows(sheet := filtered(sheet, is_last=False))
-        layout, sheet = to_long(_without_ignored(sheet))
+        given = _without_ignored(sheet)
+        layout, sheet = to_long(given)
+        if layout in ("wide", "lists") and not name:
+            sheet = sheet.updated(row_ids=row_ids(given.table, sheet.table.headings))
         _require_rows(sheet := filtered(sheet, is_last=True))
         yield name or layout, _without_ignored(sheet)
 

@@ -20,7 +20,11 @@ from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import Keywords, ReadOptions
 from perspectivist.readers.platforms import format_named
 from perspectivist.readers.platforms.lewidi import attributes_beside
-from perspectivist.readers.values.entries import note_on_unrated, unanswered, with_unrated
+from perspectivist.readers.values.entries import (
+    listings_of,
+    note_on_unrated,
+    with_listings,
+)
 from perspectivist.readers.values.questions import questions_of
 from perspectivist.readers.values.repeats import Question
 
@@ -96,8 +100,10 @@ def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) 
         raise nothing_left(answers)
     _note_ignored(given, formats, ledger)
     # Rows that --where leaves out are not wanted back.
-    absent = None if options.where else unanswered(loaded.tables, answers)
-    questions = [replace(each, every=with_unrated(each.every, absent)) for each in questions]
+    absent, untidy = listings_of([] if options.where else loaded.tables, answers)
+    questions = [
+        replace(each, every=with_listings(each.every, absent, untidy)) for each in questions
+    ]
     datasets = [each.every for each in questions]
     for note in filter(None, [note_on_unrated(datasets), *map(note_on_shown, datasets)]):
         ledger.note(note)

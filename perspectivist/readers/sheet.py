@@ -39,6 +39,7 @@ class Sheet:
         question: The column of question names.
         sides: The two fields of the text between which the ratings state a preference.
         positional: Whether the annotators are only the positions in a wide sheet's rows.
+        row_ids: The columns that had a code of its own for each row, when a row was a text.
     """
 
     table: Table
@@ -52,6 +53,7 @@ class Sheet:
     question: str | None = None
     sides: Sequence[str] = ()
     positional: bool = False
+    row_ids: Sequence[str] = ()
 
     def updated(self, **facts: Any) -> Sheet:
         """This sheet with another table, or with the columns of some roles named."""

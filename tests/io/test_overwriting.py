@@ -310,3 +310,25 @@ def test_a_command_can_be_repeated_into_the_folder_that_it_reads(cli, raw):
 def test_a_model_with_an_edited_file_is_not_replaced(refused, raw, model):
     pd.read_parquet(file := model / "attributes.parquet").assign(team="a").to_parquet(file)
     refused("has been edited since the model was saved", "fit", raw, "--out", model)
+
+
+@pytest.mark.parametrize("flags", [[], ["--distribution"]])
+def test_predictions_as_csv_are_safe_and_replace_only_predictions(
+    flags, cli, refused, model, raw, tmp_path
+):
+    pairs, out, labels = (tmp_path / f"{name}.csv" for name in ("pairs", "predicted", "labels"))
+    pairs.write_text("text,annotator\n=1+1,x\n")
+    asked = ["predict", model, pairs, *flags, "--out"]
+    assert "An apostrophe was put before" in cli(*asked, out).out
+    assert {*pd.read_csv(out)["text"]} == {"'=1+1"}
+    assert cli(*asked, out).status == cli("labels", raw, "--out", labels).status == 0
+    refused(IS_READ, *asked, pairs, "--overwrite")
+    refused(NOT_OURS, *asked, labels)
+    refused(NOT_OURS, "labels", raw, "--out", out)
+    out.write_text(out.read_text() + "mine\n")
+    refused(NOT_OURS, *asked, out)
+
+
+def test_a_panel_as_csv_replaces_its_own(cli, model, tmp_path):
+    for _ in range(2):
+        assert cli("predict", model, "--panel", "--out", tmp_path / "panel.csv").status == 0

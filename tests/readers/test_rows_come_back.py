@@ -400,3 +400,77 @@ def test_a_pair_that_returns_swapped_under_another_id_is_a_repeat(tmp_path):
         for each in (both, once)
     )
     assert wide > 0.85 * reference
+
+
+UNTIDY = {"Text 0.": " Text 0. ", "Text 1.": "Two\r\nlines", "Text 2.": "Cafe\u0301"}
+
+
+def test_without_ids_every_text_joins_as_the_file_wrote_it():
+    table = panel().drop(columns="n").replace(UNTIDY)
+    table.loc[9, "text"] = "Text 3.\n"
+    table["rating"] = table["rating"].mask(table["text"] == "Text 4.")
+    table = table.replace({"Text 4.": "Text 4. "})
+    found = voted(perspectivist.read(table))
+    joined = table.merge(found, on="text", validate="many_to_one")
+    assert (len(joined), len(found), found["item"].nunique()) == (36, 13, 12)
+    assert joined["label"].astype(float).equals(joined["rating"])
+    assert joined["ratings"].tolist() == [3] * 12 + [0] * 3 + [3] * 21
+
+
+def test_an_id_has_one_row_with_a_text_that_the_file_wrote():
+    table = with_ids("item_id").replace(UNTIDY)
+    table.loc[9, "text"] = "Text 3.\n"
+    found = voted(perspectivist.read(table))
+    assert len(found) == 12
+    assert {*found["text"]} <= {*table["text"]}
+
+
+@pytest.mark.parametrize("fields", [["text"], ["context", "reply"]])
+def test_a_wide_sheet_without_ids_has_a_row_for_each_text(fields):
+    texts = dict.fromkeys(fields, ("a ", "b", " c", "d", "b "))
+    sheet = pd.DataFrame({**texts, "rater1": [1, 3, None, "n/a", None]})
+    sheet = sheet.assign(rater2=[1, 2, None, None, None])
+    found = voted(perspectivist.read(sheet, text=fields))
+    assert len(found) == 5
+    assert sheet.merge(found, on=fields)["ratings"].tolist() == [2, 2, 0, 0, 2]
+
+
+@pytest.mark.parametrize("ids", ["own", "none"])
+def test_the_sides_of_a_pair_come_back_with_their_spaces(ids):
+    table = pairs(ids).replace({"good 1": "good 1 ", "bad 2": " bad 2"})
+    table.loc[(table["prompt"] == "Ask 3") & (table["winner"] == "B"), "winner"] = None
+    found = voted(perspectivist.read(table))
+    joined = table.merge(found, on=[*table.columns[:-2]])
+    assert (len(found), len(joined)) == (24, len(table))
+    assert joined["label"].equals(joined["winner"])
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_id"),
+    [
+        ("Ref", [9, 4, 7, 1, 3, 2], True),
+        ("Lfd", range(6), True),
+        ("Clip", [f"C-{n:03}" for n in (9, 4, 7, 1, 3, 2)], True),
+        ("Ref", [1, 1, 2, 3, 4, 5], False),
+        ("followers", [9, 4, 7, 1, 3, 2], False),
+        ("word_count", range(6), False),
+        ("toxicity", np.linspace(0.15, 0.9, 6), False),
+    ],
+)
+def test_a_column_with_a_code_for_each_row_of_a_wide_sheet_is_its_id(name, cells, is_id):
+    sheet = pd.DataFrame({"text": [*"abcdef"], name: cells, "rater1": [1, 2] * 3, "rater2": 1})
+    found = voted(perspectivist.read(sheet))
+    assert (name in found) == is_id
+    if is_id:
+        assert len(sheet.merge(found, on=[name, "text"])) == 6
+        assert name not in voted(perspectivist.read(sheet.assign(item_id=[*"uvwxyz"])))
+
+
+def test_labels_say_when_csv_got_apostrophes(cli, tmp_path):
+    table = panel().drop(columns="n").replace({"Text 0.": "=1+1", "Text 1.": " @you"})
+    table.to_csv(given := tmp_path / "given.csv", index=False)
+    printed = " ".join(cli("labels", given, "--out", tmp_path / "l.csv").out.split())
+    assert "An apostrophe was put before 2 cells" in printed
+    assert {"'=1+1", "' @you"} < {*pd.read_csv(tmp_path / "l.csv")["text"]}
+    assert "apostrophe" not in cli("labels", given, "--out", tmp_path / "l.parquet").out
+    assert {*pd.read_parquet(tmp_path / "l.parquet")["text"]} == {*table["text"]}

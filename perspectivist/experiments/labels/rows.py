@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.data.as_written import spelt, typed_ids, with_sides_exchanged, wording_of
+from perspectivist.data.as_written import (
+    ID,
+    TIDIED,
+    spelt,
+    typed_ids,
+    with_sides_exchanged,
+    wording_of,
+)
 from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import Ratings, hash_of_wording
 
@@ -23,9 +30,10 @@ def as_in_file(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
 
     Returns:
         A row for each of the file's ids or, without ids, for each text in each order of its sides.
-        `item` is the id, or a hash of the wording, and `text` the wording. The column of ids
+        `item` is the id, or a hash of the wording, and `text` the wording as the file has it, so a
+        text without an id has a row for each way in which it was spaced. The column of ids
         follows under its own heading, and a text's fields do where no id tells what they were.
-        Where `label` is not its own number on an ordered scale, `rating` is. An id without any
+        Where `label` is not its own number on an ordered scale, `rating` is. A text without any
         rating has 0 `ratings` and no label.
     """
     entries = _entries(ratings)
@@ -34,7 +42,8 @@ def as_in_file(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
     if entries["mirrored"].any():
         found = _mirrored(ratings, found, entries["mirrored"])
     rows = _names(ratings, entries, taken=[*found]).join(_worded(ratings, found))
-    return _with_own_column(ratings, _with_unrated(ratings, rows))
+    rows = _untidied(ratings, rows, taken=[*found])
+    return _with_own_column(ratings, _with_unrated(ratings, rows, taken=[*found]))
 
 
 def _entries(ratings: Ratings) -> pd.DataFrame:
@@ -75,7 +84,7 @@ def _names(ratings: Ratings, entries: pd.DataFrame, taken: list[Any]) -> pd.Data
     item = keys
     if ratings.wording is None:
         item = entries["id"].mask(~has_id, text[~has_id].map(hash_of_wording))
-    rows = pd.DataFrame({"item": item, "text": text, "@id": entries["id"]}, dtype="str")
+    rows = pd.DataFrame({"item": item, "text": text, ID: entries["id"]}, dtype="str")
     if ratings.fields is None or ratings.origin.in_catalogue:
         return rows
     if has_id.all() and not written.sides:
@@ -113,16 +122,41 @@ def _allowing_gaps(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.astype(types | dict.fromkeys(rows.select_dtypes("bool"), "boolean"))
 
 
-def _with_unrated(ratings: Ratings, rows: pd.DataFrame) -> pd.DataFrame:
+def _untidied(ratings: Ratings, rows: pd.DataFrame, taken: list[Any]) -> pd.DataFrame:
+    """The rows with their texts or fields as the file has them, outer space and all."""
+    untidy = ratings.as_written.untidy
+    if untidy is None:
+        return rows
+    keys = pd.DataFrame({ID: rows[ID], TIDIED: rows["text"]}).reset_index(names="@row")
+    ways = keys.merge(untidy, "left", [ID, TIDIED])
+    rows = rows.iloc[ways["@row"]].reset_index(drop=True)
+    shown = _shown(ratings, untidy, rows, taken)
+    return rows.assign(**{name: ways[name].fillna(rows[name]) for name in shown})
+
+
+def _shown(
+    ratings: Ratings, listing: pd.DataFrame, rows: pd.DataFrame, taken: list[Any]
+) -> list[str]:
+    """The columns of a listing that the rows have too. `text` joins any fields, and is none."""
+    names = listing.columns.intersection(rows.columns).drop(ID)
+    if ratings.fields is not None:
+        names = names.drop([*_OURS, *taken], errors="ignore")
+    return [*names]
+
+
+def _with_unrated(ratings: Ratings, rows: pd.DataFrame, taken: list[Any]) -> pd.DataFrame:
     unrated = ratings.as_written.unrated
     if unrated is None:
         return rows
-    added = {"item": unrated["id"], "text": unrated["text"], "@id": unrated["id"], "ratings": 0}
+    ids, wording = unrated[ID], unrated[TIDIED]
+    item = ids.mask(ids == "", wording.map(hash_of_wording))
+    added = {"item": item, "text": wording, ID: ids, "ratings": 0}
+    added |= {name: unrated[name] for name in _shown(ratings, unrated, rows, taken)}
     return pd.concat([_allowing_gaps(rows), pd.DataFrame(added)], ignore_index=True)
 
 
 def _with_own_column(ratings: Ratings, rows: pd.DataFrame) -> pd.DataFrame:
-    name, ids = ratings.as_written.item_column, rows.pop("@id")
+    name, ids = ratings.as_written.item_column, rows.pop(ID)
     if name == "item":
         return rows.assign(item=typed_ids(rows["item"]))
     if name and name not in (*rows, *_OURS):

@@ -1,5 +1,6 @@
 """Choosing, among the columns that no option names, the file's own ids for its texts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -13,14 +14,19 @@ from perspectivist.errors import quote
 from perspectivist.readers.cells import recode, tidy_ids
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.digits import lost_digits
-from perspectivist.readers.columns.names import is_called, is_id
+from perspectivist.readers.columns.names import is_called, is_derived, is_id, is_metadata, is_metric
 from perspectivist.readers.columns.roles import holds_codes
 from perspectivist.readers.layouts.pairwise import texts_in_either_order
 from perspectivist.readers.sheet import ITEM, OTHER, OWN_ID, WHO, Sheet
-from perspectivist.readers.table import KEY
+from perspectivist.readers.table import KEY, Table
 
 # A few ids with a slip in their wording, or left blank, do not make a column something else.
 _MOST_FAULTY, _FEWEST_IDS_BESIDE_A_SLIP = 0.05, 5
+# A whole number, or one word with a digit in it, such as `C-017` or `img_01.jpg`.
+_NUMBER, _CODE = r"\d+", r"\d+|\S*[^\W\d]\S*\d\S*|\S*\d\S*[^\W\d]\S*"
+# The last ranks of columns that may hold ids, after those that are named like them.
+_NUMBERS_ROWS, _HOLDS_IDS = 3, 4
+_REFERENCE = "(ref|reference|serial|case|ticket)?(no|nr|num|number|code)?"
 
 
 class Fit(Enum):
@@ -40,6 +46,25 @@ class _Candidate:
     count: int
     fit: Fit
     faulty: BoolArray
+
+
+def row_ids(table: Table, columns: Iterable[str]) -> list[str]:
+    """Those columns of a table with a row for each text that give each row a code of its own."""
+    return [name for name in columns if name in table.columns and _holds_row_ids(table, name)]
+
+
+def _holds_row_ids(table: Table, name: str) -> bool:
+    if is_metadata(name) or is_metric(name) or is_derived(name):
+        return False
+    cells = tidy_ids(table[name])
+    ids = cells[cells != ""]
+    if len(ids) < max(2, (1 - _MOST_FAULTY) * len(cells)) or not ids.is_unique:
+        return False
+    if not ids.str.fullmatch(_NUMBER).all():
+        return bool(ids.str.fullmatch(_CODE).all())
+    # Counts, too, may all differ.
+    is_in_order = ids.astype(float).is_monotonic_increasing
+    return is_in_order or name == table.headings[0] or is_called(name, _REFERENCE)
 
 
 def with_own_ids(sheet: Sheet) -> Sheet:
@@ -101,7 +126,7 @@ def _identified_by(sheet: Sheet, chosen: _Candidate, texts: Keys) -> Sheet:
 
 
 def _by_rank(sheet: Sheet) -> list[str]:
-    """The unread columns that are named like ids of texts, the likeliest first."""
+    """The unread columns that are named or filled like ids of texts, the likeliest first."""
     ranks = {}
     for column in sheet.table.starting(OTHER):
         name = column.removeprefix(OTHER)
@@ -112,11 +137,13 @@ def _by_rank(sheet: Sheet) -> list[str]:
         if _is_for_items(name):
             ranks[name] = 0
         elif is_called(name, names.ROW_NUMBER):
-            ranks[name] = 3
+            ranks[name] = _NUMBERS_ROWS
         elif name == KEY or is_called(name, *names.ITEM, "idx|index"):
             ranks[name] = 1
         elif is_id(name):
             ranks[name] = 2
+        elif name in sheet.row_ids:
+            ranks[name] = _HOLDS_IDS
         else:
             continue
         if lost_digits(sheet.table[column]):
@@ -125,6 +152,13 @@ def _by_rank(sheet: Sheet) -> list[str]:
                 f"The ids in {quote(name)} have lost digits, as in a spreadsheet, so the wording "
                 "identifies a text. To keep the ids, export that column as text."
             )
+    return _likeliest_first(ranks)
+
+
+def _likeliest_first(ranks: dict[str, int]) -> list[str]:
+    """What a column holds counts only where none is named like an id."""
+    if min(ranks.values(), default=0) < _NUMBERS_ROWS:
+        ranks = {name: rank for name, rank in ranks.items() if rank != _HOLDS_IDS}
     return sorted(ranks, key=ranks.__getitem__)
 
 

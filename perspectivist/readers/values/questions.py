@@ -173,7 +173,7 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
         item_column=_heading(sheet.item),
         sides=tuple(sheet.sides) if _is_by_side(sheet) else (),
         spellings=levels.spellings,
-        unrated=unrated_among(table, kept),
+        unrated=unrated_among(sheet, texts, kept),
     )
     ratings = Ratings(
         items or texts, people, values + 0.0, scale, origin, items and texts, as_written=written
