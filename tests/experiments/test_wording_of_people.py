@@ -101,6 +101,9 @@ def test_who_is_served_worst(made):
     assert "none of 29 annotators with 10 tested ratings or more has an error above" in said
     assert said.endswith("Fifths.")
 
+    alone = served.assign(p_worse=np.where(served["annotator"] == WORST, 1, np.nan))
+    assert "only one annotator has the 10 tested" in worst(made(annotator_intervals=alone))
+
     said = worst(made(manifest={"datasets": TWO}, annotator_intervals=twice(served)))
     assert "of 60 annotator–dataset pairs" in said
     assert "times the whole panel's error on “other” (95%" in said

@@ -9,7 +9,7 @@ from statsmodels.stats.contingency_tables import cochrans_q
 from benchmarks import calibration
 from benchmarks.noise import ALIKE, PLANTED, VARIED, Panel
 from perspectivist.inference import personal
-from perspectivist.inference.signal import p_of_offsets
+from perspectivist.inference.signal import p_of_agreement, p_of_offsets
 from tests.panels import ratings_of
 
 
@@ -67,3 +67,7 @@ def test_among_many_people_a_view_needs_more_than_one_persons_significance():
     )
     assert found[found.index < 20].all()
     assert found.sum() <= 23
+
+
+def test_without_a_shared_text_agreement_is_undecided():
+    assert p_of_agreement(ratings_of([("a", "x", 0), ("b", "y", 1)], (0, 1))) == 0.5

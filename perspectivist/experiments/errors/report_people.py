@@ -109,6 +109,11 @@ def _how_many_worse(manifest: Manifest, people: pd.DataFrame) -> str:
     if len(tested) < len(people):
         among += f" with {FEWEST_RATINGS} tested ratings or more"
     worse = int(tested["worse"].sum())
+    if not worse and len(tested) == 1:
+        return (
+            f"{under}, only one annotator has the {FEWEST_RATINGS} tested ratings that it takes to "
+            "tell, and their error is not above the whole panel's beyond chance."
+        )
     if not worse:
         return f"{under}, none of {among} has an error above the whole panel's beyond chance."
     return (
