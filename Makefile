@@ -4,13 +4,22 @@ WRAP ?= $(wildcard ../shared/tools/loopback)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test branches test-all lint models servers setup
+.PHONY: demo test test-findings test-rest branches test-all lint models servers setup
 
 demo: $(READY)
 	$(WRAP) $(BIN)/perspectivist run --out runs/demo
 
+# Two halves at once. The first is measured for `make branches`, and the second has Ray's tests.
+FINDINGS := $(addprefix tests/,dashboards experiments inference judges labels people projects)
+
 test: $(READY)
-	$(WRAP) $(BIN)/coverage run -m pytest -m "not slow"
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync test-findings test-rest
+
+test-findings: $(READY)
+	OMP_NUM_THREADS=1 $(WRAP) $(BIN)/coverage run -m pytest -m "not slow" $(FINDINGS)
+
+test-rest: $(READY)
+	$(WRAP) $(BIN)/pytest -m "not slow" $(addprefix --ignore=,$(FINDINGS))
 
 # After `make test`: fails unless it reached every branch that words a finding.
 branches: $(READY)

@@ -192,9 +192,9 @@ def test_trials_without_intervals_get_no_word_of_them(tmp_path):
 
 
 def test_repeats_are_told_for_the_questions_with_most(tmp_path):
-    rows = tiny().to_pandas().assign(time=1, a=1, b="no", c=1)
-    rows.loc[::2, ["a", "b", "c"]] = 3, "yes", 5
-    again = rows[:8].assign(time=2, a=2, b="no", c=[1] * 4 + [None] * 4)
+    rows = tiny().to_pandas().assign(time=1, a=2, b="no", c=1)
+    rows.loc[::2, ["a", "b", "c"]] = 4, "yes", 5
+    again = rows[:8].assign(time=2, a=3, b="no", c=[1] * 4 + [None] * 4)
     ratings = perspectivist.read_all(pd.concat([rows, again]), rating=[*"abc"], time="time")
     run = perspectivist.run(ratings, out=tmp_path / "all", algorithms="global-mean")
     said = words(report_ratings.repeated(run))
