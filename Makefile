@@ -10,7 +10,7 @@ demo: $(READY)
 	$(WRAP) $(BIN)/perspectivist run --out runs/demo
 
 # Two halves at once. The first is measured for `make branches`, and the second has Ray's tests.
-FINDINGS := $(addprefix tests/,dashboards experiments inference judges labels people projects)
+FINDINGS := $(addprefix tests/,dashboards evaluation experiments inference judges labels people projects)
 
 test: $(READY)
 	@$(MAKE) --no-print-directory --jobs 2 --output-sync test-findings test-rest

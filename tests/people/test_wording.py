@@ -222,6 +222,17 @@ def test_positions_get_their_agreement_and_nothing_about_people(analysed):
     assert "about 'a': the columns" in nothing_to_tell({"a": ONLY_POSITIONS, "b": ""})
 
 
+def test_repeats_are_told_apart_by_day(analysed, tmp_path):
+    first = simulate_project("tidy", "ordered").table.assign(time="2024-03-01 09:00")
+    again = first.query("rating == 3")
+    same_day = again[:7].assign(time="2024-03-01 15:00")
+    next_day = again[7:12].assign(time="2024-03-02 09:00", rating=4)
+    analysed("annotators", pd.concat([first, same_day, next_day]))
+    shown = pd.read_csv(tmp_path / "annotators/tables/repeats-by-day.csv", index_col="Repeated on")
+    assert shown.loc["the same day", ["Lower", "Equal", "Higher"]].tolist() == [0, 7, 0]
+    assert shown.loc["another day", ["Lower", "Equal", "Higher"]].tolist() == [0, 0, 5]
+
+
 @pytest.mark.parametrize(
     ("p", "start"), [(0.01, "Yes. "), (0.04, "There is no evidence of that. ")]
 )

@@ -24,6 +24,7 @@ def table(counts):
         ({"TRUE": 100, "FALSE": 100}, {"ask Priya": 1}, 1),
         ({"yes": 90, "no": 90, "maybe": 30}, {"mabye": 2}, 2),
         (LIKERT, {"Agre": 3, "?": 1}, 4),
+        (LIKERT | {"Agree": 900}, {"cannot open the page": 4}, 4),
         ({"slightly": 50, "moderately": 50, "very": 50}, {"?": 1}, 2),
     ],
 )
@@ -47,6 +48,7 @@ def test_slips_are_named_and_the_remedy_reads_the_scale(scale, slips, high):
         (YES_AND_NO | {"spam": 8}, {"No": 110, "spam": 8, "Yes": 150}),
         ({"yes": 90, "no": 90, "No.": 1}, {"no": 91, "yes": 90}),
         ({"yes": 9, "no": 9, "spam": 1}, None),
+        ({"yes": 900, "no": 900, "cannot open the page": 4}, None),
         ({"N": 90, "no": 90, "V": 9}, None),
         ({"cat": 99, "dog": 99, "owl": 1}, None),
         ({"positive": 99, "neutral": 99, "negative": 99, "mixed": 1}, None),

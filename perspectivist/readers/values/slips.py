@@ -39,8 +39,10 @@ def slips_among(answers: Cells, counts: IntArray) -> BoolArray:
     slips = [word for word in rare if word not in scale]
     if uses[slips].sum() > max(1, _RARE * total):
         return none
+    # A word that recurs beside yes and no is a third option, which costs those two no order.
+    most_uses = 1 if _are_yes_and_no(scale) else max(1, _VERY_RARE * total)
     for word in slips:
-        is_very_rare = total >= _FEWEST_ANSWERS and uses[word] <= max(1, _VERY_RARE * total)
+        is_very_rare = total >= _FEWEST_ANSWERS and uses[word] <= most_uses
         if not (is_very_rare or _looks_like_a_slip(word, scale)):
             return none
     return words.isin(slips).to_numpy()
