@@ -11,6 +11,7 @@ from perspectivist import InputError
 from perspectivist.data.categories import Categories
 from perspectivist.readers.values.confusions import Confusions, Votes
 from perspectivist.readers.values.orders import side_of
+from perspectivist.testing import simulate_project
 from tests.conftest import shared_folder
 from tests.readers.conftest import Read
 
@@ -227,3 +228,11 @@ def test_counts_with_blanks_for_zeros_are_still_counts():
 
 def test_a_failed_call_names_no_side():
     assert [side_of(each) for each in ("translation 1", "error 1", "exit code 2")] == [*"0??"]
+
+
+@pytest.mark.parametrize("seed", [17, 29, 45, 59, 94])
+def test_the_lowest_rating_is_no_skip_where_only_severe_texts_are_shared(seed):
+    project = simulate_project("flagged-for-review", "ordered", target="panel", seed=seed)
+    (ratings,) = project.read()
+    assert ratings.scale.has_order
+    assert len(ratings) == len(project.table)

@@ -122,7 +122,10 @@ def _is_astray(votes: Votes, end: _End, others: FloatArray, clear: float) -> boo
     at_end, beside = (is_known & (votes.value == each) for each in (end.value, end.neighbour))
     if min(at_end.sum(), beside.sum()) < _FEWEST_USES:
         return False
-    start, whole_way = away[beside].mean(), away[is_known].mean() - away[beside].mean()
+    # Texts that one person rated belong in the average: the shared ones may be the severe ones.
+    of_any_text = np.where(is_known, others, votes.value) * np.sign(end.neighbour - end.value)
+    start = away[beside].mean()
+    whole_way = of_any_text.mean() - start
 
     def is_far_enough(rows: BoolArray) -> bool:
         return bool(away[rows].mean() - start >= _LEAST_WAY * whole_way > 0)
