@@ -11,7 +11,7 @@ from scipy.stats import kendalltau
 from sklearn.metrics import cohen_kappa_score
 
 from perspectivist.data.simulate import simulate_panel
-from perspectivist.people.agreement import pair_agreement
+from perspectivist.measures.agreement import pair_agreement
 
 
 def by_loop(rows: pd.DataFrame, *, binarised: bool = False) -> pd.DataFrame:

@@ -9,9 +9,9 @@ import pyfixest
 import typer
 from threadpoolctl import threadpool_limits
 
-from perspectivist.experiments.errors.from_table import read_errors
-from perspectivist.inference.bootstrap import BLOCKS, DRAWS, Units, draw_block
-from perspectivist.inference.design import Design
+from perspectivist.analyses.analyze import read_errors
+from perspectivist.measures.hypotheses.bootstrap import BLOCKS, DRAWS, Units, draw_block
+from perspectivist.measures.hypotheses.design import Design
 
 _MODEL = "nmse ~ z_disagreement + z_sparsity + z_log_test_count | cell"
 

@@ -15,19 +15,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import typer
+from perspectivist.inference import personal
+from perspectivist.writing import carry_out
 from threadpoolctl import threadpool_limits
 
 from benchmarks.noise import PLANTED, RANDOM, SIZES, VARIED, Panel, any_panel
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.registry import choose
-from perspectivist.data.splits import Split, Splitter
-from perspectivist.data.splitters import FixedFifth
-from perspectivist.evaluation.behaviour import behaviour
-from perspectivist.evaluation.metrics import annotator_errors
-from perspectivist.evaluation.trial import evaluate
-from perspectivist.experiments.errors.per_dataset import errors_by_text, statistics_of
-from perspectivist.experiments.groups.analysis import CompareGroups
-from perspectivist.experiments.withholding.analysis import (
+from perspectivist.analyses.groups import CompareGroups
+from perspectivist.analyses.withhold import (
     ANONYMISED,
     FULL,
     KEPT,
@@ -35,27 +31,32 @@ from perspectivist.experiments.withholding.analysis import (
     Withholding,
     participants,
 )
-from perspectivist.experiments.withholding.costs import LEAST_COST, cost_of
-from perspectivist.inference import personal
-from perspectivist.inference.comparison import paired_comparisons
-from perspectivist.inference.design import Design
-from perspectivist.inference.estimation import correlation, holm
-from perspectivist.inference.group_errors import group_errors, served_worse
-from perspectivist.inference.regression import regress
-from perspectivist.inference.served import worst_first
-from perspectivist.inference.signal import p_of_offsets, why_nothing_to_tell
-from perspectivist.inference.summary import LEVEL, Regression
-from perspectivist.inference.within_text import within_text_regression
-from perspectivist.people.bias import human_bias
-from perspectivist.people.odds import odds_ratios
+from perspectivist.data.splits import Split, Splitter
+from perspectivist.data.splitters import FixedFifth
+from perspectivist.evaluation.behaviour import behaviour
+from perspectivist.evaluation.metrics import annotator_errors
+from perspectivist.evaluation.trial import evaluate
+from perspectivist.measures.annotators.bias import human_bias
+from perspectivist.measures.errors.comparison import paired_comparisons
+from perspectivist.measures.errors.per_dataset import errors_by_text, statistics_of
+from perspectivist.measures.errors.served import worst_first
+from perspectivist.measures.groups.errors import group_errors, served_worse
+from perspectivist.measures.groups.logistic import odds_ratios
+from perspectivist.measures.hypotheses.design import Design
+from perspectivist.measures.hypotheses.regression import regress
+from perspectivist.measures.hypotheses.summary import Regression
+from perspectivist.measures.hypotheses.within_text import within_text_regression
+from perspectivist.measures.screening import p_of_offsets, why_nothing_to_tell
+from perspectivist.measures.withholding import LEAST_COST, cost_of
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
 from perspectivist.reporting.findings import H1, H2, Verdict
 from perspectivist.runs.folder import RunFolder
+from perspectivist.stats.multiple_testing import holm
+from perspectivist.stats.significance import LEVEL, correlation
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor
 from perspectivist.study.plan import plan_study
-from perspectivist.writing import carry_out
 
 # Whether each verdict was given. None where it was withheld, or the panel is no test of it.
 Given = dict[str, bool | None]

@@ -7,7 +7,7 @@ from scipy.stats import gmean
 
 import perspectivist
 from benchmarks.held import held_datasets
-from perspectivist.inference.comparison import dataset_nmse
+from perspectivist.measures.errors.comparison import dataset_nmse
 from perspectivist.reporting.findings import interval
 
 

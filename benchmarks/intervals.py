@@ -23,8 +23,8 @@ def _measure(made: Split, without: tuple[Part, ...]) -> tuple[dict[str, float], 
     model, test, rng = Chorus(ChorusConfig(without=without)), made.test(), np.random.default_rng(0)
     model.fit(made.train(), Context(rng))
     shares, bounds = model.distribution(test.pairs).to_numpy(), model.predict_interval(test.pairs)
-    rung = np.abs(model.levels - test.values[:, None]).argmin(axis=1)
-    given, through = (each[np.arange(len(test)), rung] for each in (shares, shares.cumsum(axis=1)))
+    level = np.abs(model.levels - test.values[:, None]).argmin(axis=1)
+    given, through = (each[np.arange(len(test)), level] for each in (shares, shares.cumsum(axis=1)))
     # The randomised probability integral transform is uniform if the distributions are right.
     transform = np.sort(through - rng.random(len(test)) * given)
     figures = interval_metrics(made.ratings, np.flatnonzero(made.is_test), *bounds)
@@ -37,9 +37,9 @@ def _measure(made: Split, without: tuple[Part, ...]) -> tuple[dict[str, float], 
         inside = (bounds[0][:, None] <= model.levels) & (model.levels <= bounds[1][:, None])
         columns = {
             "predicted": shares[:, inner == place].sum(axis=1),
-            "observed": inner[rung] == place,
+            "observed": inner[level] == place,
             "promised": (shares * inside)[:, inner == place].sum(axis=1),
-            "covered": covered & (inner[rung] == place),
+            "covered": covered & (inner[level] == place),
         }
         cells.append(pd.DataFrame(columns).assign(place=_PLACES[place]))
     return figures, pd.concat(cells)

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 import typer
 
-from perspectivist.experiments.judges.agreement import told_apart
-from perspectivist.experiments.judges.alt_test import Duels
-from perspectivist.experiments.judges.bench import Bench
-from perspectivist.experiments.judges.resampling import Resamples
-from perspectivist.experiments.judges.serving import FACTION, SIDING_LEVEL, by_group, favoured
-from perspectivist.experiments.judges.tables import default_scoring
-from perspectivist.inference.summary import LEVEL
-from perspectivist.people.factions import find_factions
+from perspectivist.measures.annotators.factions import find_factions
+from perspectivist.measures.judges.agreement import pairwise_judge_differences
+from perspectivist.measures.judges.alt_test import Duels
+from perspectivist.measures.judges.assessment import default_scoring
+from perspectivist.measures.judges.bench import Bench
+from perspectivist.measures.judges.resampling import bootstrap_of
+from perspectivist.measures.judges.serving import FACTION, SIDING_LEVEL, by_group, favoured
+from perspectivist.stats.significance import LEVEL
 from tests.judges.planted import planted
 from tests.judges.simulated import KINDS, ORDERED, Simulated, evidence, simulated
 
@@ -159,7 +159,9 @@ def _false_findings(seed: int, categories: int) -> dict[str, bool]:
         for name, each in attributes.items()
     }
     duels = {name: Duels.of(bench, panel.judges[name]) for name in ("first", "last")}
-    return found | {"equal judges": told_apart(duels, Resamples(bench, 0))["p"][0] < LEVEL}
+    return found | {
+        "equal judges": pairwise_judge_differences(duels, bootstrap_of(bench, 0))["p"][0] < LEVEL
+    }
 
 
 def _judge(*arguments: object) -> tuple[pd.DataFrame, str]:

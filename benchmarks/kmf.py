@@ -17,7 +17,7 @@ from perspectivist.algorithms.kmf.algorithm import KMF, KMFConfig, Run, inner_sp
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Ratings
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
 _CONFIGS = {False: KMFConfig(), True: KMFConfig(factors=(2,), epochs=1)}
 

@@ -12,7 +12,7 @@ from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import validation_split
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
 _CONFIGS = {False: NCFConfig(), True: NCFConfig(widths=(4,), epochs=1)}
 

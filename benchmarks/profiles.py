@@ -17,9 +17,9 @@ import perspectivist
 from benchmarks import planted
 from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
-from perspectivist.people.factions import find_factions
-from perspectivist.people.flags import FLAGS
-from perspectivist.people.profiles import profile_annotators
+from perspectivist.measures.annotators.factions import find_factions
+from perspectivist.measures.annotators.flags import FLAGS
+from perspectivist.measures.annotators.profiles import profile_annotators
 
 app = typer.Typer()
 FIRST_SEED = 4000

@@ -10,9 +10,9 @@ from collections import Counter
 import pandas as pd
 import typer
 
-from perspectivist.experiments.labels.table import label_texts
-from perspectivist.people.flags import FLAGS
-from perspectivist.people.profiles import profile_annotators
+from perspectivist.analyses.labels.table import label_texts
+from perspectivist.measures.annotators.flags import FLAGS
+from perspectivist.measures.annotators.profiles import profile_annotators
 from perspectivist.testing import DESIGNS, broken_rules, score_labels, simulate_project
 
 FIRST_SEED = 1000
@@ -45,7 +45,7 @@ def flags_on(design: str, seeds: range) -> Counter[str]:
         for seed in seeds:
             project = simulate_project(design, scale, target=[*OTHER][seed % 2], seed=seed)
             people = profile_annotators(project.read()[0], seed)
-            roles = people["annotator"].map(project.planted).fillna("others")
+            roles = people["annotator"].map(project.planted).astype("str").fillna("others")
             counts.update(roles)
             counts.update("flagged " + roles[people["flag"].isin(FLAGS)])
             counts.update(panels=1, factions=int(people["faction"].notna().any()))

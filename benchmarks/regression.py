@@ -9,7 +9,8 @@ import typer
 from statsmodels.regression.linear_model import OLS
 from threadpoolctl import threadpool_limits
 
-from perspectivist.inference.estimation import clustered_covariance, least_squares, sums_by
+from perspectivist.stats.grouping import sums_by
+from perspectivist.stats.least_squares import clustered_covariance, least_squares
 
 # Rows, terms, outcomes and clusters: about the paper's table, and half of one large dataset.
 _SHAPES = {

@@ -16,10 +16,10 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import Splitter
 from perspectivist.evaluation.trial import evaluate
-from perspectivist.inference.halves import halves_of
-from perspectivist.inference.summary import Regression
-from perspectivist.inference.within_text import within_text_regression
-from perspectivist.seeds import generator
+from perspectivist.measures.hypotheses.halves import halves_of
+from perspectivist.measures.hypotheses.summary import Regression
+from perspectivist.measures.hypotheses.within_text import within_text_regression
+from perspectivist.stats.seeds import generator
 
 
 def shuffled(ratings: Ratings, seed: int) -> Ratings:

@@ -2,7 +2,8 @@
 
 import re
 
-from perspectivist.reporting.blocks import NOTHING, Table
+from perspectivist.reporting.blocks import Table
+from perspectivist.reporting.numbers import NOTHING
 
 _LATEX = {
     **{each: f"\\{each}" for each in "&%$#_{}"},

@@ -31,7 +31,6 @@ _OF_PEOPLE = {ANNOTATOR, "Attribute", "Group", "Trait"}
 _OF_WORK = {ANNOTATOR, "Dataset", "Question", "Judge", "Ratings", "Ratings tested", "Texts"}
 _EVIDENCE = "Evidence"
 _OF_FLAGS = {"Sign of carelessness", "Answers look", _EVIDENCE}
-_ON_COLUMNS = "What the columns mean"
 _SOMEBODY = "(an annotator)"
 _WITHHELD = "(name withheld)"
 _SEVERAL_WITHHELD = re.compile(rf"({re.escape(_WITHHELD)}, )+{re.escape(_WITHHELD)}")
@@ -52,7 +51,7 @@ def redacted(blocks: Iterable[Block], disclosure: Disclosure) -> Iterator[Block]
             yield block
         elif mentioned(block):
             yield from _without_figures(block, disclosure.still_named)
-        elif not (isinstance(block, Points) and block.title == _ON_COLUMNS):
+        elif not (isinstance(block, Points) and block.is_legend):
             yield block
 
 

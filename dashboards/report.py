@@ -9,8 +9,9 @@ from perspectivist.io.spreadsheets import as_csv
 from perspectivist.reporting.blocks import Points, Section, section
 from perspectivist.reporting.provenance import notices, provenance
 from perspectivist.runs.folder import PSEUDONYMS, REPORT, RunFolder
-from perspectivist.study.analysis import analysis_of, reservations
+from perspectivist.study.analysis import analysis_of
 from perspectivist.study.disclosure import as_shown
+from perspectivist.study.report import Report
 from perspectivist.study.result import Run, manifest_of
 
 
@@ -19,7 +20,9 @@ def write_report(run: Run, *, real_names: bool = False, guard: Guard | None = No
     from dashboards.page import page_files  # With it, Matplotlib.
 
     sections, names = sections_of(run, real_names=real_names)
-    files = page_files(run.path.name, analysis_of(run).title, sections, keyed=bool(names))
+    files = page_files(
+        run.path.name, analysis_of(manifest_of(run)).title, sections, keyed=bool(names)
+    )
     if names:
         files[PSEUDONYMS] = as_csv(key_of(names)).encode()
     folder = RunFolder(run.path, guard or Guard())
@@ -30,13 +33,13 @@ def write_report(run: Run, *, real_names: bool = False, guard: Guard | None = No
 def sections_of(run: Run, *, real_names: bool = False) -> tuple[list[Section], dict[str, str]]:
     """All that a report shows, and the pseudonym of each id in it."""
     run = as_shown(run, real_names=real_names)
-    analysis, manifest = analysis_of(run), manifest_of(run)
+    report, manifest = Report(run), manifest_of(run)
     sections = [
-        *section("answer", "The answer", [*notices(manifest), *analysis.findings(run)]),
-        *section("care", "Read with care", [Points(reservations(run))]),
-        *analysis.sections(run),
+        *section("answer", "The answer", [*notices(manifest), *report.answers()]),
+        *section("care", "Read with care", [Points(report.notes())]),
+        *report.sections(),
         *section("data", "What was read, dropped and skipped", provenance(manifest)),
-        *section("methods", "Methods", analysis.methods(run)),
+        *section("methods", "Methods", report.methods()),
     ]
     shown, names = for_readers((part.blocks for part in sections), run)
     parts = zip(sections, shown, strict=True)

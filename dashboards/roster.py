@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 from markupsafe import Markup
 
-from perspectivist.reporting.blocks import NOTHING, Roster, Table
+from perspectivist.reporting.blocks import Roster, Table
+from perspectivist.reporting.numbers import NOTHING
 
 PAGE = 25
 # With the figures, this keeps a report under 10 MB.

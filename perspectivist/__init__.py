@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 from perspectivist.errors import InputError, PerspectivistError
 
 if TYPE_CHECKING:
-    from perspectivist.api import annotators, groups, judge, labels, run, withhold
+    from perspectivist.api.analyses import annotators, groups, judge, run, withhold
+    from perspectivist.api.labelling import fit, labels
+    from perspectivist.api.results import analyze, report, score
     from perspectivist.catalog.loading import load
     from perspectivist.data.ratings import Ratings
-    from perspectivist.prediction.model import Model, fit, load_model
+    from perspectivist.prediction.model import Model, load_model
     from perspectivist.readers.reading import read, read_all
     from perspectivist.study.result import Run, open_run
 
@@ -22,6 +24,7 @@ __all__ = [
     "PerspectivistError",
     "Ratings",
     "Run",
+    "analyze",
     "annotators",
     "fit",
     "groups",
@@ -32,7 +35,9 @@ __all__ = [
     "open_run",
     "read",
     "read_all",
+    "report",
     "run",
+    "score",
     "withhold",
 ]
 
@@ -41,18 +46,21 @@ _HOMES = {
     "Model": "prediction.model",
     "Ratings": "data.ratings",
     "Run": "study.result",
-    "annotators": "api",
-    "fit": "prediction.model",
-    "groups": "api",
-    "judge": "api",
-    "labels": "api",
+    "analyze": "api.results",
+    "annotators": "api.analyses",
+    "fit": "api.labelling",
+    "groups": "api.analyses",
+    "judge": "api.analyses",
+    "labels": "api.labelling",
     "load": "catalog.loading",
     "load_model": "prediction.model",
     "open_run": "study.result",
     "read": "readers.reading",
     "read_all": "readers.reading",
-    "run": "api",
-    "withhold": "api",
+    "report": "api.results",
+    "run": "api.analyses",
+    "score": "api.results",
+    "withhold": "api.analyses",
 }
 
 

@@ -24,9 +24,9 @@ OTHER_SPLITTERS = {
 }
 
 ANALYSES = {
-    "run": "perspectivist.experiments.errors.analysis:Errors",
-    "withhold": "perspectivist.experiments.withholding.analysis:Withhold",
-    "annotators": "perspectivist.experiments.annotators.analysis:MeasureAnnotators",
-    "groups": "perspectivist.experiments.groups.analysis:CompareGroups",
-    "judge": "perspectivist.experiments.judges.analysis:Judge",
+    "run": "perspectivist.analyses.run:Errors",
+    "withhold": "perspectivist.analyses.withhold:Withhold",
+    "annotators": "perspectivist.analyses.annotators:MeasureAnnotators",
+    "groups": "perspectivist.analyses.groups:CompareGroups",
+    "judge": "perspectivist.analyses.judge:Judge",
 }

@@ -90,7 +90,7 @@ def export(slug: str, out: Path, *, data_dir: Path | None, seed: int) -> Ratings
     require_parquet(out)
     _require_not_raw(locate(reachable(out)), data_root(data_dir))
     ratings = clean(load_dataset(slug, data_dir), seed)
-    write_questions([Question("", ratings)], out)
+    write_questions([Question(ratings, name="")], out)
     return ratings
 
 

@@ -6,14 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
-from perspectivist.cli.files import Files, print_receipt, with_reading_options
+import perspectivist
+from perspectivist.cli.datasets import DataDir
+from perspectivist.cli.files import Files, with_reading_options
 from perspectivist.cli.flags import Command, Overwrite
 from perspectivist.cli.results import Focus, RealNames
-from perspectivist.cli.studies import carry_out, settings_of, with_study_options, with_trial_options
+from perspectivist.cli.studies import with_study_options, with_trial_options
 from perspectivist.errors import InputError, quote
-from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.options import Keywords, ReadOptions
 from perspectivist.registry import SPLITTERS
-from perspectivist.study.config import Settings
 
 Sources = Annotated[
     list[str] | None,
@@ -45,15 +46,21 @@ def run(
         str | None, typer.Option(metavar="NAME", help="A pretrained sentence encoder for chorus.")
     ] = None,
     focus: Focus = None,
-    given: dict[str, Any],
-    reading: ReadOptions,
+    given: Any,
+    reading: Keywords,
 ) -> None:
     """Find out whom the models predict well. Repeat the command to resume."""
-    from perspectivist.experiments.errors.analysis import Errors
-
-    own = {"split": split, "known": known, "min_group": min_group}
-    own |= {"encoder": encoder, "focus": focus, "refit_on_dev": refit_on_dev}
-    carry_out(Errors(), settings_of(sources, reading, given | own))
+    perspectivist.run(
+        sources or None,
+        split=split,
+        known=known,
+        refit_on_dev=refit_on_dev,
+        min_group=min_group,
+        encoder=encoder,
+        focus=focus,
+        **given,
+        **reading,
+    )
 
 
 @with_reading_options
@@ -64,13 +71,11 @@ def withhold(
     kept: Annotated[
         str | None, typer.Option(metavar="K,…", help="Ratings that a person keeps: 0,1,5,10,20.")
     ] = None,
-    given: dict[str, Any],
-    reading: ReadOptions,
+    given: Any,
+    reading: Keywords,
 ) -> None:
     """Find out what sharing fewer ratings costs a person, and how many are worth buying."""
-    from perspectivist.experiments.withholding.analysis import Withhold
-
-    carry_out(Withhold(kept), settings_of(sources, reading, given))
+    perspectivist.withhold(sources or None, kept=kept, **given, **reading)
 
 
 Threshold = Annotated[
@@ -93,19 +98,26 @@ def annotators(
     ] = None,
     threshold: Threshold = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides the bootstrap, and ties.")] = 0,
+    data_dir: DataDir = None,
     real_names: RealNames = False,
     overwrite: Overwrite = False,
-    reading: ReadOptions,
+    reading: Keywords,
 ) -> None:
     """Find out how good the labels are, who is careless, and who sees things differently."""
-    from perspectivist.experiments.annotators.analysis import MeasureAnnotators
-    from perspectivist.readers.reading import read_source
+    from perspectivist.cli.terminal import Terminal
 
-    settings = Settings(out=out, seed=seed, real_names=real_names, overwrite=overwrite, serial=True)
-    read = read_source(files, reading)
-    print_receipt(read, real_names=real_names)
-    inputs = [*files, *reading.files.values()]
-    carry_out(MeasureAnnotators(read, threshold, budget), settings, read.datasets, inputs)
+    perspectivist.annotators(
+        files,
+        out=out,
+        threshold=threshold,
+        budget=budget,
+        seed=seed,
+        data_dir=data_dir,
+        real_names=real_names,
+        overwrite=overwrite,
+        caller=Terminal(),
+        **reading,
+    )
 
 
 @with_reading_options
@@ -121,22 +133,28 @@ def groups(
     category: Annotated[str | None, _column("Compare kinds of text.")] = None,
     batch: Annotated[str | None, _column("Compare batches of collection.")] = None,
     min_group: MinGroup = None,
-    given: dict[str, Any],
-    reading: ReadOptions,
+    data_dir: DataDir = None,
+    given: Any,
+    reading: Keywords,
 ) -> None:
     """Compare groups of annotators, and classifiers trained on each. The default is 20 seeds."""
-    from perspectivist.experiments.groups.analysis import SEEDS, CompareGroups
-    from perspectivist.readers.reading import read_source
-
-    if malformed := [each for each in reference or () if "=" not in each]:
-        raise InputError(f"Write --reference {quote(malformed[0])} as ATTRIBUTE=LEVEL.")
-    references = dict(each.split("=", 1) for each in reference or ())
-    settings = Settings(seeds=SEEDS).overridden(given | {"min_group": min_group})
-    carried = {role: name for role, name in {"category": category, "batch": batch}.items() if name}
-    read = read_source(files, reading.model_copy(update={"carried": carried}))
-    print_receipt(read)
-    analysis = CompareGroups(read, settings, threshold, references)
-    carry_out(analysis, settings, analysis.datasets, [*files, *reading.files.values()])
+    references = {}
+    for each in reference or ():
+        attribute, equals, level = each.partition("=")
+        if not equals:
+            raise InputError(f"Write --reference {quote(each)} as ATTRIBUTE=LEVEL.")
+        references[attribute] = level
+    perspectivist.groups(
+        files,
+        threshold=threshold,
+        references=references,
+        category=category,
+        batch=batch,
+        min_group=min_group,
+        data_dir=data_dir,
+        **given,
+        **reading,
+    )
 
 
 def command_for(analysis: str) -> Command:
@@ -144,8 +162,13 @@ def command_for(analysis: str) -> Command:
 
     @with_reading_options
     @with_study_options
-    def command(sources: Sources = None, *, given: dict[str, Any], reading: ReadOptions) -> None:
+    def command(sources: Sources = None, *, given: Any, reading: Keywords) -> None:
         """Run this analysis. Repeat the command to resume."""
-        carry_out(resolve_name(analysis)(), settings_of(sources, reading, given))
+        from perspectivist.api.inputs import settings_of
+        from perspectivist.api.studying import analyse
+
+        caller, given["set"] = given.pop("caller"), given.pop("options")
+        settings, _ = settings_of(sources or None, ReadOptions.checked(**reading), **given)
+        analyse(resolve_name(analysis)(), settings, [], None, caller)
 
     return command

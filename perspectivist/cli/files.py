@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,7 +10,7 @@ from perspectivist.cli.console import AsJson, print_json, print_table, say
 from perspectivist.cli.flags import Flags, Overwrite, sharing
 from perspectivist.errors import counted, listing, quote
 from perspectivist.io.paths import is_address, locate
-from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.options import Keywords, ReadOptions
 
 if TYPE_CHECKING:
     from perspectivist.readers.reading import Reading
@@ -57,16 +57,21 @@ _FLAGS: Flags = {
     "dev": (_FILE, "FILE", "The ratings of a given split that are for tuning."),
 }
 
-with_reading_options = sharing("reading", ReadOptions.checked, {"Reading files": _FLAGS})
+
+def _given(**flags: Any) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+with_reading_options = sharing("reading", _given, {"Reading files": _FLAGS})
 
 
 @with_reading_options
-def inspect(files: Files, *, as_json: AsJson = False, reading: ReadOptions) -> None:
+def inspect(files: Files, *, as_json: AsJson = False, reading: Keywords) -> None:
     """Show what is read from a file, what is dropped and why, and what it allows."""
     from perspectivist.readers.reading import read_source
     from perspectivist.readers.receipt import receipt_of
 
-    read = read_source(files, reading)
+    read = read_source(files, ReadOptions.checked(**reading))
     if as_json:
         print_json(receipt_of(read).model_dump(mode="json"))
     else:
@@ -83,18 +88,19 @@ def convert(
     ] = False,
     seed: Annotated[int, typer.Option(min=0, help="Decides among repeats without times.")] = 0,
     overwrite: Overwrite = False,
-    reading: ReadOptions,
+    reading: Keywords,
 ) -> None:
     """Write a file's ratings as a clean table of text, annotator and rating."""
     from perspectivist.io.overwriting import Guard, ResultFile
     from perspectivist.readers.converting import write_questions
     from perspectivist.readers.reading import read_source
 
-    guard = Guard.of([*files, *reading.files.values()], overwrite=overwrite)
+    options = ReadOptions.checked(**reading)
+    guard = Guard.of([*files, *options.files.values()], overwrite=overwrite)
     ResultFile.claim(out, "ratings", guard)
-    read = read_source(files, reading)
+    read = read_source(files, options)
     print_receipt(read, real_names=True)
-    described = bool(reading.attributes or reading.attribute)
+    described = bool(options.attributes or options.attribute)
     rows = write_questions(
         read.questions, out, seed=seed, keep_repeats=keep_repeats, with_attributes=described
     )

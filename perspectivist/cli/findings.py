@@ -4,22 +4,22 @@ from collections.abc import Iterable
 
 from dashboards.names import for_readers
 from perspectivist.cli.console import err, print_table, say
-from perspectivist.experiments.errors.report import brief_of_summary
-from perspectivist.inference.summary import Summary
+from perspectivist.measures.hypotheses.summary import Summary
 from perspectivist.reporting.blocks import Block, Points, Quotes, Table, Text
 from perspectivist.reporting.provenance import failures, skipped_algorithms
 from perspectivist.runs.folder import REPORT
-from perspectivist.study.analysis import analysis_of, reservations
 from perspectivist.study.disclosure import as_shown
+from perspectivist.study.report import Report
 from perspectivist.study.result import Run, manifest_of
+from perspectivist.topics.summary import brief_of_summary
 
 
 def print_run(run: Run, *, real_names: bool = False) -> None:
     """Print a run's findings, its failed trials and the place of its report."""
     run = as_shown(run, real_names=real_names)
-    manifest = manifest_of(run)
-    sentences = skipped_algorithms(manifest), reservations(run), failures(manifest)
-    parts = [analysis_of(run).brief(run), *([*map(Text, each)] for each in sentences)]
+    manifest, report = manifest_of(run), Report(run)
+    sentences = skipped_algorithms(manifest), report.notes(), failures(manifest)
+    parts = [report.brief(), *([*map(Text, each)] for each in sentences)]
     (findings, skipped, notes, failed), _ = for_readers(parts, run)
     _print_blocks(findings)
     for sentence in _words(skipped):

@@ -5,13 +5,12 @@ from typing import Annotated
 
 import typer
 
+import perspectivist
 from perspectivist.cli.analyses import MinGroup
-from perspectivist.cli.files import print_receipt, with_reading_options
+from perspectivist.cli.files import with_reading_options
 from perspectivist.cli.flags import Overwrite
 from perspectivist.cli.results import RealNames
-from perspectivist.cli.studies import carry_out
-from perspectivist.readers.options import ReadOptions
-from perspectivist.study.config import Settings
+from perspectivist.readers.options import Keywords
 
 
 @with_reading_options
@@ -47,15 +46,23 @@ def judge(
     min_group: MinGroup = None,
     real_names: RealNames = False,
     overwrite: Overwrite = False,
-    reading: ReadOptions,
+    reading: Keywords,
 ) -> None:
     """Find out whether a model judge may replace a rater, and whom it serves."""
-    from perspectivist.experiments.judges.analysis import Judge
-    from perspectivist.readers.judges import read_judged
+    from perspectivist.cli.terminal import Terminal
 
-    given = {"out": out, "seed": seed, "min_group": min_group, "real_names": real_names}
-    settings = Settings.of(given | {"overwrite": overwrite, "serial": True})
-    judged = read_judged(humans, answers or None, reading, judges or (), judge_labels)
-    print_receipt(judged.humans, real_names=real_names)
-    inputs = [humans, *(answers or ()), *reading.files.values()]
-    carry_out(Judge(judged, epsilon, scoring), settings, judged.humans.datasets, inputs)
+    perspectivist.judge(
+        humans,
+        answers or None,
+        out=out,
+        names=judges or (),
+        judge_labels=judge_labels,
+        epsilon=epsilon,
+        scoring=scoring,
+        seed=seed,
+        min_group=min_group,
+        real_names=real_names,
+        overwrite=overwrite,
+        caller=Terminal(),
+        **reading,
+    )

@@ -4,13 +4,15 @@ from typing import Annotated
 
 import typer
 
+import perspectivist
 from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
-from perspectivist.cli.files import TableOut, print_receipt, with_reading_options
+from perspectivist.cli.files import TableOut, with_reading_options
 from perspectivist.cli.flags import Overwrite
 from perspectivist.cli.results import RealNames
 from perspectivist.errors import counted
-from perspectivist.readers.options import ReadOptions
+from perspectivist.io.paths import locate
+from perspectivist.readers.options import Keywords
 
 
 @with_reading_options
@@ -32,20 +34,21 @@ def labels(
     data_dir: DataDir = None,
     real_names: RealNames = False,
     overwrite: Overwrite = False,
-    reading: ReadOptions,
+    reading: Keywords,
 ) -> None:
     """Write a label for each text, with its distribution and its uncertainty."""
-    from perspectivist.experiments.labels.table import label_texts
-    from perspectivist.io.overwriting import Guard, ResultFile
-    from perspectivist.study.config import Settings, Source
-    from perspectivist.study.sources import gather_datasets, inputs_of
+    from perspectivist.cli.terminal import Terminal
 
-    settings = Settings(sources=(Source(paths=tuple(files), reading=reading),), data_dir=data_dir)
-    guard = Guard.of(inputs_of(settings), overwrite=overwrite)
-    result = ResultFile.claim(out, "labels", guard, (".csv", ".parquet"))
-    datasets = gather_datasets(settings, on_read=print_receipt).found
-    found = label_texts([*datasets.values()], target, without or (), seed, real_names=real_names)
-    result.write(found.table)
-    for note in filter(None, [*found.notes, result.note_on(found.table)]):
-        say(note, "yellow")
-    say(f"Wrote {counted(len(found.table), 'label')} to {result.place}.")
+    table = perspectivist.labels(
+        files,
+        out=out,
+        target=target,
+        without=without or (),
+        seed=seed,
+        data_dir=data_dir,
+        real_names=real_names,
+        overwrite=overwrite,
+        caller=Terminal(),
+        **reading,
+    )
+    say(f"Wrote {counted(len(table), 'label')} to {locate(out)}.")

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
+import perspectivist
 from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
-from perspectivist.cli.files import TableOut, print_receipt, with_reading_options
+from perspectivist.cli.files import TableOut, with_reading_options
 from perspectivist.cli.flags import Overwrite
-from perspectivist.errors import InputError, counted, listing
+from perspectivist.errors import InputError, counted
 from perspectivist.io.paths import locate
-from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.options import Keywords
 
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="If its name is unusual.")]
 
@@ -27,28 +28,14 @@ def fit(
         typer.Option(metavar="NAME", help="A pretrained sentence encoder, by name or folder."),
     ] = None,
     data_dir: DataDir = None,
-    reading: ReadOptions,
+    reading: Keywords,
 ) -> None:
     """Fit chorus on the ratings of one question, and save it."""
-    from perspectivist.data.ratings import TEST
-    from perspectivist.io.overwriting import Guard
-    from perspectivist.prediction import model, storage
-    from perspectivist.study.config import Settings, Source
-    from perspectivist.study.sources import gather_datasets, inputs_of
+    from perspectivist.cli.terminal import Terminal
 
-    storage.require_replaceable(locate(out))
-    settings = Settings(sources=(Source(paths=tuple(files), reading=reading),), data_dir=data_dir)
-    Guard.of(inputs_of(settings)).require_unread(locate(out).glob("*"))
-    found = gather_datasets(settings, on_read=print_receipt).found
-    if len(found) > 1:
-        raise InputError(
-            f"A model is for one question, and there are {len(found)}: {listing(found)}. Choose "
-            "one with --rating or --where."
-        )
-    (ratings,) = found.values()
-    model.fit(ratings, seed=seed, encoder=encoder).save(out)
-    if ratings.parts is not None and (tested := int((ratings.parts == TEST).sum())):
-        say(f"Left out the {counted(tested, 'rating')} of the test part.", "yellow")
+    perspectivist.fit(
+        files, out=out, seed=seed, encoder=encoder, data_dir=data_dir, caller=Terminal(), **reading
+    )
     say(f"Saved the model to {locate(out)}. It holds the texts and the annotators' ids.")
 
 

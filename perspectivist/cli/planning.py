@@ -8,7 +8,7 @@ from perspectivist.algorithms.protocol import Cost
 from perspectivist.cli.console import print_table, say
 from perspectivist.data.origin import Origin
 from perspectivist.errors import by_reason, counted, listing
-from perspectivist.inference.summary import label
+from perspectivist.measures.hypotheses.summary import label
 from perspectivist.runs.trials import Trial
 from perspectivist.study.plan import Plan
 from ray_jobs.cluster import Cluster, Shape
@@ -34,7 +34,7 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
     _print_catalogue_notes([origin for origin in origins if origin.in_catalogue])
     for reason, names in by_reason(plan.datasets.skipped.items()).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
-    if hidden := dict.fromkeys(plan.description.hidden_groups):
+    if hidden := dict.fromkeys(plan.hidden_groups):
         # The name of a level that one person has is that person's attribute.
         which = (
             listing(hidden) if config.real_names else f"{len(hidden):,}. --real-names names them"

@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
+import perspectivist
 from perspectivist.cli.console import AsJson, print_json, print_table, say
 from perspectivist.cli.flags import Overwrite
 from perspectivist.cli.studies import REAL_NAMES
-from perspectivist.errors import InputError, PerspectivistError, by_reason
+from perspectivist.errors import PerspectivistError, by_reason
 
 RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
 RealNames = Annotated[bool, typer.Option("--real-names", help=REAL_NAMES)]
@@ -28,22 +29,20 @@ def analyze(
 ) -> None:
     """Fit the regression and its checks on per-annotator errors."""
     from perspectivist.cli.findings import print_summary
-    from perspectivist.experiments.errors.from_table import reanalyse
+    from perspectivist.measures.hypotheses.summary import Summary
 
-    summary = reanalyse(table, seed)
+    summary = perspectivist.analyze(table, seed=seed)
     if as_json:
-        print_json(summary.model_dump(mode="json"))
+        print_json(summary)
     else:
-        print_summary(summary)
+        print_summary(Summary.model_validate(summary))
 
 
 def report(
     run: RunPath, real_names: RealNames = False, focus: Focus = None, overwrite: Overwrite = False
 ) -> None:
     """Rebuild a run's report."""
-    from perspectivist.writing import rebuild_report
-
-    page = rebuild_report(run, real_names=real_names, focus=focus, overwrite=overwrite)
+    page = perspectivist.report(run, real_names=real_names, focus=focus, overwrite=overwrite)
     say(f"Report: {page}")
 
 
@@ -82,15 +81,16 @@ def score(
     overwrite: Overwrite = False,
 ) -> None:
     """Add predictions that were made elsewhere to a run, and make its report about them."""
-    from perspectivist import writing
     from perspectivist.cli.findings import print_run
 
-    adds, removes = predictions and name and not remove, remove and not (predictions or name)
-    if not adds and not removes:
-        raise InputError("Give a file of predictions with --name NAME, or else --remove NAME.")
-    model = name or remove or ""
-    result = writing.score(
-        run, predictions, model, focus=focus, real_names=real_names, overwrite=overwrite
+    result = perspectivist.score(
+        run,
+        predictions,
+        name=name,
+        remove=remove,
+        focus=focus,
+        real_names=real_names,
+        overwrite=overwrite,
     )
     print_run(result, real_names=real_names)
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray
+from perspectivist.data.annotations import REPEATED, annotations_of
 from perspectivist.data.categories import Categories
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
-REPEATED = "repeated rating"
 NOT_SAMPLED = "outside the paper's sample"
 
 
@@ -61,7 +61,7 @@ def noise_floors(ratings: Ratings) -> pd.DataFrame:
 
     The floor is half the mean squared difference between their ratings of one text, as an NMSE.
     """
-    every = ratings.with_repeats or ratings
+    every = annotations_of(ratings).every
     is_first = np.diff(every.pairs.codes(), prepend=-1) != 0
     # The catalogue's files tell no occasions apart, so repeats that never differ are copied rows.
     are_copies = every.origin.in_catalogue and not np.diff(every.values)[~is_first[1:]].any()

@@ -6,12 +6,6 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from perspectivist.records import Record
 
-ORDER_ASSUMED = (
-    "The ratings are whole numbers, and were taken as an ordered scale from the lowest to the "
-    "highest. If they are codes without an order, pass --scale categories. --scale LOW:HIGH states "
-    "that they have one."
-)
-
 
 class Sample(Record):
     """The most texts and annotators that cleaning keeps."""
@@ -32,6 +26,7 @@ class Origin(Record):
         in_catalogue: Whether it is a public dataset of ours, and not a user's file.
         positional: Whether the "annotators" are only positions in a row, such as the lowest, middle
             and highest rating of each text. Then nothing may be claimed about them as people.
+        order_is_assumed: Whether the ratings are bare whole numbers that nobody called a scale.
         sample: Limits that cleaning applies. Only the paper's datasets have any.
         dropped: The number of rows left out, by reason.
         notes: Choices made in reading that the user should know of.
@@ -44,6 +39,7 @@ class Origin(Record):
     simulated: bool = False
     in_catalogue: bool = False
     positional: bool = False
+    order_is_assumed: bool = False
     sample: Sample | None = None
     dropped: dict[str, int] = Field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -52,8 +48,9 @@ class Origin(Record):
     def _dump(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         # A trial's id hashes these fields, and the ids of stored trials must hold.
         fields: dict[str, Any] = dump(self)
-        if not self.positional:
-            fields.pop("positional", None)
+        for name in ("positional", "order_is_assumed"):
+            if not getattr(self, name):
+                fields.pop(name, None)
         return fields
 
     @property
@@ -64,9 +61,9 @@ class Origin(Record):
         return f"{self.name} (partial)" if self.partial else self.name
 
     @property
-    def order_is_assumed(self) -> bool:
-        """Whether the ratings are bare whole numbers, which nobody said to be a scale."""
-        return ORDER_ASSUMED in self.notes
+    def short_name(self) -> str:
+        """The name, without the file's where that comes before a question's."""
+        return self.name.removeprefix(f"{self.family}/")
 
     @property
     def losses(self) -> str:

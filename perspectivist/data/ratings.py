@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,9 @@ from perspectivist.data.keys import Keys
 from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale
 from perspectivist.errors import counted
+
+if TYPE_CHECKING:
+    from perspectivist.data.annotations import Annotations
 
 # The parts of a split that came with the ratings, by their codes in `Ratings.parts`.
 PARTS = ("train", "dev", "test")
@@ -105,7 +108,7 @@ class Ratings:
         origin: The dataset's name, and what was dropped from it.
         wording: The wording of each row's text, if `texts` holds items.
         attributes: What is known of the annotators, as text, indexed by their names.
-        with_repeats: These ratings and the earlier ones that they replaced, if there were any.
+        annotations: The rows as they were given, if they had times, repeats or abstentions.
         source_digest: A hash of the files that the ratings were read from, whatever the options.
         fields: The separate parts of texts that have several, such as a context and a response,
             indexed by `texts.names`. `pairs.text_fields()` gives just those of these rows.
@@ -120,7 +123,7 @@ class Ratings:
     origin: Origin
     wording: Keys | None = None
     attributes: pd.DataFrame | None = None
-    with_repeats: Ratings | None = None
+    annotations: Annotations | None = None
     source_digest: str = ""
     fields: pd.DataFrame | None = None
     parts: IntArray | None = None

@@ -137,6 +137,13 @@ class Scale:
         """Write a value as people read it."""
         return f"{value:g}"
 
+    def with_word(self, value: float) -> str:
+        """A rating with the word that the annotators knew it by, as in `5 (very)`."""
+        shown, word = self.show(value), self.word(value)
+        if word == shown:
+            return shown
+        return f"{shown} ({word})"
+
     def word(self, value: float) -> str:
         """The word that the annotators knew a value by, or else the value."""
         return dict(self.words).get(value) or self.show(value)

@@ -5,7 +5,7 @@ import numpy as np
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings, from_columns
 from perspectivist.data.scale import Scale
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
 _CUTS = (-1.2, -0.4, 0.4, 1.2)
 _SHIFT = 2.0

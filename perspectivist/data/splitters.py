@@ -17,7 +17,7 @@ from perspectivist.data.splits import (
     too_few,
 )
 from perspectivist.errors import InputError, quote
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
 _ONLY_UNSEEN_TEXTS = (
     "so the test ratings are of texts that no model has seen. Only what an annotator does in "

@@ -78,7 +78,7 @@ def _fit_and_predict(
 ) -> Predictions:
     model: Any = choice.build()
     scale, shares, by_text = train.scale, {}, None
-    with one_order_of_sums(context.threads):
+    with limit_blas_threads(context.threads):
         model.fit(train, context)
         found = _numbers(model, pairs) if scale.has_order else {}
         if levels is not None:
@@ -144,7 +144,7 @@ def predictions_of(model: Algorithm, pairs: Pairs) -> FloatArray:
     return _finite(model.predict(pairs), pairs, "predict")
 
 
-def one_order_of_sums(threads: int = 1) -> Any:
+def limit_blas_threads(threads: int = 1) -> Any:
     """Limit the threads of numerical libraries, so that results do not depend on the machine."""
     return _thread_pools(len(sys.modules)).limit(limits=threads)
 

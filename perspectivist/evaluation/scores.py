@@ -7,6 +7,8 @@ import numpy as np
 
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
+from perspectivist.stats.bootstrap import ClusterBootstrap
+from perspectivist.stats.estimate import Estimate
 
 SOFT_LABEL_METRICS = ("cross_entropy", "manhattan", "wasserstein")
 LABEL_METRICS = ("accuracy", "macro_f1", "error_rate", "absolute_distance")
@@ -14,17 +16,6 @@ METRICS = ("nmse", *LABEL_METRICS, *SOFT_LABEL_METRICS)
 MOST_POINTS = 201
 
 _NUDGE = 1e-6
-_DRAWS = 1000
-# More texts than this are resampled in groups, which leaves the intervals as wide.
-_MOST_GROUPS = 1000
-
-
-class Score(NamedTuple):
-    """A metric and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 class Labelling(NamedTuple):
@@ -51,30 +42,27 @@ def scored_levels(ratings: Ratings) -> FloatArray | None:
 
 def scores(
     test: Ratings, losses: FloatArray, labelling: Labelling | None, rng: np.random.Generator
-) -> dict[str, Score]:
+) -> dict[str, Estimate]:
     """Every metric that the scale allows, in the order of `METRICS`."""
-    resampling = _Resampling(test.texts.count, rng)
-    found = {"nmse": resampling.sum(test.texts.sums(losses)) / resampling.sum(test.texts.sizes())}
+    bootstrap = ClusterBootstrap(test.texts.codes, rng)
+    results = {"nmse": bootstrap.mean(losses, np.ones(len(test)))}
     if labelling:
-        found |= _of_labelling(test, labelling, resampling)
-    return {
-        name: Score(*map(float, (found[name][0], *np.quantile(found[name][1:], [0.025, 0.975]))))
-        for name in METRICS
-        if name in found
-    }
+        results |= _of_labelling(test, labelling, bootstrap)
+    return {name: bootstrap.estimate(results[name]) for name in METRICS if name in results}
 
 
 def label_scores(test: Ratings, labelling: Labelling) -> dict[str, float]:
     """The metrics of a labelling, without intervals."""
-    as_they_are = _Resampling(test.texts.count, np.random.default_rng(0), draws=0)
-    found = _of_labelling(test, labelling, as_they_are)
-    return {name: float(values[0]) for name, values in found.items()}
+    as_they_are = ClusterBootstrap(test.texts.codes, np.random.default_rng(0), draws=0)
+    results = _of_labelling(test, labelling, as_they_are)
+    return {name: float(result[0]) for name, result in results.items()}
 
 
 def best_labels(known: Ratings, shares: FloatArray, levels: FloatArray) -> FloatArray:
     """The label of each row. Ties go toward the commoner known rating, then the first."""
-    usual = np.bincount(at := levels.searchsorted(known.values), minlength=len(levels)) + 0.0
-    usual[at[0]] += 0.5
+    level_index = levels.searchsorted(known.values)
+    usual = np.bincount(level_index, minlength=len(levels)).astype(np.float64)
+    usual[level_index[0]] += 0.5
     return known.scale.best_guess(shares + _NUDGE * (usual / usual.sum() - shares), levels)
 
 
@@ -86,42 +74,27 @@ def counts(
     return cells.reshape(shape).astype(np.float64)
 
 
-class _Resampling:
-    """The texts as they are, then resampled: each result has a row for each."""
-
-    def __init__(self, texts: int, rng: np.random.Generator, draws: int = _DRAWS) -> None:
-        self.count = groups = min(texts, _MOST_GROUPS)
-        self.group = rng.permutation(texts) % groups
-        drawn = np.repeat(np.arange(draws), groups), rng.integers(groups, size=draws * groups)
-        self.weights = np.vstack([np.ones(groups), counts(*drawn, (draws, groups))])
-
-    def sum(self, of_text: FloatArray | IntArray) -> FloatArray:
-        sums: FloatArray = self.weights @ np.bincount(self.group, of_text)
-        return sums
-
-
 def _of_labelling(
-    test: Ratings, labelling: Labelling, resampling: _Resampling
+    test: Ratings, labelling: Labelling, bootstrap: ClusterBootstrap
 ) -> dict[str, FloatArray]:
     given, said = (labelling.levels.searchsorted(v) for v in (test.values, labelling.labels))
-    sizes = test.texts.sizes()
-    found = {
-        "accuracy": resampling.sum(test.texts.sums(given == said)) / resampling.sum(sizes),
-        "macro_f1": _macro_f1(resampling, test.texts.codes, given, said),
+    results = {
+        "accuracy": bootstrap.mean(given == said, np.ones(len(test))),
+        "macro_f1": _macro_f1(bootstrap, given, said),
     }
+    # Each text counts once, by its first rating.
+    is_first = np.zeros(len(test), bool)
+    is_first[np.unique(test.texts.codes, return_index=True)[1]] = True
     for name, of_text in _by_text(test, given, said, labelling):
-        found[name] = resampling.sum(of_text) / resampling.sum(np.ones(len(sizes)))
-    return found
+        results[name] = bootstrap.mean(of_text[test.texts.codes], is_first)
+    return results
 
 
-def _macro_f1(
-    resampling: _Resampling, texts: IntArray, given: IntArray, said: IntArray
-) -> FloatArray:
-    """The mean F1 of the labels that were given or predicted."""
-    group, hit = resampling.group[texts], given == said
-    shape = resampling.count, int(max(given.max(), said.max())) + 1
-    hits = resampling.weights @ counts(group[hit], given[hit], shape)
-    uses = resampling.weights @ (counts(group, given, shape) + counts(group, said, shape))
+def _macro_f1(bootstrap: ClusterBootstrap, given: IntArray, said: IntArray) -> FloatArray:
+    """The mean of F1 = 2 · hits / (given + predicted), over the labels that occur in either."""
+    labels = int(max(given.max(), said.max())) + 1
+    hits = bootstrap.counts(given, labels, given == said)
+    uses = bootstrap.counts(given, labels) + bootstrap.counts(said, labels)
     means: FloatArray = (2 * hits / uses.clip(1)).sum(axis=1) / (uses > 0).sum(axis=1)
     return means
 

@@ -23,7 +23,7 @@ from perspectivist.evaluation.dev import REFIT_ON_DEV, as_given_to
 from perspectivist.evaluation.fitting import OPTIONAL, Predictions, fit_and_predict
 from perspectivist.evaluation.metrics import annotator_errors, interval_metrics, trial_metrics
 from perspectivist.evaluation.scores import Labelling, scored_levels, scores
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
 Details = dict[str, int | float | str]
 _LISTS = pd.ArrowDtype(pa.list_(pa.float64()))

@@ -27,7 +27,7 @@ from perspectivist.io.paths import (
     local_copy,
     locate,
     require_reachable,
-    told_plainly,
+    translate_storage_errors,
 )
 from perspectivist.io.spreadsheets import as_csv, formulas_in
 
@@ -118,7 +118,7 @@ class ResultFile:
     def write(self, table: pd.DataFrame) -> None:
         """Write the table, so that a later run can tell that it is ours and unedited."""
         self.require_replaceable()  # The work since the claim may have taken long.
-        with told_plainly(self.place):
+        with translate_storage_errors(self.place):
             if self.is_csv:
                 content = as_csv(table).encode(errors="backslashreplace")
                 Checksums.beside(self.place).announce({self.place.name: content})

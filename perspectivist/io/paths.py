@@ -108,7 +108,7 @@ def local_copy(place: str | os.PathLike[str] | Location) -> Path:
 
 
 @contextmanager
-def told_plainly(place: Location) -> Iterator[None]:
+def translate_storage_errors(place: Location) -> Iterator[None]:
     """Turn a full disk or a lost bucket into an error that says how to go on."""
     try:
         yield

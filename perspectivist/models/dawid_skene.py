@@ -23,7 +23,7 @@ from perspectivist.data.ratings import Ratings
 # How many of the average person's answers a row of a matrix may start from.
 _PRIOR_COUNTS = 2.0 ** np.arange(-1, 9)
 # A model that is identified needs only this share of that.
-_LOOSER = 0.25
+_PRIOR_SHARE_IF_IDENTIFIED = 0.25
 # It takes this many ratings for each row of each matrix, on average.
 _FEWEST_PER_ROW = 8
 _MOST_STEPS, _CAUTIOUS_STEPS, _STEPS_PER_PRIOR, _SETTLED = 200, 10, 10, 1e-5
@@ -34,10 +34,10 @@ _TEAMS_EXPLAIN, _WALK_STEPS = 0.03, 4
 # A class is wholly believed if its answer leads the next by this margin: three votes to one.
 _CLEAR_MARGIN = 0.5
 # Where a class is in doubt, everyone with this much of the average weight counts alike.
-_FULL_VOICE = 0.5
+_FULL_WEIGHT = 0.5
 # Keeps the ratio of two skills near 1 where neither is more than chance.
 _LEAST_SKILL = 0.02
-_MOST_ACCURATE, _MOST_DOUBTED = 0.99, 0.45
+_MOST_ACCURATE, _MAX_ERROR_RATE = 0.99, 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,18 +72,13 @@ class DawidSkene:
             counts = np.asarray(cells.rated.T @ (belief * is_shared))
             average = _average(cells, counts * ~is_senior[:, None])
             if step % _STEPS_PER_PRIOR == 0:
-                prior_count = _prior_count(cells, counts, average) * (
-                    _LOOSER if is_identified else 1
-                )
+                prior_count = _prior_count(cells, counts, average)
+                if is_identified:
+                    prior_count *= _PRIOR_SHARE_IF_IDENTIFIED
             if is_identified:
                 prior = _class_shares(belief)
-            totals = np.asarray(cells.by_person @ counts)[cells.person] + prior_count
-            confusion = (counts + prior_count * average[cells.answer]) / totals
-            if is_senior.any():
-                confusion[is_senior] = _best_rater(cells, confusion, ~is_senior)[is_senior]
-                totals[is_senior] = np.inf
-            # NumPy sums along short rows slowly, so each class is made contiguous.
-            evidence = np.asfortranarray(cells.rated @ np.log(confusion)) + np.log(prior)
+            confusion, totals = _m_step(cells, counts, average, prior_count, is_senior)
+            evidence = _e_step(cells, confusion, prior)
             earlier, belief = belief, softmax(evidence, axis=1)
             if np.abs(belief - earlier).sum() < _SETTLED * len(belief):
                 break
@@ -122,6 +117,28 @@ class _Cells:
             sparse.csr_array((np.ones(len(cells)), (person, each))),
             sparse.csr_array((np.ones(len(cells)), (said, each)), (answers, len(cells))),
         )
+
+
+def _m_step(
+    cells: _Cells, counts: FloatArray, average: FloatArray, prior_count: float, is_senior: BoolArray
+) -> tuple[FloatArray, FloatArray]:
+    """P(a cell's answer | class), and the counts behind it, both of shape (cells, classes).
+
+    confusion = (count + prior_count × average) / (the person's count of the class + prior_count)
+    """
+    totals = np.asarray(cells.by_person @ counts)[cells.person] + prior_count
+    confusion = (counts + prior_count * average[cells.answer]) / totals
+    if is_senior.any():
+        confusion[is_senior] = _best_rater(cells, confusion, ~is_senior)[is_senior]
+        totals[is_senior] = np.inf
+    return confusion, totals
+
+
+def _e_step(cells: _Cells, confusion: FloatArray, prior: FloatArray) -> FloatArray:
+    """The log of each class's posterior, up to a constant, of shape (texts, classes)."""
+    # NumPy sums along short rows slowly, so each class is made contiguous.
+    evidence: FloatArray = np.asfortranarray(cells.rated @ np.log(confusion)) + np.log(prior)
+    return evidence
 
 
 def _is_well_mixed(text: IntArray, annotator: IntArray) -> bool:
@@ -169,15 +186,15 @@ def _cautious(
     classes = posterior.mean(axis=0)
     counts = np.asarray(cells.rated.T @ (posterior * is_shared))
     weights = _skills(cells, confusion, _average(cells, counts), classes)[cells.person] ** 2
-    voices = weights.clip(max=_FULL_VOICE)
-    weights, voices = (each / each[cells.of_rating].mean() for each in (weights, voices))
+    capped = weights.clip(max=_FULL_WEIGHT)
+    weights, capped = (each / each[cells.of_rating].mean() for each in (weights, capped))
     average = _average(cells, counts * weights[:, None])
-    error = min(1 - np.diag(average) @ classes, _MOST_DOUBTED)
+    error = min(1 - np.diag(average) @ classes, _MAX_ERROR_RATE)
 
     expected = posterior @ average.T
     mixed = (1 - error) * posterior + error * _vote_shares(cells, weights, expected)
-    trust = (_margins(_average(cells, counts * voices[:, None])) / _CLEAR_MARGIN).clip(0, 1)
-    mixed = trust * mixed + (1 - mixed @ trust)[:, None] * _vote_shares(cells, voices, expected)
+    trust = (_margins(_average(cells, counts * capped[:, None])) / _CLEAR_MARGIN).clip(0, 1)
+    mixed = trust * mixed + (1 - mixed @ trust)[:, None] * _vote_shares(cells, capped, expected)
 
     mistakes = average * classes + 1e-12
     np.fill_diagonal(mistakes, 0)

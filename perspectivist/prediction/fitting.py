@@ -12,7 +12,7 @@ from perspectivist.data.preferences import Preferences
 from perspectivist.data.ratings import DEV, TEST, TRAIN, Ratings, by_first_use
 from perspectivist.data.splits import FEWEST_RATINGS
 from perspectivist.errors import InputError, quote
-from perspectivist.evaluation.fitting import one_order_of_sums
+from perspectivist.evaluation.fitting import limit_blas_threads
 from perspectivist.prediction.storage import About, Fitted, local
 
 
@@ -38,7 +38,7 @@ def fit_chorus(ratings: Ratings, seed: int, encoder: str | None) -> Fitted:
     if known.parts is not None and TRAIN in known.parts and DEV in known.parts:
         train, dev = (known.take(known.parts == part) for part in (TRAIN, DEV))
         context = replace(context, dev=dev)
-    with one_order_of_sums():
+    with limit_blas_threads():
         chorus.fit(train, context)
     about = About(
         origin=known.origin,

@@ -12,17 +12,16 @@ import pandas as pd
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.as_written import are_three_words, spelt, typed_ids
 from perspectivist.data.keys import UNSEEN, Keys
-from perspectivist.data.ratings import Pairs, Ratings
+from perspectivist.data.ratings import Pairs
 from perspectivist.data.scale import most_probable
 from perspectivist.errors import InputError, counted, listing
-from perspectivist.evaluation.fitting import one_order_of_sums
+from perspectivist.evaluation.fitting import limit_blas_threads
 from perspectivist.io.paths import locate
 from perspectivist.prediction import storage
-from perspectivist.prediction.fitting import fit_chorus
 from perspectivist.prediction.queries import Matches, attributes_of, crossed, groups, texts_of
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.queries import Queries, read_queries
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
 _MOST_PAIRS = 50_000_000
 _MOST_ASKED_OF_A_GROUP = 1000
@@ -160,7 +159,7 @@ class Model:
         ways = dict.fromkeys(found.select_dtypes("float"), "mean")
         ways |= {"lower": "min", "upper": "max"}
         pooled = found.groupby(rows).agg({name: ways.get(name, "first") for name in found.columns})
-        with one_order_of_sums():
+        with limit_blas_threads():
             shares = (
                 self._chorus.distribution(pairs.take(is_shared)).groupby(rows[is_shared]).mean()
             )
@@ -191,7 +190,7 @@ class Model:
     def _predicted(self, pairs: Pairs) -> pd.DataFrame:
         """The columns of `predict`, with each label as a value of the scale."""
         chorus = self._chorus
-        with one_order_of_sums():
+        with limit_blas_threads():
             batches = [self._columns(*answer) for answer in chorus.answers(pairs)]
         found = {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
         text = pairs.texts.positions_in(chorus.texts) == UNSEEN
@@ -220,7 +219,7 @@ class Model:
         """A row for each text and rating, indexed by the text's row."""
         sample = generator(self._fitted.about.seed, "group").permutation(len(people))
         asked = people[np.sort(sample[:_MOST_ASKED_OF_A_GROUP])]
-        with one_order_of_sums():
+        with limit_blas_threads():
             means = pd.concat(
                 self._chorus.distribution(pairs).groupby(rows).mean()
                 for rows, pairs in crossed(self._fitted, matches.pairs, asked)
@@ -232,21 +231,6 @@ class Model:
         name, kind = ("label", "str") if names else ("rating", "float")
         long = means.melt(var_name=name, value_name="probability", ignore_index=False)
         return long.astype({name: kind})
-
-
-def fit(ratings: Ratings, *, seed: int = 0, encoder: str | os.PathLike[str] | None = None) -> Model:
-    """Fit `chorus` on the ratings of one question: all, except a given split's test part.
-
-    Args:
-        ratings: What `read` or `load` returned; `read(train, dev=...)` adds a dev part. Repeats
-            are settled as in a run.
-        seed: Equal seeds give equal models.
-        encoder: A pretrained sentence encoder: its name on the Hugging Face Hub, or a folder.
-
-    Raises:
-        InputError: If there are too few ratings.
-    """
-    return Model(fit_chorus(ratings, seed, os.fspath(encoder) if encoder else None))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

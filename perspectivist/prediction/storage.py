@@ -2,16 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from hashlib import sha256
 from io import BytesIO
-from types import NoneType
-from typing import Any, get_args, get_type_hints
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig, Inputs
 from perspectivist.algorithms.chorus.ordered import Ordered
@@ -26,14 +22,14 @@ from perspectivist.io.authorship import is_as_written, is_cut_short
 from perspectivist.io.files import replacing, write_frame
 from perspectivist.io.guard import FolderFormat, require_free
 from perspectivist.io.paths import Location, folder_digest, local_copy, require_reachable
+from perspectivist.prediction.parameters import flattened, rebuilt
 from perspectivist.records import Record
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
 FORMAT = FolderFormat("perspectivist-model", 3, "model.json")
 
 _ARRAYS = "parameters.npz"
 _TEXTS, _ANNOTATORS, _ATTRIBUTES = "texts.parquet", "annotators.parquet", "attributes.parquet"
-_OF_SPARSE = ("data", "indices", "indptr", "shape")
 _DATA = (_ARRAYS, _TEXTS, _ANNOTATORS, _ATTRIBUTES)
 
 
@@ -101,7 +97,7 @@ def save(fitted: Fitted, path: Location) -> None:
     require_replaceable(path)
     with replacing(path) as draft:
         draft.mkdir()
-        np.savez(draft / _ARRAYS, allow_pickle=False, **dict(_arrays(fitted.chorus.parameters)))
+        np.savez(draft / _ARRAYS, allow_pickle=False, **dict(flattened(fitted.chorus.parameters)))
         write_frame(draft / _TEXTS, fitted.texts)
         write_frame(draft / _ANNOTATORS, pd.DataFrame({"annotator": fitted.chorus.annotators}))
         write_frame(draft / _ATTRIBUTES, fitted.attributes)
@@ -133,7 +129,7 @@ def load(path: Location) -> Fitted:
         chorus = Chorus(ChorusConfig.model_validate(header.get("options", {})), local(about.seed))
         chorus.inputs = Inputs.model_validate(header.get("inputs", {}))
         kind = Ordered if about.to_scale().has_order else Unordered
-        chorus.parameters = _rebuilt(kind, np.load(files[_ARRAYS], allow_pickle=False))
+        chorus.parameters = rebuilt(kind, np.load(files[_ARRAYS], allow_pickle=False))
         chorus.texts = pd.Index(texts.iloc[:, 0])
         chorus.annotators = pd.Index(pd.read_parquet(files[_ANNOTATORS])["annotator"])
         fitted = Fitted(about, chorus, texts, pd.read_parquet(files[_ATTRIBUTES]))
@@ -157,30 +153,3 @@ def local(seed: int) -> Context:
 def _weights(chorus: Chorus) -> str | None:
     """A hash of the encoder, if it is a folder."""
     return folder_digest(chorus.config.encoder) if chorus.config.encoder else None
-
-
-def _arrays(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Flatten nested dataclasses, naming each array by the path of fields to it."""
-    if isinstance(value, sparse.csr_array):
-        yield from ((f"{name}.{part}", getattr(value, part)) for part in _OF_SPARSE)
-    elif is_dataclass(value):
-        for field in fields(value):
-            yield from _arrays(getattr(value, field.name), f"{name}.{field.name}".lstrip("."))
-    elif value is not None:
-        yield name, value
-
-
-def _rebuilt(kind: Any, arrays: Mapping[str, Any], name: str = "") -> Any:
-    """The inverse of `_arrays`. A part that may be None is so if it has no arrays."""
-    if NoneType in get_args(kind):
-        is_there = any(f"{each}.".startswith(f"{name}.") for each in arrays)
-        return _rebuilt(get_args(kind)[0], arrays, name) if is_there else None
-    if kind is sparse.csr_array:
-        data, indices, starts, shape = (arrays[f"{name}.{part}"] for part in _OF_SPARSE)
-        matrix = sparse.csr_array((data, indices, starts), shape=tuple(shape))
-        matrix.check_format()
-        return matrix
-    if not hasattr(kind, "__dataclass_fields__"):
-        return arrays[name]
-    hints = get_type_hints(kind).items()
-    return kind(**{of: _rebuilt(hint, arrays, f"{name}.{of}".lstrip(".")) for of, hint in hints})

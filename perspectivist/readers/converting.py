@@ -19,7 +19,7 @@ from perspectivist.data.ratings import Ratings, to_arrow
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError
 from perspectivist.io.files import write_parquet
-from perspectivist.io.paths import locate, require_reachable, told_plainly
+from perspectivist.io.paths import locate, require_reachable, translate_storage_errors
 from perspectivist.readers.options import CATEGORIES, ReadOptions
 from perspectivist.readers.table import Table
 from perspectivist.readers.values.repeats import Question
@@ -166,7 +166,7 @@ def write_questions(
         partial=origin.partial,
         simulated=origin.simulated,
     )
-    with told_plainly(place := locate(out)):
+    with translate_storage_errors(place := locate(out)):
         write_parquet(place, table, {_METADATA_KEY: metadata.model_dump_json()})
     return len(table)
 

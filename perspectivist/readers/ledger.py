@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import SupportsInt
 
+# In `Ledger.used`: bare whole numbers were taken as ordered.
+ASSUMED_ORDER = "@order"
 UNREAD = "unread"
 _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 

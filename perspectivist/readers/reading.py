@@ -16,7 +16,7 @@ from perspectivist.readers.columns.parts import note_on_shown, require_parts
 from perspectivist.readers.converting import FileMetadata
 from perspectivist.readers.formats.load import Loaded, joined
 from perspectivist.readers.gathering import answers_in, load_parts, nothing_left
-from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.ledger import ASSUMED_ORDER, Ledger
 from perspectivist.readers.options import Keywords, ReadOptions
 from perspectivist.readers.platforms import format_named
 from perspectivist.readers.platforms.lewidi import attributes_beside
@@ -108,7 +108,9 @@ def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) 
     for note in filter(None, [note_on_unrated(datasets), *map(note_on_shown, datasets)]):
         ledger.note(note)
     named = [_with_origin(each, loaded, stored, ledger, attributes) for each in questions]
-    wanted = {*parts, *["test"] * bool(given.split_column)} if given.gives_split else set()
+    wanted = set(parts) if given.gives_split else set()
+    if given.split_column:
+        wanted.add("test")
     for question in named:
         require_parts(question.every, [part for part in PARTS if part in wanted])
     return Reading(
@@ -137,6 +139,7 @@ def _with_origin(
         partial=stored.partial,
         positional=stored.positional or question.every.origin.positional,
         simulated=stored.simulated,
+        order_is_assumed=ASSUMED_ORDER in ledger.used,
         dropped=question.every.origin.dropped,
         notes=tuple(ledger.notes),
     )

@@ -12,8 +12,8 @@ from typing import Any, Literal
 import pandas as pd
 
 from perspectivist.reporting.charts import Chart, Forest
+from perspectivist.reporting.numbers import number
 
-NOTHING = "–"
 ANNOTATOR = "Annotator"
 COUNT, ERROR, SHARE, P_VALUE = ",.0f", ".4f", ".0%", ".3g"
 
@@ -31,14 +31,6 @@ def person(annotator: str) -> str:
     return f"<{_MARK}{annotator.encode().hex()}>"
 
 
-def number(value: float, spec: str) -> str:
-    """Format a number. One that rounds to zero has no minus sign, and a missing one is a dash."""
-    if pd.isna(value):
-        return NOTHING
-    shown = format(value, spec)
-    return format(0, spec) if shown[0] == "-" and not shown.strip("-0.%") else shown
-
-
 @dataclass(frozen=True)
 class Text:
     """A paragraph. Its words are never read as markup."""
@@ -49,10 +41,15 @@ class Text:
 
 @dataclass(frozen=True)
 class Points:
-    """A list. With a title, a page shows it folded."""
+    """A list. With a title, a page shows it folded.
+
+    Attributes:
+        is_legend: Whether it explains the annotators' own figures, and goes where they do.
+    """
 
     points: Sequence[str]
     title: str = ""
+    is_legend: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import FloatArray, IntArray
-from perspectivist.inference.summary import Spread
+from perspectivist.measures.hypotheses.summary import Spread
 
 
 class Chart:

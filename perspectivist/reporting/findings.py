@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 
 from perspectivist.errors import counted
-from perspectivist.inference.summary import (
-    LEVEL,
-    OUTDATED,
-    Estimate,
+from perspectivist.measures.hypotheses.summary import (
+    Coefficient,
     Gap,
-    Interval,
     Regression,
     Spread,
     Summary,
 )
+from perspectivist.reporting import silences
 from perspectivist.reporting.leads import called, on_model
+from perspectivist.reporting.numbers import interval, with_interval
+from perspectivist.stats.estimate import Estimate, Interval
+from perspectivist.stats.significance import LEVEL
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,17 @@ H1 = Hypothesis("H1", "disagreement", "β_D", "disagree with others", 0.025, (0.
 H2 = Hypothesis("H2", "sparsity", "β_S", "rate few texts", 0.001, (-0.001, 0.003), 0.158)
 
 
-ANYTHING = "What do these ratings say about their annotators?"
 _SMALL_GROUPS = "A gap for a group of few annotators could be missed."
-# Said in place of the findings of an analysis that only its own command can redo.
-REPEAT_IT = f"{OUTDATED} Repeat the command that made it: no trial will be redone."
+
+
+class Outcome(StrEnum):
+    """A verdict in a word or two."""
+
+    YES = "Yes"
+    PERHAPS = "Perhaps"
+    NO = "No"
+    NO_EVIDENCE = "No evidence"
+    UNKNOWN = "This data cannot tell"
 
 
 @dataclass(frozen=True)
@@ -53,46 +62,46 @@ class Verdict:
         return f"Do the models fail people who {self.hypothesis.who}?"
 
     @property
-    def estimate(self) -> Estimate | None:
-        """The estimate, unless the verdict on it is withheld."""
+    def coefficient(self) -> Coefficient | None:
+        """The coefficient, unless the verdict on it is withheld."""
         term = self.hypothesis.term
         return None if term in self.fit.withheld else getattr(self.fit, term)
 
     @property
     def supported(self) -> bool:
         """Whether the one-sided, Holm-adjusted test rejects at the 5% level."""
-        return self.estimate is not None and _rejects(self.estimate.p_holm)
+        return self.coefficient is not None and _rejects(self.coefficient.p_holm)
 
     @property
-    def outcome(self) -> str:
+    def outcome(self) -> Outcome:
         """The verdict in a word or two. Every table shows it, and the answer begins with it."""
-        found = self.estimate
+        found = self.coefficient
         if found is None:
-            return "This data cannot tell"
+            return Outcome.UNKNOWN
         if found.coef < 0 and _rejects(found.p_two_sided_holm):
-            return "No"
+            return Outcome.NO
         if not self.supported:
-            return "No evidence"
+            return Outcome.NO_EVIDENCE
         # The within-text test of sparsity is about these people, who may differ in other ways.
         if self.hypothesis is H2 and self.fit.method != "paper":
-            return "Perhaps"
-        return "Yes"
+            return Outcome.PERHAPS
+        return Outcome.YES
 
     @property
     def answer(self) -> str:
         """The verdict in sentences, with its interval or with the reason why there is none."""
-        term, found = self.hypothesis.term, self.estimate
+        term, found = self.hypothesis.term, self.coefficient
         if found is None:
             return f"{self.outcome}. {self.fit.withheld[term]}"
         said = (
             f"{self.outcome}. With one standard deviation more {term}, the NMSE changes by "
-            f"{found.coef:+z.4f} (95% interval {bounds(found.ci)})."
+            f"{with_interval(found.estimate, '+.4f')}."
         )
-        if self.outcome == "No":
+        if self.outcome is Outcome.NO:
             return f"{said} They are predicted better."
         if self.supported and found.ci[0] <= 0:
             said += " The test is one-sided, so it can pass although that interval reaches zero."
-        if self.outcome == "Perhaps":
+        if self.outcome is Outcome.PERHAPS:
             said += " Those who rated little may differ in other ways."
         return said
 
@@ -109,19 +118,9 @@ def _rejects(p: float | None) -> bool:
     return p is not None and p < LEVEL
 
 
-def interval(ci: Interval | None, digits: int = 4) -> str:
-    """An interval as it is printed everywhere."""
-    return f"[{ci[0]:z.{digits}f}, {ci[1]:z.{digits}f}]" if ci else "–"
-
-
-def bounds(ci: Interval) -> str:
-    """The interval of an error, within a sentence."""
-    return f"{ci[0]:z.4f} to {ci[1]:z.4f}"
-
-
 def answers(summary: Summary) -> dict[str, str]:
     """Each question that a summary alone can answer, with its answer."""
-    found = {ANYTHING: summary.nothing_to_tell} | on_model(summary)
+    found = {silences.QUESTION: summary.nothing_to_tell} | on_model(summary)
     if summary.tells_anything:
         found["How much worse are dissenters served?"] = on_fifths(summary)
         found |= on_groups(summary, {})
@@ -139,15 +138,15 @@ def on_hypotheses(summary: Summary) -> dict[str, str]:
 def _unlike_the_rest(pooled: Verdict, summary: Summary) -> str:
     """A verdict pools all algorithms, baselines too. Say so where the subject's would differ."""
     name = summary.subject or ""
-    if not pooled.estimate or name not in summary.algorithms:
+    if not pooled.coefficient or name not in summary.algorithms:
         return ""
     alone = Verdict(pooled.hypothesis, summary.by_algorithm.get(name, pooled.fit))
-    own = alone.estimate
+    own = alone.coefficient
     if own is None or alone.outcome == pooled.outcome:
         return ""
     return (
         f" That is over all {len(summary.by_algorithm)} algorithms; for {called(summary, name)} "
-        f"alone, the change is {own.coef:+z.4f} ({bounds(own.ci)})."
+        f"alone, the change is {with_interval(own.estimate, '+.4f')}."
     )
 
 
@@ -189,7 +188,7 @@ def _gap(found: Gap, dataset: str) -> str:
         "than for the others"
     )
     if found.gap_low is not None and found.gap_high is not None:
-        said += f" (95% interval {bounds((found.gap_low, found.gap_high))})"
+        said += f" ({interval(Estimate(found.gap, found.gap_low, found.gap_high), '.4f')})"
     if found.remains:
         return f"{said}; at equal disagreement, a gap remains."
     return f"{said}; at equal disagreement, no clear gap remains."

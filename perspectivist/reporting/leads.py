@@ -1,8 +1,10 @@
 """How well a report's subject predicts, and its lead over the others, in plain words."""
 
-from perspectivist.inference import fairness
-from perspectivist.inference.comparison import OVER_ANNOTATORS
-from perspectivist.inference.summary import LEVEL, Comparison, Summary, label
+from perspectivist.measures.errors import fairness
+from perspectivist.measures.errors.comparison import OVER_ANNOTATORS
+from perspectivist.measures.hypotheses.summary import Comparison, Summary, label
+from perspectivist.reporting.numbers import interval
+from perspectivist.stats.significance import LEVEL
 
 _TEXT_AVERAGE = "example-mean"
 # Why a lead is no fair test, and the remedy, by what the leader learnt from.
@@ -54,7 +56,7 @@ def _leads(summary: Summary) -> list[str]:
     leads = [
         each
         for each in summary.comparisons
-        if each.better == best and summary.subject in (best, each.worse)
+        if each.better == best and summary.subject in (best, each.worse) and each.p is not None
     ]
     if not leads:
         return []
@@ -77,8 +79,8 @@ def _leads(summary: Summary) -> list[str]:
 
 def _on_lead(lead: Comparison, summary: Summary) -> str:
     return (
-        f"{_whose(lead, summary)} {_verdict(lead)}: {lead.lead:z.1%} of the squared error (95% "
-        f"interval {lead.ci[0]:z.1%} to {lead.ci[1]:z.1%})."
+        f"{_whose(lead, summary)} {_verdict(lead)}: {lead.lead:z.1%} of the squared error "
+        f"({interval(lead.estimate, '.1%')})."
     )
 
 
@@ -104,4 +106,4 @@ def _verdict(lead: Comparison) -> str:
 
 
 def _could_be_chance(lead: Comparison) -> bool:
-    return lead.p >= LEVEL or lead.lead <= 0
+    return lead.p is None or lead.p >= LEVEL or lead.lead <= 0

@@ -74,14 +74,13 @@ def skipped_algorithms(manifest: Manifest) -> Iterator[str]:
         yield f"Skipped {', '.join(algorithms)}: {reason}"
 
 
-def cited(paragraph: str, works: Iterable[str], origins: Iterable[Origin]) -> Iterator[Block]:
-    """A methods paragraph, with its references and the makers of any public dataset."""
+def references(works: Iterable[str], origins: Iterable[Origin]) -> Points:
+    """The works that the methods cite, and the makers of any public dataset."""
     credits = [
         DATASETS[o.name].corpus.credit for o in origins if o.in_catalogue and o.name in DATASETS
     ]
-    datasets = sorted({f"{each.citation}. Labelled by {each.labellers}" for each in credits})
-    yield Text(paragraph, "quote")
-    yield Points([f"{each}." for each in (*works, *datasets)])
+    datasets = sorted({f"{credit.citation}. Labelled by {credit.labellers}" for credit in credits})
+    return Points([f"{work}." for work in (*works, *datasets)])
 
 
 def setup(manifest: Manifest) -> str:
@@ -122,19 +121,11 @@ def _losses(origins: Sequence[Origin]) -> Iterator[Block]:
     )
 
 
-def worded(scale: Scale, value: float) -> str:
-    """A rating with the word that the annotators knew it by, as in `5 (very)`."""
-    shown, word = scale.show(value), scale.word(value)
-    if word == shown:
-        return shown
-    return f"{shown} ({word})"
-
-
 def span(scale: Scale) -> str:
     """A scale in a few words."""
     if not scale.has_order:
         return str(scale)
-    return " to ".join(worded(scale, each) for each in (scale.low, scale.high))
+    return " to ".join(scale.with_word(end) for end in (scale.low, scale.high))
 
 
 def titles(manifest: Manifest) -> dict[str, str]:
@@ -144,3 +135,8 @@ def titles(manifest: Manifest) -> dict[str, str]:
     if "" in questions or len(questions) < len(datasets):
         return manifest.labels()
     return {each.name: each.label.replace(each.name, each.question, 1) for each in datasets}
+
+
+def with_titles(table: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
+    """A stored table, with each `question` under the name that sentences give it."""
+    return table.assign(question=table["dataset"].map(titles(manifest)).astype("str"))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray
-from perspectivist.inference.summary import LEVEL
+from perspectivist.stats.significance import LEVEL
 
 # Each is just under its round number, so that `p < 0.05` still decides as it did.
 _P_BANDS = np.array([*np.nextafter([0.001, 0.01, 0.05], 0), 1])

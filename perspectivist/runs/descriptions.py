@@ -36,6 +36,11 @@ def store_descriptions(folder: RunFolder, descriptions: dict[str, pd.DataFrame])
             write_frame(path, rows)
 
 
+def has_attributes(keys: Iterable[str]) -> bool:
+    """Whether a shard's descriptions include the annotators' attributes."""
+    return any(key.startswith("attributes-") for key in keys)
+
+
 def attributes_in(folder: RunFolder, keys: Iterable[str]) -> pd.DataFrame | None:
     """The annotators' attributes among a shard's descriptions, if it has any."""
     return next((_read(folder, key) for key in keys if key.startswith("attributes-")), None)

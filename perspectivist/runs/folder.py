@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from perspectivist.errors import InputError
 from perspectivist.io.files import UNFINISHED, require_allowed, write_bytes, write_frame, write_text
-from perspectivist.io.guard import FolderFormat, require_free
+from perspectivist.io.guard import require_free
 from perspectivist.io.overwriting import Guard
 from perspectivist.io.paths import Location, cache_root, locate, move
 from perspectivist.io.spreadsheets import as_csv
@@ -21,18 +21,19 @@ from perspectivist.runs import ownership
 from perspectivist.runs.lease import LOCK, locked
 from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest
 from perspectivist.runs.ownership import EXPORTED, Ownership
+from perspectivist.runs.schema import Schema
 
 RATINGS, PREDICTIONS, TRIALS = "ratings", "predictions", "trials"
-DESCRIPTIONS, METRICS = "descriptions", "metrics"
-ERRORS, VERDICTS, GROUP_ERRORS = "annotator_errors", "annotator_verdicts", "group_errors"
+DESCRIPTIONS = "descriptions"
 SUMMARY = "summary.json"
 REPORT, PSEUDONYMS = ownership.REPORT, ownership.PSEUDONYMS
 
 # A part is named by its key. Any other file beside the parts is the user's.
 _PART = re.compile(r"([a-z]+-)?[0-9a-f]{20}")
 _SUPERSEDED = "superseded"
-# Before format 3, `annotators` wrote its tables without a manifest.
-_BARE_TABLES = FolderFormat("perspectivist-annotators", 1, "about.json")
+
+# A table by its schema, or another file by its name: a record as JSON, or a table as CSV.
+Stored = Mapping[Schema | str, pd.DataFrame | Record]
 
 
 @dataclass(frozen=True)
@@ -96,13 +97,12 @@ class RunFolder:
     def write_manifest(self, manifest: Manifest) -> None:
         current = manifest.model_copy(update={"format_version": FORMAT.version})
         write_text(self.manifest, current.model_dump_json(indent=1) + "\n")
-        if _BARE_TABLES.header(self.path):
-            self.file(_BARE_TABLES.file).unlink()
 
     def require_ours(self, analysis: str = MAIN_JOB) -> None:
         """Refuse a place that holds anything but a readable run of this analysis."""
         require_free(self.path, "run", lambda names: self._analysis() or LOCK in names)
-        if (earlier := self._analysis()) not in (None, analysis):
+        earlier = self._analysis()
+        if earlier not in (None, analysis):
             raise InputError(
                 f"{self.path} holds the results of `{earlier}`, not of `{analysis}`. "
                 "Nothing was changed. Give another folder."
@@ -137,11 +137,12 @@ class RunFolder:
                 move(part, self.part(kind, part.stem))
         return len(unwanted)
 
-    def output(self, name: str) -> Location:
+    def output(self, output: Schema | str) -> Location:
         """The file of an analysis's output: NAME.parquet, unless the name has a suffix."""
+        name = name_of(output)
         return self.path / (name if name.endswith((".json", ".csv")) else f"{name}.parquet")
 
-    def require_replaceable(self, outputs: Iterable[str] = ()) -> None:
+    def require_replaceable(self, outputs: Iterable[Schema | str] = ()) -> None:
         """Refuse, before anything changes, if the report or these outputs may not be replaced."""
         names = [self.output(name).name for name in outputs]
         self._require_replaceable([REPORT, *Ownership(self.path).report_files(), *names])
@@ -151,22 +152,27 @@ class RunFolder:
         for kind in (RATINGS, DESCRIPTIONS, PREDICTIONS, TRIALS):
             self.guard.require_unread([*self.parts(kind), *self.parts(kind, superseded=True)])
 
-    def store(self, outputs: Mapping[str, pd.DataFrame | Record]) -> None:
-        """Write an analysis's tables and records."""
-        self._require_replaceable(self.output(name).name for name in outputs)
-        for name, output in outputs.items():
-            if isinstance(output, Record):
-                self._write({name: f"{output.model_dump_json(indent=2)}\n".encode()})
-            elif name.endswith(".csv"):
-                self._write({name: as_csv(output).encode(errors="backslashreplace")})
+    def store(self, outputs: Stored) -> None:
+        """Write an analysis's outputs. Nothing is written unless each table fits its schema."""
+        self._require_replaceable(self.output(output).name for output in outputs)
+        tables, files = {}, {}
+        for output, content in outputs.items():
+            if isinstance(content, Record):
+                files[name_of(output)] = f"{content.model_dump_json(indent=2)}\n".encode()
+            elif isinstance(output, Schema):
+                tables[output] = output.checked(content)
             else:
-                write_frame(self.output(name), output)
+                files[output] = as_csv(content).encode(errors="backslashreplace")
+        for schema, table in tables.items():
+            write_frame(self.output(schema), table)
+        if files:
+            self._write(files)
 
-    def discard(self, outputs: Iterable[str]) -> None:
+    def discard(self, outputs: Iterable[Schema | str]) -> None:
         """Remove an analysis's outputs before they go out of date."""
         self._remove([self.output(name).name for name in outputs])
 
-    def discard_edited(self, outputs: Iterable[str]) -> None:
+    def discard_edited(self, outputs: Iterable[Schema | str]) -> None:
         """Remove whatever has the name of one of these outputs and is not as the run wrote it."""
         owner = Ownership(self.path)
         self.discard(name for name in outputs if not owner.is_ours(self.output(name).name))
@@ -197,14 +203,16 @@ class RunFolder:
     def _require_replaceable(self, names: Iterable[str]) -> None:
         present = [name for name in names if self.file(name).exists()]
         self.guard.require_unread(map(self.file, present))
-        if _BARE_TABLES.header(self.path):
-            return
         owner = Ownership(self.path)
         for name in present:
             if not owner.is_ours(name):
                 self.guard.require_asked(self.file(name))
 
     def _analysis(self) -> str | None:
-        if manifest := self.read_manifest():
-            return manifest.experiment
-        return "annotators" if _BARE_TABLES.header(self.path) else None
+        manifest = self.read_manifest()
+        return manifest.experiment if manifest else None
+
+
+def name_of(output: Schema | str) -> str:
+    """An output's name in the manifest."""
+    return output.name if isinstance(output, Schema) else output

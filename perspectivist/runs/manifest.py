@@ -12,14 +12,18 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import by_reason
 from perspectivist.evaluation.scores import METRICS
-from perspectivist.inference.summary import label
 from perspectivist.io.guard import FolderFormat
+from perspectivist.measures.hypotheses.summary import label
 from perspectivist.records import Record
 
 # Each version only added fields, so the same records read all of them.
 FORMAT = FolderFormat("perspectivist-run", 4, "manifest.json")
 MAIN_JOB = "run"
 SCORED = "outside-"
+# The detail that names the columns which `score` read.
+SCORED_COLUMNS = "scored_columns"
+# The detail of a scored file that repeats every test rating.
+REPEATS_RATINGS = "repeats_test_ratings"
 
 Status = Literal["done", "failed", "skipped"]
 
@@ -122,7 +126,10 @@ class Manifest(Record):
 
     Attributes:
         experiment: The name of the analysis.
-        analysis_key: Changes whenever the same trials would be analysed differently.
+        measures_key: Changes whenever the ratings alone would be measured differently. It is empty
+            until those tables are stored.
+        analysis_key: Changes whenever the same trials would be concluded differently.
+        left_out: Why each dataset that could not take part was left out.
         outputs: The names of the tables and records that the analysis stored.
     """
 
@@ -130,6 +137,7 @@ class Manifest(Record):
     format_version: int = FORMAT.version
     run_id: str
     experiment: str = MAIN_JOB
+    measures_key: str = ""
     analysis_key: str = ""
     outputs: tuple[str, ...] = ()
     complete: bool
@@ -137,6 +145,12 @@ class Manifest(Record):
     versions: dict[str, str]
     datasets: tuple[DatasetRecord, ...]
     trials: tuple[TrialRecord, ...]
+    left_out: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def is_public(self) -> bool:
+        """Whether all its datasets are of the catalogue."""
+        return all(dataset.in_catalogue for dataset in self.datasets)
 
     def labels(self) -> dict[str, str]:
         """Each dataset's name as people should see it: marked if partial or simulated."""

@@ -7,10 +7,11 @@ import pandas as pd
 
 from perspectivist.errors import InputError, quote
 from perspectivist.io.files import read_frame
-from perspectivist.runs.folder import ERRORS, RATINGS, RunFolder
+from perspectivist.runs.folder import RATINGS, RunFolder
 from perspectivist.runs.manifest import Manifest
 from perspectivist.runs.parts import read_table
-from perspectivist.seeds import generator
+from perspectivist.runs.tables.models import ERRORS
+from perspectivist.stats.seeds import generator
 
 _DIGITS = 6
 

@@ -15,10 +15,10 @@ from perspectivist.data.ratings import Ratings, fingerprint, from_arrow, from_co
 from perspectivist.data.splits import FOR_TUNING, Split, Splitter
 from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import Location
-from perspectivist.runs.descriptions import descriptions_of, store_descriptions
+from perspectivist.runs.descriptions import described, descriptions_of, store_descriptions
 from perspectivist.runs.folder import DESCRIPTIONS, RATINGS, RunFolder
 from perspectivist.runs.manifest import DatasetRecord, this_worker
-from perspectivist.runs.parts import constant, read_record, read_table, write_part
+from perspectivist.runs.parts import constant, key_of, read_record, read_table, write_part
 
 _NO_NAMES = pa.array([], pa.string())
 
@@ -32,12 +32,14 @@ class Dataset:
         fingerprint: A hash of its rows.
         fetch: Returns the ratings as they were read.
         is_given: Whether the caller of the study holds its ratings.
+        as_given: A hash of what it has besides those rows, such as times and the order of sides.
     """
 
     outline: Ratings
     fingerprint: str
     fetch: Callable[[], Ratings]
     is_given: bool = False
+    as_given: str = ""
 
     @classmethod
     def of(cls, ratings: Ratings, *, is_given: bool = False) -> Self:
@@ -45,7 +47,9 @@ class Dataset:
         nothing = from_columns(_NO_NAMES, _NO_NAMES, [], ratings.scale, ratings.origin)
         parts = None if ratings.parts is None else np.unique(ratings.parts)
         outline = replace(nothing, source_digest=ratings.source_digest, parts=parts)
-        return cls(outline, fingerprint(ratings), partial(replace, ratings), is_given)
+        annotations = ratings.annotations.digest() if ratings.annotations else ""
+        as_given = key_of(annotations, ratings.as_written.sides)
+        return cls(outline, fingerprint(ratings), partial(replace, ratings), is_given, as_given)
 
     @property
     def origin(self) -> Origin:
@@ -81,7 +85,8 @@ class Shard:
 
     def write(self, folder: RunFolder) -> None:
         # How a file was read may change while its ratings do not, so a shard does not record it.
-        origin = self.dataset.origin.model_copy(update={"dropped": {}, "notes": ()})
+        unread = {"dropped": {}, "notes": (), "order_is_assumed": False}
+        origin = self.dataset.origin.model_copy(update=unread)
         ratings = self.dataset.with_origin(origin).ratings()
         made = self.splitter.split(clean(ratings, self.seed), self.seed)
         store_descriptions(folder, descriptions_of(ratings))
@@ -99,8 +104,12 @@ def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
         return None
     outline = shard.dataset.outline
     digest, origin = outline.source_digest or shard.data_key, outline.origin
-    read = {"source_digest": digest, "notes": origin.notes, "words": outline.scale.words}
-    read["descriptions"] = shard.descriptions
+    read: dict[str, object] = {
+        "source_digest": digest,
+        "notes": origin.notes,
+        "words": outline.scale.words,
+    }
+    read |= {"descriptions": shard.descriptions, "order_is_assumed": origin.order_is_assumed}
     record = record.model_copy(update={"key": shard.key, "question": origin.question, **read})
     for reason, rows in origin.dropped.items():
         record = record.dropping(reason, rows)
@@ -123,6 +132,14 @@ def read_shard(path: Location) -> Split:
     origin = Origin(**{name: getattr(record, name) for name in Origin.model_fields})
     ratings = from_arrow(table.drop_columns("split"), record.rating_scale(), origin)
     return Split(ratings, side.astype(np.intp) + FOR_TUNING, splitter)
+
+
+def read_split(folder: RunFolder, dataset: DatasetRecord) -> Split:
+    """Read a dataset's shard, with the words and descriptions that the manifest gives it."""
+    split = read_shard(folder.part(RATINGS, dataset.key))
+    origin = split.ratings.origin.model_copy(update={"question": dataset.question})
+    ratings = replace(split.ratings, scale=dataset.rating_scale(), origin=origin)
+    return replace(split, ratings=described(ratings, folder, dataset.descriptions))
 
 
 def _sides(splitter: Splitter) -> list[str]:

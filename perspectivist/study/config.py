@@ -68,6 +68,10 @@ class Settings(Record):
         except ValidationError as error:
             raise InputError(f"Correct {where}: {problems(error)}.") from None
 
+    @property
+    def every_seed(self) -> range:
+        return range(self.seed, self.seed + self.seeds)
+
     def overridden(self, values: Mapping[str, Any]) -> Self:
         """These settings, with other options in their place. Sources and `set` are added to."""
         new = self.of(values)

@@ -6,7 +6,7 @@ Each side alone tells nothing of who is in a group, and both together may. So:
 2. A group that is too small to hide a member keeps only its verdict, unless that is a finding.
 3. If the annotators' own figures set a group apart, it is they that are withheld.
 
-An analysis passes each table of groups through `Disclosure.groups` before it words, draws or shows
+A topic passes each table of groups through `Disclosure.groups` before it words, draws or shows
 it. The third rule needs nothing of it: `dashboards.redaction` applies it to the blocks.
 """
 
@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.errors import listing
-from perspectivist.inference.exposure import (
+from perspectivist.measures.groups.exposure import (
     BITS_PER_FINDING,
     BITS_PER_MEASURE,
     MIN_MEMBERS,
@@ -32,8 +32,10 @@ from perspectivist.inference.exposure import (
 )
 from perspectivist.reporting.rounding import GroupColumns, is_finding, rounded
 from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.tables.habits import TRAIT_BIAS
+from perspectivist.runs.tables.panel import FACTION_TRAITS
 from perspectivist.study.people import People, Population
-from perspectivist.study.result import Run, manifest_of, table_of
+from perspectivist.study.result import Run, manifest_of, rows_if_any
 
 # With this share of a faction at one level, naming a member all but gives their level.
 _TELLING_SHARE = 0.8
@@ -76,8 +78,8 @@ class Disclosure:
         """A table of groups as it may be shown.
 
         Args:
-            rows: As stored: `attribute`, `level`, and the dataset's name as `dataset` or
-                `question`. A group is compared with its `reference` if it has one, and else with
+            rows: As stored: `attribute`, `level`, and any `dataset`.
+                A group is compared with its `reference` if it has one, and else with
                 the attribute's other levels.
             columns: Which are figures.
         """
@@ -105,10 +107,8 @@ class Disclosure:
         """The attributes that the annotators' own figures would give away, beside the report."""
         if self.is_private:
             return []
-        factions = table_of(self._run, "faction_attributes")
-        attributes = set()
-        if len(factions):
-            attributes |= {*factions["attribute"][factions["share"] >= _TELLING_SHARE]}
+        factions = rows_if_any(self._run, FACTION_TRAITS)
+        attributes = {*factions["attribute"][factions["share"] >= _TELLING_SHARE]}
         for population in self.people.populations:
             if population.measures.empty:
                 continue
@@ -158,7 +158,7 @@ class Disclosure:
         A gap between m and n people is as uncertain as the mean of 1 / (1/m + 1/n).
         """
         for row in rows.to_dict("records"):
-            dataset = row.get("dataset", row.get("question"))
+            dataset = row.get("dataset")
             sizes = self.people.sizes.get((dataset, row["attribute"]))
             if sizes is None or dataset not in self._needs:
                 yield False
@@ -204,5 +204,5 @@ class Disclosure:
                     yield str(attribute)
 
     def _correlated_traits(self, population: Population) -> pd.DataFrame:
-        correlated = table_of(self._run, "trait_bias").get("trait", ())
+        correlated = rows_if_any(self._run, TRAIT_BIAS)["trait"]
         return population.traits.filter([*dict.fromkeys(correlated)])

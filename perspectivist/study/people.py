@@ -10,26 +10,28 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import FloatArray
-from perspectivist.inference.summary import LEVEL
-from perspectivist.people.attributes import Groups, traits_of
-from perspectivist.people.flags import FLAGS
+from perspectivist.measures.annotators.flags import FLAGS
+from perspectivist.measures.attributes import Groups, traits_of
 from perspectivist.runs.descriptions import attributes_in
-from perspectivist.runs.folder import ERRORS, RATINGS, RunFolder
+from perspectivist.runs.folder import RATINGS, RunFolder
 from perspectivist.runs.manifest import DatasetRecord
-from perspectivist.runs.ownership import Ownership
 from perspectivist.runs.parts import read_table
-from perspectivist.runs.profiles import PROFILES
+from perspectivist.runs.schema import Schema
+from perspectivist.runs.tables import groups, habits, judges
+from perspectivist.runs.tables.models import ERRORS, GROUP_ERRORS, SERVED
+from perspectivist.runs.tables.panel import ATTRIBUTES, FACTION_TRAITS, PROFILES
+from perspectivist.stats.significance import LEVEL
 from perspectivist.study.config import Settings
-from perspectivist.study.result import Run, manifest_of, summary_of, table_of
+from perspectivist.study.result import Run, manifest_of, rows_if_any, summary_of
 
 # The figures that reports give for each annotator and that a group's figures sum: by stored
 # table, their columns and the column that weighs them.
 _SUMMED = {
-    "annotator_intervals": (["nmse"], "n_ratings"),
+    SERVED: (["nmse"], "n_ratings"),
     ERRORS: (["disagreement"], "n_test"),
     PROFILES: (["leaning"], "ratings"),
-    "judge_annotators": (["judge_loss", "human_loss"], "compared"),
-    "annotators": (["human_bias", "mean"], "n_ratings"),
+    judges.PEOPLE: (["judge_loss", "human_loss"], "compared"),
+    habits.HABITS: (["human_bias", "mean"], "n_ratings"),
 }
 _LEVEL_OF_JUDGES = 0.01
 _WORD = re.compile(r"[^\W_]+")
@@ -78,8 +80,8 @@ class People:
     @cached_property
     def flagged(self) -> set[str]:
         """Those whose work is worth a look."""
-        profiles = self._table(PROFILES)
-        return {*profiles["annotator"][profiles["flag"].isin(FLAGS)]} if len(profiles) else set()
+        profiles = rows_if_any(self._run, PROFILES)
+        return {*profiles["annotator"][profiles["flag"].isin(FLAGS)]}
 
     @cached_property
     def sizes(self) -> dict[tuple[object, object], dict[str, int]]:
@@ -94,18 +96,16 @@ class People:
     def findings(self) -> dict[str, Counter[str]]:
         """For each attribute that the report compares, the number of findings on each level."""
         errors, odds, judged, factions = (
-            self._table(name)
-            for name in ("group_errors", "odds_ratios", "judge_groups", "faction_attributes")
+            rows_if_any(self._run, name)
+            for name in (GROUP_ERRORS, groups.ODDS, judges.GROUPS, FACTION_TRAITS)
         )
         tests = []
         if len(errors):
             errors = self._of_subject(errors)
             tests.append((errors, errors["gap_p"] < LEVEL))
         if len(odds):
-            # Earlier formats lack columns, and their reports have no findings on odds.
-            p = odds.reindex(columns=["p_bonferroni_jackknife"]).iloc[:, 0]
-            fits = odds.groupby([*odds.columns.intersection(["question", "outcome"])]).ngroups
-            tests.append((odds, p * fits < LEVEL))
+            fits = odds.groupby(["dataset", "outcome"]).ngroups
+            tests.append((odds, odds["p_bonferroni_jackknife"] * fits < LEVEL))
         if len(judged):
             tests.append((judged, judged["p"] < _LEVEL_OF_JUDGES))
         if len(factions):
@@ -127,10 +127,10 @@ class People:
                 dataset.name
             )
         described = [names for names in families.values() if self._levels.keys() & names]
-        stored = {name: self._table(name) for name in _SUMMED} if described else {}
+        stored = {name: rows_if_any(self._run, name) for name in _SUMMED} if described else {}
         return [self._population(names, stored) for names in described]
 
-    def _population(self, datasets: list[str], stored: dict[str, pd.DataFrame]) -> Population:
+    def _population(self, datasets: list[str], stored: dict[Schema, pd.DataFrame]) -> Population:
         levels = _first_known([self._levels[name] for name in datasets if name in self._levels])
         attributes = [self._attributes[name] for name in datasets if name in self._attributes]
         traits = traits_of(_first_known(attributes)) if attributes else pd.DataFrame()
@@ -157,27 +157,16 @@ class People:
 
     def _shown_rows(self, table: pd.DataFrame, datasets: list[str]) -> Iterator[pd.DataFrame]:
         """A table's numbers by annotator, for each dataset and each model that the report shows."""
-        if "dataset" in table:
-            table = table[table["dataset"].isin(datasets)]
+        table = table[table["dataset"].isin(datasets)]
         if table.empty:
             return
         if "algorithm" in table:
             table = self._of_subject(table)
-        for _, rows in table.groupby(
-            [*table.columns.intersection(["dataset", "question", "judge"])]
-        ):
+        for _, rows in table.groupby([*table.columns.intersection(["dataset", "judge"])]):
             yield rows.groupby("annotator").mean(numeric_only=True)
 
-    def _table(self, name: str) -> pd.DataFrame:
-        """A stored table. In the run of another analysis, a file of that name may be the user's."""
-        file = self._folder.output(name).name
-        if name in self._manifest.outputs or Ownership(self._folder.path).is_ours(file):
-            return table_of(self._run, name)
-        return pd.DataFrame()
-
     def _of_subject(self, table: pd.DataFrame) -> pd.DataFrame:
-        summary = summary_of(self._run)
-        subject = (summary and summary.subject) or min(table["algorithm"])
+        subject = summary_of(self._run).subject or min(table["algorithm"])
         return table[table["algorithm"] == subject]
 
     @cached_property
@@ -188,8 +177,8 @@ class People:
 
     @cached_property
     def _levels(self) -> dict[str, pd.DataFrame]:
-        # `run` stores its levels. Before format 3, that was all that was kept of the attributes.
-        if len(stored := self._table("attributes")):
+        stored = rows_if_any(self._run, ATTRIBUTES)
+        if len(stored):
             return {
                 str(dataset): rows.pivot(index="annotator", columns="attribute", values="level")
                 for dataset, rows in stored.groupby("dataset")
@@ -201,8 +190,6 @@ class People:
         }
 
     def _ids_of(self, dataset: DatasetRecord) -> list[str]:
-        if not dataset.key:  # Format 1 did not say which part is whose.
-            return [*self._run.ratings["annotator"].unique()]
         table = read_table(self._folder.part(RATINGS, dataset.key), ["annotator"], ["annotator"])
         ids: list[str] = table[0].unique().to_pylist()
         return ids

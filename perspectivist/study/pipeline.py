@@ -1,21 +1,35 @@
-"""Carrying out a plan: shards, then trials, then the analysis, redoing nothing that is done."""
+"""Carrying out a plan: shards, measures, trials and conclusions, redoing nothing that is done."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from uuid import uuid4
 
+import pandas as pd
+
 from perspectivist.errors import PerspectivistError
-from perspectivist.runs.corrections import corrected
-from perspectivist.runs.folder import DESCRIPTIONS, PREDICTIONS, RATINGS, TRIALS, RunFolder
+from perspectivist.io.files import read_frame
+from perspectivist.runs.folder import (
+    DESCRIPTIONS,
+    PREDICTIONS,
+    RATINGS,
+    TRIALS,
+    RunFolder,
+    Stored,
+    name_of,
+)
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord, versions
-from perspectivist.runs.profiles import with_pseudonyms
-from perspectivist.runs.shards import Shard, describe_shard
+from perspectivist.runs.migrations import migrated_manifest, retired_outputs
+from perspectivist.runs.schema import Schema
+from perspectivist.runs.shards import Dataset, Shard, describe_shard
 from perspectivist.runs.trials import Trial, TrialJob, scored_trials
-from perspectivist.study.analysis import Outputs
 from perspectivist.study.executor import Executor, Observer
+from perspectivist.study.measuring import concluded, measured
 from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
+from perspectivist.study.subject import Subject
+from perspectivist.study.trials import Trials
 
 
 def execute(
@@ -26,13 +40,10 @@ def execute(
     report: Callable[[Run], object] = lambda _: None,
 ) -> Run:
     """Bring a claimed folder to the state of the plan, and `report` while tracking catches up."""
-    try:
-        with executor.session(folder) as tracker:
-            report(run := _Pipeline(plan, folder, executor, [tracker, *observers]).run())
-            return run
-    finally:
-        for choice in {trial.choice.slug: trial.choice for trial in plan.trials}.values():
-            choice.keep_version()
+    with executor.session(folder) as tracker:
+        run = _Pipeline(plan, folder, executor, [tracker, *observers]).run()
+        report(run)
+        return run
 
 
 def done_already(plan: Plan, folder: RunFolder) -> dict[str, TrialRecord]:
@@ -53,24 +64,27 @@ class _Pipeline:
         self._previous = folder.read_manifest()
         self._run_id = self._previous.run_id if self._previous else uuid4().hex
         self._outputs = self._previous.outputs if self._previous else ()
+        self._is_measured = self._were_measured()
         self._ended = done_already(plan, folder)
         self._datasets: dict[Shard, DatasetRecord] = {}
         scored = scored_trials(folder, {shard.key for shard in plan.shards})
         self._scored = [each for each in scored if each.algorithm not in plan.config.set]
 
     def run(self) -> Run:
-        concluded = self._is_concluded()
-        if not concluded:
+        is_concluded = self._is_concluded()
+        if not is_concluded:
             self._executor.admit(self._pending())
         # Even with the same trials, the report's account of the data may change.
         self._folder.discard_report()
-        if not concluded:
-            self._folder.discard(self._plan.analysis.outputs)
-            self._outputs = ()
-            self._save(complete=False)
+        if not is_concluded:
+            self._discard_outdated()
         self._set_aside_other_studies()
-        self._prepare(concluded)
-        if not concluded:
+        self._prepare(is_concluded)
+        if not self._is_measured:
+            self._measure()
+        for dataset in self._plan.datasets.held.values():
+            dataset.release()
+        if not is_concluded:
             self._run_trials()
             self._conclude()
         run = Run(self._folder, self._save(complete=True))
@@ -78,9 +92,15 @@ class _Pipeline:
             observer.finished(run)
         return run
 
+    def _were_measured(self) -> bool:
+        """Whether the folder has this plan's tables that need no trial."""
+        if not self._previous or self._previous.measures_key != self._plan.measures_key:
+            return False
+        return all(self._folder.output(table).exists() for table in self._plan.analysis.tables)
+
     def _is_concluded(self) -> bool:
         """Whether exactly these trials are done, and were analysed together."""
-        if not self._previous or not self._previous.complete:
+        if not self._previous or not self._previous.complete or not self._is_measured:
             return False
         if self._previous.analysis_key != self._plan.analysis_key:
             return False
@@ -89,6 +109,17 @@ class _Pipeline:
         stored = all(self._folder.output(name).exists() for name in self._outputs)
         scored = {trial.trial_id for trial in self._scored}
         return stored and planned == set(self._ended) and planned | scored == analysed
+
+    def _discard_outdated(self) -> None:
+        analysis = self._plan.analysis
+        if self._is_measured:
+            self._folder.discard(analysis.trial_outputs)
+            self._outputs = tuple(table.name for table in analysis.tables)
+        else:
+            earlier = retired_outputs(self._folder, self._previous) if self._previous else ()
+            self._folder.discard([*analysis.outputs, *earlier])
+            self._outputs = ()
+        self._save(complete=False)
 
     def _set_aside_other_studies(self) -> None:
         trial_ids = {trial.trial_id for trial in self._plan.trials}
@@ -103,13 +134,11 @@ class _Pipeline:
         for observer in self._observers:
             observer.resumed(len(self._ended), superseded)
 
-    def _prepare(self, concluded: bool) -> None:
+    def _prepare(self, is_concluded: bool) -> None:
         missing = [each for each in self._plan.shards if not self._described(each)]
         if missing:
             self._executor.prepare(missing, self._folder)
-        for dataset in self._plan.datasets.held.values():
-            dataset.release()
-        manifest = self._save(complete=concluded)
+        manifest = self._save(complete=is_concluded)
         if len(manifest.datasets) < len(self._plan.shards):
             raise PerspectivistError(
                 f"The workers' files did not arrive in {self._folder.path}. "
@@ -136,15 +165,29 @@ class _Pipeline:
     def _pending(self) -> list[Trial]:
         return [trial for trial in self._plan.trials if trial.trial_id not in self._ended]
 
+    def _measure(self) -> None:
+        plan, datasets = self._plan, self._plan.datasets.held.values()
+        fetches = [
+            partial(_subject, each, plan.config.seed, plan.config.min_group, len(datasets))
+            for each in datasets
+        ]
+        manifest, gather = self._save(complete=False), self._executor.gather
+        self._store(measured(plan.analysis.topics, fetches, self._folder, manifest, gather))
+        self._is_measured = True
+        self._save(complete=False)
+
     def _conclude(self) -> None:
         manifest = self._save(complete=False)
-        self._store(with_pseudonyms(self._plan.description.done(), self._folder, manifest))
         if manifest.with_status("done"):
-            self._store(self._plan.analysis.conclude(self._folder, manifest, self._executor.gather))
+            trials = Trials(self._folder, manifest, self._table, self._executor.gather)
+            self._store(concluded(self._plan.analysis.topics, trials))
 
-    def _store(self, outputs: Outputs) -> None:
+    def _table(self, schema: Schema) -> pd.DataFrame:
+        return read_frame(self._folder.output(schema))
+
+    def _store(self, outputs: Stored) -> None:
         self._folder.store(outputs)
-        self._outputs += tuple(outputs)
+        self._outputs += tuple(map(name_of, outputs))
 
     def _trial_ended(self, job: TrialJob) -> None:
         record = job.outcome() or job.trial.record(
@@ -165,14 +208,20 @@ class _Pipeline:
         manifest = Manifest(
             run_id=self._run_id,
             experiment=self._plan.analysis.name,
+            measures_key=self._plan.measures_key if self._is_measured else "",
             analysis_key=self._plan.analysis_key,
             outputs=self._outputs,
             complete=complete,
             config=self._plan.config.model_dump(mode="json") | {**self._plan.analysis.options},
             versions=versions(),
             datasets=tuple(filter(None, datasets)),
+            left_out=self._plan.datasets.skipped,
             trials=(*filter(None, ended), *self._scored, *self._plan.skipped),
         )
-        manifest = corrected(manifest, self._folder)
+        manifest = migrated_manifest(manifest, self._folder)
         self._folder.write_manifest(manifest)
         return manifest
+
+
+def _subject(dataset: Dataset, seed: int, min_group: int, datasets: int) -> Subject:
+    return Subject(dataset.ratings(), seed, min_group, datasets)

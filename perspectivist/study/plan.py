@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
 
-import pandas as pd
-
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
@@ -19,7 +17,7 @@ from perspectivist.runs.manifest import MAIN_JOB, TrialRecord
 from perspectivist.runs.parts import key_of
 from perspectivist.runs.shards import Dataset, Shard
 from perspectivist.runs.trials import Trial
-from perspectivist.study.analysis import Analysis, Tables
+from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import GIVEN, Settings
 from perspectivist.study.executor import Executor
 from perspectivist.study.sources import Datasets, gather_datasets
@@ -28,8 +26,8 @@ from perspectivist.tasks import Gather
 
 # Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
 _PROTOCOL_VERSION = 1
-# Raised whenever the conclusions change, so that a resumed run draws them again.
-_ANALYSIS_VERSION = 4
+# Raised whenever a topic's tables change, so that a resumed run computes them again.
+_ANALYSIS_VERSION = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,8 @@ class Plan:
 
     Attributes:
         config: Its settings, with every default filled in.
-        description: The analysis's tables that need no trial.
+        datasets: As they were read. A shard has its own as the trials get it.
+        hidden_groups: Those too small to show.
     """
 
     analysis: Analysis
@@ -48,18 +47,28 @@ class Plan:
     shards: list[Shard]
     trials: list[Trial]
     skipped: list[TrialRecord]
-    description: Tables
+    hidden_groups: list[str]
 
     @cached_property
+    def measures_key(self) -> str:
+        """Changes whenever the ratings alone would be measured differently."""
+        datasets = [
+            [_identity(dataset), dataset.as_given, dataset.outline.source_digest]
+            for dataset in self.datasets.held.values()
+        ]
+        descriptions = [
+            shard.descriptions for shard in self.shards if shard.seed == self.config.seed
+        ]
+        words = [dataset.outline.scale.words for dataset in self.datasets.held.values()]
+        analysis, config = self.analysis, self.config
+        topics = [topic.name for topic in analysis.topics]
+        options = analysis.options, analysis.other_inputs, config.seed, config.min_group
+        return key_of(_ANALYSIS_VERSION, topics, options, datasets, descriptions, words)
+
+    @property
     def analysis_key(self) -> str:
         """Changes whenever the same trials would be concluded differently."""
-        tables = {
-            name: [*table, int(pd.util.hash_pandas_object(table).sum())]
-            for name, table in self.description.done().items()
-        }
-        config = self.config.min_group, self.config.focus
-        shown = [([*each.descriptions], each.dataset.outline.scale.words) for each in self.shards]
-        return key_of(_ANALYSIS_VERSION, self.analysis.options, *config, shown, tables)
+        return key_of(self.measures_key, self.config.focus)
 
 
 def plan_study(
@@ -133,18 +142,21 @@ def _choose_algorithms(settings: Settings, analysis: Analysis) -> list[Choice]:
 def _expand(
     analysis: Analysis, settings: Settings, choices: list[Choice], read: Datasets, gather: Gather
 ) -> Plan:
-    seeds = range(settings.seed, settings.seed + settings.seeds)
-    splitter = analysis.splitter(settings, [each.outline for each in read.held.values()])
-    surveys = _surveys(partial(survey, analysis, settings, splitter), read, gather)
-    profiles = {name: each for found in surveys for name, each in found.profiles.items()}
-    obstacles = {name: each for found in surveys for name, each in found.obstacles.items()}
+    analysis.check([*read.held.values()], settings)
+    for_trials = {name: analysis.for_trials(each, settings) for name, each in read.held.items()}
+    seeds = settings.every_seed
+    splitter = analysis.splitter(settings, [dataset.outline for dataset in for_trials.values()])
+    surveys = _surveys(partial(survey, analysis, settings, splitter), for_trials, gather)
+    profiles = {name: found.profile for name, found in surveys.items() if found.profile}
+    obstacles = {name: found.obstacle for name, found in surveys.items() if found.obstacle}
     if not profiles:
         name, reason = next(iter(obstacles.items()))
         raise InputError(f"{quote(name)} cannot be used. {reason}")
     datasets = Datasets({name: read.held[name] for name in profiles}, read.skipped | obstacles)
     shards, trials, skipped = [], [], []
     for name, profile in profiles.items():
-        shards += (own := _shards(datasets.held[name], profile, splitter, seeds))
+        own = _shards(for_trials[name], profile, splitter, seeds)
+        shards += own
         for trial, obstacle in _trials(own, profile, choices):
             if obstacle:
                 skipped.append(trial.record("skipped", reason=obstacle))
@@ -161,17 +173,17 @@ def _expand(
     options = {choice.slug: choice.options for choice in choices}
     resolved = {"algorithms": tuple(options), "set": options, "split": splitter.name}
     config = settings.model_copy(update=resolved)
-    description = Tables.merged(each.description for each in surveys)
-    return Plan(analysis, config, splitter, datasets, shards, trials, skipped, description)
+    hidden = [group for found in surveys.values() for group in found.hidden_groups]
+    return Plan(analysis, config, splitter, datasets, shards, trials, skipped, hidden)
 
 
 def _surveys(
-    ask: Callable[[Sequence[Dataset]], Survey], datasets: Datasets, gather: Gather
-) -> list[Survey]:
-    """Survey each dataset in a task of its own, and those that were given together and here."""
-    given = [each for each in datasets.held.values() if each.is_given]
-    tasks = [partial(ask, [each]) for each in datasets.held.values() if not each.is_given]
-    return [*(gather(tasks) if tasks else ()), ask(given)]
+    ask: Callable[[Dataset], Survey], datasets: dict[str, Dataset], gather: Gather
+) -> dict[str, Survey]:
+    """Survey each dataset where its ratings are: in a task of its own, or here if it was given."""
+    tasks = {name: partial(ask, each) for name, each in datasets.items() if not each.is_given}
+    surveys = dict(zip(tasks, gather([*tasks.values()]) if tasks else [], strict=True))
+    return {name: surveys.get(name) or ask(dataset) for name, dataset in datasets.items()}
 
 
 def pseudonym_key(ratings: Ratings) -> str:
@@ -180,7 +192,8 @@ def pseudonym_key(ratings: Ratings) -> str:
 
 
 def _identity(dataset: Dataset) -> list[object]:
-    origin = dataset.origin.model_dump(exclude={"dropped", "notes", "in_catalogue", "question"})
+    incidental = {"dropped", "notes", "in_catalogue", "question", "order_is_assumed"}
+    origin = dataset.origin.model_dump(exclude=incidental)
     return [_PROTOCOL_VERSION, dataset.fingerprint, dataset.outline.scale.identity, origin]
 
 

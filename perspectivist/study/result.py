@@ -11,21 +11,21 @@ from typing import Any
 import pandas as pd
 
 from perspectivist.errors import InputError
-from perspectivist.inference.summary import Summary
 from perspectivist.io.files import read_frame, read_frames
 from perspectivist.io.paths import Location, locate, require_reachable
+from perspectivist.measures.hypotheses.summary import Summary
 from perspectivist.reporting.findings import answers
-from perspectivist.runs.corrections import corrected
-from perspectivist.runs.folder import (
-    ERRORS,
-    GROUP_ERRORS,
-    PREDICTIONS,
-    RATINGS,
-    SUMMARY,
-    VERDICTS,
-    RunFolder,
+from perspectivist.runs.folder import PREDICTIONS, RATINGS, SUMMARY, RunFolder, name_of
+from perspectivist.runs.manifest import MAIN_JOB, Manifest
+from perspectivist.runs.migrations import (
+    is_outdated,
+    migrated_manifest,
+    migrated_summary,
+    migrated_table,
 )
-from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest
+from perspectivist.runs.schema import Schema
+from perspectivist.runs.tables.models import ERRORS, GROUP_ERRORS
+from perspectivist.runs.tables.panel import PROFILES, TEXTS
 
 _RESUME = "Repeat the command that made it to resume it."
 _TRIAL_COLUMNS = ("trial_id", "dataset", "algorithm", "options", "seed", "status", "reason")
@@ -41,7 +41,7 @@ class Run:
     def __init__(self, folder: RunFolder, manifest: Manifest) -> None:
         self.path = folder.path
         self._folder = folder
-        self._manifest = corrected(manifest, folder)
+        self._manifest = migrated_manifest(manifest, folder)
 
     def __repr__(self) -> str:
         counts = self.trials["status"].value_counts()
@@ -49,7 +49,7 @@ class Run:
 
     def _repr_html_(self) -> str:
         """The answers and each algorithm's error, for a notebook."""
-        summary = summary_of(self) if self._manifest.complete else None
+        summary = summary_if_any(self) if self._manifest.complete else None
         parts = [f"<p><code>{escape(repr(self))}</code></p>"]
         if summary:
             said = answers(summary).items()
@@ -82,7 +82,7 @@ class Run:
     @cached_property
     def annotator_errors(self) -> pd.DataFrame:
         """A row for each trial and annotator with a test rating."""
-        return read_frame(stored(self, ERRORS))
+        return table_of(self, ERRORS)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -92,35 +92,31 @@ class Run:
     @cached_property
     def annotator_profiles(self) -> pd.DataFrame:
         """A row for each dataset and annotator: any flag, their leaning and their faction."""
-        return read_frame(stored(self, "annotator_profiles", self._manifest.experiment))
+        return table_of(self, PROFILES)
 
     @cached_property
     def texts(self) -> pd.DataFrame:
         """A row for each dataset and text: its votes, and whether it is agreed or contested."""
-        return read_frame(stored(self, "texts", self._manifest.experiment))
-
-    @cached_property
-    def annotator_verdicts(self) -> pd.DataFrame:
-        """A row for each dataset and annotator of a `crossfit` run, the worst served first."""
-        return self._optional(VERDICTS, "verdicts. They need --split crossfit, and chorus")
+        return table_of(self, TEXTS)
 
     @cached_property
     def group_errors(self) -> pd.DataFrame:
         """A row for each dataset, algorithm and group of annotators, if they have attributes."""
-        return self._optional(
-            GROUP_ERRORS, "errors by group. They need attributes of the annotators"
-        )
+        is_absent = not self._folder.output(GROUP_ERRORS).exists()
+        if (is_absent and self.summary) or table_of(self, GROUP_ERRORS).empty:
+            raise InputError(
+                f"The run {self.path} has no errors by group. They need attributes of the "
+                "annotators."
+            )
+        return table_of(self, GROUP_ERRORS)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """The regression, its checks and each algorithm's errors, as in `summary.json`."""
-        summary: dict[str, Any] = json.loads(stored(self, SUMMARY).read_bytes())
-        return summary
+        """The regression, its checks and each algorithm's errors, as in `summary.json`.
 
-    def _optional(self, name: str, lack: str) -> pd.DataFrame:
-        if self._folder.output(SUMMARY).exists() and not self._folder.output(name).exists():
-            raise InputError(f"The run {self.path} has no {lack}.")
-        return read_frame(stored(self, name))
+        Of an earlier release's summary, the p-values that may mislead are None.
+        """
+        return migrated_summary(json.loads(stored(self, SUMMARY).read_bytes()), self._manifest)
 
 
 def open_run(path: str | os.PathLike[str] | Location) -> Run:
@@ -144,35 +140,55 @@ def manifest_of(run: Run) -> Manifest:
     return run._manifest
 
 
-def summary_of(run: Run) -> Summary | None:
-    """The summary of a finished run of the main job; None if no trial is done."""
+def summary_of(run: Run) -> Summary:
+    """The summary of a finished run of the main job, in which a trial is done."""
+    return Summary.model_validate(run.summary)
+
+
+def summary_if_any(run: Run) -> Summary | None:
+    """The summary of a finished run; None for another analysis, or if no trial is done."""
     manifest = manifest_of(run)
-    has_summary = manifest.experiment == MAIN_JOB and manifest.with_status("done")
-    return Summary.model_validate(run.summary).trusted() if has_summary else None
+    if manifest.experiment == MAIN_JOB and manifest.with_status("done"):
+        return summary_of(run)
+    return None
 
 
-def table_of(run: Run, name: str) -> pd.DataFrame:
-    """Read one of an analysis's tables. It is empty if the analysis had no rows for it."""
-    path = run._folder.output(name)
-    return read_frame(path) if path.exists() else pd.DataFrame()
+def table_of(run: Run, schema: Schema) -> pd.DataFrame:
+    """Read one of a run's tables.
+
+    Raises:
+        InputError: If the folder lacks it.
+    """
+    path = stored(run, schema)
+    if is_outdated(run._manifest):
+        return migrated_table(schema, run._folder, run._manifest)
+    return read_frame(path)
 
 
-def stored(run: Run, name: str, analysis: str = MAIN_JOB) -> Location:
-    """The file of one of an analysis's outputs, or an error that says why it is absent."""
-    path, manifest = run._folder.output(name), run._manifest
+def rows_if_any(run: Run, schema: Schema) -> pd.DataFrame:
+    """Read another topic's table, which has no rows if this run did not ask that topic."""
+    if schema.name in run._manifest.outputs:
+        return table_of(run, schema)
+    return schema.empty()
+
+
+def stored(run: Run, output: Schema | str) -> Location:
+    """The file of one of a run's outputs, or an error that says why it is absent."""
+    path, manifest = run._folder.output(output), run._manifest
     if path.exists():
         return path
-    if manifest.experiment != analysis:
+    remedy = _RESUME
+    if not manifest.complete:
+        cause = "is unfinished"
+    elif name_of(output) in manifest.outputs:
+        cause = "has lost a file"
+    elif not manifest.with_status("done") and (manifest.trials or manifest.experiment == MAIN_JOB):
+        cause = "lacks trials that are done"
+    elif is_outdated(manifest) and manifest.experiment == MAIN_JOB:
+        cause = "was made by an earlier release"
+        remedy = "`perspectivist report` on its folder adds it."
+    else:
         raise InputError(
             f"{run.path} was made by `{manifest.experiment}`, which has no {path.name}."
         )
-    cause = "lacks trials that are done" if manifest.complete else "is unfinished"
-    if manifest.complete and manifest.format_version < FORMAT.version:
-        cause = "was made by an earlier release"
-    raise InputError(f"The run {run.path} {cause}, so it has no {path.name}. {_RESUME}")
-
-
-def tables_of(run: Run) -> dict[str, pd.DataFrame]:
-    """Read every table of a run's analysis that has rows, by name."""
-    names = (name for name in manifest_of(run).outputs if not name.endswith((".json", ".csv")))
-    return {name: table for name in names if len(table := table_of(run, name))}
+    raise InputError(f"The run {run.path} {cause}, so it has no {path.name}. {remedy}")

@@ -122,7 +122,7 @@ def inputs_of(settings: Settings) -> "list[str | Location]":
     """The files and folders that a study's sources name, or that its slugs stand for."""
     inputs: list[str | Location] = []
     for source in settings.sources:
-        if _is_slug(source):
+        if is_slug(source):
             corpus = find_dataset(source.paths[0]).corpus
             inputs += find_copy(corpus, data_root(settings.data_dir)).paths.values()
         else:
@@ -182,13 +182,14 @@ def _jobs(settings: Settings, *, with_receipts: bool) -> Iterator[SourceJob]:
         for _, slugs in groupby(in_paper, key=lambda slug: DATASETS[slug].corpus):
             yield _CatalogueJob(tuple(slugs), settings.data_dir, may_skip=True)
     for source in settings.sources:
-        if _is_slug(source):
+        if is_slug(source):
             yield _CatalogueJob((_slug(source),), settings.data_dir)
         else:
             yield _FilesJob(source, with_receipts)
 
 
-def _is_slug(source: Source) -> bool:
+def is_slug(source: Source) -> bool:
+    """Whether a source names a catalogue dataset, and not files."""
     name, *others = source.paths
     if others or not looks_like_slug(name):
         return False

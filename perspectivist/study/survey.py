@@ -13,8 +13,10 @@ from perspectivist.data.splits import Splitter
 from perspectivist.evaluation.trial import Condition
 from perspectivist.runs.descriptions import descriptions_of
 from perspectivist.runs.shards import Dataset
-from perspectivist.study.analysis import Analysis, Tables
+from perspectivist.runs.tables.panel import ATTRIBUTES
+from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings
+from perspectivist.study.subject import Subject
 
 
 @dataclass(frozen=True)
@@ -28,31 +30,33 @@ class Profile:
 
 @dataclass(frozen=True)
 class Survey:
-    """Some datasets by name: those that can take part, and why each of the others cannot."""
+    """What was found of one dataset: its profile, or why it cannot take part.
 
-    profiles: dict[str, Profile]
-    obstacles: dict[str, str]
-    description: Tables
+    Attributes:
+        hidden_groups: Groups too small to show. Only the terminal names them, and only when real
+            names are asked for.
+    """
+
+    profile: Profile | None = None
+    obstacle: str = ""
+    hidden_groups: tuple[str, ...] = ()
 
 
-def survey(
-    analysis: Analysis, settings: Settings, splitter: Splitter, datasets: Sequence[Dataset]
-) -> Survey:
-    """Ask the analysis about these datasets, and raise now what splitting them would raise."""
-    profiles, obstacles, suitable = {}, {}, []
-    seeds = range(settings.seed, settings.seed + settings.seeds)
-    for ratings in (each.ratings() for each in datasets):
-        if obstacle := analysis.obstacle(ratings, seeds):
-            obstacles[ratings.origin.name] = obstacle
-            continue
-        for seed in seeds:
-            splitter.check(ratings, seed)
-        suitable.append(ratings)
-        profiles[ratings.origin.name] = Profile(
-            _size(ratings), analysis.conditions(ratings), tuple(descriptions_of(ratings))
-        )
-    description = analysis.describe(settings, suitable) if suitable else Tables(0)
-    return Survey(profiles, obstacles, description)
+def survey(analysis: Analysis, settings: Settings, splitter: Splitter, dataset: Dataset) -> Survey:
+    """Ask the analysis about a dataset, and raise now what splitting it would raise."""
+    ratings = dataset.ratings()
+    obstacle = analysis.obstacle(ratings, settings)
+    if obstacle:
+        return Survey(obstacle=obstacle)
+    for seed in settings.every_seed:
+        splitter.check(ratings, seed)
+    conditions = analysis.conditions(ratings, settings)
+    profile = Profile(_size(ratings), conditions, tuple(descriptions_of(ratings)))
+    if ratings.attributes is None or ATTRIBUTES not in analysis.tables:
+        return Survey(profile)
+    return Survey(
+        profile, hidden_groups=Subject(ratings, settings.seed, settings.min_group).groups.hidden
+    )
 
 
 def _size(ratings: Ratings) -> Size:

@@ -16,12 +16,12 @@ from mlflow.utils.mlflow_tags import MLFLOW_LOGGED_ARTIFACTS, MLFLOW_PARENT_RUN_
 
 from perspectivist.errors import PerspectivistError
 from perspectivist.evaluation.scores import METRICS
-from perspectivist.inference.summary import Summary
+from perspectivist.measures.hypotheses.summary import Summary
 from perspectivist.reporting.findings import H1, H2, verdicts
 from perspectivist.runs.folder import SUMMARY, TRIALS, RunFolder
 from perspectivist.runs.manifest import FORMAT, MAIN_JOB, Manifest, Status, TrialRecord
 from perspectivist.runs.parts import key_of, read_table
-from perspectivist.study.result import Run, manifest_of, summary_of
+from perspectivist.study.result import Run, manifest_of, summary_if_any
 from ray_jobs.tracking import entries
 from ray_jobs.tracking.address import is_web, without_login
 from ray_jobs.tracking.experiment import in_folder, on_server
@@ -97,7 +97,7 @@ class Store:
         Raises:
             PerspectivistError: If all else is logged, but the artifacts could not be stored.
         """
-        self._match(manifest := manifest_of(run), summary_of(run))
+        self._match(manifest := manifest_of(run), summary_if_any(run))
         if self._uri and is_web(self._uri):
             self.notes.append(f"MLflow: {self.links(without_login(self._uri), manifest).short}")
         if self._refusal:
@@ -152,7 +152,7 @@ class Store:
         answers = dict.fromkeys([H1.label, H2.label] * (manifest.experiment == MAIN_JOB), "")
         for verdict in verdicts(summary) if summary else ():
             answers[verdict.hypothesis.label] = verdict.answer
-            if found := verdict.estimate:
+            if found := verdict.coefficient:
                 metrics[f"beta_{verdict.hypothesis.term}"] = found.coef
                 metrics[f"beta_{verdict.hypothesis.term}_se"] = found.se_small_sample or found.se
         for name, answer in answers.items():

@@ -11,7 +11,7 @@ from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.study.executor import Observer
 from perspectivist.study.result import Run, manifest_of
 from ray_jobs.tracking.address import DATABASE, chosen_uri
-from ray_jobs.tracking.scribe import Reply, Scribe
+from ray_jobs.tracking.process import MlflowProcess, Reply
 
 __all__ = ["Tracker", "chosen_uri", "keeping_current", "tracking"]
 
@@ -22,9 +22,9 @@ class Tracker(Observer):
     The folder is the record. So if MLflow fails the run goes on, and the next one catches up.
     """
 
-    def __init__(self, scribe: Scribe, thread: ThreadPoolExecutor) -> None:
+    def __init__(self, process: MlflowProcess, thread: ThreadPoolExecutor) -> None:
         self.latest = Reply()
-        self._scribe = scribe
+        self._scribe = process
         self._thread = thread
 
     def prepared(self, manifest: Manifest) -> None:
@@ -50,9 +50,9 @@ class Tracker(Observer):
 def tracking(folder: RunFolder, uri: str | None) -> Iterator[Tracker]:
     """Yield a tracker. Afterwards, say where a server has the run, and what MLflow lacks."""
     thread = ThreadPoolExecutor(1, thread_name_prefix="mlflow")
-    with closing(Scribe(folder, uri)) as scribe:
+    with closing(MlflowProcess(folder, uri)) as process:
         try:
-            yield (tracker := Tracker(scribe, thread))
+            yield (tracker := Tracker(process, thread))
         finally:
             thread.shutdown(cancel_futures=True)
     tell = logging.getLogger("perspectivist").warning

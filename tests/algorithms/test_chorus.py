@@ -8,13 +8,14 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import perspectivist
 from perspectivist.algorithms.chorus.correction import Correction
-from perspectivist.algorithms.chorus.ladder import Ladder, shortest
-from perspectivist.algorithms.chorus.panel import PanelFit, Rows
+from perspectivist.algorithms.chorus.intervals import shortest
 from perspectivist.algorithms.chorus.wording.ngrams import count_ngrams
 from perspectivist.data.categories import Categories
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.data.splits import Splitter
+from perspectivist.models.ordered_probit import OrderedProbitFit, Rows
+from perspectivist.models.thresholds import Thresholds
 from tests.panels import fitted, ratings_of, small_panel
 
 
@@ -34,7 +35,7 @@ def test_ngrams_are_counted_like_scikit_learns():
 
 def test_a_rating_is_read_as_scipys_truncated_normal():
     lower, upper = np.array([-30, -0.3, 2.5]), np.array([-1, 0.4, 30])
-    fit = PanelFit(Rows(np.arange(3), np.arange(3), lower, upper), np.zeros(3), 3, ())
+    fit = OrderedProbitFit(Rows(np.arange(3), np.arange(3), lower, upper), np.zeros(3), 3, ())
     (residual, precision), variance = fit.evidence(), 0.5 + 0.15 + 0.3
     expected = truncnorm(lower / variance**0.5, upper / variance**0.5, scale=variance**0.5)
     assert residual * precision * variance == pytest.approx(expected.mean())
@@ -47,7 +48,7 @@ def test_the_panel_recovers_planted_traits():
     opinions = offset + slope * rng.normal(size=(300, 1)) + noise * rng.normal(size=(300, 20))
     values = 1 + np.digitize(opinions, [-1.5, -0.5, 0.5, 1.5])
     rows = [(f"t{t}", f"a{a:02d}", value) for (t, a), value in np.ndenumerate(values)]
-    panel = fitted("chorus", ratings_of(rows))[0].parameters.knowledge.panel
+    panel = fitted("chorus", ratings_of(rows))[0].parameters.effects.panel
     for found, planted in zip(
         [*panel.traits, panel.noise**0.5], [offset, slope, noise], strict=True
     ):
@@ -57,8 +58,8 @@ def test_the_panel_recovers_planted_traits():
 @pytest.mark.parametrize("words", [("awful", "lovely"), ("糟糕", "可爱"), ("فظيع", "جميل")])
 def test_a_new_text_is_judged_by_its_wording_in_any_script(words):
     rows = [(f"{t}{words[t % 2]}{t}", who, 1 + 4 * (t % 2)) for t in range(60) for who in "abc"]
-    asked = ratings_of([(f"{n}x{word}", "a", 1) for n, word in enumerate(words)])
-    low, high = fitted("chorus", ratings_of(rows))[0].predict(asked.pairs)
+    queries = ratings_of([(f"{n}x{word}", "a", 1) for n, word in enumerate(words)])
+    low, high = fitted("chorus", ratings_of(rows))[0].predict(queries.pairs)
     assert low < 2 < 4 < high
 
 
@@ -72,7 +73,7 @@ def test_the_corrections_left_out_values_are_those_of_a_refit():
 
 
 def test_intervals_are_the_shortest_that_hold_the_mass():
-    ladder, rng = Ladder.of(small_panel()), np.random.default_rng(0)
+    thresholds, rng = Thresholds.of(small_panel()), np.random.default_rng(0)
     shares = rng.dirichlet(np.full(5, 0.5), 200)
     runs = [(i, j) for i in range(5) for j in range(i, 5)]
     best = [
@@ -84,7 +85,7 @@ def test_intervals_are_the_shortest_that_hold_the_mass():
     ]
     lower, upper = 1 + np.transpose(best)
     np.testing.assert_array_equal(
-        shortest(ladder, shares, (lower + upper) / 2, 0.8), [lower, upper]
+        shortest(thresholds, shares, (lower + upper) / 2, 0.8), [lower, upper]
     )
 
 
@@ -123,11 +124,11 @@ def test_on_categories_it_learns_wording_skill_and_confusions():
         for who, rate in raters.items()
     ]
     model = fitted("chorus", categories_of(rows, 4))[0]
-    asked = categories_of([("a cloud", who, 0) for who in ("mixer", "random", "sound")], 4).pairs
-    mixer, random, sound = model.distribution(asked).to_numpy()
+    queries = categories_of([("a cloud", who, 0) for who in ("mixer", "random", "sound")], 4).pairs
+    mixer, random, sound = model.distribution(queries).to_numpy()
     assert min(mixer[3], sound[2]) > 0.85
     assert random.max() < 0.5
-    assert np.ptp(model.distribution_blind(asked).to_numpy(), axis=0).max() < 1e-6
+    assert np.ptp(model.distribution_blind(queries).to_numpy(), axis=0).max() < 1e-6
 
 
 def test_on_two_points_it_is_no_matter_which_is_the_higher():
@@ -156,8 +157,8 @@ def test_it_learns_which_points_an_annotator_never_uses():
     values = np.rint(rng.uniform(1, 5, (150, 1)) + rng.normal(0, 0.6, (150, 4))).clip(1, 5)
     values[:, 0] = np.where(values[:, 0] > 2, 5, 1)
     ratings = ratings_of((f"t{t}", f"a{a}", value) for (t, a), value in np.ndenumerate(values))
-    asked = ratings_of([("new", "a0", 1), ("new", "a1", 1)]).pairs
-    extreme, usual = fitted("chorus", ratings)[0].distribution(asked)[[2, 3, 4]].sum(axis=1)
+    queries = ratings_of([("new", "a0", 1), ("new", "a1", 1)]).pairs
+    extreme, usual = fitted("chorus", ratings)[0].distribution(queries)[[2, 3, 4]].sum(axis=1)
     assert extreme < 0.1 < 0.45 < usual
 
 

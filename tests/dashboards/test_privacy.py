@@ -14,7 +14,12 @@ import perspectivist
 from benchmarks import privacy
 from dashboards.redaction import as_printed, without_ids
 from dashboards.report import sections_of, write_report
-from perspectivist.inference.exposure import explained_share, hiding_size, sets_apart, subset_bits
+from perspectivist.measures.groups.exposure import (
+    explained_share,
+    hiding_size,
+    sets_apart,
+    subset_bits,
+)
 from perspectivist.reporting.blocks import ANNOTATOR, Plot, Roster, Table, person
 from perspectivist.reporting.charts import Forest, Heatmap, Scatter
 from perspectivist.reporting.rounding import GroupColumns, rounded

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perspectivist import InputError
-from perspectivist.data.cleaning import NOT_SAMPLED, REPEATED, clean
+from perspectivist.data.annotations import REPEATED
+from perspectivist.data.cleaning import NOT_SAMPLED, clean
 from perspectivist.data.origin import Sample
 from perspectivist.data.ratings import fingerprint
 from perspectivist.data.scale import Scale

@@ -9,13 +9,13 @@ import pytest
 from perspectivist import InputError, writing
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
+from perspectivist.analyses.analyze import reanalyse
+from perspectivist.analyses.run import Errors
 from perspectivist.data.ratings import DEV, TEST, TRAIN, joined
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.data.splits import Splitter
 from perspectivist.evaluation.trial import evaluate
-from perspectivist.experiments.errors.analysis import Errors
-from perspectivist.experiments.errors.from_table import reanalyse
-from perspectivist.inference import fairness
+from perspectivist.measures.errors import fairness
 from perspectivist.reporting.leads import on_model
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.trials import Trial

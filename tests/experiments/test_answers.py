@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from perspectivist.experiments.errors import report
 
 import perspectivist
-from perspectivist.experiments.errors import report
-from perspectivist.inference.served import error_estimates, worst_first
+from perspectivist.measures.errors.served import error_estimates, worst_first
 from perspectivist.reporting.blocks import Plot
 from perspectivist.reporting.findings import verdicts
 from perspectivist.study.result import summary_of

@@ -11,7 +11,7 @@ import perspectivist
 from perspectivist.data.categories import Categories
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import in_order
-from perspectivist.inference.signal import p_of_offsets
+from perspectivist.measures.screening import p_of_offsets
 from tests.panels import small_panel
 
 WORDS = np.array(["cat", "dog", "emu", "fox"])

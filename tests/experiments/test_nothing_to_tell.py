@@ -12,7 +12,7 @@ import perspectivist
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_columns
 from perspectivist.data.scale import Scale
-from perspectivist.inference.signal import why_nothing_to_tell
+from perspectivist.measures.screening import why_nothing_to_tell
 from tests.panels import small_panel
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

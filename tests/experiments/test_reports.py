@@ -11,10 +11,11 @@ from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import TEST, TRAIN
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
-from perspectivist.experiments.errors import report_ratings, report_scores
 from perspectivist.reporting.blocks import Plot, Points, Table, Text
 from perspectivist.study.analysis import analysis_of
 from perspectivist.study.result import manifest_of, summary_of
+from perspectivist.topics import spreads as report_ratings
+from perspectivist.topics.models import scores as report_scores
 from tests.panels import small_panel
 from tests.stand_ins import Raising
 

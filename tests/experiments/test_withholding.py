@@ -4,10 +4,10 @@ import pytest
 
 import perspectivist
 from benchmarks.shuffles import shuffled
+from perspectivist.analyses.withhold import Withholding
 from perspectivist.data.cleaning import clean
 from perspectivist.data.splits import Splitter
-from perspectivist.experiments.withholding.analysis import Withholding
-from perspectivist.experiments.withholding.costs import confirmed, cost_of
+from perspectivist.measures.withholding import confirmed, cost_of
 from tests.panels import panel_file, rows_of, small_panel
 
 

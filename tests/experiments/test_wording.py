@@ -3,16 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from perspectivist.experiments.errors import report
 
-from perspectivist.experiments.errors import report, report_hypotheses, report_models
-from perspectivist.experiments.withholding.costs import ANONYMISED, DELETED, advice
-from perspectivist.inference import fairness
-from perspectivist.inference.summary import (
+from perspectivist.measures.errors import fairness
+from perspectivist.measures.hypotheses.summary import (
     REVISION,
     AlgorithmErrors,
     Bootstrap,
+    Coefficient,
     Comparison,
-    Estimate,
     Gap,
     GroupFindings,
     Histogram,
@@ -21,17 +20,20 @@ from perspectivist.inference.summary import (
     Spread,
     Summary,
 )
-from perspectivist.inference.within_text import DOCUMENT, UNITS
+from perspectivist.measures.hypotheses.within_text import DOCUMENT, UNITS
+from perspectivist.measures.withholding import ANONYMISED, DELETED, advice
 from perspectivist.reporting import findings
 from perspectivist.reporting.findings import H1, H2, Verdict
 from perspectivist.reporting.leads import on_model
 from perspectivist.runs.manifest import Manifest
+from perspectivist.topics import hypotheses as report_hypotheses
+from perspectivist.topics.models import ranking as report_models
 
 
 def estimate(coef=0.02, p=0.01, margin=0.01, **more):
     one_sided = p if coef > 0 else 1 - p
     tests = {"p_one_sided": one_sided, "p_holm": one_sided, "p_two_sided": p, "p_two_sided_holm": p}
-    return Estimate(coef=coef, se=0.005, ci=(coef - margin, coef + margin), **tests, **more)
+    return Coefficient(coef=coef, se=0.005, ci=(coef - margin, coef + margin), **tests, **more)
 
 
 def fit(disagreement=None, sparsity=None, **more):

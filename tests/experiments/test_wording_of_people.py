@@ -11,12 +11,9 @@ import perspectivist
 from perspectivist.cli import findings as terminal
 from perspectivist.data.categories import Categories
 from perspectivist.data.scale import Scale
-from perspectivist.experiments.errors import report_groups, report_people
-from perspectivist.experiments.groups import findings as on_groups
-from perspectivist.experiments.groups import report as groups_report
-from perspectivist.inference.group_errors import served_worse
-from perspectivist.inference.signal import AT_RANDOM
 from perspectivist.io.files import write_frame
+from perspectivist.measures.groups.errors import served_worse
+from perspectivist.measures.screening import AT_RANDOM
 from perspectivist.reporting import provenance
 from perspectivist.reporting.blocks import (
     Plot,
@@ -32,6 +29,10 @@ from perspectivist.reporting.blocks import (
 from perspectivist.runs.folder import RunFolder
 from perspectivist.study.disclosure import PrivateRun
 from perspectivist.study.result import Run, manifest_of, summary_of
+from perspectivist.topics import classifiers as groups_report
+from perspectivist.topics import group_errors as report_groups
+from perspectivist.topics import odds as on_groups
+from perspectivist.topics import served as report_people
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 RUN, GROUPS = FIXTURES / "run-format-3", FIXTURES / "groups-format-2"

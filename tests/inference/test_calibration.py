@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from perspectivist.inference import personal
 from scipy.stats import friedmanchisquare
 from statsmodels.stats.contingency_tables import cochrans_q
 
 from benchmarks import calibration
 from benchmarks.noise import ALIKE, PLANTED, VARIED, Panel
-from perspectivist.inference import personal
-from perspectivist.inference.signal import p_of_agreement, p_of_offsets
+from perspectivist.measures.screening import p_of_agreement, p_of_offsets
 from tests.panels import ratings_of
 
 

@@ -11,11 +11,11 @@ from perspectivist.algorithms.registry import choose
 from perspectivist.data.collection import tie_breakers
 from perspectivist.data.splits import Splitter
 from perspectivist.evaluation.trial import evaluate
-from perspectivist.experiments.errors.per_dataset import errors_by_text
-from perspectivist.inference.comparison import paired_comparisons
-from perspectivist.inference.dependence import documents, were_dealt_different_texts
-from perspectivist.inference.halves import halves_of
-from perspectivist.inference.within_text import within_text_regression, within_text_tests
+from perspectivist.measures.designs import documents, were_dealt_different_texts
+from perspectivist.measures.errors.comparison import paired_comparisons
+from perspectivist.measures.errors.per_dataset import errors_by_text
+from perspectivist.measures.hypotheses.halves import halves_of
+from perspectivist.measures.hypotheses.within_text import within_text_regression, within_text_tests
 from perspectivist.reporting.findings import H1, Verdict
 from perspectivist.testing import simulate_project
 from perspectivist.testing.projects import crowd

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-from perspectivist.inference.comparison import paired_comparisons
+from perspectivist.measures.errors.comparison import paired_comparisons
 
 
 def table_of(datasets, people):

@@ -7,11 +7,11 @@ import pytest
 import statsmodels.api as sm
 from scipy.stats import t
 
-from perspectivist.inference.bootstrap import Units
-from perspectivist.inference.design import Design
-from perspectivist.inference.estimation import holm
-from perspectivist.inference.study import analyse
-from perspectivist.inference.summary import TERMS
+from perspectivist.measures.hypotheses.bootstrap import Units
+from perspectivist.measures.hypotheses.design import Design
+from perspectivist.measures.hypotheses.study import analyse
+from perspectivist.measures.hypotheses.summary import TERMS
+from perspectivist.stats.multiple_testing import holm
 from tests.inference.tables import errors_table
 
 

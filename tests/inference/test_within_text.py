@@ -11,9 +11,9 @@ import perspectivist
 from benchmarks.shuffles import regression_of, shuffled
 from perspectivist.data.cleaning import clean
 from perspectivist.data.simulate import simulate_panel
-from perspectivist.inference.halves import halves_of
-from perspectivist.inference.within_text import within_text_tests
-from perspectivist.seeds import generator
+from perspectivist.measures.hypotheses.halves import halves_of
+from perspectivist.measures.hypotheses.within_text import within_text_tests
+from perspectivist.stats.seeds import generator
 from tests.panels import ratings_of, small_panel
 
 FAMILIES = {"one": "a", "two": "a", "three": "b"}

@@ -9,12 +9,12 @@ from perspectivist.data.categories import Categories
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings, from_columns
 from perspectivist.data.scale import Scale
-from perspectivist.experiments.judges.agreement import agreement
-from perspectivist.experiments.judges.bench import Bench
-from perspectivist.experiments.judges.reference import Reference
-from perspectivist.experiments.judges.resampling import Resamples
-from perspectivist.experiments.judges.signoff import Evidence
-from perspectivist.experiments.judges.tables import default_scoring
+from perspectivist.measures.judges.agreement import agreement
+from perspectivist.measures.judges.assessment import default_scoring
+from perspectivist.measures.judges.bench import Bench
+from perspectivist.measures.judges.reference import Reference
+from perspectivist.measures.judges.resampling import bootstrap_of
+from perspectivist.measures.judges.signoff import Evidence
 
 # Each kind's answers with their shares, the one that matters first, and how often a human slips.
 KINDS = {
@@ -94,10 +94,10 @@ def simulated(kind, seed, *, texts=300, humans=3, documents=None, variety=0.0):
 
 def evidence(bench, judges):
     """The evidence on each of some judges, whose unreadable answers are infinite."""
-    reference, resamples = Reference(bench), Resamples(bench, 0)
+    reference, bootstrap = Reference(bench), bootstrap_of(bench, 0)
     return {
         name: Evidence.of(
-            reference, judge, np.isfinite(judge), agreement(bench, judge, resamples), resamples
+            reference, judge, np.isfinite(judge), agreement(bench, judge, bootstrap), bootstrap
         )
         for name, judge in judges.items()
     }

@@ -13,13 +13,13 @@ from statsmodels.stats.proportion import proportion_confint
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_columns
 from perspectivist.data.scale import Scale
-from perspectivist.experiments.judges.agreement import agreement
-from perspectivist.experiments.judges.alt_test import Duels
-from perspectivist.experiments.judges.bench import UNREADABLE, Bench
-from perspectivist.experiments.judges.recall import Recall, texts_needed
-from perspectivist.experiments.judges.reference import Reference
-from perspectivist.experiments.judges.resampling import Resamples
-from perspectivist.experiments.judges.signoff import Reason
+from perspectivist.measures.judges.agreement import agreement
+from perspectivist.measures.judges.alt_test import Duels
+from perspectivist.measures.judges.bench import UNREADABLE, Bench
+from perspectivist.measures.judges.recall import Recall, texts_needed
+from perspectivist.measures.judges.reference import Reference
+from perspectivist.measures.judges.resampling import bootstrap_of
+from perspectivist.measures.judges.signoff import Reason
 from tests.judges.simulated import KINDS, ORDERED, evidence, reasons, simulated
 from tests.judges.test_statistics import left_out, ragged
 
@@ -171,12 +171,14 @@ def test_unreadable_answers_make_no_correlation_and_no_error():
 
     def scores(gap):
         answers = np.where(np.arange(300) % 3 > 0, gap, judge)
-        return agreement(bench, answers, Resamples(bench, 0)).set_index("measure")["score"]
+        return agreement(bench, answers, bootstrap_of(bench, 0)).set_index("measure")["score"]
 
     both = ["correlation", "rmse"]
     assert [*scores(UNREADABLE)[both]] == pytest.approx([*scores(np.nan)[both]])
     few = np.where(np.arange(300) < 3, judge, UNREADABLE)
-    assert agreement(bench, few, Resamples(bench, 0)).set_index("measure")["score"].isna()[both[0]]
+    assert (
+        agreement(bench, few, bootstrap_of(bench, 0)).set_index("measure")["score"].isna()[both[0]]
+    )
 
 
 def test_skipping_the_rare_answer_earns_no_yes():
@@ -213,7 +215,7 @@ def test_the_clustered_test_is_the_cluster_robust_t_test_and_leaves_the_publishe
 def test_intervals_hold_when_texts_come_from_a_few_documents():
     def accuracy(panel, **facts):
         bench = panel.bench(**facts)
-        return agreement(bench, panel.judges["human-like"], Resamples(bench, 0)).iloc[0]
+        return agreement(bench, panel.judges["human-like"], bootstrap_of(bench, 0)).iloc[0]
 
     panels = [simulated("categories", seed, texts=800, documents=8) for seed in range(40)]
     plain = pd.DataFrame(map(accuracy, panels))

@@ -8,12 +8,12 @@ import pytest
 from scipy.stats import binomtest, false_discovery_control, ttest_1samp
 from sklearn.metrics import cohen_kappa_score
 
-from perspectivist.experiments.judges import habits
-from perspectivist.experiments.judges.agreement import agreement, told_apart
-from perspectivist.experiments.judges.alt_test import Duels
-from perspectivist.experiments.judges.bench import UNREADABLE, Bench
-from perspectivist.experiments.judges.resampling import Resamples
-from perspectivist.experiments.judges.serving import FACTION, by_group, favoured
+from perspectivist.measures.judges import habits
+from perspectivist.measures.judges.agreement import agreement, pairwise_judge_differences
+from perspectivist.measures.judges.alt_test import Duels
+from perspectivist.measures.judges.bench import UNREADABLE, Bench
+from perspectivist.measures.judges.resampling import bootstrap_of
+from perspectivist.measures.judges.serving import FACTION, by_group, favoured
 from tests.judges.planted import planted
 from tests.panels import ratings_of
 
@@ -66,7 +66,7 @@ def test_the_alternative_annotator_test_is_the_published_procedure(categories, s
 def test_a_judge_and_a_human_are_measured_on_the_same_ratings(categories, scoring):
     ratings, judge = ragged(categories)
     bench, rows = Bench(ratings, scoring), [*left_out(ratings, judge)]
-    found = agreement(bench, judge, Resamples(bench, 0)).set_index("measure")
+    found = agreement(bench, judge, bootstrap_of(bench, 0)).set_index("measure")
     _, own, answers, others = zip(*rows, strict=True)
     pairs = [(a, b, 1 / len(some)) for a, some in zip(own, others, strict=True) for b in some]
     first, second, weights = np.transpose(pairs)
@@ -95,7 +95,7 @@ def test_only_judges_that_differ_are_told_apart():
     bench = Bench(found.ratings, "neg_rmse")
     judges = found.judges | {"blind": np.full(300, 5.0)}
     duels = {name: Duels.of(bench, judges[name]) for name in ("blind", "first", "last")}
-    pairs = told_apart(duels, Resamples(bench, 0))
+    pairs = pairwise_judge_differences(duels, bootstrap_of(bench, 0))
     assert ((pairs["p"] < 0.05) == (pairs["second"] == "blind")).all()
 
 

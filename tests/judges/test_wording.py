@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from perspectivist.experiments.judges import findings, portraits, report, tables, verdicts
-from perspectivist.experiments.judges.analysis import _reservations
-from perspectivist.experiments.judges.results import Results
-from perspectivist.experiments.judges.serving import FACTION
-from perspectivist.experiments.judges.signoff import Reason
+from perspectivist.analyses.judge import _reservations
+from perspectivist.measures.judges import assessment as tables
+from perspectivist.measures.judges.serving import FACTION
+from perspectivist.measures.judges.signoff import Reason
 from perspectivist.reporting.blocks import Plot, Points, Quotes, Roster, Table, Text
 from perspectivist.study.analysis import Tables
+from perspectivist.topics.judges import findings, portraits, report, verdicts
+from perspectivist.topics.judges.results import Results
 from tests.judges.simulated import ORDERED, simulated
 
 NAN = np.nan

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from perspectivist.experiments.labels import notes
-from perspectivist.experiments.labels.choosing import Choice, choose_labels
+from perspectivist.analyses.labels import notes
+from perspectivist.measures.labels.choosing import Choice, choose_labels
 
 
 def chosen(shares, votes, seed=0, **options):

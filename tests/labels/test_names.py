@@ -7,7 +7,7 @@ import pytest
 
 import perspectivist
 from perspectivist import InputError
-from perspectivist.experiments.labels.table import label_texts
+from perspectivist.analyses.labels.table import label_texts
 from perspectivist.runs.pseudonyms import annotators_named
 from perspectivist.testing import simulate_project
 

@@ -9,9 +9,9 @@ import pytest
 
 from perspectivist.data.collection import Collection
 from perspectivist.data.scale import Scale
-from perspectivist.experiments.labels import report
-from perspectivist.experiments.labels.budget import budget
+from perspectivist.measures.labels.budget import budget
 from perspectivist.testing import simulate_project
+from perspectivist.topics import budget as report
 
 
 def curve(name, worth=None, bounds=(5, 9)):

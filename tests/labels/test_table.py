@@ -10,7 +10,7 @@ from perspectivist.data.categories import Categories
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_columns
 from perspectivist.data.scale import Scale
-from perspectivist.experiments.labels.budget import budget
+from perspectivist.measures.labels.budget import budget
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ORIGIN = Origin(name="panel", family="panel")

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from benchmarks.agreement import by_loop
 from perspectivist.data.simulate import simulate_panel
-from perspectivist.people import agreement
-from perspectivist.people.agreement import krippendorff_alpha
+from perspectivist.measures import agreement
+from perspectivist.measures.agreement import krippendorff_alpha
 
 
 def rows_of(seed, levels, undecided=0.0):

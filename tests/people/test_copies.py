@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.planted import PANELS, one_view
-from perspectivist.people.copies import find_copies, has_close_bloc
-from perspectivist.people.profiles import profile_annotators
+from perspectivist.measures.annotators.copies import find_copies, has_close_bloc
+from perspectivist.measures.annotators.profiles import profile_annotators
 from tests.panels import ratings_of
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import perspectivist
 from benchmarks.planted import PANELS, one_view, with_careless, with_minority
-from perspectivist.people.factions import NOWHERE, find_factions
+from perspectivist.measures.annotators.factions import NOWHERE, find_factions
 
 
 @pytest.mark.parametrize("kind", PANELS)

@@ -8,8 +8,8 @@ from benchmarks.planted import PANELS, one_view, with_careless, with_circle, wit
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
 from perspectivist.data.simulate import simulate_panel
-from perspectivist.people.flags import FLAGS
-from perspectivist.people.profiles import profile_annotators
+from perspectivist.measures.annotators.flags import FLAGS
+from perspectivist.measures.annotators.profiles import profile_annotators
 from tests.panels import ratings_of
 
 

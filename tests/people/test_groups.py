@@ -8,12 +8,12 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 import perspectivist
+from perspectivist.analyses.groups import OneGroup
 from perspectivist.data.splits import Splitter
-from perspectivist.experiments.groups import over_seeds
-from perspectivist.experiments.groups.analysis import OneGroup
-from perspectivist.experiments.groups.classifiers import CONTROL, Round, best_thresholds
-from perspectivist.inference.group_errors import group_errors
-from perspectivist.people.odds import odds_ratios
+from perspectivist.measures.groups import over_seeds
+from perspectivist.measures.groups.classifiers import CONTROL, Round, best_thresholds
+from perspectivist.measures.groups.errors import group_errors
+from perspectivist.measures.groups.logistic import odds_ratios
 from tests.panels import small_panel
 
 ATTRIBUTES = "--attribute", "side", "--attribute", "hand"

@@ -6,11 +6,11 @@ import pytest
 import statsmodels.formula.api as smf
 
 import perspectivist
-from perspectivist.experiments.groups import odds
-from perspectivist.experiments.groups.analysis import CompareGroups
-from perspectivist.inference.same_texts import SameTexts
-from perspectivist.people.attributes import Groups
-from perspectivist.people.odds import even_cut
+from perspectivist.analyses.groups import CompareGroups
+from perspectivist.measures.attributes import Groups
+from perspectivist.measures.groups import odds
+from perspectivist.measures.groups.logistic import even_cut
+from perspectivist.measures.groups.same_texts import SameTexts
 from perspectivist.study.result import table_of
 from perspectivist.testing import simulate_project
 

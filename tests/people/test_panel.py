@@ -4,15 +4,15 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
+from perspectivist.experiments.panel.measure import measure
 
 import perspectivist
 from benchmarks.planted import one_view, with_careless, with_minority
 from perspectivist.data.scale import Scale
-from perspectivist.experiments.panel.measure import measure
-from perspectivist.experiments.panel.wording import direction
 from perspectivist.io.files import write_frame
-from perspectivist.people.profiles import profile_annotators
-from perspectivist.people.texts import describe_texts
+from perspectivist.measures.annotators.profiles import profile_annotators
+from perspectivist.measures.texts.kinds import describe_texts
+from perspectivist.topics.profiles import direction
 from tests.panels import ratings_of, small_panel
 
 WORDS = ["fine", "iffy", "nasty", "very offensive"]

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from perspectivist.people.bias import biases, quartile_shares
-from perspectivist.people.consistency import back_saturation
-from perspectivist.people.controversy import conformity, select_texts
+from perspectivist.measures.annotators.bias import biases, quartile_shares
+from perspectivist.measures.annotators.consistency import back_saturation
+from perspectivist.measures.texts.controversy import conformity, select_texts
 from tests.panels import panel_file, small_panel
 
 

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from perspectivist.experiments.annotators.measures import measure
-from perspectivist.experiments.groups import over_seeds
-from perspectivist.people.agreement import pair_agreement
-from perspectivist.people.bias import human_bias
-from perspectivist.people.controversy import controversy
-from perspectivist.people.responses import Responses
+from perspectivist.measures.agreement import pair_agreement
+from perspectivist.measures.annotators.bias import human_bias
+from perspectivist.measures.groups import over_seeds
+from perspectivist.measures.responses import Responses
+from perspectivist.measures.texts.controversy import controversy
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
+from perspectivist.topics.habits.measuring import measure
 
 SHOWN = ["funny to me", "funny to someone", "negative", "overall"]
 VERBAL_AGGRESSION = "--text item --annotator id --rating resp --labels no,perhaps,yes --attribute Anger --attribute Gender"

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from perspectivist.people.profiles import assess
-from perspectivist.people.texts import agreed_within, describe_texts
+from perspectivist.measures.annotators.profiles import assess
+from perspectivist.measures.texts.kinds import agreed_within, describe_texts
 from tests.panels import ratings_of
 
 

@@ -5,16 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from perspectivist.experiments.annotators import findings as annotators_findings
+from perspectivist.experiments.panel import report
 
 import perspectivist
 from benchmarks.planted import one_view, with_minority
 from perspectivist.data.scale import Scale
-from perspectivist.experiments.annotators import findings as annotators_findings
-from perspectivist.experiments.panel import on_labels, on_people, on_texts, report, wording
-from perspectivist.experiments.panel.results import panels_of
-from perspectivist.inference.signal import ONLY_POSITIONS, nothing_to_tell
+from perspectivist.measures.screening import ONLY_POSITIONS, nothing_to_tell
 from perspectivist.reporting.blocks import person
 from perspectivist.testing import simulate_project
+from perspectivist.topics import agreement as on_labels
+from perspectivist.topics import contested as on_texts
+from perspectivist.topics import flags as on_people
+from perspectivist.topics import profiles as wording
+from perspectivist.topics.panels import panels_of
 from tests.panels import panel_file
 
 TOXIC = ((1.0, "fine"), (5.0, "toxic"))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import perspectivist
-from perspectivist.experiments.labels.table import label_texts
+from perspectivist.analyses.labels.table import label_texts
 from tests.conftest import shared_folder
 
 

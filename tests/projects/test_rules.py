@@ -6,7 +6,7 @@ import pytest
 
 import perspectivist
 from perspectivist import InputError
-from perspectivist.experiments.labels.table import label_texts
+from perspectivist.analyses.labels.table import label_texts
 from perspectivist.testing import DESIGNS, broken_rules, score_labels, simulate_project
 
 EVERY = [(design, scale) for design, scales in DESIGNS.items() for scale in scales]

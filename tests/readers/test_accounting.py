@@ -9,8 +9,8 @@ import pytest
 
 import perspectivist
 from perspectivist import InputError
+from perspectivist.analyses.analyze import read_errors
 from perspectivist.data.cleaning import noise_floors
-from perspectivist.experiments.errors.from_table import read_errors
 from perspectivist.readers.cells import column
 from perspectivist.readers.values.numbers import plain_numbers, unsettled
 from tests.readers.conftest import Read, jsonl

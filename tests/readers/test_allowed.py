@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from perspectivist.experiments.judges import alt_test
-from perspectivist.experiments.withholding.analysis import Withhold
-from perspectivist.people.attributes import Groups
+from perspectivist.analyses.withhold import Withhold
+from perspectivist.measures.attributes import Groups
+from perspectivist.measures.judges import alt_test
 from perspectivist.readers import allowed
 from perspectivist.study.config import Settings
 from tests.readers.conftest import Read

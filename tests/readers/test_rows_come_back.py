@@ -10,7 +10,7 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.preferences import Preferences
 from perspectivist.data.splits import Splitter
 from perspectivist.evaluation.scores import counts
-from perspectivist.experiments.labels.rows import as_in_file
+from perspectivist.measures.labels.rows import as_in_file
 from perspectivist.study.result import manifest_of
 from tests.conftest import shared_folder
 from tests.readers.conftest import Read, jsonl

@@ -16,13 +16,13 @@ import pytest
 
 import perspectivist
 from perspectivist import writing
+from perspectivist.analyses.run import Errors
 from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import DEV, TEST, TRAIN
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.evaluation.scores import SOFT_LABEL_METRICS
-from perspectivist.experiments.errors.analysis import Errors
-from perspectivist.runs.corrections import corrected
 from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.migrations import migrated_manifest
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor
 from perspectivist.study.pipeline import done_already
@@ -103,7 +103,7 @@ def test_labels_that_score_took_from_the_probabilities_are_withdrawn_or_doubted(
     assert "accuracy" in trials["shares"].metrics
     assert "If the file also gave a label" in trials["shares"].warnings[0]
     assert ("accuracy" in trials["three"].metrics, trials["three"].warnings) == (True, ())
-    assert corrected(manifest_of(run), RunFolder(run.path)) == manifest_of(run)
+    assert migrated_manifest(manifest_of(run), RunFolder(run.path)) == manifest_of(run)
 
 
 @pytest.mark.parametrize(
@@ -119,4 +119,4 @@ def test_on_categories_only_a_model_with_probabilities_is_doubted(
     manifest = manifest_of(writing.score(run.path, tmp_path / "llm.csv", "llm"))
     as_released = manifest.trials[-1].model_copy(update={"details": {}})
     manifest = manifest.model_copy(update={"trials": (as_released,)})
-    assert len(corrected(manifest, RunFolder(run.path)).trials[0].warnings) == doubts
+    assert len(migrated_manifest(manifest, RunFolder(run.path)).trials[0].warnings) == doubts

@@ -9,14 +9,14 @@ from sklearn.metrics import f1_score
 
 import perspectivist
 from perspectivist import InputError, writing
+from perspectivist.analyses.scoring.given import choice_of
+from perspectivist.analyses.scoring.matching import matched
+from perspectivist.analyses.scoring.values import values_of
 from perspectivist.data.categories import Categories
 from perspectivist.data.scale import Scale
 from perspectivist.data.splits import Splitter
 from perspectivist.evaluation.scores import scored_levels
 from perspectivist.evaluation.trial import evaluate
-from perspectivist.experiments.outside.given import choice_of
-from perspectivist.experiments.outside.matching import matched
-from perspectivist.experiments.outside.values import values_of
 from perspectivist.readers.formats.load import load_table
 from perspectivist.reporting.leads import on_model
 from perspectivist.study.result import summary_of

@@ -10,8 +10,8 @@ import pandas as pd
 
 from perspectivist.algorithms.chorus.circles import groups_of, members
 from perspectivist.algorithms.chorus.fallback import Fallback
-from perspectivist.algorithms.chorus.folds import CASES, Asked, Lesson
-from perspectivist.algorithms.chorus.ladder import COVERAGE, Ladder, shortest
+from perspectivist.algorithms.chorus.folds import CASES, EncodedPairs, TrainingData
+from perspectivist.algorithms.chorus.intervals import COVERAGE, shortest
 from perspectivist.algorithms.chorus.ordered import Ordered
 from perspectivist.algorithms.chorus.unordered import Unordered
 from perspectivist.algorithms.chorus.wording.description import Wording
@@ -23,6 +23,7 @@ from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.collection import Collection, collection_of
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Pairs, Ratings, joined
+from perspectivist.models.thresholds import Thresholds
 from perspectivist.records import Record
 
 Part = Literal[
@@ -32,7 +33,7 @@ Part = Literal[
 _PAIRS_AT_ONCE = 4000
 _THREADS_OF_ENCODER = 2
 _MOST_CHECKED, _TOLERANCE = 1000, 1.5
-# The case of a pair that the fallback answers, after those of `Asked.cases`.
+# The case of a pair that the fallback answers, after those of `EncodedPairs.cases`.
 _FALLEN_BACK = CASES
 
 
@@ -101,7 +102,7 @@ class Chorus:
             context.details["refit_on_dev"] = "yes"
         self.texts, self.annotators, scale = train.texts.names, train.annotators.names, train.scale
         attributes = None if "attributes" in without else train.attributes
-        is_binary = scale.has_order and len(Ladder.of(train).values) == 2
+        is_binary = scale.has_order and len(Thresholds.of(train).values) == 2
         self.inputs = Inputs(
             fields=() if train.fields is None else tuple(train.fields.columns),
             groups=groups_of(attributes, self.annotators),
@@ -115,11 +116,11 @@ class Chorus:
         wording, described = Wording.fit(train, texts, self._encode, context.rng, guess=guess)
         text, annotator = train.texts.codes, train.annotators.codes
         groups = members(attributes, self.annotators, self.inputs.groups)
-        pairs = Asked(text, annotator, described[text], groups[annotator])
-        lesson = Lesson(train, pairs, without, for_new_texts, context)
-        learnt = (Ordered if scale.has_order else Unordered).learn(lesson, wording, described)
+        pairs = EncodedPairs(text, annotator, described[text], groups[annotator])
+        training = TrainingData(train, pairs, without, for_new_texts, context)
+        learnt = (Ordered if scale.has_order else Unordered).learn(training, wording, described)
         fallback = Fallback.of(train)
-        if collection_of(train) != Collection.ORDINARY or _is_lost(learnt, lesson, fallback):
+        if collection_of(train) != Collection.ORDINARY or _is_lost(learnt, training, fallback):
             fallback = fallback.everywhere()
         self.parameters = replace(learnt, fallback=fallback)
 
@@ -152,39 +153,41 @@ class Chorus:
     def answers(
         self, pairs: Pairs, *, blind: bool = False
     ) -> Iterator[tuple[FloatArray, FloatArray, IntArray]]:
-        """Yield predictions, distributions and `Asked.cases` in batches: one even for no pairs."""
+        """Yield predictions, distributions and `EncodedPairs.cases` in batches: one even for no pairs."""
         known = self.texts.get_indexer(pairs.texts.names)
         described = self.parameters.described[known]
         if len(new := np.flatnonzero(known == UNSEEN)):
             described[new] = self.parameters.wording.describe(
                 self._fields(pairs)[new], self._encode
             )
-        people, attributes = (
-            (self.annotators[:0], None) if blind else (self.annotators, pairs.attributes)
-        )
+        people, attributes = self.annotators, pairs.attributes
+        if blind:
+            people, attributes = people[:0], None
         annotator = people.get_indexer(pairs.annotators.names)
         groups = members(attributes, pairs.annotators.names, self.inputs.groups)
         for start in range(0, max(len(pairs), 1), _PAIRS_AT_ONCE):
             text, who = (
                 each.codes[start:][:_PAIRS_AT_ONCE] for each in (pairs.texts, pairs.annotators)
             )
-            asked = Asked(known[text], annotator[who], described[text], groups[who])
-            prediction, shares, cases = self._answer(asked)
+            queries = EncodedPairs(known[text], annotator[who], described[text], groups[who])
+            prediction, shares, cases = self._answer(queries)
             if self.inputs.mirrored:
                 prediction, shares = self.levels.sum() - prediction, shares[:, ::-1]
             yield prediction, shares, cases
 
-    def _answer(self, asked: Asked) -> tuple[FloatArray, FloatArray, IntArray]:
-        fitted, fallback, cases = self.parameters, self.parameters.fallback, asked.cases
-        prediction, shares = fitted.predict(asked)
+    def _answer(self, queries: EncodedPairs) -> tuple[FloatArray, FloatArray, IntArray]:
+        fitted, fallback, cases = self.parameters, self.parameters.fallback, queries.cases
+        prediction, shares = fitted.predict(queries)
         if fallback is None:
             return prediction, shares, cases
-        rows = np.flatnonzero(fallback.answers_for(asked.text, asked.annotator))
+        rows = np.flatnonzero(fallback.answers_for(queries.text, queries.annotator))
         if isinstance(fitted, Ordered):
-            shares[rows] = fallback.shares(asked.text[rows], asked.annotator[rows], fitted.ladder)
+            shares[rows] = fallback.shares(
+                queries.text[rows], queries.annotator[rows], fitted.thresholds
+            )
             prediction[rows] = shares[rows] @ self.levels
         else:
-            shares[rows] = fallback.shares(asked.text[rows], asked.annotator[rows], None)
+            shares[rows] = fallback.shares(queries.text[rows], queries.annotator[rows], None)
             prediction[rows] = self.levels[shares[rows].argmax(axis=1)]
         cases[rows] = _FALLEN_BACK
         return prediction, shares, cases
@@ -194,7 +197,9 @@ class Chorus:
     ) -> tuple[FloatArray, FloatArray]:
         """The bounds for a batch of `answers`, on an ordered scale."""
         fitted = cast(Ordered, self.parameters)
-        return shortest(fitted.ladder, shares, prediction, np.r_[fitted.masses, COVERAGE][cases])
+        return shortest(
+            fitted.thresholds, shares, prediction, np.r_[fitted.masses, COVERAGE][cases]
+        )
 
     @cached_property
     def _encode(self) -> Encode | None:
@@ -211,13 +216,13 @@ class Chorus:
         return np.array([each[-count:] for each in lines], object).reshape(-1, count)
 
 
-def _is_lost(learnt: Ordered | Unordered, lesson: Lesson, fallback: Fallback) -> bool:
+def _is_lost(learnt: Ordered | Unordered, training: TrainingData, fallback: Fallback) -> bool:
     """Whether chorus predicts ratings that it has seen far worse than the fallback would new ones.
 
     It does if holding a rating out gave the rating away, in a manner that `collection_of` misses.
     """
-    train, scale = lesson.train, lesson.train.scale
+    train, scale = training.train, training.train.scale
     rows = np.linspace(0, len(train) - 1, min(len(train), _MOST_CHECKED)).astype(np.intp)
-    prediction, shares = learnt.predict(lesson.pairs.take(rows))
+    prediction, shares = learnt.predict(training.pairs.take(rows))
     loss = scale.loss(train.values[rows], prediction if scale.has_order else shares).mean()
     return bool(loss > _TOLERANCE * fallback.sd**2 * scale.vectors(train.values).var(axis=0).sum())

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from perspectivist.algorithms.chorus.folds import Asked
+from perspectivist.algorithms.chorus.folds import EncodedPairs
 from perspectivist.algorithms.chorus.ridge import Single, by_annotator, main_axes
 from perspectivist.arrays import FloatArray
 
@@ -38,7 +38,9 @@ def members(
 def _memberships(attributes: pd.DataFrame | None, annotators: "pd.Index[str]") -> "pd.Series[str]":
     """Each `attribute=value`, by the annotator's position. An age of 34 becomes 3x."""
     found = [pd.Series(dtype="str")]
-    for name, cells in () if attributes is None else attributes.reindex(annotators).items():
+    if attributes is None:
+        return found[0]
+    for name, cells in attributes.reindex(annotators).items():
         given = cells.reset_index(drop=True).dropna().astype("str")
         rounded = given.str.replace(r"^([1-9])(\d{1,2})(\.\d*)?$", _first_digit, regex=True)
         found.append(f"{name}=" + rounded[given != ""])
@@ -50,7 +52,7 @@ def _first_digit(number: re.Match[str]) -> str:
     return number[1] + "x" * len(number[2])
 
 
-def pooled(pairs: Asked, traits: FloatArray) -> Single:
+def pooled(pairs: EncodedPairs, traits: FloatArray) -> Single:
     """A ridge regression of annotators' traits on their groups, of shape (groups, traits).
 
     Args:
@@ -78,7 +80,7 @@ class Circles:
 
     @classmethod
     def of(
-        cls, pairs: Asked, places: FloatArray, residual: FloatArray, shape: tuple[int, int]
+        cls, pairs: EncodedPairs, places: FloatArray, residual: FloatArray, shape: tuple[int, int]
     ) -> Self:
         """Learn from ratings and their residuals, leaving each rating out of its own circles."""
         sizes = np.bincount(pairs.annotator, minlength=shape[1])
@@ -93,6 +95,6 @@ class Circles:
         ties = by_annotator(pairs.annotator, shape[1], residual, precision, others / unit)
         return cls(leanings / unit, ties)
 
-    def __call__(self, asked: Asked) -> Single:
-        pull: Single = np.sum(self.leanings[asked.text] * self.ties[asked.annotator], axis=1)
+    def __call__(self, queries: EncodedPairs) -> Single:
+        pull: Single = np.sum(self.leanings[queries.text] * self.ties[queries.annotator], axis=1)
         return pull

@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
-from perspectivist.algorithms.chorus.ladder import Ladder
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Ratings
 from perspectivist.models.offsets import Offsets
+from perspectivist.models.thresholds import Thresholds
 
 # Piles are far apart beyond this share of the training pairs, and this share of the ratings' SD.
 _USUAL_PAIRS, _LEAST_GAP = 0.99, 0.3
@@ -23,7 +23,7 @@ _LEAST_SHARE = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Fallback:
-    """The model of `Offsets`, as distributions. Its fields' names are the saved model's format.
+    """The model of `Offsets`, as distributions.
 
     Attributes:
         values, offsets: Those of `Offsets`, then a row for an unseen text or annotator.
@@ -62,17 +62,20 @@ class Fallback:
         """Which pairs it answers in place of chorus."""
         gaps = np.linalg.norm(self.text_piles[text] - self.annotator_piles[annotator], axis=1)
         # An unseen annotator is of no team.
-        answered: BoolArray = (text != UNSEEN) & (gaps * (annotator != UNSEEN) > self.reach)
+        gaps[annotator == UNSEEN] = 0
+        answered: BoolArray = (text != UNSEEN) & (gaps > self.reach)
         return answered
 
-    def shares(self, text: IntArray, annotator: IntArray, ladder: Ladder | None) -> FloatArray:
-        """For each pair, the probability of each rung or, without any, category."""
+    def shares(
+        self, text: IntArray, annotator: IntArray, thresholds: Thresholds | None
+    ) -> FloatArray:
+        """For each pair, the probability of each level or, without any, category."""
         expected = self.values[text] + self.offsets[annotator]
-        if ladder is None:
+        if thresholds is None:
             # A category's column is its share, up to a constant factor.
             shares: FloatArray = expected.clip(_LEAST_SHARE / expected.shape[1])
             shares /= shares.sum(axis=1, keepdims=True)
             return shares
-        low, high = ladder.lows[0], ladder.highs[-1]
+        low, high = thresholds.lows[0], thresholds.highs[-1]
         ratings = low + (high - low) * expected[:, 0].clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
-        return ladder.shares(ratings, np.full(len(ratings), self.sd))
+        return thresholds.shares(ratings, np.full(len(ratings), self.sd))

@@ -14,7 +14,8 @@ from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import deal
 
-# As seen, without the text, without the annotator, and without either.
+# What is unseen about a pair. The two add up, so there are four cases.
+NEW_TEXT, NEW_ANNOTATOR = 1, 2
 CASES = 4
 
 _FOLDS = 10
@@ -24,8 +25,14 @@ _MOST_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Asked:
-    """Pairs to predict: their codes, -1 for the unseen, with their descriptions and groups."""
+class EncodedPairs:
+    """Pairs of a text and an annotator, as the model sees them.
+
+    Attributes:
+        text, annotator: Their codes, or `UNSEEN`, of shape (pairs,).
+        described: What the text's wording tells, of shape (pairs, guesses + topics).
+        groups: The annotator's groups, of shape (pairs, groups).
+    """
 
     text: IntArray
     annotator: IntArray
@@ -34,8 +41,9 @@ class Asked:
 
     @property
     def cases(self) -> IntArray:
-        """0 where both are known; plus 1 for a new text, plus 2 for a new annotator."""
-        cases: IntArray = (self.text == UNSEEN) + 2 * (self.annotator == UNSEEN)
+        """0 where both are known, plus `NEW_TEXT` and `NEW_ANNOTATOR` where those apply."""
+        cases: IntArray = np.where(self.text == UNSEEN, NEW_TEXT, 0)
+        cases += np.where(self.annotator == UNSEEN, NEW_ANNOTATOR, 0)
         return cases
 
     def take(self, rows: IntArray) -> Self:
@@ -43,7 +51,7 @@ class Asked:
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingData:
     """What a fit learns from.
 
     Attributes:
@@ -53,12 +61,12 @@ class Lesson:
     """
 
     train: Ratings
-    pairs: Asked
+    pairs: EncodedPairs
     without: Collection[str]
     for_new_texts: bool
     context: Context
 
-    def folds(self, levels: int) -> Iterator[tuple[IntArray, IntArray, Asked]]:
+    def folds(self, levels: int) -> Iterator[tuple[IntArray, IntArray, EncodedPairs]]:
         """Yield each fold's rows to fit on, the rows to predict, and how to ask about those.
 
         Some are asked about again as if their text or annotator were new, so that what is learnt
@@ -72,18 +80,24 @@ class Lesson:
             fitted = np.flatnonzero((fold != number) | (size == 1))
             rows = rng.permutation(np.flatnonzero(fold == number))[:most]
             again = rows[: max(len(rows) // 3, 100)]
-            hidden = np.r_[np.zeros(len(rows), np.intp), 1 + np.arange(len(again)) % (CASES - 1)]
-            rows = np.r_[rows, again, rows[: len(rows) * self.for_new_texts]]
-            hidden = np.r_[hidden, np.ones(len(rows) - len(hidden), np.intp)]
-            yield fitted, rows, self._asked(rows, hidden, fitted)
+            parts = [
+                (rows, np.zeros(len(rows), np.intp)),
+                (again, 1 + np.arange(len(again)) % (CASES - 1)),
+            ]
+            if self.for_new_texts:
+                parts.append((rows, np.full(len(rows), NEW_TEXT)))
+            rows, hidden = (np.concatenate(column) for column in zip(*parts, strict=True))
+            yield fitted, rows, self._queries(rows, hidden, fitted)
             self.context.progress((number + 1) / used)
 
-    def _asked(self, rows: IntArray, hidden: IntArray, fitted: IntArray) -> Asked:
-        text, annotator = (
-            np.where((hidden & bit == 0) & np.isin(each[rows], each[fitted]), each[rows], UNSEEN)
-            for bit, each in ((1, self.pairs.text), (2, self.pairs.annotator))
-        )
+    def _queries(self, rows: IntArray, hidden: IntArray, fitted: IntArray) -> EncodedPairs:
+        def unless_hidden(codes: IntArray, case: int) -> IntArray:
+            is_known = (hidden & case == 0) & np.isin(codes[rows], codes[fitted])
+            return np.where(is_known, codes[rows], UNSEEN)
+
+        text = unless_hidden(self.pairs.text, NEW_TEXT)
+        annotator = unless_hidden(self.pairs.annotator, NEW_ANNOTATOR)
         # Half of the hidden annotators come without attributes, as in a blind prediction.
-        told = (hidden < 2) | (np.arange(len(rows)) % 2 == 0)
+        told = (hidden < NEW_ANNOTATOR) | (np.arange(len(rows)) % 2 == 0)
         groups = sparse.csr_array(self.pairs.groups[rows] * told[:, None], dtype=np.float32)
-        return Asked(text, annotator, self.pairs.described[rows], groups)
+        return EncodedPairs(text, annotator, self.pairs.described[rows], groups)

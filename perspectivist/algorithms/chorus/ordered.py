@@ -7,95 +7,102 @@ import numpy as np
 
 from perspectivist.algorithms.chorus.blend import Blend, Clues
 from perspectivist.algorithms.chorus.correction import Correction
+from perspectivist.algorithms.chorus.effects import FittedEffects, ProbitPrediction
 from perspectivist.algorithms.chorus.fallback import Fallback
-from perspectivist.algorithms.chorus.folds import CASES, Asked, Lesson
-from perspectivist.algorithms.chorus.knowledge import Knowledge, Reading
-from perspectivist.algorithms.chorus.ladder import Ladder, calibrated_mass
-from perspectivist.algorithms.chorus.panel import PanelFit, Rows
+from perspectivist.algorithms.chorus.folds import CASES, EncodedPairs, TrainingData
+from perspectivist.algorithms.chorus.intervals import calibrated_mass
 from perspectivist.algorithms.chorus.ridge import Single
 from perspectivist.algorithms.chorus.wording.description import Wording
 from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.models.ordered_probit import CensoredOpinions, OrderedProbitFit
+from perspectivist.models.thresholds import Thresholds
 
 _MOST_CALIBRATED_ON = 3000
 
 
 @dataclass(frozen=True, eq=False)
 class Ordered:
-    """A chorus fitted on a scale. Its fields' names, and theirs, are the saved model's format.
+    """A chorus fitted on a scale.
 
     Attributes:
         described: The description of each training text.
-        masses: The probability that an interval must hold, for each of `Asked.cases`.
+        masses: The probability that an interval must hold, for each of `EncodedPairs.cases`.
         blend: None in a model of format 1.
         fallback: None in a model of format 1 or 2.
     """
 
-    ladder: Ladder
+    thresholds: Thresholds
     wording: Wording
     described: Single
-    knowledge: Knowledge
+    effects: FittedEffects
     correction: Correction
     masses: FloatArray
     blend: Blend | None = None
     fallback: Fallback | None = None
 
     @classmethod
-    def learn(cls, lesson: Lesson, wording: Wording, described: Single) -> Self:
+    def learn(cls, training: TrainingData, wording: Wording, described: Single) -> Self:
         """Fit the panel, and learn the other steps from its predictions of held-out folds."""
-        ladder, rng = Ladder.of(lesson.train), lesson.context.rng
-        knowledge, ratings, cases, reading = _cross_fit(lesson, ladder, described)
-        errors = (ratings - reading.rating) * ("correction" not in lesson.without)
-        correction, corrections = Correction.fit(reading.signals, errors, rng)
-        predicted = np.clip(reading.rating + corrections, *ladder.values[[0, -1]])
-        shares, blend = ladder.shares(predicted, reading.sd), None
-        if "blend" not in lesson.without:
-            clues = _clues(ladder, reading, predicted, shares)
-            blend = Blend.fit(clues, ladder.rungs(ratings), rng)
+        thresholds, rng = Thresholds.of(training.train), training.context.rng
+        effects, ratings, cases, uncorrected = _cross_fit(training, thresholds, described)
+        errors = ratings - uncorrected.rating
+        if "correction" in training.without:
+            errors = np.zeros_like(errors)
+        correction, corrections = Correction.fit(uncorrected.signals, errors, rng)
+        predicted = np.clip(uncorrected.rating + corrections, *thresholds.values[[0, -1]])
+        shares, blend = thresholds.shares(predicted, uncorrected.sd), None
+        if "blend" not in training.without:
+            clues = _clues(thresholds, uncorrected, predicted, shares)
+            blend = Blend.fit(clues, thresholds.level_index(ratings), rng)
             shares = blend(clues)
-            predicted = shares @ ladder.values
+            predicted = shares @ thresholds.values
         masses = []
         for case in range(CASES):
             rows = rng.permutation(np.flatnonzero(cases == case))[:_MOST_CALIBRATED_ON]
-            masses.append(calibrated_mass(ladder, shares[rows], predicted[rows], ratings[rows]))
-        return cls(ladder, wording, described, knowledge, correction, np.array(masses), blend)
+            masses.append(calibrated_mass(thresholds, shares[rows], predicted[rows], ratings[rows]))
+        return cls(thresholds, wording, described, effects, correction, np.array(masses), blend)
 
     @property
     def levels(self) -> FloatArray:
-        return self.ladder.values
+        return self.thresholds.values
 
-    def predict(self, asked: Asked) -> tuple[FloatArray, FloatArray]:
-        """Each pair's expected rating, and the probability of each rung."""
-        ladder, reading = self.ladder, self.knowledge.read(asked, self.ladder)
-        corrected = reading.rating + self.correction(reading.signals)
-        predicted = np.clip(corrected, *ladder.values[[0, -1]])
-        shares = ladder.shares(predicted, reading.sd)
+    def predict(self, queries: EncodedPairs) -> tuple[FloatArray, FloatArray]:
+        """Each pair's expected rating, and the probability of each level."""
+        thresholds, uncorrected = self.thresholds, self.effects.predict(queries, self.thresholds)
+        corrected = uncorrected.rating + self.correction(uncorrected.signals)
+        predicted = np.clip(corrected, *thresholds.values[[0, -1]])
+        shares = thresholds.shares(predicted, uncorrected.sd)
         if self.blend is None:
             return predicted, shares
-        shares = self.blend(_clues(ladder, reading, predicted, shares))
-        return shares @ ladder.values, shares
+        shares = self.blend(_clues(thresholds, uncorrected, predicted, shares))
+        return shares @ thresholds.values, shares
 
 
 def _cross_fit(
-    lesson: Lesson, ladder: Ladder, described: Single
-) -> tuple[Knowledge, FloatArray, IntArray, Reading]:
+    training: TrainingData, thresholds: Thresholds, described: Single
+) -> tuple[FittedEffects, FloatArray, IntArray, ProbitPrediction]:
     """What all ratings tell; then held-out ratings, their cases, and what the rest tell."""
-    train, pairs, without = lesson.train, lesson.pairs, lesson.without
-    rated = Rows(pairs.text, pairs.annotator, *ladder.bounds(train.values))
+    train, pairs, without = training.train, training.pairs, training.without
+    rated = CensoredOpinions(pairs.text, pairs.annotator, *thresholds.bounds(train.values))
     guess, annotators = described[:, 0].astype(np.float64), train.annotators.count
-    whole = PanelFit(rated, guess, annotators, without)
-    knowledge, found = Knowledge.of(whole, ladder, pairs, train.values, without), []
-    for kept, rows, asked in lesson.folds(len(ladder.values)):
-        fit = PanelFit(rated.take(kept), guess, annotators, without).start_from(whole)
-        others = Knowledge.of(fit, ladder, pairs.take(kept), train.values[kept], without)
-        found.append((train.values[rows], asked.cases, *vars(others.read(asked, ladder)).values()))
+    whole = OrderedProbitFit(rated, guess, annotators, without)
+    effects, found = FittedEffects.of(whole, thresholds, pairs, train.values, without), []
+    for kept, rows, queries in training.folds(len(thresholds.values)):
+        fit = OrderedProbitFit(rated.take(kept), guess, annotators, without).start_from(whole)
+        others = FittedEffects.of(fit, thresholds, pairs.take(kept), train.values[kept], without)
+        found.append(
+            (train.values[rows], queries.cases, *vars(others.predict(queries, thresholds)).values())
+        )
     ratings, cases, *columns = (np.concatenate(each) for each in zip(*found, strict=True))
-    return knowledge, ratings, cases, Reading(*columns)
+    return effects, ratings, cases, ProbitPrediction(*columns)
 
 
-def _clues(ladder: Ladder, reading: Reading, predicted: FloatArray, shares: FloatArray) -> Clues:
-    """What speaks for each rung: the panel, the counts of rungs, and where the rung lies."""
-    gaps = (ladder.values - predicted[:, None]) / np.ptp(ladder.values)
+def _clues(
+    thresholds: Thresholds, uncorrected: ProbitPrediction, predicted: FloatArray, shares: FloatArray
+) -> Clues:
+    """What speaks for each level: the panel, the counts of levels, and where the level lies."""
+    gaps = (thresholds.values - predicted[:, None]) / np.ptp(thresholds.values)
     start = np.log(shares + 1e-3 / shares.shape[1], dtype=np.float32)
-    typical, *departures = reading.usage.swapaxes(0, 1)
+    typical, *departures = uncorrected.usage.swapaxes(0, 1)
     clues = [start, typical - start, *departures, 2 * gaps, 2 * np.abs(gaps)]
-    return Clues.of(clues, np.column_stack([predicted, reading.signals]))
+    return Clues.of(clues, np.column_stack([predicted, uncorrected.signals]))

@@ -9,7 +9,7 @@ import numpy as np
 from perspectivist.algorithms.chorus.blend import Blend, Clues
 from perspectivist.algorithms.chorus.circles import pooled
 from perspectivist.algorithms.chorus.fallback import Fallback
-from perspectivist.algorithms.chorus.folds import Asked, Lesson
+from perspectivist.algorithms.chorus.folds import EncodedPairs, TrainingData
 from perspectivist.algorithms.chorus.ridge import Single, by_annotator
 from perspectivist.algorithms.chorus.usage import Kinds, Usage, counts
 from perspectivist.algorithms.chorus.wording.description import TOPICS, Wording
@@ -42,7 +42,11 @@ class Votes:
 
     @classmethod
     def of(
-        cls, pairs: Asked, given: IntArray, shape: tuple[int, int, int], without: Collection[str]
+        cls,
+        pairs: EncodedPairs,
+        given: IntArray,
+        shape: tuple[int, int, int],
+        without: Collection[str],
     ) -> Self:
         """Learn from the categories given. `shape` counts the texts, annotators and categories."""
         (texts, annotators, levels), text, annotator = shape, pairs.text, pairs.annotator
@@ -64,7 +68,8 @@ class Votes:
         without_own = tallies[text]
         without_own[np.arange(len(given)), given] -= weight
         shares = _shares(without_own.clip(0), pairs.described)
-        favoured = np.argsort(-overall, kind="stable")[: _WITH_TASTES * ("tastes" not in without)]
+        with_tastes = 0 if "tastes" in without else _WITH_TASTES
+        favoured = np.argsort(-overall, kind="stable")[:with_tastes]
         tastes = np.zeros((len(favoured), annotators + 1, TOPICS), np.float32)
         for taste, level in zip(tastes, favoured, strict=True):
             residual, topics = (given == level) - shares[:, level], pairs.described[:, levels:]
@@ -75,24 +80,24 @@ class Votes:
         of_groups = pooled(pairs, used / np.maximum(used.sum(axis=1, keepdims=True), 1))
         return cls(tallies, skill, usage, favoured, tastes, of_groups)
 
-    def read(self, asked: Asked) -> Clues:
-        tallies, levels = self.tallies[asked.text], self.tallies.shape[1]
-        shares, guess = _shares(tallies, asked.described), asked.described[:, :levels]
-        typical, departures = self.usage.read(asked, _kinds(shares))
-        taste, topics = np.zeros_like(shares), asked.described[:, levels:]
-        taste[:, self.favoured] = np.einsum("kpt,pt->pk", self.tastes[:, asked.annotator], topics)
-        votes, rated = tallies.sum(axis=1), self.usage.of_annotators[asked.annotator].sum(axis=1)
-        signals = [(1 + votes) ** -0.5, (1 + rated) ** -0.5, self.skill[asked.annotator]]
+    def read(self, queries: EncodedPairs) -> Clues:
+        tallies, levels = self.tallies[queries.text], self.tallies.shape[1]
+        shares, guess = _shares(tallies, queries.described), queries.described[:, :levels]
+        typical, departures = self.usage.read(queries, _kinds(shares))
+        taste, topics = np.zeros_like(shares), queries.described[:, levels:]
+        taste[:, self.favoured] = np.einsum("kpt,pt->pk", self.tastes[:, queries.annotator], topics)
+        votes, rated = tallies.sum(axis=1), self.usage.of_annotators[queries.annotator].sum(axis=1)
+        signals = [(1 + votes) ** -0.5, (1 + rated) ** -0.5, self.skill[queries.annotator]]
         signals += [shares.max(axis=1), np.sum(shares**2, axis=1), guess.max(axis=1)]
         clues = [np.log(typical), np.log(shares), 3 * shares, 3 * guess, 5 * taste, *departures]
         if len(self.of_groups):
-            clues.append(5 * asked.groups @ self.of_groups)
+            clues.append(5 * queries.groups @ self.of_groups)
         return Clues.of(clues, np.column_stack(signals))
 
 
 @dataclass(frozen=True, eq=False)
 class Unordered:
-    """A chorus fitted on categories. Its fields' names, and theirs, are the saved model's format.
+    """A chorus fitted on categories.
 
     Attributes:
         described: The description of each training text.
@@ -106,24 +111,24 @@ class Unordered:
     fallback: Fallback | None = None
 
     @classmethod
-    def learn(cls, lesson: Lesson, wording: Wording, described: Single) -> Self:
+    def learn(cls, training: TrainingData, wording: Wording, described: Single) -> Self:
         """Count the votes, and learn on held-out folds how to blend what they tell."""
-        train, pairs, without = lesson.train, lesson.pairs, lesson.without
+        train, pairs, without = training.train, training.pairs, training.without
         given, levels = train.values.astype(np.intp), len(train.scale.words)
         shape, clues, answers = (train.texts.count, train.annotators.count, levels), [], []
-        for fitted, rows, asked in lesson.folds(levels):
-            clues.append(Votes.of(pairs.take(fitted), given[fitted], shape, without).read(asked))
+        for fitted, rows, queries in training.folds(levels):
+            clues.append(Votes.of(pairs.take(fitted), given[fitted], shape, without).read(queries))
             answers.append(given[rows])
-        blend = Blend.fit(Clues.joined(clues), np.concatenate(answers), lesson.context.rng)
+        blend = Blend.fit(Clues.joined(clues), np.concatenate(answers), training.context.rng)
         return cls(wording, described, Votes.of(pairs, given, shape, without), blend)
 
     @property
     def levels(self) -> FloatArray:
         return np.arange(self.votes.tallies.shape[1], dtype=np.float64)
 
-    def predict(self, asked: Asked) -> tuple[FloatArray, FloatArray]:
+    def predict(self, queries: EncodedPairs) -> tuple[FloatArray, FloatArray]:
         """Each pair's likeliest category, and the probability of each."""
-        shares = self.blend(self.votes.read(asked))
+        shares = self.blend(self.votes.read(queries))
         return self.levels[shares.argmax(axis=1)], shares
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from perspectivist.algorithms.chorus.folds import Asked
+from perspectivist.algorithms.chorus.folds import EncodedPairs
 from perspectivist.algorithms.chorus.ridge import Single
 from perspectivist.arrays import FloatArray, IntArray
 
@@ -49,7 +49,9 @@ class Usage:
     own: sparse.csr_array
 
     @classmethod
-    def of(cls, pairs: Asked, given: IntArray, kinds: Kinds, shape: tuple[int, int, int]) -> Self:
+    def of(
+        cls, pairs: EncodedPairs, given: IntArray, kinds: Kinds, shape: tuple[int, int, int]
+    ) -> Self:
         """Count the levels given. `shape` is the number of texts, annotators and levels."""
         texts, annotators, levels = shape[0] + 1, shape[1] + 1, shape[2]
         of_texts = counts(pairs.text, given, texts, levels)
@@ -60,14 +62,14 @@ class Usage:
         own = sparse.csr_array(kinds.matrix(pairs.annotator, annotators).T @ chosen)
         return cls(of_texts, of_annotators, of_kinds / of_kinds.sum(axis=1, keepdims=True), own)
 
-    def read(self, asked: Asked, kinds: Kinds) -> tuple[FloatArray, list[FloatArray]]:
+    def read(self, queries: EncodedPairs, kinds: Kinds) -> tuple[FloatArray, list[FloatArray]]:
         """Everyone's shares on texts of these kinds, and how the text and annotator depart."""
         overall = _overall(self.of_annotators)
-        typical = kinds.matrix(0 * asked.text, 1) @ self.of_kinds
-        own = (kinds.matrix(asked.annotator, len(self.of_annotators)) @ self.own).toarray()
+        typical = kinds.matrix(0 * queries.text, 1) @ self.of_kinds
+        own = (kinds.matrix(queries.annotator, len(self.of_annotators)) @ self.own).toarray()
         return typical, [
-            _log_ratio(self.of_texts[asked.text], overall, _IMAGINED_OF_TEXT),
-            _log_ratio(self.of_annotators[asked.annotator], overall, _IMAGINED_OF_ANNOTATOR),
+            _log_ratio(self.of_texts[queries.text], overall, _IMAGINED_OF_TEXT),
+            _log_ratio(self.of_annotators[queries.annotator], overall, _IMAGINED_OF_ANNOTATOR),
             _log_ratio(own, typical, _IMAGINED_OF_ANNOTATOR),
         ]
 

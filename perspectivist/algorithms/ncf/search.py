@@ -13,7 +13,7 @@ from perspectivist.algorithms.ncf.network import Network, Trainer
 from perspectivist.algorithms.protocol import Context
 from perspectivist.data.ratings import Ratings
 from perspectivist.io.files import replacing
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
 
 @dataclass(frozen=True, eq=False)

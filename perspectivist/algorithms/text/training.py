@@ -13,7 +13,7 @@ from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.network import Examples, Network
 from perspectivist.algorithms.text.recipes import Recipe
 from perspectivist.arrays import IntArray
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 
 if TYPE_CHECKING:
     from perspectivist.algorithms.protocol import Context

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ _COLUMNS = ["judge", "text", "answer", "value", "status", "problem", "pair", "sw
 
 @dataclass(frozen=True, eq=False)
 class Judged:
-    """The humans' ratings and the judges' answers. Mappings are by the name of a question.
+    """The humans' ratings and the judges' answers. Mappings are by the name of a dataset.
 
     Attributes:
         humans: Their ratings, with each id's pair in the order that was shown under that id.
@@ -53,6 +54,17 @@ class Judged:
     answers: Mapping[str, pd.DataFrame]
     clusters: Mapping[str, Clusters | None]
     notes: Sequence[str]
+
+    def digest(self) -> str:
+        """A hash of all but the humans' ratings."""
+        hashed = blake2b(repr(self.notes).encode(), digest_size=16)
+        for name, answers in self.answers.items():
+            hashed.update(pd.util.hash_pandas_object(answers).to_numpy().tobytes())
+            clusters = self.clusters[name]
+            if clusters is not None:
+                hashed.update(clusters.name.encode())
+                hashed.update(pd.util.hash_pandas_object(clusters.of_text).to_numpy().tobytes())
+        return hashed.hexdigest()
 
 
 def read_judged(
@@ -105,7 +117,9 @@ def read_judged(
             f"No answer of {listing(answers['judge'].unique())} is about a text that the humans "
             "rated. Give both files the same wording, or the same ids under one heading."
         )
-    clusters = {each.name: clusters_of(each.every, panel) for each in panel.reading.questions}
+    clusters = {
+        each.every.origin.name: clusters_of(each.every, panel) for each in panel.reading.questions
+    }
     return Judged(shown, placed, clusters, notes.notes)
 
 
@@ -155,7 +169,7 @@ def _placed(
         rows["mirrored"] = rows["swapped"] & is_by_side(labels)
         rows = _in_own_order(on_scale(rows, ratings, vocabulary, notes), turned, ratings.scale)
         is_empty = (rows["text"] == "") & (rows["status"] == MISSING)
-        placed[question.name] = rows.loc[~is_empty, _COLUMNS].reset_index(drop=True)
+        placed[ratings.origin.name] = rows.loc[~is_empty, _COLUMNS].reset_index(drop=True)
     if not is_known.all():
         unknown, scale = [*stated.values()][is_known.argmin()], questions[0].every.scale
         possible = listing(word for _, word in scale.words) or f"on the scale {scale}"

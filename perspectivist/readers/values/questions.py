@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import BoolArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.as_written import AsWritten
 from perspectivist.data.keys import Keys
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings
+from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers import limits
 from perspectivist.readers.cells import (
@@ -164,8 +164,7 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
     values = np.full(len(table), np.nan)
     values[rows] = levels.values[answers.codes]
     scale = as_preferences(levels.scale, values, levels.spellings, has_sides=_is_by_side(sheet))
-    if SWAPPED in table.names:
-        values = np.where(table[SWAPPED] == "true", scale.mirrored(values), values)
+    values = _unswapped(values, scale, table)
     _note_lookalikes(people, None if items else texts, sheet.ledger)
     kept = ~np.isnan(values)
     origin = Origin(name=name, family=name, dropped=own.dropped, positional=sheet.positional)
@@ -181,16 +180,25 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
     skipped = np.zeros(len(table), dtype=bool)
     skipped[rows] = levels.skipped[answers.codes]
 
-    def question(wanted: BoolArray) -> Question:
-        chosen = np.flatnonzero(wanted)
+    def question(wanted: BoolArray, sheet: Sheet, parts: IntArray | None) -> Question:
         described = replace(
             _with_one_wording(ratings, wanted, sheet),
             fields=_fields(ratings.texts, wanted & ~_is_blank(texts), table),
-            parts=parts_of(sheet, chosen),
+            parts=parts,
         )
-        return sorted_question(name, described, chosen, sheet)
+        return sorted_question(name, described, np.flatnonzero(wanted), sheet)
 
-    yield replace(question(kept), undecided=partial(question, skipped) if skipped.any() else None)
+    rated = question(kept, sheet, parts_of(sheet, np.flatnonzero(kept)))
+    if skipped.any():
+        # The ledger has counted these rows as dropped, and needs no further note on them.
+        rated = replace(rated, abstentions=question(skipped, sheet.updated(ledger=Ledger()), None))
+    yield rated
+
+
+def _unswapped(values: FloatArray, scale: Scale, table: Table) -> FloatArray:
+    if SWAPPED not in table.names:
+        return values
+    return np.where(table[SWAPPED] == "true", scale.mirrored(values), values)
 
 
 def _heading_of_ratings(name: str, sheet: Sheet) -> str:

@@ -2,17 +2,16 @@
 
 import re
 import warnings
-from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.annotations import Annotations, is_latest
 from perspectivist.data.as_written import with_sides_exchanged, wording_of
-from perspectivist.data.cleaning import REPEATED
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
@@ -34,45 +33,20 @@ _YEAR_LAST = r"^(\d\d?)([./-])(\d\d?)[./-](\d{4}|\d\d)\b,?(.*)$"
 _FIRST_EPOCH_SECOND, _LAST_EPOCH_SECOND = 1e8, 1e11
 
 
-@dataclass(frozen=True, eq=False)
-class Question:
-    """Every rating of one question, repeats included.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Question(Annotations):
+    """One question's rows as they are read. Its origin counts the rows that it alone dropped.
 
     Attributes:
         name: Empty if the source has just one.
-        every: The ratings. Their origin counts the rows that this question alone dropped.
-        times: For each rating; NaN where unknown.
-        are_dates: Whether the times are seconds since 1970, rather than rounds.
-        carried: Further columns that were asked for, with a value for each rating.
-        undecided: Reads the answers that `--labels` skips, if there are any.
         turned: For each preference, whether its pair was shown the other way round from
             the wording in `every`.
         ids: The file's own id for each rating's text, where those are not the items of `every`.
     """
 
     name: str
-    every: Ratings
-    times: FloatArray | None = None
-    are_dates: bool = False
-    carried: Mapping[str, Cells] = field(default_factory=dict)
-    undecided: "Callable[[], Question] | None" = None
     turned: BoolArray | None = None
     ids: Cells | None = None
-
-    def is_latest(self) -> BoolArray:
-        """Which ratings no later one replaces. Without times that is all."""
-        if self.times is None:
-            return np.ones(len(self.every), dtype=bool)
-        return _is_latest(self.every.pairs.codes(), self.times)
-
-    def latest(self) -> Ratings:
-        """The ratings that no later one replaces."""
-        if (kept := self.is_latest()).all():
-            return self.every
-        origin = self.every.origin.dropping(REPEATED, int((~kept).sum()))
-        # These have no `source_digest`, so their pseudonyms depend on how they were read. Passing
-        # it on would rename everyone in the reports that were made from such files.
-        return replace(self.every.take(kept), origin=origin, with_repeats=self.every)
 
     def in_own_order(self) -> "Question":
         """This question, with each item's sides in the order that most of its raters saw."""
@@ -121,7 +95,7 @@ def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -
             "again. If people did rate again, name the column that tells when with --time."
         )
     if len(readings) > 1:
-        one, other = (_is_latest(pairs[rows], times[rows]) for times in readings)
+        one, other = (is_latest(pairs[rows], times[rows]) for times in readings)
         if (one != other).any():
             raise InputError(
                 f"The dates in {sheet.table.title} may start with the day or the month, and that "
@@ -141,7 +115,7 @@ def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -
     ratings, ids = ratings.take(rows), _other_ids(sheet, rows)
     written = replace(ratings.as_written, entries=entries_of(ratings, ids, turned))
     ratings = replace(ratings, as_written=written)
-    return Question(name, ratings, times, are_dates, carried, turned=turned, ids=ids)
+    return Question(ratings, times, are_dates, carried, name=name, turned=turned, ids=ids)
 
 
 def _other_ids(sheet: Sheet, rows: IntArray) -> Cells | None:
@@ -160,18 +134,14 @@ def _are_copies(ratings: Ratings, rows: IntArray, sheet: Sheet) -> BoolArray:
     since they alone would show people as never consistent.
     """
     table = sheet.table
-    occasions = table.starting(OCCASION) + [WHEN] * (WHEN in table.columns)
+    occasions = table.starting(OCCASION)
+    if WHEN in table.columns:
+        occasions.append(WHEN)
     acts = table.frame(occasions).iloc[rows].assign(pair=ratings.pairs.take(rows).codes())
     by_act = acts.assign(rating=ratings.values[rows]).groupby([*acts])["rating"]
     if (by_act.nunique() > 1).sum() > _MOST_CHANGED * (by_act.size() > 1).sum():
         return np.zeros(len(rows), dtype=bool)
     return (by_act.cumcount() != by_act.transform("size") // 2).to_numpy()
-
-
-def _is_latest(pairs: IntArray, times: FloatArray) -> BoolArray:
-    """Which times are the latest of their pair. An unknown time counts as the earliest."""
-    known = pd.Series(np.nan_to_num(times, nan=-np.inf))
-    return (known == known.groupby(pairs).transform("max")).to_numpy()
 
 
 def _times(sheet: Sheet) -> tuple[list[FloatArray], bool]:

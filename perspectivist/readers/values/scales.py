@@ -7,12 +7,11 @@ import numpy as np
 
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.categories import MOST_CATEGORIES, Categories
-from perspectivist.data.origin import ORDER_ASSUMED
 from perspectivist.data.preferences import Preferences
 from perspectivist.data.scale import Scale, Words
 from perspectivist.errors import InputError
 from perspectivist.readers.cells import Cells, as_cell
-from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.ledger import ASSUMED_ORDER, Ledger
 from perspectivist.readers.options import CATEGORIES, ReadOptions, labels_option
 from perspectivist.readers.values.numbers import plain_numbers, rating_numbers, without_anchor
 from perspectivist.readers.values.orders import side_of
@@ -62,7 +61,12 @@ def ordered_scale(
         )
     scale = Scale(low, high) if low < high else Scale(0, 1)
     if may_be_codes and 2 < len(np.unique(given)) <= MOST_CATEGORIES and not np.any(given % 1):
-        ledger.note(ORDER_ASSUMED)
+        ledger.used.add(ASSUMED_ORDER)
+        ledger.note(
+            "The ratings are whole numbers, and were taken as an ordered scale from the lowest to "
+            "the highest. If they are codes without an order, pass --scale categories. --scale "
+            "LOW:HIGH states that they have one."
+        )
     else:
         ledger.note("The scale runs from the lowest rating to the highest. --scale states another.")
     return scale

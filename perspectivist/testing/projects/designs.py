@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.seeds import generator
+from perspectivist.stats.seeds import generator
 from perspectivist.testing.projects import assignments, questions, raters
 from perspectivist.testing.projects.crowd import CATEGORIES, ORDERED, YES_NO, Crowd
 from perspectivist.testing.projects.project import Project

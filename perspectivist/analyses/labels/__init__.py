@@ -1,0 +1,1 @@
+"""`labels`: a label for each text."""

@@ -1,0 +1,99 @@
+"""What `labels` says that it did."""
+
+from collections.abc import Iterable, Sequence
+
+from perspectivist.errors import counted
+from perspectivist.measures.labels.choosing import Choice
+from perspectivist.measures.labels.estimates import Obstacle
+
+ON_UNLINKED_TEAMS = (
+    "Some teams rate differently and share no texts, so the ratings cannot tell whether their "
+    "texts or their standards differ. Each team's labels follow its own ratings, and any intervals "
+    "hold either way. To find out, have all teams rate the same 20 texts."
+)
+
+_MOST_NAMED = 12
+_WHY_PLAIN = {
+    Obstacle.NO_OVERLAP: "Too few texts have a second rating to show how raters differ",
+    Obstacle.REVIEWED: (
+        "The texts with one rating all but lack an answer that the others often have, so the "
+        "first answer seems to have decided which were rated again"
+    ),
+    Obstacle.AGREED_ONLY: (
+        "Texts on which raters disagree seem to have been left out, which hides how raters differ"
+    ),
+    Obstacle.POSITIONS: "The columns of ratings are positions, and say nothing of any rater",
+    Obstacle.TWO_RATERS: "With two independent ratings a text, either may be the wrong one",
+    Obstacle.CLOSE_BLOC: (
+        "A large group of raters give the same answers where the rest do not, and either side may "
+        "be the one that errs"
+    ),
+}
+
+
+def _named(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{', '.join(names[:_MOST_NAMED])} and {len(names) - _MOST_NAMED:,} more"
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def on_rows(repeats: int, removed: int, unrated: int) -> Iterable[str]:
+    """The ratings that were left out, and the texts that have none left."""
+    if repeats:
+        yield f"Left out {counted(repeats, 'repeated rating')}: a person counts once."
+    if removed:
+        yield f"Left out {counted(removed, 'rating')}, as you asked."
+    if unrated:
+        yield f"No rating is left of {counted(unrated, 'text')}, whose label is blank."
+
+
+def on_copies(names: Sequence[str], same: float, usual: float) -> str:
+    """A group of copies, with the evidence."""
+    return (
+        f"{_named(names)} look like copies of one another, and count as one rater. They give the "
+        f"same answer {same:.0%} of the time, and that of another rater {usual:.0%}."
+    )
+
+
+def on_flags(discounted: Sequence[str], spared: Sequence[str]) -> Iterable[str]:
+    """Who counts for little, and who is flagged but keeps their weight."""
+    if discounted:
+        yield (
+            f"The ratings of {_named(discounted)} look constant, random or reversed, and count for "
+            "little. `annotators` shows the evidence."
+        )
+    if spared:
+        yield (
+            f"The ratings of {_named(spared)} part from the panel's, but may share a view, so they "
+            "keep their full weight. If they are mistaken, leave them out with --without."
+        )
+
+
+def on_obstacle(obstacle: Obstacle) -> str:
+    """Why nothing was corrected."""
+    return (
+        f"{_WHY_PLAIN[obstacle]}. So the labels are the plain votes, and `confidence` is blank "
+        "where the ratings cannot tell."
+    )
+
+
+def on_choice(choice: Choice) -> str:
+    """How many plain answers were overruled, and how many ties were settled, and how."""
+    plain = "majority"
+    if choice.by_median:
+        plain = "median"
+    overruled = int((choice.is_overruled & ~choice.was_tied).sum())
+    ties, drawn = int(choice.was_tied.sum()), int((choice.was_tied & choice.is_drawn).sum())
+    said = (
+        f"Overruled the plain {plain} on {overruled:,} of {counted(len(choice.level), 'text')}, "
+        f"and settled {counted(ties, 'tie')}"
+    )
+    if not ties:
+        return f"{said}."
+    if drawn == ties:
+        return f"{said} by lot, which --seed decides."
+    if not drawn:
+        return f"{said} by the weight of the ratings."
+    return f"{said}: {ties - drawn:,} by the weight of the ratings, and {drawn:,} by lot."

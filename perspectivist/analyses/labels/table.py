@@ -1,0 +1,174 @@
+"""The table of labels: a row for each text, with its label, distribution and uncertainty."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.analyses.labels import notes
+from perspectivist.arrays import FloatArray
+from perspectivist.data.as_written import are_three_words
+from perspectivist.data.categories import Categories
+from perspectivist.data.cleaning import one_per_pair
+from perspectivist.data.collection import Collection, collection_of
+from perspectivist.data.preferences import Preferences
+from perspectivist.data.ratings import Ratings, by_first_use
+from perspectivist.errors import InputError, quote
+from perspectivist.measures.annotators.copies import find_copies
+from perspectivist.measures.annotators.profiles import careless_or_minority
+from perspectivist.measures.labels.absent import levels_of
+from perspectivist.measures.labels.choosing import Choice, choose_labels
+from perspectivist.measures.labels.estimates import Estimates, votes_of
+from perspectivist.measures.labels.panel import has_unlinked_teams, panel_estimates
+from perspectivist.measures.labels.rows import as_in_file
+from perspectivist.measures.labels.truth import truth_estimates, truth_levels
+from perspectivist.runs.pseudonyms import annotators_named, pseudonyms_in
+from perspectivist.stats.seeds import generator
+from perspectivist.study.plan import pseudonym_key
+
+TARGETS = ("panel", "truth")
+
+_VOTES_THAT_TELL = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """The table, and what was done to make it.
+
+    Attributes:
+        notes: Sentences on what was left out, discounted, overruled and settled.
+        warnings: The same, without those that say that nothing was.
+    """
+
+    table: pd.DataFrame
+    notes: list[str]
+    warnings: list[str]
+
+
+def label_texts(
+    datasets: Sequence[Ratings],
+    target: str = "panel",
+    without: Iterable[str] = (),
+    seed: int = 0,
+    *,
+    real_names: bool = False,
+) -> Labels:
+    """Label every text of each question, leaving out the ids or pseudonyms in `without`.
+
+    Raises:
+        InputError: If the target does not suit a scale, or a name is unknown.
+    """
+    if target not in TARGETS:
+        raise InputError(f"{quote(target)} is no target. Choose --target panel or --target truth.")
+    pseudonyms = pseudonyms_in([(pseudonym_key(each), each.annotators.names) for each in datasets])
+    left_out = annotators_named(without, pseudonyms, "--without")
+    names = {str(who): quote(who) if real_names else name for who, name in pseudonyms.items()}
+    parts = [_labelled(ratings, target, left_out, seed, names) for ratings in datasets]
+    if len(parts) == 1:
+        return parts[0]
+    return _together(datasets, parts)
+
+
+def _together(datasets: Sequence[Ratings], parts: Sequence[Labels]) -> Labels:
+    """The labels of several questions, each under its name."""
+    tables, said, warned = [], [], []
+    are_alike = len({str(part.table["label"].dtype) for part in parts}) == 1
+    for ratings, part in zip(datasets, parts, strict=True):
+        table, origin = part.table, ratings.origin
+        table.insert(2, "question", origin.question or origin.name)
+        tables.append(table if are_alike else table.astype({"label": "str"}))
+        said += [f"For {origin.name}: {note}" for note in part.notes]
+        warned += [f"For {origin.name}: {note}" for note in part.warnings]
+    return Labels(pd.concat(tables, ignore_index=True), said, warned)
+
+
+def _labelled(
+    every: Ratings, target: str, without: Container[str], seed: int, names: Mapping[str, str]
+) -> Labels:
+    single = every.take(one_per_pair(every, seed))
+    kept = np.array([who not in without for who in single.annotators.names])
+    if not kept.any():
+        raise InputError(f"--without leaves no rating of {quote(every.origin.name)}. Name fewer.")
+    ratings = by_first_use(single.take(kept[single.annotators.codes]))
+    unrated = every.texts.count - ratings.texts.count
+    warned = [*notes.on_rows(len(every) - len(single), len(single) - len(ratings), unrated)]
+
+    estimates, on_raters = _estimates(ratings, target, seed, names)
+    warned += on_raters
+    if estimates.obstacle is not None:
+        warned.append(notes.on_obstacle(estimates.obstacle))
+    columns: dict[str, Any] = {"ratings": ratings.texts.sizes()}
+    routine: list[str] = []
+    if estimates.shares is None:
+        columns |= {"label": estimates.mean, "confidence": np.nan}
+    else:
+        choice = _choice(ratings, estimates.shares, target, seed)
+        columns |= _columns(every, ratings, estimates.shares, choice)
+        if estimates.obstacle is not None:
+            # Many votes tell what share of a panel would agree, but not who is right.
+            is_known = (ratings.texts.sizes() >= _VOTES_THAT_TELL) & (target == "panel")
+            columns["confidence"] = np.where(is_known, columns["confidence"], np.nan)
+        if choice.is_overruled.any() or choice.was_tied.any():
+            warned.append(notes.on_choice(choice))
+        else:
+            routine.append(notes.on_choice(choice))
+    if not isinstance(ratings.scale, Categories):
+        columns |= {"mean": estimates.mean, "lower": estimates.lower, "upper": estimates.upper}
+    table = pd.DataFrame(columns, ratings.texts.names).reindex(every.texts.names)
+    table["ratings"] = table["ratings"].fillna(0).astype(int)
+    return Labels(as_in_file(every, table.reset_index(drop=True)), warned + routine, warned)
+
+
+def _estimates(
+    ratings: Ratings, target: str, seed: int, names: Mapping[str, str]
+) -> tuple[Estimates, list[str]]:
+    """Estimate with each group of copies as one rater, and say whose weight has changed."""
+    copies, everyone = find_copies(ratings), ratings.annotators.names
+    said = [
+        notes.on_copies(
+            [names[who] for who in everyone[group]], copies.same[group[0]], copies.usual[group[0]]
+        )
+        for group in copies.groups
+    ]
+    merged = copies.merged(ratings)
+    if target == "truth":
+        return truth_estimates(merged, truth_levels(ratings)), said
+    people = merged.annotators
+    careless, minority = careless_or_minority(merged, seed)
+    said += notes.on_flags(
+        *([names[who] for who in people.names[each]] for each in (careless, minority))
+    )
+    if has_unlinked_teams(merged):
+        said.append(notes.ON_UNLINKED_TEAMS)
+    return panel_estimates(merged, levels_of(ratings), careless[people.codes], seed), said
+
+
+def _choice(ratings: Ratings, shares: FloatArray, target: str, seed: int) -> Choice:
+    scale, levels = ratings.scale, levels_of(ratings)
+    is_graded = scale.has_order and len(levels) > 2 and not isinstance(scale, Preferences)
+    if len(levels) == 3 and are_three_words(ratings.as_written.spellings):
+        is_graded = False
+    return choose_labels(
+        shares,
+        votes_of(ratings, levels),
+        generator(seed, "ties"),
+        by_median=is_graded and target == "panel",
+        # Whoever was called in to settle a dispute has the last word.
+        may_overrule=collection_of(ratings) != Collection.ESCALATED,
+    )
+
+
+def _columns(
+    every: Ratings, ratings: Ratings, shares: FloatArray, choice: Choice
+) -> dict[str, FloatArray]:
+    """`label`, `confidence` and `p_VALUE`, with any categories numbered as they were read."""
+    levels = as_read = levels_of(ratings)
+    if isinstance(every.scale, Categories):
+        as_read = np.array([every.scale.names.index(ratings.scale.show(each)) for each in levels])
+    return {
+        "label": as_read[choice.level],
+        "confidence": shares[np.arange(len(shares)), choice.level],
+        **{f"p_{every.scale.show(as_read[at])}": shares[:, at] for at in np.argsort(as_read)},
+    }

@@ -1,0 +1,82 @@
+"""`run`, the main job: each annotator's error, and whether disagreement or sparsity explains it."""
+
+from collections.abc import Sequence
+
+from perspectivist.algorithms.registry import DEFAULT, IN_PAPER
+from perspectivist.data.ratings import TEST, Ratings
+from perspectivist.data.splits import Splitter
+from perspectivist.data.splitters import Given
+from perspectivist.errors import InputError, listing
+from perspectivist.runs.manifest import MAIN_JOB, Manifest
+from perspectivist.study.analysis import Analysis
+from perspectivist.study.config import Settings
+from perspectivist.study.topic import Topic
+from perspectivist.topics.agreement import LabelQuality
+from perspectivist.topics.attributes import Attributes
+from perspectivist.topics.budget import Budget
+from perspectivist.topics.contested import ContestedTexts
+from perspectivist.topics.factions import Factions
+from perspectivist.topics.flags import Flags
+from perspectivist.topics.floors import NoiseFloors
+from perspectivist.topics.group_errors import GroupErrors
+from perspectivist.topics.hypotheses import Hypotheses
+from perspectivist.topics.leanings import Leanings
+from perspectivist.topics.models import Models
+from perspectivist.topics.odds import Odds
+from perspectivist.topics.questions import Questions
+from perspectivist.topics.screening import Screening
+from perspectivist.topics.served import ServedWorst
+from perspectivist.topics.spreads import Spreads
+
+_OPENING = (Questions(), Screening())
+_ON_RATINGS = (
+    LabelQuality(),
+    Flags(),
+    Leanings(),
+    Factions(),
+    ContestedTexts(),
+    NoiseFloors(),
+    Budget(),
+    Attributes(),
+    Odds(),
+)
+_ON_MODELS = (Models(), ServedWorst(), GroupErrors(), Hypotheses())
+
+
+class Errors(Analysis):
+    """A trial for each dataset, algorithm and seed."""
+
+    name = MAIN_JOB
+    title = "Whom do the models predict well?"
+    topics = (*_OPENING, *_ON_RATINGS, *_ON_MODELS, Spreads())
+
+    def algorithms(self, settings: Settings) -> tuple[str, ...]:
+        return IN_PAPER if settings.study else DEFAULT
+
+    def splitter(self, settings: Settings, datasets: Sequence[Ratings]) -> Splitter:
+        name = settings.split or _default_split(settings, datasets)
+        tested = [r.origin.name for r in datasets if r.parts is not None and TEST in r.parts]
+        if tested and name != Given.name:
+            raise InputError(
+                f"{listing(tested)} came with a split, and the {name} split would train on its "
+                "test ratings. Use --split given, or read the training ratings alone."
+            )
+        splitter = Splitter.named(name, settings.known or 0)
+        if settings.known is not None and not splitter.holds_out_annotators:
+            raise InputError("--known belongs to --split new-annotators. Add that, or drop it.")
+        return splitter
+
+    def in_reading_order(self, manifest: Manifest) -> Sequence[Topic]:
+        if not manifest.config.get("focus") and not manifest.is_public:
+            return self.topics
+        # The reader came for a model, and not for their own ratings.
+        first = (*_OPENING, *_ON_MODELS)
+        return [*first, *(topic for topic in self.topics if topic not in first)]
+
+
+def _default_split(settings: Settings, datasets: Sequence[Ratings]) -> str:
+    if any(ratings.parts is not None for ratings in datasets):
+        return Given.name
+    if settings.study or all(ratings.origin.in_catalogue for ratings in datasets):
+        return "paper"
+    return "crossfit"

@@ -1,0 +1,1 @@
+"""`score`: predictions that were made elsewhere, as the trials of a run."""

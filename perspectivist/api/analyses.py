@@ -1,0 +1,308 @@
+"""`run`, `withhold`, `annotators`, `groups` and `judge`. An option that is None has its default."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Unpack
+
+import pandas as pd
+
+from perspectivist.analyses.annotators import MeasureAnnotators
+from perspectivist.analyses.groups import SEEDS, CompareGroups
+from perspectivist.analyses.judge import EPSILON, Judge
+from perspectivist.analyses.run import Errors
+from perspectivist.analyses.withhold import Withhold
+from perspectivist.api.caller import PYTHON, Caller
+from perspectivist.api.inputs import PathLike, Sources, require_some, settings_of
+from perspectivist.api.studying import analyse
+from perspectivist.data.ratings import Ratings
+from perspectivist.readers.judges import read_judged
+from perspectivist.readers.judges.as_table import as_source
+from perspectivist.readers.options import Keywords, ReadOptions
+from perspectivist.readers.receipt import receipt_of
+from perspectivist.runs.tables.groups import ODDS
+from perspectivist.runs.tables.judges import JUDGES
+from perspectivist.runs.tables.models import CURVES
+from perspectivist.study.config import Settings
+from perspectivist.study.executor import Executor
+from perspectivist.study.result import Run, table_of
+
+Algorithms = str | Iterable[str | type[Any]]
+
+
+def run(
+    ratings: Sources = None,
+    *,
+    out: PathLike | None = None,
+    algorithms: Algorithms | None = None,
+    options: Mapping[str, Any] | Sequence[str] | None = None,
+    seed: int | None = None,
+    seeds: int | None = None,
+    split: str | None = None,
+    known: int | None = None,
+    refit_on_dev: bool | None = None,
+    min_group: int | None = None,
+    encoder: str | None = None,
+    focus: str | None = None,
+    study: PathLike | None = None,
+    data_dir: PathLike | None = None,
+    executor: Executor | None = None,
+    real_names: bool | None = None,
+    overwrite: bool | None = None,
+    caller: Caller = PYTHON,
+    **reading: Unpack[Keywords],
+) -> Run:
+    """Find out whom the algorithms predict well, and write the report. Call it again to resume.
+
+    A trial that fails does not raise: see the `status` and `reason` of `Run.trials`.
+
+    Args:
+        ratings: A file, a table, a catalogue slug, or what `read` or `load` returned; or a list of
+            them, each a dataset. With none and no `study`, a simulated panel.
+        out: The run folder: new, empty, or an earlier run. It may be `s3://…`.
+        algorithms: Slugs, family names, classes, or references such as `"my_model.py:MyModel"`.
+        options: Options of the algorithms, such as `{"kmf.epochs": 64}`.
+        seed: The first seed: 0.
+        seeds: How many seeds to run, counting up from the first: 1.
+        split: `crossfit`, `paper`, `new-texts`, `new-annotators` or `given`. The default is `given`
+            for ratings that were read with a split, `paper` for the catalogue and `crossfit` for
+            all else; a resumed run keeps its own.
+        known: With `new-annotators`, how many ratings of each new annotator are trained on.
+        refit_on_dev: With a given split, whether every model learns from its dev part too.
+        min_group: Errors by attribute hide groups of fewer annotators than this: 5.
+        encoder: A pretrained sentence encoder for `chorus`: a name on the hub, or a folder.
+        focus: The algorithm or scored model that the report is about.
+        study: `paper`, or a study's YAML file. The other arguments override it.
+        data_dir: Where the catalogue's files are. Nothing is downloaded if it is given.
+        executor: `ray_jobs.RayExecutor()` runs on Ray and tracks in MLflow. Without one,
+            everything runs in this process, with the same numbers.
+        real_names: Whether the report shows annotators' own ids, and not pseudonyms.
+        overwrite: Whether to replace results that were edited, too. An input is never replaced.
+        caller: How the command line shows progress. A program leaves it alone.
+        **reading: The options of `read`, for the files and tables.
+
+    Raises:
+        InputError: If an argument or a source is unusable. Nothing is written then.
+    """
+    settings, given = settings_of(
+        ratings,
+        ReadOptions.checked(**reading),
+        out=out,
+        algorithms=algorithms,
+        set=options,
+        seed=seed,
+        seeds=seeds,
+        split=split,
+        known=known,
+        refit_on_dev=refit_on_dev,
+        min_group=min_group,
+        encoder=encoder,
+        focus=focus,
+        study=study,
+        data_dir=data_dir,
+        real_names=real_names,
+        overwrite=overwrite,
+    )
+    return analyse(Errors(), settings, given, executor, caller)
+
+
+def withhold(
+    ratings: Sources = None,
+    *,
+    out: PathLike | None = None,
+    kept: str | Iterable[int] | None = None,
+    algorithms: Algorithms | None = None,
+    options: Mapping[str, Any] | Sequence[str] | None = None,
+    seed: int | None = None,
+    seeds: int | None = None,
+    study: PathLike | None = None,
+    data_dir: PathLike | None = None,
+    executor: Executor | None = None,
+    real_names: bool | None = None,
+    overwrite: bool | None = None,
+    caller: Caller = PYTHON,
+    **reading: Unpack[Keywords],
+) -> pd.DataFrame:
+    """Find out what sharing fewer ratings costs a person. Call it again to resume.
+
+    `kept` lists how many training ratings a person keeps: 0, 1, 5, 10 and 20 by default. The
+    other arguments are those of `run`, and `open_run(out).trials` shows any that failed.
+
+    Returns:
+        A row for each dataset, algorithm, `arm` and `kept`. `cost` is `nmse` / `nmse_full` − 1,
+        with its 95% interval from `ci_low` to `ci_high`.
+    """
+    settings, given = settings_of(
+        ratings,
+        ReadOptions.checked(**reading),
+        out=out,
+        algorithms=algorithms,
+        set=options,
+        seed=seed,
+        seeds=seeds,
+        study=study,
+        data_dir=data_dir,
+        real_names=real_names,
+        overwrite=overwrite,
+    )
+    done = analyse(Withhold(kept), settings, given, executor, caller)
+    return table_of(done, CURVES)
+
+
+def annotators(
+    ratings: Sources,
+    *,
+    out: PathLike,
+    threshold: float | None = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    data_dir: PathLike | None = None,
+    real_names: bool | None = None,
+    overwrite: bool | None = None,
+    caller: Caller = PYTHON,
+    **reading: Unpack[Keywords],
+) -> Run:
+    """Find out how good the labels are, who is careless, and who sees things differently.
+
+    Several files or tables are read as one. Where a measure needs yes or no, ratings above
+    `threshold` are yes: by default about half of them or, where 0 means "none of it", all but 0.
+    `budget` is how many texts to choose for more annotation: a tenth. The rest are as in `run`.
+
+    Returns:
+        The run, whose `annotator_profiles` and `texts` hold the answers. Its folder has the
+        other tables, and the report.
+    """
+    require_some(ratings, "annotators")
+    analysis = MeasureAnnotators(threshold, budget)
+    settings, given = settings_of(
+        ratings,
+        ReadOptions.checked(**reading),
+        as_one=True,
+        out=out,
+        seed=seed,
+        data_dir=data_dir,
+        real_names=real_names,
+        overwrite=overwrite,
+    )
+    return analyse(analysis, settings, given, Executor(), caller)
+
+
+def groups(
+    ratings: Sources,
+    *,
+    out: PathLike | None = None,
+    threshold: float | None = None,
+    references: Mapping[str, str] | None = None,
+    category: str | None = None,
+    batch: str | None = None,
+    min_group: int | None = None,
+    algorithms: Algorithms | None = None,
+    options: Mapping[str, Any] | Sequence[str] | None = None,
+    seed: int | None = None,
+    seeds: int | None = None,
+    data_dir: PathLike | None = None,
+    executor: Executor | None = None,
+    overwrite: bool | None = None,
+    caller: Caller = PYTHON,
+    **reading: Unpack[Keywords],
+) -> pd.DataFrame:
+    """Compare groups of annotators, and classifiers trained on each. Call it again to resume.
+
+    The ratings need attributes, and several files or tables are read as one. Ratings above
+    `threshold` count as positive: by default about half of them. `references` maps an attribute to
+    the level that its others are compared with: by default the largest. `category` and `batch` name
+    the columns of kinds of text and of batches to compare. There are 20 `seeds` by default. The
+    rest are as in `run`.
+
+    Returns:
+        The odds ratios: a row for each question, outcome, attribute and level. The other tables
+        and the report are in `out`.
+    """
+    require_some(ratings, "groups")
+    columns = {"category": category, "batch": batch}
+    carried = {role: column for role, column in columns.items() if column}
+    how = ReadOptions.checked(**reading, carried=carried)
+    settings, given = settings_of(
+        ratings,
+        how,
+        as_one=True,
+        defaults=Settings(seeds=SEEDS),
+        out=out,
+        algorithms=algorithms,
+        set=options,
+        seed=seed,
+        seeds=seeds,
+        min_group=min_group,
+        data_dir=data_dir,
+        overwrite=overwrite,
+    )
+    done = analyse(CompareGroups(threshold, references), settings, given, executor, caller)
+    return table_of(done, ODDS)
+
+
+def judge(
+    humans: Any,
+    judges: Any = None,
+    *,
+    out: PathLike,
+    names: str | Sequence[str] = (),
+    judge_labels: str | Mapping[Any, Any] | None = None,
+    epsilon: float = EPSILON,
+    scoring: str | None = None,
+    seed: int | None = None,
+    min_group: int | None = None,
+    real_names: bool | None = None,
+    overwrite: bool | None = None,
+    caller: Caller = PYTHON,
+    **reading: Unpack[Keywords],
+) -> pd.DataFrame:
+    """Find out whether model judges may replace a rater and whom they serve, and write the report.
+
+    Args:
+        humans: The humans' ratings: what `read` takes, or what it returned.
+        judges: The judges' answers: a file, a table, or a list of them. None if `humans` has them.
+        out: The folder for the report and the other tables.
+        names: The judges' columns, or their ids among the annotators. `*` is allowed.
+        judge_labels: The humans' answer for each of the judges' own: `{1: "A", 2: "B", 0: "tie"}`.
+        epsilon: The judges' allowance: 0.1 against a crowd, 0.2 against experts.
+        scoring: `accuracy` or `neg_rmse`. By default, what suits the scale.
+        seed: Decides the resamples, and which of repeated answers counts.
+        min_group: Groups of fewer annotators than this are hidden: 5.
+        real_names: Whether the report shows annotators' own ids, and not pseudonyms.
+        overwrite: Whether to replace results that were edited, too.
+        caller: How the command line shows progress. A program leaves it alone.
+        **reading: The options of `read`.
+
+    Returns:
+        A row for each question and judge, the best first, as in `judges.parquet`. Its `verdict` is
+        `yes`, `no` or `cannot tell`, and missing for a judge without a readable answer.
+    """
+    settings, _ = settings_of(
+        None,
+        ReadOptions(),
+        out=out,
+        seed=seed,
+        min_group=min_group,
+        real_names=real_names,
+        overwrite=overwrite,
+    )
+    settings = caller.completed(settings)
+    source, stated = as_source(humans) if isinstance(humans, Ratings) else (humans, {})
+    patterns = [names] if isinstance(names, str) else names
+    how = ReadOptions.checked(**stated | reading)
+    judged = read_judged(source, judges, how, patterns, judge_labels)
+    if caller.wants_receipts:
+        caller.read(receipt_of(judged.humans))
+    analysis, inputs = (
+        Judge(judged, epsilon, scoring),
+        [*_paths_in(humans, judges), *how.files.values()],
+    )
+    done = analyse(analysis, settings, judged.humans.datasets, Executor(), caller, inputs)
+    return table_of(done, JUDGES)
+
+
+def _paths_in(*sources: Any) -> Iterator[PathLike]:
+    for source in sources:
+        if isinstance(source, list | tuple):
+            yield from _paths_in(*source)
+        elif isinstance(source, str | os.PathLike):
+            yield source

@@ -1,0 +1,81 @@
+"""From what a function was given to a study's settings, and the ratings that are at hand."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from perspectivist.api.caller import Caller
+from perspectivist.data.ratings import Ratings
+from perspectivist.errors import InputError
+from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.reading import read_source
+from perspectivist.study.config import PAPER, Settings, Source, read_study
+from perspectivist.study.sources import gather_datasets, is_slug
+
+PathLike = str | os.PathLike[str]
+# `Ratings`, a path, a catalogue slug, or any table that `read` takes; or a list of them.
+Sources = Any
+
+
+def settings_of(
+    sources: Sources,
+    reading: ReadOptions,
+    *,
+    as_one: bool = False,
+    defaults: Settings | None = None,
+    **chosen: Any,
+) -> tuple[Settings, list[Ratings]]:
+    """The settings, which name the files and slugs; and the ratings that are in memory.
+
+    Args:
+        sources: None for none.
+        reading: How to read the files and tables among them.
+        as_one: Whether several files, or several tables, are the parts of one.
+        defaults: The settings where there is no study.
+        **chosen: Settings by name. They override those of the `study`, unless they are None.
+    """
+    listed = _listed(sources)
+    given = [each for each in listed if isinstance(each, Ratings)]
+    paths = [os.fspath(each) for each in listed if isinstance(each, str | os.PathLike)]
+    tables = [each for each in listed if not isinstance(each, Ratings | str | os.PathLike)]
+    if reading != ReadOptions() and not paths and not tables:
+        raise InputError(
+            "Options for reading were given, but no file. Name it after the command or, for "
+            "ratings that were read already, pass the options to read()."
+        )
+    if as_one and tables:
+        tables = [tables]
+    for table in tables:
+        given += read_source(table, reading).datasets
+    named = [Source(paths=(path,), reading=reading) for path in paths]
+    if as_one and not all(map(is_slug, named)):
+        named = [Source(paths=tuple(paths), reading=reading)]
+
+    study = chosen.get("study")
+    base = defaults or Settings()
+    if study == PAPER:
+        base = Settings(study=PAPER)
+    elif study:
+        base = read_study(Path(study))
+    return base.overridden({**chosen, "study": None, "sources": named}), given
+
+
+def ratings_in(settings: Settings, given: list[Ratings], caller: Caller) -> dict[str, Ratings]:
+    """All the ratings, read in this process, by the name of their dataset."""
+    return gather_datasets(settings, given, caller.read if caller.wants_receipts else None).found
+
+
+def require_some(sources: Sources, job: str) -> None:
+    """Refuse to do a job on no ratings at all."""
+    if not _listed(sources):
+        raise InputError(f"{job} needs ratings: a file, a table, or what read() returned.")
+
+
+def _listed(sources: Sources) -> list[Any]:
+    if sources is None:
+        return []
+    if not isinstance(sources, list | tuple):
+        return [sources]
+    if not sources:
+        raise InputError("The list of ratings is empty. Give at least one file, table or slug.")
+    return [*sources]

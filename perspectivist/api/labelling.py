@@ -1,0 +1,125 @@
+"""`labels` and `fit`, which need no run folder."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Unpack
+
+import pandas as pd
+
+from perspectivist.analyses.labels.table import label_texts
+from perspectivist.api.caller import PYTHON, Caller
+from perspectivist.api.inputs import PathLike, Sources, ratings_in, require_some, settings_of
+from perspectivist.data.ratings import TEST
+from perspectivist.errors import InputError, counted, listing
+from perspectivist.io.overwriting import Guard, ResultFile
+from perspectivist.io.paths import locate
+from perspectivist.prediction import storage
+from perspectivist.prediction.fitting import fit_chorus
+from perspectivist.prediction.model import Model
+from perspectivist.readers.options import Keywords, ReadOptions
+from perspectivist.study.sources import inputs_of
+
+
+def labels(
+    ratings: Sources,
+    *,
+    out: PathLike | None = None,
+    target: str = "panel",
+    without: str | Iterable[str] = (),
+    seed: int = 0,
+    data_dir: PathLike | None = None,
+    real_names: bool = False,
+    overwrite: bool = False,
+    caller: Caller = PYTHON,
+    **reading: Unpack[Keywords],
+) -> pd.DataFrame:
+    """Give each text a label to train on. Warnings say where it departs from the plain votes.
+
+    Args:
+        ratings: As in `run`, but several files or tables are read as one.
+        out: A .csv or .parquet file to write the table to.
+        target: `panel` for what all the annotators would say, had each rated the text; `truth`
+            for the one right answer, where annotators err.
+        without: The ids or pseudonyms of annotators to leave out.
+        seed: Equal seeds give equal labels.
+        data_dir: Where the catalogue's files are.
+        real_names: Whether the warnings show annotators' own ids, and not pseudonyms.
+        overwrite: Whether to replace a file that holds something else. An input is never replaced.
+        caller: As in `run`.
+        **reading: The options of `read`.
+
+    Returns:
+        A row for each text and question: `item`, `text`, the number of its `ratings`, its `label`
+        with its probability as `confidence`, a `p_` column for each value and, on an ordered
+        scale, the `mean` with its 90% interval from `lower` to `upper`. `confidence` is NaN where
+        the ratings cannot tell.
+    """
+    require_some(ratings, "labels")
+    settings, given = settings_of(
+        ratings, ReadOptions.checked(**reading), as_one=True, seed=seed, data_dir=data_dir
+    )
+    file = None
+    if out is not None:
+        guard = Guard.of(inputs_of(settings), overwrite=overwrite)
+        file = ResultFile.claim(Path(out), "labels", guard, (".csv", ".parquet"))
+    datasets = ratings_in(settings, given, caller)
+    names = [without] if isinstance(without, str) else [*map(str, without)]
+    found = label_texts([*datasets.values()], target, names, seed, real_names=real_names)
+    if file:
+        file.write(found.table)
+    for note in found.notes:
+        if note in found.warnings:
+            caller.warn(note)
+        else:
+            caller.note(note)
+    if file and (note := file.note_on(found.table)):
+        caller.warn(note)
+    return found.table
+
+
+def fit(
+    ratings: Sources,
+    *,
+    out: PathLike | None = None,
+    seed: int = 0,
+    encoder: PathLike | None = None,
+    data_dir: PathLike | None = None,
+    caller: Caller = PYTHON,
+    **reading: Unpack[Keywords],
+) -> Model:
+    """Fit `chorus` on the ratings of one question: all, except a given split's test part.
+
+    Args:
+        ratings: As in `labels`. The option `dev` adds a dev part. Repeats are settled as in a run.
+        out: A folder to save the model in, as `Model.save` does.
+        seed: Equal seeds give equal models.
+        encoder: A pretrained sentence encoder: its name on the Hugging Face Hub, or a folder.
+        data_dir: Where the catalogue's files are.
+        caller: As in `run`.
+        **reading: The options of `read`.
+
+    Raises:
+        InputError: If there are too few ratings, or several questions.
+    """
+    require_some(ratings, "fit")
+    settings, given = settings_of(
+        ratings, ReadOptions.checked(**reading), as_one=True, seed=seed, data_dir=data_dir
+    )
+    if out is not None:
+        storage.require_replaceable(locate(out))
+        Guard.of(inputs_of(settings)).require_unread(locate(out).glob("*"))
+    found = ratings_in(settings, given, caller)
+    if len(found) > 1:
+        raise InputError(
+            f"A model is for one question, and there are {len(found)}: {listing(found)}. Choose "
+            "one with --rating or --where."
+        )
+    (question,) = found.values()
+    model = Model(fit_chorus(question, seed, os.fspath(encoder) if encoder else None))
+    if out is not None:
+        model.save(out)
+    if question.parts is not None and TEST in question.parts:
+        tested = int((question.parts == TEST).sum())
+        caller.note(f"Left out the {counted(tested, 'rating')} of the test part.")
+    return model

@@ -1,0 +1,117 @@
+"""`score`, `report` and `analyze`, which work on finished results."""
+
+from pathlib import Path
+from typing import Any
+
+from dashboards.report import write_report
+from perspectivist.analyses.analyze import reanalyse
+from perspectivist.analyses.run import Errors
+from perspectivist.analyses.scoring import trials as scoring
+from perspectivist.api.inputs import PathLike
+from perspectivist.errors import InputError
+from perspectivist.io.overwriting import Guard
+from perspectivist.io.paths import Location, translate_storage_errors
+from perspectivist.runs.folder import PREDICTIONS, TRIALS, RunFolder
+from perspectivist.runs.manifest import Manifest
+from perspectivist.runs.migrations import is_outdated
+from perspectivist.study.plan import require_focus
+from perspectivist.study.refresh import conclude_again, upgrade
+from perspectivist.study.result import Run, manifest_of, open_run
+from ray_jobs.tracking.tracker import keeping_current
+
+
+def score(
+    run: PathLike,
+    predictions: PathLike | None = None,
+    *,
+    name: str | None = None,
+    remove: str | None = None,
+    focus: str | None = None,
+    real_names: bool = False,
+    overwrite: bool = False,
+) -> Run:
+    """Add predictions that were made elsewhere to a run, its report and MLflow; or remove them.
+
+    Args:
+        run: A finished folder of `run`.
+        predictions: A file with a prediction, or `p_` columns, for each text or each test rating.
+        name: What the model is called in the results. It replaces an earlier one of that name.
+        remove: The name of a scored model to take out, in place of `predictions` and `name`.
+        focus: What the report is about: by default the new model.
+        real_names: Whether the report shows annotators' own ids, and not pseudonyms.
+        overwrite: Whether to replace results that were edited, too.
+    """
+    adds = predictions and name and not remove
+    removes = remove and not (predictions or name)
+    if not adds and not removes:
+        raise InputError("Give a file of predictions with --name NAME, or else --remove NAME.")
+    model, file = name or remove or "", Path(predictions) if predictions else None
+    folder = RunFolder(open_run(run).path, Guard.of([file], overwrite=overwrite))
+    with translate_storage_errors(folder.path), folder.claimed():
+        folder.require_replaceable(Errors().trial_outputs)
+        _require_earlier_scores_unread(folder, model)
+        if file:
+            result = scoring.score(folder, file, model, focus)
+        else:
+            result = scoring.remove(folder, model, focus)
+        _update_tracking(folder, result)
+        write_report(result, real_names=real_names, guard=folder.guard)
+    return result
+
+
+def report(
+    run: PathLike, *, real_names: bool = False, focus: str | None = None, overwrite: bool = False
+) -> Location:
+    """Write a finished run's report again, and return its path. The options are those of `score`.
+
+    A folder of an earlier format is brought up to date first. No trial is redone.
+    """
+    folder = RunFolder(open_run(run).path, Guard(overwrite=overwrite))
+    command = manifest_of(open_run(run)).experiment
+    with translate_storage_errors(folder.path), folder.claimed(command):
+        folder.require_replaceable()
+        stored = manifest = manifest_of(open_run(run))
+        if focus:
+            manifest = _focused(manifest, focus)
+        if is_outdated(manifest):
+            manifest = upgrade(folder, manifest)
+        elif focus:
+            manifest = conclude_again(folder, manifest)
+        if manifest is not stored:
+            _update_tracking(folder, open_run(run))
+        return write_report(open_run(run), real_names=real_names, guard=folder.guard)
+
+
+def analyze(table: PathLike, *, seed: int | None = None) -> dict[str, Any]:
+    """Fit the regression and its checks on per-annotator errors. Nothing is written.
+
+    Args:
+        table: A run folder, or a file with the columns of its `annotator_errors`.
+        seed: Decides the bootstrap: by default the table's first.
+
+    Returns:
+        The statistics, as in `Run.summary`.
+    """
+    return reanalyse(Path(table), seed).model_dump(mode="json")
+
+
+def _require_earlier_scores_unread(folder: RunFolder, name: str) -> None:
+    """Refuse to read a model's predictions from the stored ones that they would replace."""
+    trials = manifest_of(open_run(folder.path)).trials
+    replaced = {trial.trial_id for trial in trials if trial.algorithm == name}
+    parts = [*folder.parts(PREDICTIONS), *folder.parts(TRIALS)]
+    folder.guard.require_unread(part for part in parts if part.stem in replaced)
+
+
+def _focused(manifest: Manifest, name: str) -> Manifest:
+    if manifest.experiment != Errors.name:
+        raise InputError(f"Only a report of `run` has a focus, not one of `{manifest.experiment}`.")
+    require_focus(name, [*manifest.algorithms()])
+    config = manifest.config | {"focus": name}
+    return manifest.model_copy(update={"config": config, "analysis_key": ""})
+
+
+def _update_tracking(folder: RunFolder, run: Run) -> None:
+    with keeping_current(folder) as tracker:
+        tracker.prepared(manifest_of(run))
+        tracker.finished(run)

@@ -1,0 +1,75 @@
+"""Every answer to one question as it was given, before any is chosen or dropped."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.ratings import Ratings, fingerprint
+
+REPEATED = "repeated rating"
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    """The rows of one question. `Ratings` that were read keep theirs: see `annotations_of`.
+
+    Attributes:
+        every: The ratings, repeats included.
+        times: For each rating; NaN where unknown.
+        are_dates: Whether the times are seconds since 1970, rather than rounds.
+        carried: Further columns that were asked for, with a value for each rating.
+        abstentions: The answers that `--labels` skips, if there are any. Their values are NaN.
+    """
+
+    every: Ratings
+    times: FloatArray | None = None
+    are_dates: bool = False
+    carried: Mapping[str, "pd.Series[str]"] = field(default_factory=dict)
+    abstentions: "Annotations | None" = None
+
+    def is_latest(self) -> BoolArray:
+        """Which ratings no later one replaces. Without times that is all."""
+        if self.times is None:
+            return np.ones(len(self.every), dtype=bool)
+        return is_latest(self.every.pairs.codes(), self.times)
+
+    def latest(self) -> Ratings:
+        """The ratings that no later one replaces, which keep all that they alone would not tell."""
+        if self.times is None and not self.carried and self.abstentions is None:
+            return self.every
+        is_kept = self.is_latest()
+        if is_kept.all():
+            return replace(self.every, annotations=self)
+        origin = self.every.origin.dropping(REPEATED, int((~is_kept).sum()))
+        # These have no `source_digest`, so their pseudonyms depend on how they were read. Passing
+        # it on would rename everyone in the reports that were made from such files.
+        return replace(self.every.take(is_kept), origin=origin, annotations=self)
+
+    def digest(self) -> str:
+        """A hash of all the rows, with their times and carried columns."""
+        hashed = blake2b(f"{fingerprint(self.every)} {self.are_dates}".encode(), digest_size=16)
+        if self.times is not None:
+            hashed.update(self.times.tobytes())
+        for name, cells in self.carried.items():
+            hashed.update(name.encode() + pd.util.hash_array(cells.to_numpy(object)).tobytes())
+        if self.abstentions is not None:
+            hashed.update(self.abstentions.digest().encode())
+        return hashed.hexdigest()
+
+
+def annotations_of(ratings: Ratings) -> Annotations:
+    """The rows that these ratings were chosen from. Ratings that were changed stand alone."""
+    given = ratings.annotations
+    if given is not None and np.array_equal(given.every.values[given.is_latest()], ratings.values):
+        return given
+    return Annotations(ratings)
+
+
+def is_latest(pairs: IntArray, times: FloatArray) -> BoolArray:
+    """Which times are the latest of their pair. An unknown time counts as the earliest."""
+    known = pd.Series(np.nan_to_num(times, nan=-np.inf))
+    return (known == known.groupby(pairs).transform("max")).to_numpy()

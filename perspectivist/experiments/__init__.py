@@ -1,1 +1,0 @@
-"""The analyses, a package each."""

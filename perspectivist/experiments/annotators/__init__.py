@@ -1,1 +1,0 @@
-"""`annotators`: how does each annotator rate?"""

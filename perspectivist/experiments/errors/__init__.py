@@ -1,1 +1,0 @@
-"""`run`: whom do the models predict well, and why?"""

@@ -1,1 +1,0 @@
-"""`groups`: do groups of annotators rate differently?"""

@@ -1,1 +1,0 @@
-"""`judge`: may a model judge replace a rater, and whom does it serve?"""

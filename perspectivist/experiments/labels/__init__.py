@@ -1,1 +1,0 @@
-"""A label for each text, and how its precision grows with the number of raters."""

@@ -1,1 +1,0 @@
-"""The files of predictions that `score` takes."""

@@ -1,1 +1,0 @@
-"""What the ratings alone say of the labels, the annotators and the texts."""

@@ -1,1 +1,0 @@
-"""`withhold`: what does sharing fewer ratings cost a person?"""

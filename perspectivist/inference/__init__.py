@@ -1,1 +1,0 @@
-"""From per-annotator errors to verdicts: the regression and its checks."""

@@ -1,0 +1,1 @@
+"""Each annotator: flags, leanings, factions, copies, bias and consistency."""

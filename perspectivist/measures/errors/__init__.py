@@ -1,0 +1,1 @@
+"""Algorithms' errors, against each other and for each annotator."""

@@ -1,0 +1,1 @@
+"""Groups of annotators: how they rate, and how well they are served."""

@@ -1,0 +1,1 @@
+"""Whether disagreement or sparsity explains annotators' errors."""

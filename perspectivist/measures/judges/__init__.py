@@ -1,0 +1,1 @@
+"""Model judges against a panel of humans."""

@@ -1,0 +1,259 @@
+"""Everything that is measured of the judges of one question."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.data.categories import Categories
+from perspectivist.data.ratings import Ratings
+from perspectivist.measures.judges import habits, serving
+from perspectivist.measures.judges.agreement import agreement, pairwise_judge_differences
+from perspectivist.measures.judges.alt_test import Duels
+from perspectivist.measures.judges.bench import UNREADABLE, Bench, Scoring, sides_of
+from perspectivist.measures.judges.reference import Reference
+from perspectivist.measures.judges.resampling import bootstrap_of
+from perspectivist.measures.judges.signoff import Evidence, Reason
+from perspectivist.readers.judges.values import MISSING, OFF_SCALE, UNPARSEABLE
+from perspectivist.stats.bootstrap import SHARE, ClusterBootstrap
+from perspectivist.stats.seeds import generator
+
+_EPSILONS = (0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
+
+
+def default_scoring(ratings: Ratings) -> Scoring:
+    """Matches for categories, preferences and yes or no, and distances on any other scale."""
+    levels = ratings.scale.levels(ratings.values)
+    is_binary = levels is not None and len(levels) == 2
+    is_nominal = isinstance(ratings.scale, Categories) or sides_of(ratings.scale)
+    return "accuracy" if is_nominal or is_binary else "neg_rmse"
+
+
+@dataclass(frozen=True, eq=False)
+class _Answers:
+    """One answer of a judge for each text.
+
+    Attributes:
+        judge: As `Bench` takes it.
+        readable: Which are clear, even if no human gave them.
+        counts: Its columns of `judges` that count answers.
+    """
+
+    judge: FloatArray
+    readable: BoolArray
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Assessed:
+    """What was found of one judge. `docs/reference/tables.md` has each table's columns.
+
+    Attributes:
+        row: Its row of `judges`.
+        duels: Those in which a missing answer is lost.
+    """
+
+    name: str
+    row: dict[str, Any]
+    duels: Duels
+    strays: pd.DataFrame
+    # A judge without a readable answer has no rows in these.
+    agreement: pd.DataFrame = field(default_factory=pd.DataFrame)
+    overruled: pd.DataFrame = field(default_factory=pd.DataFrame)
+    people: pd.DataFrame = field(default_factory=pd.DataFrame)
+    allowances: pd.DataFrame = field(default_factory=pd.DataFrame)
+    recall: pd.DataFrame = field(default_factory=pd.DataFrame)
+    confusion: pd.DataFrame = field(default_factory=pd.DataFrame)
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)
+    consensus: pd.DataFrame = field(default_factory=pd.DataFrame)
+    shares: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+@dataclass(frozen=True, eq=False)
+class JudgesOfQuestion:
+    """Each judge of one question, each pair of them, and the row of `judge_questions`."""
+
+    judges: list[Assessed]
+    pairs: pd.DataFrame
+    humans: dict[str, Any]
+
+    def ranked(self) -> pd.DataFrame:
+        """The judges' rows, the best first."""
+        rows = pd.DataFrame([judge.row for judge in self.judges])
+        by = ["strict_advantage_probability", "accuracy"]
+        return rows.sort_values(by, ascending=False, kind="stable")
+
+
+def assess_judges(
+    bench: Bench, answers: pd.DataFrame, levels: pd.DataFrame, epsilon: float, seed: int
+) -> JudgesOfQuestion:
+    """Test and describe every judge.
+
+    Args:
+        bench: The humans' ratings.
+        answers: The judges' answers, as `read_judged` gives them.
+        levels: Each annotator's faction and groups: see `serving.by_group`.
+        epsilon: The judges' allowance in the test.
+        seed: Decides the resamples, and which of repeated answers counts.
+    """
+    bootstrap, reference = bootstrap_of(bench, seed), Reference(bench)
+    judges = [
+        _assessed(bench, reference, bootstrap, own, levels, epsilon, seed)
+        for _, own in answers.groupby("judge", observed=True)
+    ]
+    pairs = pairwise_judge_differences({judge.name: judge.duels for judge in judges}, bootstrap)
+    return JudgesOfQuestion(judges, pairs, _about_humans(bench, levels, epsilon))
+
+
+def _assessed(
+    bench: Bench,
+    reference: Reference,
+    bootstrap: ClusterBootstrap,
+    answers: pd.DataFrame,
+    levels: pd.DataFrame,
+    epsilon: float,
+    seed: int,
+) -> Assessed:
+    name, given = str(answers["judge"].iloc[0]), _one_per_text(bench, answers, seed)
+    judge, is_read = given.judge, bool(given.counts["answered"])
+    scores = agreement(bench, judge, bootstrap)
+    evidence = Evidence.of(reference, judge, given.readable, scores, bootstrap)
+    reason = evidence.reason(epsilon) if is_read else Reason.UNREAD
+    overruled, united = habits.overruled(bench, judge)
+    groups = serving.by_group(bench, judge, levels, seed) if is_read else pd.DataFrame()
+    score = scores.set_index("measure")["score"]
+    row = {
+        "judge": name,
+        **reason.columns(),
+        "missed": evidence.missed,
+        **given.counts,
+        "unproven": evidence.recall.unproven,
+        "problem": answers["problem"].max(),
+        "scoring": bench.scoring,
+        "epsilon": epsilon,
+        **_test_columns("", evidence.published, epsilon, bootstrap),
+        **_test_columns("strict_", evidence.strict, epsilon, bootstrap),
+        **{measure: score.get(measure, np.nan) for measure in ("accuracy", "kappa", "correlation")},
+        "favours": serving.favoured(groups),
+        "overruled": len(overruled),
+        "united": united,
+        **habits.leaning(bench, judge, bootstrap),
+        **_on_position(bench, judge, answers, bootstrap),
+    }
+    assessed = Assessed(name, row, evidence.strict, _strays(bench, answers))
+    if not is_read:
+        return assessed
+    return replace(
+        assessed,
+        agreement=scores,
+        overruled=overruled,
+        people=_by_annotator(bench, judge, evidence.published, epsilon),
+        allowances=_by_allowance(evidence, epsilon),
+        recall=evidence.recall.by_answer,
+        confusion=evidence.recall.confusion(),
+        groups=groups,
+        consensus=habits.by_consensus(bench, judge, bootstrap),
+        shares=habits.answer_shares(bench, judge, bootstrap),
+    )
+
+
+def _one_per_text(bench: Bench, answers: pd.DataFrame, seed: int) -> _Answers:
+    """Of repeated answers, one is drawn. If none is on the scale, no text has an answer."""
+    names = bench.ratings.texts.names
+    text, values = names.get_indexer(pd.Index(answers["text"])), _values(bench, answers)
+    rows = np.flatnonzero(text >= 0)
+    # The ids of one pair rank its answers alike, whichever side each shows first.
+    ranks = np.where(answers["turned"] & np.isfinite(values), -values, values)
+    rows = rows[np.lexsort((ranks[rows], text[rows]))]
+    starts = np.flatnonzero(np.diff(text[rows], prepend=-1))
+    drawn = rows[starts + generator(seed, "answers").integers(np.diff(starts, append=len(rows)))]
+    judge, readable = np.full(len(names), np.nan), np.zeros(len(names), dtype=bool)
+    judge[text[drawn]] = values[drawn]
+    readable[text[drawn]] = ~answers["status"].isin([MISSING, UNPARSEABLE]).to_numpy()[drawn]
+    answered, missing = int(bench.is_on_scale(judge).sum()), int(np.isnan(judge).sum())
+    counts = {
+        "answered": answered,
+        "missing": missing,
+        "off_scale": len(judge) - answered - missing,
+        "repeated": len(rows) - len(drawn),
+        "unmatched": len(text) - len(rows),
+    }
+    if not answered:
+        return _Answers(np.full(len(names), np.nan), np.zeros_like(readable), counts)
+    return _Answers(judge, readable, counts)
+
+
+def _values(bench: Bench, answers: pd.DataFrame) -> FloatArray:
+    """Each answer's value. A number off an ordered scale keeps its distance from the humans'."""
+    values = answers["value"].to_numpy(np.float64, copy=True)
+    values[np.isnan(values) & (answers["status"] != MISSING).to_numpy()] = UNREADABLE
+    if bench.is_exact:
+        values[(answers["status"] == OFF_SCALE).to_numpy()] = UNREADABLE
+    return values
+
+
+def _strays(bench: Bench, answers: pd.DataFrame) -> pd.DataFrame:
+    """Each answer off the scale, as it was written, with its count."""
+    values = _values(bench, answers)
+    stray = ~np.isnan(values) & ~bench.is_on_scale(values) & (answers["text"] != "")
+    return answers["answer"][stray].astype("str").value_counts().reset_index(name="times")
+
+
+def _by_annotator(bench: Bench, judge: FloatArray, duels: Duels, epsilon: float) -> pd.DataFrame:
+    people = bench.ratings.annotators
+    served = serving.losses(bench, judge, people.codes, people.count).set_axis(people.names)
+    return duels.by_annotator(epsilon).join(served).reset_index(names="annotator")
+
+
+def _by_allowance(evidence: Evidence, epsilon: float) -> pd.DataFrame:
+    rows = [
+        (allowance, evidence.published.winning_rate(allowance), evidence.reason(allowance).verdict)
+        for allowance in sorted({*_EPSILONS, epsilon})
+    ]
+    return pd.DataFrame(rows, columns=["epsilon", "winning_rate", "verdict"]).dropna()
+
+
+def _test_columns(
+    prefix: str, duels: Duels, epsilon: float, bootstrap: ClusterBootstrap
+) -> dict[str, Any]:
+    advantage = bootstrap.mean(duels.won, duels.weights)
+    columns = {
+        "winning_rate": duels.winning_rate(epsilon),
+        **bootstrap.estimate(advantage, SHARE).columns("advantage_probability"),
+        "human_advantage": bootstrap.mean(duels.lost, duels.weights)[0],
+        "tested": int(duels.tested.sum()),
+        "least_epsilon": duels.least_epsilon(),
+    }
+    return {prefix + name: value for name, value in columns.items()}
+
+
+def _on_position(
+    bench: Bench, judge: FloatArray, answers: pd.DataFrame, bootstrap: ClusterBootstrap
+) -> dict[str, float]:
+    sides = sides_of(bench.ratings.scale)
+    if not sides:
+        return {}
+    moves = habits.position_bias(answers, sides)
+    if (answers["swapped"] & (answers["text"] != "")).any():
+        return moves
+    return moves | habits.first_side(bench, judge, sides, bootstrap)
+
+
+def _about_humans(bench: Bench, levels: pd.DataFrame, epsilon: float) -> dict[str, Any]:
+    """What the panel allows, and how a judge that never reads the text would fare."""
+    ratings = bench.ratings
+    duels = Duels.of(bench, np.full(ratings.texts.count, bench.constant))
+    return {
+        "scoring": bench.scoring,
+        "texts": ratings.texts.count,
+        "clusters": 0 if bench.clusters is None else len(np.unique(bench.clusters)),
+        "shared_texts": int((ratings.texts.sizes() > 1).sum()),
+        "annotators": ratings.annotators.count,
+        "most_items": int(duels.items.max()),
+        "factions": levels[serving.FACTION].nunique(),
+        "constant": ratings.scale.word(bench.constant),
+        "constant_winning_rate": duels.winning_rate(epsilon),
+        "constant_advantage_probability": duels.advantage_probability,
+    }

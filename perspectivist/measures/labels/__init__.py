@@ -1,0 +1,1 @@
+"""A label for each text, and its error against the number of raters."""

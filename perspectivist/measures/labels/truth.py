@@ -1,0 +1,65 @@
+"""The one right answer for each text, where annotators err."""
+
+import numpy as np
+
+from perspectivist.arrays import FloatArray
+from perspectivist.data.collection import FEWEST_EXTRA_RATINGS
+from perspectivist.data.ratings import Ratings
+from perspectivist.errors import InputError
+from perspectivist.evaluation.scores import scored_levels
+from perspectivist.measures.annotators.copies import has_close_bloc
+from perspectivist.measures.labels.estimates import Estimates, Obstacle, obstacle_to, votes_of
+from perspectivist.models.dawid_skene import DawidSkene
+
+_MOST_POINTS = 21
+_NEARLY_ALL = 0.8
+
+
+def truth_levels(ratings: Ratings) -> FloatArray:
+    """The possible right answers.
+
+    Raises:
+        InputError: If the scale is too fine to have any.
+    """
+    levels = scored_levels(ratings)
+    if levels is None or (ratings.scale.has_order and len(levels) > _MOST_POINTS):
+        raise InputError(
+            f"--target truth needs categories or a scale of at most {_MOST_POINTS} points, "
+            f"and the scale {ratings.scale} is finer. Use --target panel."
+        )
+    return levels
+
+
+def truth_estimates(ratings: Ratings, levels: FloatArray) -> Estimates:
+    """Weigh the votes of a cleaned dataset by Dawid and Skene's model, if it can be fitted."""
+    obstacle = _obstacle(ratings)
+    if obstacle is None:
+        shares = possible = DawidSkene.fit(ratings, levels).posterior
+    else:
+        votes = votes_of(ratings, levels)
+        sizes = votes.sum(axis=1, keepdims=True)
+        # The interval allows for one more vote, which could be any.
+        shares, possible = votes / sizes, (votes + votes.sum(axis=0) / votes.sum()) / (sizes + 1)
+    lower, upper = (levels[(possible.cumsum(axis=1) >= at).argmax(axis=1)] for at in (0.05, 0.95))
+    mean = shares @ levels
+    return Estimates(shares, mean, np.minimum(lower, mean), np.maximum(upper, mean), obstacle)
+
+
+def _obstacle(ratings: Ratings) -> Obstacle | None:
+    obstacle = obstacle_to(ratings)
+    if obstacle is not None:
+        return obstacle
+    if _has_two_sides(ratings):
+        return Obstacle.TWO_RATERS
+    if has_close_bloc(ratings):
+        return Obstacle.CLOSE_BLOC
+    return None
+
+
+def _has_two_sides(ratings: Ratings) -> bool:
+    """Whether nearly all the overlap is that of one rater, such as a model, with one other."""
+    sizes = ratings.texts.sizes()
+    if np.count_nonzero(sizes > 2) >= FEWEST_EXTRA_RATINGS:
+        return False
+    paired = ratings.annotators.sums(sizes[ratings.texts.codes] == 2)
+    return bool(paired.max() >= _NEARLY_ALL * np.count_nonzero(sizes > 1))

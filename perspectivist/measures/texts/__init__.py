@@ -1,0 +1,1 @@
+"""Each text: whether its raters agree, and along which lines they divide."""

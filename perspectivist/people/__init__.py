@@ -1,1 +1,0 @@
-"""Who the annotators are, and how they rate: alone, in pairs and in groups."""

@@ -1,1 +1,0 @@
-"""The model and the tests behind flags, leanings and factions."""

@@ -1,0 +1,1 @@
+"""The schemas of the built-in topics' tables. Changing one changes the format of run folders."""

@@ -1,0 +1,133 @@
+"""The tables that follow from the trials of `run` and `withhold`."""
+
+from perspectivist.runs.schema import (
+    ANNOTATOR,
+    DATASET,
+    GROUP,
+    Schema,
+    count,
+    estimate,
+    number,
+    optional,
+    text,
+    truth,
+)
+
+_ALGORITHM = {"algorithm": text("Its slug, or the name of a scored model.")}
+
+ERRORS = Schema(
+    "annotator_errors",
+    "A row for each trial and annotator with a test rating.",
+    {
+        **DATASET,
+        "dataset_family": text("Datasets that share texts or annotators have one."),
+        **_ALGORITHM,
+        "algorithm_family": text("Algorithms that share a weight in the regression have one."),
+        "seed": count("The trial's seed."),
+        **ANNOTATOR,
+        "nmse": number("Their mean squared error, with the scale's width taken as 1."),
+        "n_test": count("Their test ratings."),
+        "disagreement": number("The mean share of a text's other raters who gave another rating."),
+        "sparsity": number("The share of the texts that they did not rate."),
+        "log_test_count": number("The logarithm of their number of test ratings."),
+        "z_disagreement": number("`disagreement`, standardised within the dataset."),
+        "z_sparsity": number("`sparsity`, likewise."),
+        "z_log_test_count": number("`log_test_count`, likewise."),
+        "partial": truth("Whether this copy is only a part of the dataset."),
+        "simulated": truth("Whether a program made the ratings up."),
+        "variant": text("The algorithm's options that differ from the defaults."),
+        "distance": number("Their mean distance from a text's other ratings."),
+        "z_distance": number("`distance`, standardised within the dataset."),
+        "split": text("The run's split."),
+        "learnt_from": text("Which parts of the ratings the model learnt from."),
+    },
+)
+METRICS = Schema(
+    "metrics",
+    "A row for each dataset, algorithm and metric. `metrics.csv` has the same.",
+    {
+        **DATASET,
+        **_ALGORITHM,
+        "metric": text("Its name."),
+        **estimate("value", "The mean over seeds.", "ci"),
+    },
+)
+CONSTANTS = Schema(
+    "constant_labels",
+    "What one label for every rating scores: a row for each dataset, seed and metric.",
+    {
+        **DATASET,
+        "seed": count("The split's seed."),
+        "metric": text("Its name."),
+        "value": number("The score."),
+        "label": text("The label that was best for it on the training ratings."),
+    },
+)
+SERVED = Schema(
+    "annotator_intervals",
+    "A row for each dataset, algorithm and annotator, over all seeds.",
+    {
+        **DATASET,
+        **_ALGORITHM,
+        **ANNOTATOR,
+        "n_ratings": count("Their tested ratings."),
+        **estimate("nmse", "Their error."),
+        "nmse_shrunk": number("That error, drawn toward the panel's."),
+        "nmse_all": number("The whole panel's error."),
+        "p_worse": number("The one-sided p-value of theirs being higher, not adjusted."),
+        **optional(
+            {
+                "nmse_blind": number(
+                    "Their error if the model is not told who rates, under `crossfit`."
+                ),
+                "removed": number("The share of `nmse_blind` that knowing them removes."),
+            }
+        ),
+    },
+)
+EXAMPLES = Schema(
+    "annotator_texts",
+    "For each dataset and annotator, the ratings farthest from the others'.",
+    {
+        **DATASET,
+        **ANNOTATOR,
+        "text": text("The wording."),
+        "rating": number("Their rating."),
+        "others": number("The others' mean, on an ordered scale."),
+        **optional(
+            {"label": text("Their rating in words."), "votes": text("The others' in words.")}
+        ),
+    },
+)
+GROUP_ERRORS = Schema(
+    "group_errors",
+    "A row for each dataset, algorithm and group of annotators.",
+    {
+        **DATASET,
+        **_ALGORITHM,
+        **GROUP,
+        "annotators": count("Its members with a test rating."),
+        **estimate("nmse", "Their error."),
+        **estimate("gap", "That, less the error of the attribute's other groups."),
+        "gap_p": number("Its two-sided p-value, Holm-adjusted."),
+        **estimate("adjusted_gap", "The gap among people who disagree equally."),
+        "adjusted_gap_p": number("Its two-sided p-value, Holm-adjusted."),
+    },
+)
+CURVES = Schema(
+    "withholding",
+    "A row for each dataset, algorithm, arm and number of kept ratings.",
+    {
+        **DATASET,
+        **_ALGORITHM,
+        "arm": text("Whether withheld ratings were `deleted` or `anonymised`."),
+        "kept": count("The training ratings that a person kept."),
+        "nmse": number("Their error then."),
+        "nmse_full": number("Their error with all their ratings."),
+        **estimate("cost", "`nmse` / `nmse_full` − 1.", "ci"),
+        "claimed": truth("Whether the report claims that cost."),
+        "annotators": count("How many took part."),
+        "clustered_by": text("`annotator` or `text`."),
+        "nothing_to_tell": text("Why there is no cost, or empty."),
+    },
+)

@@ -1,0 +1,1 @@
+"""Estimators and tests on plain arrays. They know nothing of ratings."""

@@ -1,0 +1,1 @@
+"""The questions of a report. Each has its measure, tables, answer, section and method."""

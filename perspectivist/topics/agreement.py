@@ -1,0 +1,171 @@
+"""How good are the labels?"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.data.collection import Collection
+from perspectivist.measures.annotators.flags import COPIED
+from perspectivist.measures.panel_agreement import Agreement, panel_agreement
+from perspectivist.reporting import silences
+from perspectivist.reporting.blocks import COUNT, SHARE, Block, Plot, Section, Table, section
+from perspectivist.reporting.charts import Forest
+from perspectivist.reporting.numbers import with_interval
+from perspectivist.runs.tables.panel import ALPHA, PANELS
+from perspectivist.stats.estimate import Estimate
+from perspectivist.stats.seeds import generator
+from perspectivist.study.outputs import Output, Rows
+from perspectivist.study.result import Run
+from perspectivist.study.subject import Subject
+from perspectivist.study.topic import Method, Topic
+from perspectivist.topics.panels import QUESTION_COLUMN, UNKNOWN, Panel, answer_over, panels_of
+
+# Krippendorff's own thresholds.
+RELIABLE, TENTATIVE = 0.8, 0.667
+
+_WORTH_SAYING = 0.015
+_MOST_CODES = 20
+_MOST_DRAWN = 60
+_PLAIN_FIELDS = ("level", "alpha_unflagged", "same", "same_by_chance", "kappa", "tau")
+
+
+class LabelQuality(Topic):
+    """Krippendorff's α, and whether it lets a single rating stand as a label."""
+
+    name = "agreement"
+    tables = (PANELS, ALPHA)
+
+    def measure(self, subject: Subject) -> Iterator[Output]:
+        counted = subject.ratings.annotators.names[subject.assessment.is_counted]
+        rng = generator(subject.seed, "alpha")
+        agreement, alphas = panel_agreement(subject.assessment, counted, rng)
+        row = {name: getattr(agreement, name) for name in _PLAIN_FIELDS}
+        row |= agreement.alpha.columns("alpha", "ci")
+        yield Rows.one(PANELS, row | {"nothing_to_tell": silences.reason(subject.silence)})
+        yield Rows(ALPHA, alphas)
+
+    def answer(self, run: Run) -> Iterator[Block]:
+        return answer_over("How good are the labels?", panels_of(run), of_one, of_many, named=True)
+
+    def sections(self, run: Run) -> Iterator[Section]:
+        panels = panels_of(run)
+        if panels:
+            yield from section("labels", "How good the labels are", _agreement(panels))
+
+    def method(self, run: Run) -> Method | None:
+        if not panels_of(run):
+            return None
+        return Method(
+            "We measured agreement by Krippendorff's α, with a 95% interval from 2,000 resamples "
+            "of the texts."
+        )
+
+
+def agreement_of(panel: Panel) -> Agreement:
+    """A panel's stored agreement."""
+    plain = {name: panel.row[name] for name in _PLAIN_FIELDS}
+    return Agreement(alpha=Estimate.in_row(panel.row, "alpha", "ci"), **plain)
+
+
+def of_one(panel: Panel) -> str:
+    """Whether a single rating can be relied on, with α and what it rests on."""
+    agreement = agreement_of(panel)
+    if not agreement.alpha.has_interval:
+        return UNKNOWN
+    said = [
+        f"{_verdict(panel)}. Krippendorff's {agreement.level} α is {with_interval(agreement.alpha)}"
+        f", where 0 is chance, 1 is perfect and {RELIABLE} is usually asked for."
+    ]
+    as_codes = _alpha_as_codes(panel)
+    if pd.notna(as_codes):
+        said.append(
+            f"That takes the numbers {panel.scale.low:g} to {panel.scale.high:g} as ordered. If "
+            f"they are codes for categories, α is {as_codes:z.2f}: pass --scale categories."
+        )
+    if pd.notna(agreement.same):
+        said.append(
+            f"Two raters of a text give the same answer {agreement.same:.0%} of the time, against "
+            f"{agreement.same_by_chance:.0%} by chance."
+        )
+    if (panel.people["flag"] == COPIED).any():
+        said.append("Raters who look like copies of one another count once.")
+    if agreement.alpha_unflagged - agreement.alpha.value >= _WORTH_SAYING:
+        said.append(f"Without the flagged annotators, α is {agreement.alpha_unflagged:z.2f}.")
+    return " ".join(said)
+
+
+def of_many(panels: Sequence[Panel]) -> str:
+    """The range of α over many panels."""
+    every = {panel.title: agreement_of(panel).alpha for panel in panels}
+    alphas = {title: alpha for title, alpha in every.items() if alpha.has_interval}
+    if not alphas:
+        return UNKNOWN
+    lowest, highest = (pick(alphas, key=lambda title: alphas[title].value) for pick in (min, max))
+    weak = sum(alpha.high < TENTATIVE for alpha in alphas.values())
+    return (
+        "Krippendorff's α, for which 0 is chance and 1 is perfect, runs from "
+        f"{with_interval(alphas[lowest])} on “{lowest}” to {with_interval(alphas[highest])} on "
+        f"“{highest}”. On {weak} of {len(alphas)} it is clearly below {TENTATIVE}, so that a "
+        "single rating is not a dependable label."
+    )
+
+
+def _verdict(panel: Panel) -> str:
+    alpha = agreement_of(panel).alpha
+    if alpha.high < TENTATIVE:
+        return "a single rating is not a dependable label"
+    if panel.collection == Collection.AGREED_ONLY:
+        return (
+            "texts on which raters disagree seem to have been left out, so the file cannot tell "
+            "how dependable a single rating is"
+        )
+    if alpha.low < TENTATIVE:
+        return "a single rating may or may not be dependable"
+    if _alpha_as_codes(panel) < TENTATIVE:
+        return "a single rating is seldom far from another, but often not the same"
+    if alpha.low >= RELIABLE:
+        return "the annotators agree well, so a single rating is a dependable label"
+    return "a single rating is a fair label"
+
+
+def _alpha_as_codes(panel: Panel) -> float:
+    """Nominal α, if a few bare numbers were taken as ordered and could be categories; else NaN."""
+    if not panel.order_is_assumed or panel.scale.width > _MOST_CODES:
+        return np.nan
+    return float(panel.alphas.set_index("level")["alpha"].get("nominal", np.nan))
+
+
+def _agreement(panels: Sequence[Panel]) -> Iterator[Block]:
+    about = pd.DataFrame([{**panel.row, "title": panel.title} for panel in panels])
+    known = about.dropna(subset="ci_low").sort_values("alpha", ascending=False)
+    if len(known) > 1:
+        drawn = known.tail(_MOST_DRAWN)
+        chart = Forest([*drawn["title"]], {"α": drawn[["alpha", "ci_low", "ci_high"]]})
+        caption = "Krippendorff's α for each question, with 95% intervals."
+        if len(known) > len(drawn):
+            caption += f" The lowest {_MOST_DRAWN} are shown."
+        yield Plot("alpha", caption, chart)
+    bounds = {"alpha": ("α", ".2f"), "ci_low": ("From", ".2f"), "ci_high": ("To", ".2f")}
+    columns = (
+        QUESTION_COLUMN
+        | bounds
+        | {
+            "same": ("Same answer", SHARE),
+            "same_by_chance": ("By chance", SHARE),
+            "kappa": ("Mean κ", ".2f"),
+            "tau": ("Mean τ", ".2f"),
+        }
+    )
+    caption = (
+        "Krippendorff's α with its 95% interval, how often two raters of a text give the same "
+        "answer, and the means over pairs of annotators of Cohen's κ and Kendall's τ."
+    )
+    yield Table.picked("label-quality", caption, about.dropna(axis=1, how="all"), columns)
+    alphas = pd.concat(panel.alphas.assign(title=panel.title) for panel in panels)
+    if len(alphas) > len(panels):
+        columns = (
+            QUESTION_COLUMN | {"level": ("Level", "")} | bounds | {"items": ("Shared texts", COUNT)}
+        )
+        caption = "Nominal α counts any difference, ordinal α ranks, and interval α squared gaps."
+        yield Table.picked("alpha", caption, alphas, columns, "α at each level of measurement")

@@ -1,0 +1,156 @@
+"""May a model judge replace a rater, and whom does it serve?"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.data.categories import Categories
+from perspectivist.errors import counted, quote
+from perspectivist.measures.annotators.flags import FLAGS
+from perspectivist.measures.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS
+from perspectivist.measures.judges.assessment import (
+    JudgesOfQuestion,
+    assess_judges,
+    default_scoring,
+)
+from perspectivist.measures.judges.bench import Bench, Scoring, sides_of
+from perspectivist.measures.judges.serving import FACTION
+from perspectivist.readers.judges.clusters import Clusters
+from perspectivist.reporting.blocks import Block, Section
+from perspectivist.runs.schema import Schema
+from perspectivist.runs.tables import judges as schemas
+from perspectivist.study.outputs import Note, Output, Rows
+from perspectivist.study.result import Run, manifest_of, table_of
+from perspectivist.study.subject import Subject
+from perspectivist.study.topic import Method, Need, Topic
+from perspectivist.topics.judges import report
+from perspectivist.topics.judges.findings import findings
+
+_ALT_TEST = (
+    "Calderon, Reichart and Dror (2025), The Alternative Annotator Test for LLM-as-a-Judge, ACL, "
+    "arXiv 2501.10970"
+)
+
+_METHOD = (
+    "We ran the alternative annotator test (Calderon et al., 2025) with ε = {epsilon:g}, scoring "
+    "by {scoring}: each annotator with at least 30 shared texts was left out in turn, and compared "
+    "with the judge by a one-sided t-test, under Benjamini and Yekutieli's correction at 0.05. "
+    "Answers off the scale counted as wrong. Missing ones were left out, and then counted as lost. "
+    "A judge was approved only if it also missed no answer clearly more often than the annotator "
+    "who was left out, with the other raters' commonest answer as the reference and with Holm's "
+    "correction, and was shown to find more than half as many of each answer that at least 4% of "
+    "the texts have. Intervals come from 1,000 resamples of the texts, or of the groups that they "
+    "come in, and hold for this panel. A judge was said to side with a group if it was nearer to "
+    "that group than to the others on the same texts, beyond the groups' own noise, by a jackknife "
+    "over both texts and annotators, with Bonferroni's correction at 0.01."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Judges(Topic):
+    """The alternative annotator test, recall, and whose judgement each judge reproduces.
+
+    Attributes:
+        answers, clusters: As in `Judged`.
+        reading_notes: The choices made in reading the judges.
+        epsilon: The judges' allowance in the test.
+        scoring: By default, what suits each scale.
+    """
+
+    name = "judges"
+    # A run folder does not hold the judges' answers.
+    needs = (Need.ANNOTATIONS,)
+    tables = schemas.TABLES
+    compares_datasets = True
+
+    answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    clusters: Mapping[str, Clusters | None] = field(default_factory=dict)
+    reading_notes: Sequence[str] = ()
+    epsilon: float = 0.0
+    scoring: Scoring | None = None
+
+    def measure_all(self, subjects: Sequence[Subject]) -> Iterator[Output]:
+        yield from map(Note, self.reading_notes)
+        yield from super().measure_all(subjects)
+
+    def measure(self, subject: Subject) -> Iterator[Output]:
+        ratings, scoring = subject.ratings, self.scoring or default_scoring(subject.ratings)
+        words = dict(ratings.scale.words)
+        if scoring == "accuracy" and sides_of(ratings.scale) and [*words] == [0, 1, 2]:
+            # Where answers only match or differ, a tie is not halfway between the sides.
+            ratings = replace(ratings, scale=Categories.of(words.values()))
+        profiles = subject.assessment.profiles.set_index("annotator")
+        levels = pd.DataFrame({FACTION: profiles["faction"]}).join(subject.groups.levels)
+        is_flagged = profiles["flag"].isin(FLAGS).to_numpy()
+        clusters, codes = self.clusters[subject.name], None
+        if clusters is not None:
+            codes, distinct = pd.factorize(clusters.of_text.reindex(ratings.texts.names), sort=True)
+            yield Note(
+                f"The texts come in {len(distinct):,} groups by {clusters.name}, so they are not "
+                "independent. Intervals and verdicts allow for that. The published winning rate "
+                "does not."
+            )
+        bench = Bench(ratings, scoring, codes, is_flagged)
+        result = assess_judges(
+            bench, self.answers[subject.name], levels, self.epsilon, subject.seed
+        )
+        yield from map(Note, _reservations(result.ranked()["tested"].max(), profiles))
+        factions_sought = not np.isnan(subject.assessment.factions.division.p)
+        for schema, rows in _tables(result, factions_sought):
+            yield Rows(schema, rows.assign(question=subject.name))
+
+    def answer(self, run: Run) -> Iterator[Block]:
+        return findings(run)
+
+    def notes(self, run: Run) -> Sequence[str]:
+        skipped = manifest_of(run).left_out.items()
+        return [*self.stored_notes(run), *(f"{quote(n)} was left out. {why}" for n, why in skipped)]
+
+    def sections(self, run: Run) -> Iterator[Section]:
+        return report.sections(run)
+
+    def method(self, run: Run) -> Method:
+        scoring = " and ".join(table_of(run, schemas.QUESTIONS)["scoring"].unique())
+        epsilon = manifest_of(run).config["epsilon"]
+        return Method(_METHOD.format(epsilon=epsilon, scoring=scoring), (_ALT_TEST,))
+
+
+def _tables(
+    result: JudgesOfQuestion, factions_sought: bool
+) -> Iterator[tuple[Schema, pd.DataFrame]]:
+    yield schemas.JUDGES, result.ranked()
+    yield schemas.PAIRS, result.pairs
+    yield schemas.QUESTIONS, pd.DataFrame([result.humans | {"factions_sought": factions_sought}])
+    for judge in result.judges:
+        tables = {
+            schemas.STRAYS: judge.strays,
+            schemas.AGREEMENT: judge.agreement,
+            schemas.OVERRULED: judge.overruled,
+            schemas.PEOPLE: judge.people,
+            schemas.ALLOWANCES: judge.allowances,
+            schemas.RECALL: judge.recall,
+            schemas.CONFUSION: judge.confusion,
+            schemas.GROUPS: judge.groups,
+            schemas.CONSENSUS: judge.consensus,
+            schemas.SHARES: judge.shares,
+        }
+        for schema, rows in tables.items():
+            yield schema, rows.assign(judge=judge.name)
+
+
+def _reservations(tested: int, profiles: pd.DataFrame) -> Iterator[str]:
+    left = len(profiles) - tested
+    if tested and left:
+        yield (
+            f"The test leaves out {counted(left, 'annotator')} with fewer than {FEWEST_ITEMS} "
+            "shared texts. Their ratings still score the others."
+        )
+    if 0 < tested < ADVISED_HUMANS:
+        yield f"Only {counted(tested, 'annotator')} could be tested. {NEEDS}"
+    if flagged := int(profiles["flag"].isin(FLAGS).sum()):
+        yield (
+            f"Flagged as worth a look: {counted(flagged, 'annotator')}. They count in the "
+            "published winning rate, but a yes must also hold without them."
+        )

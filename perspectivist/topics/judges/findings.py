@@ -1,0 +1,52 @@
+"""The questions that a report on judges answers, in order."""
+
+from collections.abc import Iterable, Iterator
+
+from perspectivist.reporting.blocks import Block, Points, Text, answered
+from perspectivist.study.result import Run
+from perspectivist.topics.judges import portraits, verdicts
+from perspectivist.topics.judges.results import Results, results_of
+
+_REPLACE, _SERVE = "May a judge replace a rater?", "Whom does it serve?"
+_MOST_DESCRIBED = 3
+
+
+def findings(run: Run) -> Iterator[Block]:
+    """The answers. Of several questions only the main ones: each has a section with the rest."""
+    every = results_of(run)
+    if len(every) == 1:
+        yield from answers(every[0])
+        return
+    for heading, answer in {_REPLACE: verdicts.verdict, _SERVE: portraits.on_factions}.items():
+        yield Text(heading, "heading")
+        yield Points([f"{each.about['question']}: {answer(each)}" for each in every])
+
+
+def answers(found: Results) -> Iterator[Block]:
+    """Every finding about one question."""
+    best = found.scored(_MOST_DESCRIBED)
+    people = [*portraits.on_groups(found), *portraits.on_people(best)]
+    leaning = "Is it harsh or lenient?"
+    if found.is_exact:
+        leaning = "Does it overuse an answer?"
+    topics: dict[str, tuple[str, Iterable[str]]] = {
+        _REPLACE: (verdicts.verdict(found), verdicts.on_each(found)),
+        "Which of the panel's answers does it find?": ("", verdicts.on_recall(best)),
+        "Which answers could not be used as they are?": ("", verdicts.on_answers(found)),
+        "Which judge is best?": (verdicts.on_ranking(found), ()),
+        "Does it agree with the humans as well as they do?": ("", verdicts.on_agreement(best)),
+        _SERVE: (portraits.on_factions(found), people),
+        "How does it fare on contested texts?": ("", portraits.on_contested(best)),
+        leaning: ("", portraits.on_leaning(best)),
+        "Does the order of a pair sway it?": ("", portraits.on_position(found.scored())),
+    }
+    for heading, (lead, details) in topics.items():
+        yield from answered({heading: lead})
+        points = [*details]
+        if points and not lead:
+            yield Text(heading, "heading")
+        if points:
+            yield Points(points)
+    if len(found.scored().judges) > _MOST_DESCRIBED:
+        some = f"Agreement and habits are given for the {_MOST_DESCRIBED} leading judges."
+        yield Text(f"{some} The report's tables have all.", "muted")

@@ -1,0 +1,289 @@
+"""The decision in plain words: may a judge replace a rater, and which judge is best?"""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from perspectivist.errors import counted, listing, quote
+from perspectivist.measures.judges.alt_test import FEWEST_ITEMS, NEEDS, PASS_MARK
+from perspectivist.measures.judges.recall import texts_needed
+from perspectivist.measures.judges.signoff import CANNOT_TELL, NO, YES, Reason
+from perspectivist.reporting.numbers import number, with_interval
+from perspectivist.runs.tables import judges as tables
+from perspectivist.stats.estimate import Estimate
+from perspectivist.stats.significance import LEVEL
+from perspectivist.topics.judges.results import Results, Row, figure, in_words
+
+NO_VERDICT = "no verdict"
+_MOST_STRAYS = 3
+_TEST = "the alternative annotator test, with an allowance of ε = {epsilon:g}"
+# Each follows the judge's name.
+_REASONS = {
+    Reason.APPROVED: f"passes {_TEST}, and misses no answer clearly more often than a human does.",
+    Reason.UNREAD: "has no answer that could be read on the humans' scale.",
+    Reason.BEHIND: f"is clearly behind the humans, and does not pass {_TEST}.",
+    Reason.GAPS: "has too many missing or unreadable answers to be approved. Get its answers to "
+    "those texts.",
+    Reason.FEW_TEXTS: f"does not pass {_TEST}, but is not clearly behind the humans either. More "
+    "rated texts would tell.",
+    Reason.CARELESS: "holds its own only against annotators who are flagged as worth a look.",
+    Reason.FEW_CLUSTERS: "would meet the test if the texts were independent, but they come in only "
+    "{clusters:,} groups. Rate texts from more of them.",
+    Reason.CHANCE: "is not shown to agree with the humans more than chance does.",
+    Reason.EASY_TEST: "agrees with the humans clearly less than they do, and the test is so easy "
+    "here that always answering {constant} would meet it.",
+    Reason.FEW_ANNOTATORS: "did well, but only {tested} could be tested. " + NEEDS,
+    Reason.EARLIER_RELEASE: "was tested by an earlier release, which did not check what it misses, "
+    "misread some kinds of answer, and kept none. Run judge again.",
+}
+
+
+def verdict(found: Results) -> str:
+    """The best verdict of any judge, and the reason for it. `on_each` has the other judges."""
+    judges = found.judges
+    approved = [each["judge"] for each in judges if each["verdict"] == YES]
+    if len(approved) > 1:
+        return (
+            f"Yes. {in_words(approved)} pass {_TEST.format_map(judges[0])}, and miss no answer "
+            "clearly more often than a human does."
+        )
+    best = _best(found)
+    opening = f"{word_of(best).capitalize()}."
+    if len(judges) > 1 and not approved:
+        opening += f" None of the {len(judges)} judges is approved."
+    return f"{opening} {_why(found, best)}"
+
+
+def _best(found: Results) -> Row:
+    return min(found.judges, key=lambda row: (YES, CANNOT_TELL, NO, NO_VERDICT).index(word_of(row)))
+
+
+def word_of(row: Row) -> str:
+    """A judge's verdict as it is printed."""
+    return NO_VERDICT if pd.isna(row["verdict"]) else str(row["verdict"])
+
+
+def _why(found: Results, row: Row) -> str:
+    name, reason = row["judge"], Reason(row["reason"])
+    if reason in (Reason.MISSES, Reason.MAY_MISS):
+        return _on_missed(found, row)
+    if reason is Reason.UNTESTED:
+        return f"{name} cannot be tested. {NEEDS} {_lack(found.about)}."
+    if reason is Reason.FEW_CASES:
+        return f"{name} might miss half of what a human finds. {_on_few_cases(found, row)}"
+    if reason is Reason.BEHIND and not row["tested"]:
+        return f"{name} is behind the humans by clearly more than ε = {row['epsilon']:g}."
+    facts = {"epsilon": row["epsilon"], "tested": counted(row["tested"], "annotator")}
+    facts |= {"constant": quote(found.about["constant"]), "clusters": found.about["clusters"]}
+    said = f"{name} {_REASONS[reason].format_map(facts)}"
+    if reason is Reason.UNREAD and row["problem"]:
+        said += f" {row['problem']}"
+    return said
+
+
+def _on_missed(found: Results, row: Row) -> str:
+    (missed,) = found.rows(tables.RECALL, judge=row["judge"], answer=row["missed"])
+    lost_share = Estimate.in_row(missed, "recall").scaled(-1, offset=1)
+    said = (
+        f"{row['judge']} misses {with_interval(lost_share, '.0%')} of the texts that the other "
+        f"raters call {quote(missed['answer'])}, where a human misses "
+        f"{1 - missed['human_recall']:.0%}."
+    )
+    if missed["texts"]:
+        lost = missed["texts"] - missed["found"]
+        said += (
+            f" Of the {counted(missed['texts'], 'text')} that the whole panel calls so, it finds "
+            f"{missed['found']:,} and misses {lost:,} ({lost / missed['texts']:.0%})."
+        )
+    if row["reason"] == Reason.MAY_MISS:
+        said += " That may be chance: rate more such texts."
+    elif row["winning_rate"] < PASS_MARK:
+        said += f" Nor does it pass {_TEST.format_map(row)}."
+    return said
+
+
+def _on_few_cases(found: Results, row: Row) -> str:
+    answers = found.rows(tables.RECALL, judge=row["judge"])
+    lacking = [each for each in answers if each["answer"] == row["unproven"]]
+    if not lacking:
+        lacking = [each for each in answers if each["texts"]]
+        if len(lacking) < 2:
+            return "The raters agree on no more than one answer, so there is nothing to find."
+    rarest = min(lacking, key=lambda each: each["texts"])
+    answer, texts = quote(rarest["answer"]), rarest["texts"]
+    said = "There are too few cases to rule that out: "
+    if texts:
+        said += (
+            f"of the {counted(texts, 'text')} that the panel calls {answer}, it finds "
+            f"{rarest['found']:,}."
+        )
+    else:
+        said += f"some raters answer {answer}, but it is no text's commonest answer."
+    if pd.notna(rarest["human_recall"]):
+        needed = texts_needed(rarest["human_recall"])
+        if needed > texts:
+            return f"{said} A judge as good as a human needs about {needed:,} such texts."
+    return f"{said} Rate more such texts."
+
+
+def _lack(about: Row) -> str:
+    if about["annotators"] == 1:
+        return "There is only one annotator"
+    if not about["shared_texts"]:
+        return "No text has two raters"
+    if about["most_items"] < FEWEST_ITEMS:
+        return f"No annotator shares more than {counted(about['most_items'], 'text')} here"
+    return "It answered too few of their texts"
+
+
+def on_each(found: Results) -> Iterator[str]:
+    """Each judge's verdict, if there are several, and its result in the published test."""
+    for row in found.judges:
+        said = []
+        if len(found.judges) > 1:
+            said.append(f"{row['judge']}: {word_of(row)}.")
+        # The headline has given the best one's reason.
+        if row["verdict"] != YES and row is not _best(found):
+            said.append(f"It{_why(found, row).removeprefix(row['judge'])}")
+        if row["tested"]:
+            said += _on_the_test(row)
+        if said:
+            yield " ".join(said)
+
+
+def _on_the_test(row: Row) -> Iterator[str]:
+    rate, least = row["winning_rate"], row["least_epsilon"]
+    yield (
+        f"Its winning rate in the published test is {rate:.2f}: {round(rate * row['tested'])} of "
+        f"{counted(row['tested'], 'tested annotator')}."
+    )
+    if pd.isna(least):
+        yield f"No allowance brings that to {PASS_MARK:g}."
+    elif least:
+        yield f"Reaching {PASS_MARK:g} takes ε ≥ {least:g}."
+    if row["missing"]:
+        missing = counted(row["missing"], "missing answer")
+        yield f"With its {missing} counted as lost, the rate is {row['strict_winning_rate']:.2f}."
+
+
+def on_recall(found: Results) -> Iterator[str]:
+    """The answer that each judge finds least often beside a human, and what a yes leaves open."""
+    for judge in found.judges:
+        name = judge["judge"]
+        rows = [each for each in found.rows(tables.RECALL, judge=name) if pd.notna(each["recall"])]
+        if not rows:
+            continue
+        row = min(rows, key=lambda each: (each["recall"] - each["human_recall"], each["recall"]))
+        said = (
+            f"{name} does least well, beside a human, on {quote(row['answer'])}. Its recall is "
+            f"{figure(row, 'recall', '.0%')} against a human's {row['human_recall']:.0%}"
+        )
+        if pd.notna(row["precision"]):
+            said += (
+                f", and its precision {figure(row, 'precision', '.0%')} "
+                f"against {number(row['human_precision'], '.0%')}"
+            )
+        unchecked = [e["answer"] for e in rows if e["recall_low"] < e["human_recall"] / 2]
+        if judge["verdict"] == YES and unchecked:
+            said += f". There are too few cases to vouch for it on {listing(unchecked)}"
+        yield f"{said}."
+
+
+def on_ranking(found: Results) -> str:
+    """The judge that leads, and those that cannot be told apart from it."""
+    pairs = found.rows(tables.PAIRS)
+    if not pairs:
+        return ""
+    best = pairs[0]["first"]
+    behind = [each["second"] for each in pairs if each["first"] == best and each["p"] < LEVEL]
+    level = [e["second"] for e in pairs if e["first"] == best and e["second"] not in behind]
+    row = found.rows(tables.JUDGES, judge=best)[0]
+    said = f"{best} leads."
+    if row["verdict"] != YES:
+        said = f"{best} leads, but is not approved."
+    if row["strict_tested"]:
+        share = figure(row, "strict_advantage_probability", ".0%")
+        said += (
+            f" It does at least as well as an annotator on {share} of their texts, and they do at "
+            f"least as well as it on {row['strict_human_advantage']:.0%}: a draw counts for both."
+        )
+    if level:
+        said += f" It cannot be told apart from {in_words(level)}."
+    if behind:
+        said += f" It is clearly ahead of {in_words(behind)}."
+    if any(each["missing"] and each["answered"] for each in found.judges):
+        said += " A missing answer counts as lost here."
+    if found.about["constant_advantage_probability"] >= row["strict_advantage_probability"]:
+        said += (
+            f" But always answering {quote(found.about['constant'])} would score "
+            f"{found.about['constant_advantage_probability']:.0%}."
+        )
+    return said
+
+
+def on_agreement(found: Results) -> Iterator[str]:
+    """Each judge's κ or correlation, beside a human's."""
+    name = "κ" if found.is_exact else "r"
+    for row in found.rows(tables.AGREEMENT, measure=found.measure):
+        if pd.isna(row["score"]):
+            continue
+        said = f"{row['judge']}: {name} = {figure(row, 'score')}"
+        if pd.notna(row["human"]):
+            said += f", {_side(row)} a human's {figure(row, 'human')}"
+        if found.is_exact:
+            said += _on_matches(found, row["judge"])
+        yield f"{said}."
+
+
+def _side(row: Row) -> str:
+    if not Estimate.in_row(row, "difference").excludes_zero:
+        return "not clearly different from"
+    if row["difference"] > 0:
+        return "above"
+    return "below"
+
+
+def _on_matches(found: Results, judge: str) -> str:
+    phrases = {
+        "accuracy": ". It matches {:.0%} of the ratings",
+        "decided": ", and {:.0%} where neither says tie",
+    }
+    said = ""
+    for row in found.rows(tables.AGREEMENT, judge=judge):
+        if row["measure"] in phrases and pd.notna(row["score"]):
+            said += phrases[row["measure"]].format(row["score"])
+            if pd.notna(row["human"]):
+                said += f" (a human: {row['human']:.0%})"
+    return said
+
+
+def on_answers(found: Results) -> Iterator[str]:
+    """The answers that are missing, off the scale, repeated or for unknown texts."""
+    for row in found.judges:
+        faults = [*_faults(found, row)]
+        if faults:
+            texts = counted(found.about["texts"], "text")
+            yield (
+                f"{row['judge']} has a usable answer for {row['answered']:,} of {texts}. "
+                + " ".join(faults)
+            )
+
+
+def _faults(found: Results, row: Row) -> Iterator[str]:
+    if row["missing"]:
+        yield f"Missing: {row['missing']:,}; the test leaves those out, which can flatter it."
+    if row["off_scale"]:
+        strays = found.rows(tables.STRAYS, judge=row["judge"])[:_MOST_STRAYS]
+        some = ", ".join(quote(each["answer"]) for each in strays)
+        yield f"Unreadable or off the scale: {row['off_scale']:,}, such as {some}."
+        if found.is_exact and re.fullmatch(r"0?\.\d+|\d\.5", strays[0]["answer"]):
+            yield "For scores between the humans' answers, pass --scoring neg_rmse."
+        elif row["answered"]:
+            yield f"The test counts those as wrong. {row['problem']}".strip()
+        elif not row["problem"]:
+            yield "If those are the humans' answers by other names, say which with --judge-labels."
+    if row["repeated"]:
+        yield f"Further answers to a text: {row['repeated']:,}; one was drawn at random for each."
+    if row["unmatched"]:
+        yield f"Left out, since no human rated their text: {counted(row['unmatched'], 'answer')}."
