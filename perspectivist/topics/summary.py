@@ -7,12 +7,12 @@ from perspectivist.reporting.blocks import Block, Text, answered
 from perspectivist.reporting.findings import answers
 from perspectivist.topics.hypotheses import coefficients
 from perspectivist.topics.models import NMSE
-from perspectivist.topics.models.ranking import ranking
+from perspectivist.topics.models.ranking import ranking_table
 
 
 def brief_of_summary(summary: Summary) -> Iterator[Block]:
     """The answers, and the two tables behind them."""
     yield from answered(answers(summary))
     yield Text(NMSE, "muted")
-    yield ranking(summary)
+    yield ranking_table(summary)
     yield coefficients(summary)

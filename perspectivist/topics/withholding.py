@@ -215,7 +215,8 @@ def _advice(curve: pd.DataFrame, arm: str) -> str:
         said = f"With {counted(first['kept'], 'rating')} under their own id"
     else:
         said = f"With {counted(first['kept'], 'rating')} left"
-    said += f", a person's error is up {with_interval(Estimate.in_row(dict(first), 'cost', 'ci'), '.0%')}."
+    cost = Estimate.in_row(dict(first), "cost", "ci")
+    said += f", a person's error is up {with_interval(cost, '.0%')}."
     if enough.empty:
         if len(costly) > 1:
             said += f" At {last['kept']} it is still {last['cost']:.0%} higher."

@@ -57,6 +57,7 @@ def test_renaming_keeps_the_same_one_of_repeated_ratings():
     assert (first["rating"] == 4 - second["rating"]).all()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("words", ["aabbb", "bbaaa"])
 def test_two_categories_give_the_numbers_of_a_scale_from_0_to_1(algorithm, words):
@@ -69,6 +70,7 @@ def test_two_categories_give_the_numbers_of_a_scale_from_0_to_1(algorithm, words
     )
 
 
+@pytest.mark.thorough
 def test_a_run_keeps_the_words_and_skips_what_needs_an_order(tmp_path):
     other = replace(PANEL, origin=PANEL.origin.model_copy(update={"name": "graded"}))
     run = perspectivist.run(

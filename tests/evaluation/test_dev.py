@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from perspectivist import InputError, writing
+from perspectivist import InputError, score
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
 from perspectivist.analyses.analyze import reanalyse
 from perspectivist.analyses.run import Errors
+from perspectivist.api.studying import carry_out
 from perspectivist.data.ratings import DEV, TEST, TRAIN, joined
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.data.splits import Splitter
@@ -23,6 +24,7 @@ from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor
 from perspectivist.study.plan import plan_study
 from perspectivist.study.result import manifest_of, summary_of
+from perspectivist.topics.models import Models
 
 PANEL = simulate_panel(texts=100, annotators=12, per_text=6)
 # Most of what is known of a text is in dev, so whoever learns from dev is far ahead.
@@ -35,7 +37,8 @@ QUICK = {"kmf": {"epochs": 2, "factors": [2], "kernels": ["linear"], "rates": [0
 
 @pytest.fixture(autouse=True)
 def _no_page(monkeypatch):
-    monkeypatch.setattr("perspectivist.writing.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("perspectivist.api.studying.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("perspectivist.api.results.write_report", lambda *_, **__: None)
 
 
 class TextMean:
@@ -58,7 +61,7 @@ class Refitter(TextMean):
 
 def run(out, algorithms, ratings=GIVEN, **options):
     settings, folder = Settings.of({"algorithms": algorithms} | options), RunFolder(out)
-    return writing.carry_out(plan_study(Errors(), settings, folder, [ratings]), folder, Executor())
+    return carry_out(plan_study(Errors(), settings, folder, [ratings]), folder, Executor())
 
 
 def said(result):
@@ -78,6 +81,7 @@ def test_by_default_nobody_learns_from_dev(algorithm):
     pd.testing.assert_frame_equal(predictions(algorithm, GIVEN), predictions(algorithm, without))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("algorithm", ["example-mean", "bias", "kmf", "chorus", TextMean, Refitter])
 def test_on_request_everybody_learns_from_dev_as_from_train(algorithm):
     # One annotator is in dev and test alone, and must not pass for unseen.
@@ -98,6 +102,7 @@ def test_a_trial_keeps_its_released_id_exactly_where_it_learns_what_it_did(tmp_p
         assert {new.choice.slug for new, old in same if new.trial_id == old.trial_id} == kept
 
 
+@pytest.mark.thorough
 def test_a_plug_in_that_alone_learns_from_dev_gets_no_real_lead(tmp_path):
     result = run(tmp_path, [Refitter, "example-mean"])
     (lead,) = result.summary["comparisons"]
@@ -116,9 +121,10 @@ def test_a_plug_in_that_alone_learns_from_dev_gets_no_real_lead(tmp_path):
     result = run(tmp_path, [Refitter, "example-mean"], refit_on_dev=True)
     assert "could be chance: 0.0%" in said(result)
     assert {each.details["refit_on_dev"] for each in manifest_of(result).trials} == {"yes"}
-    assert "learnt from the dev part too" in next(iter(Errors.methods(result))).words
+    assert "learnt from the dev part too" in Models().method(result).words
 
 
+@pytest.mark.thorough
 def test_without_a_dev_part_nobody_has_a_head_start_and_the_option_is_refused(tmp_path):
     ratings = replace(PANEL, parts=np.where(PARTS == DEV, TRAIN, PARTS))
     assert "is real" in said(run(tmp_path, [Refitter, "global-mean"], ratings))
@@ -126,6 +132,7 @@ def test_without_a_dev_part_nobody_has_a_head_start_and_the_option_is_refused(tm
         run(tmp_path, "bias", ratings, refit_on_dev=True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("refit_on_dev", "stated", "verdict"),
     [
@@ -141,7 +148,7 @@ def test_a_scored_model_leads_only_if_it_had_no_more_to_learn_from(
     result = run(tmp_path / "run", "global-mean", refit_on_dev=refit_on_dev)
     means = PANEL.to_pandas().groupby("text", as_index=False).agg(prediction=("rating", "mean"))
     means.assign(refit_on_dev=stated).to_csv(file := tmp_path / "llm.csv", index=False)
-    assert verdict in said(writing.score(result.path, file, "llm"))
+    assert verdict in said(score(result.path, file, name="llm"))
 
 
 def test_only_the_leaders_head_start_counts_and_the_greatest_is_named():
@@ -157,12 +164,13 @@ def test_only_the_leaders_head_start_counts_and_the_greatest_is_named():
     assert fairness.head_starts(table) == {("theirs", "ours"): fairness.PERHAPS_TEST}
 
 
+@pytest.mark.thorough
 def test_the_column_is_asked_of_the_model_that_lacked_it(tmp_path):
     result = run(tmp_path / "run", "global-mean")
     means = PANEL.to_pandas().groupby("text", as_index=False).agg(prediction=("rating", "mean"))
     means.to_csv(file := tmp_path / "llm.csv", index=False)
-    writing.score(result.path, file, "earlier")
+    score(result.path, file, name="earlier")
     means.assign(prediction=means["prediction"].mean(), refit_on_dev="no").to_csv(file, index=False)
-    words = said(writing.score(result.path, file, "mine", focus="mine"))
+    words = said(score(result.path, file, name="mine", focus="mine"))
     assert "Score “earlier” again, with yes or no in a column refit_on_dev." in words
     assert "not known to" not in words

@@ -39,6 +39,7 @@ def described(sides="ab"):
     return replace(GIVEN, attributes=attributes, fields=fields)
 
 
+@pytest.mark.thorough
 def test_an_algorithm_gets_train_dev_attributes_and_fields(tmp_path):
     run = perspectivist.run(described(), out=tmp_path, algorithms=[Witness], split="given")
     assert run._manifest.trials[0].details == {
@@ -52,6 +53,7 @@ def test_an_algorithm_gets_train_dev_attributes_and_fields(tmp_path):
     assert [*run.predictions["prediction"]] == [3] * 75
 
 
+@pytest.mark.thorough
 def test_other_attributes_redo_only_the_trials_that_read_them(tmp_path):
     first, second = (
         perspectivist.run(

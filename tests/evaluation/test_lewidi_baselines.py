@@ -47,6 +47,7 @@ class Constant:
         return pd.DataFrame(np.tile(self.shares, (len(pairs), 1)), columns=self.shares.index)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("name", "train", "distance", "wasserstein"),
     [

@@ -9,6 +9,7 @@ from tests.stand_ins import named
 HEADER = "text,annotator,rating\n"
 
 
+@pytest.mark.thorough
 def test_without_a_source_the_panel_is_labelled_as_simulated(cli, tmp_path):
     outcome = cli("run", "--serial", "--algorithms", "mean,bias", "--out", tmp_path)
     assert outcome.status == 0
@@ -17,6 +18,7 @@ def test_without_a_source_the_panel_is_labelled_as_simulated(cli, tmp_path):
     assert "Simulated data." in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.thorough
 def test_the_papers_study_on_real_data(cli, data_dir, tmp_path):
     study = "--study", "paper", "--data-dir", data_dir, "--algorithms", "mean,bias"
     outcome = cli("run", *study, "--serial", "--out", tmp_path)
@@ -38,9 +40,9 @@ def test_the_papers_study_on_real_data(cli, data_dir, tmp_path):
     ("algorithm", "reason"),
     [
         ("Raising", "RuntimeError: the <b>model</b> broke"),
-        ("NotANumber", "NaN or infinite"),
-        ("TooFew", "predictions of the shape"),
-        ("Absent", "has no class 'Absent'"),
+        pytest.param("NotANumber", "NaN or infinite", marks=pytest.mark.thorough),
+        pytest.param("TooFew", "predictions of the shape", marks=pytest.mark.thorough),
+        pytest.param("Absent", "has no class 'Absent'", marks=pytest.mark.thorough),
     ],
 )
 def test_a_failing_trial_costs_only_itself(algorithm, reason, cli, tmp_path):
@@ -55,6 +57,7 @@ def test_a_failing_trial_costs_only_itself(algorithm, reason, cli, tmp_path):
     assert "<b>" not in (out / "report.html").read_text()
 
 
+@pytest.mark.thorough
 def test_a_study_file_holds_the_options_and_flags_override_them(cli, tmp_path):
     panel_file(tmp_path / "data" / "panel.csv")
     (tmp_path / "study.yaml").write_text(
@@ -83,7 +86,9 @@ def test_a_dry_run_writes_nothing(cli, tmp_path):
         ("text,annotator\nx,a\n", (), "--rating"),
         (HEADER + "x,a,1\nx,b,2\ny,a,good\n", (), "'good'"),
         (HEADER + "x,a,1\nx,b,9\n", ("--scale", "1:5"), "--scale"),
-        (HEADER + "x,a,1\nx,b,2\n", (), "too few ratings"),
+        (HEADER + "x,a,1\nx,b,2\n", ("--serial",), "too few ratings"),
+        # Only this one gets as far as starting Ray.
+        pytest.param(HEADER + "x,a,1\nx,b,2\n", (), "too few ratings", marks=pytest.mark.thorough),
         (HEADER, ("--algorithms", "bais"), "Did you mean 'bias'"),
         (HEADER, ("--set", "epochs"), "algorithm.option=value"),
         (HEADER, ("--seeds", "0"), "seeds"),
@@ -114,6 +119,7 @@ def test_someone_elses_folder_is_left_alone(name, cli, tmp_path):
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [(name, "{}")]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("rows", "said"),
     [

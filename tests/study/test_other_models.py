@@ -1,6 +1,7 @@
 """Plug-ins, algorithms that cannot run, and predictions that were made elsewhere."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +29,7 @@ def run(out, algorithms, ratings=None, **settings):
     return perspectivist.run(ratings or small_panel(), out=out, algorithms=algorithms, **settings)
 
 
+@pytest.mark.thorough
 def test_editing_a_plug_in_redoes_its_trials(tmp_path):
     for rating in (2, 4):
         (tmp_path / "mine.py").write_text(MODEL.format(rating))
@@ -35,6 +37,7 @@ def test_editing_a_plug_in_redoes_its_trials(tmp_path):
         assert {*predictions["algorithm"], *predictions["prediction"]} == {"my-model", rating}
 
 
+@pytest.mark.thorough
 def test_a_plug_in_that_fails_to_import_costs_only_its_trial(tmp_path):
     (tmp_path / "mine.py").write_text("import no_such_package")
     trials = run(tmp_path / "run", f"{tmp_path}/mine.py:MyModel,bias").trials
@@ -50,6 +53,7 @@ def test_a_plug_in_may_not_take_the_name_of_ours(tmp_path):
         run(tmp_path / "run", f"{tmp_path}/mine.py:Bias")
 
 
+@pytest.mark.thorough
 def test_an_entry_point_is_found_by_its_name(cli, tmp_path, monkeypatch):
     (tmp_path / "their_package.py").write_text(MODEL.format(3))
     (about := tmp_path / "theirs-1.0.dist-info").mkdir()
@@ -62,6 +66,7 @@ def test_an_entry_point_is_found_by_its_name(cli, tmp_path, monkeypatch):
     assert set(run(tmp_path / "run", "three").predictions["prediction"]) == {3}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("lacking", "reason"), [("find_spec", "not installed"), ("cached", "non-commercial")]
 )
@@ -73,11 +78,13 @@ def test_tabfm_is_skipped_and_never_replaced(lacking, reason, tmp_path, monkeypa
     assert set(result.predictions["algorithm"]) == {"bias"}
 
 
+@pytest.mark.thorough
 def test_weights_that_cannot_be_had_skip_the_trial(tmp_path):
     trials = run(tmp_path, "tabfm-cell", options={"tabfm.weights": str(tmp_path / "absent")}).trials
     assert (trials["status"][0], "cannot be had" in trials["reason"][0]) == ("skipped", True)
 
 
+@pytest.mark.thorough
 def test_models_of_classes_are_skipped_on_a_continuous_scale(tmp_path):
     continuous = replace(small_panel(), values=1 + small_panel().values / 3)
     trials = run(
@@ -86,6 +93,7 @@ def test_models_of_classes_are_skipped_on_a_continuous_scale(tmp_path):
     assert (trials["status"][0], "continuous" in trials["reason"][0]) == ("skipped", True)
 
 
+@pytest.mark.thorough
 def test_the_papers_study_has_fifteen_algorithms_and_shows_their_cost(cli, data_dir):
     ready = "--set", "tabfm.download=true", "--set", "multitask.encoder=any"
     printed = cli("run", "--study", "paper", "--data-dir", data_dir, *ready, "--dry-run").out
@@ -94,10 +102,26 @@ def test_the_papers_study_has_fifteen_algorithms_and_shows_their_cost(cli, data_
     assert "non-commercial" in printed
 
 
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """Copy a run of `bias` on a scale to a folder. Each such run is made only once."""
+    made = {}
+
+    def copy(folder, scale=(1, 5), seeds=1):
+        if (scale, seeds) not in made:
+            low, high = scale
+            values = low + (small_panel().values - 1) / 4 * (high - low)
+            ratings = replace(small_panel(), values=values, scale=Scale(*scale))
+            made[scale, seeds] = run(tmp_path_factory.mktemp("run"), "bias", ratings, seeds=seeds)
+        return perspectivist.open_run(shutil.copytree(made[scale, seeds].path, folder))
+
+    return copy
+
+
 @pytest.fixture
-def scoring(cli, tmp_path):
+def scoring(cli, finished, tmp_path):
     """A run's folder, bias's predictions as an outsider would give them, and the command."""
-    first = run(tmp_path / "run", "bias", seeds=2)
+    first = finished(tmp_path / "run", seeds=2)
     table = first.predictions[["dataset", "text_id", "annotator", "seed", "prediction"]]
 
     def score(table, name="llm"):
@@ -107,6 +131,7 @@ def scoring(cli, tmp_path):
     return first.path, table, score
 
 
+@pytest.mark.thorough
 def test_scored_predictions_count_like_an_algorithms_and_outlast_a_resume(scoring):
     folder, table, score = scoring
     assert score(table.assign(prediction=1)).status == 0
@@ -163,6 +188,7 @@ def test_permission_to_download_is_no_part_of_a_result():
     )
 
 
+@pytest.mark.thorough
 def test_predictions_off_the_scale_are_counted(scoring):
     folder, table, score = scoring
     table = table.query("seed == 0").drop(columns="seed").reset_index(drop=True)
@@ -172,6 +198,7 @@ def test_predictions_off_the_scale_are_counted(scoring):
         assert "5 of 720 predictions were off the scale 1:5" in said
 
 
+@pytest.mark.thorough
 def test_a_plug_in_that_overshoots_is_told_too(tmp_path):
     (tmp_path / "mine.py").write_text(MODEL.format(7))
     page = run(tmp_path / "run", f"{tmp_path}/mine.py:MyModel,bias").path / "report.html"
@@ -179,6 +206,7 @@ def test_a_plug_in_that_overshoots_is_told_too(tmp_path):
     assert "my-model on simulated-panel (simulated): 720 of 720" in page.read_text()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("scale", "given", "refused"),
     [
@@ -197,12 +225,8 @@ def test_a_plug_in_that_overshoots_is_told_too(tmp_path):
         ((0, 100), lambda y: 45 + y / 100, False),
     ],
 )
-def test_predictions_on_another_scale_are_refused(scale, given, refused, cli, tmp_path):
-    low, high = scale
-    values = low + (small_panel().values - 1) / 4 * (high - low)
-    first = run(
-        tmp_path / "run", "bias", replace(small_panel(), values=values, scale=Scale(*scale))
-    )
+def test_predictions_on_another_scale_are_refused(scale, given, refused, cli, finished, tmp_path):
+    first = finished(tmp_path / "run", scale)
     table = first.ratings[["dataset", "text_id", "annotator"]]
     table.assign(prediction=given(first.ratings["rating"])).to_csv(tmp_path / "p.csv", index=False)
     outcome = cli("score", first.path, tmp_path / "p.csv", "--name", "llm")
@@ -242,6 +266,7 @@ class Talkative(Constant):
         context.warnings.append(["not", "text"])
 
 
+@pytest.mark.thorough
 def test_what_cannot_be_logged_costs_no_result(tmp_path):
     (trial,) = manifest_of(run(tmp_path, [Talkative])).trials
     assert (trial.status, trial.warnings) == ("done", ('["not", "text"]',))

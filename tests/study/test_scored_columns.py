@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import perspectivist
-from perspectivist import InputError, writing
+from perspectivist import InputError
 from perspectivist.analyses.scoring.given import choice_of
 from perspectivist.analyses.scoring.matching import matched
 from perspectivist.analyses.scoring.values import values_of
@@ -162,10 +162,12 @@ def test_bad_columns_are_refused(columns, message, tmp_path):
         Case("ordered", tmp_path).scored(**columns)
 
 
+@pytest.mark.thorough
 def test_answers_that_repeat_the_ratings_get_no_real_lead(tmp_path, monkeypatch):
-    monkeypatch.setattr("perspectivist.writing.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("perspectivist.api.studying.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("perspectivist.api.results.write_report", lambda *_, **__: None)
     run = perspectivist.run(small_panel(), out=tmp_path / "run", algorithms="example-mean")
     run.ratings.rename(columns={"rating": "prediction"}).to_csv(file := tmp_path / "llm.csv")
-    (answer,) = on_model(summary_of(writing.score(run.path, file, "llm"))).values()
+    (answer,) = on_model(summary_of(perspectivist.score(run.path, file, name="llm"))).values()
     assert "is no fair test" in answer
     assert "“llm” repeats every test rating" in answer

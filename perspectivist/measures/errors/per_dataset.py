@@ -54,7 +54,12 @@ def statistics_of(
         labels: dict[str, str | int] = {"dataset": ratings.origin.name, "seed": seed}
         distances.append(distance_scores(split).reset_index(names="annotator").assign(**labels))
         test = ratings if split.is_cross_fitted else split.test()
-        losses, blind = (_side_by_side(predictions, column) for column in ("loss", "blind_loss"))
+        losses = _side_by_side(predictions, "loss")
+        # Only cross-fitting predicts each rating without its annotator too.
+        if split.is_cross_fitted:
+            blind = _side_by_side(predictions, "blind_loss")
+        else:
+            blind = pd.DataFrame(np.nan, losses.index, losses.columns)
         by_text.append(errors_by_text(test, losses).assign(**labels))
         by_pair.append(_by_pair(losses, test))
         blind_by_pair.append(_by_pair(blind, test))

@@ -10,7 +10,7 @@ from perspectivist.study.outputs import File, Output, Rows
 from perspectivist.study.result import Run, manifest_of, summary_of, table_of
 from perspectivist.study.topic import Method, Need, Topic
 from perspectivist.study.trials import Trials
-from perspectivist.topics.models.ranking import algorithms, ranking
+from perspectivist.topics.models.ranking import algorithms, ranking_table
 from perspectivist.topics.models.scores import brief_scores, in_units
 from perspectivist.topics.statistics import error_statistics
 
@@ -46,7 +46,7 @@ class Models(Topic):
     def terminal_tables(self, run: Run) -> Iterator[Block]:
         manifest, summary = manifest_of(run), summary_of(run)
         if len(manifest.labels()) > 1:
-            yield ranking(summary)
+            yield ranking_table(summary)
         is_benchmark = manifest.is_public or manifest.config["split"] == "given"
         yield from brief_scores(manifest, summary, every_metric=is_benchmark)
 

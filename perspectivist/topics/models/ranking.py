@@ -21,7 +21,7 @@ _LEAD = ".1%"
 _INTERVAL_METRICS = ("coverage", "coverage_off_mode", "interval_width")
 
 
-def ranking(summary: Summary) -> Table:
+def ranking_table(summary: Summary) -> Table:
     """Each algorithm's error, and how far it is behind the best."""
     best = next(iter(summary.algorithms), None)
     behind = {each.worse: each for each in summary.comparisons if each.better == best}
@@ -47,9 +47,9 @@ def algorithms(
         yield _errors(summary, manifest)
     scores = [*score_tables(manifest, summary), *constant_table(manifest, constants)]
     if len(manifest.labels()) > 1:
-        yield from (ranking(summary), *_by_dataset(manifest, errors), *scores)
+        yield from (ranking_table(summary), *_by_dataset(manifest, errors), *scores)
     else:
-        yield from (*scores, replace(ranking(summary), folded="The lead of the best"))
+        yield from (*scores, replace(ranking_table(summary), folded="The lead of the best"))
     yield from _checks(summary, manifest)
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from perspectivist.inference import personal
 from scipy.stats import friedmanchisquare
 from statsmodels.stats.contingency_tables import cochrans_q
 
@@ -18,25 +17,29 @@ def rates(verdicts, panel, runs, **options):
     return pd.DataFrame(found, dtype=float).mean()
 
 
+@pytest.mark.thorough
 def test_the_papers_test_holds_for_few_people_who_answer_several_questions():
     found = rates(calibration.table_verdicts, Panel(25, balanced=False, questions=8), 40)
     assert max(found["H1"], found["H2"]) <= 0.05 < found["H1 by a z-test"]
 
 
+@pytest.mark.thorough
 def test_the_within_text_test_holds_for_three_annotators():
     found = rates(calibration.run_verdicts, Panel(3, ALIKE), 20, split=("crossfit", 0))
-    assert found[["H1", "H1, reversed", "anyone has a view", "lead between equals"]].max() <= 0.05
+    assert found[["H1", "H1, reversed", "lead between equals"]].max() <= 0.05
 
 
+@pytest.mark.thorough
 def test_attributes_and_categories_that_mean_nothing_are_rarely_found():
     found = rates(calibration.rating_verdicts, Panel(12, VARIED), 40)
     assert found[["odds of a group", "odds of a category", "trait goes with bias"]].max() <= 0.1
     assert found["some rate higher"] == found["something to tell"] == 1
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("split", "verdicts"),
-    [("crossfit", ["H1", "lead", "group served worse", "anyone has a view"]), ("paper", ["H1"])],
+    [("crossfit", ["H1", "lead", "group served worse"]), ("paper", ["H1"])],
 )
 def test_planted_effects_are_found(split, verdicts):
     found = rates(calibration.run_verdicts, Panel(100, PLANTED), 2, split=(split, 0))
@@ -53,20 +56,6 @@ def test_on_a_full_table_the_test_of_offsets_is_friedmans_or_cochrans():
         assert p_of_offsets(ratings.values, ratings.annotators, ratings.texts) == pytest.approx(
             expected.pvalue
         )
-
-
-def test_among_many_people_a_view_needs_more_than_one_persons_significance():
-    """The model helps no one, but by luck it seems to help one in twenty."""
-    rng, people = np.random.default_rng(0), np.repeat(np.arange(400), 20)
-    signs = dict.fromkeys(("nmse_own_mean", "beyond_own_mean", "with_consensus", "consensus"), 0.9)
-    rows = pd.DataFrame(rng.random((8000, 2)), columns=["nmse", "nmse_blind"]).assign(**signs)
-    assert personal.OWN_VIEW not in set(personal.verdicts_of(rows, people)["verdict"])
-    rows.loc[people < 20, "nmse"] /= 10
-    found = (
-        personal.verdicts_of(rows, people).set_index("annotator")["verdict"] == personal.OWN_VIEW
-    )
-    assert found[found.index < 20].all()
-    assert found.sum() <= 23
 
 
 def test_without_a_shared_text_agreement_is_undecided():

@@ -69,6 +69,7 @@ def test_a_topic_is_no_document_and_a_blank_one_stands_alone():
     assert documents(replace(ratings, fields=fields)).count == 9 + 40
 
 
+@pytest.mark.thorough
 def test_a_light_on_one_document_does_not_pass_for_a_person_who_disagrees():
     draws = [project("few-documents", seed=seed) for seed in range(30)]
     as_documents = sum(supports_h1(each, 0) for each in draws)
@@ -83,6 +84,7 @@ def test_five_documents_are_the_clusters_of_the_test():
     assert tests.regression.clusters["document"] == 3
 
 
+@pytest.mark.thorough
 def test_equal_models_that_err_by_document_seldom_get_a_real_lead():
     ratings, rng = project("few-documents"), np.random.default_rng(0)
     document, key = documents(ratings).codes, {"dataset": "d", "dataset_family": "d", "seed": 0}
@@ -100,6 +102,7 @@ def test_equal_models_that_err_by_document_seldom_get_a_real_lead():
     assert real["annotators and texts"] >= 6
 
 
+@pytest.mark.thorough
 def test_a_tie_breaker_does_not_make_h1_true_of_identical_raters(monkeypatch):
     monkeypatch.setattr(crowd, "_OFFSET_SD", 0)
     monkeypatch.setattr(crowd, "_NOISE_SPREAD", 0)
@@ -122,6 +125,7 @@ def test_beside_a_tie_breaker_a_rater_who_does_disagree_is_still_found():
     assert supports_h1(ratings, 0)
 
 
+@pytest.mark.thorough
 def test_a_teams_texts_do_not_pass_for_the_cost_of_being_unknown(tmp_path):
     curves = perspectivist.withhold(project("two-teams"), out=tmp_path, kept=[0], algorithms="bias")
     assert (curves["nmse"] > 1.5 * curves["nmse_full"]).all()

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from perspectivist.experiments.errors import report
 
+from perspectivist.evaluation.withholding import ANONYMISED, DELETED
 from perspectivist.measures.errors import fairness
 from perspectivist.measures.hypotheses.summary import (
-    REVISION,
     AlgorithmErrors,
     Bootstrap,
     Coefficient,
@@ -21,13 +20,15 @@ from perspectivist.measures.hypotheses.summary import (
     Summary,
 )
 from perspectivist.measures.hypotheses.within_text import DOCUMENT, UNITS
-from perspectivist.measures.withholding import ANONYMISED, DELETED, advice
-from perspectivist.reporting import findings
+from perspectivist.reporting import findings, numbers, silences
 from perspectivist.reporting.findings import H1, H2, Verdict
 from perspectivist.reporting.leads import on_model
 from perspectivist.runs.manifest import Manifest
+from perspectivist.stats.estimate import Estimate
 from perspectivist.topics import hypotheses as report_hypotheses
-from perspectivist.topics.models import ranking as report_models
+from perspectivist.topics.models.ranking import ranking_table
+from perspectivist.topics.summary import brief_of_summary
+from perspectivist.topics.withholding import advice
 
 
 def estimate(coef=0.02, p=0.01, margin=0.01, **more):
@@ -66,15 +67,13 @@ def summary(*comparisons, **more):
         "leave_one_out": {},
         "warnings": (),
         "algorithms": {"best": errors(0.1), "other": errors(0.2), "example-mean": errors(0.3)},
-        "calibrated": True,
-        "revision": REVISION,
     }
     return Summary(**defaults | more, comparisons=comparisons)
 
 
 SIZE = ": 10.0% of the squared error (95% interval 5.0% to 15.0%)."
 NOBODY = pd.DataFrame({"disagreement": []})
-NOTHING = {"nothing_to_tell": "Too few.", "regression": fit()}
+NOTHING = {"nothing_to_tell": "Too few.", "tells_anything": False, "regression": fit()}
 
 
 @pytest.mark.parametrize(
@@ -125,7 +124,7 @@ def test_a_focus_a_lone_algorithm_and_none():
 
 
 def test_the_ranking_marks_leads_that_are_no_fair_test():
-    table = report_models.ranking(summary(lead("other"), lead(head_start=fairness.TRAIN_AND_DEV)))
+    table = ranking_table(summary(lead("other"), lead(head_start=fairness.TRAIN_AND_DEV)))
     assert table.caption == (
         "Test error, and the best one's lead with its paired 95% interval. No fair test, as the "
         "first may have learnt from more ratings: “best” over “example-mean”."
@@ -137,7 +136,7 @@ def test_the_ranking_marks_leads_that_are_no_fair_test():
     ("hypothesis", "found", "start", "end"),
     [
         (H1, fit(), "This data cannot tell.", " Too few."),
-        (H1, fit(estimate()), "Yes. With one", "+0.0200 (95% interval 0.0100 to 0.0300)."),
+        (H1, fit(estimate()), "Yes. With one", "+0.0200 (95% interval +0.0100 to +0.0300)."),
         (H1, fit(estimate(margin=0.03)), "Yes.", "although that interval reaches zero."),
         (H1, fit(estimate(p=0.2)), "No evidence.", "0.0300)."),
         (H1, fit(estimate(-0.02)), "No.", "They are predicted better."),
@@ -160,7 +159,7 @@ def test_a_subject_that_is_unlike_the_rest_is_told_apart():
         )
 
     assert answer(fit(estimate(0.001, p=0.4))).endswith(
-        "That is over all 2 algorithms; for “best” alone, the change is +0.0010 (-0.0090 to 0.0110)."
+        "That is over all 2 algorithms; for “best” alone, the change is +0.0010 (95% interval -0.0090 to +0.0110)."
     )
     assert "alone" not in answer(fit(estimate()))
 
@@ -175,7 +174,7 @@ def test_the_fifths_are_compared_only_where_h1_holds():
     )
     assert not findings.on_fifths(summary(algorithms=algorithms, regression=fit(estimate(p=0.3))))
     assert [*findings.answers(summary(algorithms=algorithms, **NOTHING))] == [
-        findings.ANYTHING,
+        silences.QUESTION,
         "Which model predicts best?",
     ]
 
@@ -201,7 +200,9 @@ def test_groups_that_are_served_worse():
 
 
 def test_an_interval_in_a_table():
-    assert (findings.interval((-1e-9, 0.5), 2), findings.interval(None)) == ("[0.00, 0.50]", "–")
+    assert numbers.in_cell(Estimate(0.25, -1e-9, 0.5)) == "0.25 (0.00 to 0.50)"
+    assert numbers.in_cell(Estimate(0.25)) == numbers.with_interval(Estimate(0.25)) == "0.25"
+    assert numbers.in_cell(Estimate()) == "–"
 
 
 def test_the_table_of_coefficients_has_checks_that_differ_and_the_papers_verdicts():
@@ -217,7 +218,7 @@ def test_the_table_of_coefficients_has_checks_that_differ_and_the_papers_verdict
         ["this study", "This data cannot tell"],
         ["the paper", "No evidence"],
     ]
-    _, *said, _, table = report.brief_of_summary(summary(by_distance=fit(estimate())))
+    _, *said, _, table = brief_of_summary(summary(by_distance=fit(estimate())))
     assert said[0].words.startswith("“best” has the lowest test error")
     assert table.frame["Source"].tolist() == ["this study"] * 2
 
@@ -234,7 +235,7 @@ def test_the_table_of_coefficients_has_checks_that_differ_and_the_papers_verdict
     ],
 )
 def test_the_methods_name_the_test_that_was_made(found, words):
-    assert words in report._on_tests(summary(regression=found))
+    assert words in report_hypotheses.on_tests(summary(regression=found))
 
 
 @pytest.mark.parametrize(("p", "is_bolder"), [(0.3, True), (0.01, False)])
@@ -287,7 +288,9 @@ def test_the_advice_on_withholding(arm, claimed, words):
     curves = pd.DataFrame({"kept": [0, 5], "cost": 0.2, "ci_low": 0.1, "ci_high": 0.3})
     curves = curves.assign(dataset="d", algorithm="a", arm=arm, nothing_to_tell="")
     found = advice(curves.assign(claimed=curves["kept"].isin(claimed)), arm)
-    assert [*found] == [("d", "a", words.format("a person's error is up 20% [10%, 30%]."))]
+    assert [*found] == [
+        ("d", "a", words.format("a person's error is up 20% (95% interval 10% to 30%)."))
+    ]
     assert (
         next(advice(curves.assign(claimed=False, ci_high=np.nan), arm))[2] == "No cost was found."
     )

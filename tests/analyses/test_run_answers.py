@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from perspectivist.experiments.errors import report
 
 import perspectivist
 from perspectivist.measures.errors.served import error_estimates, worst_first
 from perspectivist.reporting.blocks import Plot
 from perspectivist.reporting.findings import verdicts
+from perspectivist.study.report import Report
 from perspectivist.study.result import summary_of
 
 
@@ -40,10 +40,11 @@ def study(cli, tmp_path):
 
 def blocks(folder):
     run = perspectivist.open_run(folder)
-    every = [block for part in report.sections(run) for block in part.blocks]
+    every = [block for part in Report(run).sections() for block in part.blocks]
     return {each.name: each for each in every if isinstance(each, Plot)}
 
 
+@pytest.mark.thorough
 def test_a_users_report_names_the_question_and_the_person_served_worst(study, tmp_path):
     printed, folder = study().out, tmp_path / "run"
     page, run = (folder / "report.html").read_text(), perspectivist.open_run(folder)
@@ -64,7 +65,7 @@ def test_a_users_report_names_the_question_and_the_person_served_worst(study, tm
     metrics = pd.read_csv(folder / "metrics.csv")
     pd.testing.assert_frame_equal(metrics, pd.read_parquet(folder / "metrics.parquet"))
     _, _, _, value, low, high = metrics.query("algorithm == 'bias' and metric == 'nmse'").iloc[0]
-    assert f'{value:.4f} <span class="whole">({low:.4f}–{high:.4f})' in page
+    assert f'{value:.4f} <span class="whole">({low:.4f} to {high:.4f})' in page
     assert "Manhattan and Wasserstein are left out" in page
     assert page.index("How good are the labels?") < page.index("Which model predicts best?")
     assert "Leaning" in pd.read_csv(folder / "tables" / "annotators.csv")
@@ -72,6 +73,7 @@ def test_a_users_report_names_the_question_and_the_person_served_worst(study, tm
     assert "ratings" not in blocks(folder)
 
 
+@pytest.mark.thorough
 def test_equal_workloads_get_no_verdict_on_sparsity_anywhere(study, tmp_path):
     printed, folder = study().out, tmp_path / "run"
     assert "rate few texts?\nThis data cannot tell. Nobody rated far fewer" in printed
@@ -84,11 +86,12 @@ def test_equal_workloads_get_no_verdict_on_sparsity_anywhere(study, tmp_path):
     assert [*figures["by-algorithm"].chart.panels] == ["β_D (disagreement)"]
 
 
+@pytest.mark.thorough
 def test_the_bootstrap_of_sparsity_is_as_wide_as_its_test(tmp_path):
     ratings = perspectivist.read(table([20, 40, 120] * 14), rating="rudeness")
     run = perspectivist.run(ratings, out=tmp_path, algorithms="bias")
     _, verdict = verdicts(summary_of(run))
-    assert np.ptp(verdict.spread.ci) == pytest.approx(np.ptp(verdict.estimate.ci), rel=0.25)
+    assert np.ptp(verdict.spread.ci) == pytest.approx(np.ptp(verdict.coefficient.ci), rel=0.25)
     shown = pd.read_csv(tmp_path / "tables" / "hypotheses.csv")["Verdict"].dropna().tolist()
     assert shown == [each.answer.partition(".")[0] for each in verdicts(summary_of(run))]
 
@@ -106,6 +109,7 @@ def test_the_groups_figure_marks_what_the_sentence_claims(tmp_path):
     assert "On “rudeness”, the NMSE for team = t0" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.thorough
 def test_the_focus_is_the_subject_of_everything_and_is_kept(study, cli, tmp_path):
     study()
     folder = tmp_path / "run"
@@ -128,6 +132,7 @@ def test_the_focus_is_the_subject_of_everything_and_is_kept(study, cli, tmp_path
     assert "example-mean" in cli("report", folder, "--focus", "gpt").err
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("loss", ["squared", "rare"])
 def test_among_equal_annotators_nobody_is_named(loss):
     rng, named = np.random.default_rng(0), 0

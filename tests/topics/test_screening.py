@@ -12,7 +12,9 @@ import perspectivist
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_columns
 from perspectivist.data.scale import Scale
-from perspectivist.measures.screening import why_nothing_to_tell
+from perspectivist.measures.screening import screen
+from perspectivist.runs.tables.models import SERVED
+from perspectivist.study.result import table_of
 from tests.panels import small_panel
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -74,6 +76,7 @@ def said(cli, command, table, folder, *flags):
     return " ".join((outcome.out + outcome.err).split())
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("command", FLAGS)
 @pytest.mark.parametrize("reason", EMPTY)
 def test_a_panel_with_nothing_to_find_gets_no_finding(command, reason, cli, tmp_path):
@@ -85,17 +88,19 @@ def test_a_panel_with_nothing_to_find_gets_no_finding(command, reason, cli, tmp_
         run = perspectivist.open_run(tmp_path / "out")
         assert run.summary["regression"]["disagreement"] is run.summary["groups"] is None
         assert reason in run.summary["warnings"][0]
-        assert set(run.annotator_verdicts["verdict"]) == {"is in a panel with nothing to tell"}
+        assert table_of(run, SERVED)["p_worse"].isna().all()
         assert reason in run._repr_html_()
         assert reason in (run.path / "report.html").read_text()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("command", ["run", "annotators"])
 def test_two_opposed_camps_are_not_taken_for_random(command, cli, tmp_path):
     camps = panel(lambda value, who, noise: np.where(who % 2, value, 6 - value))
     assert "nothing to tell" not in said(cli, command, camps, tmp_path)
 
 
+@pytest.mark.thorough
 def test_a_poor_model_of_a_nearly_unanimous_panel_gets_no_cost(cli, tmp_path):
     table = panel(lambda value, who, noise: np.where(np.arange(len(who)) % 199, value, noise))
     printed = said(cli, "withhold", table, tmp_path, "--algorithms", "user-mean")
@@ -103,6 +108,7 @@ def test_a_poor_model_of_a_nearly_unanimous_panel_gets_no_cost(cli, tmp_path):
     assert not pd.read_parquet(tmp_path / "out" / "withholding.parquet")["claimed"].any()
 
 
+@pytest.mark.thorough
 def test_five_annotators_get_no_verdict_from_the_papers_test(cli, tmp_path):
     table = panel(lambda value, who, noise: np.where(noise > 3, noise, value), people=5, texts=200)
     printed = said(cli, "run", table, tmp_path, "--split", "paper")
@@ -113,16 +119,17 @@ def test_five_annotators_get_no_verdict_from_the_papers_test(cli, tmp_path):
     assert {fit[term] for fit in fits for term in ("disagreement", "sparsity")} == {None}
 
 
-def test_a_person_is_counted_once_and_an_empty_question_is_named(cli, tmp_path):
+@pytest.mark.thorough
+def test_an_empty_question_is_named_and_its_annotators_are_not_counted(cli, tmp_path):
     table = small_panel().to_pandas().assign(again=lambda t: 6 - t["rating"], flat=3, side="east")
     printed = said(
         cli, "run", table, tmp_path, "--rating", "rating", "--rating", "again", "--rating", "flat"
     )
     assert "of 60 annotator–dataset pairs" in printed
     assert "flat': every rating is the same." in printed
-    assert sum(perspectivist.open_run(tmp_path / "out").summary["verdicts"].values()) == 30
 
 
+@pytest.mark.thorough
 def test_an_early_releases_verdicts_are_withheld_until_they_are_tested_again(cli, tmp_path):
     folder = shutil.copytree(FIXTURES / "run-format-2", tmp_path / "run")
     shown = perspectivist.open_run(folder)._repr_html_()
@@ -154,6 +161,7 @@ def crowd(design, agreement, seed=0, texts=200):
     return pd.DataFrame({"text": [f"text {n}" for n in text], "annotator": who, "rating": rating})
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "design", ["once each", "one is busy", "twice each", "pairs", "few overlap"]
 )
@@ -161,14 +169,14 @@ def test_agreement_is_seen_however_few_ratings_each_gave_and_noise_is_not(design
     def tells(agreement, seed):
         table = crowd(design, agreement, seed)
         columns = table["text"], table["annotator"].astype("str"), table["rating"]
-        return not why_nothing_to_tell(
-            from_columns(*columns, Scale(1, 5), Origin(name="a", family="a"))
-        )
+        ratings = from_columns(*columns, Scale(1, 5), Origin(name="a", family="a"))
+        return screen(ratings) is None
 
     assert all(tells(0.35, seed) for seed in range(5))
     assert sum(tells(0, seed) for seed in range(60)) <= 3
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("command", "design", "careless"),
     [

@@ -4,9 +4,9 @@ import pytest
 
 import perspectivist
 from benchmarks.shuffles import shuffled
-from perspectivist.analyses.withhold import Withholding
 from perspectivist.data.cleaning import clean
 from perspectivist.data.splits import Splitter
+from perspectivist.evaluation.withholding import Withholding
 from perspectivist.measures.withholding import confirmed, cost_of
 from tests.panels import panel_file, rows_of, small_panel
 
@@ -45,6 +45,7 @@ def test_the_interval_agrees_with_a_bootstrap():
     )
 
 
+@pytest.mark.thorough
 def test_being_unknown_costs_real_annotators_and_not_shuffled_ones(data_dir, tmp_path):
     ratings = clean(perspectivist.load("politeness", data_dir=data_dir), 0)
     real, alike = (
@@ -59,6 +60,7 @@ def test_being_unknown_costs_real_annotators_and_not_shuffled_ones(data_dir, tmp
     assert not alike["claimed"].any()
 
 
+@pytest.mark.thorough
 def test_the_command_writes_curves_and_a_report_and_keeps_its_folder_apart(cli, tmp_path):
     source, out = panel_file(tmp_path / "panel.csv"), tmp_path / "out"
     study = source, "--serial", "--algorithms", "bias", "--out", out
@@ -77,6 +79,7 @@ def test_the_command_writes_curves_and_a_report_and_keeps_its_folder_apart(cli, 
     assert "counts of ratings" in cli("withhold", *study, "--kept", "-1").err
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("algorithm", ["bias", "chorus"])
 def test_a_small_dense_panel_of_equal_annotators_shows_no_cost(algorithm, data_dir, tmp_path):
     """A model that trusts one rating too much would find a cost here."""

@@ -11,8 +11,7 @@ from perspectivist.measures.hypotheses.bootstrap import Units
 from perspectivist.measures.hypotheses.design import Design
 from perspectivist.measures.hypotheses.study import analyse
 from perspectivist.measures.hypotheses.summary import TERMS
-from perspectivist.stats.multiple_testing import holm
-from tests.inference.tables import errors_table
+from tests.measures.error_tables import errors_table
 
 
 def statsmodels_fit(table, *ways):
@@ -56,6 +55,7 @@ def test_the_fit_is_that_of_statsmodels(datasets, ways):
         assert getattr(larger, adjusted) == pytest.approx(max(first, getattr(larger, raw)))
 
 
+@pytest.mark.thorough
 def test_a_small_study_leaves_out_each_person_on_all_their_questions():
     table = errors_table(datasets=2, annotators=40)
     found = analyse(table).regression.disagreement
@@ -66,12 +66,7 @@ def test_a_small_study_leaves_out_each_person_on_all_their_questions():
     assert 5 < found.freedom < 39
 
 
-def test_holm_by_hand():
-    adjusted = holm([0.04, np.nan, 0.01, 0.03, 0.6])
-    assert adjusted == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.6], nan_ok=True)
-    assert holm([]).size == 0
-
-
+@pytest.mark.thorough
 def test_statsmodels_is_not_loaded_before_it_is_used():
     code = "import sys, perspectivist.api, perspectivist.cli; print('statsmodels' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

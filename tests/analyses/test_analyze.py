@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from tests.inference.tables import errors_table
+from tests.measures.error_tables import errors_table
 
 
+@pytest.mark.thorough
 def test_the_reference_results(cli, expected_dir):
     found = json.loads(cli("analyze", expected_dir / "annotator_errors.csv", "--json").out)
     expected = json.loads((expected_dir / "summary.json").read_text())

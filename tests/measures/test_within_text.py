@@ -85,6 +85,7 @@ def test_families_are_resampled_from_five_on():
     assert tests.regression.disagreement.p_two_sided == pytest.approx(ttest_1samp(alone, 0).pvalue)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(3))
 def test_it_finds_a_planted_effect(seed):
     rng = np.random.default_rng(seed)
@@ -94,12 +95,14 @@ def test_it_finds_a_planted_effect(seed):
     assert regression_of(ratings, "bias", seed).disagreement.p_holm < 0.05
 
 
+@pytest.mark.thorough
 def test_it_rarely_rejects_shuffles_of_real_data(data_dir):
     ratings = clean(perspectivist.load("sbic", data_dir=data_dir), 0)
     found = [regression_of(shuffled(ratings, n), "example-mean", n) for n in range(100)]
     assert np.mean([each.disagreement.p_one_sided < 0.05 for each in found]) <= 0.07
 
 
+@pytest.mark.thorough
 def test_cross_fitted_errors_never_reach_the_papers_regression(cli, tmp_path):
     run = perspectivist.run(small_panel(), out=tmp_path / "run", algorithms="bias")
     assert run.summary["regression"]["method"] == "within-text"
@@ -110,12 +113,14 @@ def test_cross_fitted_errors_never_reach_the_papers_regression(cli, tmp_path):
     assert "Analyse the run's folder" in " ".join(alone["warnings"])
 
 
+@pytest.mark.thorough
 def test_too_few_shared_texts_are_told_how_many_are_needed(tmp_path):
     summary = perspectivist.run(small_panel(texts=30), out=tmp_path, algorithms="bias").summary
     assert summary["regression"]["disagreement"] is None
     assert "It needs 40 texts" in " ".join(summary["warnings"])
 
 
+@pytest.mark.thorough
 def test_distance_finds_what_exact_matches_cannot(tmp_path):
     rng = np.random.default_rng(0)
     values = rng.uniform(30, 70, (200, 1)) + rng.uniform(-1, 1, (200, 12)) * np.linspace(3, 30, 12)

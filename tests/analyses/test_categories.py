@@ -12,6 +12,8 @@ from perspectivist.data.categories import Categories
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import in_order
 from perspectivist.measures.screening import p_of_offsets
+from perspectivist.runs.tables.models import ERRORS, GROUP_ERRORS, SERVED
+from perspectivist.study.result import table_of
 from tests.panels import small_panel
 
 WORDS = np.array(["cat", "dog", "emu", "fox"])
@@ -37,6 +39,7 @@ def read(table):
     return perspectivist.read(table, attribute="side")
 
 
+@pytest.mark.thorough
 def test_renaming_categories_changes_no_statistic_and_the_report_uses_their_words(tmp_path):
     first, second = (
         perspectivist.run(
@@ -44,8 +47,8 @@ def test_renaming_categories_changes_no_statistic_and_the_report_uses_their_word
         )
         for words in (WORDS, np.array(["zebu", "ant", "yak", "bee"]))
     )
-    for name in ("annotator_errors", "annotator_verdicts", "group_errors"):
-        pd.testing.assert_frame_equal(getattr(first, name), getattr(second, name), atol=1e-7)
+    for schema in (ERRORS, SERVED, GROUP_ERRORS):
+        pd.testing.assert_frame_equal(table_of(first, schema), table_of(second, schema), atol=1e-7)
     found = [each.summary["regression"]["disagreement"] for each in (first, second)]
     assert found[0]["coef"] == pytest.approx(found[1]["coef"])
     page = (first.path / "report.html").read_text()
@@ -61,6 +64,7 @@ def test_renaming_categories_changes_no_statistic_and_the_report_uses_their_word
     assert votes == others.value_counts().astype(str).to_dict()
 
 
+@pytest.mark.thorough
 def test_two_categories_give_the_statistics_of_zero_and_one(tmp_path):
     panel = small_panel()
     numbers = in_order(replace(panel, values=(panel.values > 3) * 1.0))
@@ -68,7 +72,7 @@ def test_two_categories_give_the_statistics_of_zero_and_one(tmp_path):
         perspectivist.run(replace(numbers, scale=scale), out=tmp_path / name, algorithms="bias")
         for name, scale in (("a", type(panel.scale)(0, 1)), ("b", Categories.of(["no", "yes"])))
     ]
-    pd.testing.assert_frame_equal(runs[0].annotator_verdicts, runs[1].annotator_verdicts)
+    pd.testing.assert_frame_equal(table_of(runs[0], SERVED), table_of(runs[1], SERVED))
     first, second = (each.summary["regression"]["disagreement"] for each in runs)
     assert (first["coef"], first["se"]) == pytest.approx((second["coef"], second["se"]))
 
@@ -85,6 +89,7 @@ def test_random_categories_rarely_differ_by_text_or_by_person(shares):
     assert (p > 0.99).mean(axis=0).max() < 0.03
 
 
+@pytest.mark.thorough
 def test_groups_gives_the_odds_of_each_category_and_says_what_it_leaves_out(cli, tmp_path):
     (rows := pets()).to_csv(source := tmp_path / "pets.csv", index=False)
     command = "groups", source, "--serial", "--attribute", "side", "--reference", "side=east"
@@ -100,6 +105,7 @@ def test_groups_gives_the_odds_of_each_category_and_says_what_it_leaves_out(cli,
     assert "needs an order" in cli(*command, "--threshold", 1, "--out", tmp_path / "other").err
 
 
+@pytest.mark.thorough
 def test_withholding_finds_the_cost_of_being_unknown_on_categories(tmp_path):
     curves = perspectivist.withhold(read(pets()), out=tmp_path, algorithms="bias", kept=[0])
     trials = perspectivist.open_run(tmp_path).trials.set_index("arm")
@@ -107,6 +113,7 @@ def test_withholding_finds_the_cost_of_being_unknown_on_categories(tmp_path):
     assert curves["claimed"].all()
 
 
+@pytest.mark.thorough
 def test_a_supplied_split_is_kept_and_no_other_is_allowed(tmp_path):
     panel = small_panel()
     given = replace(panel, parts=(panel.texts.codes % 5 - 2).clip(0))

@@ -7,22 +7,32 @@ import pandas as pd
 import pytest
 
 import perspectivist
+from perspectivist.analyses.run import Errors
 from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import TEST, TRAIN
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.reporting.blocks import Plot, Points, Table, Text
-from perspectivist.study.analysis import analysis_of
+from perspectivist.study.report import Report
 from perspectivist.study.result import manifest_of, summary_of
-from perspectivist.topics import spreads as report_ratings
-from perspectivist.topics.models import scores as report_scores
+from perspectivist.topics import questions, spreads
+from perspectivist.topics.budget import Budget
+from perspectivist.topics.floors import NoiseFloors
+from perspectivist.topics.models import scores
 from tests.panels import small_panel
 from tests.stand_ins import Raising
 
 
 @pytest.fixture(autouse=True)
 def _no_page(monkeypatch):
-    monkeypatch.setattr("perspectivist.writing.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("perspectivist.api.studying.write_report", lambda *_, **__: None)
+
+
+@pytest.fixture(autouse=True)
+def _no_budget(monkeypatch):
+    """It fits models of its own, which would take much of these tests' time."""
+    topics = tuple(topic for topic in Errors.topics if not isinstance(topic, Budget))
+    monkeypatch.setattr(Errors, "topics", topics)
 
 
 def words(blocks):
@@ -39,12 +49,12 @@ def words(blocks):
 
 def parts(run):
     """The words of the terminal, the notes, the page's sections and the methods."""
-    analysis = analysis_of(run)
+    report = Report(run)
     return {
-        "brief": words(analysis.brief(run)),
-        "notes": "\n".join(analysis.notes(run)),
-        "page": words(block for each in analysis.sections(run) for block in each.blocks),
-        "methods": words(analysis.methods(run)),
+        "brief": words(report.brief()),
+        "notes": "\n".join(report.notes()),
+        "page": words(block for each in report.sections() for block in each.blocks),
+        "methods": words(report.methods()),
     }
 
 
@@ -63,11 +73,11 @@ def tiny(seed=0, texts=30):
 
 def test_a_run_without_a_finished_trial_concludes_nothing(tmp_path):
     run = perspectivist.run(tiny(), out=tmp_path, algorithms=[Raising])
-    assert (
-        words(analysis_of(run).findings(run))
-        == "No trial is done, so there is nothing to conclude."
+    said = parts(run)
+    assert said["brief"].startswith(
+        "No trial is done, so there is nothing to conclude about models."
     )
-    assert not any(parts(run).values())
+    assert not any(word in part for word in ("NMSE", "Which model") for part in said.values())
 
 
 def test_a_users_cross_fitted_run(tmp_path):
@@ -106,8 +116,8 @@ def test_a_replication_on_public_datasets(tmp_path):
 
 
 def test_many_datasets_are_counted_and_get_grids(tmp_path, monkeypatch):
-    monkeypatch.setattr(report_scores, "_MOST_ROWS", 5)
-    monkeypatch.setattr(report_ratings, "_MOST_PANELS", 2)
+    monkeypatch.setattr(scores, "_MOST_ROWS", 5)
+    monkeypatch.setattr(spreads, "_MOST_PANELS", 2)
     datasets = [named(tiny(n), f"set-{n}") for n in range(6)]
     said = parts(perspectivist.run(datasets, out=tmp_path, algorithms="example-mean"))
     assert "6 datasets, with 720 ratings in all." in said["brief"]
@@ -187,7 +197,7 @@ def test_trials_without_intervals_get_no_word_of_them(tmp_path):
     run = perspectivist.run(tiny(), out=tmp_path, algorithms="global-mean")
     trial = manifest_of(run).trials[0].model_copy(update={"intervals": {}})
     manifest = manifest_of(run).model_copy(update={"trials": (trial,)})
-    (table,) = report_scores.brief_scores(manifest, summary_of(run), every_metric=False)
+    (table,) = scores.brief_scores(manifest, summary_of(run), every_metric=False)
     assert "intervals" not in table.caption
     assert table.frame["NMSE"].item() == f"{trial.metrics['nmse']:.4f}"
 
@@ -198,12 +208,12 @@ def test_repeats_are_told_for_the_questions_with_most(tmp_path):
     again = rows[:8].assign(time=2, a=3, b="no", c=[1] * 4 + [None] * 4)
     ratings = perspectivist.read_all(pd.concat([rows, again]), rating=[*"abc"], time="time")
     run = perspectivist.run(ratings, out=tmp_path / "all", algorithms="global-mean")
-    said = words(report_ratings.repeated(run))
+    said = words(NoiseFloors().answer(run))
     assert "differed from themselves by 1 (root mean square)" in said
     assert "changed their answer 50% of the time" in said
-    assert said.endswith("repeats.parquet has all 3 questions with repeats.")
+    assert said.endswith("noise_floors.parquet has all 3 questions with repeats.")
     run = perspectivist.run(ratings[0], out=tmp_path / "one", algorithms="global-mean")
-    assert words(report_ratings.repeated(run)).endswith("(root mean square).")
+    assert words(NoiseFloors().answer(run)).endswith("(root mean square).")
 
 
 @pytest.mark.parametrize(
@@ -217,12 +227,12 @@ def test_repeats_are_told_for_the_questions_with_most(tmp_path):
     ],
 )
 def test_the_answers_that_could_be_given(scale, said):
-    assert report_ratings._choices(scale).endswith(said)
+    assert questions._choices(scale).endswith(said)
 
 
 def test_of_many_categories_the_rarest_are_drawn_as_one():
     counts = pd.DataFrame({"all": range(14)}, [*"abcdefghijklmn"])
-    assert report_ratings._commonest(counts)["all"][-2:].to_dict() == {"d": 3, "(3 others)": 3}
+    assert spreads._commonest(counts)["all"][-2:].to_dict() == {"d": 3, "(3 others)": 3}
 
 
 def withheld(ratings, out, algorithms="bias"):
@@ -251,11 +261,30 @@ def test_withholding_with_nothing_to_tell_or_no_finished_trial(tmp_path):
         withheld(tiny(), tmp_path / "failed", [Raising])
     said = parts(perspectivist.open_run(tmp_path / "failed"))
     assert (said["brief"], said["page"]) == (
+        "No trial is done, so there is nothing to conclude about models.",
+        "",
+    )
+
+
+class NotOnEveryone(OnlyNumbers):
+    """Fails on the six annotators of `tiny`, and so only where nothing is withheld."""
+
+    def fit(self, train, context):
+        if train.annotators.count == 6:
+            raise RuntimeError
+
+
+def test_withholding_without_the_trial_to_compare_with(tmp_path):
+    given = replace(tiny(), parts=np.where(tiny().texts.codes % 3, TRAIN, TEST))
+    said = withheld(given, tmp_path, [NotOnEveryone])
+    assert "The split that came with the ratings is not used" in said["notes"]
+    assert (said["brief"], said["page"]) == (
         "Too few trials are done for any point of a curve.",
         "",
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("split", ["crossfit", "paper"])
 def test_positions_in_a_row_are_not_pooled_with_another_files_people(split, tmp_path):
     people = small_panel(texts=300)
