@@ -1,4 +1,4 @@
-# An elastic cluster on AWS, for `ray up cluster.yaml`. See docs/cluster-setup.md.
+# An elastic cluster on AWS, for `ray up cluster.yaml`. See docs/guides/cluster-setup.md.
 # Before you start it, change the region and create the instance profiles of deploy/roles.yaml.
 cluster_name: perspectivist
 max_workers: 6  # The cap on what can be spent: over all groups together.
@@ -82,7 +82,7 @@ initialization_commands:
   - >-
     ls /usr/lib/x86_64-linux-gnu | grep -E '^libcuda[.]so[.](5[89]|[6-9][0-9])[0-9][.]' ||
     { echo 'This image has no NVIDIA driver of version 580 or later, which CUDA 13 needs.
-    Set ImageId: see docs/cluster-setup.md.'; false; }
+    Set ImageId: see docs/guides/cluster-setup.md.'; false; }
 
 # Left out, these three would install a nightly Ray and open the dashboard on every interface.
 setup_commands:

@@ -5,19 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from unicodedata import category
 
-from fontTools.subset import Options, Subsetter
 from fontTools.ttLib import TTFont
 from matplotlib import get_data_path
 from matplotlib.font_manager import findSystemFonts, fontManager
 from matplotlib.ft2font import FaceFlags, FT2Font, StyleFlags
 
 _FULL = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
-_TRIMMED = "Figure Sans"
-_COMMON = [*range(0x20, 0x100), *map(ord, "αβκτ–—‘’“”…−≤≥")]
+_OWN_FAMILY = "DejaVu Sans"
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,6 @@ class Fonts:
 
 def fonts_for(text: str) -> Fonts:
     """Choose fonts that have all of a text's letters, as far as this computer's do."""
-    _register_trimmed()
     # Joiners and variation selectors have no shape of their own.
     shaped = {
         each for each in text if category(each)[0] != "C" and not "\ufe00" <= each <= "\ufe0f"
@@ -53,9 +49,9 @@ def fonts_for(text: str) -> Fonts:
 @cache
 def _covering(letters: frozenset[str]) -> Fonts:
     if not letters:
-        return Fonts((_TRIMMED,))
+        return Fonts((_OWN_FAMILY,))
     offers = _offers(letters)
-    families, left, pdf_type = [_TRIMMED, "DejaVu Sans"], set(letters), 42
+    families, left, pdf_type = [_OWN_FAMILY], set(letters), 42
     while offers and left & offers[best := max(offers, key=lambda path: len(left & offers[path]))]:
         left -= offers[best]
         fontManager.addfont(best)
@@ -84,22 +80,3 @@ def _offers(letters: frozenset[str]) -> dict[str, set[str]]:
 @cache
 def _own_font() -> FT2Font:
     return FT2Font(os.fspath(_FULL))
-
-
-@cache
-def _register_trimmed() -> "TemporaryDirectory[str]":
-    """Offer the common letters as a font of their own, whose folder lasts as long as the process.
-
-    Cutting its letters out of the whole font takes half the time of each PDF.
-    """
-    folder, options = TemporaryDirectory(), Options(glyph_names=True)
-    options.drop_tables += ["GPOS", "GSUB", "GDEF", "MATH", "FFTM"]
-    with TTFont(_FULL, recalcTimestamp=False) as font:
-        subsetter = Subsetter(options)
-        subsetter.populate(unicodes=_COMMON)
-        subsetter.subset(font)
-        for record in font["name"].names:
-            record.string = str(record).replace("DejaVu", "Figure")
-        font.save(path := Path(folder.name, "trimmed.ttf"))
-    fontManager.addfont(path)
-    return folder

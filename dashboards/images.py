@@ -24,7 +24,8 @@ def rendered(chart: Chart) -> dict[str, bytes]:
     There are always `svg` and `pdf`. A wide figure also has `FOR_A_PHONE`, and one whose PDF shows
     boxes in place of letters says so in `LACKS`.
     """
-    with rc_context(STYLE | (plain := fonts_for("")).style):
+    plain = fonts_for("")
+    with rc_context(STYLE | plain.style):
         figure = draw(chart)
     fonts = fonts_for("".join(each.get_text() for each in figure.findobj(Text)))
     with rc_context(STYLE | fonts.style), warnings.catch_warnings():
@@ -34,7 +35,9 @@ def rendered(chart: Chart) -> dict[str, bytes]:
         if figure.get_figwidth() > NARROW:
             files[FOR_A_PHONE] = _saved(laid_out(draw(chart, phone=True)), "svg")
     if fonts.lacking:
-        letters = " ".join(fonts.lacking[:_MOST_NAMED]) + " …" * (len(fonts.lacking) > _MOST_NAMED)
+        letters = " ".join(fonts.lacking[:_MOST_NAMED])
+        if len(fonts.lacking) > _MOST_NAMED:
+            letters += " …"
         files[LACKS] = (
             f"This figure's PDF has boxes in place of {letters}, for which no font was installed. "
             "Install one, such as a Noto font, and rebuild the report with `perspectivist report`. "
@@ -52,5 +55,6 @@ def laid_out(figure: Figure) -> Figure:
 
 
 def _saved(figure: Figure, kind: str) -> bytes:
-    figure.savefig(content := BytesIO(), format=kind, metadata=_UNDATED[kind])
+    content = BytesIO()
+    figure.savefig(content, format=kind, metadata=_UNDATED[kind])
     return content.getvalue()

@@ -58,7 +58,7 @@ def page_files(
     page = _TEMPLATES.get_template("report.html").render(
         title=title,
         name=name,
-        key=PSEUDONYMS * keyed,
+        key=PSEUDONYMS if keyed else "",
         sections=sections,
         kind=lambda block: type(block).__name__,
         images=images,

@@ -77,9 +77,9 @@ def _numbers(values: "pd.Series[float]", spec: str) -> dict[str, Any]:
         # Whole numbers are the shortest to write.
         scale = 10**digits
         style |= {"minimumFractionDigits": digits, "maximumFractionDigits": digits}
-        written = (finite * scale * 100**is_share).round().astype("Int64")
+        written = (finite * scale * (100 if is_share else 1)).round().astype("Int64")
     numbers = pa.array(written).to_pylist()
-    return {"values": numbers, "scale": scale, "format": style, "unit": "%" * is_share}
+    return {"values": numbers, "scale": scale, "format": style, "unit": "%" if is_share else ""}
 
 
 def _examples(roster: Roster, rows: int) -> dict[str, Any]:

@@ -1,5 +1,5 @@
 # The study as a KubeRay job, for `kubectl apply -f`. It needs KubeRay 1.6 or later.
-# See docs/cluster-setup.md.
+# See docs/guides/cluster-setup.md.
 # Change the image, the bucket and the node selectors, and then build the image. The secret
 # `perspectivist-s3` holds AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
 apiVersion: ray.io/v1

@@ -1,4 +1,4 @@
-# The instance profiles of cluster.yaml, as a CloudFormation template. See docs/cluster-setup.md.
+# The instance profiles of cluster.yaml, as a CloudFormation template. See docs/guides/cluster-setup.md.
 AWSTemplateFormatVersion: "2010-09-09"
 Parameters:
   Bucket:

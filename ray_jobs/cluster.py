@@ -30,9 +30,11 @@ class Shape:
     marker: str | None = None
 
     def __str__(self) -> str:
-        share = "1 GPU" if self.gpu == 1 else f"1/{1 / (self.gpu or 1):.0f} GPU"
+        if not self.gpu:
+            return counted(self.cpus, "CPU")
+        share = "1 GPU" if self.gpu == 1 else f"1/{1 / self.gpu:.0f} GPU"
         memory = f" ({self.gigabytes:g} GB)" if self.gigabytes else ""
-        return counted(self.cpus, "CPU") + f", {share}{memory}" * bool(self.gpu)
+        return f"{counted(self.cpus, 'CPU')}, {share}{memory}"
 
     @property
     def request(self) -> dict[str, float]:

@@ -105,7 +105,8 @@ class RayExecutor(Executor):
                     from ray_jobs.prepare import read
 
                     found = read(seen, chore, self._timeout)
-            if isinstance(outcome := found.get(number) or job.run(), Exception):
+            outcome = found.get(number) or job.run()
+            if isinstance(outcome, Exception):
                 raise outcome
             yield outcome
 
@@ -156,7 +157,8 @@ class RayExecutor(Executor):
 
     def _await_worker(self) -> Shape:
         """Wait until a cluster has run a task, which makes an autoscaler start the first node."""
-        (cluster := self._cluster()).require_cpus()
+        cluster = self._cluster()
+        cluster.require_cpus()
         from ray_jobs.aggregate import launch
 
         if self._address != "local":

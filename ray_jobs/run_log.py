@@ -38,7 +38,8 @@ def keeping_log(folder: RunFolder, so_far: Path) -> Iterator[None]:
         while not stop.wait(_SECONDS_BETWEEN_UPLOADS):
             upload()
 
-    (uploader := Thread(target=keep_uploading, daemon=True)).start()
+    uploader = Thread(target=keep_uploading, daemon=True)
+    uploader.start()
     try:
         yield
     except BaseException:

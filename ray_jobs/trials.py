@@ -150,7 +150,8 @@ class _Reporter(tune.Callback, tune.Stopper):
         self._settle(trial, self._lost)
 
     def _settle(self, trial: Trial, has_ended: Callable[[int, Trial], bool]) -> None:
-        self._queue.release(number := trial.config["job"])
+        number = trial.config["job"]
+        self._queue.release(number)
         self._timeout.restart()
         try:
             require_allowed(self._jobs[number].folder.path)

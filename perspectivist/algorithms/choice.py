@@ -5,14 +5,26 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from inspect import signature
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from perspectivist.algorithms.code_digest import code_digest, keep_digest
 from perspectivist.algorithms.options import schema_of, validated
 from perspectivist.algorithms.plugins import Locator, PluginError
-from perspectivist.algorithms.protocol import Algorithm, Cost, Size
+from perspectivist.algorithms.protocol import (
+    Algorithm,
+    Cost,
+    Declarations,
+    KnowsUnusedOptions,
+    LoadsWeights,
+    MayBeUnavailable,
+    MayBeUnsuitable,
+    Size,
+    StatesCost,
+)
+from perspectivist.algorithms.source_digest import source_digest
 from perspectivist.errors import InputError
 from perspectivist.io.paths import folder_digest
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -28,9 +40,8 @@ class Choice:
         changed: The names of the options that differ from the defaults.
         incidental: The names of the options that affect no result.
         broken: Why its class cannot be loaded. Its trials then fail, and no others.
-        code: The `code_digest` of its class, if that is a part of `version`.
         weights: A hash of each folder of pretrained weights that its options name.
-        ignored: A sentence for each option of the study that has no effect.
+        ignored: A sentence for each option or misspelt member of the study that has no effect.
         refit_on_dev: Whether it is to learn from the dev part of a given split too.
     """
 
@@ -42,7 +53,6 @@ class Choice:
     changed: tuple[str, ...] = ()
     incidental: tuple[str, ...] = ()
     broken: str | None = None
-    code: str = ""
     weights: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
     refit_on_dev: bool = False
@@ -60,11 +70,20 @@ class Choice:
             found = locate()
         except PluginError as error:
             return cls(slug or fallback, slug or fallback, digest, locate, broken=str(error))
-        slug = slug or str(getattr(found, "slug", fallback))
-        stands_alone = isinstance(algorithm, Locator) and algorithm.stands_alone
-        code = "" if _is_built_in(found) or stands_alone else code_digest(found)
-        version = "+".join([str(getattr(found, "version", 1)), *filter(None, (digest, code))])
-        return cls(slug, str(getattr(found, "family", slug)), version, locate, code=code)
+        declared = Declarations.of(found)
+        parts = [str(declared.version), digest]
+        if isinstance(algorithm, Locator):
+            if not _is_built_in(found) and not algorithm.stands_alone:
+                parts.append(source_digest(found, algorithm.loaded))
+        elif not _is_built_in(found):
+            parts.append(source_digest(found, {}))
+        slug = slug or str(declared.slug or fallback)
+        return cls(slug, str(declared.family or slug), "+".join(filter(None, parts)), locate)
+
+    @property
+    def declared(self) -> Declarations:
+        """What its class says of itself."""
+        return Declarations() if self.broken else Declarations.of(self.locate())
 
     @property
     def description(self) -> str:
@@ -74,14 +93,16 @@ class Choice:
     @property
     def notice(self) -> str | None:
         """The sentence that users see before it runs, such as the terms of its weights."""
-        return None if self.broken else getattr(self.locate(), "notice", None)
+        return self.declared.notice
 
     @property
     def takes_descriptions(self) -> bool:
         """Whether it gets attributes and fields. A user's algorithm does, unless it declines."""
         if self.broken:
             return False
-        return bool(getattr(self.locate(), "takes_descriptions", not _is_built_in(self.locate())))
+        if self.declared.takes_descriptions is None:
+            return not _is_built_in(self.locate())
+        return bool(self.declared.takes_descriptions)
 
     @property
     def defaults(self) -> dict[str, Any] | None:
@@ -109,13 +130,11 @@ class Choice:
         changed = tuple(config.model_dump(exclude_defaults=True, exclude=set(incidental)))
         options = config.model_dump(mode="json")
         choice = replace(self, options=options, changed=changed, incidental=incidental)
-        folders = filter(None, choice._call_optional("weight_folders") or ())
+        folders: list[str] = []
+        model = choice._model_with("weight_folders")
+        if isinstance(model, LoadsWeights):
+            folders = [*filter(None, self._asked(model.weight_folders) or ())]
         return replace(choice, weights=tuple(filter(None, map(folder_digest, folders))))
-
-    def keep_version(self) -> None:
-        """Call after its trials: what they changed in its class is then not taken for an edit."""
-        if self.code:
-            keep_digest(self.locate(), self.code)
 
     def build(self) -> Algorithm:
         """A new, unfitted model."""
@@ -128,36 +147,45 @@ class Choice:
         """Why each option that has no effect, given the others, has none."""
         if not self.broken and not _takes_config(self.locate()):
             return dict.fromkeys(self.options, "its __init__ takes no config")
-        return self._call_optional("unused_options") or {}
+        model = self._model_with("unused_options")
+        if isinstance(model, KnowsUnusedOptions):
+            return self._asked(model.unused_options) or {}
+        return {}
 
     def cost(self, size: Size) -> Cost:
         """The algorithm's own estimate, or one CPU and no time if it gives none."""
-        cost: Cost = self._call_optional("cost", size) or Cost()
-        return cost
+        model = self._model_with("cost")
+        if isinstance(model, StatesCost):
+            return self._asked(model.cost, size) or Cost()
+        return Cost()
 
     def obstacle(self, size: Size | None = None) -> str | None:
         """Why it cannot run here, or on a dataset of this size."""
-        reason: str | None = self._call_optional("unavailable")
-        if size and not size.ordered and not self._takes_categories():
+        if size and not size.ordered and not self.broken and not self.declared.takes_categories:
             return "It needs ordered ratings, and these are categories. --labels can order them."
-        return reason or (self._call_optional("unsuitable", size) if size else None)
+        model = self._model_with("unavailable", "unsuitable")
+        if isinstance(model, MayBeUnavailable) and (reason := self._asked(model.unavailable)):
+            return reason
+        if size and isinstance(model, MayBeUnsuitable):
+            return self._asked(model.unsuitable, size)
+        return None
 
-    def _takes_categories(self) -> bool:
-        return bool(self.broken or getattr(self.locate(), "takes_categories", False))
-
-    def _call_optional(self, method: str, *arguments: Any) -> Any:
-        """Call an optional method of the model. None if it lacks it, or cannot be built."""
-        if self.broken or not hasattr(self.locate(), method):
+    def _model_with(self, *methods: str) -> Algorithm | None:
+        """An unfitted model, if it has any of these. If it cannot be built, its trials say why."""
+        if self.broken or not any(hasattr(self.locate(), method) for method in methods):
             return None
         try:
-            model = self.build()
+            return self.build()
         except Exception:
             return None
+
+    def _asked(self, method: Callable[..., T], *arguments: Any) -> T:
         try:
-            return getattr(model, method)(*arguments)
+            return method(*arguments)
         except Exception as error:
             raise InputError(
-                f"{method}() of {self.slug} raised {type(error).__name__}: {error}. Correct it."
+                f"{method.__name__}() of {self.slug} raised {type(error).__name__}: {error}. "
+                "Correct it."
             ) from error
 
 

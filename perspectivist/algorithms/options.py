@@ -49,7 +49,9 @@ def validated(
         wrong = dict.fromkeys(str(each["loc"][0]) for each in error.errors() if each["loc"])
         remedies = "".join(_remedy(schema, name, set_for.get(name, slug)) for name in wrong)
         message = f"Correct the options of {slug}: {problems(error)}"
-        raise InputError(message + "." * (message[-1] != "?") + remedies) from None
+        if not message.endswith("?"):
+            message += "."
+        raise InputError(message + remedies) from None
 
 
 def _parsed(value: Any, annotation: Any) -> Any:

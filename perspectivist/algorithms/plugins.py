@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from perspectivist.algorithms.code_digest import imports, is_library
+from perspectivist.algorithms.source_digest import imports_of, is_library
 from perspectivist.errors import PerspectivistError, quote, suggestion
 from perspectivist.io.paths import is_address, local_copy, locate
 
@@ -63,7 +63,19 @@ class Locator:
     @property
     def stands_alone(self) -> bool:
         """Whether it is a file that imports only libraries, so that `digest` covers its code."""
-        return self.source is not None and all(map(is_library, _imports_of(self.source)))
+        return self.source is not None and all(map(is_library, imports_of(self.source)))
+
+    @property
+    def loaded(self) -> dict[str, bytes]:
+        """The source that the file and its neighbours are run from, by the module's name."""
+        if self.source is None:
+            return {}
+        neighbours = {name: source for name, (_, source) in self.neighbours.items()}
+        return {self._module_name: self.source, **neighbours}
+
+    @property
+    def _module_name(self) -> str:
+        return f"_perspectivist_plugin_{self.digest}"
 
     def __call__(self) -> type[Any]:
         """Load the class.
@@ -94,7 +106,7 @@ class Locator:
 
     def _run(self, source: bytes) -> ModuleType:
         self._expose_neighbours()
-        name = f"_perspectivist_plugin_{self.digest}"
+        name = self._module_name
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = self.module
@@ -129,20 +141,11 @@ def installed() -> dict[str, Locator]:
 
 def _neighbours(folder: Path, source: bytes) -> Sources:
     """The modules in a folder that this source imports, directly or through one another."""
-    found, names = Sources(), _imports_of(source)
+    found, names = Sources(), imports_of(source)
     for name in names:  # The list grows as modules are found.
         stem = folder.joinpath(*name.split("."))
         for file in (stem / "__init__.py", stem.with_suffix(".py")):
             if name not in found and file.is_file() and not is_library(name):
                 found[name] = file, file.read_bytes()
-                names += _imports_of(
-                    found[name][1], ".".join(file.parent.relative_to(folder).parts)
-                )
+                names += imports_of(found[name][1], ".".join(file.parent.relative_to(folder).parts))
     return found
-
-
-def _imports_of(source: bytes, package: str | None = None) -> list[str]:
-    """The modules that source may import. If it is faulty, loading it will say so."""
-    with suppress(SyntaxError, ValueError, ImportError):
-        return list(imports(compile(source, "plug-in", "exec"), package))
-    return []

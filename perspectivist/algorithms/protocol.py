@@ -1,11 +1,13 @@
 """What an algorithm must provide, and what it is given."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from perspectivist.data.ratings import Pairs, Ratings
@@ -97,7 +99,7 @@ class AlgorithmUnavailableError(PerspectivistError):
 
 
 class Algorithm(Protocol):
-    """A model of individual ratings. `docs/add-a-model.md` lists what else it may define.
+    """A model of individual ratings. What else it may define is in `OPTIONAL_MEMBERS`.
 
     One that sets `takes_categories` also runs where `train.scale.has_order` is false. There it is
     asked for `distribution`, and for `distribution_blind` if it has one, and for nothing else.
@@ -108,3 +110,130 @@ class Algorithm(Protocol):
 
     def predict(self, pairs: Pairs) -> ArrayLike:
         """One finite number for each pair, in order, for unseen texts and annotators too."""
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """The attributes that an algorithm's class may set.
+
+    Attributes:
+        slug: Its name in every table. By default the class's, as `shrunk-mean`.
+        family: Algorithms of one family share one weight in the regression. By default its slug.
+        version: A change redoes its stored trials.
+        notice: A sentence that users see before it runs, such as a licence.
+        takes_categories: Whether it also runs on unordered categories.
+        takes_descriptions: Whether it gets attributes and fields. By default a user's model does.
+    """
+
+    slug: str | None = None
+    family: str | None = None
+    version: int | str = 1
+    notice: str | None = None
+    takes_categories: bool = False
+    takes_descriptions: bool | None = None
+
+    @classmethod
+    def of(cls, algorithm: type[Any]) -> Self:
+        names = (each.name for each in fields(cls) if hasattr(algorithm, each.name))
+        return cls(**{name: getattr(algorithm, name) for name in names})
+
+
+@runtime_checkable
+class GivesDistributions(Protocol):
+    """Its labels and soft-label metrics come from its own probabilities."""
+
+    def distribution(self, pairs: Pairs) -> pd.DataFrame:
+        """A row for each pair, with a column of probabilities for each rating."""
+
+
+@runtime_checkable
+class GivesIntervals(Protocol):
+    """The coverage of its intervals is measured."""
+
+    def predict_interval(self, pairs: Pairs) -> tuple[ArrayLike, ArrayLike]:
+        """The lower and the upper bounds of 90% intervals."""
+
+
+@runtime_checkable
+class PredictsBlind(Protocol):
+    """It allows a test of what knowing the annotator adds."""
+
+    def predict_blind(self, pairs: Pairs) -> ArrayLike:
+        """Its predictions without knowing who rates."""
+
+
+@runtime_checkable
+class GivesBlindDistributions(Protocol):
+    """`PredictsBlind`, for unordered categories."""
+
+    def distribution_blind(self, pairs: Pairs) -> pd.DataFrame:
+        """Its distributions without knowing who rates."""
+
+
+@runtime_checkable
+class StatesCost(Protocol):
+    """Its trials are ordered, priced and placed by its own estimate."""
+
+    def cost(self, size: Size) -> Cost:
+        """What one fit needs."""
+
+
+@runtime_checkable
+class MayBeUnavailable(Protocol):
+    """It is skipped where it lacks something."""
+
+    def unavailable(self) -> str | None:
+        """Why it cannot run on this machine."""
+
+
+@runtime_checkable
+class MayBeUnsuitable(Protocol):
+    """It is skipped on some datasets."""
+
+    def unsuitable(self, size: Size) -> str | None:
+        """Why it cannot run on a dataset of this size."""
+
+
+@runtime_checkable
+class LoadsWeights(Protocol):
+    """Its trials are redone when its weights change."""
+
+    def weight_folders(self) -> Iterable[str | None]:
+        """The folders that it loads weights from."""
+
+
+@runtime_checkable
+class KnowsUnusedOptions(Protocol):
+    """Users who set an option to no effect are told."""
+
+    def unused_options(self) -> dict[str, str]:
+        """Why each option that has no effect, given the others, has none."""
+
+
+_CAPABILITIES = (
+    GivesDistributions,
+    GivesIntervals,
+    PredictsBlind,
+    GivesBlindDistributions,
+    StatesCost,
+    MayBeUnavailable,
+    MayBeUnsuitable,
+    LoadsWeights,
+    KnowsUnusedOptions,
+)
+OPTIONAL_MEMBERS = (
+    "Config",
+    *(each.name for each in fields(Declarations)),
+    *(name for each in _CAPABILITIES for name in vars(each) if not name.startswith("_")),
+)
+
+
+def misspelt_members(algorithm: type[Any]) -> dict[str, str]:
+    """Each name in a class that is nearly an optional member which it lacks, with that member."""
+    lacking = {name.lower(): name for name in OPTIONAL_MEMBERS if not hasattr(algorithm, name)}
+    misspelt = {}
+    for name in dir(algorithm):
+        if not name.startswith("_") and name not in OPTIONAL_MEMBERS:
+            for near in get_close_matches(name.lower(), lacking, n=1, cutoff=0.85):
+                misspelt[name] = lacking[near]
+    return misspelt

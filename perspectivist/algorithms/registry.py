@@ -12,6 +12,7 @@ from perspectivist.algorithms.kmf.algorithm import KMF
 from perspectivist.algorithms.means import ExampleMean, GlobalMean, UserMean
 from perspectivist.algorithms.ncf.algorithm import NCF
 from perspectivist.algorithms.plugins import Locator, installed
+from perspectivist.algorithms.protocol import misspelt_members
 from perspectivist.algorithms.tabular import regressors, tabfm
 from perspectivist.algorithms.text import algorithm as text_models
 from perspectivist.errors import InputError, quote, suggestion
@@ -61,7 +62,7 @@ def choose(names: Iterable[str | type[Any]], options: Options) -> list[Choice]:
     for each in chosen.values():
         set_for = {key: name for name in (each.family, each.slug) for key in options.get(name, ())}
         choices.append(each.configured({k: options[n][k] for k, n in set_for.items()}, set_for))
-    ignored = tuple(_ignored(options, choices))
+    ignored = (*_ignored(options, choices), *_misspellings(choices))
     return [replace(each, ignored=ignored) for each in choices]
 
 
@@ -78,6 +79,13 @@ def _ignored(options: Options, choices: list[Choice]) -> Iterator[str]:
             ] or [f"no algorithm {quote(name)} could be loaded"]
             if all(reasons):
                 yield f"--set {name}.{option} is ignored: {', and '.join(dict.fromkeys(reasons))}."
+
+
+def _misspellings(choices: list[Choice]) -> Iterator[str]:
+    for choice in choices:
+        if not choice.broken:
+            for name, member in misspelt_members(choice.locate()).items():
+                yield f"{choice.slug} defines {name}, which nothing reads. Did you mean {member}?"
 
 
 def _resolve(name: str | type[Any]) -> list[Choice]:

@@ -31,7 +31,8 @@ def cache_dir() -> Path:
 
 def reachable(folder: Path) -> Location:
     """A local folder as the user wrote it, or a place in a bucket that answers."""
-    require_reachable(place := locate(folder) if is_address(folder) else folder.expanduser())
+    place = locate(folder) if is_address(folder) else folder.expanduser()
+    require_reachable(place)
     return place
 
 

@@ -147,7 +147,8 @@ def affective_ratings(file: Path, labels: tuple[str, ...]) -> pd.DataFrame:
     """Read one annotator's file: on each line a headline's id, then every label in order."""
     rows = []
     for number, line in _lines(file):
-        rows.append(cells := line.split())
+        cells = line.split()
+        rows.append(cells)
         if len(cells) != 1 + len(labels):
             raise damaged(file, f"has {len(cells)} values in line {number}, not {1 + len(labels)}")
     return frame_of(rows, ("text", *labels)).assign(annotator=file.stem)

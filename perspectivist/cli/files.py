@@ -161,8 +161,7 @@ def _lines(receipt: "Receipt") -> list[tuple[str, str]]:
     lines = {
         "Columns": "; ".join(f"{role} {listing(some)}" for role, some in receipt.columns.items()),
         "Fields": listing(receipt.fields),
-        "Categories": ", ".join(f"{quote(name)} {n:,}" for name, n in categories[:_MOST_SHOWN])
-        + f" and {len(categories) - _MOST_SHOWN} more" * (len(categories) > _MOST_SHOWN),
+        "Categories": _counts_of(categories),
         "Split": ", ".join(f"{part} {n:,}" for part, n in receipt.split.items()),
         "Attributes": listing(receipt.attributes),
         "Not read": listing(receipt.unread_columns),
@@ -182,3 +181,10 @@ def _lines(receipt: "Receipt") -> list[tuple[str, str]]:
         ),
     }
     return [(heading, line) for heading, line in lines.items() if line]
+
+
+def _counts_of(categories: list[tuple[str, int]]) -> str:
+    shown = ", ".join(f"{quote(name)} {count:,}" for name, count in categories[:_MOST_SHOWN])
+    if len(categories) > _MOST_SHOWN:
+        return f"{shown} and {len(categories) - _MOST_SHOWN} more"
+    return shown

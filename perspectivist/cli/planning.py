@@ -44,7 +44,7 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
         return
     _print_algorithms(plan)
     varied = len({str(trial.condition and trial.condition.labels) for trial in plan.trials})
-    conditions = f" × {varied} conditions" * (varied > 1)
+    conditions = f" × {varied} conditions" if varied > 1 else ""
     say(
         f"{counted(len(origins), 'dataset')} × {counted(len(config.set), 'algorithm')}"
         f"{conditions} × {counted(config.seeds, 'seed')}: {counted(len(plan.trials), 'trial')}, "
@@ -76,7 +76,9 @@ def print_shapes(plan: Plan, done: Collection[str], cluster: Cluster | None) -> 
         say("These shapes are for cards of 80 GB. --cluster FILE shows those of your nodes.")
     if rows:
         print_table(["Shape", ">Trials", ">At once", ">CPU hours", ">GPU hours"], rows)
-    packed = f", or {totals[2]:.2f} if sharing a card slows no trial" * bool(totals[2] < totals[1])
+    packed = ""
+    if totals[2] < totals[1]:
+        packed = f", or {totals[2]:.2f} if sharing a card slows no trial"
     say(f"Estimated: {totals[0]:.2f} CPU hours and {totals[1]:.2f} GPU hours{packed}.")
     say(_BASIS)
 

@@ -77,7 +77,7 @@ def tie_breakers(ratings: Ratings) -> BoolArray:
     texts_of_size = np.bincount(sizes)
     unanimous = np.bincount(sizes[largest == sizes], minlength=len(texts_of_size))
     chance = unanimous[others] / (texts_of_size[others] + texts_of_size[others + 1])
-    expected, met = (people.sums(each * (others > 1)) for each in (chance, others_agree))
+    expected, met = (people.sums(np.where(others > 1, each, 0)) for each in (chance, others_agree))
     found: BoolArray = (expected >= _FEWEST_AGREED) & (met <= _MOST_MET * expected)
     return found
 

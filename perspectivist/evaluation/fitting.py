@@ -11,7 +11,14 @@ from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from perspectivist.algorithms.choice import Choice
-from perspectivist.algorithms.protocol import Algorithm, Context
+from perspectivist.algorithms.protocol import (
+    Algorithm,
+    Context,
+    GivesBlindDistributions,
+    GivesDistributions,
+    GivesIntervals,
+    PredictsBlind,
+)
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.keys import UNSEEN
@@ -76,7 +83,7 @@ def fit_and_predict(
 def _fit_and_predict(
     choice: Choice, train: Ratings, pairs: Pairs, context: Context, levels: FloatArray | None
 ) -> Predictions:
-    model: Any = choice.build()
+    model = choice.build()
     scale, shares, by_text = train.scale, {}, None
     with limit_blas_threads(context.threads):
         model.fit(train, context)
@@ -95,25 +102,27 @@ def _fit_and_predict(
     return Predictions(columns, by_text, shares)
 
 
-def _numbers(model: Any, pairs: Pairs) -> dict[str, Any]:
+def _numbers(model: Algorithm, pairs: Pairs) -> dict[str, Any]:
     found = {"prediction": predictions_of(model, pairs)}
-    if hasattr(model, "predict_blind"):
+    if isinstance(model, PredictsBlind):
         found["blind"] = _finite(model.predict_blind(pairs), pairs, "predict_blind")
-    if hasattr(model, "predict_interval"):
+    if isinstance(model, GivesIntervals):
         for name, bound in zip(("lower", "upper"), model.predict_interval(pairs), strict=True):
             found[name] = _finite(bound, pairs, "predict_interval")
     return found
 
 
-def _categories(model: Any, pairs: Pairs, levels: FloatArray) -> dict[str, FloatArray]:
+def _categories(model: Algorithm, pairs: Pairs, levels: FloatArray) -> dict[str, FloatArray]:
+    if not isinstance(model, GivesDistributions):
+        raise PerspectivistError("A model that takes categories needs distribution(pairs).")
     shares = {"prediction": _on_levels(model.distribution(pairs), pairs, levels)}
-    if hasattr(model, "distribution_blind"):
+    if isinstance(model, GivesBlindDistributions):
         shares["blind"] = _on_levels(model.distribution_blind(pairs), pairs, levels)
     return shares
 
 
 def _labelled(
-    model: Any, train: Ratings, pairs: Pairs, levels: FloatArray, predicted: Any
+    model: Algorithm, train: Ratings, pairs: Pairs, levels: FloatArray, predicted: Any
 ) -> tuple[FloatArray, FloatArray]:
     """Each pair's label, and each text's summed probabilities, a batch at a time."""
     labels, by_text = np.empty(len(pairs)), np.zeros((pairs.texts.count, len(levels)))
@@ -123,8 +132,9 @@ def _labelled(
     ):
         if not train.scale.has_order:
             shares = predicted[rows]
-        elif hasattr(model, "distribution"):
-            shares = _on_levels(model.distribution(some := pairs.take(rows)), some, levels)
+        elif isinstance(model, GivesDistributions):
+            some = pairs.take(rows)
+            shares = _on_levels(model.distribution(some), some, levels)
         else:
             shares = between_neighbours(predicted[rows], levels).to_numpy()
         deciding = shares if stated is None else between_neighbours(stated[rows], levels).to_numpy()

@@ -55,7 +55,8 @@ def interval_metrics(
     }
     modal = np.zeros(ratings.texts.count, np.intp)
     np.maximum.at(modal, ratings.texts.codes, agreeing)
-    if (off_mode := (agreeing < modal[ratings.texts.codes])[rows]).any():
+    off_mode = (agreeing < modal[ratings.texts.codes])[rows]
+    if off_mode.any():
         metrics["coverage_off_mode"] = covered[off_mode].mean()
     return {name: float(value) for name, value in metrics.items()}
 

@@ -42,15 +42,18 @@ def replacing(place: Location) -> Iterator[Path]:
 
     Files that an earlier folder has and the new one lacks, such as `.gitkeep`, are kept.
     """
-    if is_remote(path := locate(place)):
+    path = locate(place)
+    if is_remote(path):
         with TemporaryDirectory() as scratch:
-            yield (draft := Path(scratch, "draft"))
+            draft = Path(scratch, "draft")
+            yield draft
             require_allowed(path)
             # An object appears whole, or not at all.
             for file in sorted(draft.iterdir()) if draft.is_dir() else [draft]:
                 path.fs.put_file(str(file), path.path + str(file).removeprefix(str(draft)))
         return
-    require_allowed(path := Path(str(path)))
+    path = Path(str(path))
+    require_allowed(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     # Readers of a Parquet dataset pass over names that start with a dot.
     draft, earlier = (path.with_name(UNFINISHED.replace("*", uuid4().hex)) for _ in range(2))

@@ -97,7 +97,8 @@ class ResultFile:
         Raises:
             InputError: If it has another suffix, is an input, or is not ours to replace.
         """
-        require_reachable(place := locate(out))
+        place = locate(out)
+        require_reachable(place)
         if out.suffix.lower() not in suffixes or place.is_dir():
             raise InputError(
                 f"--out must name a file that ends in {' or '.join(suffixes)}, which {place} "

@@ -145,7 +145,8 @@ def folder_digest(folder: str | Location) -> str:
 
     Local files count by their content, and a bucket's by their ETag, which needs no download.
     """
-    if is_remote(place := locate(folder)):
+    place = locate(folder)
+    if is_remote(place):
         marks = {Path(name).name: tag for name, tag in _etags(place, depth=1)}
     else:
         files = [each for each in place.glob("[!.]*") if each.is_file()]
@@ -156,7 +157,8 @@ def folder_digest(folder: str | Location) -> str:
 
 def stamp(place: str | Location) -> object:
     """What two processes agree on if they see the same file or folder. None if there is none."""
-    if is_remote(path := locate(place)):
+    path = locate(place)
+    if is_remote(path):
         return _etags(path) or None
     if not path.is_file() and not path.is_dir():
         return None
@@ -179,5 +181,6 @@ def _checksum(file: Path, _size: int, _changed: int) -> str:
 def _downloaded(source: UPath, _etags: tuple[tuple[str, str], ...]) -> Path:
     scratch = mkdtemp(prefix="perspectivist-")
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    download(source, target := Path(scratch, source.path))
+    target = Path(scratch, source.path)
+    download(source, target)
     return target

@@ -129,7 +129,7 @@ class PartialCredit:
 
     @cached_property
     def unexplained(self) -> tuple[FloatArray, FloatArray]:
-        """Each rating's residual row, and its sensitivity: how its expectation moves with the state.
+        """Each rating's residual row, and its sensitivity: how the state moves its expectation.
 
         Under the model, the products of two raters' residuals and of their sensitivities add up to
         0 on average. Both are in units of the person's own noise, so that no one counts for more.
@@ -211,9 +211,8 @@ def _m_step(
     for _ in range(3):
         habits = by_answer / np.matvec(kernel, by_state / np.vecmat(habits, kernel))
     totals = np.vecmat(habits, kernel)
-    squares = (
-        np.vecmat(habits, (weighted_logits := kernel * state_logits.T) * state_logits.T) / totals
-    )
+    weighted_logits = kernel * state_logits.T
+    squares = np.vecmat(habits, weighted_logits * state_logits.T) / totals
     means, weights = np.vecmat(habits, weighted_logits) / totals, by_state / totals
     # How far each answer's expected count moves with the slope, which its habit takes back.
     shifts = (

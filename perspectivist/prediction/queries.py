@@ -137,7 +137,8 @@ def groups(
     wanted = people
     if chosen is not None:
         wanted = pd.Index(tidy_ids(column([chosen] if isinstance(chosen, str) else chosen)))
-        if len(unknown := wanted.difference(people)) or not len(wanted):
+        unknown = wanted.difference(people)
+        if len(unknown) or not len(wanted):
             raise InputError(f"Name annotators whom the model knows, not [{listing(unknown)}].")
     if by is None:
         return {"all": people[people.isin(wanted)]}

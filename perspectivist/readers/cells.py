@@ -124,7 +124,8 @@ def recode(keys: Keys, change: Callable[[Cells], Cells]) -> Keys:
 def tidy_texts(texts: Cells) -> Cells:
     """Texts without what saving a file changes: outer space, line ends and split accents."""
     texts = texts.str.strip()
-    if (odd := texts.str.contains("[\r\u0300-\u036f\u1100-\u11ff\u3099\u309a]")).any():
+    odd = texts.str.contains("[\r\u0300-\u036f\u1100-\u11ff\u3099\u309a]")
+    if odd.any():
         texts[odd] = texts[odd].str.replace("\r+\n?", "\n", regex=True).str.normalize("NFC")
     return texts
 

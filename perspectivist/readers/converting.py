@@ -132,7 +132,8 @@ class FileMetadata(Record):
 
 def require_parquet(out: Path, sources: Sequence[Path] = ()) -> None:
     """Refuse to write anything but Parquet, or over a file that is being read."""
-    require_reachable(place := locate(out))
+    place = locate(out)
+    require_reachable(place)
     if out.suffix.lower() != ".parquet" or place.is_dir():
         raise InputError(f"--out must name a file that ends in .parquet, which {place} does not.")
     if str(place) in (str(locate(each)) for each in sources):
@@ -166,7 +167,8 @@ def write_questions(
         partial=origin.partial,
         simulated=origin.simulated,
     )
-    with translate_storage_errors(place := locate(out)):
+    place = locate(out)
+    with translate_storage_errors(place):
         write_parquet(place, table, {_METADATA_KEY: metadata.model_dump_json()})
     return len(table)
 

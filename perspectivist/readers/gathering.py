@@ -86,7 +86,8 @@ def _answers(
         options = options.model_copy(update={"split_column": None})
     for name, sheet in long_sheets(tables, options, ledger):
         if options.judges:
-            _require_rows(sheet := sheet.dropping(is_by(sheet, options.judges), "a judge's answer"))
+            sheet = sheet.dropping(is_by(sheet, options.judges), "a judge's answer")
+            _require_rows(sheet)
         found = answers_of(sheet)
         answers = found.sheet
         if options.dev or options.test:
@@ -104,12 +105,14 @@ def long_sheets(
 ) -> Iterator[tuple[str, Sheet]]:
     """Each format's name and its sheet, with a row for each text and annotator."""
     for name, sheet in sheets_of(tables, options, ledger):
-        _require_rows(sheet := filtered(sheet, is_last=False))
+        sheet = filtered(sheet, is_last=False)
+        _require_rows(sheet)
         given = _without_ignored(sheet)
         layout, sheet = to_long(given)
         if layout in ("wide", "lists") and not name:
             sheet = sheet.updated(row_ids=row_ids(given.table, sheet.table.headings))
-        _require_rows(sheet := filtered(sheet, is_last=True))
+        sheet = filtered(sheet, is_last=True)
+        _require_rows(sheet)
         yield name or layout, _without_ignored(sheet)
 
 

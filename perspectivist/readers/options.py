@@ -64,7 +64,8 @@ def _scale(value: Any) -> Any:
         raise ValueError('write it in quotes, as "1:5", or as [1, 5]: YAML reads 1:5 as a number')
     if isinstance(value, str) and value.strip().lower().partition(":")[0] == CATEGORIES:
         return CATEGORIES
-    if not isinstance(scale := Scale.parse(value) if isinstance(value, str) else value, Scale):
+    scale = Scale.parse(value) if isinstance(value, str) else value
+    if not isinstance(scale, Scale):
         return value
     if scale.kind == CATEGORIES:
         return CATEGORIES

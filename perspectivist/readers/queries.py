@@ -183,7 +183,8 @@ def _frame(source: Any, pairs: bool) -> pd.DataFrame | None:
 
 
 def _require_filled(table: Table, role: str, cells: Cells) -> None:
-    if (blank := cells == "").any():
+    blank = cells == ""
+    if blank.any():
         raise InputError(
             f"There is no {role} in {table.place(int(blank.argmax()))}. Fill it in, or remove "
             "the row: every row gets a prediction."

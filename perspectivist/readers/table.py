@@ -140,7 +140,9 @@ class Table:
         patterns = [*patterns]
         wanted = [each for each in patterns if each[:1] != "!" or each in self.columns]
         unwanted = {name for each in patterns if each not in wanted for name in match(each[1:])}
-        found = (name for each in wanted or ["*"] * bool(patterns) for name in match(each))
+        if patterns and not wanted:
+            wanted = ["*"]
+        found = (name for each in wanted for name in match(each))
         return [name for name in dict.fromkeys(found) if name not in unwanted]
 
     def select_one(self, pattern: str, flag: str) -> str:

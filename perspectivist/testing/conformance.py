@@ -62,7 +62,8 @@ class AlgorithmTests:
         assert_array_equal(first, second, "Draw random numbers from context.rng alone.")
 
     def test_it_leaves_the_ratings_unchanged(self) -> None:
-        self._predicted(train := _panel(), train.pairs)
+        train = _panel()
+        self._predicted(train, train.pairs)
         assert_equal(fingerprint(train), fingerprint(_panel()), "Copy the ratings to change them.")
 
     def test_it_takes_negative_half_steps(self) -> None:

@@ -39,9 +39,13 @@ class NodeTimeout:
         self._looked = time.monotonic()
         waited = self._looked - self._worked
         lacking = [each for each in wanted if not has_node(each)]
-        awaited = lacking or [*wanted] * (waited > min(_SECONDS_BEFORE_BUSY, 60 * self._minutes))
-        what = f"a node with {' or with '.join(map(_described, awaited))}" + " free" * (not lacking)
-        span = f"{self._minutes:g} minute{'s' * (self._minutes != 1)}"
+        awaited = lacking
+        if not lacking and waited > min(_SECONDS_BEFORE_BUSY, 60 * self._minutes):
+            awaited = [*wanted]
+        what = f"a node with {' or with '.join(map(_described, awaited))}"
+        if not lacking:
+            what += " free"
+        span = "1 minute" if self._minutes == 1 else f"{self._minutes:g} minutes"
         if not self._said.issuperset(awaited):
             self._say(f"Waiting for {what}. The run gives up once nothing has run for {span}.")
         self._said = set(awaited)
@@ -72,4 +76,4 @@ def has_node(shape: Shape) -> bool:
 
 
 def _described(shape: Shape) -> str:
-    return f"{shape}" + f" and the resource {shape.marker}" * bool(shape.marker)
+    return f"{shape} and the resource {shape.marker}" if shape.marker else str(shape)

@@ -25,7 +25,8 @@ _OF_MODELS = {"mlflow.experimentKind": "custom_model_development"}
 
 def in_folder(folder: RunFolder, notes: list[str]) -> tuple[MlflowClient, str]:
     """Open or make a run's own database. Returns its client and the experiment's id."""
-    if not (database := folder.on_disk / DATABASE).exists():
+    database = folder.on_disk / DATABASE
+    if not database.exists():
         write_bytes(database, _empty_database())
     client = MlflowClient(own_database(folder))
     # Left alone, MLflow would keep artifacts under the current directory.
@@ -87,11 +88,13 @@ def _found_or_made(client: MlflowClient, name: str, artifacts: str | None) -> Ex
 
 def _empty_database() -> bytes:
     """A database with MLflow's tables. Its migrations take seconds, so they run once a release."""
-    if (kept := cache_root().absolute() / f"mlflow-{VERSION}.db").exists():
+    kept = cache_root().absolute() / f"mlflow-{VERSION}.db"
+    if kept.exists():
         return kept.read_bytes()
     # MLflow writes the current directory into it, as the home of the default experiment.
     with TemporaryDirectory() as scratch, chdir(scratch):
-        MlflowClient(sqlite_uri(made := Path(scratch, DATABASE))).search_experiments()
+        made = Path(scratch, DATABASE)
+        MlflowClient(sqlite_uri(made)).search_experiments()
         content = made.read_bytes()
     with suppress(OSError):  # A cache that is read-only costs only time.
         write_bytes(kept, content)

@@ -20,7 +20,7 @@ class Links:
 
     def useful(self) -> dict[str, str]:
         """The pages that have something to show, by what they are for."""
-        some = f"first {_MOST_COMPARED} " * (len(self.trials) > _MOST_COMPARED)
+        some = f"first {_MOST_COMPARED} " if len(self.trials) > _MOST_COMPARED else ""
         links = {f"Compare the {some}trials": self._comparison} if len(self.trials) > 1 else {}
         links |= {"The trials, best first": self._table} if self.trials else {}
         return links | {"The study and its files": f"{self._runs}/{self.study}"}

@@ -83,7 +83,8 @@ class Store:
             run_id = self._add(trial)
         if trial.status == "done" and trial.trial_id not in self._with_tables:
             errors = read_table(self._folder.part(TRIALS, trial.trial_id))
-            pq.write_table(errors, exact := BytesIO())
+            exact = BytesIO()
+            pq.write_table(errors, exact)
             shown = entries.shown_table(errors).encode()
             if self._upload(
                 run_id, {f"{_TABLE}.parquet": exact.getvalue(), f"{_TABLE}.json": shown}
@@ -97,7 +98,8 @@ class Store:
         Raises:
             PerspectivistError: If all else is logged, but the artifacts could not be stored.
         """
-        self._match(manifest := manifest_of(run), summary_if_any(run))
+        manifest = manifest_of(run)
+        self._match(manifest, summary_if_any(run))
         if self._uri and is_web(self._uri):
             self.notes.append(f"MLflow: {self.links(without_login(self._uri), manifest).short}")
         if self._refusal:
@@ -149,7 +151,7 @@ class Store:
             self._client.set_tag(run_id, name, entries.as_text(manifest.config[name]))
         statuses = get_args(Status)
         metrics = {f"trials_{each}": float(len(manifest.with_status(each))) for each in statuses}
-        answers = dict.fromkeys([H1.label, H2.label] * (manifest.experiment == MAIN_JOB), "")
+        answers = {H1.label: "", H2.label: ""} if manifest.experiment == MAIN_JOB else {}
         for verdict in verdicts(summary) if summary else ():
             answers[verdict.hypothesis.label] = verdict.answer
             if found := verdict.coefficient:

@@ -52,7 +52,8 @@ def tracking(folder: RunFolder, uri: str | None) -> Iterator[Tracker]:
     thread = ThreadPoolExecutor(1, thread_name_prefix="mlflow")
     with closing(MlflowProcess(folder, uri)) as process:
         try:
-            yield (tracker := Tracker(process, thread))
+            tracker = Tracker(process, thread)
+            yield tracker
         finally:
             thread.shutdown(cancel_futures=True)
     tell = logging.getLogger("perspectivist").warning

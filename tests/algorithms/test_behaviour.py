@@ -5,6 +5,8 @@ import pytest
 
 from tests.panels import fitted, ratings_of
 
+pytestmark = pytest.mark.thorough
+
 
 def two_camps(texts, rng):
     """Half the annotators love cats and hate dogs; the others, the reverse."""

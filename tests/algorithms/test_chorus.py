@@ -14,7 +14,7 @@ from perspectivist.data.categories import Categories
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.data.splits import Splitter
-from perspectivist.models.ordered_probit import OrderedProbitFit, Rows
+from perspectivist.models.ordered_probit import CensoredOpinions, OrderedProbitFit
 from perspectivist.models.thresholds import Thresholds
 from tests.panels import fitted, ratings_of, small_panel
 
@@ -35,7 +35,9 @@ def test_ngrams_are_counted_like_scikit_learns():
 
 def test_a_rating_is_read_as_scipys_truncated_normal():
     lower, upper = np.array([-30, -0.3, 2.5]), np.array([-1, 0.4, 30])
-    fit = OrderedProbitFit(Rows(np.arange(3), np.arange(3), lower, upper), np.zeros(3), 3, ())
+    fit = OrderedProbitFit(
+        CensoredOpinions(np.arange(3), np.arange(3), lower, upper), np.zeros(3), 3, ()
+    )
     (residual, precision), variance = fit.evidence(), 0.5 + 0.15 + 0.3
     expected = truncnorm(lower / variance**0.5, upper / variance**0.5, scale=variance**0.5)
     assert residual * precision * variance == pytest.approx(expected.mean())

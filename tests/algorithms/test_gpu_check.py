@@ -15,6 +15,8 @@ from perspectivist.algorithms.registry import known
 from perspectivist.algorithms.text.packing import Padded
 from perspectivist.algorithms.text.training import Training
 
+pytestmark = pytest.mark.thorough
+
 # A module that is None cannot be imported, and `find_spec` does not find it.
 BARE = """
 import runpy, sys

@@ -1,16 +1,17 @@
 """A trial is redone when what it runs was edited, and only then."""
 
+import os
 import shutil
 import subprocess
 import sys
 from importlib import import_module, reload
 from pathlib import Path
+from types import ModuleType
 
 import pytest
-import torch
 
 import perspectivist
-from perspectivist.algorithms.protocol import Context, Cost
+from perspectivist.algorithms.protocol import Context, Cost, misspelt_members
 from perspectivist.algorithms.registry import BUILT_IN, choose
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.embeddings import Embeddings
@@ -18,62 +19,20 @@ from perspectivist.runs.trials import Trial
 from tests.algorithms.conftest import save_tiny
 from tests.panels import small_panel
 
-NOTEBOOK = """
-import dataclasses, enum, functools, re, threading
-import numpy as np, pandas as pd
-from pydantic import BaseModel
-from scipy.stats import norm
+SCRIPT = """
+import sys, threading
 from sklearn.linear_model import Ridge
+from perspectivist.algorithms.registry import choose
 
-LIMIT, WORDS, LOCK = 10, {"a", "b", "w11"}, threading.Lock()
-TABLE, ARRAY, PATTERN = pd.DataFrame({"x": ["v12"]}), np.array([0.5, 13]), re.compile("p14")
-unrelated = values = 99
+limit, WORDS, LOCK = int(sys.argv[1]), {"a", "b", "c"}, threading.Lock()
+unrelated = sys.argv[3]
 
-class Mode(enum.Enum):
-    ONE = 15
+class Model:
+    ridge = Ridge(alpha=int(sys.argv[2]))
+    def fit(self, train, context): pass
+    def predict(self, pairs): return [limit] * len(pairs)
 
-@dataclasses.dataclass
-class Rates:
-    rate: float = 16
-
-class Widths(BaseModel):
-    width: int = 17
-
-def deep():
-    return 18
-
-@functools.cache
-def helper(by=19, *, times=20):
-    return [deep() * by * times for _ in WORDS]
-
-def make(step):
-    return lambda: step
-
-class Base:
-    def fit(self, train, context):
-        self.mean = train.values.mean() + 21
-
-class Model(Base):
-    offset, ridge, stepper, part = 22, Ridge(alpha=23), make(24), functools.partial(helper, 25)
-
-    class Config(BaseModel):
-        strength: float = 26
-
-    @staticmethod
-    def static():
-        return 27
-
-    @property
-    def computed(self):
-        return 28
-
-    @functools.cached_property
-    def kept(self):
-        return 29
-
-    def predict(self, pairs):
-        used = norm, LIMIT, LOCK, TABLE, ARRAY, PATTERN, Mode, Rates, Widths, helper(), super().fit
-        return np.full(len(pairs), 30)
+print(choose([Model], {})[0].version)
 """
 PLUGIN = """
 {}
@@ -90,11 +49,6 @@ def key(algorithm, **options):
     return Trial.of("shard", "data", choice, 0, Cost()).trial_id
 
 
-def defined(source, name="__main__"):
-    exec(source, names := {"__name__": name} if name else {})
-    return names["Model"]
-
-
 def run(out, algorithm):
     return perspectivist.run(small_panel(), out=out, algorithms=[algorithm], split="paper")
 
@@ -108,51 +62,82 @@ def importable(tmp_path, monkeypatch):
         del sys.modules[name]
 
 
-@pytest.mark.parametrize("name", ["__main__", None])
-def test_every_edit_of_a_class_without_a_file_changes_its_key(name):
-    edits = [NOTEBOOK.replace(str(number), "77") for number in range(10, 31)]
-    edits.append(NOTEBOOK.replace(".mean()", ".max()"))
-    keys = [key(defined(each, name)) for each in (NOTEBOOK, *edits)]
-    assert len(set(keys)) == len(keys)
+def write_earlier(file, source):
+    """As if the file had been saved before this process started."""
+    file.write_text(source)
+    os.utime(file, (0, 0))
 
 
-def test_comments_and_unrelated_code_do_not_change_it():
-    edited = "# A comment\n" + NOTEBOOK.replace("99", "77") + "\nclass Other: pass"
-    assert key(defined(edited)) == key(defined(NOTEBOOK))
+@pytest.mark.thorough
+def test_a_scripts_class_keeps_its_key_until_its_source_or_a_value_that_it_names_changes(tmp_path):
+    def version(source, *arguments):
+        write_earlier(tmp_path / "script.py", source)
+        return subprocess.check_output([sys.executable, tmp_path / "script.py", *arguments])
+
+    first = version(SCRIPT, "1", "1", "a")
+    assert version(SCRIPT, "1", "1", "b") == first
+    assert version(SCRIPT, "2", "1", "a") != first
+    assert version(SCRIPT, "1", "2", "a") != first
+    assert version(SCRIPT.replace("[limit]", "[-limit]"), "1", "1", "a") != first
 
 
-def test_a_tensor_counts_by_its_values():
-    model, keys = defined(NOTEBOOK), []
-    for weights in [torch.ones(2), torch.ones(2), torch.zeros(2)]:
-        model.weights = weights
-        keys.append(key(model))
-    assert keys[0] == keys[1] != keys[2]
+def test_a_class_that_a_function_made_is_always_fitted_again(tmp_path):
+    def constant(rating):
+        class Constant:
+            def fit(self, train, context):
+                pass
+
+            def predict(self, pairs):
+                return [rating] * len(pairs)
+
+        return Constant
+
+    for rating in (2, 4):
+        assert set(run(tmp_path, constant(rating)).predictions["prediction"]) == {rating}
 
 
-@pytest.mark.parametrize("hash_seed", ["1", "2"])
-def test_an_unchanged_class_has_the_same_key_in_a_new_process(hash_seed, monkeypatch):
-    monkeypatch.setenv("PYTHONHASHSEED", hash_seed)
-    say = "from perspectivist.algorithms.registry import choose\nprint(choose([Model], {})[0].version)"
-    printed = subprocess.check_output([sys.executable, "-c", NOTEBOOK + say], text=True)
-    assert printed.strip() == choose([defined(NOTEBOOK)], {})[0].version
+def test_a_notebooks_class_has_no_lasting_key(importable):
+    notebook = sys.modules["theirs"] = ModuleType("theirs")
+    exec(PLUGIN.format("", "", 3), vars(notebook))
+    assert key(notebook.Mine) != key(notebook.Mine)
 
 
-def test_a_class_resumes_though_its_fit_changed_it_and_is_redone_after_an_edit(tmp_path):
-    fits = []
+def test_a_file_that_was_edited_after_its_import_gives_no_lasting_key(importable):
+    write_earlier(importable / "theirs.py", PLUGIN.format("", "", 3))
+    model = import_module("theirs").Mine
+    first = key(model)
+    assert key(model) == first
+    model.strength = 2
+    assert key(model) != first
+    (importable / "theirs.py").write_text(PLUGIN.format("", "", 4))
+    assert key(model) != key(model)
 
-    class Counting:
-        rating = 2
 
-        def fit(self, train, context):
-            fits.append(self.rating)
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("predict_intervals", "predict_interval"),
+        ("distributions", "distribution"),
+        ("takes_categorys", "takes_categories"),
+        ("config", "Config"),
+    ],
+)
+def test_a_misspelt_member_is_noticed(name, meant):
+    model = type("Mine", (), {"fit": print, "predict": print, name: True})
+    (choice,) = choose([model], {})
+    assert choice.ignored == (f"mine defines {name}, which nothing reads. Did you mean {meant}?",)
 
-        def predict(self, pairs):
-            return [self.rating] * len(pairs)
 
-    for rating in (2, 2, 2, 4, 4):
-        Counting.rating = rating
-        assert set(run(tmp_path, Counting).predictions["prediction"]) == {rating}
-    assert fits == [2, 4]
+def test_the_user_is_told_of_a_misspelt_member(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        PLUGIN.format("", "", 3) + "    def predict_bind(self, pairs): pass"
+    )
+    said = cli("run", "--algorithms", f"{tmp_path}/mine.py:Mine", "--serial", "--dry-run").out
+    assert "Did you mean predict_blind?" in said
+
+
+def test_our_own_algorithms_have_none():
+    assert not any(misspelt_members(each.locate()) for each in BUILT_IN.values())
 
 
 @pytest.mark.parametrize(
@@ -198,12 +183,14 @@ def test_two_plug_ins_each_get_their_own_neighbour(tmp_path):
 def test_editing_a_package_changes_its_key(folder, lazily, importable, monkeypatch):
     (package := importable / folder / "theirs").mkdir(parents=True)
     monkeypatch.syspath_prepend(package.parent)
-    imports = ["from . import rates", ""][:: -1 if lazily else 1]
-    (package / "__init__.py").touch()
-    (package / "models.py").write_text(PLUGIN.format(*imports, "rates.RATING"))
+    imports = ["from . import rates", ""]
+    if lazily:
+        imports.reverse()
+    write_earlier(package / "__init__.py", "")
+    write_earlier(package / "models.py", PLUGIN.format(*imports, "rates.RATING"))
     keys = []
     for rating in (2, 2, 4):
-        (package / "rates.py").write_text(f"RATING = {rating}")
+        write_earlier(package / "rates.py", f"RATING = {rating}")
         reload(import_module("theirs.rates"))
         keys.append(key("theirs.models:Mine"))
     assert keys[0] == keys[1] != keys[2]
@@ -213,8 +200,8 @@ def test_a_plug_in_covers_a_local_module_outside_its_folder(importable):
     (file := importable / "plugins" / "mine.py").parent.mkdir()
     file.write_text(PLUGIN.format("import theirs", "", "theirs.RATING"))
     keys = set()
-    for rating in (2, 4):
-        (importable / "theirs.py").write_text(f"RATING = {rating}")
+    for rating in (2, 2, 4):
+        write_earlier(importable / "theirs.py", f"RATING = {rating}")
         reload(import_module("theirs"))
         keys.add(key(f"{file}:Mine"))
     assert len(keys) == 2

@@ -1,4 +1,4 @@
-"""Chorus as an algorithm. `docs/chorus.md` explains the model."""
+"""Chorus as an algorithm. `docs/explanations/chorus.md` explains the model."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -153,10 +153,11 @@ class Chorus:
     def answers(
         self, pairs: Pairs, *, blind: bool = False
     ) -> Iterator[tuple[FloatArray, FloatArray, IntArray]]:
-        """Yield predictions, distributions and `EncodedPairs.cases` in batches: one even for no pairs."""
+        """Yield predictions, distributions and `EncodedPairs.cases`, in at least one batch."""
         known = self.texts.get_indexer(pairs.texts.names)
         described = self.parameters.described[known]
-        if len(new := np.flatnonzero(known == UNSEEN)):
+        new = np.flatnonzero(known == UNSEEN)
+        if len(new):
             described[new] = self.parameters.wording.describe(
                 self._fields(pairs)[new], self._encode
             )

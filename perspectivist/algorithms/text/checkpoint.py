@@ -78,7 +78,8 @@ class Checkpoint:
             with replacing(self._path) as draft, draft.open("wb") as file:
                 torch.save(state(), file)
             context.progress(done)  # This uploads it, if the run is in a bucket.
-            self._spent += (seconds := monotonic() - began)
+            seconds = monotonic() - began
+            self._spent += seconds
             self._speed = size / seconds
             context.details["checkpoint_seconds"] = round(self._spent, 1)
         elif _NO_ROOM not in context.warnings:

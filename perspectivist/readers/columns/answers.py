@@ -141,7 +141,8 @@ def _texts(
     """
     options = sheet.options
     if options.texts:
-        _record_roles(sheet, item=[item := find_item(sheet, taken)])
+        item = find_item(sheet, taken)
+        _record_roles(sheet, item=[item])
         columns = wordings(sheet, options.texts, item) | {ITEM: sheet.table[item]}
         return sheet.updated(item=item), columns, []
     if sides := pairwise.find_sides(sheet, ratings[0]):
@@ -207,7 +208,8 @@ def _note_unwanted(sheet: Sheet) -> None:
     """Note rows that a status column marks as rejected: only a platform's reader drops them."""
     for name in called(sheet.table.names, "(assignment|annotation|review)?(status|state)"):
         cells = sheet.table[name]
-        if len(found := cells[folded(cells).isin(["rejected", "draft", "discarded", "skipped"])]):
+        found = cells[folded(cells).isin(["rejected", "draft", "discarded", "skipped"])]
+        if len(found):
             remedy = option("--where", *(f"{name}!={each}" for each in sorted({*found})))
             sheet.ledger.note(f"Rows marked {quote(found.min())} were kept. To drop them: {remedy}")
 

@@ -125,7 +125,8 @@ def _attribute_cells(table: Table, columns: Sequence[str]) -> pd.DataFrame:
         cells = attribute_values(table[name])
         known, numbers = cells.notna(), plain_numbers(cells := cells.fillna(""))
         if (np.isfinite(numbers) == known).all() and cells[known].str.contains(r"\D").any():
-            if len(doubtful := unsettled(cells)):
+            doubtful = unsettled(cells)
+            if len(doubtful):
                 raise InputError(
                     f"The mark in {quote(doubtful.iloc[0])}, in the column {quote(name)} of "
                     f"{table.place(doubtful.index[0])}, may be for decimals or thousands. Save the "
@@ -152,7 +153,8 @@ def _key(table: Table, name: str, usual: Sequence[str], what: str) -> str:
 def _indexed(values: pd.DataFrame, table: Table, key: str) -> pd.DataFrame:
     ids = tidy_ids(table[key])
     rows = values.assign(**{KEY: ids})[ids != ""].drop_duplicates()
-    if (doubled := rows[KEY].duplicated()).any():
+    doubled = rows[KEY].duplicated()
+    if doubled.any():
         raise InputError(
             f"The id {quote(rows[KEY][doubled].iloc[0])} occurs again, with other values, in "
             f"{table.place(doubled.index[doubled][0])}. Keep one row for each id."

@@ -40,7 +40,8 @@ def parts_of(sheet: Sheet, rows: IntArray) -> IntArray | None:
     column, words = sheet.options.split_column, Keys.encode(sheet.table[PART])
     places = [_place(word, in_name=column in (FILE, FOLDER)) for word in words.names]
     parts = np.array(places, dtype=np.intp)[words.codes]
-    if len(unknown := rows[parts[rows] < 0]):
+    unknown = rows[parts[rows] < 0]
+    if len(unknown):
         found = words.take(unknown).names
         name = "split" if column == PLAIN_SPLIT else column
         raise InputError(
@@ -63,7 +64,8 @@ def require_one_part(ratings: Ratings, rows: IntArray, place: Callable[[int], st
     if ratings.parts is None:
         return
     pairs, parts = ratings.pairs.codes()[rows], ratings.parts[rows]
-    if len(twice := np.flatnonzero((np.diff(pairs) == 0) & (np.diff(parts) != 0))):
+    twice = np.flatnonzero((np.diff(pairs) == 0) & (np.diff(parts) != 0))
+    if len(twice):
         one, other = sorted(rows[twice[0] : twice[0] + 2])
         by_item = " If equal wordings are different texts, name their ids with --item."
         raise InputError(
@@ -71,7 +73,7 @@ def require_one_part(ratings: Ratings, rows: IntArray, place: Callable[[int], st
             "model would be scored on what it was shown. One annotator rated "
             f"{quote(ratings.texts.names[ratings.texts.codes[one]])} in "
             f"{PARTS[ratings.parts[one]]} ({place(one)}) and in {PARTS[ratings.parts[other]]} "
-            f"({place(other)}). Keep each in one part.{by_item * (ratings.wording is None)}"
+            f"({place(other)}). Keep each in one part.{by_item if ratings.wording is None else ''}"
         )
 
 

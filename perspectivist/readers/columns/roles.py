@@ -138,7 +138,7 @@ def find_item(sheet: Sheet, taken: Collection[str]) -> str:
         survey = " If each column of ratings is a text, pass --format survey"
         raise InputError(
             f"{table.title} has no column of texts. Its columns are {listing(table.headings)}. "
-            f"Name the wording with --text, or an id with --item.{survey * is_survey}"
+            f"Name the wording with --text, or an id with --item.{survey if is_survey else ''}"
         )
     if len(found) > 1:
         raise table.ambiguous("several columns may identify the text", "--item", found)

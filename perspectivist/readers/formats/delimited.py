@@ -120,7 +120,8 @@ def _fit(head: list[list[str]]) -> tuple[bool, bool, float, int]:
 
     Dialect sniffers ignore the header, so cells that list ratings, such as `1,2,4`, mislead them.
     """
-    header = head[at := header_row(head)]
+    at = header_row(head)
+    header = head[at]
     share = sum(1 < len(row) <= len(header) for row in head[at:]) / (sum(map(bool, head)) or 1)
     return len(header) > 1, is_header(header), share, len(header)
 

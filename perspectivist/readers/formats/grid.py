@@ -67,7 +67,8 @@ def tabulate(
     echoes = _rows_equal_to([name.strip() for name in head[at]], body)
     blank = _rows_equal_to([""] * len(body), body)
     ledger.drop("repeated header", len(np.setdiff1d(echoes, blank)))
-    if len(unwanted := np.union1d(echoes, blank)):
+    unwanted = np.union1d(echoes, blank)
+    if len(unwanted):
         table = table.take(np.delete(np.arange(len(table)), unwanted))
     if _is_a_row_like_the_others(head[at], head[at + 1 :]):
         raise InputError(

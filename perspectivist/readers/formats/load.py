@@ -117,7 +117,8 @@ def _parts(source: Any) -> list[tuple[str, Any]]:
 
 def _part(source: Any) -> Any:
     if isinstance(source, str | os.PathLike):
-        if not (path := local_copy(source)).exists() and is_address(source):
+        path = local_copy(source)
+        if not path.exists() and is_address(source):
             raise InputError(f"There is no object or folder {locate(source)}. Check its name.")
         return path
     if is_frame(source):

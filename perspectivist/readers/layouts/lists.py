@@ -60,7 +60,8 @@ def _first(table: Table, name: str, kind: type | UnionType) -> Any:
 
 
 def _split(cell: str, separator: str) -> list[Any]:
-    if isinstance(value := nested(cell), list):
+    value = nested(cell)
+    if isinstance(value, list):
         return value
     return [part.strip() for part in cell.split(separator)] if cell.strip() else []
 

@@ -39,7 +39,8 @@ def find_sides(sheet: Sheet, rating: str) -> list[str]:
     """The two columns between which the ratings state a preference; none if they state none."""
     table, options = sheet.table, sheet.options
     if options.sides:
-        if len(sides := table.select(options.sides, "--sides")) != 2:
+        sides = table.select(options.sides, "--sides")
+        if len(sides) != 2:
             raise InputError("Name two columns as the sides: give --sides twice, once for each.")
         sheet.ledger.used.add("sides")
         return sides
@@ -71,8 +72,9 @@ def with_preferences(sheet: Sheet, rating: str, sides: Sequence[str]) -> Sheet:
         remedy = "Give each its number with --labels."
         if len(codes) > 1:
             ends = option("--scale", f"{codes[0]}:{codes[-1]}")
-            tie = "If 0 is the tie, pass --labels 1=0,0=1,2=2 to move it. " * (codes == [0, 1, 2])
-            remedy = f"{tie}If they are in that order already, pass {ends}"
+            remedy = f"If they are in that order already, pass {ends}"
+            if codes == [0, 1, 2]:
+                remedy = f"If 0 is the tie, pass --labels 1=0,0=1,2=2 to move it. {remedy}"
         raise InputError(
             f"{sheet.table.title} seems to hold preferences between {quote(sides[0])} and "
             f"{quote(sides[1])}, whose codes need an order: first, tie, second. {remedy}"

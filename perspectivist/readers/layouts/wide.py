@@ -103,7 +103,8 @@ def from_annotator_slots(sheet: Sheet) -> Sheet | None:
     table, options = sheet.table, sheet.options
     people = table.select(options.annotator, "--annotator")
     people = people or called(table.names, names.NUMBERED_ANNOTATOR)
-    if len(stems := numbered(people)) != 1 or (sheet.annotator and not options.annotator):
+    stems = numbered(people)
+    if len(stems) != 1 or (sheet.annotator and not options.annotator):
         return None
     ((annotator, slots),) = stems.items()
     chosen = table.select(options.rating, "--rating") or called(table.names, names.NUMBERED_RATING)

@@ -23,7 +23,8 @@ def recognises(table: Table) -> bool:
 def prepare(sheet: Sheet) -> Sheet:
     """Take the file's name as the annotator, and drop the texts without a label."""
     table = sheet.table
-    if (is_shared := table[FILE] == "all").any():
+    is_shared = table[FILE] == "all"
+    if is_shared.any():
         raise InputError(
             f"{table.take(is_shared).title} comes from a doccano project with shared annotations, "
             'so it does not say which annotator gave each label. Turn off "Share annotations '

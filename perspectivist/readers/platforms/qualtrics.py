@@ -48,7 +48,8 @@ def prepare(sheet: Sheet) -> Sheet:
     # Qualtrics can write -99 for a question that was seen but left open.
     answers = {}
     for name in questions:
-        if (left_open := table[name].str.strip() == "-99").any():
+        left_open = table[name].str.strip() == "-99"
+        if left_open.any():
             answers[name] = table[name].mask(left_open, "")
             answers[SEEN + name] = table[name].where(left_open, "")
     sheet = _with_respondents(sheet.with_columns(answers), embedded)

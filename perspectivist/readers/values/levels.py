@@ -103,9 +103,8 @@ def _levels(
         options.scale or options.preferences or (ends and (is_lone or np.isfinite(stated).any()))
     )
     is_forced = options.scale == CATEGORIES and not options.preferences
-    if (present := unread | ~np.isnan(values)).any() and (
-        is_forced or (not is_ordered and _are_words(answers, values, unread))
-    ):
+    present = unread | ~np.isnan(values)
+    if present.any() and (is_forced or (not is_ordered and _are_words(answers, values, unread))):
         counts, first = given.sizes()[present], place(int(present.argmax()))
         if not is_forced and len(counts) > _MOST_SUGGESTED and counts.max() == 1:
             raise free_text(len(counts), answers[present].iloc[0], first)

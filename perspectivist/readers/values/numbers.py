@@ -77,7 +77,8 @@ def _ungrouped(cells: Cells) -> tuple[Cells, Mask]:
 def rating_numbers(cells: Cells) -> FloatArray:
     """Like `plain_numbers`, but also the number in `4 - Agree`, `Agree (4)` or `4/5`."""
     values = plain_numbers(cells)
-    if len(others := np.flatnonzero(np.isnan(values))):
+    others = np.flatnonzero(np.isnan(values))
+    if len(others):
         undressed = pd.Series([_undressed(cell) for cell in cells.iloc[others]], dtype="str")
         values[others] = plain_numbers(undressed)
     return values

@@ -265,7 +265,8 @@ def _with_one_wording(ratings: Ratings, kept: BoolArray, sheet: Sheet) -> Rating
     of_item = np.zeros(items.count, dtype=np.intp)
     np.maximum.at(of_item, items.codes[worded], wording.codes[worded])
     typed = pd.factorize(as_typed(pd.Series(wording.names)))[0]
-    if (differs := worded & (typed[of_item[items.codes]] != typed[wording.codes])).any():
+    differs = worded & (typed[of_item[items.codes]] != typed[wording.codes])
+    if differs.any():
         row = int(differs.argmax())
         raise InputError(
             f"The item {quote(items.names[items.codes[row]])} has several wordings, one in "

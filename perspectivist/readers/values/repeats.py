@@ -87,7 +87,8 @@ def sorted_question(name: str, ratings: Ratings, rows: IntArray, sheet: Sheet) -
     repeats = np.union1d(follows, follows + 1)
     keys = (*readings[:1], ratings.values, pairs)
     rows[repeats] = rows[repeats][np.lexsort([key[rows[repeats]] for key in keys])]
-    if len(copies := repeats[_are_copies(ratings, rows[repeats], sheet)]):
+    copies = repeats[_are_copies(ratings, rows[repeats], sheet)]
+    if len(copies):
         rows = np.delete(rows, copies)
         ratings = replace(ratings, origin=ratings.origin.dropping(DUPLICATE, len(copies)))
         sheet.ledger.note(
@@ -168,7 +169,8 @@ def _times(sheet: Sheet) -> tuple[list[FloatArray], bool]:
         # Milliseconds, microseconds or nanoseconds.
         thousands = max(0, np.ceil(np.log10(np.nanmax(numbers) / _LAST_EPOCH_SECOND) / 3))
         readings = [numbers / 1000**thousands]
-    if (unread := (np.isnan(readings[0]) & ~blank.to_numpy())[codes]).any():
+    unread = (np.isnan(readings[0]) & ~blank.to_numpy())[codes]
+    if unread.any():
         row = int(unread.argmax())
         problem = f"{quote(cells.iloc[row])} in {sheet.table.place(row)} is no time"
         if sheet.options.time:

@@ -38,8 +38,10 @@ def ordered_scale(
         return None
     if stated := options.scale:
         scale = Scale.parse(stated) if isinstance(stated, str) else Scale(*stated)
-        if (outside := ~scale.holds(values) & ~np.isnan(values)).any():
-            value = values[first := int(outside.argmax())]
+        outside = ~scale.holds(values) & ~np.isnan(values)
+        if outside.any():
+            first = int(outside.argmax())
+            value = values[first]
             raise InputError(
                 f"The rating {value:g} in {place(first)} is off the scale {scale}. Correct it or "
                 f"--scale, or leave out what is off it: {_skipping(values[outside], options)}"

@@ -52,7 +52,8 @@ def _belong_together(words: Sequence[str]) -> bool:
     # `yes?` has the key of `yes`, but is no yes.
     if all(key(word) in BINARY for word in words):
         return all(word in BINARY for word in words)
-    in_full = [("no", "yes")[BINARY[word]] if word in BINARY else word for word in words]
+    yes_or_no = {word: "yes" if value else "no" for word, value in BINARY.items()}
+    in_full = [yes_or_no.get(word, word) for word in words]
     return bool(known_order(in_full))
 
 

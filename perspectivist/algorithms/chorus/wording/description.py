@@ -65,7 +65,8 @@ class Wording:
         learnt, others = np.split(order, [min(int(room), most)])
         features, vocabulary = Features.of(texts[learnt], None, encode)
         means, roots = _text_means(train)[learnt], _roots(train, learnt)
-        targets = means - (level := np.average(means, axis=0, weights=roots.max(axis=1) ** 2))
+        level = np.average(means, axis=0, weights=roots.max(axis=1) ** 2)
+        targets = means - level
         guesses, emphasis = len(level), _emphasis(features, targets, roots)
         ngrams, vectors = features.joined(emphasis)
         middle, spread = features.measures.mean(axis=0), features.measures.std(axis=0) + 0.01
