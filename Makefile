@@ -4,29 +4,37 @@ WRAP ?= $(wildcard ../shared/tools/loopback)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-findings test-rest branches test-all lint models servers setup
+.PHONY: demo test test-thorough test-slow test-all findings rest branches lint models servers setup
 
 demo: $(READY)
 	$(WRAP) $(BIN)/perspectivist run --out runs/demo
 
-# Two halves at once. The first is measured for `make branches`, and the second has Ray's tests.
-FINDINGS := $(addprefix tests/,dashboards evaluation experiments inference judges labels people projects)
-
+# The tests have three tiers: those without a marker, `thorough` and `slow`.
 test: $(READY)
-	@$(MAKE) --no-print-directory --jobs 2 --output-sync test-findings test-rest
+	@rm -f .coverage .coverage.*
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync findings rest TIER="not thorough and not slow"
 
-test-findings: $(READY)
-	OMP_NUM_THREADS=1 $(WRAP) $(BIN)/coverage run -m pytest -m "not slow" $(FINDINGS)
+test-thorough: $(READY)
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync findings rest TIER="thorough and not slow"
 
-test-rest: $(READY)
-	$(WRAP) $(BIN)/pytest -m "not slow" $(addprefix --ignore=,$(FINDINGS))
+test-slow: $(READY)
+	$(WRAP) $(BIN)/pytest -m slow
 
-# After `make test`: fails unless it reached every branch that words a finding.
+test-all: test test-thorough test-slow
+
+# A tier runs as two halves at once. The first is measured for `make branches`.
+FINDINGS := $(addprefix tests/,analyses dashboards evaluation judges labels measures pinned stats study topics)
+
+findings:
+	OMP_NUM_THREADS=1 $(WRAP) $(BIN)/coverage run --parallel-mode -m pytest -m "$(TIER)" $(FINDINGS)
+
+rest:
+	$(WRAP) $(BIN)/pytest -m "$(TIER)" $(addprefix --ignore=,$(FINDINGS))
+
+# After `make test test-thorough`: fails unless they reached every branch that words a finding.
 branches: $(READY)
+	$(BIN)/coverage combine --quiet --keep
 	$(BIN)/coverage report
-
-test-all: $(READY)
-	$(WRAP) $(BIN)/pytest
 
 lint: $(READY)
 	$(BIN)/ruff check .

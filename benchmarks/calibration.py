@@ -15,27 +15,19 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import typer
-from perspectivist.inference import personal
-from perspectivist.writing import carry_out
 from threadpoolctl import threadpool_limits
 
+import perspectivist
 from benchmarks.noise import PLANTED, RANDOM, SIZES, VARIED, Panel, any_panel
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.registry import choose
-from perspectivist.analyses.groups import CompareGroups
-from perspectivist.analyses.withhold import (
-    ANONYMISED,
-    FULL,
-    KEPT,
-    Withhold,
-    Withholding,
-    participants,
-)
+from perspectivist.analyses.withhold import KEPT, Withhold
 from perspectivist.data.splits import Split, Splitter
 from perspectivist.data.splitters import FixedFifth
 from perspectivist.evaluation.behaviour import behaviour
 from perspectivist.evaluation.metrics import annotator_errors
 from perspectivist.evaluation.trial import evaluate
+from perspectivist.evaluation.withholding import ANONYMISED, FULL, Withholding, participants
 from perspectivist.measures.annotators.bias import human_bias
 from perspectivist.measures.errors.comparison import paired_comparisons
 from perspectivist.measures.errors.per_dataset import errors_by_text, statistics_of
@@ -46,17 +38,12 @@ from perspectivist.measures.hypotheses.design import Design
 from perspectivist.measures.hypotheses.regression import regress
 from perspectivist.measures.hypotheses.summary import Regression
 from perspectivist.measures.hypotheses.within_text import within_text_regression
-from perspectivist.measures.screening import p_of_offsets, why_nothing_to_tell
+from perspectivist.measures.screening import p_of_offsets, screen
 from perspectivist.measures.withholding import LEAST_COST, cost_of
-from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.reading import read_source
-from perspectivist.reporting.findings import H1, H2, Verdict
-from perspectivist.runs.folder import RunFolder
+from perspectivist.reporting.findings import H1, H2, Outcome, Verdict
 from perspectivist.stats.multiple_testing import holm
 from perspectivist.stats.significance import LEVEL, correlation
-from perspectivist.study.config import Settings
-from perspectivist.study.executor import Executor
-from perspectivist.study.plan import plan_study
+from perspectivist.topics.classifiers import Classifiers
 
 # Whether each verdict was given. None where it was withheld, or the panel is no test of it.
 Given = dict[str, bool | None]
@@ -125,10 +112,6 @@ def run_verdicts(
     served = pd.concat((each.served for each in statistics), ignore_index=True)
     people = worst_first(served[served["algorithm"] == choices[-1].slug])
     given["anyone served worse"] = people["worse"].any() if people["p_worse"].count() else None
-    if halves:
-        verdicts = pd.concat(each.verdicts for each in statistics)["verdict"]
-        given["anyone has a view"] = (verdicts == personal.OWN_VIEW).any()
-        given["anyone follows a consensus"] = (verdicts == personal.CONSENSUS).any()
     return given
 
 
@@ -148,8 +131,8 @@ def _hypotheses(fit: Regression, by_distance: Regression | None = None) -> Given
     verdicts |= {"H1 by distance": Verdict(H1, by_distance)} if by_distance else {}
     given: Given = {"H1 by a z-test": (each := fit.disagreement) and each.coef > 1.96 * each.se}
     for name, verdict in verdicts.items():
-        given[name] = verdict.estimate and verdict.supported
-        given[f"{name}, reversed"] = verdict.estimate and verdict.outcome == "No"
+        given[name] = verdict.coefficient and verdict.supported
+        given[f"{name}, reversed"] = verdict.coefficient and verdict.outcome is Outcome.NO
     return given
 
 
@@ -190,7 +173,7 @@ def rating_verdicts(panel: Panel, rng: np.random.Generator) -> Given:
         "trait goes with bias": np.nanmin([*traits, 1]) * len(datasets) < LEVEL,
         "odds of a group": min(odds) * len(datasets) < LEVEL if odds else None,
         "odds of a category": by_kind.min() < LEVEL if len(by_kind) else None,
-        "something to tell": not why_nothing_to_tell(ratings),
+        "something to tell": screen(ratings) is None,
     }
 
 
@@ -220,19 +203,12 @@ def classifier_verdicts(panel: Panel, rng: np.random.Generator) -> Given:
     table = (
         panel.datasets(rng)[0].to_pandas().astype({"annotator": "str"}).merge(panel.attributes(rng))
     )
-    reading, settings = (
-        read_source(table, ReadOptions.checked(attribute="half")),
-        Settings.of({"seeds": 10}),
-    )
     if table.groupby("half")["annotator"].nunique().min() < 5:
         return {}
-    analysis = CompareGroups(reading, settings, panel.points // 2 - (panel.points == 2), {})
+    threshold = 0 if panel.points == 2 else panel.points // 2
     with TemporaryDirectory() as out:
-        folder = RunFolder(Path(out))
-        run = carry_out(
-            plan_study(analysis, settings, folder, analysis.datasets), folder, Executor()
-        )
-        said = [each.words for each in analysis.findings(run)]
+        perspectivist.groups(table, out=out, attribute="half", threshold=threshold, seeds=10)
+        said = [each.words for each in Classifiers().answer(perspectivist.open_run(out))]
     answers = dict(zip(said[::2], said[1::2], strict=True))
     return {
         name: any(
@@ -274,7 +250,7 @@ def _suites() -> Iterator[tuple[str, Callable[..., Given], Sequence[int], dict[s
 
 def _is_false(raters: str, verdict: str) -> bool:
     """Whether a verdict is false of such raters."""
-    if verdict in ("anyone follows a consensus", "something to tell"):
+    if verdict == "something to tell":
         return raters == RANDOM
     return raters != VARIED or verdict.startswith(
         ("H2", "lead", "group", "trait", "odds", "own", "ens")
@@ -287,7 +263,7 @@ def main(out: Path, suites: list[str], runs: int = 700, planted: bool = False) -
     for name, verdicts, sizes, fixed in _suites():
         if name not in suites:
             continue
-        (path := out / f"{name}{'-planted' * planted}.jsonl").touch()
+        (path := out / f"{name}{'-planted' if planted else ''}.jsonl").touch()
         sizes = SIZES[3:] if planted else sizes
         for number in range(len(path.read_text().splitlines()), runs):
             rng = np.random.default_rng(number)

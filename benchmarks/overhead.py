@@ -26,7 +26,7 @@ def _ours(trials: int, folder: Path) -> None:
     algorithms = [type("Mean", (GlobalMean,), {"slug": f"mean-{n}"}) for n in range(_ALGORITHMS)]
     panel = simulate_panel(texts=20, annotators=10, per_text=3)
     study = {"algorithms": algorithms, "seeds": trials // _ALGORITHMS, "split": "paper"}
-    with patch("perspectivist.writing.write_report"):  # The peer draws no figures either.
+    with patch("perspectivist.api.studying.write_report"):  # The peer draws no figures either.
         run = perspectivist.run(panel, out=folder, executor=RayExecutor(), **study)
     if (done := (run.trials["status"] == "done").sum()) != trials:
         raise RuntimeError(f"{done} of {trials} trials are done.")

@@ -20,15 +20,16 @@ import psutil
 
 # Each phase ends when this first returns.
 _PHASES = {
-    "imports": "perspectivist.cli.studies:_executor",
+    "imports": "perspectivist.api.caller:Caller.executor",
     "starting Ray": "ray_jobs.executor:RayExecutor._connect",
     "reading, and the workers' imports": "perspectivist.study.plan:gather_datasets",
-    "planning": "perspectivist.cli.planning:print_plan",
+    "planning": "perspectivist.cli.terminal:print_plan",
     "cleaning and splitting": "ray_jobs.executor:RayExecutor.prepare",
+    "the ratings alone": "perspectivist.study.pipeline:_Pipeline._measure",
     "trials": "ray_jobs.executor:RayExecutor.run_trials",
     "analysis": "perspectivist.study.pipeline:_Pipeline._conclude",
-    "report": "perspectivist.writing.write_report",
-    "waiting for MLflow and for Ray to end": "perspectivist.api:carry_out",
+    "report": "perspectivist.api.studying.write_report",
+    "waiting for MLflow and for Ray to end": "perspectivist.api.analyses:analyse",
 }
 _INSIDE = "--inside"
 
@@ -65,7 +66,7 @@ def _run_timed(arguments: list[str]) -> None:
 def _kind(process: psutil.Process) -> str:
     first, *rest = process.cmdline() or ["?"]
     named = next((each for each in rest[:3] if each.endswith(".py") or "_jobs." in each), first)
-    if "tracking.scribe" in named:
+    if "tracking.process" in named:
         return "MLflow"
     if first.startswith("ray::"):
         return first if "Agent" in first else "worker"

@@ -5,7 +5,11 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from tests.servers import ROOT
+
+pytestmark = pytest.mark.thorough
 
 
 def test_the_wheel_alone_runs_the_main_job(tmp_path):

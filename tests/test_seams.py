@@ -1,5 +1,6 @@
 """A new scale, splitter or analysis needs one module, here this one, and one line in the registry."""
 
+import shutil
 import subprocess
 import sys
 from pkgutil import resolve_name
@@ -10,12 +11,17 @@ import pytest
 
 import perspectivist
 from perspectivist import registry
+from perspectivist.analyses.run import Errors
 from perspectivist.data.scale import Scale
 from perspectivist.data.splits import Splitter, one_fold
 from perspectivist.reporting.blocks import ANNOTATOR, Plot, Roster, Table, Text, section
 from perspectivist.reporting.charts import Bars
-from perspectivist.study.analysis import Analysis, Tables
+from perspectivist.runs.schema import Schema, count, text
+from perspectivist.study.analysis import Analysis
+from perspectivist.study.outputs import Rows
 from perspectivist.study.result import table_of
+from perspectivist.study.topic import Method, Topic
+from perspectivist.topics.screening import Screening
 from tests.panels import panel_file
 from tests.servers import ROOT
 
@@ -41,29 +47,38 @@ class EveryTenth(Splitter):
         return one_fold(ratings, np.arange(0, len(ratings), 10))
 
 
-class Workload(Analysis):
+WORKLOAD = Schema(
+    "workload",
+    "An annotator.",
+    {"annotator": text("Their id."), "ratings": count("How many they gave.")},
+)
+
+
+class RatingsGiven(Topic):
     name = "workload"
-    title = "Who rates most?"
-    outputs = ("workload",)
+    tables = (WORKLOAD,)
 
-    def describe(self, settings, datasets):
-        tables, (people,) = Tables(1), [each.annotators for each in datasets]
-        tables.add("workload", pd.DataFrame({ANNOTATOR: people.names, "Ratings": people.sizes()}))
-        return tables
+    def measure(self, subject):
+        people = subject.ratings.annotators
+        yield Rows(WORKLOAD, pd.DataFrame({"annotator": people.names, "ratings": people.sizes()}))
 
-    @staticmethod
-    def findings(run):
-        return [Text(f"They gave {table_of(run, 'workload')['Ratings'].sum()} ratings.")]
+    def answer(self, run):
+        return [Text(f"They gave {table_of(run, WORKLOAD)['ratings'].sum()} ratings.")]
 
-    @staticmethod
-    def sections(run):
-        table = Table("workload", "Ratings by annotator.", table_of(run, "workload"))
+    def sections(self, run):
+        rows = table_of(run, WORKLOAD).set_axis([ANNOTATOR, "Ratings"], axis=1)
+        table = Table("workload", "Ratings by annotator.", rows)
         plot = Plot("workload", "Ratings.", Bars(table.frame["Ratings"], "Ratings"))
         return section("workload", "The workload", [plot, Roster(table)])
 
-    @staticmethod
-    def methods(run):
-        return [Text("We counted.")]
+    def method(self, run):
+        return Method("We counted.")
+
+
+class Workload(Analysis):
+    name = "workload"
+    title = "Who rates most?"
+    topics = (Screening(), RatingsGiven())
 
 
 def test_a_scale_decides_the_loss_the_distance_and_how_values_are_shown(cli, tmp_path, monkeypatch):
@@ -104,6 +119,12 @@ def test_an_analysis_gets_a_command_a_folder_and_a_report(tmp_path):
     assert all(each in page for each in ("Who rates most?", "We counted.", "pseudonyms.csv"))
     assert "simulated-0" not in page
     assert len(pd.read_parquet(tmp_path / "run" / "workload.parquet")) == 30
+
+
+def test_a_report_measures_a_topic_that_was_added_after_its_run(tmp_path, monkeypatch):
+    out = shutil.copytree(ROOT / "tests" / "fixtures" / "run-format-4", tmp_path / "run")
+    monkeypatch.setattr(Errors, "topics", (*Errors.topics, RatingsGiven()))
+    assert "They gave 720 ratings." in perspectivist.report(out).read_text()
 
 
 def test_every_class_is_registered_under_its_own_name():

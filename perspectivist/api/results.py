@@ -13,9 +13,8 @@ from perspectivist.io.overwriting import Guard
 from perspectivist.io.paths import Location, translate_storage_errors
 from perspectivist.runs.folder import PREDICTIONS, TRIALS, RunFolder
 from perspectivist.runs.manifest import Manifest
-from perspectivist.runs.migrations import is_outdated
 from perspectivist.study.plan import require_focus
-from perspectivist.study.refresh import conclude_again, upgrade
+from perspectivist.study.refresh import conclude_again, is_behind, upgrade
 from perspectivist.study.result import Run, manifest_of, open_run
 from ray_jobs.tracking.tracker import keeping_current
 
@@ -64,7 +63,7 @@ def report(
 ) -> Location:
     """Write a finished run's report again, and return its path. The options are those of `score`.
 
-    A folder of an earlier format is brought up to date first. No trial is redone.
+    A folder of an earlier release is brought up to date first. No trial is redone.
     """
     folder = RunFolder(open_run(run).path, Guard(overwrite=overwrite))
     command = manifest_of(open_run(run)).experiment
@@ -73,7 +72,7 @@ def report(
         stored = manifest = manifest_of(open_run(run))
         if focus:
             manifest = _focused(manifest, focus)
-        if is_outdated(manifest):
+        if is_behind(manifest):
             manifest = upgrade(folder, manifest)
         elif focus:
             manifest = conclude_again(folder, manifest)

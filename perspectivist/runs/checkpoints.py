@@ -32,10 +32,8 @@ class Workspace:
         if time.monotonic() - self._reported > _SECONDS_BETWEEN_REPORTS:
             write_text(self._stored / _PROGRESS, f"{share:.4f}")
             self._reported = time.monotonic()
-        if (
-            is_remote(stored := self._stored)
-            and time.monotonic() - self._uploaded > _SECONDS_BETWEEN_UPLOADS
-        ):
+        stored = self._stored
+        if is_remote(stored) and time.monotonic() - self._uploaded > _SECONDS_BETWEEN_UPLOADS:
             versions = self._local_versions()
             for path, _ in versions.items() - self._versions.items():
                 stored.fs.put_file(str(path), f"{stored.path}/{path.relative_to(self.checkpoints)}")
@@ -46,7 +44,8 @@ class Workspace:
     def discard(self) -> None:
         """Remove the checkpoints of a trial that is done."""
         shutil.rmtree(self.checkpoints, ignore_errors=True)
-        if is_remote(stored := self._stored) and (objects := stored.fs.find(stored.path)):
+        stored = self._stored
+        if is_remote(stored) and (objects := stored.fs.find(stored.path)):
             stored.fs.rm(objects)
 
     def _local_versions(self) -> dict[Path, int]:

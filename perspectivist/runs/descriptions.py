@@ -32,7 +32,8 @@ def descriptions_of(ratings: Ratings) -> dict[str, pd.DataFrame]:
 def store_descriptions(folder: RunFolder, descriptions: dict[str, pd.DataFrame]) -> None:
     """Write those that the folder lacks."""
     for key, rows in descriptions.items():
-        if not (path := folder.part(DESCRIPTIONS, key)).exists():
+        path = folder.part(DESCRIPTIONS, key)
+        if not path.exists():
             write_frame(path, rows)
 
 

@@ -11,7 +11,14 @@ import pandas as pd
 from pydantic import ValidationError
 
 from perspectivist.errors import InputError
-from perspectivist.io.files import UNFINISHED, require_allowed, write_bytes, write_frame, write_text
+from perspectivist.io.files import (
+    UNFINISHED,
+    read_frame,
+    require_allowed,
+    write_bytes,
+    write_frame,
+    write_text,
+)
 from perspectivist.io.guard import require_free
 from perspectivist.io.overwriting import Guard
 from perspectivist.io.paths import Location, cache_root, locate, move
@@ -151,6 +158,16 @@ class RunFolder:
         """Refuse to read a study's ratings from the parts that it would set aside."""
         for kind in (RATINGS, DESCRIPTIONS, PREDICTIONS, TRIALS):
             self.guard.require_unread([*self.parts(kind), *self.parts(kind, superseded=True)])
+
+    def table(self, schema: Schema) -> pd.DataFrame:
+        """Read a table that was stored in today's format."""
+        rows = read_frame(self.output(schema))
+        if [*rows] != [*schema.columns]:
+            raise InputError(
+                f"{self.output(schema)} is not the table that the run wrote: its columns differ. "
+                "Move it elsewhere, and repeat the command that made the run."
+            )
+        return rows
 
     def store(self, outputs: Stored) -> None:
         """Write an analysis's outputs. Nothing is written unless each table fits its schema."""

@@ -55,7 +55,8 @@ def locked(folder: Location) -> Iterator[None]:
 def _file_locked(folder: Path) -> Iterator[Callable[[], bool]]:
     """Hold a file lock, which ends with the process however that ends."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(file := folder / LOCK, blocking=False)
+    file = folder / LOCK
+    lock = FileLock(file, blocking=False)
     try:
         lock.acquire()
     except Timeout:
@@ -93,7 +94,8 @@ def _leased(folder: UPath) -> Iterator[Callable[[], bool]]:
         folder.fs.pipe_file(lease.path, _holder(_SECONDS_OF_A_LEASE), mode="create")
     except (FileExistsError, FileNotFoundError):
         raise _taken(folder) from None
-    (renewer := Thread(target=keep_renewing, daemon=True)).start()
+    renewer = Thread(target=keep_renewing, daemon=True)
+    renewer.start()
     try:
         (folder / LOCK).write_bytes(b"")
         for earlier in leases.values():
@@ -124,7 +126,8 @@ def _is_held(lease: UPath) -> bool:
     A job that is retried has another id, host and cluster, so nothing else tells it that the
     holder was its own earlier attempt. Watching also needs no two clocks to agree.
     """
-    holder = json.loads(seen := lease.read_bytes())
+    seen = lease.read_bytes()
+    holder = json.loads(seen)
     overdue = time.time() - holder["until"]
     if holder["machine"] == _machine():
         return bool(overdue < 0) and psutil.pid_exists(holder["pid"])

@@ -31,6 +31,7 @@ from perspectivist.runs.tables.panel import FLOORS, NOTES
 _RETIRED = {MAIN_JOB: ("annotator_verdicts", "repeats"), "groups": ("questions",)}
 # Before this format, tests could reject too often.
 _CALIBRATED_SINCE = 3
+_OUTPUTS_LISTED_SINCE = 3
 _OUTDATED = "An earlier release analysed this run, with tests that can mistake noise for a finding."
 _ANALYSE_AGAIN = f"{_OUTDATED} `perspectivist report` on its folder analyses it again."
 _REPEAT_IT = f"{_OUTDATED} Repeat the command that made it: no trial will be redone."
@@ -154,7 +155,10 @@ def _stored(schema: Schema, folder: RunFolder, manifest: Manifest) -> pd.DataFra
     """Earlier releases stored no table without rows, and `run` called its floors `repeats`."""
     path = folder.output("repeats" if schema is FLOORS else schema)
     # A file that merely has the name of a later release's table is the user's.
-    is_ours = path.stem in manifest.outputs or Ownership(folder.path).is_ours(path.name)
+    if manifest.format_version < _OUTPUTS_LISTED_SINCE:
+        is_ours = Ownership(folder.path).is_ours(path.name)
+    else:
+        is_ours = path.stem in manifest.outputs
     return read_frame(path) if is_ours and path.exists() else pd.DataFrame()
 
 

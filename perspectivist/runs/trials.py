@@ -125,9 +125,10 @@ class TrialJob:
             except (Exception, SystemExit) as error:
                 if is_storage_fault(error):
                     raise
+                reason = _reason(error)
                 self.end(
                     "skipped" if isinstance(error, AlgorithmUnavailableError) else "failed",
-                    reason := _reason(error),
+                    reason,
                     out_of_memory=device == "cuda" and bool(_OUT_OF_MEMORY.search(reason)),
                     traceback=printable(traceback.format_exc()),
                     **where(),

@@ -42,7 +42,7 @@ class Analysis:
 
     @classmethod
     def of_stored(cls, config: Mapping[str, Any]) -> Self:
-        """The analysis of a run folder with this config, whose topics measure its stored ratings."""
+        """The analysis of a run folder with this config, to measure its stored ratings."""
         return cls()
 
     def check(self, datasets: Sequence[Dataset], settings: Settings) -> None:

@@ -6,10 +6,7 @@ from dataclasses import replace
 from functools import partial
 from uuid import uuid4
 
-import pandas as pd
-
 from perspectivist.errors import PerspectivistError
-from perspectivist.io.files import read_frame
 from perspectivist.runs.folder import (
     DESCRIPTIONS,
     PREDICTIONS,
@@ -21,7 +18,6 @@ from perspectivist.runs.folder import (
 )
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord, versions
 from perspectivist.runs.migrations import migrated_manifest, retired_outputs
-from perspectivist.runs.schema import Schema
 from perspectivist.runs.shards import Dataset, Shard, describe_shard
 from perspectivist.runs.trials import Trial, TrialJob, scored_trials
 from perspectivist.study.executor import Executor, Observer
@@ -179,11 +175,8 @@ class _Pipeline:
     def _conclude(self) -> None:
         manifest = self._save(complete=False)
         if manifest.with_status("done"):
-            trials = Trials(self._folder, manifest, self._table, self._executor.gather)
+            trials = Trials(self._folder, manifest, self._folder.table, self._executor.gather)
             self._store(concluded(self._plan.analysis.topics, trials))
-
-    def _table(self, schema: Schema) -> pd.DataFrame:
-        return read_frame(self._folder.output(schema))
 
     def _store(self, outputs: Stored) -> None:
         self._folder.store(outputs)

@@ -5,7 +5,6 @@ from functools import partial
 
 import pandas as pd
 
-from perspectivist.io.files import read_frame
 from perspectivist.runs.descriptions import has_attributes
 from perspectivist.runs.folder import RunFolder, Stored, name_of
 from perspectivist.runs.manifest import FORMAT, DatasetRecord, Manifest
@@ -22,8 +21,17 @@ from perspectivist.study.topic import Need, Topic
 from perspectivist.study.trials import Trials
 
 
+def is_behind(manifest: Manifest) -> bool:
+    """Whether a folder has an earlier format, or was made before one of its topics existed."""
+    if is_outdated(manifest):
+        return True
+    analysis = analysis_of(manifest)
+    expected = analysis.outputs if manifest.with_status("done") else analysis.tables
+    return any(isinstance(each, Schema) and each.name not in manifest.outputs for each in expected)
+
+
 def upgrade(folder: RunFolder, manifest: Manifest) -> Manifest:
-    """Store an earlier format's tables in today's, computing again all that the folder allows.
+    """Store an earlier release's tables as today's, computing again all that the folder allows.
 
     The manifest is written last, so an upgrade that is interrupted starts again.
     """
@@ -32,7 +40,7 @@ def upgrade(folder: RunFolder, manifest: Manifest) -> Manifest:
     if manifest.with_status("done"):
         for schema in analysis.trial_outputs:
             if isinstance(schema, Schema):
-                outputs[schema] = migrated_table(schema, folder, manifest)
+                outputs[schema] = _as_stored(schema, folder, manifest)
         topics = [topic for topic in analysis.topics if _folder_allows(topic, manifest)]
         outputs |= concluded(topics, Trials(folder, manifest, partial(table_in, outputs)))
     folder.require_replaceable(outputs)
@@ -58,8 +66,8 @@ def conclude_again(folder: RunFolder, manifest: Manifest) -> Manifest:
 
 def trials_in(folder: RunFolder, manifest: Manifest, topics: Sequence[Topic]) -> Trials:
     """A finished folder's trials, with these topics' tables. No file is changed."""
-    if not is_outdated(manifest):
-        return Trials(folder, manifest, lambda schema: read_frame(folder.output(schema)))
+    if not is_behind(manifest):
+        return Trials(folder, manifest, folder.table)
     tables = _upgraded_tables(analysis_of(manifest), topics, folder, manifest)
     return Trials(folder, manifest, partial(table_in, tables))
 
@@ -68,13 +76,19 @@ def _upgraded_tables(
     analysis: Analysis, topics: Sequence[Topic], folder: RunFolder, manifest: Manifest
 ) -> Stored:
     """The stored tables, with those of these topics measured again where the folder allows."""
-    tables = {schema: migrated_table(schema, folder, manifest) for schema in analysis.tables}
+    tables = {schema: _as_stored(schema, folder, manifest) for schema in analysis.tables}
     datasets = manifest.first_datasets()
     fetches = [partial(_stored_subject, folder, manifest, dataset) for dataset in datasets]
     allowed = [topic for topic in topics if _folder_allows(topic, manifest)]
     again = measured(allowed, fetches, folder, manifest)
     notes = pd.concat([tables[NOTES], table_in(again, NOTES)]).drop_duplicates("note", keep="last")
     return dict([*tables.items(), *again.items(), (NOTES, notes)])
+
+
+def _as_stored(schema: Schema, folder: RunFolder, manifest: Manifest) -> pd.DataFrame:
+    if is_outdated(manifest):
+        return migrated_table(schema, folder, manifest)
+    return folder.table(schema) if schema.name in manifest.outputs else schema.empty()
 
 
 def _folder_allows(topic: Topic, manifest: Manifest) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from perspectivist.errors import InputError
-from perspectivist.io.files import read_frame, read_frames
+from perspectivist.io.files import read_frames
 from perspectivist.io.paths import Location, locate, require_reachable
 from perspectivist.measures.hypotheses.summary import Summary
 from perspectivist.reporting.findings import answers
@@ -159,10 +159,10 @@ def table_of(run: Run, schema: Schema) -> pd.DataFrame:
     Raises:
         InputError: If the folder lacks it.
     """
-    path = stored(run, schema)
+    stored(run, schema)
     if is_outdated(run._manifest):
         return migrated_table(schema, run._folder, run._manifest)
-    return read_frame(path)
+    return run._folder.table(schema)
 
 
 def rows_if_any(run: Run, schema: Schema) -> pd.DataFrame:

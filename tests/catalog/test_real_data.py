@@ -13,6 +13,8 @@ from perspectivist.data.cleaning import clean
 from perspectivist.data.origin import Sample
 from tests.catalog.samples import put
 
+pytestmark = pytest.mark.thorough
+
 # Texts, annotators and ratings, once repeats are merged.
 COUNTS = {
     **{it.slug: (987, 6, 5922) for it in find_datasets("affective-text")},

@@ -8,7 +8,7 @@ from perspectivist.catalog.declarations import Corpus, Dataset, File
 from perspectivist.catalog.registry import DATASETS, by_slug, find_dataset, find_datasets
 from perspectivist.errors import InputError
 
-MANUAL = Path(__file__).parents[2] / "docs" / "datasets.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "datasets.md"
 GHC = DATASETS["ghc"]
 
 

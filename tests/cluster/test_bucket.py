@@ -20,6 +20,8 @@ from tests.panels import assert_same_results, panel_file, small_panel
 from tests.servers import ROOT
 from tests.stand_ins import Constant
 
+pytestmark = pytest.mark.thorough
+
 
 def test_a_run_in_a_bucket_equals_one_on_disk_and_resumes(bucket, cli, tmp_path):
     source, out = panel_file(tmp_path / "panel.csv"), f"{bucket}/runs/first"

@@ -18,6 +18,8 @@ from tests.catalog.samples import put, tarred
 from tests.catalog.server import Server
 from tests.panels import small_panel
 
+pytestmark = pytest.mark.thorough
+
 AWA = "annId,tweet,toyou,toany,intent,racist\nX,A,1,2,3,4\nY,A,1,2,5,4\n"
 
 

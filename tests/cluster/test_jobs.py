@@ -12,6 +12,8 @@ from tests.panels import assert_same_results, panel_file
 from tests.servers import ray_head
 from tests.stand_ins import named
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture(scope="module")
 def head(bucket, own_mounts, tmp_path_factory):

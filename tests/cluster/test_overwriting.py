@@ -10,6 +10,8 @@ from perspectivist.io.paths import locate
 from tests.io.test_overwriting import IS_READ, NOT_OURS, write_labels
 from tests.panels import panel_file, small_panel
 
+pytestmark = pytest.mark.thorough
+
 
 def test_inputs_and_others_objects_stay(bucket, cli, tmp_path):
     folder, content = f"{bucket}/guarded", panel_file(tmp_path / "panel.csv").read_bytes()

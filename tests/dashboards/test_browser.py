@@ -22,8 +22,10 @@ from perspectivist.reporting.blocks import Plot, Roster, Section, Table
 from perspectivist.reporting.charts import Bars
 from tests import gallery
 from tests.conftest import lacking
+from tests.measures.group_ratings import panel
 from tests.panels import small_panel
-from tests.people.test_groups import panel
+
+pytestmark = pytest.mark.thorough
 
 HOSTILE = '=</script><img src=x onerror="alert(1)"><!--'
 HEBREW = "שלום עולם!"

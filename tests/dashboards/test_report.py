@@ -59,10 +59,10 @@ def test_annotators_get_pseudonyms_unless_names_are_asked_for(cli, tmp_path):
     assert naming_files() == set()
     key = pd.read_csv(tmp_path / "run" / "pseudonyms.csv").set_index("pseudonym")["annotator"]
     shown = pd.read_csv(tmp_path / "run" / "tables" / "annotators.csv")
-    assert (
-        key[shown["Annotator"]].tolist()
-        == perspectivist.open_run(tmp_path / "run").annotator_verdicts["annotator"].tolist()
-    )
+    best = perspectivist.open_run(tmp_path / "run").trials.sort_values("nmse")["algorithm"].iloc[0]
+    people = pd.read_parquet(tmp_path / "run" / "annotator_intervals.parquet")
+    worst_first = people[people["algorithm"] == best].sort_values("nmse_shrunk", ascending=False)
+    assert key[shown["Annotator"]].tolist() == worst_first["annotator"].tolist()
     assert not key.is_monotonic_increasing
 
 

@@ -252,7 +252,7 @@ def test_overwrite_replaces_what_was_edited_and_never_an_input(cli, refused, run
     refused(IS_READ, *command, "--attributes", mine, "--overwrite")
     refused(IS_READ, "run", out / "ratings", *command[2:], "--item", "text_id", "--overwrite")
     refused(IS_READ, "score", out, out / "tables/annotators.csv", "--name", "a", "--overwrite")
-    assert cli("report", out).status == 0
+    refused("not the table that the run wrote", "report", out)
     for name in ("report.html", "metrics.csv"):
         (out / name).write_text("mine")
     assert cli(*command, "--overwrite").status == 0

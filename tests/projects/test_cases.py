@@ -8,6 +8,8 @@ import perspectivist
 from perspectivist.analyses.labels.table import label_texts
 from tests.conftest import shared_folder
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture(scope="module")
 def projects():

@@ -5,6 +5,8 @@ import pytest
 
 from perspectivist.testing import DESIGNS, simulate_project
 
+pytestmark = pytest.mark.thorough
+
 # The words with which a command stops. Every other one finishes.
 STOPS = {
     "human-and-model": {"groups": "That needs 2 to 30 levels with 2 annotators each"},

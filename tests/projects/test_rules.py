@@ -9,6 +9,8 @@ from perspectivist import InputError
 from perspectivist.analyses.labels.table import label_texts
 from perspectivist.testing import DESIGNS, broken_rules, score_labels, simulate_project
 
+pytestmark = pytest.mark.thorough
+
 EVERY = [(design, scale) for design, scales in DESIGNS.items() for scale in scales]
 
 

@@ -17,7 +17,7 @@ from tests.panels import panel_file
 from tests.servers import free_ports, mlflow_server, until
 from tests.stand_ins import named
 
-pytestmark = pytest.mark.usefixtures("cluster")
+pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("cluster")]
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from tests.faults import tracked
 from tests.panels import small_panel
 from tests.stand_ins import named
 
-pytestmark = pytest.mark.usefixtures("cluster")
+pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("cluster")]
 
 
 @pytest.fixture

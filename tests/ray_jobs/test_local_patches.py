@@ -13,7 +13,7 @@ from ray_jobs import RayExecutor
 from tests.panels import panel_file
 from tests.stand_ins import meet
 
-pytestmark = pytest.mark.usefixtures("cluster")
+pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("cluster")]
 
 
 def titles():

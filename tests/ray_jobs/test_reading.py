@@ -16,7 +16,7 @@ from ray_jobs import RayExecutor, prepare
 from tests.panels import assert_same_results, panel_file, small_panel
 from tests.servers import until
 
-pytestmark = pytest.mark.usefixtures("cluster")
+pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("cluster")]
 
 
 def test_a_large_dataset_spans_blocks_and_comes_back_whole(tmp_path, monkeypatch):

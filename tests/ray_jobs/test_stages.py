@@ -14,7 +14,7 @@ from ray_jobs.scheduling.devices import DECLARED_GPUS
 from tests.panels import assert_same_results, panel_file, small_panel
 from tests.stand_ins import meet, named
 
-pytestmark = pytest.mark.usefixtures("cluster")
+pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("cluster")]
 
 
 @dataclass(frozen=True, eq=False)

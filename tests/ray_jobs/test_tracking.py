@@ -6,11 +6,11 @@ import pytest
 import perspectivist
 from ray_jobs import RayExecutor
 from tests.faults import Study, tracked
+from tests.measures.group_ratings import panel
 from tests.panels import small_panel
-from tests.people.test_groups import panel
 from tests.stand_ins import named
 
-pytestmark = pytest.mark.usefixtures("cluster")
+pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("cluster")]
 
 
 def test_each_trial_is_one_child_however_often_the_run_is_repeated(tmp_path):

@@ -19,6 +19,8 @@ from hypothesis import strategies as st
 from perspectivist import InputError
 from tests.readers.conftest import Read, jsonl
 
+pytestmark = pytest.mark.thorough
+
 TEXTS = st.text("ab \"',;|\t\né=%[{", max_size=8).map(lambda middle: f"t{middle}.")
 PEOPLE = st.sampled_from(["007", "7", "NA", "None", "Zoë", "x y"])
 TABLES = st.dictionaries(

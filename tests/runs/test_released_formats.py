@@ -1,17 +1,25 @@
 """What a release wrote keeps opening. The fixtures are simulated, and are never made again."""
 
+import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import perspectivist
 from perspectivist.prediction import storage
 from perspectivist.runs import manifest
-from tests.panels import panel_file, small_panel
+from perspectivist.runs.schema import Schema
+from perspectivist.study.analysis import analysis_of
+from perspectivist.study.result import manifest_of, table_of
+from tests.panels import small_panel
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+FOLDERS = [path.parent for path in FIXTURES.glob("*/manifest.json")]
+# These lose rows that are known to be wrong, or gain a note.
+THINNED = ("notes", "metrics", "judge_agreement")
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("run-format-*")), ids=lambda p: p.name)
@@ -30,7 +38,8 @@ def test_a_run_of_the_first_format_resumes_with_its_split_and_its_trials(tmp_pat
     resumed = perspectivist.run(small_panel(), out=out, algorithms="example-mean,bias,chorus")
     pd.testing.assert_frame_equal(resumed.trials[[*earlier.trials]][:2], earlier.trials)
     kept = resumed.annotator_errors.query("algorithm != 'chorus'").reset_index(drop=True)
-    pd.testing.assert_frame_equal(kept[[*earlier.annotator_errors]], earlier.annotator_errors)
+    stored = pd.read_parquet(earlier.path / "annotator_errors.parquet")
+    pd.testing.assert_frame_equal(kept[[*stored]], stored)
     assert kept["distance"].notna().all()
     assert len(pd.read_parquet(out / "predictions")) == 3 * 36
 
@@ -58,14 +67,43 @@ def test_a_run_resumes_without_redoing_a_trial(fixture, tmp_path):
     pd.testing.assert_frame_equal(resumed.trials[[*earlier]], earlier.reset_index(drop=True))
 
 
-def test_annotators_takes_over_a_folder_that_it_wrote_without_a_manifest(cli, tmp_path):
-    (out := tmp_path / "out").mkdir()
-    (out / "about.json").write_text('{"format": "perspectivist-annotators", "format_version": 1}')
-    (out / "traits.parquet").write_text("of an earlier analysis")
-    source = panel_file(tmp_path / "panel.csv")
-    assert "results of `annotators`" in cli("run", source, "--serial", "--out", out).err
-    assert cli("annotators", source, "--out", out).status == cli("report", out).status == 0
-    assert not (out / "traits.parquet").exists()
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_early_summary_keeps_its_estimates_and_hands_out_no_p_value(version, tmp_path):
+    out = shutil.copytree(FIXTURES / f"run-format-{version}", tmp_path / "run")
+    stored = json.loads((out / "summary.json").read_text())["regression"]["disagreement"]
+    given = perspectivist.open_run(out).summary["regression"]["disagreement"]
+    assert given["coef"] == stored["coef"]
+    assert (given["p_one_sided"], given["p_two_sided"]) == (None, None)
+    assert stored["p_one_sided"] > 0
+    assert "earlier release" in perspectivist.open_run(out).summary["warnings"][0]
+    perspectivist.report(out)
+    assert not any(
+        "earlier release" in each for each in perspectivist.open_run(out).summary["warnings"]
+    )
+
+
+@pytest.mark.parametrize("fixture", sorted(FOLDERS), ids=lambda p: p.name)
+def test_every_table_of_every_format_opens_in_its_schema_and_no_file_changes(fixture):
+    before = {path: path.stat().st_mtime_ns for path in fixture.rglob("*")}
+    run = perspectivist.open_run(fixture)
+    schemas = [each for each in analysis_of(manifest_of(run)).outputs if isinstance(each, Schema)]
+    files = {schema: fixture / f"{schema.name}.parquet" for schema in schemas}
+    present = {schema: file for schema, file in files.items() if file.exists()}
+    assert present
+    for schema, file in present.items():
+        table = table_of(run, schema)
+        assert [*table] == [*schema.columns]
+        assert schema.name in THINNED or len(table) == len(pd.read_parquet(file))
+    assert before == {path: path.stat().st_mtime_ns for path in fixture.rglob("*")}
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_models_arrays_keep_their_stored_names(version, tmp_path):
+    def names(folder):
+        return {name for file in folder.glob("*.npz") for name in np.load(file)}
+
+    perspectivist.load_model(FIXTURES / f"model-format-{version}").save(tmp_path / "again")
+    assert names(tmp_path / "again") >= names(FIXTURES / f"model-format-{version}") != set()
 
 
 def test_a_report_on_withholding_of_the_second_format_is_that_of_a_new_run(cli, tmp_path):

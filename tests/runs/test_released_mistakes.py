@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 
 import perspectivist
-from perspectivist import writing
 from perspectivist.analyses.run import Errors
+from perspectivist.api.studying import carry_out
 from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import DEV, TEST, TRAIN
 from perspectivist.data.simulate import simulate_panel
@@ -50,12 +50,12 @@ def test_cross_fitted_soft_label_metrics_leave_every_file(step, tmp_path):
     earlier = perspectivist.open_run(out)
     assert not {*SOFT_LABEL_METRICS} & {*earlier.trials, *earlier.metrics["metric"]}
     if step == "report":
-        writing.rebuild_report(out, real_names=False)
+        perspectivist.report(out)
     elif step == "resume":
         perspectivist.run(small_panel(), out=out, algorithms=[*earlier.trials["algorithm"]])
     else:
         earlier.ratings.assign(prediction=3).to_csv(tmp_path / "llm.csv")
-        writing.score(out, tmp_path / "llm.csv", "llm")
+        perspectivist.score(out, tmp_path / "llm.csv", name="llm")
     for name in ("metrics.csv", "manifest.json"):
         stored = (out / name).read_text()
         assert "macro_f1" in stored
@@ -68,7 +68,7 @@ def test_a_report_no_longer_calls_the_lead_of_chorus_real(tmp_path):
     out = copy_of("given-format-3", tmp_path)
     assert json.loads((out / "summary.json").read_text())["comparisons"][0]["p"] < 0.05
     assert "is real" not in perspectivist.open_run(out)._repr_html_()
-    page = writing.rebuild_report(out, real_names=False).read_text()
+    page = perspectivist.report(out).read_text()
     assert "is real" not in page
     assert "“chorus” learnt from the dev ratings" in page
     sources = perspectivist.open_run(out).annotator_errors.groupby("algorithm")["learnt_from"]
@@ -78,7 +78,8 @@ def test_a_report_no_longer_calls_the_lead_of_chorus_real(tmp_path):
 def test_a_table_that_a_new_analysis_lacks_does_not_stay(tmp_path):
     out = copy_of("given-format-3", tmp_path)
     shutil.copy(FIXTURES / "run-format-3" / "odds_ratios.parquet", out)
-    assert Errors.migrate(perspectivist.open_run(out))["odds_ratios"].empty
+    perspectivist.report(out, overwrite=True)
+    assert pd.read_parquet(out / "odds_ratios.parquet").empty
 
 
 @pytest.mark.parametrize(("refit_on_dev", "kept"), [(False, ["example-mean"]), (True, [])])
@@ -88,7 +89,7 @@ def test_resuming_redoes_only_whoever_learnt_from_other_ratings(refit_on_dev, ke
     plan = plan_study(Errors(), settings, folder, [given_ratings()])
     # Chorus has a new version, so its trial is redone either way.
     assert [each.algorithm for each in done_already(plan, folder).values()] == kept
-    run = writing.carry_out(plan, folder, Executor())
+    run = carry_out(plan, folder, Executor())
     assert len(run.trials) == 5
     leads = {(each["better"], each["worse"]): each for each in run.summary["comparisons"]}
     (lead,) = (each for pair, each in leads.items() if {*pair} == {"chorus", "example-mean"})
@@ -112,11 +113,12 @@ def test_labels_that_score_took_from_the_probabilities_are_withdrawn_or_doubted(
 def test_on_categories_only_a_model_with_probabilities_is_doubted(
     answers, doubts, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("perspectivist.writing.write_report", lambda *_, **__: None)
+    for module in ("studying", "results"):
+        monkeypatch.setattr(f"perspectivist.api.{module}.write_report", lambda *_, **__: None)
     ratings = replace(small_panel(), values=small_panel().values - 1, scale=Categories.of("abcde"))
     run = perspectivist.run(ratings, out=tmp_path / "run", algorithms="global-mean")
     run.ratings[["text_id", "annotator"]].assign(**answers).to_csv(tmp_path / "llm.csv")
-    manifest = manifest_of(writing.score(run.path, tmp_path / "llm.csv", "llm"))
+    manifest = manifest_of(perspectivist.score(run.path, tmp_path / "llm.csv", name="llm"))
     as_released = manifest.trials[-1].model_copy(update={"details": {}})
     manifest = manifest.model_copy(update={"trials": (as_released,)})
     assert len(migrated_manifest(manifest, RunFolder(run.path)).trials[0].warnings) == doubts

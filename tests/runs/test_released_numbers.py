@@ -14,7 +14,7 @@ QUICK = "--set kmf.epochs=2 --set ncf.widths=4 --set ncf.epochs=2"
 ERRORS = {"annotator_errors": ["nmse", "z_disagreement", "distance"], "predictions": ["prediction"]}
 # A command, and the columns to compare in each of its tables.
 CASES = {
-    "run --serial --algorithms mean,bias,chorus": ERRORS | {"annotator_verdicts": ["nmse_shrunk"]},
+    "run --serial --algorithms mean,bias,chorus": ERRORS | {"annotator_intervals": ["nmse_shrunk"]},
     f"run --serial --split paper --algorithms kmf,ncf,text-logistic {QUICK}": ERRORS,
     "run --serial --split new-texts --algorithms bias": ERRORS,
     "run --serial --split new-annotators --known 3 --algorithms bias": ERRORS,
@@ -27,15 +27,19 @@ CASES = {
 }
 
 
+def stored(out, table):
+    rows = pd.read_parquet(next(out.glob(f"{table}*")))
+    # The first release estimated these for the best algorithm alone.
+    return rows[rows["algorithm"] == "chorus"] if table == "annotator_intervals" else rows
+
+
 def measured(cli, command, folder):
     rows, out = small_panel().to_pandas(), folder / "out"
     sides = np.where(rows["annotator"].str[-1].astype(int) % 2, "left", "right")
     rows.assign(side=sides).to_csv(folder / "panel.csv", index=False)
     assert cli(*command.split(), folder / "panel.csv", "--out", out).status == 0
     sums = {
-        f"{table}.{column}": float(
-            (pd.read_parquet(next(out.glob(f"{table}*")))[column] ** 2).sum()
-        )
+        f"{table}.{column}": float((stored(out, table)[column] ** 2).sum())
         for table, columns in CASES[command].items()
         for column in columns
     }

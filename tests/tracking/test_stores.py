@@ -27,6 +27,8 @@ from tests.panels import small_panel
 from tests.servers import free_ports, mlflow_server
 from tests.stand_ins import Constant
 
+pytestmark = pytest.mark.thorough
+
 with patch.dict(os.environ, PRIVATE):
     from mlflow import MlflowClient
 

@@ -26,7 +26,8 @@ SCREENING = Schema(
     {
         **QUESTION,
         "silence": text(
-            "Null, or why not: `positions`, `one-annotator`, `one-value`, `no-overlap`, `unanimous` or `at-random`."
+            "Null, or why not: `positions`, `one-annotator`, `one-value`, `no-overlap`, "
+            "`unanimous` or `at-random`."
         ),
         "nothing_to_tell": text("The same in words, or empty."),
         "collection": text("How the ratings were collected, if that is not at random."),
