@@ -38,11 +38,13 @@ QUESTION = "Which groups rate differently?"
 _FIT = ["question", "outcome"]
 _MOST_PLOTS = 6
 
-_COLUMNS = {
+_ESTIMATES = {
     "attribute": ("Attribute", ""),
     "level": ("Level", ""),
     "reference": ("Against", ""),
     "odds_ratio": ("Odds ratio", ".2f"),
+}
+_TESTS = {
     "ci_low_jackknife": ("From", ".2f"),
     "ci_high_jackknife": ("To", ".2f"),
     "adjusted": ("p", P_VALUE),
@@ -117,13 +119,18 @@ class Odds(Topic):
             "a yes or no outcome on all attributes of the annotators. Groups of fewer than "
             f"{manifest_of(run).config['min_group']} annotators were left out."
         )
-        if odds["p_jackknife"].notna().any():
+        if _has_tests(odds):
             words += (
                 " We report t-intervals with jackknife errors over annotators, and "
                 "Bonferroni-adjusted p-values. We claim a difference between groups only if a "
                 "linear model with a fixed effect for each text finds it too."
             )
         return Method(words, (PREFERENCES,))
+
+
+def _has_tests(odds: pd.DataFrame) -> bool:
+    """Whether any odds have the jackknife's test. Those of formats 1 and 2 never do."""
+    return bool(odds["p_jackknife"].notna().any())
 
 
 def _with_p_values(odds: pd.DataFrame, run: Run) -> pd.DataFrame:
@@ -182,6 +189,8 @@ def in_words(odds: pd.DataFrame) -> str:
 
 def _figures(odds: pd.DataFrame) -> Iterator[Block]:
     """A figure for each question and outcome of `adjusted` odds; of many, the clearest."""
+    if not _has_tests(odds):
+        return
     fits = [rows for _, rows in odds.dropna(subset="odds_ratio").groupby(_FIT)]
     fits.sort(key=lambda rows: rows["adjusted"].fillna(1).min())
     for number, rows in enumerate(fits[:_MOST_PLOTS], 1):
@@ -206,13 +215,15 @@ def numbers(name: str, odds: pd.DataFrame, folded: str) -> Table:
     if "outcome" in varying:
         outcome = "each outcome"
     caption = f"The odds of {outcome}, with the other attributes held equal."
+    if not _has_tests(odds):
+        return Table.picked(name, caption, odds, varying | _ESTIMATES, folded)
     caption += (
         " Intervals and p allow for one person giving many ratings, and the last column does not. "
         "Both of those p-values are Bonferroni-adjusted."
     )
     if "p_same_texts" in odds:
         caption += " Where a test on the same texts is weaker, p is that test's, or 1 without one."
-    return Table.picked(name, caption, odds, varying | _COLUMNS, folded)
+    return Table.picked(name, caption, odds, varying | _ESTIMATES | _TESTS, folded)
 
 
 def _labels(odds: pd.DataFrame) -> "pd.Series[str]":

@@ -12,6 +12,7 @@ from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import counted, listing
 from perspectivist.measures.attributes import Groups
+from perspectivist.measures.groups.binary import is_cut
 from perspectivist.measures.groups.logistic import PER_UNIT, even_cut, odds_ratios
 from perspectivist.measures.groups.same_texts import SameTexts
 
@@ -45,6 +46,8 @@ class Outcomes:
         if threshold is None:
             threshold = even_cut(ratings.values)
         above = values[values > threshold]
+        if is_cut(scale):
+            return cls({f"a rating {scale.word(1)}": np.ones(1)}, [])
         if len(values) == 2 and len(above) == 1:
             word = dict(scale.words).get(above[0])
             if word:

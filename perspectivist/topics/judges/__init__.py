@@ -25,8 +25,7 @@ from perspectivist.study.outputs import Note, Output, Rows
 from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Need, Topic
-from perspectivist.topics.judges import report
-from perspectivist.topics.judges.findings import findings
+from perspectivist.topics.judges import findings, report
 
 _ALT_TEST = (
     "Calderon, Reichart and Dror (2025), The Alternative Annotator Test for LLM-as-a-Judge, ACL, "
@@ -102,7 +101,7 @@ class Judges(Topic):
             yield Rows(schema, rows.assign(question=subject.name))
 
     def answer(self, run: Run) -> Iterator[Block]:
-        return findings(run)
+        return findings.findings(run)
 
     def notes(self, run: Run) -> Sequence[str]:
         skipped = manifest_of(run).left_out.items()
