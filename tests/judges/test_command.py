@@ -23,6 +23,11 @@ PUBLISHED = ["winning_rate", "advantage_probability"]
 
 
 @pytest.fixture
+def _no_page(monkeypatch):
+    monkeypatch.setattr("perspectivist.api.studying.write_report", lambda *_, **__: None)
+
+
+@pytest.fixture
 def judged(cli, tmp_path):
     """Run the command on tables, and return what it printed and its table of judges."""
 
@@ -43,9 +48,10 @@ def sheet(panel):
     return wide.assign(**{f"gpt-{name}": each for name, each in panel.judges.items()}).reset_index()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["wax", "lgbteen", "mtbench", "framing", "10k_prompts", "lesion"])
-def test_the_published_results_are_reproduced(name, cli, data_dir, tmp_path, monkeypatch):
-    monkeypatch.setattr("perspectivist.writing.write_report", lambda *_, **__: None)
+@pytest.mark.usefixtures("_no_page")
+def test_the_published_results_are_reproduced(name, cli, data_dir, tmp_path):
     rows = pd.read_csv(data_dir / "alt-test" / "published_results.csv").query("set == @name")
     files = (data_dir / "alt-test" / name / f"{who}_annotations.json" for who in ("human", "llm"))
     assert cli("judge", *files, "--epsilon", rows["epsilon"].max(), "--out", tmp_path).status == 0
@@ -55,6 +61,7 @@ def test_the_published_results_are_reproduced(name, cli, data_dir, tmp_path, mon
         assert [f"{each:.2f}" for each in found[column]] == [f"{each:.2f}" for each in rows[column]]
 
 
+@pytest.mark.thorough
 def test_a_sheet_names_the_faction_that_a_judge_copies(judged, cli, tmp_path):
     table = sheet(planted(0, (7, 5)))
     said, judges = judged({"sheet": table}, "--judges", "gpt*", "--annotator", "a0*")
@@ -98,6 +105,7 @@ def test_faulty_answers_are_counted_and_do_not_help(judged, tmp_path):
     ("sizes", "texts", "lack"),
     [((1, 1), 20, "shares more than 20 texts"), ((1, 0), 60, "only one annotator")],
 )
+@pytest.mark.usefixtures("_no_page")
 def test_too_small_a_panel_gets_its_needs_and_its_agreement(sizes, texts, lack, judged):
     panel = planted(0, sizes, texts=texts, per_text=sum(sizes))
     answers = pd.DataFrame({"text": panel.ratings.texts.names, "rating": panel.judges["first"]})
@@ -109,6 +117,7 @@ def test_too_small_a_panel_gets_its_needs_and_its_agreement(sizes, texts, lack, 
     assert judges.loc["mine", "correlation"] > 0.2
 
 
+@pytest.mark.usefixtures("_no_page")
 def test_a_pass_among_humans_who_answer_at_random_is_no_yes(judged):
     answers = np.random.default_rng(0).choice(["cat", "dog", "eel"], (600, 5))
     table = pd.DataFrame(answers, columns=["h1", "h2", "h3", "h4", "gpt"]).reset_index(names="id")
@@ -117,6 +126,7 @@ def test_a_pass_among_humans_who_answer_at_random_is_no_yes(judged):
     assert "Cannot tell. gpt is not shown to agree with the humans more than chance" in said
 
 
+@pytest.mark.usefixtures("_no_page")
 def test_pairs_in_both_orders_show_a_position_bias(judged):
     rng = np.random.default_rng(0)
     pairs = pd.DataFrame({"prompt": [f"say {n}" for n in range(60)]})
@@ -134,6 +144,7 @@ def test_pairs_in_both_orders_show_a_position_bias(judged):
     assert "steady shows no clear position bias" in said
 
 
+@pytest.mark.thorough
 def test_python_takes_ratings_and_compares_their_groups(tmp_path):
     panel = planted(0, categories=3)
     people, names = panel.ratings.annotators.names, np.array(panel.ratings.scale.names)
@@ -151,6 +162,7 @@ def test_python_takes_ratings_and_compares_their_groups(tmp_path):
         perspectivist.judge(panel.ratings, answers, out=tmp_path, scoring="neg_rmse")
 
 
+@pytest.mark.thorough
 def test_the_command_loads_neither_ray_nor_mlflow_nor_torch(tmp_path):
     sheet(planted(0, texts=40)).to_csv(tmp_path / "sheet.csv", index=False)
     script = (
@@ -162,17 +174,19 @@ def test_the_command_loads_neither_ray_nor_mlflow_nor_torch(tmp_path):
     assert subprocess.check_output(command, text=True).endswith("report.html\nset()\n")
 
 
+@pytest.mark.thorough
 def test_the_guide_says_what_its_command_prints(cli, data_dir, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (command,) = commands("judges.md")
+    (command,) = commands("guides/judges.md")
     outcome = cli(*(data_dir / "llmfao" / w if w.endswith(".csv") else w for w in command))
-    guide = (ROOT / "docs" / "judges.md").read_text()
+    guide = (ROOT / "docs" / "guides" / "judges.md").read_text()
     figures = "misses 95%", "3 of 49 tested", "ε ≥ 0.35", "κ = 0.16", "cannot be told apart"
     for figure in (*figures, "3% of the time", "71% of the time"):
         assert figure in guide
         assert figure in outcome.out
 
 
+@pytest.mark.thorough
 def test_a_judge_that_misses_a_rare_answer_is_approved_nowhere(judged, tmp_path):
     table = simulated("rare label", 0, texts=1000).sheet("constant").reset_index(names="item")
     said, judges = judged({"sheet": table}, "--judges", "gpt*")
@@ -183,6 +197,7 @@ def test_a_judge_that_misses_a_rare_answer_is_approved_nowhere(judged, tmp_path)
         assert "yes" not in (tmp_path / "out" / "tables" / f"{table}.csv").read_text()
 
 
+@pytest.mark.thorough
 def test_a_judge_without_a_readable_answer_has_no_verdict_and_no_scores(judged, tmp_path):
     table = simulated(ORDERED, 0, texts=60).sheet("better").reset_index(names="item")
     said, judges = judged({"sheet": table.assign(gpt="As an AI, I cannot.")}, "--judges", "gpt*")
@@ -230,6 +245,7 @@ CASES = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", CASES)
 def test_the_hard_cases(name, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(shared_folder("cases") / "judges")
@@ -249,8 +265,10 @@ def swapped_pairs():
     return table, pairs.assign(gpt=pairs["item"].map(majority), always="A")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("is_read", [False, True])
 @pytest.mark.parametrize("lacking", [[], ["prompt", "response_a", "response_b"], ["prompt"]])
+@pytest.mark.usefixtures("_no_page")
 def test_each_id_of_a_swapped_pair_keeps_its_own_order(is_read, lacking, tmp_path):
     table, judges = swapped_pairs()
     humans = perspectivist.read(table) if is_read else table
@@ -264,7 +282,9 @@ def test_each_id_of_a_swapped_pair_keeps_its_own_order(is_read, lacking, tmp_pat
     assert "150 groups by 'prompt'" in pd.read_parquet(tmp_path / "notes.parquet")["note"].sum()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("known_by", ["both", "id", "id beside an edited wording"])
+@pytest.mark.usefixtures("_no_page")
 def test_what_is_stored_under_an_id_has_its_own_order(known_by, tmp_path):
     table, judges = swapped_pairs()
     pairs = judges.set_index("item")
@@ -311,6 +331,7 @@ def test_a_question_that_no_judge_answered_is_left_out_with_a_note(tmp_path):
     assert "was left out. No judge answered it." in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.usefixtures("_no_page")
 def test_ratings_in_python_keep_their_words_and_the_heading_of_their_ids(tmp_path):
     words = ["poor", "great"]
     table = pd.DataFrame(
@@ -322,6 +343,7 @@ def test_ratings_in_python_keep_their_words_and_the_heading_of_their_ids(tmp_pat
     assert recall[["answer", "recall"]].to_numpy().tolist() == [["poor", 0], ["great", 1]]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("people", "members"), [(14, 5), (60, 30)])
 def test_no_group_can_be_worked_out_from_the_shared_tables(people, members, tmp_path):
     panel = planted(0, (people, 0), texts=600, parting=0)

@@ -48,7 +48,7 @@ def rated(texts, answers, people):
 
 
 def values(humans, judges, *patterns):
-    answers = read_judged(humans, judges, ReadOptions(), patterns).answers[""]
+    (answers,) = read_judged(humans, judges, ReadOptions(), patterns).answers.values()
     assert {*answers["judge"]} == {"gpt"}
     assert not answers["swapped"].any()
     return answers.sort_values("text")["value"].tolist()

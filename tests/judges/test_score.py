@@ -17,7 +17,8 @@ from tests.judges.planted import planted
 @pytest.fixture
 def scored(cli, tmp_path, monkeypatch):
     """Start a run of these ratings, and return a function that scores a table in it."""
-    monkeypatch.setattr("perspectivist.writing.write_report", lambda *_, **__: None)
+    for module in ("studying", "results"):
+        monkeypatch.setattr(f"perspectivist.api.{module}.write_report", lambda *_, **__: None)
 
     def start(ratings, **options):
         perspectivist.run(ratings, out=tmp_path / "run", algorithms="global-mean", **options)

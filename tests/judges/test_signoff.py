@@ -64,6 +64,7 @@ def test_among_united_raters_the_interval_of_recall_is_wilsons():
     assert row[["recall", "recall_low", "recall_high"]].tolist() == pytest.approx([0.65, *expected])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind", [*KINDS, ORDERED])
 def test_good_judges_are_approved_and_useless_ones_are_not(kind):
     panels = (simulated(kind, seed, texts=1000) for seed in range(100, 108))
@@ -110,6 +111,7 @@ def test_common_answers_do_not_vouch_for_another(cases, found, reason, unproven)
     assert (result.reason(0.15), result.recall.unproven) == (reason, unproven)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind", ["categories", "preferences", ORDERED])
 def test_a_hundred_texts_seldom_approve_a_judge_that_misses_an_answer(kind):
     approved = []
@@ -212,6 +214,7 @@ def test_the_clustered_test_is_the_cluster_robust_t_test_and_leaves_the_publishe
     assert [*duels.p_values(0.1)] == [*Duels.of(panel.bench(), judge).p_values(0.1)]
 
 
+@pytest.mark.thorough
 def test_intervals_hold_when_texts_come_from_a_few_documents():
     def accuracy(panel, **facts):
         bench = panel.bench(**facts)

@@ -4,13 +4,25 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from perspectivist.analyses.judge import _reservations
-from perspectivist.measures.judges import assessment as tables
+from perspectivist.measures.judges.assessment import assess_judges
 from perspectivist.measures.judges.serving import FACTION
 from perspectivist.measures.judges.signoff import Reason
+from perspectivist.readers.judges import read_judged
+from perspectivist.readers.options import ReadOptions
 from perspectivist.reporting.blocks import Plot, Points, Quotes, Roster, Table, Text
-from perspectivist.study.analysis import Tables
-from perspectivist.topics.judges import findings, portraits, report, verdicts
+from perspectivist.runs.tables import judges as tables
+from perspectivist.study.outputs import Rows, collected
+from perspectivist.study.subject import Subject
+from perspectivist.testing import simulate_project
+from perspectivist.topics.judges import (
+    Judges,
+    _reservations,
+    _tables,
+    findings,
+    portraits,
+    report,
+    verdicts,
+)
 from perspectivist.topics.judges.results import Results
 from tests.judges.simulated import ORDERED, simulated
 
@@ -25,7 +37,14 @@ def figure(name, value, reach=0.05):
 
 
 def judge(reason=Reason.APPROVED, name="gpt", **facts):
-    row = {"judge": name, **reason.columns(), "missed": "fail", "problem": "", "epsilon": 0.15}
+    row = {
+        "judge": name,
+        **reason.columns(),
+        "missed": "fail",
+        "unproven": None,
+        "problem": "",
+        "epsilon": 0.15,
+    }
     row |= {"answered": 100, "missing": 0, "off_scale": 0, "repeated": 0, "unmatched": 0}
     row |= {
         "tested": 3,
@@ -56,7 +75,7 @@ def results(*judges, about=(), **rows):
 VERDICTS = {
     Reason.APPROVED: "Yes. gpt passes the alternative annotator test, with an allowance of ε = 0.15, and misses no",
     Reason.UNREAD: "No verdict. gpt has no answer that could be read",
-    Reason.MISSES: "No. gpt misses 60% [55%, 65%] of the texts that the other raters call 'fail', where a human misses 10%. Of the 20 texts that the whole panel calls so, it finds 8 and misses 12 (60%).",
+    Reason.MISSES: "No. gpt misses 60% (95% interval 55% to 65%) of the texts that the other raters call 'fail', where a human misses 10%. Of the 20 texts that the whole panel calls so, it finds 8 and misses 12 (60%).",
     Reason.BEHIND: "No. gpt is clearly behind the humans",
     Reason.UNTESTED: "Cannot tell. gpt cannot be tested.",
     Reason.GAPS: "Cannot tell. gpt has too many missing or unreadable answers",
@@ -118,11 +137,11 @@ def test_each_of_several_judges_gets_its_verdict():
 def test_the_weakest_answer_is_given_with_what_a_yes_leaves_open():
     rows = [recall("pass", 0.95), recall("fail", 0.8), recall("rare", 0.9, recall_low=0.2)]
     assert [*verdicts.on_recall(results(judge(), judge(name="other"), recall=rows))] == [
-        "gpt does least well, beside a human, on 'fail'. Its recall is 80% [75%, 85%] (a human: 90%), and its "
-        "precision 80% [75%, 85%] (a human: 70%). There are too few cases to vouch for it on 'rare'."
+        "gpt does least well, beside a human, on 'fail'. Its recall is 80% (95% interval 75% to 85%) against a human's 90%, and its "
+        "precision 80% (95% interval 75% to 85%) against 70%. There are too few cases to vouch for it on 'rare'."
     ]
     (never,) = verdicts.on_recall(results(judge(Reason.MISSES), recall=[recall(precision=NAN)]))
-    assert never.endswith("Its recall is 40% [35%, 45%] (a human: 90%).")
+    assert never.endswith("Its recall is 40% (95% interval 35% to 45%) against a human's 90%.")
 
 
 def test_the_ranking_says_whether_the_leader_is_approved():
@@ -131,7 +150,7 @@ def test_the_ranking_says_whether_the_leader_is_approved():
     assert said == "gpt leads. It cannot be told apart from b."
     pairs[0]["p"], easy = 0.001, {"constant_advantage_probability": 0.9}
     assert verdicts.on_ranking(results(judge(Reason.GAPS, missing=5), about=easy, pairs=pairs)) == (
-        "gpt leads, but is not approved. It does at least as well as an annotator on 80% [75%, 85%] of their "
+        "gpt leads, but is not approved. It does at least as well as an annotator on 80% (95% interval 75% to 85%) of their "
         "texts, and they do at least as well as it on 70%: a draw counts for both. It is clearly ahead of b. "
         "A missing answer counts as lost here. But always answering 'pass' would score 90%."
     )
@@ -146,10 +165,10 @@ def measure(name, score, human):
 @pytest.mark.parametrize(
     ("rows", "said"),
     [
-        ([measure("kappa", 0.5, 0.3), measure("accuracy", 0.7, 0.6), measure("decided", 0.9, NAN)], "gpt: κ = 0.50 [0.45, 0.55], above a human's 0.30 [0.25, 0.35]. It matches 70% of the ratings (a human: 60%), and 90% where neither says tie."),
-        ([measure("kappa", 0.3, 0.5)], "gpt: κ = 0.30 [0.25, 0.35], below a human's 0.50 [0.45, 0.55]."),
-        ([measure("correlation", 0.5, 0.5)], "gpt: r = 0.50 [0.45, 0.55], not clearly different from a human's 0.50 [0.45, 0.55]."),
-        ([measure("correlation", 0.5, NAN)], "gpt: r = 0.50 [0.45, 0.55]."),
+        ([measure("kappa", 0.5, 0.3), measure("accuracy", 0.7, 0.6), measure("decided", 0.9, NAN)], "gpt: κ = 0.50 (95% interval 0.45 to 0.55), above a human's 0.30 (95% interval 0.25 to 0.35). It matches 70% of the ratings (a human: 60%), and 90% where neither says tie."),
+        ([measure("kappa", 0.3, 0.5)], "gpt: κ = 0.30 (95% interval 0.25 to 0.35), below a human's 0.50 (95% interval 0.45 to 0.55)."),
+        ([measure("correlation", 0.5, 0.5)], "gpt: r = 0.50 (95% interval 0.45 to 0.55), not clearly different from a human's 0.50 (95% interval 0.45 to 0.55)."),
+        ([measure("correlation", 0.5, NAN)], "gpt: r = 0.50 (95% interval 0.45 to 0.55)."),
         ([measure("correlation", NAN, 0.5)], ""),
     ],
 )  # fmt: skip
@@ -250,7 +269,7 @@ def test_an_answer_is_overused_only_beyond_its_error():
         ({"both_orders": 20, "to_first": 9, "to_second": 1, "position_p": 0.02}, "gpt favours the side shown first. Of 20 pairs shown in both orders, its answer changes on 50%"),
         ({"both_orders": 20, "to_first": 1, "to_second": 9, "position_p": 0.02}, "gpt favours the side shown second."),
         ({"both_orders": 20, "to_first": 2, "to_second": 1, "position_p": 1}, "gpt shows no clear position bias."),
-        ({"both_orders": 0}, "That cannot be measured."),
+        ({"both_orders": 0, "first_excess": NAN}, "That cannot be measured."),
         ({"both_orders": 0, "first_share": 0.7, "human_first_share": 0.5} | figure("first_excess", 0.2), "A hint: where both pick a side, gpt picks the first 70% of the time, and the humans 50%."),
     ],
 )  # fmt: skip
@@ -269,7 +288,7 @@ def test_the_reservations():
 
 def computed(panel, judges, question="q", levels=None):
     """The results for some judges of a simulated panel."""
-    bench, collected = panel.bench(), Tables(1)
+    bench = panel.bench()
     texts = bench.ratings.texts.names
     answers = pd.DataFrame(judges, texts).melt(ignore_index=False, var_name="judge")
     answers = answers.reset_index(names="text").assign(answer="Hm", problem="", pair="", swapped=False, turned=False)  # fmt: skip
@@ -277,10 +296,11 @@ def computed(panel, judges, question="q", levels=None):
     answers["status"] = np.select([is_unread, answers["value"].isna()], ["unparseable", "missing"], "answered")  # fmt: skip
     answers["value"] = answers["value"].mask(is_unread)
     levels = pd.DataFrame({FACTION: levels}, bench.ratings.annotators.names)
-    for name, table in tables.tables_about(bench, answers, levels, 0.15, 0):
-        collected.add(name, table, question)
-    stored = {name: collected.done().get(name, pd.DataFrame()) for name in tables.TABLES}
-    return Results(stored[tables.QUESTIONS].iloc[0].to_dict() | {"factions_sought": False}, stored)
+    parts = _tables(assess_judges(bench, answers, levels, 0.15, 0), factions_sought=False)
+    names = {"dataset": question, "question": question}
+    outputs = (("judges", Rows(schema, rows.assign(**names))) for schema, rows in parts)
+    stored = {schema: schema.checked(rows) for schema, rows in collected(outputs, tables.TABLES, 1).items()}  # fmt: skip
+    return Results(stored[tables.QUESTIONS].iloc[0].to_dict(), stored)
 
 
 def page(monkeypatch, *every):
@@ -312,7 +332,7 @@ def test_the_page_of_one_question(monkeypatch):
     constant = blocks["judge-confusion"].frame.query("Judge == 'constant'").filter(like="Said")
     assert [*constant.columns[constant.any()]] == ["Said 3"]
     recalls = blocks["judge-recall"].frame.set_index(["Judge", "Answer"])["Recall"]
-    assert recalls["constant", "1 to 2"].startswith("0% [0%, ")
+    assert recalls["constant", "1 to 2"].startswith("0% (0% to ")
     assert blocks["judge-agreement"].folded == "Every measure of agreement"
     assert {*blocks["judge-groups"].frame["Group"]} == {"faction 1", "faction 2"}
     assert blocks["off-scale"].cells() == [["gaps", "Hm", "1"]]
@@ -340,10 +360,19 @@ def test_many_answers_get_no_wide_matrix_and_old_folders_no_verdict_by_allowance
     cells = [{"judge": "gpt", "panel": f"c{n}", "answer": "c0", "texts": 1} for n in range(20)]
     names = [block.name for block in report._recall(results(judge(), confusion=cells))]
     assert names == ["judge-recall", "judge-confusion-cells"]
-    rates = pd.DataFrame([{"judge": "gpt", "epsilon": 0.1, "winning_rate": 1.0}])
+    rates = pd.DataFrame([{"judge": "gpt", "epsilon": 0.1, "winning_rate": 1.0, "verdict": None}])
     assert report._allowances(rates).cells() == [["gpt", "1.00"]]
 
 
 def test_an_overruled_text_names_its_item():
     row = {"judge": "gpt", "answer": "5", "item": "i7", "text": "Bad.", "votes": '{"1": 3}'}
     assert report._overruling(row).note == "gpt answered '5'. Item i7."
+
+
+def test_texts_that_come_in_groups_are_said_not_to_be_independent():
+    table = simulate_project("swapped-pairs", "preference", seed=0).table
+    table = table[table["prompt"].isin(table["prompt"].unique()[:20])]
+    pairs = table.drop_duplicates("item").drop(columns=["annotator", "winner"])
+    judged = read_judged(table, pairs.assign(gpt="A"), ReadOptions(), ())
+    note = next(Judges(judged.answers, judged.clusters).measure(Subject(*judged.humans.datasets)))
+    assert note.words.startswith("The texts come in 20 groups by 'prompt', so they are not")

@@ -48,6 +48,7 @@ def test_a_name_that_fits_two_people_is_refused():
         annotators_named(["A1"], pd.Series({"A1": "A2", "bo": "A1"}), "--without")
 
 
+@pytest.mark.thorough
 def test_ratings_without_a_file_have_the_pseudonyms_of_their_run(tmp_path):
     (ratings,) = simulate_project("copies").read()
     ratings = ratings.take(ratings.values >= 0)
@@ -55,6 +56,7 @@ def test_ratings_without_a_file_have_the_pseudonyms_of_their_run(tmp_path):
     assert re.findall(r"A\d{6}", label_texts([ratings]).notes[0]) == [*names[3:]]
 
 
+@pytest.mark.thorough
 def test_where_options_change_the_pseudonyms_the_refusal_says_so(cli, tmp_path):
     rows = [(item, f"p{who}", (item + who % 2) % 3, 1) for item in range(30) for who in range(4)]
     votes = pd.DataFrame([*rows, (0, "p0", 2, 2)], columns=["item", "annotator", "rating", "time"])

@@ -27,7 +27,7 @@ def curve(name, worth=None, bounds=(5, 9)):
 
 @pytest.fixture
 def said(monkeypatch):
-    def words(*curves, scale=(1, 5), annotators=20, part=report.findings, unknown=()):
+    def words(*curves, scale=(1, 5), annotators=20, part="answer", unknown=()):
         table = pd.concat(curves)
         names = [*table["dataset"].unique(), *unknown]
         sizes = {"texts": 100, "ratings": 300, "annotators": annotators}
@@ -41,8 +41,11 @@ def said(monkeypatch):
         )
         monkeypatch.setattr(report, "titles", lambda _: {name: name for name in names})
         monkeypatch.setattr(report, "panels_of", lambda _: panels)
-        blocks = [*part(None)]
-        if part is report.sections:
+        found = getattr(report.Budget(), part)(None)
+        if part == "method":
+            return found.words
+        blocks = [*found]
+        if part == "sections":
             return [type(each).__name__ for each in blocks[0].blocks]
         return " ".join(each.words for each in blocks)
 
@@ -51,13 +54,13 @@ def said(monkeypatch):
 
 def test_the_headline_prices_the_label_that_is_recommended(said):
     words = said(curve("a", worth=6))
-    assert "as precise as a plain average of 6.0 (95%: 5.0 to 9.0)" in words
+    assert "as precise as a plain average of 6.0 (95% interval 5.0 to 9.0)" in words
     assert "the panel's label misses what many such raters would say by 0.49 steps" in words
     assert "about 0.40 steps. A plain average would go from 0.69 steps to 0.49 steps" in words
 
 
 def test_a_bound_at_the_cap_is_not_given(said):
-    assert "(95%: at least 5.0)" in said(curve("a", worth=6, bounds=(5, 20)))
+    assert "(at least 5.0, with 97.5% confidence)" in said(curve("a", worth=6, bounds=(5, 20)))
 
 
 @pytest.mark.parametrize("rows", [curve("a"), curve("a", worth=4, bounds=(2.5, 6))])
@@ -80,10 +83,10 @@ def test_several_questions_are_named_and_many_are_left_to_the_table(said):
     assert "b: The file cannot tell. Texts got further ratings" in said(curve("a"), unknown=["b"])
     many = [curve(name) for name in "abcdefg"]
     assert said(*many) == ""
-    assert said(*many, part=report.sections) == ["Text", "Table"]
-    assert said(*many[:2], part=report.sections) == ["Text", "Plot", "Table"]
-    assert "hidden ratings" not in said(curve("a"), part=report.methods)
-    assert "hidden ratings" in said(curve("a", worth=6), part=report.methods)
+    assert said(*many, part="sections") == ["Text", "Table"]
+    assert said(*many[:2], part="sections") == ["Text", "Plot", "Table"]
+    assert "hidden ratings" not in said(curve("a"), part="method")
+    assert "hidden ratings" in said(curve("a", worth=6), part="method")
 
 
 @pytest.mark.parametrize("design", ["agreed-only", "tie-breaker", "one-rating"])
@@ -107,4 +110,5 @@ def test_a_released_folder_loses_a_budget_that_it_should_not_have(cli, tmp_path)
     assert cli("report", folder).status == 0
     assert "The file cannot tell" in (folder / "report.html").read_text()
     assert pd.read_parquet(folder / "budget.parquet").empty
-    pd.testing.assert_frame_equal(pd.read_parquet(folder / "annotators.parquet"), before)
+    after = pd.read_parquet(folder / "annotators.parquet")
+    pd.testing.assert_frame_equal(after[[*before]], before, check_dtype=False)

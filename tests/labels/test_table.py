@@ -124,6 +124,7 @@ def test_the_command_writes_each_question_and_keeps_text_as_text(cli, tmp_path):
     assert "no annotator 'w'" in cli(*asked, tmp_path / "out.csv", "--without", "w").err
 
 
+@pytest.mark.thorough
 def test_the_budget_curve_gives_the_errors_that_thinning_does():
     table = whole_panel(900, 200)
     curve = budget(ratings_of(table, kept=6), 0).set_index(["method", "raters"])["error"]

@@ -10,7 +10,7 @@ from tests.pinned.cases import CASES, PINS, as_pinned, tables_of
 
 @pytest.mark.parametrize("case", CASES)
 def test_no_row_has_moved(case, tmp_path, monkeypatch):
-    monkeypatch.setattr("perspectivist.writing.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("perspectivist.api.studying.write_report", lambda *_, **__: None)
     for name, table in tables_of(case, tmp_path).items():
         pinned = pd.read_csv(PINS / case / f"{name}.csv")
         found = pd.read_csv(StringIO(as_pinned(table[[*pinned]])))

@@ -7,18 +7,22 @@ import pytest
 from perspectivist.measures.agreement import pair_agreement
 from perspectivist.measures.annotators.bias import human_bias
 from perspectivist.measures.groups import over_seeds
-from perspectivist.measures.responses import Responses
 from perspectivist.measures.texts.controversy import controversy
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
-from perspectivist.topics.habits.measuring import measure
+from perspectivist.runs.tables.panel import NOTES
+from perspectivist.study.outputs import collected
+from perspectivist.study.subject import Subject
+from perspectivist.topics.habits import Habits
+
+pytestmark = pytest.mark.thorough
 
 SHOWN = ["funny to me", "funny to someone", "negative", "overall"]
 VERBAL_AGGRESSION = "--text item --annotator id --rating resp --labels no,perhaps,yes --attribute Anger --attribute Gender"
 
 
 @pytest.fixture(scope="module")
-def questions(data_dir):
+def subjects(data_dir):
     folder = data_dir / "doccano-perspectives"
     english = pd.read_csv(folder / "dimensions.csv").set_index("column")["english"]
     options = {
@@ -29,12 +33,19 @@ def questions(data_dir):
     }
     reading = ReadOptions.checked(**options, rating=[*english], labels="-1=skip", scale="0:10")
     read = read_source(pd.read_csv(folder / "annotations.csv").rename(columns=english), reading)
-    return {each.name: Responses.of(each, 0, None) for each in read.questions}
+    return [Subject(ratings) for ratings in read.datasets]
 
 
 @pytest.fixture(scope="module")
-def tables(questions):
-    return measure([*questions.values()], None, None).done()
+def questions(subjects):
+    return {subject.given.origin.short_name: subject.responses(None) for subject in subjects}
+
+
+@pytest.fixture(scope="module")
+def tables(subjects):
+    outputs = ((Habits.name, output) for output in Habits().measure_all(subjects))
+    stored = collected(outputs, [NOTES, *Habits.tables], len(subjects))
+    return {schema.name: schema.checked(rows) for schema, rows in stored.items()}
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +125,8 @@ def test_agreement_with_oneself(dimensions, tables):
     assert (row["repeats"], pairs.eval("first + second > 0").sum()) == (3285, 2032)
     shares = row[["self_strict", "self_soft", "self_strict_nonzero", "self_soft_nonzero"]]
     assert shares.tolist() == pytest.approx([0.5285, 0.7556, 0.2377, 0.6048], abs=5e-5)
-    by_day = tables["repeats_by_day"].query("question == 'negative'").iloc[:, 1:]
+    by_day = tables["repeats_by_day"].query("question == 'negative'")
+    by_day = by_day[["same_day", "lower", "equal", "higher"]]
     assert by_day.to_numpy().tolist() == [[False, 670, 1562, 687], [True, 99, 174, 93]]
     assert row["saturation_change"] == pytest.approx(0.156, abs=5e-4)
 

@@ -1,6 +1,8 @@
 """Every way in which a report words people, groups and provenance, on tables set for it."""
 
 import shutil
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +12,11 @@ import pytest
 import perspectivist
 from perspectivist.cli import findings as terminal
 from perspectivist.data.categories import Categories
+from perspectivist.data.ratings import TEST, TRAIN
 from perspectivist.data.scale import Scale
 from perspectivist.io.files import write_frame
 from perspectivist.measures.groups.errors import served_worse
-from perspectivist.measures.screening import AT_RANDOM
+from perspectivist.measures.screening import Silence
 from perspectivist.reporting import provenance
 from perspectivist.reporting.blocks import (
     Plot,
@@ -28,11 +31,17 @@ from perspectivist.reporting.blocks import (
 )
 from perspectivist.runs.folder import RunFolder
 from perspectivist.study.disclosure import PrivateRun
-from perspectivist.study.result import Run, manifest_of, summary_of
-from perspectivist.topics import classifiers as groups_report
-from perspectivist.topics import group_errors as report_groups
-from perspectivist.topics import odds as on_groups
+from perspectivist.study.refresh import upgrade
+from perspectivist.study.report import Report
+from perspectivist.study.result import Run, manifest_of, summary_of, table_of
+from perspectivist.study.subject import Subject
+from perspectivist.study.trials import Trials
 from perspectivist.topics import served as report_people
+from perspectivist.topics.attributes import Attributes
+from perspectivist.topics.classifiers import Classifiers
+from perspectivist.topics.group_errors import GroupErrors, with_shown_gaps
+from perspectivist.topics.odds import Odds
+from tests.panels import small_panel
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 RUN, GROUPS = FIXTURES / "run-format-3", FIXTURES / "groups-format-2"
@@ -42,29 +51,41 @@ TITLE, WORST = "simulated-panel (simulated)", "simulated-008"
 TWO = (DATASET, DATASET.model_copy(update={"name": "other", "simulated": False}))
 
 
-def stored(name, folder=RUN):
-    return pd.read_parquet(folder / f"{name}.parquet")
-
-
-def twice(table, column="dataset"):
-    return pd.concat([table, table.assign(**{column: "other"})], ignore_index=True)
+@pytest.fixture(scope="module")
+def current(tmp_path_factory):
+    """A copy of each stored run, in today's format."""
+    copies = {}
+    for fixture in (RUN, GROUPS):
+        out = shutil.copytree(fixture, tmp_path_factory.mktemp("current") / fixture.name)
+        upgrade(RunFolder(out), manifest_of(perspectivist.open_run(out)))
+        copies[fixture] = out
+    return copies
 
 
 @pytest.fixture
-def made(tmp_path):
-    """A stored run with other tables, or without those that are None. It is shown exactly."""
+def stored(current):
+    return lambda name, fixture=RUN: pd.read_parquet(current[fixture] / f"{name}.parquet")
+
+
+@pytest.fixture
+def made(current, stored, tmp_path):
+    """A stored run with other tables, of which those that are None have no rows."""
 
     def make(fixture=RUN, kind=PrivateRun, config=None, manifest=None, **tables):
-        out = shutil.copytree(fixture, tmp_path / str(len([*tmp_path.iterdir()])))
+        out = shutil.copytree(current[fixture], tmp_path / str(len([*tmp_path.iterdir()])))
         for name, table in tables.items():
-            (out / f"{name}.parquet").unlink(missing_ok=True)
-            if table is not None:
-                write_frame(out / f"{name}.parquet", table)
+            write_frame(
+                out / f"{name}.parquet", stored(name, fixture)[:0] if table is None else table
+            )
         own = manifest_of(perspectivist.open_run(out))
         changes = {"config": own.config | (config or {})} | (manifest or {})
         return kind(RunFolder(out), own.model_copy(update=changes))
 
     return make
+
+
+def twice(table, column="dataset"):
+    return pd.concat([table, table.assign(**{column: "other"})], ignore_index=True)
 
 
 def words(blocks):
@@ -81,7 +102,7 @@ def words(blocks):
     return " ".join(filter(None, said))
 
 
-def one_worse():
+def one_worse(stored):
     served = stored("annotator_intervals")
     return served.assign(p_worse=np.where(served["annotator"] == WORST, 1e-9, 1))
 
@@ -91,8 +112,8 @@ def worst(run, people=None):
     return words(report_people.served_worst(run, everyone[:people], "Fifths."))
 
 
-def test_who_is_served_worst(made):
-    served = one_worse()
+def test_who_is_served_worst(made, stored):
+    served = one_worse(stored)
     said = worst(made(annotator_intervals=served))
     assert f"Under “bias”, on “{TITLE}”, the error is above the whole panel's beyond chance" in said
     assert f"who rates badly. Fifths. {WORST}: 2.8 times the whole panel's error (95%" in said
@@ -111,7 +132,7 @@ def test_who_is_served_worst(made):
 
 
 @pytest.mark.parametrize(("split", "advised"), [("paper", True), ("crossfit", False)])
-def test_with_few_tested_ratings_nobody_is_named(split, advised, made):
+def test_with_few_tested_ratings_nobody_is_named(split, advised, made, stored):
     untested = stored("annotator_intervals").assign(p_worse=np.nan)
     said = worst(made(config={"split": split}, annotator_intervals=untested))
     assert "too few ratings to tell: nobody has 10 that were tested." in said
@@ -131,13 +152,13 @@ def test_with_few_tested_ratings_nobody_is_named(split, advised, made):
         ),
     ],
 )
-def test_what_sets_the_worst_served_apart(profile, scale_words, ending, made):
+def test_what_sets_the_worst_served_apart(profile, scale_words, ending, made, stored):
     profiles = stored("annotator_profiles").assign(**{"flag": "none", "leans": ""} | profile)
     datasets = (DATASET.model_copy(update={"words": scale_words}),)
     run = made(
         manifest={"datasets": datasets},
         annotator_profiles=profiles,
-        annotator_intervals=one_worse(),
+        annotator_intervals=one_worse(stored),
     )
     assert worst(run, people=1).endswith(ending)
 
@@ -147,14 +168,14 @@ def roster(run):
     return table, " ".join(meanings.points)
 
 
-def test_the_table_of_annotators_explains_the_columns_that_it_has(made):
+def test_the_table_of_annotators_explains_the_columns_that_it_has(made, stored):
     table, meanings = roster(made())
     assert "under bias: the worst served first" in table.table.caption
     assert ("Leaning is" in meanings, "Removed is" in meanings) == (True, True)
     assert "Dataset" not in table.table.frame
 
-    absent = dict.fromkeys(["panels", "annotator_verdicts", "annotator_texts"])
-    served = twice(stored("annotator_intervals"))
+    absent = dict.fromkeys(["panels", "annotator_texts"])
+    served = twice(stored("annotator_intervals")).assign(removed=np.nan)
     table, meanings = roster(made(manifest={"datasets": TWO}, annotator_intervals=served, **absent))
     assert ("Leaning is" in meanings, "Removed is" in meanings) == (False, False)
     assert (set(table.table.frame["Dataset"]), table.examples) == ({TITLE, "other"}, None)
@@ -167,21 +188,25 @@ def test_the_table_of_annotators_explains_the_columns_that_it_has(made):
     }
 
 
+def blocks_of(run, *topics):
+    return [block for topic in topics for part in topic.sections(run) for block in part.blocks]
+
+
 def on_errors(run):
-    return words(report_groups.groups(run, summary_of(run)))
+    return words(blocks_of(run, GroupErrors(), Odds()))
 
 
-def test_the_groups_of_a_run(made):
-    notes = pd.DataFrame({"note": ["One is missing."], "question": NAME})
+def test_the_groups_of_a_run(made, stored):
+    notes = pd.DataFrame({"dataset": NAME, "question": NAME, "note": ["One is missing."]})
     said = on_errors(run := made(odds_notes=notes))
     assert "What the odds leave out One is missing." in said
     assert f"The error of bias on “{TITLE}” for each group, against the others." in said
     assert "rounded" not in said
-    assert "no evidence that any does" in report_groups.odds_answer(run)[on_groups.odds.QUESTION]
+    assert "no evidence that any does" in words(Odds().answer(run))
 
     errors = stored("group_errors")
     said = on_errors(made(manifest={"datasets": TWO}, odds_notes=notes, group_errors=twice(errors)))
-    assert f"{TITLE}: One is missing." in said
+    assert f"For '{TITLE}': One is missing." in said
     assert "The error of bias for each group," in said
     said = on_errors(made(group_errors=errors.assign(gap=errors["gap"].where(errors["gap"] > 0))))
     assert "for each group that has figures," in said
@@ -191,81 +216,91 @@ def test_the_groups_of_a_run(made):
 
 
 def test_groups_too_small_to_hide_a_member_have_a_verdict_and_no_figure(made):
-    blocks = [*report_groups.groups(run := made(kind=Run), summary_of(run))]
+    blocks = blocks_of(made(kind=Run), Odds(), GroupErrors())
     assert not any(isinstance(each, Plot) for each in blocks)
     assert words(blocks).count("A group too small to hide a member has no figures") == 2
-    assert [*blocks[-2].frame["Served"]] == ["no sign of worse"] * 2
+    assert [*blocks[-1].frame["Served"]] == ["no sign of worse"] * 2
 
 
 def test_a_run_without_groups_says_only_what_is_missing(made):
-    run = made(odds_ratios=None, notes=pd.DataFrame({"note": [*"abcdef"]}))
+    run = made(odds_ratios=None, notes=pd.DataFrame({"topic": "attributes", "note": [*"abcdef"]}))
+    (part,) = Attributes().sections(run)
+    assert part.title == "Attributes that are missing or hidden"
+    assert words(part.blocks) == "6 notes a b c d e f"
+    assert Attributes().notes(run) == ["Some attributes are missing or hidden: the report lists them."]  # fmt: skip
+    assert ([*Odds().answer(run)], [*Odds().sections(run)], Odds().method(run)) == ([], [], None)
     summary = summary_of(run).model_copy(update={"groups": None})
-    said = words(report_groups.groups(run, summary))
-    assert said == "Attributes that are missing or hidden a b c d e f"
-    assert (report_groups.odds_answer(run), report_groups.with_shown_gaps(run, summary)) == ({}, summary)  # fmt: skip
+    assert with_shown_gaps(run, summary) == summary
 
 
-def test_the_sentence_on_a_gap_has_the_tables_figures(made):
+def test_the_sentence_on_a_gap_has_the_tables_figures(made, stored):
     errors = stored("group_errors").assign(gap=0.03123, gap_low=0.01111, gap_high=0.05135)
     errors = errors.assign(gap_p=np.where(errors["level"] == "left", 0.004, 1))
     run = made(kind=Run, group_errors=errors)
     summary = summary_of(run).model_copy(update={"groups": served_worse(errors, "bias")})
-    (gap,) = report_groups.with_shown_gaps(run, summary).groups.worse
+    (gap,) = with_shown_gaps(run, summary).groups.worse
     assert (gap.level, gap.gap, gap.gap_low, gap.gap_high) == ("left", 0.03, 0, 0.06)
 
 
 @pytest.fixture
-def answers(made):
-    """The findings of `groups`, given its one question's reason for silence and its tables."""
+def answers(made, stored):
+    """The answers of `groups`, given its one question's silence and its tables."""
 
-    def said(reason="", **tables):
-        questions = pd.DataFrame({"question": [NAME], "nothing_to_tell": reason})
+    def said(silence=None, **tables):
+        screening = stored("screening", GROUPS).assign(silence=silence)
         tables = dict.fromkeys(["odds_ratios", "classifiers", "ensemble"]) | tables
-        return words(on_groups.findings(made(GROUPS, questions=questions, **tables)))
+        return words(Report(made(GROUPS, screening=screening, **tables)).answers())
 
     return said
 
 
-def test_the_findings_of_groups(answers, made):
-    assert "Repeat the command" in words(on_groups.findings(made(GROUPS)))
-    odds = stored("odds_ratios")
+def test_the_findings_of_groups(answers, stored):
+    odds, at_random = stored("odds_ratios"), Silence.AT_RANDOM.value
     assert "taken for independent" not in answers(odds_ratios=odds)
     assert "for independent, 1 would." in answers(odds_ratios=odds.assign(p_bonferroni=0.01))
-    assert "no evidence that any does" not in answers(AT_RANDOM, odds_ratios=odds)
-    clear = odds.assign(p_bonferroni_jackknife=1e-6)
-    assert "1 of 1 comparison went beyond chance" in answers(AT_RANDOM, odds_ratios=clear)
+    assert "no evidence that any does" not in answers(at_random, odds_ratios=odds)
+    clear = odds.assign(p_bonferroni_jackknife=1e-6, p_same_texts=1e-6)
+    said = answers(at_random, odds_ratios=clear, signals=pd.DataFrame({"dataset": [NAME]}))
+    assert "1 of 1 comparison went beyond chance" in said
 
     cells = stored("classifiers", GROUPS).assign(gain=0.02, p_gain=np.nan)
     assert "It needs two --seeds or more" in answers(classifiers=cells)
-    said = answers(classifiers=cells.assign(p_gain=0.001))
+    said = answers(classifiers=cells.assign(p_gain=0.001, seeds=5))
     assert "better beyond chance in 2, and worse in none. On average it changes" in said
-    votes = stored("ensemble", GROUPS).assign(ensemble=0.4, p_corrected=0.001)
+    votes = stored("ensemble", GROUPS).assign(ensemble=0.4, p_corrected=0.001, seeds=5)
     assert "better beyond chance in none, and worse in 2." in answers(ensemble=votes)
     assert "accuracy by -10.0 points." in answers(ensemble=votes)
 
 
+def test_odds_of_an_early_format_get_numbers_and_no_tests(made):
+    run = made(GROUPS)
+    assert any("Repeat the command" in note for note in Report(run).notes())
+    assert not [*Odds(is_main=True).answer(run)]
+    (table,) = blocks_of(run, Odds(is_main=True))
+    assert table.caption == "The odds of a positive rating, with the other attributes held equal."
+    assert [*table.frame] == ["Attribute", "Level", "Against", "Odds ratio"]
+
+
 def of_groups(run):
-    return [block for part in groups_report.sections(run) for block in part.blocks]
+    return [block for part in Report(run).sections() for block in part.blocks]
 
 
-def test_the_sections_and_methods_of_groups(made):
-    said = words([*of_groups(run := made(GROUPS, Run)), *groups_report.methods(run)])
+def test_the_sections_and_methods_of_groups(made, stored):
+    said = words([*of_groups(run := made(GROUPS, Run)), *Report(run).methods()])
     assert "By side: text-logistic trained on each row's ratings" in said
     assert "grows with the number of raters. Figures are rounded to their uncertainty" in said
     assert ("For each of 1 seed, we split" in said, "jackknife" in said) == (True, False)
 
-    odds, same = stored("odds_ratios"), stored("groups", GROUPS).drop(columns="annotators")
-    tables = {"odds_ratios": odds, "category_odds_ratios": odds.assign(outcome="a kind")}
+    odds, same = stored("odds_ratios"), stored("groups", GROUPS)[["attribute", "level"]]
+    of_kinds = odds.drop(columns=["p_same_texts", "nothing_to_tell"]).assign(outcome="a kind")
+    tables = {"odds_ratios": odds, "category_odds_ratios": of_kinds}
     tables |= {"coincidence": same.assign(rows=357, coincidence=0.5)}
     tables |= dict.fromkeys(["classifiers", "ensemble", "unalikeability"])
     run = made(GROUPS, Run, manifest={"trials": ()}, **tables)
-    said = words([*(blocks := of_groups(run)), *groups_report.methods(run)])
+    said = words([*(blocks := of_groups(run)), *Report(run).methods()])
     assert "The odds of a kind" in said
-    assert ("we split" in said, "jackknife" in said, "two ratings of" in said) == (
-        False,
-        True,
-        False,
-    )
+    assert "jackknife" in said
+    assert not any(each in said for each in ("we split", "two ratings of"))
     assert [*next(b for b in blocks if b.name == "coincidence").frame["Ratings"]] == [360, 360]
     assert "The odds" not in words(of_groups(made(GROUPS, odds_ratios=None)))
 
@@ -279,11 +314,13 @@ def test_the_sections_and_methods_of_groups(made):
         ({"a × x": 12, "b × y": 12}, 2),
     ],
 )
-def test_no_intersection_tells_one_attribute_from_another(cells, shown, made):
+def test_no_intersection_tells_one_attribute_from_another(cells, shown, made, stored):
     rows = pd.DataFrame({"level": [*"abxy", *cells], "size": [20] * 4 + [*cells.values()]})
     rows["attribute"] = [*"1122", *["(intersection)"] * len(cells)]
-    votes = stored("ensemble", GROUPS)[:1].drop(columns=[*rows]).merge(rows, "cross")
-    (table,) = (each for each in of_groups(made(GROUPS, ensemble=votes)) if each.name == "ensemble")
+    first = stored("ensemble", GROUPS)[:1]
+    votes = first.drop(columns=[*rows]).merge(rows, "cross")[[*first]]
+    blocks = blocks_of(made(GROUPS, ensemble=votes), Classifiers())
+    (table,) = (each for each in blocks if each.name == "ensemble")
     assert (table.frame["Attribute"] == "(intersection)").sum() == shown
     assert ("Intersections are left out" in table.caption) == (shown < len(cells))
 
@@ -327,7 +364,7 @@ def test_the_methods_name_the_data_the_models_and_the_makers():
     assert "we fitted no model to 2,880 individual ratings (4 datasets)" in said
     assert "The predictions of llm were made elsewhere." in said
     public = changed(DATASET, name="hs-brexit", in_catalogue=True)
-    assert "Labelled by" in words(provenance.cited("", [], [public]))
+    assert "Labelled by" in words([provenance.references([], [public])])
     assert provenance.titles(manifest(many))["a"] == "a? (simulated)"
     assert provenance.titles(MANIFEST) == {NAME: TITLE}
     assert provenance.span(Scale(1, 5, ((5, "very"),))) == "1 to 5 (very)"
@@ -335,15 +372,14 @@ def test_the_methods_name_the_data_the_models_and_the_makers():
 
 
 def test_the_terminal_prints_each_kind_of_block(made, capsys, monkeypatch):
-    class Analysis:
-        @staticmethod
-        def brief(run):
+    class Stub(Report):
+        def brief(self):
             yield from (Text("Asked?", "heading"), Text("Answered."), Points(["A point."]))
             yield Quotes("q", "", [Quote("A text.", {"Everyone": {"no": 0, "yes": 1200}})])
             yield Table.of("t", "A caption.", {"Name": "", "Score": ".1f"}, [("x", 0.25)])
             yield Table.of("t", "Of no rows.", {"Name": ""}, [])
 
-    monkeypatch.setattr(terminal, "analysis_of", lambda run: Analysis)
+    monkeypatch.setattr(terminal, "Report", Stub)
     terminal.print_run(made(kind=Run, manifest={"trials": (TRIAL, FAILED, SKIPPED)}))
     out, err = capsys.readouterr()
     assert out.startswith("\nAsked?\nAnswered.\n- A point.\n- A text.\n    Everyone: yes 1,200\n")
@@ -356,3 +392,20 @@ def test_the_terminal_prints_each_kind_of_block(made, capsys, monkeypatch):
     assert "Trials" not in capsys.readouterr().out
     terminal.print_summary(summary_of(made()))
     assert "Which model predicts best?" in capsys.readouterr().out
+
+
+def test_classifiers_need_a_trial_of_their_own_and_a_control(made):
+    run = made(GROUPS)
+    own = manifest_of(run)
+    of_groups_only = tuple(trial for trial in own.trials if trial.condition)
+    other = changed(own.datasets[0], name="other")
+    own = changed(own, trials=of_groups_only, datasets=(*own.datasets, other))
+    outputs = Classifiers().conclude(Trials(RunFolder(run.path), own, partial(table_of, run)))
+    assert not any(len(output.rows) for output in outputs)
+
+
+def test_classifiers_say_that_they_ignore_a_given_split():
+    ratings = small_panel()
+    given = replace(ratings, parts=np.where(ratings.texts.codes % 5, TRAIN, TEST))
+    assert [note.words for note in Classifiers().measure(Subject(given))] == [provenance.OWN_SPLIT]
+    assert not [*Classifiers().measure(Subject(ratings))]

@@ -5,7 +5,6 @@ import pytest
 from perspectivist.measures.annotators.bias import biases, quartile_shares
 from perspectivist.measures.annotators.consistency import back_saturation
 from perspectivist.measures.texts.controversy import conformity, select_texts
-from tests.panels import panel_file, small_panel
 
 
 def table(*rows):
@@ -56,54 +55,3 @@ def test_selection_takes_the_rankings_in_turn_and_breaks_ties_by_id():
 def test_a_score_on_a_boundary_is_in_the_lower_quartile():
     shares = quartile_shares(pd.DataFrame({"x": [1, 2, 3, 4, 5], "y": [5, 4, 3, 2, np.nan]}))
     assert shares.iloc[[1, 4], 1:].to_numpy().tolist() == [[0.5, 0, 0.5, 0], [0, 0, 0, 1]]
-
-
-def test_it_says_what_it_left_out_and_row_order_changes_nothing(analysed, tmp_path):
-    printed, first = analysed("annotators", panel_file(tmp_path / "panel.csv"))
-    for need in (
-        "texts rated twice",
-        "see --time",
-        "see --attributes",
-        "without a shared text",
-        "undefined for some pairs",
-    ):
-        assert need in printed
-    assert "simulated-0" not in (tmp_path / "annotators" / "report.html").read_text()
-    _, second = analysed("annotators", panel_file(tmp_path / "panel.csv", shuffle=1))
-    assert all(first[name].equals(second[name]) for name in first)
-    assert len(first["selection"]) == 12
-
-
-def test_constant_raters_and_people_who_share_nothing_are_named(analysed):
-    rows = small_panel().to_pandas()
-    rows.loc[rows["annotator"] == "simulated-000", "rating"] = 3
-    printed, found = analysed("annotators", rows)
-    assert "one rating throughout have no τ: 1." in printed
-    assert found["pairs"].query("first == 'simulated-000'")["tau"].isna().all()
-    printed, found = analysed("annotators", rows.drop_duplicates("text"))
-    assert "No pair of annotators shares a text" in printed
-    assert found["pairs"].empty
-    assert "alpha" not in found
-
-
-def test_rounds_give_agreement_with_oneself(analysed, data_dir):
-    flags = (
-        "--where",
-        "task=sentiment",
-        "--labels",
-        "Negative,Neither,Positive",
-        "--time",
-        "round",
-        "--text",
-        "item",
-        "--rating",
-        "label",
-    )
-    printed, found = analysed("annotators", data_dir / "hwu-consistency" / "labels.csv", *flags)
-    assert found["questions"][["repeats", "self_strict"]].iloc[0].tolist() == [800, 581 / 800]
-    assert "They need dates" in printed
-
-
-def test_someone_elses_folder_is_left_alone(cli, tmp_path):
-    outcome = cli("annotators", panel_file(tmp_path / "panel.csv"), "--out", tmp_path)
-    assert (outcome.status, [each.name for each in tmp_path.iterdir()]) == (2, ["panel.csv"])

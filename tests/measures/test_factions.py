@@ -27,7 +27,7 @@ def test_a_planted_faction_is_found_and_no_outsider_is_put_in_it(kind):
     ratings, members = with_minority(one_view(1, **PANELS[kind]), 0.3, 0.5, 1)
     found = find_factions(ratings, 0)
     truth = np.isin(np.arange(len(found.members)), members)
-    assert found.division.low > 0
+    assert found.division.strength.low > 0
     assert (found.members[truth] > 0).mean() > 0.6
     assert not (found.members[~truth] > 0).any()
 
@@ -45,6 +45,7 @@ def test_three_annotators_are_too_few_to_tell():
     assert np.isnan(find_factions(one_view(0, people=3, per_text=3), 0).division.p)
 
 
+@pytest.mark.thorough
 def test_the_two_groups_of_hs_brexit_are_recovered(data_dir):
     ratings = perspectivist.read(sorted((data_dir / "lewidi-2023").glob("HS-Brexit_*.json")))
     assert find_factions(ratings, 0).members.tolist() == [0, 0, 0, 1, 1, 1]

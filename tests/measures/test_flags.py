@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import perspectivist
 from benchmarks.planted import PANELS, one_view, with_careless, with_circle, with_minority
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
@@ -32,9 +33,8 @@ def test_planted_raters_get_their_flag_and_nobody_else_does(kind):
     assert len(flagged) >= len(planted) - 1
 
 
+@pytest.mark.thorough
 def test_eleven_in_twelve_are_found_in_a_real_panel(data_dir):
-    import perspectivist
-
     real = clean(perspectivist.load("popquorn-offensiveness", data_dir=data_dir), 0)
     ratings, planted = with_careless(real, 4, 0)
     flagged = flags(ratings).isin(FLAGS)

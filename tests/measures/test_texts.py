@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from perspectivist.measures.annotators.profiles import assess
+from perspectivist.measures.annotators.profiles import assess, profile_annotators
 from perspectivist.measures.texts.kinds import agreed_within, describe_texts
 from tests.panels import ratings_of
 
@@ -46,3 +46,18 @@ def test_a_leaning_stays_within_the_width_of_the_scale():
     rows += [(f"t{text}", "low", vote) for text, vote in enumerate([-1, -1, -1, 0])]
     low = assess(ratings_of(rows, (-1, 1)), 0).profiles.set_index("annotator").loc["low"]
     assert -2 == low["leaning_low"] < low["leaning"] < low["leaning_high"] < 0
+
+
+def test_the_kinds_of_texts_by_hand():
+    votes = {
+        "agreed": [1, 2, 2, 1, 2, 5],
+        "divided": [1, 1, 1, 5, 5, 4],
+        "too few": [1, 5],
+        "unclear": [1, 5, 3, 1, 5, 3],
+    }
+    ratings = ratings_of((t, f"a{n}", v) for t, own in votes.items() for n, v in enumerate(own))
+    people = profile_annotators(ratings, 0).assign(faction=[1, 1, 1, 2, 2, 2], leans="")
+    texts = describe_texts(ratings, people, np.ones(6, bool))
+    assert texts["kind"].tolist() == [*votes]
+    assert texts["votes"].tolist()[1:3] == ["1: 3, 4: 1, 5: 2", "1: 1, 5: 1"]
+    assert texts["spread"][2] == 1
