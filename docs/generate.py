@@ -45,7 +45,7 @@ Each table is `NAME.parquet` in the [run folder](run-folder.md), with exactly th
 command writes all of its tables, even those without rows. The ones after the trials need a trial
 that is done.
 
-A figure that is undefined is null. An optional column is null where it does not apply. The tables
+A figure that is undefined is null. A text that does not apply is null or empty. The tables
 hold annotators' real ids and exact figures, so they are [private](../explanations/privacy.md).
 [The glossary](glossary.md) explains the terms."""
 

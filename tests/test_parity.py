@@ -101,3 +101,46 @@ def test_python_replaces_no_input_either(table, tmp_path):
 def test_what_is_no_source_is_refused(ratings, options, said):
     with pytest.raises(perspectivist.InputError, match=said):
         perspectivist.labels(ratings, **options)
+
+
+@pytest.mark.thorough
+def test_a_run_and_a_table_can_be_scored_under_the_short_names_of_its_questions(table, tmp_path):
+    table = table.assign(other=6 - table["stars"])
+    reading = {"annotator": "who", "rating": ["stars", "other"]}
+    run = perspectivist.run(table, out=tmp_path, algorithms="bias", **reading)
+    texts = table[["text"]].drop_duplicates()
+    guesses = pd.concat(
+        [texts.assign(question="stars", prediction=1), texts.assign(question="other", prediction=4)]
+    )
+    scored = perspectivist.score(run, guesses, name="guess").predictions.query(
+        "algorithm == 'guess'"
+    )
+    assert scored.groupby("dataset")["prediction"].mean().to_dict() == {
+        "ratings/other": 4,
+        "ratings/stars": 1,
+    }
+    assert "guess" in perspectivist.report(run).read_text()
+    assert perspectivist.analyze(run)["regression"]
+
+
+def test_columns_of_kinds_need_the_table(tmp_path):
+    with pytest.raises(perspectivist.InputError, match="the file or the table itself"):
+        perspectivist.groups(small_panel(), out=tmp_path, category="kind")
+
+
+def test_a_file_that_an_option_names_is_an_input_of_a_table_too(table, tmp_path):
+    table[["who"]].drop_duplicates().assign(team="a").to_csv(
+        people := tmp_path / "people.csv", index=False
+    )
+    with pytest.raises(perspectivist.InputError, match="no input is ever replaced"):
+        perspectivist.labels(
+            table, annotator="who", rating="stars", attributes=people, out=people, overwrite=True
+        )
+
+
+def test_a_tables_own_split_is_read_as_a_files_is(table, tmp_path):
+    table["split"] = ["train", "train", "train", "test"] * 180
+    run = perspectivist.run(
+        table, out=tmp_path, annotator="who", rating="stars", split="given", algorithms="bias"
+    )
+    assert len(run.predictions) == 180

@@ -81,6 +81,7 @@ class Workload(Analysis):
     topics = (Screening(), RatingsGiven())
 
 
+@pytest.mark.thorough
 def test_a_scale_decides_the_loss_the_distance_and_how_values_are_shown(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(registry.SCALES, "hit-or-miss", f"{__name__}:HitOrMiss")
     source, out = panel_file(tmp_path / "panel.csv"), tmp_path / "run"
@@ -104,6 +105,7 @@ def test_a_splitter_reaches_the_command_the_folder_and_the_methods(cli, tmp_path
     assert EveryTenth.method in (tmp_path / "run" / "report.html").read_text()
 
 
+@pytest.mark.thorough
 def test_an_analysis_gets_a_command_a_folder_and_a_report(tmp_path):
     script = (
         "from perspectivist.registry import ANALYSES\n"

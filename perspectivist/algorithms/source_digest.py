@@ -11,7 +11,8 @@ from contextlib import suppress
 from hashlib import blake2b
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
-from inspect import isclass, ismodule, isroutine
+from inspect import isclass, isdatadescriptor, isfunction, ismethod, ismodule, isroutine
+from io import BytesIO
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -33,7 +34,7 @@ def source_digest(algorithm: type[Any], loaded: Mapping[str, bytes]) -> str:
     classes = [each for each in algorithm.__mro__ if _is_own(each.__module__, home)]
     if not all(map(_is_at_top_level, classes)):
         return uuid4().hex
-    hashed = blake2b(digest_size=8)
+    sources: dict[ModuleType, bytes] = {}
     names = [each.__module__ for each in classes]
     for name in names:  # The list grows as imports are found.
         module = _imported(name)
@@ -42,16 +43,38 @@ def source_digest(algorithm: type[Any], loaded: Mapping[str, bytes]) -> str:
         source = loaded[name] if name in loaded else _source_that_ran(module)
         if source is None:
             return uuid4().hex
-        hashed.update(source)
-        if name not in loaded:
-            hashed.update(_values(vars(module), _names_in_definitions(source)))
+        sources[module] = source
         for imported in imports_of(source, module.__package__):
             if imported not in names and _is_own(imported, home):
                 names.append(imported)
-    for each in classes:
-        if each.__module__ not in loaded:
-            hashed.update(each.__name__.encode() + _values(vars(each), vars(each)))
-    return hashed.hexdigest()
+
+    used = {name for source in sources.values() for name in _names_in_definitions(source)}
+    values = [_named(vars(each), used) for each in sources if each.__name__ not in loaded]
+    values += [_named(vars(each), vars(each)) for each in classes if each.__module__ not in loaded]
+    content = BytesIO()
+    try:
+        _ValuePickler(content).dump([algorithm.__name__, [*sources.values()], values])
+    except Exception:  # A value such as a connection, of which nothing tells whether it changed.
+        return uuid4().hex
+    return blake2b(content.getvalue(), digest_size=8).hexdigest()
+
+
+class _ValuePickler(pickle.Pickler):
+    """Pickles data whole, and code by its name: the source covers the rest."""
+
+    def persistent_id(self, value: Any) -> Any:
+        if ismodule(value):
+            return value.__name__
+        if isinstance(value, set | frozenset):
+            return sorted(map(repr, value))  # Their order differs between processes.
+        if isfunction(value) and not is_library(value.__module__ or ""):
+            cells = [cell.cell_contents for cell in value.__closure__ or ()]
+            return [value.__qualname__, value.__code__.co_firstlineno, value.__defaults__, cells]
+        if ismethod(value):
+            return [value.__name__, value.__self__]
+        if isclass(value) or isroutine(value) or isdatadescriptor(value):
+            return [getattr(value, name, None) for name in ("__module__", "__qualname__")]
+        return None
 
 
 def is_library(module: str) -> bool:
@@ -101,30 +124,22 @@ def _source_that_ran(module: ModuleType) -> bytes | None:
     return path.read_bytes()
 
 
-def _names_in_definitions(source: bytes) -> set[str]:
-    """The names that a module's functions and classes use, and its constants."""
-    names = set()
+def _names_in_definitions(source: bytes) -> Iterator[str]:
+    """The names and attributes that a module's functions and classes use."""
     with suppress(SyntaxError, ValueError):  # A compiled module has no Python source.
-        for statement in ast.parse(source).body:
-            is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
-            for node in ast.walk(statement):
-                if isinstance(node, ast.Name) and (is_definition or node.id.isupper()):
-                    names.add(node.id)
-    return names
+        for definition in ast.walk(ast.parse(source)):
+            if isinstance(definition, ast.FunctionDef | ast.ClassDef | ast.Lambda):
+                for node in ast.walk(definition):
+                    if isinstance(node, ast.Name):
+                        yield node.id
+                    elif isinstance(node, ast.Attribute):
+                        yield node.attr
 
 
-def _values(namespace: Mapping[str, Any], names: Iterable[str]) -> bytes:
-    """Those of these values that are data, pickled."""
-    pickled = []
-    for name in sorted(namespace.keys() & set(names)):
-        value = namespace[name]
-        if name.startswith("__") or ismodule(value) or isclass(value) or isroutine(value):
-            continue
-        if isinstance(value, set | frozenset):
-            value = sorted(map(repr, value))  # Their order differs between processes.
-        with suppress(Exception):  # A lock or a connection has no state to save.
-            pickled.append(pickle.dumps((name, value), protocol=5))
-    return b"".join(pickled)
+def _named(namespace: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """The values of these names, without Python's own bookkeeping."""
+    present = sorted(namespace.keys() & set(names))
+    return {name: namespace[name] for name in present if not name.startswith(("__", "_abc_"))}
 
 
 def _imported(name: str) -> ModuleType | None:

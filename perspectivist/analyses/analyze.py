@@ -107,7 +107,8 @@ def _refuse(wrong: "pd.Series[bool]", column: pd.Series, name: str, wanted: str)
 
 
 def _require_consistent(table: pd.DataFrame, name: str) -> None:
-    if (repeated := table.duplicated(list(KEY))).any():
+    repeated = table.duplicated(list(KEY))
+    if repeated.any():
         raise InputError(
             f"Row {repeated.argmax() + 1} of {name} repeats an earlier row's dataset, algorithm, "
             "seed and annotator. Remove it, or tell the rows apart with a seed column."

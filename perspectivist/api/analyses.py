@@ -12,9 +12,10 @@ from perspectivist.analyses.judge import EPSILON, Judge
 from perspectivist.analyses.run import Errors
 from perspectivist.analyses.withhold import Withhold
 from perspectivist.api.caller import PYTHON, Caller
-from perspectivist.api.inputs import PathLike, Sources, require_some, settings_of
+from perspectivist.api.inputs import PathLike, Sources, listed, require_some, settings_of
 from perspectivist.api.studying import analyse
 from perspectivist.data.ratings import Ratings
+from perspectivist.errors import InputError
 from perspectivist.readers.judges import read_judged
 from perspectivist.readers.judges.as_table import as_source
 from perspectivist.readers.options import Keywords, ReadOptions
@@ -220,6 +221,8 @@ def groups(
     require_some(ratings, "groups")
     columns = {"category": category, "batch": batch}
     carried = {role: column for role, column in columns.items() if column}
+    if carried and any(isinstance(each, Ratings) for each in listed(ratings)):
+        raise InputError("category and batch name columns. Pass the file or the table itself.")
     how = ReadOptions.checked(**reading, carried=carried)
     settings, given = settings_of(
         ratings,

@@ -9,7 +9,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
-from perspectivist.study.config import PAPER, Settings, Source, read_study
+from perspectivist.study.config import GIVEN, PAPER, Settings, Source, read_study
 from perspectivist.study.sources import gather_datasets, is_slug
 
 PathLike = str | os.PathLike[str]
@@ -34,19 +34,15 @@ def settings_of(
         defaults: The settings where there is no study.
         **chosen: Settings by name. They override those of the `study`, unless they are None.
     """
-    listed = _listed(sources)
-    given = [each for each in listed if isinstance(each, Ratings)]
-    paths = [os.fspath(each) for each in listed if isinstance(each, str | os.PathLike)]
-    tables = [each for each in listed if not isinstance(each, Ratings | str | os.PathLike)]
+    each_source = listed(sources)
+    given = [each for each in each_source if isinstance(each, Ratings)]
+    paths = [os.fspath(each) for each in each_source if isinstance(each, str | os.PathLike)]
+    tables = [each for each in each_source if not isinstance(each, Ratings | str | os.PathLike)]
     if reading != ReadOptions() and not paths and not tables:
         raise InputError(
             "Options for reading were given, but no file. Name it after the command or, for "
             "ratings that were read already, pass the options to read()."
         )
-    if as_one and tables:
-        tables = [tables]
-    for table in tables:
-        given += read_source(table, reading).datasets
     named = [Source(paths=(path,), reading=reading) for path in paths]
     if as_one and not all(map(is_slug, named)):
         named = [Source(paths=tuple(paths), reading=reading)]
@@ -57,7 +53,14 @@ def settings_of(
         base = Settings(study=PAPER)
     elif study:
         base = read_study(Path(study))
-    return base.overridden({**chosen, "study": None, "sources": named}), given
+    settings = base.overridden({**chosen, "study": None, "sources": named})
+
+    if as_one and tables:
+        tables = [tables]
+    for table in tables:
+        how = reading.with_split() if settings.split == GIVEN else reading
+        given += read_source(table, how).datasets
+    return settings.model_copy(update={"other_inputs": (*reading.files.values(),)}), given
 
 
 def ratings_in(settings: Settings, given: list[Ratings], caller: Caller) -> dict[str, Ratings]:
@@ -67,11 +70,12 @@ def ratings_in(settings: Settings, given: list[Ratings], caller: Caller) -> dict
 
 def require_some(sources: Sources, job: str) -> None:
     """Refuse to do a job on no ratings at all."""
-    if not _listed(sources):
+    if not listed(sources):
         raise InputError(f"{job} needs ratings: a file, a table, or what read() returned.")
 
 
-def _listed(sources: Sources) -> list[Any]:
+def listed(sources: Sources) -> list[Any]:
+    """The sources as a list."""
     if sources is None:
         return []
     if not isinstance(sources, list | tuple):

@@ -45,7 +45,7 @@ def labels(
         seed: Equal seeds give equal labels.
         data_dir: Where the catalogue's files are.
         real_names: Whether the warnings show annotators' own ids, and not pseudonyms.
-        overwrite: Whether to replace a file that holds something else. An input is never replaced.
+        overwrite: Whether to replace a file that holds something else; never one that is read.
         caller: As in `run`.
         **reading: The options of `read`.
 

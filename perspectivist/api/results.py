@@ -1,7 +1,10 @@
 """`score`, `report` and `analyze`, which work on finished results."""
 
+import os
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from dashboards.report import write_report
 from perspectivist.analyses.analyze import reanalyse
@@ -20,8 +23,8 @@ from ray_jobs.tracking.tracker import keeping_current
 
 
 def score(
-    run: PathLike,
-    predictions: PathLike | None = None,
+    run: Run | PathLike,
+    predictions: pd.DataFrame | PathLike | None = None,
     *,
     name: str | None = None,
     remove: str | None = None,
@@ -33,24 +36,25 @@ def score(
 
     Args:
         run: A finished folder of `run`.
-        predictions: A file with a prediction, or `p_` columns, for each text or each test rating.
+        predictions: A file or table with a prediction, or `p_` columns, for each text or rating.
         name: What the model is called in the results. It replaces an earlier one of that name.
         remove: The name of a scored model to take out, in place of `predictions` and `name`.
         focus: What the report is about: by default the new model.
         real_names: Whether the report shows annotators' own ids, and not pseudonyms.
         overwrite: Whether to replace results that were edited, too.
     """
-    adds = predictions and name and not remove
-    removes = remove and not (predictions or name)
+    adds = predictions is not None and name and not remove
+    removes = predictions is None and remove and not name
     if not adds and not removes:
         raise InputError("Give a file of predictions with --name NAME, or else --remove NAME.")
-    model, file = name or remove or "", Path(predictions) if predictions else None
+    model, run = name or remove or "", _path_of(run)
+    file = Path(predictions) if isinstance(predictions, str | os.PathLike) else None
     folder = RunFolder(open_run(run).path, Guard.of([file], overwrite=overwrite))
     with translate_storage_errors(folder.path), folder.claimed():
         folder.require_replaceable(Errors().trial_outputs)
         _require_earlier_scores_unread(folder, model)
-        if file:
-            result = scoring.score(folder, file, model, focus)
+        if adds:
+            result = scoring.score(folder, predictions, model, focus)
         else:
             result = scoring.remove(folder, model, focus)
         _update_tracking(folder, result)
@@ -59,12 +63,17 @@ def score(
 
 
 def report(
-    run: PathLike, *, real_names: bool = False, focus: str | None = None, overwrite: bool = False
+    run: Run | PathLike,
+    *,
+    real_names: bool = False,
+    focus: str | None = None,
+    overwrite: bool = False,
 ) -> Location:
     """Write a finished run's report again, and return its path. The options are those of `score`.
 
     A folder of an earlier release is brought up to date first. No trial is redone.
     """
+    run = _path_of(run)
     folder = RunFolder(open_run(run).path, Guard(overwrite=overwrite))
     command = manifest_of(open_run(run)).experiment
     with translate_storage_errors(folder.path), folder.claimed(command):
@@ -81,7 +90,7 @@ def report(
         return write_report(open_run(run), real_names=real_names, guard=folder.guard)
 
 
-def analyze(table: PathLike, *, seed: int | None = None) -> dict[str, Any]:
+def analyze(table: Run | PathLike, *, seed: int | None = None) -> dict[str, Any]:
     """Fit the regression and its checks on per-annotator errors. Nothing is written.
 
     Args:
@@ -91,7 +100,11 @@ def analyze(table: PathLike, *, seed: int | None = None) -> dict[str, Any]:
     Returns:
         The statistics, as in `Run.summary`.
     """
-    return reanalyse(Path(table), seed).model_dump(mode="json")
+    return reanalyse(Path(_path_of(table)), seed).model_dump(mode="json")
+
+
+def _path_of(run: Run | PathLike) -> PathLike:
+    return str(run.path) if isinstance(run, Run) else run
 
 
 def _require_earlier_scores_unread(folder: RunFolder, name: str) -> None:

@@ -52,12 +52,7 @@ def load(slug: str, *, data_dir: str | Path | None = None) -> Ratings:
         partial or differs from what is known of the dataset.
 
     Raises:
-        UnavailableError: If the files are absent and cannot be downloaded.
-        InputError: If the slug is unknown, or a file is damaged.
-
-    Examples:
-        >>> load("hs-brexit")  # doctest: +SKIP
-        <Ratings hs-brexit: 4,704 ratings of 784 texts by 6 annotators, scale 0:1>
+        InputError: If the slug is unknown, or its files are damaged or cannot be had.
     """
     return load_dataset(slug, None if data_dir is None else Path(data_dir).expanduser())
 

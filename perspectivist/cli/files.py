@@ -116,10 +116,13 @@ def print_receipt(read: "Reading | Receipt", *, real_names: bool = False) -> Non
     receipt = read if isinstance(read, Receipt) else receipt_of(read)
     if not real_names:
         receipt = _without_ids(receipt)
+    scale = f"{'in' if receipt.categories else 'scale'} {_scale(receipt)}"
+    if len({_scale(question) for question in receipt.questions}) > 1:
+        scale = "on several scales"
     say(
         f"Read {receipt.name} ({receipt.format}): {counted(receipt.ratings, 'rating')} of "
         f"{counted(receipt.texts, 'text')} by {counted(receipt.annotators, 'annotator')}, "
-        f"{'in' if receipt.categories else 'scale'} {_scale(receipt)}.",
+        f"{scale}.",
         "bold",
     )
     for heading, line in _lines(receipt):
@@ -158,6 +161,7 @@ def _lines(receipt: "Receipt") -> list[tuple[str, str]]:
     overlap = receipt.overlap
     analyses = [(_IN_PLAIN_WORDS.get(name, name), each) for name, each in receipt.analyses.items()]
     categories = [*receipt.categories.items()]
+    largest = "in the largest question, " if len(receipt.questions) > 1 else ""
     lines = {
         "Columns": "; ".join(f"{role} {listing(some)}" for role, some in receipt.columns.items()),
         "Fields": listing(receipt.fields),
@@ -167,7 +171,7 @@ def _lines(receipt: "Receipt") -> list[tuple[str, str]]:
         "Not read": listing(receipt.unread_columns),
         "Rows": f"{receipt.rows:,}",
         "Dropped": ", ".join(f"{n:,} ({why})" for why, n in receipt.dropped.items()) or "nothing",
-        "Overlap": f"{overlap.ratings_per_text:.1f} ratings per text; "
+        "Overlap": f"{largest}{overlap.ratings_per_text:.1f} ratings per text; "
         f"{counted(overlap.texts_with_several_annotators, 'text')} with several; a typical "
         f"annotator gave {overlap.median_ratings_per_annotator:,g}, and "
         f"{overlap.annotators_with_one_rating:,} gave only one",

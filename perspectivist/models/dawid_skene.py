@@ -213,8 +213,10 @@ def _skills(
     """
     uses, prior = np.bincount(cells.of_rating), classes[cells.answer]
 
-    def summed_gains(chances: FloatArray) -> FloatArray:
-        precision = chances[np.arange(len(uses)), cells.answer] * prior / (chances @ classes)
+    def summed_gains(probabilities: FloatArray) -> FloatArray:
+        precision = (
+            probabilities[np.arange(len(uses)), cells.answer] * prior / (probabilities @ classes)
+        )
         gains: FloatArray = cells.by_person @ (uses * (precision - prior) / (1 - prior + 1e-12))
         workloads: FloatArray = cells.by_person @ uses
         return np.maximum(gains, 0) + _LEAST_SKILL * workloads
@@ -257,7 +259,7 @@ def _prior_count(cells: _Cells, counts: FloatArray, average: FloatArray) -> floa
 
 
 def _best_rater(cells: _Cells, confusion: FloatArray, among: BoolArray) -> FloatArray:
-    """For each cell, the chances of someone as accurate as any of these cells' people ever is."""
+    """Each cell's probabilities for someone as accurate as any of these people ever is."""
     answers = confusion.shape[1]
     is_right = cells.answer[:, None] == np.arange(answers)
     best = min(np.max(confusion[among], where=is_right[among], initial=0.5), _MOST_ACCURATE)

@@ -12,6 +12,7 @@ from perspectivist.errors import InputError, listing
 from perspectivist.readers.columns.answers import Answers, answers_of, by_question
 from perspectivist.readers.columns.items import row_ids, with_own_ids
 from perspectivist.readers.columns.joins import of_annotators
+from perspectivist.readers.columns.mixed import require_one_question
 from perspectivist.readers.columns.parts import items_apart
 from perspectivist.readers.columns.roles import is_by
 from perspectivist.readers.columns.unread import require_true_repeats
@@ -63,7 +64,10 @@ def _as_one_sheet(found: Sequence[Answers]) -> Sheet:
     if _SOURCE in whole.table.columns:
         whole = items_apart(whole, whole.table[_SOURCE])
     whole = with_own_ids(whole)
-    require_true_repeats(whole, [*dict.fromkeys(name for each in found for name in each.ratings)])
+    ratings = [*dict.fromkeys(name for each in found for name in each.ratings)]
+    require_true_repeats(whole, ratings)
+    if len(ratings) == 1:
+        require_one_question(whole, ratings[0])
     whole = aligned(whole.with_columns({}, whole.table.starting(OTHER)))
     if len({tuple(each.ratings) for each in found}) == 1:
         return by_question(whole, found[0].ratings)

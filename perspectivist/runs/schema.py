@@ -1,7 +1,7 @@
 """The declared columns of a stored table. Every table is checked against its own when written."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import pandas as pd
@@ -26,9 +26,9 @@ class Column:
     is_optional: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Schema:
-    """A table, stored as NAME.parquet.
+    """A table, stored as NAME.parquet. It equals its copy that comes back from a worker.
 
     Attributes:
         meaning: What a row is, for the reference.
@@ -37,7 +37,7 @@ class Schema:
 
     name: str
     meaning: str
-    columns: Mapping[str, Column]
+    columns: Mapping[str, Column] = field(hash=False)
     joined_by: tuple[str, ...] = ()
 
     def empty(self) -> pd.DataFrame:
@@ -108,7 +108,7 @@ def optional(columns: Mapping[str, Column]) -> dict[str, Column]:
 
 
 DATASET = {"dataset": text("The dataset's name.")}
-QUESTION = {**DATASET, "question": text("That name, without the file's before a question's.")}
+QUESTION = {**DATASET, "question": text("Its short name: the question's, without the file's.")}
 ANNOTATOR = {"annotator": text("The annotator's id, as in your file.")}
 ITEM = {"item": text("The text's id, or its wording if it has none.")}
 GROUP = {"attribute": text("An attribute of the annotators."), "level": text("One of its values.")}

@@ -42,6 +42,8 @@ class Settings(Record):
     focus: str | None = None
 
     out: Path | None = Field(None, exclude=True)
+    # Files that were read besides the sources. Like those, they are never replaced.
+    other_inputs: tuple[Path, ...] = Field((), exclude=True)
     real_names: bool = Field(False, exclude=True)
     overwrite: bool = Field(False, exclude=True)
     serial: bool = Field(False, exclude=True)
@@ -57,11 +59,12 @@ class Settings(Record):
     def of(cls, values: Mapping[str, Any], where: str = "the options") -> Self:
         """Validate options. One that is None keeps its default."""
         given = {name: value for name, value in values.items() if value is not None}
-        if unknown := sorted(given.keys() - cls.model_fields.keys()):
+        options = [name for name in cls.model_fields if name != "other_inputs"]
+        if unknown := sorted(given.keys() - set(options)):
             name = unknown[0]
             raise InputError(
-                f"Unknown option {quote(name)} in {where}.{suggestion(name, cls.model_fields)} "
-                f"The options are {', '.join(cls.model_fields)}."
+                f"Unknown option {quote(name)} in {where}.{suggestion(name, options)} "
+                f"The options are {', '.join(options)}."
             )
         try:
             return cls.model_validate(given)

@@ -8,7 +8,7 @@ import pandas as pd
 from perspectivist.runs.descriptions import has_attributes
 from perspectivist.runs.folder import RunFolder, Stored, name_of
 from perspectivist.runs.manifest import FORMAT, DatasetRecord, Manifest
-from perspectivist.runs.migrations import is_outdated, migrated_table
+from perspectivist.runs.migrations import is_outdated, migrated_table, retired_outputs
 from perspectivist.runs.schema import Schema
 from perspectivist.runs.shards import read_split
 from perspectivist.runs.tables.panel import NOTES
@@ -46,7 +46,11 @@ def upgrade(folder: RunFolder, manifest: Manifest) -> Manifest:
     folder.require_replaceable(outputs)
     folder.discard_report()
     folder.store(outputs)
-    return _listing(outputs, folder, manifest)
+    retired = retired_outputs(folder, manifest)
+    kept = tuple(name for name in manifest.outputs if name not in retired)
+    manifest = _listing(outputs, folder, manifest.model_copy(update={"outputs": kept}))
+    folder.discard(retired)
+    return manifest
 
 
 def conclude_again(folder: RunFolder, manifest: Manifest) -> Manifest:

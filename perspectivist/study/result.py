@@ -62,7 +62,10 @@ class Run:
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        """A row for each trial: its status, the reason if it is not done, and its test errors."""
+        """A row for each trial, with its `status`, the `reason` if it is not done, and its metrics.
+
+        It also has `trial_id`, `dataset`, `algorithm`, `options`, `seed` and `seconds`.
+        """
         rows = [
             trial.model_dump(include={*_TRIAL_COLUMNS, "seconds"}) | trial.condition | trial.metrics
             for trial in self._manifest.trials

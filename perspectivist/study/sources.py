@@ -120,7 +120,7 @@ def gather_datasets(
 
 def inputs_of(settings: Settings) -> "list[str | Location]":
     """The files and folders that a study's sources name, or that its slugs stand for."""
-    inputs: list[str | Location] = []
+    inputs: list[str | Location] = [*settings.other_inputs]
     for source in settings.sources:
         if is_slug(source):
             corpus = find_dataset(source.paths[0]).corpus

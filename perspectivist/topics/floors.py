@@ -1,4 +1,4 @@
-"""Do they agree with themselves? No model can be surer of someone than they are."""
+"""Do they agree with themselves? In the long run, no model is surer of someone than they are."""
 
 from collections.abc import Iterator
 
@@ -16,8 +16,7 @@ from perspectivist.study.outputs import Output, Rows
 from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Need, Topic
-
-_MOST_REPEATED = 2
+from perspectivist.topics.panels import MOST_SPELT_OUT
 
 
 class NoiseFloors(Topic):
@@ -37,9 +36,9 @@ class NoiseFloors(Topic):
         datasets = sorted(people.groupby("dataset"), key=lambda pair: -pair[1]["repeats"].sum())
         said = [
             f"On “{names[str(name)]}”, {_repeats(own, scales[str(name)])}."
-            for name, own in datasets[:_MOST_REPEATED]
+            for name, own in datasets[:MOST_SPELT_OUT]
         ]
-        if len(datasets) > _MOST_REPEATED:
+        if len(datasets) > MOST_SPELT_OUT:
             said.append(f"{FLOORS.name}.parquet has all {len(datasets)} questions with repeats.")
         return answered({"Do they agree with themselves?": " ".join(said)})
 

@@ -73,7 +73,7 @@ def of_one(panel: Panel) -> str:
         count = f"{len(own):,}"
         if not counts:
             count += f" of {everyone}"
-        count += f" clearly {_leaning_verb(panel, side, len(own))}"
+        count += f" {_leaning_verb(panel, side, len(own))}"
         if scale.words:
             count += f" (towards “{scale.word(end)}”)"
         counts.append(count)
@@ -89,9 +89,9 @@ def of_one(panel: Panel) -> str:
 
 def _leaning_verb(panel: Panel, side: str, people: int) -> str:
     word = direction(panel.scale, side)
-    singular, plural = f"is {word}", f"are {word}"
+    singular, plural = f"is clearly {word}", f"are clearly {word}"
     if word == side:
-        singular, plural = f"rates {side}", f"rate {side}"
+        singular, plural = f"clearly rates {side}", f"clearly rate {side}"
     if people == 1:
         return singular
     return plural
@@ -123,8 +123,8 @@ def _how_far(panel: Panel, who: Profile) -> str:
     if scale.width == 1 and panel.row["level"] == "nominal":
         points = size.scaled(100)
         return (
-            f"says “{scale.word(scale.high)}” {points.value:.0f} percentage points {comparison} "
-            f"often ({interval(points, '.0f')})"
+            f"says “{scale.word(scale.high)}” an estimated {points.value:.0f} percentage points "
+            f"{comparison} often ({interval(points, '.0f')})"
         )
     return f"rates {size.value:.2f} {who.leans} ({interval(size)})"
 

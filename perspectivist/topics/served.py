@@ -57,7 +57,7 @@ _MEANINGS = {
     "nmse_shrunk": "Shrunk NMSE is drawn toward the panel's, so that a few unlucky ratings put no "
     "one first. From and To bound the plain NMSE at 95%.",
     "removed": "Removed is the share of the error that knowing the annotator takes away.",
-    "floor": "Floor is the error that their own repeated ratings imply: no model can do better.",
+    "floor": "Floor roughly estimates, from their own repeats, the error that no model avoids.",
     "disagreement": "Disagrees is the share of a text's other raters who gave another rating.",
 }
 

@@ -61,7 +61,8 @@ class Traits(Topic):
         scores = traits_of(attributes)
         if scores.empty:
             yield Note(
-                "Traits were left out. They need numeric scores for each annotator: see --attributes."
+                "Traits were left out. They need numeric scores for each annotator: "
+                "see --attributes."
             )
             return
         lacking = int(scores.isna().any(axis=1).sum())

@@ -24,7 +24,7 @@ class Tracker(Observer):
 
     def __init__(self, process: MlflowProcess, thread: ThreadPoolExecutor) -> None:
         self.latest = Reply()
-        self._scribe = process
+        self._process = process
         self._thread = thread
 
     def prepared(self, manifest: Manifest) -> None:
@@ -43,7 +43,7 @@ class Tracker(Observer):
 
     def _take(self, step: str, argument: object) -> None:
         if not self.latest.failure:
-            self.latest = self._scribe.take(step, argument)
+            self.latest = self._process.take(step, argument)
 
 
 @contextmanager

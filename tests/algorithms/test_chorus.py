@@ -50,7 +50,7 @@ def test_the_panel_recovers_planted_traits():
     opinions = offset + slope * rng.normal(size=(300, 1)) + noise * rng.normal(size=(300, 20))
     values = 1 + np.digitize(opinions, [-1.5, -0.5, 0.5, 1.5])
     rows = [(f"t{t}", f"a{a:02d}", value) for (t, a), value in np.ndenumerate(values)]
-    panel = fitted("chorus", ratings_of(rows))[0].parameters.effects.panel
+    panel = fitted("chorus", ratings_of(rows))[0].parameters.effects.probit
     for found, planted in zip(
         [*panel.traits, panel.noise**0.5], [offset, slope, noise], strict=True
     ):

@@ -12,7 +12,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from perspectivist.algorithms.protocol import Size
 from perspectivist.algorithms.registry import choose
 from perspectivist.algorithms.tabular import passes
-from perspectivist.algorithms.tabular.layouts import Panel
+from perspectivist.algorithms.tabular.layouts import RatingMatrix
 from perspectivist.algorithms.text import device, hub
 from tests.panels import fitted, ratings_of, small_panel
 
@@ -24,14 +24,16 @@ ASKED = ratings_of([("z", "a", 1)]).pairs
 
 
 def test_the_column_layout_by_hand():
-    (problem,) = Panel(TRAIN).by_column(ASKED, lambda texts: np.array([[ord(t)] for t in texts]))
+    (problem,) = RatingMatrix(TRAIN).by_column(
+        ASKED, lambda texts: np.array([[ord(t)] for t in texts])
+    )
     assert_array_equal(problem.context, [[2, GAP, 120], [4, 5, 121]])
     assert_array_equal(problem.targets, [1, 3])
     assert_array_equal(problem.queries, [[1, GAP, 122]])
 
 
 def test_the_cell_layout_by_hand():
-    (problem,) = Panel(TRAIN).by_cell(ASKED)
+    (problem,) = RatingMatrix(TRAIN).by_cell(ASKED)
     assert_array_equal(problem.context[:3], [[0, GAP, 2, GAP], [1, 1, GAP, GAP], [0, GAP, 4, 5]])
     assert_array_equal(problem.queries, [[0, GAP, 1, GAP]])
     # The last column never varies, and a gap takes its column's mean.
@@ -100,7 +102,7 @@ def test_the_real_package_gets_the_context_and_its_answer_is_kept(tiny_tabfm):
     train = small_panel(texts=10)
     asked = train.pairs.take(np.arange(6))
     model, context = fitted("tabfm-cell", train, weights=tiny_tabfm, estimators=2)
-    (problem,) = Panel(train).by_cell(asked)
+    (problem,) = RatingMatrix(train).by_cell(asked)
     network = tabfm_v1_0_0_pytorch.load("regression", tiny_tabfm, dtype=None)
     direct = TabFMRegressor(network, n_estimators=2, random_state=model.regressor_seed)
     expected = direct.fit(pd.DataFrame(problem.context), problem.targets).predict(

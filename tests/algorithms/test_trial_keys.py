@@ -20,20 +20,28 @@ from tests.algorithms.conftest import save_tiny
 from tests.panels import small_panel
 
 SCRIPT = """
-import sys, threading
+import functools, theirs_settings
+import numpy as np
 from sklearn.linear_model import Ridge
-from perspectivist.algorithms.registry import choose
 
-limit, WORDS, LOCK = int(sys.argv[1]), {"a", "b", "c"}, threading.Lock()
-unrelated = sys.argv[3]
+def adding(step):
+    return lambda x: x + step
+
+limit, WORDS, unrelated = GIVEN["limit"], {"a", "b", "c"}, GIVEN["unrelated"]
+pool = np.median if GIVEN["pool"] else np.mean
+CONFIG, add = {"shift": GIVEN["config"], "f": lambda x: x}, adding(GIVEN["closure"])
+theirs_settings.shift = GIVEN["other module"]
 
 class Model:
-    ridge = Ridge(alpha=int(sys.argv[2]))
-    def fit(self, train, context): pass
-    def predict(self, pairs): return [limit] * len(pairs)
-
-print(choose([Model], {})[0].version)
+    ridge = Ridge(alpha=GIVEN["attribute"])
+    @property
+    def size(self): return 1
+    @functools.cached_property
+    def kept(self): return 2
+    def fit(self, train, context): super().__init__()
+    def predict(self, pairs): return limit, WORDS, pool, CONFIG, add, theirs_settings.shift
 """
+SET_BY_A_SCRIPT = ("limit", "pool", "config", "closure", "other module", "attribute")
 PLUGIN = """
 {}
 class Mine:
@@ -68,17 +76,39 @@ def write_earlier(file, source):
     os.utime(file, (0, 0))
 
 
-@pytest.mark.thorough
-def test_a_scripts_class_keeps_its_key_until_its_source_or_a_value_that_it_names_changes(tmp_path):
-    def version(source, *arguments):
-        write_earlier(tmp_path / "script.py", source)
-        return subprocess.check_output([sys.executable, tmp_path / "script.py", *arguments])
+def test_a_scripts_class_keeps_its_key_until_its_source_or_a_value_that_it_names_changes(
+    importable,
+):
+    write_earlier(importable / "theirs_settings.py", "shift = 0")
 
-    first = version(SCRIPT, "1", "1", "a")
-    assert version(SCRIPT, "1", "1", "b") == first
-    assert version(SCRIPT, "2", "1", "a") != first
-    assert version(SCRIPT, "1", "2", "a") != first
-    assert version(SCRIPT.replace("[limit]", "[-limit]"), "1", "1", "a") != first
+    def key_with(changed, source=SCRIPT):
+        script = sys.modules["theirs"] = ModuleType("theirs")
+        write_earlier(importable / "theirs.py", source)
+        script.__file__ = importable / "theirs.py"
+        script.GIVEN = {name: int(name == changed) for name in (*SET_BY_A_SCRIPT, "unrelated")}
+        exec(source, vars(script))
+        del script.GIVEN
+        return key(script.Model)
+
+    first = key_with(None)
+    assert key_with("unrelated") == first
+    assert [name for name in SET_BY_A_SCRIPT if key_with(name) == first] == []
+    assert key_with(None, SCRIPT.replace("return 2", "return 3")) != first
+    with_a_lock = SCRIPT + "    import threading; lock = threading.Lock()"
+    assert key_with(None, with_a_lock) != key_with(None, with_a_lock)
+
+
+@pytest.mark.thorough
+def test_an_unchanged_class_has_the_same_key_in_a_new_process(tmp_path, monkeypatch):
+    write_earlier(tmp_path / "theirs_settings.py", "shift = 0")
+    given = "import collections; GIVEN = collections.Counter()"
+    say = "from perspectivist.algorithms.registry import choose\nprint(choose([Model], {})[0].version)"
+    write_earlier(tmp_path / "script.py", given + SCRIPT + say)
+    versions = set()
+    for hash_seed in "12":
+        monkeypatch.setenv("PYTHONHASHSEED", hash_seed)
+        versions.add(subprocess.check_output([sys.executable, tmp_path / "script.py"]))
+    assert len(versions) == 1
 
 
 def test_a_class_that_a_function_made_is_always_fitted_again(tmp_path):
@@ -140,6 +170,7 @@ def test_our_own_algorithms_have_none():
     assert not any(misspelt_members(each.locate()) for each in BUILT_IN.values())
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "plugin",
     [

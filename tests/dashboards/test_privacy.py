@@ -38,6 +38,7 @@ def table_of(run, name):
     return pd.read_csv(run.path / "tables" / f"{name}.csv")
 
 
+@pytest.mark.thorough
 def test_popquorns_five_smallest_groups_are_found_in_exact_tables_alone(data_dir, tmp_path):
     source = data_dir / "popquorn/offensiveness/raw_data.csv"
     run = perspectivist.run(source, out=tmp_path, algorithms="bias", real_names=True)
@@ -50,6 +51,7 @@ def test_popquorns_five_smallest_groups_are_found_in_exact_tables_alone(data_dir
     assert table_of(run, "annotators")["NMSE"].notna().sum() == 262
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("people", "members"), [(12, 6), (16, 5)])
 def test_in_a_small_panel_four_decimals_give_a_group_away_and_the_report_does_not(
     people, members, tmp_path
@@ -69,6 +71,7 @@ def larger(tmp_path_factory):
     return privacy.run_of(privacy.simulated(0, 60, 30), tmp_path_factory.mktemp("larger"))
 
 
+@pytest.mark.thorough
 def test_in_a_larger_panel_many_subsets_fit_and_the_best_guess_is_near_the_base_rate(larger):
     guess = privacy.guess(larger, "team", "few", draws=40_000)
     assert (guess.has_people, guess.has_figures, guess.sure) == (True, True, 0)
@@ -121,6 +124,7 @@ def set_apart(tmp_path):
     return ("run", source, *flags, "--out", tmp_path / "run"), constant
 
 
+@pytest.mark.thorough
 def test_figures_that_set_a_group_apart_are_withheld_and_its_finding_stays(
     set_apart, cli, tmp_path
 ):
@@ -140,6 +144,7 @@ def test_figures_that_set_a_group_apart_are_withheld_and_its_finding_stays(
     assert table_of(run, "annotators")["NMSE"].notna().all()
 
 
+@pytest.mark.thorough
 def test_a_faction_of_one_level_names_no_member(cli, tmp_path):
     """Half of the other faction have that level too, so the factions are not the groups."""
     rng, (text, who) = np.random.default_rng(0), np.indices((150, 40)).reshape(2, -1)
@@ -155,6 +160,7 @@ def test_a_faction_of_one_level_names_no_member(cli, tmp_path):
     assert "Faction" not in pd.read_csv(tmp_path / "out" / "tables" / "annotators.csv")
 
 
+@pytest.mark.thorough
 def test_a_trait_that_follows_a_persons_figures_withholds_them(tmp_path):
     rows = privacy.simulated(0, 10, 5, questions=4)
     means = rows.groupby("annotator")["q0"].transform("mean")
@@ -194,6 +200,7 @@ def test_ids_leave_a_note_and_our_own_words_stay():
     assert without_ids(note, names) == expected.replace("X", "(an annotator)")
 
 
+@pytest.mark.thorough
 def test_report_rewrites_the_exact_tables_of_the_released_code(cli, tmp_path):
     out = shutil.copytree(FIXTURES / "run-format-3", tmp_path / "run")
     names = ["tables/groups.csv", "tables/annotators.csv", "figures/groups.pdf"]
@@ -282,6 +289,7 @@ def test_a_group_is_set_apart_by_one_measure_or_by_many_weak_ones_but_seldom_by_
     assert explained_share(pd.DataFrame(noise[:, :1]), trait) == pytest.approx(expected)
 
 
+@pytest.mark.thorough
 def test_several_judges_give_no_figure_of_a_small_group(tmp_path):
     rows, rng = privacy.simulated(0, 14, 6), np.random.default_rng(0)
     means = rows.groupby("text")["q0"].mean()

@@ -34,6 +34,7 @@ def test_a_folder_that_is_no_run_is_refused(cli, tmp_path):
     assert "is not a run" in outcome.err
 
 
+@pytest.mark.thorough
 def test_annotators_get_pseudonyms_unless_names_are_asked_for(cli, tmp_path):
     study = (
         "run",
@@ -66,6 +67,7 @@ def test_annotators_get_pseudonyms_unless_names_are_asked_for(cli, tmp_path):
     assert not key.is_monotonic_increasing
 
 
+@pytest.mark.thorough
 def test_the_texts_shown_are_those_on_which_an_annotator_differs_most(tmp_path):
     run = perspectivist.run(small_panel(), out=tmp_path, algorithms="bias", split="paper")
     write_report(run, real_names=True)
@@ -79,6 +81,7 @@ def test_the_texts_shown_are_those_on_which_an_annotator_differs_most(tmp_path):
     assert shown["Annotator"].nunique() > 10
 
 
+@pytest.mark.thorough
 def test_figures_and_tables_are_exported_and_stale_ones_leave(tmp_path):
     write_report(perspectivist.run(small_panel(), out=tmp_path, algorithms="mean,bias"))
     assert (tmp_path / "figures" / "leave-one-out.pdf").read_bytes().startswith(b"%PDF")
@@ -114,6 +117,7 @@ def test_densities_are_the_papers():
     )
 
 
+@pytest.mark.thorough
 def test_a_notebook_shows_the_answer(tmp_path):
     html = perspectivist.run(small_panel(), out=tmp_path / "<b>", algorithms="mean")._repr_html_()
     assert "Which model predicts best?" in html

@@ -14,6 +14,7 @@ UNUSUAL = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("design", DESIGNS)
 def test_each_design_is_told(design):
     for scale in DESIGNS[design]:

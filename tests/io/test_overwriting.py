@@ -215,6 +215,7 @@ def run(finished, tmp_path):
     return out, ("run", source, "--serial", "--algorithms", "user-mean", "--out", out)
 
 
+@pytest.mark.thorough
 def test_a_users_files_in_a_run_stay_where_they_are(cli, run):
     out, command = run
     rows = small_panel().to_pandas().assign(prediction=3)
@@ -277,6 +278,7 @@ def test_a_new_table_does_not_take_the_name_of_a_users_file(tmp_path):
     assert (mine.read_text(), (tmp_path / "report.html").read_text()) == ("mine", "first")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("has_list", [True, False])
 def test_a_report_without_checksums_is_replaced(has_list, cli, run):
     """The released code listed the names of its files, and releases before it did not."""
@@ -296,6 +298,7 @@ def test_a_report_without_checksums_is_replaced(has_list, cli, run):
     assert (record.exists(), mine.exists(), list(out.glob("tables/stale*"))) == (True, True, [])
 
 
+@pytest.mark.thorough
 def test_a_command_can_be_repeated_into_the_folder_that_it_reads(cli, raw):
     folder, before = raw.parent, raw.read_bytes()
     commands = [("labels", "new.csv"), ("convert", "clean.parquet"), ("annotators", "report")]

@@ -10,7 +10,8 @@ from perspectivist.data.categories import Categories
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_columns
 from perspectivist.data.scale import Scale
-from perspectivist.measures.labels.budget import budget
+from perspectivist.data.simulate import simulate_panel
+from perspectivist.measures.labels.budget import MODELLED, PLAIN, budget
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ORIGIN = Origin(name="panel", family="panel")
@@ -150,3 +151,10 @@ def test_many_votes_have_a_confidence_beside_single_ones_that_were_not_followed_
     table = pd.DataFrame(rows, columns=["text", "annotator", "rating"])
     found = perspectivist.labels(perspectivist.read(table))
     assert found["confidence"].notna().tolist() == (found["ratings"] == 12).tolist()
+
+
+def test_a_label_of_the_whole_panel_is_as_uncertain_as_its_plain_mean():
+    rows = budget(simulate_panel(texts=60, annotators=10, per_text=10), 0).query("raters >= 10")
+    plain, modelled = (rows[rows["method"] == each] for each in (PLAIN, MODELLED))
+    bounds = ["error", "ci_low", "ci_high"]
+    assert modelled[bounds].to_numpy() == pytest.approx(plain[bounds].to_numpy())

@@ -24,6 +24,11 @@ class Read:
         return rows
 
 
+def only(by_dataset):
+    (value,) = by_dataset.values()
+    return value
+
+
 def jsonl(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
 

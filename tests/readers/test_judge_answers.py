@@ -12,6 +12,7 @@ from perspectivist.errors import InputError
 from perspectivist.readers.judges import read_judged
 from perspectivist.readers.judges.vocabulary import UNREAD, Meaning, Vocabulary
 from perspectivist.readers.options import ReadOptions
+from tests.readers.conftest import only
 
 FIVE = Vocabulary(Scale(1, 5), {}, "fluency")
 YES_NO = Vocabulary(Scale(0, 1), {})
@@ -83,6 +84,7 @@ def test_a_category_is_matched_whole():
     assert [each.value for each in TOPICS.read(answers)] == [*answers.values()]
 
 
+@pytest.mark.thorough
 @given(st.lists(st.text('45/10 .,:\n[]{}"()*AyesScore', max_size=30) | st.text(max_size=20)))
 def test_no_answer_is_refused(answers):
     assert len(FIVE.read(answers)) == len(answers)
@@ -94,7 +96,7 @@ def read(humans, answers, judge_labels=None, **options):
     rows = [pd.DataFrame({"text": texts, "annotator": who, "rating": humans}) for who in "xy"]
     judge = pd.DataFrame({"text": texts, "gpt": answers})
     judged = read_judged(pd.concat(rows), judge, ReadOptions.checked(**options), (), judge_labels)
-    return judged.answers[""], judged
+    return only(judged.answers), judged
 
 
 SCORES = np.tile([1, 2, 3, 4, 5], 8)

@@ -6,6 +6,7 @@ import pytest
 from perspectivist.errors import InputError
 from perspectivist.readers.judges import read_judged
 from perspectivist.readers.options import ReadOptions
+from tests.readers.conftest import only
 
 HUMANS = "id,text,annotator,rating\n7,a b,x,1\n7,a b,y,2\n8,c d,x,5\n8,c d,y,4\n"
 ANSWERS = [("gpt", "7", 2), ("gpt", "8", 3)]
@@ -38,7 +39,7 @@ def rows(frame, *columns):
     ],
 )
 def test_a_second_file_in_any_layout(judges, judged):
-    assert rows(judged(HUMANS, judges).answers[""], "judge", "text", "value") == ANSWERS
+    assert rows(only(judged(HUMANS, judges).answers), "judge", "text", "value") == ANSWERS
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,7 @@ def test_a_second_file_in_any_layout(judges, judged):
 def test_one_sheet(sheet, options, judged):
     read = judged(sheet, None, "gpt*", **options)
     assert worded(read) == [("a b", 2), ("c d", 3)]
-    assert {*read.answers[""]["judge"]} == {"gpt"}
+    assert {*only(read.answers)["judge"]} == {"gpt"}
     assert sorted(read.humans.datasets[0].values) == [1, 2, 4, 5]
 
 
@@ -62,19 +63,19 @@ def test_bad_answers_are_kept_and_leave_the_scale_alone(judged):
     sheet = HUMANS + "".join(f"7,a b,{judge},{cell}\n" for judge, cell in cells.items())
     read = judged(sheet, None, "gpt*")
     assert str(read.humans.datasets[0].scale) == "1:5"
-    assert read.answers[""]["answer"].tolist() == [*cells.values()]
-    assert read.answers[""]["status"].tolist() == [
+    assert only(read.answers)["answer"].tolist() == [*cells.values()]
+    assert only(read.answers)["status"].tolist() == [
         "missing",
         "unparseable",
         "off scale",
         "answered",
     ]
-    assert read.answers[""]["value"].dropna().tolist() == [9, 2.5]
+    assert only(read.answers)["value"].dropna().tolist() == [9, 2.5]
 
 
 def test_words_mean_what_they_do_for_the_humans(judged):
     humans = "text,annotator,rating\na,x,Sport\nb,x,art\nc,x,News\n"
-    found = judged(humans, "text,gpt\na,sport.\nb,ART\nc,Weather\nd,news\n").answers[""]
+    found = only(judged(humans, "text,gpt\na,sport.\nb,ART\nc,Weather\nd,news\n").answers)
     assert found["value"].fillna(-1).tolist() == [2, 0, -1, 1]
     assert rows(found[2:], "text", "status") == [("", "answered"), ("c", "off scale")]
 
@@ -85,7 +86,7 @@ def test_an_answer_has_the_order_of_its_id(judged):
     )
     answers = "".join(f"{item},Say it,one way,the other,A\n" for item in "12")
     read = judged(humans, "item,prompt,response_a,response_b,gpt\n" + answers)
-    assert rows(read.answers[""], "text", "value", "swapped") == [("1", 0, False), ("2", 2, True)]
+    assert rows(only(read.answers), "text", "value", "swapped") == [("1", 0, False), ("2", 2, True)]
     assert read.humans.datasets[0].values.tolist() == [0, 0, 2, 2]
 
 
@@ -93,7 +94,7 @@ def test_a_pair_in_the_other_order_is_mirrored(judged):
     columns = ["prompt", "response_a", "response_b", "worker", "winner"]
     humans = pd.DataFrame([["Why?", "p", "q", w, v] for w, v in ("xA", "yB", ("z", "tie"))])
     judges = "prompt,response_a,response_b,winner\nWhy?,p,q,left\nWhy?,q,p,A\nWhy?,q,p,q\n"
-    found = judged(humans.to_csv(index=False, header=columns), judges).answers[""]
+    found = only(judged(humans.to_csv(index=False, header=columns), judges).answers)
     assert found["value"].tolist() == [0, 2, 2]
     assert found["swapped"].tolist() == [False, True, True]
     assert {*found["text"], *found["pair"]} == {"Why?\np\nq"}
@@ -103,14 +104,17 @@ def test_an_id_keeps_the_order_in_which_the_humans_saw_its_pair(judged):
     humans = "id,response_a,response_b,worker,winner\n1,p,q,x,A\n2,q,p,x,A\n1,p,q,y,tie\n"
     read = judged(humans, "id,gpt\n1,A\n2,A\n")
     assert read.humans.datasets[0].values.tolist() == [0, 1, 0]
-    assert rows(read.answers[""], "text", "value", "swapped") == [("1", 0, False), ("2", 0, False)]
+    assert rows(only(read.answers), "text", "value", "swapped") == [
+        ("1", 0, False),
+        ("2", 0, False),
+    ]
 
 
 def test_a_column_for_each_judge_and_question(judged):
     sheet = "text,annotator,clear,kind,gpt_clear,gpt_kind\na,x,1,3,2,1\nb,x,3,1,3,2\n"
     found = judged(sheet, None, "gpt*", rating=["clear", "kind"]).answers
-    assert rows(found["clear"], "judge", "value") == [("gpt", 2), ("gpt", 3)]
-    assert rows(found["kind"], "judge", "value") == [("gpt", 1), ("gpt", 2)]
+    assert rows(found["export/clear"], "judge", "value") == [("gpt", 2), ("gpt", 3)]
+    assert rows(found["export/kind"], "judge", "value") == [("gpt", 1), ("gpt", 2)]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +134,9 @@ def test_llmfao(data_dir):
     files = [data_dir / f"llmfao/{who}crowd-comparisons.csv" for who in ("", "gpt3-", "gpt4-")]
     read = read_judged(files[0], files[1:], ReadOptions())
     assert dict(read.humans.datasets[0].scale.words) == {0: "left", 1: "tie", 2: "right"}
-    counts = read.answers[""].query("text != '' and not swapped").groupby(["judge", "value"]).size()
+    counts = (
+        only(read.answers).query("text != '' and not swapped").groupby(["judge", "value"]).size()
+    )
     assert counts.tolist() == [1352, 194, 593, 943, 66, 1130]
 
 
@@ -152,14 +158,16 @@ def test_llmfao(data_dir):
 )
 def test_people_are_no_judges(judges, reference, judged):
     read = judged(HUMANS, judges)
-    assert rows(read.answers[""], "judge", "text", "value") == ANSWERS
+    assert rows(only(read.answers), "judge", "text", "value") == ANSWERS
     assert f"no judge's: '{reference}'" in read.notes[0]
 
 
 def test_a_reference_is_a_judge_if_it_is_named_in_full_or_names_a_model(judged):
     judges = "text,human_score,gpt_with_reference_score\na b,1,2\n"
-    assert {*judged(HUMANS, judges, "*_score").answers[""]["judge"]} == {"gpt_with_reference_score"}
-    assert {*judged(HUMANS, judges, "human_score").answers[""]["judge"]} == {"human_score"}
+    assert {*only(judged(HUMANS, judges, "*_score").answers)["judge"]} == {
+        "gpt_with_reference_score"
+    }
+    assert {*only(judged(HUMANS, judges, "human_score").answers)["judge"]} == {"human_score"}
 
 
 def twice(column, first, second):
@@ -173,7 +181,7 @@ def twice(column, first, second):
 )
 def test_only_the_criterion_that_the_humans_rated_is_used(judges, judged):
     read = judged(HUMANS.replace("rating", "overall"), judges, rating="overall")
-    assert rows(read.answers[""], "judge", "text", "value") == ANSWERS
+    assert rows(only(read.answers), "judge", "text", "value") == ANSWERS
     assert read.notes == [
         "Left out, since the humans did not rate 'tone': 2 answers of the judges."
     ]
@@ -185,9 +193,9 @@ def test_a_column_that_tells_answers_apart_stops_the_command_until_one_value_is_
 ):
     with pytest.raises(InputError, match=f"'{column}' tells apart.*--where {column}=1"):
         judged(HUMANS, twice(column, 1, 2))
-    assert len(judged(HUMANS, twice(column, 1, 2), ignore=column).answers[""]) == 4
+    assert len(only(judged(HUMANS, twice(column, 1, 2), ignore=column).answers)) == 4
     read = judged(HUMANS, twice(column, 1, 2), where=f"{column}=1")
-    assert rows(read.answers[""], "judge", "text", "value") == ANSWERS
+    assert rows(only(read.answers), "judge", "text", "value") == ANSWERS
 
 
 def test_a_column_of_any_name_that_tells_answers_apart_is_no_judge(judged):
@@ -195,11 +203,11 @@ def test_a_column_of_any_name_that_tells_answers_apart_is_no_judge(judged):
     judges = "text,persona,gpt\n" + "".join(f"t {n},{k},2\n" for n in range(6) for k in (1, 2))
     with pytest.raises(InputError, match="'persona' tells apart"):
         judged(humans, judges)
-    assert {*judged(humans, judges, where="persona=1").answers[""]["judge"]} == {"gpt"}
+    assert {*only(judged(humans, judges, where="persona=1").answers)["judge"]} == {"gpt"}
 
 
 def test_several_calls_with_one_prompt_are_repeats(judged):
-    found = judged(HUMANS, twice("run", 1, 2)).answers[""]
+    found = only(judged(HUMANS, twice("run", 1, 2)).answers)
     assert rows(found, "judge", "value") == [("gpt", 1), ("gpt", 2), ("gpt", 3), ("gpt", 5)]
 
 
@@ -208,7 +216,7 @@ def worded(read):
     ratings = read.humans.datasets[0]
     wording = dict(zip(ratings.texts.names, ratings.pairs.wordings(), strict=True))
     return sorted(
-        (wording.get(text, ""), value) for text, value in rows(read.answers[""], "text", "value")
+        (wording.get(text, ""), value) for text, value in rows(only(read.answers), "text", "value")
     )
 
 
@@ -236,14 +244,14 @@ def test_texts_are_joined_by_a_shared_id_unless_the_wording_contradicts_it(human
 def test_items_of_one_wording_keep_their_own_answers_or_share_one(judged):
     humans = "item,text,rater1,rater2\ni1,Fine.,1,2\ni2,Fine.,5,4\ni3,Bad.,1,1\n"
     own = judged(humans, "item,text,gpt\ni1,Fine.,2\ni2,Fine.,5\n", item="item")
-    assert rows(own.answers[""], "text", "value") == [("i1", 2), ("i2", 5)]
+    assert rows(only(own.answers), "text", "value") == [("i1", 2), ("i2", 5)]
     shared = judged(humans, "text,gpt\nFine.,3\n", item="item")
-    assert rows(shared.answers[""], "text", "value") == [("i1", 3), ("i2", 3)]
+    assert rows(only(shared.answers), "text", "value") == [("i1", 3), ("i2", 3)]
 
 
 def test_a_pair_under_its_id_is_mirrored_if_the_judge_saw_the_systems_exchanged(judged):
     humans = "id,prompt,response_a,response_b,model_a,model_b,worker,winner\n1,Why?,p,q,m,n,x,A\n1,Why?,p,q,m,n,y,B\n"
-    found = judged(humans, "id,model_a,model_b,gpt\n1,m,n,A\n1,n,m,A\n").answers[""]
+    found = only(judged(humans, "id,model_a,model_b,gpt\n1,m,n,A\n1,n,m,A\n").answers)
     assert rows(found, "value", "swapped") == [(0, False), (2, True)]
     assert found["pair"].nunique() == 1
 
@@ -271,7 +279,7 @@ def questions(**columns):
     ],
 )  # fmt: skip
 def test_what_texts_share_is_found_in_the_file(table, options, shared):
-    clusters = read_judged(table, None, ReadOptions.checked(**options), ["gpt"]).clusters[""]
+    clusters = only(read_judged(table, None, ReadOptions.checked(**options), ["gpt"]).clusters)
     assert (clusters and clusters.name) == shared
     assert not shared or clusters.of_text.value_counts().tolist() == [4] * 6
 
@@ -288,7 +296,7 @@ def test_a_judge_names_the_sides_that_humans_gave_codes(votes, options, judged):
     pairs = [f"{n},Why {n}?,p,q" for n in range(3)]
     humans = "".join(f"{pair},x,{vote}\n" for pair, vote in zip(pairs, votes, strict=True))
     humans = "id,prompt,response_a,response_b,worker,winner\n" + humans
-    found = judged(humans, "id,gpt\n0,[[A]]\n1,[[B]]\n2,[[C]]\n", **options).answers[""]
+    found = only(judged(humans, "id,gpt\n0,[[A]]\n1,[[B]]\n2,[[C]]\n", **options).answers)
     assert found["value"].tolist() == [0, 2, 1]
 
 
@@ -302,7 +310,7 @@ def test_a_judges_only_criterion_is_noted_and_several_questions_need_names(judge
 
 def test_nested_records_are_a_judge_each(judged):
     records = [{"id": 7, "gpt": {"score": 2, "reason": "So."}, "claude": {"score": 3}}]
-    found = judged(HUMANS, records).answers[""]
+    found = only(judged(HUMANS, records).answers)
     assert rows(found, "judge", "value") == [("claude.score", 3), ("gpt.score", 2)]
 
 
@@ -310,9 +318,9 @@ def test_a_label_beside_a_column_of_unknown_name_is_not_guessed(judged):
     judges = "text,label,mine\na b,1,5\nc d,5,1\n"
     with pytest.raises(InputError, match=r"a reference or a judge's answers.*--judges mine"):
         judged(HUMANS, judges)
-    assert judged(HUMANS, judges, "mine").answers[""]["value"].tolist() == [5, 1]
+    assert only(judged(HUMANS, judges, "mine").answers)["value"].tolist() == [5, 1]
 
 
 def test_a_probability_is_an_answer_and_one_for_each_level_is_not(judged):
-    found = judged(HUMANS, "text,gpt_prob,answer1_prob,answer2_prob\na b,2,0.4,0.6\n").answers[""]
+    found = only(judged(HUMANS, "text,gpt_prob,answer1_prob,answer2_prob\na b,2,0.4,0.6\n").answers)
     assert found["judge"].tolist() == ["gpt_prob"]

@@ -15,6 +15,8 @@ from perspectivist.study.result import manifest_of
 from tests.conftest import shared_folder
 from tests.readers.conftest import Read, jsonl
 
+pytestmark = pytest.mark.thorough
+
 
 def voted(ratings):
     """What comes back if each text's label is its raters' vote."""

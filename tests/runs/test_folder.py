@@ -63,6 +63,7 @@ def test_the_summary_is_what_analyze_prints(cli, tmp_path):
     )
 
 
+@pytest.mark.thorough
 def test_row_order_changes_nothing(tmp_path):
     first, second = (
         perspectivist.run(
@@ -84,6 +85,7 @@ def test_repeating_a_run_redoes_nothing(counting):
     assert counting(seeds=3)[1] == 2
 
 
+@pytest.mark.thorough
 def test_changed_ratings_move_old_results_aside_until_they_are_wanted_again(counting):
     before = counting()[0].summary
     changed, fits = counting(small_panel(seed=1))
@@ -104,6 +106,7 @@ def test_a_result_that_was_cut_short_is_redone(kind, counting):
     assert (fits, again.summary) == (1, summary)
 
 
+@pytest.mark.thorough
 def test_a_failed_trial_is_tried_again(counting, tmp_path):
     (tmp_path / "fail").touch()
     assert counting()[0].trials["status"].tolist() == ["done", "failed"]

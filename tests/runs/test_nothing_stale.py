@@ -48,6 +48,7 @@ def pseudonyms(folder):
     return pd.read_csv(folder / "pseudonyms.csv").set_index("annotator")["pseudonym"]
 
 
+@pytest.mark.thorough
 def test_python_writes_the_report_that_the_command_writes(cli, tmp_path):
     source, outs = panel_file(tmp_path / "panel.csv"), [tmp_path / each / "run" for each in "ab"]
     perspectivist.run(source, out=outs[0], algorithms="mean,bias")
@@ -57,6 +58,7 @@ def test_python_writes_the_report_that_the_command_writes(cli, tmp_path):
     assert "sharing fewer ratings" in (tmp_path / "cut" / "report.html").read_text()
 
 
+@pytest.mark.thorough
 def test_the_report_follows_a_file_whose_ratings_stay_the_same(cli, tmp_path):
     source, out = panel_file(tmp_path / "panel.csv"), tmp_path / "run"
     command = "run", source, "--serial", "--algorithms", "bias", "--out", out
@@ -67,6 +69,7 @@ def test_the_report_follows_a_file_whose_ratings_stay_the_same(cli, tmp_path):
     assert "Dropped 1 (missing rating)" in (out / "report.html").read_text()
 
 
+@pytest.mark.thorough
 def test_an_interrupted_run_leaves_no_earlier_finding(in_mlflow):
     with pytest.raises(KeyboardInterrupt):
         perspectivist.run(small_panel(), out=in_mlflow, algorithms=["bias", Interrupted])
@@ -78,6 +81,7 @@ def test_an_interrupted_run_leaves_no_earlier_finding(in_mlflow):
     assert parent.data.tags["H1"] == ""
 
 
+@pytest.mark.thorough
 def test_mlflow_follows_serial_runs_and_scored_predictions(in_mlflow, cli, tmp_path):
     def assert_current():
         run, (parent, children, summary) = perspectivist.open_run(in_mlflow), logged(in_mlflow)
@@ -92,6 +96,7 @@ def test_mlflow_follows_serial_runs_and_scored_predictions(in_mlflow, cli, tmp_p
     assert_current()
 
 
+@pytest.mark.thorough
 def test_a_person_has_one_pseudonym_in_every_report_on_a_file(cli, tmp_path):
     rows, source = small_panel().to_pandas(), tmp_path / "panel.csv"
     rows.assign(other=6 - rows["rating"], wave=rows["annotator"].str[-1]).to_csv(

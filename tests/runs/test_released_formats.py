@@ -19,7 +19,7 @@ from tests.panels import small_panel
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDERS = [path.parent for path in FIXTURES.glob("*/manifest.json")]
 # These lose rows that are known to be wrong, or gain a note.
-THINNED = ("notes", "metrics", "judge_agreement")
+THINNED = ("notes", "metrics", "judge_")
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("run-format-*")), ids=lambda p: p.name)
@@ -30,6 +30,7 @@ def test_a_run_opens_whole(fixture, cli, tmp_path):
     assert run.annotator_errors["n_test"].sum() == tested
     assert run.summary["regression"]["disagreement"]["se"] > 0
     assert cli("report", run.path).status == cli("analyze", run.path).status == 0
+    assert not (run.path / "annotator_verdicts.parquet").exists()
 
 
 def test_a_run_of_the_first_format_resumes_with_its_split_and_its_trials(tmp_path):
@@ -57,6 +58,7 @@ def test_each_current_format_has_a_fixture():
     assert (FIXTURES / f"model-format-{storage.FORMAT.version}").is_dir()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("run-format-*")), ids=lambda p: p.name)
 def test_a_run_resumes_without_redoing_a_trial(fixture, tmp_path):
     out = shutil.copytree(fixture, tmp_path / "run")
@@ -67,6 +69,7 @@ def test_a_run_resumes_without_redoing_a_trial(fixture, tmp_path):
     pd.testing.assert_frame_equal(resumed.trials[[*earlier]], earlier.reset_index(drop=True))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("version", [1, 2])
 def test_an_early_summary_keeps_its_estimates_and_hands_out_no_p_value(version, tmp_path):
     out = shutil.copytree(FIXTURES / f"run-format-{version}", tmp_path / "run")
@@ -93,7 +96,7 @@ def test_every_table_of_every_format_opens_in_its_schema_and_no_file_changes(fix
     for schema, file in present.items():
         table = table_of(run, schema)
         assert [*table] == [*schema.columns]
-        assert schema.name in THINNED or len(table) == len(pd.read_parquet(file))
+        assert schema.name.startswith(THINNED) or len(table) == len(pd.read_parquet(file))
     assert before == {path: path.stat().st_mtime_ns for path in fixture.rglob("*")}
 
 

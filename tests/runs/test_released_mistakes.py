@@ -43,6 +43,7 @@ def given_ratings():
     return replace(panel, parts=np.array([TRAIN, DEV, DEV, DEV, TEST])[place])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("step", ["report", "resume", "score"])
 def test_cross_fitted_soft_label_metrics_leave_every_file(step, tmp_path):
     out = copy_of("run-format-3", tmp_path)
@@ -82,6 +83,7 @@ def test_a_table_that_a_new_analysis_lacks_does_not_stay(tmp_path):
     assert pd.read_parquet(out / "odds_ratios.parquet").empty
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("refit_on_dev", "kept"), [(False, ["example-mean"]), (True, [])])
 def test_resuming_redoes_only_whoever_learnt_from_other_ratings(refit_on_dev, kept, tmp_path):
     folder = RunFolder(copy_of("given-format-3", tmp_path))

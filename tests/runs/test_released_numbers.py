@@ -46,6 +46,7 @@ def measured(cli, command, folder):
     return {"trial_ids": sorted(each.stem for each in out.glob("trials/*")), "squares": sums}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("command", CASES)
 def test_nothing_has_moved(command, cli, tmp_path):
     found, released = measured(cli, command, tmp_path), json.loads(RELEASED.read_text())[command]

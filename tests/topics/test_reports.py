@@ -203,15 +203,15 @@ def test_trials_without_intervals_get_no_word_of_them(tmp_path):
 
 
 def test_repeats_are_told_for_the_questions_with_most(tmp_path):
-    rows = tiny().to_pandas().assign(time=1, a=2, b="no", c=1)
-    rows.loc[::2, ["a", "b", "c"]] = 4, "yes", 5
-    again = rows[:8].assign(time=2, a=3, b="no", c=[1] * 4 + [None] * 4)
-    ratings = perspectivist.read_all(pd.concat([rows, again]), rating=[*"abc"], time="time")
+    rows = tiny().to_pandas().assign(time=1, a=2, b="no", c=1, d=1)
+    rows.loc[::2, [*"abcd"]] = 4, "yes", 5, 5
+    again = rows[:8].assign(time=2, a=3, b="no", c=[1] * 4 + [None] * 4, d=1)
+    ratings = perspectivist.read_all(pd.concat([rows, again]), rating=[*"abcd"], time="time")
     run = perspectivist.run(ratings, out=tmp_path / "all", algorithms="global-mean")
     said = words(NoiseFloors().answer(run))
     assert "differed from themselves by 1 (root mean square)" in said
     assert "changed their answer 50% of the time" in said
-    assert said.endswith("noise_floors.parquet has all 3 questions with repeats.")
+    assert said.endswith("noise_floors.parquet has all 4 questions with repeats.")
     run = perspectivist.run(ratings[0], out=tmp_path / "one", algorithms="global-mean")
     assert words(NoiseFloors().answer(run)).endswith("(root mean square).")
 

@@ -44,7 +44,7 @@ class Problem:
         return context.fillna(means), queries.fillna(means)
 
 
-class Panel:
+class RatingMatrix:
     """The training ratings, as a sparse table of texts × annotators."""
 
     def __init__(self, train: Ratings) -> None:
@@ -138,7 +138,7 @@ class TabularModel:
         return hub.BERT.unavailable() if needs_bert else None
 
     def fit(self, train: Ratings, context: Context) -> None:
-        self._panel, self._mean, self._context = Panel(train), train.values.mean(), context
+        self._panel, self._mean, self._context = RatingMatrix(train), train.values.mean(), context
         self.regressor_seed = int(context.rng.integers(2**31))
         self._embed = self._embeddings() if self.layout == "column-bert" else None
 

@@ -1,5 +1,6 @@
 """Reading a file of predictions that were made elsewhere, and matching it to a run's test pairs."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,19 +36,30 @@ class Matched:
 def by_dataset(table: Table, manifest: Manifest) -> dict[str, Table]:
     """The rows for each dataset that the file names. A run's only dataset need not be named."""
     known = [*manifest.labels()]
-    if not table.has("dataset"):
+    full_names = _by_short_name(manifest)
+    column = "dataset"
+    if not table.has(column) and table.get("question").str.strip().isin(full_names).all():
+        column = "question"
+    if not table.has(column):
         if len(known) > 1:
             raise InputError(
                 f"{table.title} has no column 'dataset'. Add it, since the run has several: "
                 f"{listing(known)}."
             )
         return {known[0]: table}
-    named = table.get("dataset").str.strip()
+    named = table.get(column).str.strip().replace(full_names)
     if unknown := sorted(set(named) - set(known)):
         raise InputError(
             f"The run has no dataset {listing(unknown)}. Its datasets are {listing(known)}."
         )
     return {str(name): table.take(rows) for name, rows in named.groupby(named).indices.items()}
+
+
+def _by_short_name(manifest: Manifest) -> dict[str, str]:
+    """Each dataset's name by the short one that `labels` writes, if that is unique."""
+    datasets = manifest.first_datasets()
+    uses = Counter(name for each in datasets for name in {each.name, each.short_name})
+    return {each.short_name: each.name for each in datasets if uses[each.short_name] == 1}
 
 
 def matched(table: Table, splits: dict[int, Split]) -> Matched:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import BUILT_IN
@@ -15,16 +15,15 @@ from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.formats.load import load_table
 from perspectivist.runs.folder import PREDICTIONS, TRIALS, RunFolder
 from perspectivist.runs.manifest import SCORED, Manifest, TrialRecord
-from perspectivist.runs.migrations import is_outdated
 from perspectivist.runs.parts import read_record
 from perspectivist.runs.shards import read_split
 from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.plan import require_focus
-from perspectivist.study.refresh import conclude_again, upgrade
+from perspectivist.study.refresh import conclude_again, is_behind, upgrade
 from perspectivist.study.result import Run, manifest_of, open_run
 
 
-def score(folder: RunFolder, predictions: Path, name: str, focus: str | None = None) -> Run:
+def score(folder: RunFolder, predictions: Any, name: str, focus: str | None = None) -> Run:
     """Add a model's predictions to a claimed run in place of any earlier ones under its name.
 
     The model becomes the focus, unless another is named.
@@ -35,7 +34,8 @@ def score(folder: RunFolder, predictions: Path, name: str, focus: str | None = N
     """
     manifest = manifest_of(open_run(folder.path))
     _require_free(name, manifest)
-    require_focus(focus := focus or name, [*{**manifest.algorithms(), name: name}])
+    focus = focus or name
+    require_focus(focus, [*{**manifest.algorithms(), name: name}])
     return _replace(folder, manifest, name, [*_jobs(name, predictions, manifest, folder)], focus)
 
 
@@ -62,7 +62,7 @@ def _replace(
     """Put these trials in the place of a model's earlier ones, and conclude again."""
     replaced = [each for each in manifest.trials if each.algorithm == name]
     kept = [each for each in manifest.trials if each not in replaced]
-    if is_outdated(manifest):
+    if is_behind(manifest):
         manifest = upgrade(folder, manifest)
     folder.write_manifest(manifest.model_copy(update={"complete": False}))
     folder.discard_report()
@@ -95,9 +95,9 @@ def _require_free(name: str, manifest: Manifest) -> None:
         raise InputError(f"{quote(name)} is the name of an algorithm. Choose another --name.")
 
 
-def _jobs(name: str, path: Path, manifest: Manifest, folder: RunFolder) -> Iterator[TrialJob]:
+def _jobs(name: str, predictions: Any, manifest: Manifest, folder: RunFolder) -> Iterator[TrialJob]:
     """A trial for each seed of each dataset in the file."""
-    for dataset, table in by_dataset(load_table(path), manifest).items():
+    for dataset, table in by_dataset(load_table(predictions), manifest).items():
         shards = {each.seed: each for each in manifest.datasets if each.name == dataset}
         splits = {seed: read_split(folder, shard) for seed, shard in shards.items()}
         found = matched(table, splits)

@@ -188,7 +188,8 @@ def _shares(table: Table, columns: Sequence[str], scale: Scale) -> pd.DataFrame:
     if len(levels) == 1 and scale.width == 1 and levels[0] in (scale.low, scale.high):
         shares[scale.low + scale.high - levels[0]] = 1 - shares[levels[0]]
     totals = shares.sum(axis=1, skipna=False)
-    if (bad := ~((shares >= 0).all(axis=1) & ((totals - 1).abs() <= _ROUNDING))).any():
+    bad = ~((shares >= 0).all(axis=1) & ((totals - 1).abs() <= _ROUNDING))
+    if bad.any():
         raise InputError(
             f"The probabilities in {table.place(int(bad.argmax()))} are not numbers from 0 to 1 "
             f"that add up to 1. Correct {listing(columns)}, or add the other answers."

@@ -169,7 +169,7 @@ def _constancy(panel: Consensus, is_usual: BoolArray) -> pd.DataFrame:
 def _chance_of(panel: Consensus, answers: IntArray) -> FloatArray:
     """For each rating, the chance that a typical rater gives its text this answer.
 
-    The model may take a team's texts for its members' habit. So the chances of a person's texts are
+    The model may take a team's texts for its members' habit. So the probabilities of their texts are
     raised until they add up to what their fellow raters really said.
     """
     rows, one_hot = np.arange(len(answers)), np.eye(len(panel.scores))
@@ -177,8 +177,8 @@ def _chance_of(panel: Consensus, answers: IntArray) -> FloatArray:
     votes, fellows = association.fellows(panel, np.ones(panel.count, bool), one_hot[panel.answers])
     unforeseen = panel.by_person(votes[rows, answers] / fellows - modelled).clip(min=0)
     share = unforeseen / (panel.by_person(1 - modelled) + 1e-12)
-    chances: FloatArray = modelled + (1 - modelled) * share[panel.people]
-    return chances
+    probabilities: FloatArray = modelled + (1 - modelled) * share[panel.people]
+    return probabilities
 
 
 def _slope_posterior(panel: Consensus, is_judged: BoolArray) -> FloatArray:

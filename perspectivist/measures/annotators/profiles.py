@@ -44,7 +44,7 @@ class Assessment:
 
     Attributes:
         profiles: A row for each annotator, in the order of `ratings.annotators.names`.
-            docs/annotators.md explains the columns; `copies` holds an id here.
+            docs/reference/tables.md explains the columns; `copies` holds an id here.
         factions: Those of the panel, in which each group of copies is one rater.
         merged: The ratings of that panel.
         is_counted: Who is trusted: those without a flag, and one of each group of copies.

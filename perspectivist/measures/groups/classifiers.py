@@ -81,10 +81,12 @@ class Round:
         """The control's accuracy on the test ratings of ever more divisive texts."""
         everyone = self.groups.index(CONTROL)
         positives, negatives = self.positives[everyone], self.negatives[everyone]
-        if not (votes := self._votes(CONTROL)[everyone]).any():
+        votes = self._votes(CONTROL)[everyone]
+        if not votes.any():
             return
         for least in _UNALIKEABILITY:
-            if (kept := ~self.validates & (unalikeability >= least - 1e-12)).any():
+            kept = ~self.validates & (unalikeability >= least - 1e-12)
+            if kept.any():
                 right = np.where(votes > 0, positives, negatives)
                 yield least, right[kept].sum() / (positives + negatives)[kept].sum()
 

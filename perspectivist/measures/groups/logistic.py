@@ -75,7 +75,8 @@ def _without_separated(
     """Drop and name the levels with only one outcome: they say nothing of the other terms."""
     for name, levels in terms.select_dtypes(exclude="number").items():
         sums = cells.groupby(levels)[["positives", "ratings"]].sum()
-        if len(pure := sums.index[sums["positives"] % sums["ratings"] == 0]):
+        pure = sums.index[sums["positives"] % sums["ratings"] == 0]
+        if len(pure):
             kept = ~levels.isin(pure)
             cells, terms, others = _without_separated(cells[kept], terms[kept])
             return cells, terms, [*((str(name), each) for each in pure), *others]
@@ -103,7 +104,8 @@ def _estimates(cells: pd.DataFrame, x: FloatArray) -> pd.DataFrame:
     from statsmodels.genmod.generalized_linear_model import GLM
 
     ratings, positives = cells["ratings"].to_numpy(), cells["positives"].to_numpy()
-    units = np.where((largest := np.abs(x).max(axis=0)) > 0, largest, 1)
+    largest = np.abs(x).max(axis=0)
+    units = np.where(largest > 0, largest, 1)
     x, rows = x / units, ratings.sum()
     model = GLM(np.c_[positives, ratings - positives], x, Binomial())
     # Its warnings are about separation and collinearity, which are found below for each term.
@@ -116,11 +118,11 @@ def _estimates(cells: pd.DataFrame, x: FloatArray) -> pd.DataFrame:
     usable = identified & estimable & (np.abs(influence.sum(axis=0)) < _SETTLED)
 
     chance = model.predict(coefficients)
-    pulls = x @ inverse * (ratings * chance * (1 - chance))[:, None]
+    sensitivities = x @ inverse * (ratings * chance * (1 - chance))[:, None]
     ways = [
         [
             sums_by(pd.factorize(cells[unit])[0], each)
-            for each in (influence, (pulls * x).sum(axis=1), np.abs(pulls))
+            for each in (influence, (sensitivities * x).sum(axis=1), np.abs(sensitivities))
         ]
         for unit in ("annotator", "item")
         if unit in cells

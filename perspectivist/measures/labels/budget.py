@@ -54,7 +54,11 @@ def budget(ratings: Ratings, seed: int, *, modelled: bool = True) -> pd.DataFram
         if tried:
             most = max(sample.annotators.count, k)
             worth = np.minimum(worths[max(tried)] + k - max(tried), most)
-            rows.append((MODELLED, k, *spread[0] / worth, k in worths))
+            errors = spread[0] / worth
+            if worth[0] == most:
+                # The label is then the plain mean of them all, and as uncertain.
+                errors = spread / most
+            rows.append((MODELLED, k, *errors, k in worths))
     table = pd.DataFrame(
         rows, columns=["method", "raters", "error", "ci_low", "ci_high", "measured"]
     )

@@ -24,14 +24,14 @@ def redrawn(ratings: Ratings, draws: int, rng: np.random.Generator) -> Iterator[
     values, answers = np.unique(ratings.values, return_inverse=True)
     if ratings.scale.has_order and len(values) > 2:
         panel = Consensus.fit(ratings)
-        states, chances, answers = panel.states, panel.response_probabilities, panel.answers
+        states, probabilities, answers = panel.states, panel.response_probabilities, panel.answers
     else:
         states, confusion = _right_answers(text, answers)
-        chances, person = confusion[None], np.zeros_like(person)
+        probabilities, person = confusion[None], np.zeros_like(person)
     # An answer of the model may be a bin of a fine scale. Any rating in it stands for it.
     by_answer, sizes = np.argsort(answers, kind="stable"), np.bincount(answers)
     for _ in range(draws):
-        drawn = _draw(chances[person, :, _draw(states, rng)[text]], rng)
+        drawn = _draw(probabilities[person, :, _draw(states, rng)[text]], rng)
         rows = by_answer[(np.cumsum(sizes) - sizes)[drawn] + rng.integers(sizes[drawn])]
         yield replace(ratings, values=ratings.values[rows])
 
@@ -48,8 +48,8 @@ def _right_answers(text: IntArray, answers: IntArray) -> tuple[FloatArray, Float
     return classes, confusion
 
 
-def _draw(chances: FloatArray, rng: np.random.Generator) -> IntArray:
+def _draw(probabilities: FloatArray, rng: np.random.Generator) -> IntArray:
     """One column of each row, with the row's probabilities."""
-    so_far = chances.cumsum(axis=1)
-    drawn: IntArray = (so_far < rng.random((len(chances), 1)) * so_far[:, -1:]).sum(axis=1)
+    so_far = probabilities.cumsum(axis=1)
+    drawn: IntArray = (so_far < rng.random((len(probabilities), 1)) * so_far[:, -1:]).sum(axis=1)
     return drawn

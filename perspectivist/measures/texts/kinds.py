@@ -27,7 +27,7 @@ _RATINGS_REDRAWN, _MOST_DRAWS = 100_000, 20
 
 
 def describe_texts(ratings: Ratings, profiles: pd.DataFrame, is_counted: BoolArray) -> pd.DataFrame:
-    """A row for each of `ratings.texts.names`. docs/annotators.md explains the columns.
+    """A row for each of `ratings.texts.names`. docs/reference/tables.md explains the columns.
 
     `votes` counts everyone. The spread and the kind count only the annotators of `is_counted`.
     """

@@ -95,11 +95,11 @@ def _hash_of(table: Table) -> Any:
     return hashed
 
 
-def load_table(path: Path, encoding: str | None = None, ledger: Ledger | None = None) -> Table:
-    """Read any file as one table of strings, without looking for ratings in it."""
+def load_table(source: Any, encoding: str | None = None, ledger: Ledger | None = None) -> Table:
+    """Read any file or frame as one table of strings, without looking for ratings in it."""
     # Its notes belong on the receipt, but its rows are no ratings.
     own = replace(ledger or Ledger(), dropped=Counter())
-    return stack(load(path, ReadOptions(encoding=encoding, format="long"), own).tables)
+    return stack(load(source, ReadOptions(encoding=encoding, format="long"), own).tables)
 
 
 def _parts(source: Any) -> list[tuple[str, Any]]:

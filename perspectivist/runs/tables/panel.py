@@ -166,7 +166,7 @@ FLOORS = Schema(
         **DATASET,
         **ANNOTATOR,
         "repeats": count("Their repeated ratings."),
-        "floor": number("The NMSE that those imply: no model can do better."),
+        "floor": number("From those, a rough estimate of the NMSE that no model avoids."),
     },
 )
 HISTOGRAMS = Schema(

@@ -77,7 +77,9 @@ def habits_of(answers: Responses, silence: Silence | None) -> Iterator[Output]:
 def _by_person(answers: Responses) -> pd.DataFrame:
     rows = answers.decided
     amounts = answers.amounts(rows).groupby(rows["annotator"])
-    people = pd.DataFrame({"n_ratings": amounts.size(), "mean": amounts.mean(), "sd": amounts.std()})
+    people = pd.DataFrame(
+        {"n_ratings": amounts.size(), "mean": amounts.mean(), "sd": amounts.std()}
+    )
     if answers.ratings.origin.positional:
         return people.assign(mean=np.nan, sd=np.nan, human_bias=np.nan)
     if answers.scale.has_order:
