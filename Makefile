@@ -11,29 +11,30 @@ demo: $(READY)
 
 # The tests have three tiers: those without a marker, `thorough` and `slow`.
 test: $(READY)
-	@rm -f .coverage .coverage.*
-	@$(MAKE) --no-print-directory --jobs 2 --output-sync findings rest TIER="not thorough and not slow"
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync findings rest \
+		TIER="not thorough and not slow" PYTEST="$(BIN)/coverage run -m pytest"
 
 test-thorough: $(READY)
 	@$(MAKE) --no-print-directory --jobs 2 --output-sync findings rest TIER="thorough and not slow"
 
 test-slow: $(READY)
-	$(WRAP) $(BIN)/pytest -m slow
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync findings rest TIER=slow
 
 test-all: test test-thorough test-slow
 
-# A tier runs as two halves at once. The first is measured for `make branches`.
-FINDINGS := $(addprefix tests/,analyses dashboards evaluation judges labels measures pinned stats study topics)
+# A tier runs as two halves at once. The second has Ray's tests.
+FINDINGS := $(addprefix tests/,analyses dashboards evaluation judges labels measures pinned \
+	projects stats study topics)
+PYTEST := $(BIN)/pytest
 
 findings:
-	OMP_NUM_THREADS=1 $(WRAP) $(BIN)/coverage run --parallel-mode -m pytest -m "$(TIER)" $(FINDINGS)
+	OMP_NUM_THREADS=1 $(WRAP) $(PYTEST) -m "$(TIER)" $(FINDINGS)
 
 rest:
 	$(WRAP) $(BIN)/pytest -m "$(TIER)" $(addprefix --ignore=,$(FINDINGS))
 
-# After `make test test-thorough`: fails unless they reached every branch that words a finding.
+# After `make test`: fails unless it reached every branch that words a finding.
 branches: $(READY)
-	$(BIN)/coverage combine --quiet --keep
 	$(BIN)/coverage report
 
 lint: $(READY)

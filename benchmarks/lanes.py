@@ -101,9 +101,9 @@ def main(texts: int = 10_000, epochs: int = 5) -> None:
                 epoch(*arguments)
             seconds[name] += time.process_time() - began
             predictions.append(bundle.predict(rows))
-        gap = max(gap, np.nanmedian(np.abs(predictions[0] - predictions[1])))
+        gap = max(gap, np.nanmean(np.abs(predictions[0] - predictions[1])))
     print(f"lanes {seconds['lanes']:.2f} s, plain {seconds['plain']:.2f} s")
-    print(f"{seconds['plain'] / seconds['lanes']:.1f} times faster; median gap at most {gap:.1e}")
+    print(f"{seconds['plain'] / seconds['lanes']:.1f} times faster; mean gap at most {gap:.1e}")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ _attempt = ray.remote(num_cpus=1)(attempt)
 
 
 @contextmanager
-def deaths_told_plainly() -> Iterator[None]:
+def translate_worker_deaths() -> Iterator[None]:
     """Turn the loss of a task's worker, at every attempt, into one message."""
     try:
         yield
@@ -53,7 +53,7 @@ def launch(tasks: Tasks, shape: Shape, **options: Any) -> list[Any]:
     return [placed.remote(task) for task in tasks]
 
 
-@deaths_told_plainly()
+@translate_worker_deaths()
 def gather(tasks: Tasks, shape: Shape, timeout: NodeTimeout) -> list[Any]:
     """Run each task on Ray, and return the results in order."""
     references = launch(tasks, shape)

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from perspectivist.errors import InputError, PerspectivistError, quote
-from ray_jobs.local_patches import LEAN, lean_head
+from ray_jobs.local_patches import lean_head
 from ray_jobs.process import environment
 
 _ON_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
@@ -45,7 +45,6 @@ def local_ray(cpus: int | None = None, gpus: int | None = None) -> Iterator[None
                     address="local",
                     num_cpus=cpus,
                     num_gpus=gpus,
-                    resources={LEAN: 1},
                     include_dashboard=False,
                     configure_logging=False,
                     _system_config=_SETTINGS,

@@ -18,9 +18,8 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.shards import Dataset, Shard
 from perspectivist.study.sources import Contents, SourceJob
-from ray_jobs.aggregate import attempt, deaths_told_plainly, gather, raised
+from ray_jobs.aggregate import attempt, gather, raised, translate_worker_deaths
 from ray_jobs.cluster import Shape
-from ray_jobs.local_patches import lean_data
 from ray_jobs.rating_blocks import BYTES_OF_A_BLOCK, blocks_of, index_of, outcomes_of
 from ray_jobs.scheduling.node_timeout import NodeTimeout
 
@@ -88,8 +87,7 @@ class _Watching(ExecutionCallback):
         self._step()
 
 
-@deaths_told_plainly()
-@lean_data()
+@translate_worker_deaths()
 def _blocks(
     numbers: Collection[int],
     job: Callable[[int], Iterator[pa.Table]],

@@ -15,7 +15,6 @@ from perspectivist.errors import PerspectivistError
 from perspectivist.io.files import require_allowed
 from perspectivist.runs.trials import TrialJob
 from ray_jobs.cluster import Cluster
-from ray_jobs.local_patches import lean_tune
 from ray_jobs.process import environment
 from ray_jobs.scheduling.actor import Work, Worker
 from ray_jobs.scheduling.devices import DECLARED_GPUS
@@ -57,7 +56,7 @@ def run_trials(
     worker = tune.with_parameters(Worker, work=work)
     trainable = tune.with_resources(worker, _request)
     reporter = _Reporter(jobs, ended, queue, attempts, timeout)
-    with environment(_LEAN), lean_tune(), TemporaryDirectory() as scratch:
+    with environment(_LEAN), TemporaryDirectory() as scratch:
         tune.Tuner(
             trainable,
             tune_config=tune.TuneConfig(

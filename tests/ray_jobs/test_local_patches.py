@@ -5,7 +5,6 @@ from functools import partial
 
 import psutil
 import pytest
-import ray
 
 import perspectivist
 from perspectivist.study.result import manifest_of
@@ -35,4 +34,3 @@ def test_the_same_workers_serve_before_and_after_tune_and_no_helper_is_started(t
     assert "gcs_server" in running
     assert "dashboard.py" not in running
     assert "/monitor.py" not in running
-    assert not ray.util.list_named_actors(all_namespaces=True)

@@ -46,7 +46,7 @@ def test_groups(ages, possible):
 @pytest.mark.parametrize(("texts", "possible"), [(30, False), (45, True)])
 def test_withholding(texts, possible):
     found = Read(panel(texts, 4))
-    obstacle = Withhold().obstacle(found.datasets[0], range(1))
+    obstacle = Withhold().obstacle(found.datasets[0], Settings())
     assert found.receipt.analyses["withhold"].possible == (obstacle is None) == possible
 
 

@@ -142,9 +142,9 @@ def test_leanings_are_worded_by_their_scale_and_their_number(panel):
     assert leanings.of_one(people(panel, leans="")).startswith("none of 24 annotators")
     one = people(panel, leans=["higher", *[""] * 23])
     assert "1 of 24 annotators clearly rates higher." in leanings.of_one(one)
-    for words, verb in ((TOXIC, "is harsh"), (((1.0, "bad"), (5.0, "good")), "is lenient")):
+    for words, verb in ((TOXIC, "harsh"), (((1.0, "bad"), (5.0, "good")), "lenient")):
         said = leanings.of_one(replace(one, scale=Scale(1, 5, words)))
-        assert f"clearly {verb} (towards “{words[1][1]}”)" in said
+        assert f"is clearly {verb} (towards “{words[1][1]}”)" in said
     binary = about(replace(one, scale=Scale(0, 1)), level="nominal")
     assert "percentage points more often" in leanings.of_one(binary)
     assert {*profiles.in_words([people(panel, leaning_low=np.nan)])["leaning_words"]} == {

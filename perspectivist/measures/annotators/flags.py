@@ -169,7 +169,7 @@ def _constancy(panel: Consensus, is_usual: BoolArray) -> pd.DataFrame:
 def _chance_of(panel: Consensus, answers: IntArray) -> FloatArray:
     """For each rating, the chance that a typical rater gives its text this answer.
 
-    The model may take a team's texts for its members' habit. So the probabilities of their texts are
+    The model may take a team's texts for its members' habit. So their texts' probabilities are
     raised until they add up to what their fellow raters really said.
     """
     rows, one_hot = np.arange(len(answers)), np.eye(len(panel.scores))
