@@ -47,7 +47,8 @@ def _release(
     log: TextIO, before: dict["logging.StreamHandler[TextIO]", TextIO], errors: TextIO
 ) -> None:
     """Point every handler that writes to the log back at its earlier stream, or at `errors`."""
-    for handler in _handlers():
+    # Ray may have taken a handler off its logger since.
+    for handler in {*before, *_handlers()}:
         if handler.stream is log:
             handler.stream = before.get(handler, errors)
 

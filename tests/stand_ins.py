@@ -39,6 +39,16 @@ class Raising(Constant):
         raise RuntimeError("the <b>model</b> broke")
 
 
+class Interrupted(Constant):
+    def fit(self, train, context):
+        if not (state := context.checkpoints / "state").exists():
+            state.parent.mkdir(parents=True)
+            state.write_text("half")
+            context.progress(0.5)
+            raise RuntimeError("interrupted")
+        super().fit(train, context)
+
+
 class NotANumber(Constant):
     def predict(self, pairs):
         return np.full(len(pairs), np.nan)

@@ -18,7 +18,7 @@ from perspectivist.runs import checkpoints, lease
 from perspectivist.runs.folder import RunFolder
 from tests.panels import assert_same_results, panel_file, small_panel
 from tests.servers import ROOT
-from tests.stand_ins import Constant
+from tests.stand_ins import Constant, named
 
 pytestmark = pytest.mark.thorough
 
@@ -116,17 +116,8 @@ def test_a_driver_that_has_lost_its_lease_writes_no_more(bucket, elsewhere):
 
 
 def test_checkpoints_reach_the_next_attempt_through_the_bucket(bucket, monkeypatch):
-    class Interrupted(Constant):
-        def fit(self, train, context):
-            if not (state := context.checkpoints / "state").exists():
-                state.parent.mkdir(parents=True)
-                state.write_text("half")
-                context.progress(0.5)
-                raise RuntimeError("interrupted")
-            super().fit(train, context)
-
     monkeypatch.setattr(checkpoints, "_SECONDS_BETWEEN_UPLOADS", 0)
-    study = {"out": f"{bucket}/checkpointed", "algorithms": [Interrupted], "split": "paper"}
+    study = {"out": f"{bucket}/checkpointed", "algorithms": named("Interrupted"), "split": "paper"}
     runs = [perspectivist.run(small_panel(), **study) for _ in range(2)]
     assert [each.trials["status"][0] for each in runs] == ["failed", "done"]
     assert not list(runs[1].path.glob("checkpoints/*/*"))
