@@ -1,6 +1,7 @@
 """A Ray of our own starts no process that it does not need, and reuses its workers."""
 
 import os
+from contextlib import suppress
 from functools import partial
 
 import psutil
@@ -16,9 +17,11 @@ pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("cluster")]
 
 
 def titles():
-    return {
-        each.pid: " ".join(each.cmdline()) for each in psutil.Process().children(recursive=True)
-    }
+    found = {}
+    for each in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # An actor of an earlier test has just ended.
+            found[each.pid] = " ".join(each.cmdline())
+    return found
 
 
 def test_the_same_workers_serve_before_and_after_tune_and_no_helper_is_started(tmp_path):
