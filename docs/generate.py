@@ -45,7 +45,8 @@ Each table is `NAME.parquet` in the [run folder](run-folder.md), with exactly th
 command writes all of its tables, even those without rows. The ones after the trials need a trial
 that is done.
 
-A figure that is undefined is null. A text that does not apply is null or empty. The tables
+A figure that is undefined is null, as is an *optional* column where it does not apply.
+A text that does not apply is null or empty. The tables
 hold annotators' real ids and exact figures, so they are [private](../explanations/privacy.md).
 [The glossary](glossary.md) explains the terms."""
 

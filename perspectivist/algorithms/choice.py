@@ -72,11 +72,10 @@ class Choice:
             return cls(slug or fallback, slug or fallback, digest, locate, broken=str(error))
         declared = Declarations.of(found)
         parts = [str(declared.version), digest]
-        if isinstance(algorithm, Locator):
-            if not _is_built_in(found) and not algorithm.stands_alone:
-                parts.append(source_digest(found, algorithm.loaded))
-        elif not _is_built_in(found):
-            parts.append(source_digest(found, {}))
+        stands_alone = isinstance(algorithm, Locator) and algorithm.stands_alone
+        if not _is_built_in(found) and not stands_alone:
+            loaded = algorithm.loaded if isinstance(algorithm, Locator) else {}
+            parts.append(source_digest(found, loaded))
         slug = slug or str(declared.slug or fallback)
         return cls(slug, str(declared.family or slug), "+".join(filter(None, parts)), locate)
 

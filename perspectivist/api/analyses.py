@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Unpack
 
 import pandas as pd
@@ -295,17 +296,16 @@ def judge(
     judged = read_judged(source, judges, how, patterns, judge_labels)
     if caller.wants_receipts:
         caller.read(receipt_of(judged.humans))
-    analysis, inputs = (
-        Judge(judged, epsilon, scoring),
-        [*_paths_in(humans, judges), *how.files.values()],
-    )
-    done = analyse(analysis, settings, judged.humans.datasets, Executor(), caller, inputs)
+    inputs = (*_paths_in(humans, judges), *how.files.values())
+    settings = settings.model_copy(update={"other_inputs": inputs})
+    analysis = Judge(judged, epsilon, scoring)
+    done = analyse(analysis, settings, judged.humans.datasets, Executor(), caller)
     return table_of(done, JUDGES)
 
 
-def _paths_in(*sources: Any) -> Iterator[PathLike]:
+def _paths_in(*sources: Any) -> Iterator[Path]:
     for source in sources:
         if isinstance(source, list | tuple):
             yield from _paths_in(*source)
         elif isinstance(source, str | os.PathLike):
-            yield source
+            yield Path(source)

@@ -1,7 +1,7 @@
 """What differs between a call from Python and a command: where it runs, and what is shown."""
 
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from perspectivist.errors import InputError
@@ -50,8 +50,8 @@ class Caller:
     def read(self, receipt: Receipt) -> None:
         """Called with what each of the user's files held."""
 
-    def planned(self, plan: Plan, done: Collection[str], executor: Executor) -> None:
-        """Called before anything is written, with the ids of the trials that are done already."""
+    def planned(self, plan: Plan, folder: RunFolder | None, executor: Executor) -> None:
+        """Called before anything is written. A dry run may have no folder."""
         if plan.trials:
             for sentence in plan.trials[0].choice.ignored:
                 warnings.warn(sentence, stacklevel=4)

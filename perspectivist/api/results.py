@@ -74,8 +74,11 @@ def report(
     A folder of an earlier release is brought up to date first. No trial is redone.
     """
     run = _path_of(run)
-    folder = RunFolder(open_run(run).path, Guard(overwrite=overwrite))
-    command = manifest_of(open_run(run)).experiment
+    opened = open_run(run)
+    folder, command = (
+        RunFolder(opened.path, Guard(overwrite=overwrite)),
+        manifest_of(opened).experiment,
+    )
     with translate_storage_errors(folder.path), folder.claimed(command):
         folder.require_replaceable()
         stored = manifest = manifest_of(open_run(run))

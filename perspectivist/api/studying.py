@@ -6,7 +6,6 @@ from functools import partial
 
 from dashboards.report import write_report
 from perspectivist.api.caller import Caller
-from perspectivist.api.inputs import PathLike
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
 from perspectivist.io.overwriting import Guard
@@ -15,7 +14,7 @@ from perspectivist.runs.folder import RunFolder
 from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor, Observer
-from perspectivist.study.pipeline import done_already, execute
+from perspectivist.study.pipeline import execute
 from perspectivist.study.plan import Plan, plan_study
 from perspectivist.study.result import Run
 from perspectivist.study.sources import inputs_of
@@ -29,9 +28,8 @@ def analyse(
     given: Sequence[Ratings],
     executor: Executor | None,
     caller: Caller,
-    inputs: Sequence[PathLike] = (),
 ) -> Run:
-    """Plan, run and report. `given` are datasets that were read already, from `inputs`.
+    """Plan, run and report. `given` are datasets that were read already.
 
     A dry run, which only a command can ask for, ends the process once the plan is shown.
     """
@@ -39,7 +37,7 @@ def analyse(
     executor = executor or caller.executor(settings)
     folder = None
     if settings.out:
-        folder = RunFolder(locate(settings.out), Guard.of(map(locate, inputs)))
+        folder = RunFolder(locate(settings.out))
         require_lasting(folder)
     elif not settings.dry_run:
         raise InputError("Say where the results go: --out runs/first.")
@@ -47,7 +45,7 @@ def analyse(
         reader = None if settings.dry_run else executor
         on_read = caller.read if caller.wants_receipts else None
         plan = plan_study(analysis, settings, folder, given, on_read, reader)
-        caller.planned(plan, done_already(plan, folder) if folder else {}, executor)
+        caller.planned(plan, folder, executor)
         if settings.dry_run or not folder:
             # Not an `Exception`, of which an executor would keep a log in the folder.
             raise SystemExit(0)
@@ -61,9 +59,9 @@ def carry_out(
     plan: Plan, folder: RunFolder, executor: Executor, observers: Sequence[Observer] = ()
 ) -> Run:
     """Run a planned study as the folder's only writer, and write its report."""
-    inputs = [*folder.guard.inputs, *inputs_of(plan.config)]
-    folder = replace(folder, guard=Guard.of(inputs, overwrite=plan.config.overwrite))
-    report = partial(write_report, real_names=plan.config.real_names, guard=folder.guard)
+    guard = Guard.of(inputs_of(plan.config), overwrite=plan.config.overwrite)
+    folder = replace(folder, guard=guard)
+    report = partial(write_report, real_names=plan.config.real_names, guard=guard)
     with translate_storage_errors(folder.path), folder.claimed(plan.analysis.name):
         folder.require_parts_unread()
         folder.require_replaceable(plan.analysis.outputs)

@@ -1,6 +1,6 @@
 """What a command shows while its Python function works."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,7 @@ from perspectivist.readers.receipt import Receipt
 from perspectivist.runs.folder import RunFolder
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor, Observer
+from perspectivist.study.pipeline import done_already
 from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
 from ray_jobs.executor import known_cluster
@@ -44,7 +45,8 @@ class Terminal(Caller):
     def read(self, receipt: Receipt) -> None:
         print_receipt(receipt, real_names=self._real_names)
 
-    def planned(self, plan: Plan, done: Collection[str], executor: Executor) -> None:
+    def planned(self, plan: Plan, folder: RunFolder | None, executor: Executor) -> None:
+        done = done_already(plan, folder) if folder else {}
         print_plan(plan, done)
         if plan.config.dry_run:
             print_shapes(plan, done, known_cluster(executor))

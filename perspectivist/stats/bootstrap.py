@@ -6,6 +6,7 @@ from scipy.special import ndtri, stdtrit
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.stats.estimate import Estimate, Interval
+from perspectivist.stats.grouping import group_count
 
 SHARE, CORRELATION, UNBOUNDED = (0.0, 1.0), (-1.0, 1.0), (-np.inf, np.inf)
 
@@ -47,7 +48,7 @@ class ClusterBootstrap:
                 distances from the estimate by √(G / (G − 1)) · t(G − 1) / z, as in a cluster-robust
                 t-interval.
         """
-        count = int(clusters.max()) + 1
+        count = group_count(clusters)
         self.bundles = min(count, most_bundles)
         self._bundle = (rng.permutation(count) % self.bundles)[clusters]
         drawn = resampled_counts(self.bundles, draws, rng)

@@ -32,7 +32,7 @@ class Report:
         """Each question that the study can answer, with its answer."""
         if self._lacks_trials:
             yield Text("No trial is done, so there is nothing to conclude about models.", "lead")
-        tells_anything = None in silences_of(self._run).values()
+        tells_anything = bool(telling_datasets(self._run))
         for topic in self._topics:
             if topic in self._background:
                 continue
@@ -75,3 +75,8 @@ def silences_of(run: Run) -> dict[str, Silence | None]:
     """Why each dataset has nothing to tell, or None. Every part of a report goes by this."""
     predicted = rows_if_any(run, SIGNALS)["dataset"]
     return silences_in(table_of(run, SCREENING)) | dict.fromkeys(predicted)
+
+
+def telling_datasets(run: Run) -> list[str]:
+    """The datasets that say something about their annotators."""
+    return [name for name, silence in silences_of(run).items() if silence is None]

@@ -105,13 +105,15 @@ class Run:
     @cached_property
     def group_errors(self) -> pd.DataFrame:
         """A row for each dataset, algorithm and group of annotators, if they have attributes."""
-        is_absent = not self._folder.output(GROUP_ERRORS).exists()
-        if (is_absent and self.summary) or table_of(self, GROUP_ERRORS).empty:
+        # An earlier release stored no table without rows.
+        is_absent = not self._folder.output(GROUP_ERRORS).exists() and self.summary
+        rows = GROUP_ERRORS.empty() if is_absent else table_of(self, GROUP_ERRORS)
+        if rows.empty:
             raise InputError(
                 f"The run {self.path} has no errors by group. They need attributes of the "
                 "annotators."
             )
-        return table_of(self, GROUP_ERRORS)
+        return rows
 
     @cached_property
     def summary(self) -> dict[str, Any]:

@@ -34,7 +34,7 @@ from perspectivist.runs.tables.panel import ATTRIBUTES, SIGNALS
 from perspectivist.stats.multiple_testing import holm
 from perspectivist.stats.significance import LEVEL
 from perspectivist.study.outputs import Note, Output, Rows, about, collected, table_in
-from perspectivist.study.report import silences_of
+from perspectivist.study.report import telling_datasets
 from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Need, Topic
@@ -89,7 +89,7 @@ class Classifiers(Topic):
         yield Rows(SIGNALS, pd.DataFrame({"dataset": random}))
 
     def answer(self, run: Run) -> Iterator[Block]:
-        telling = [name for name, silence in silences_of(run).items() if silence is None]
+        telling = telling_datasets(run)
         gains = _gains(table_of(run, schemas.CLASSIFIERS), table_of(run, schemas.ENSEMBLE))
         for question, rows in gains.items():
             yield from answered({question: _on_gains(rows[rows["dataset"].isin(telling)])})

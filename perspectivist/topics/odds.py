@@ -28,7 +28,7 @@ from perspectivist.stats.estimate import Estimate
 from perspectivist.stats.significance import LEVEL
 from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.outputs import Output, Rows
-from perspectivist.study.report import silences_of
+from perspectivist.study.report import telling_datasets
 from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Need, Topic
@@ -135,7 +135,7 @@ def _has_tests(odds: pd.DataFrame) -> bool:
 
 def _with_p_values(odds: pd.DataFrame, run: Run) -> pd.DataFrame:
     """Stored odds, `adjusted`, and with each `question` as the report's sentences call it."""
-    telling = [name for name, silence in silences_of(run).items() if silence is None]
+    telling = telling_datasets(run)
     odds = adjusted(odds, odds["dataset"].isin(telling))
     return with_titles(odds, manifest_of(run))
 

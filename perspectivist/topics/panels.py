@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -68,8 +69,18 @@ class Panel:
         return self.people["faction"].value_counts().sort_index()
 
 
+# Every topic of a report asks for them, and they come from six files.
+_known: WeakKeyDictionary[Run, list[Panel]] = WeakKeyDictionary()
+
+
 def panels_of(run: Run) -> list[Panel]:
     """The datasets whose ratings alone have something to tell, if only of their texts."""
+    if run not in _known:
+        _known[run] = _read_panels(run)
+    return [*_known[run]]
+
+
+def _read_panels(run: Run) -> list[Panel]:
     manifest = manifest_of(run)
     names, datasets = titles(manifest), {dataset.name: dataset for dataset in manifest.datasets}
     screening = table_of(run, SCREENING)

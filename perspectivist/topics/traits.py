@@ -25,7 +25,7 @@ from perspectivist.runs.tables import habits as schemas
 from perspectivist.stats.significance import LEVEL
 from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.outputs import Note, Output, Rows
-from perspectivist.study.report import silences_of
+from perspectivist.study.report import telling_datasets
 from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Need, Topic
@@ -89,7 +89,7 @@ class Traits(Topic):
         yield Rows(schemas.CORRELATIONS, correlations)
 
     def answer(self, run: Run) -> Iterator[Block]:
-        telling = [name for name, silence in silences_of(run).items() if silence is None]
+        telling = telling_datasets(run)
         rows = with_titles(table_of(run, schemas.TRAIT_BIAS), manifest_of(run))
         said = strongest_trait(rows[rows["dataset"].isin(telling)].dropna())
         return answered({"Do their traits go with their bias?": said})

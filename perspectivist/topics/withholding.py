@@ -40,7 +40,7 @@ from perspectivist.runs.tables.models import CURVES
 from perspectivist.runs.trials import read_predictions
 from perspectivist.stats.estimate import Estimate
 from perspectivist.study.outputs import Note, Output, Rows
-from perspectivist.study.report import silences_of
+from perspectivist.study.report import telling_datasets
 from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Need, Topic
@@ -151,7 +151,7 @@ def _answers(run: Run) -> Iterator[Block]:
         yield Text("Too few trials are done for any point of a curve.", "lead")
         return
     labels = manifest.labels()
-    telling = [name for name, silence in silences_of(run).items() if silence is None]
+    telling = telling_datasets(run)
     curves = curves[curves["dataset"].isin(telling)]
     for arm, question in _QUESTIONS.items():
         said = [f"{labels[name]}, {model}: {words}" for name, model, words in advice(curves, arm)]

@@ -4,13 +4,14 @@
 """
 
 import shutil
-from contextlib import chdir, suppress
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from perspectivist.cli import main
 from tests.judges.planted import planted
@@ -78,8 +79,9 @@ def tables_of(case, folder):
     write_inputs(folder)
     (folder / "out").mkdir()
     out = "out/labels.parquet" if command.startswith("labels") else "out"
-    with chdir(folder), suppress(SystemExit):
+    with chdir(folder), pytest.raises(SystemExit) as stop:
         main([*command.split(), "--out", out])
+    assert not stop.value.code, case
     return {name: pd.read_parquet(folder / "out" / f"{name}.parquet") for name in names}
 
 

@@ -13,7 +13,7 @@ def test_no_row_has_moved(case, tmp_path, monkeypatch):
     monkeypatch.setattr("perspectivist.api.studying.write_report", lambda *_, **__: None)
     for name, table in tables_of(case, tmp_path).items():
         pinned = pd.read_csv(PINS / case / f"{name}.csv")
-        found = pd.read_csv(StringIO(as_pinned(table[[*pinned]])))
+        found = pd.read_csv(StringIO(as_pinned(table)))
         pd.testing.assert_frame_equal(found, pinned, rtol=1e-4, atol=1e-7, obj=name)
 
 

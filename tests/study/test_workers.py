@@ -1,11 +1,11 @@
 """What topics send to a worker, and get back, is a copy."""
 
-import pandas as pd
 import pytest
 from ray import cloudpickle
 
 import perspectivist
 from perspectivist.study.executor import Executor
+from tests.analyses.conftest import assert_same_tables, tables_in
 from tests.panels import small_panel
 
 
@@ -33,9 +33,6 @@ def test_every_table_is_that_of_one_process(name, options, tmp_path):
         getattr(perspectivist, name)(
             rows, out=tmp_path / out, attribute="side", executor=executor, **options
         )
-    tables = [*(tmp_path / "here").glob("*.parquet")]
-    assert tables
-    for table in tables:
-        pd.testing.assert_frame_equal(
-            pd.read_parquet(table), pd.read_parquet(tmp_path / "copied" / table.name)
-        )
+    here = tables_in(tmp_path / "here")
+    assert here
+    assert_same_tables(tables_in(tmp_path / "copied"), here)

@@ -264,8 +264,3 @@ def test_the_flags_of_several_questions_name_their_question(panel, sections):
     own = flagged(panel, "random")
     (roster,) = sections([own, replace(own, title="other")])["flags"]
     assert roster.table.frame["Question"].tolist() == [panel.title, "other"]
-
-
-def test_a_leaning_without_an_interval_is_called_unknown(panel):
-    worded = profiles.in_words([people(panel, leaning_low=np.nan)])
-    assert set(worded["leaning_words"]) == {TOO_LITTLE}

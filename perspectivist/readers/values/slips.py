@@ -18,6 +18,7 @@ _RARE, _VERY_RARE = 0.05, 0.005
 # Among fewer answers, a word that was given once may well be a category.
 _FEWEST_ANSWERS = 50
 _ALIKE = 0.75
+_YES_OR_NO = {word: "yes" if value else "no" for word, value in BINARY.items()}
 
 
 def slips_among(answers: Cells, counts: IntArray) -> BoolArray:
@@ -52,8 +53,7 @@ def _belong_together(words: Sequence[str]) -> bool:
     # `yes?` has the key of `yes`, but is no yes.
     if all(key(word) in BINARY for word in words):
         return all(word in BINARY for word in words)
-    yes_or_no = {word: "yes" if value else "no" for word, value in BINARY.items()}
-    in_full = [yes_or_no.get(word, word) for word in words]
+    in_full = [_YES_OR_NO.get(word, word) for word in words]
     return bool(known_order(in_full))
 
 

@@ -136,7 +136,7 @@ BACK_SATURATION = Schema(
         **QUESTION,
         **ITEM,
         **ANNOTATOR,
-        **{"rating": number("The rating.")},
+        "rating": number("The rating."),
         "back_saturation": number("3 r₁ + 2 r₂ + r₃ + r₄ + r₅ of the five before it."),
     },
 )
