@@ -8,7 +8,6 @@ from scipy.stats import gmean
 import perspectivist
 from benchmarks.held import held_datasets
 from perspectivist.measures.errors.comparison import dataset_nmse
-from perspectivist.reporting.findings import interval
 
 
 def main(data: Path, out: Path = Path("runs/benchmarks/chorus")) -> None:
@@ -19,11 +18,12 @@ def main(data: Path, out: Path = Path("runs/benchmarks/chorus")) -> None:
     seconds = run.trials.groupby("algorithm")["seconds"].sum()
     for name, found in run.summary["algorithms"].items():
         beta = run.summary["by_algorithm"][name]["disagreement"]
+        low, high = beta["ci"]
         print(
             f"{name}: {gmean(errors[name] / errors['example-mean']):.3f} of example-mean's NMSE; "
             f"chorus is lower on {(errors['chorus'] < errors[name]).sum()} of {len(errors)}; "
             f"NMSE of the fifth who disagree most {found['nmse_by_disagreement'][-1]:.4f}; "
-            f"β_D {beta['coef']:.4f} {interval(beta['ci'])}; {seconds[name]:.0f} s"
+            f"β_D {beta['coef']:.4f} [{low:z.4f}, {high:z.4f}]; {seconds[name]:.0f} s"
         )
     print(f"chorus is the lowest of all on {(errors.idxmin(axis=1) == 'chorus').sum()}")
 

@@ -157,9 +157,15 @@ def _contested(panels: Sequence[Panel]) -> Iterator[Block]:
         columns = QUESTION_COLUMN | {kind: (kind.capitalize(), COUNT) for kind in KINDS}
         columns |= {"unclear_by_chance": ("Unclear by chance", COUNT)}
         yield Table.picked("text-kinds", "Texts of each kind.", counts, columns)
-    worst = sorted(panels, key=lambda panel: panel.row["alpha"])[:MOST_QUOTED]
+    worst = lowest_alphas(panels)
     for n, panel in enumerate(panel for panel in panels if panel in worst):
         for kind in (LEANINGS, UNCLEAR):
             yield from quoted(panel, kind, n, fold=len(panels) > 1)
     if len(panels) > len(worst):
         yield Text(f"Texts are quoted for the {len(worst)} questions with the lowest α.", "muted")
+
+
+def lowest_alphas(panels: Sequence[Panel]) -> list[Panel]:
+    """The panels whose texts are quoted. One without an α comes last: NaN would upset a sort."""
+    ranked = sorted(panels, key=lambda panel: np.nan_to_num(panel.row["alpha"], nan=np.inf))
+    return ranked[:MOST_QUOTED]

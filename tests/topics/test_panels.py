@@ -264,3 +264,8 @@ def test_the_flags_of_several_questions_name_their_question(panel, sections):
     own = flagged(panel, "random")
     (roster,) = sections([own, replace(own, title="other")])["flags"]
     assert roster.table.frame["Question"].tolist() == [panel.title, "other"]
+
+
+def test_a_question_without_an_alpha_does_not_hide_the_lowest(panel):
+    panels = [about(panel, alpha=alpha) for alpha in (0.9, np.nan, 0.1, 0.5)]
+    assert [each.row["alpha"] for each in contested.lowest_alphas(panels)[:3]] == [0.1, 0.5, 0.9]
