@@ -1,9 +1,10 @@
-"""The text models: the product's own network and training, on random tokens and ratings."""
+"""The text models: the product's own loader, network and training, on random tokens and ratings."""
 
 import io
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
@@ -16,7 +17,7 @@ from torch.nn.utils.rnn import pad_sequence
 from benchmarks.gpu_check.measures import Bench, differences, speed
 from perspectivist.algorithms.text import hub, network
 from perspectivist.algorithms.text.device import Device
-from perspectivist.algorithms.text.encoder import Encoder
+from perspectivist.algorithms.text.loading import load_encoder
 from perspectivist.algorithms.text.network import HEADS, Examples, Network
 from perspectivist.algorithms.text.recipes import BY_SLUG, MULTITASK, Recipe
 from perspectivist.algorithms.text.training import Training
@@ -34,21 +35,28 @@ ARCHITECTURES: dict[hub.Pretrained, tuple[str, dict[str, float]]] = {
 }
 _SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "vocab_size": 1000}
 _CLASSES, _PER_TEXT = 5, 5
+# The loader wants a tokeniser, though the tokens here are drawn at random.
+_VOCABULARY = {"[PAD]": 0, "[UNK]": 1, "[CLS]": 2, "[SEP]": 3, "[MASK]": 4, "word": 5}
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """A recipe, an untrained encoder and head on the CPU, and something to learn."""
+    """A recipe, an untrained encoder and head on the CPU, and something to learn.
+
+    The encoder is also saved in `folder`, from which it is loaded as a trial would load it.
+    """
 
     recipe: Recipe
     model: Any
+    folder: TemporaryDirectory[str]
     head: network.Head
     tokens: list[list[int]]
     examples: Examples
 
     def network(self, device: Device) -> Network:
         """A copy of the untrained network on a device."""
-        encoder = Encoder(deepcopy(self.model), None, self.recipe.pooling, device)
+        source = hub.Source(self.recipe.pretrained.name, self.folder.name)
+        encoder = load_encoder(source, self.recipe.pooling, device)
         return Network(deepcopy(self.head), encoder, self.tokens, device)
 
 
@@ -114,7 +122,10 @@ def _task(recipe: Recipe, annotators: int, lengths: np.ndarray, small: bool, dro
     classes = rng.integers(_CLASSES, size=len(texts))
     targets = (classes / (_CLASSES - 1)).astype("f4") if recipe.head == "OrdinalHead" else classes
     examples = Examples(texts, rng.integers(annotators, size=len(texts)), targets)
-    return Task(recipe, model, head, tokens, examples)
+    folder = TemporaryDirectory(prefix="gpu-check-")
+    model.save_pretrained(folder.name)
+    transformers.BertTokenizer(vocab=_VOCABULARY).save_pretrained(folder.name)
+    return Task(recipe, model, folder, head, tokens, examples)
 
 
 def _context(bench: Bench) -> Any:

@@ -12,6 +12,7 @@ import pandas as pd
 from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig, Inputs
 from perspectivist.algorithms.chorus.ordered import Ordered
 from perspectivist.algorithms.chorus.unordered import Unordered
+from perspectivist.algorithms.chorus.wording.meaning import layers_of
 from perspectivist.algorithms.protocol import Context
 from perspectivist.data.categories import Categories
 from perspectivist.data.origin import Origin
@@ -137,7 +138,7 @@ def load(path: Location) -> Fitted:
         raise InputError(
             f"The model {path} is damaged: {quote(error)}. Copy it again, or fit it again."
         ) from None
-    if header.get("weights") != _weights(chorus):
+    if header.get("weights") != _weights(chorus) or _has_other_layers(chorus):
         raise InputError(
             f"The model {path} was fitted with the encoder in {chorus.config.encoder}, which has "
             "changed or is gone. Put it back, or fit the model again."
@@ -148,6 +149,11 @@ def load(path: Location) -> Fitted:
 def local(seed: int) -> Context:
     """The context of a fit or a prediction outside a run: an encoder may use every core."""
     return Context(generator(seed, "algorithm", Chorus.slug), threads=os.cpu_count() or 1)
+
+
+def _has_other_layers(chorus: Chorus) -> bool:
+    name, encoding = chorus.config.encoder, chorus.inputs.encoding
+    return bool(name and encoding and encoding.layers != layers_of(name))
 
 
 def _weights(chorus: Chorus) -> str | None:

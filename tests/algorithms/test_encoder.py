@@ -10,6 +10,7 @@ from perspectivist.algorithms.protocol import Context, Size
 from perspectivist.algorithms.text import embeddings, hub, layers
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.encoder import Encoder
+from perspectivist.algorithms.text.finding import find_encoder
 from perspectivist.algorithms.text.loading import load_encoder
 from tests.algorithms.conftest import save_tiny
 from tests.algorithms.probes import Probe
@@ -27,7 +28,7 @@ def test_a_batch_gives_the_vectors_and_gradients_of_each_text_alone(
     kind, pooling, as_gpu, tmp_path
 ):
     device = Device(Context(None), as_gpu=as_gpu)
-    encoder = load_encoder(save_tiny(tmp_path, kind), pooling, device).eval()
+    encoder = load_encoder(find_encoder(save_tiny(tmp_path, kind), None), pooling, device).eval()
     plain, tokens = transformers.AutoModel.from_pretrained(tmp_path), encoder.tokenise(TEXTS)
     alone = [POOLED[pooling](plain(torch.tensor([ids])).last_hidden_state[0]) for ids in tokens]
     vectors = encoder(tokens), torch.stack(alone)
@@ -56,7 +57,7 @@ def test_attention_sees_few_shapes(tiny, monkeypatch):
         return attend(query, *others, **options)
 
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", noted)
-    encoder = load_encoder(tiny, "first", Device(Context(None), as_gpu=True))
+    encoder = load_encoder(find_encoder(tiny, None), "first", Device(Context(None), as_gpu=True))
     for longest in range(1, 65, 3):
         encoder([[5] * longest] * (5 + longest % 4))
     assert shapes == {(8, 16), (8, 32), (8, 64)}
@@ -88,7 +89,7 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean():
 
 def test_embeddings_are_cached_for_each_text(tiny, tmp_path, monkeypatch):
     def embed(texts, cache):
-        return embeddings.Embeddings(tiny, "first", Device(Context(None)), cache)(texts)
+        return embeddings.Embeddings(tiny, None, "first", Device(Context(None)), cache)(texts)
 
     uncached = embed(TEXTS, None)
     embed(TEXTS[:2], tmp_path), embed(TEXTS[1:], tmp_path)
@@ -98,7 +99,7 @@ def test_embeddings_are_cached_for_each_text(tiny, tmp_path, monkeypatch):
 
 def test_batches_give_close_vectors_and_only_those_asked_for_are_read(tiny, tmp_path):
     def embedder(batch):
-        return embeddings.Embeddings(tiny, "mean", Device(Context(None)), tmp_path, batch)
+        return embeddings.Embeddings(tiny, None, "mean", Device(Context(None)), tmp_path, batch)
 
     vectors, again = embedder(4)(TEXTS), embedder(4)
     assert vectors == pytest.approx(embedder(1)(TEXTS), abs=1e-5)
@@ -110,4 +111,4 @@ def test_batches_give_close_vectors_and_only_those_asked_for_are_read(tiny, tmp_
 
 def test_a_missing_model_is_named(tmp_path):
     with pytest.raises(PerspectivistError, match=r"cannot be loaded.*option `encoder`"):
-        load_encoder(str(tmp_path), "first", Device(Context(None)))
+        load_encoder(find_encoder(str(tmp_path), None), "first", Device(Context(None)))

@@ -269,7 +269,7 @@ def test_cached_embeddings_are_not_used_for_an_edited_encoder(tiny, tmp_path):
     folder, device = shutil.copytree(tiny, tmp_path / "encoder"), Device(Context(None))
 
     def embedded(name, cache):
-        return Embeddings(str(name), "first", device, cache)(["good cats"]).tolist()
+        return Embeddings(str(name), None, "first", device, cache)(["good cats"]).tolist()
 
     before = embedded(folder, tmp_path)
     other = save_tiny(tmp_path / "other", "albert")

@@ -12,7 +12,7 @@ import pytest
 
 import perspectivist
 from perspectivist import InputError
-from perspectivist.algorithms.text.encoder import Encoder
+from perspectivist.algorithms.text.sentences import SentenceEncoder
 from perspectivist.io.paths import CACHE_VARIABLE
 from tests.algorithms.conftest import save_tiny
 from tests.panels import ratings_of
@@ -114,7 +114,7 @@ def test_an_encoder_is_cached_across_fits_and_must_not_change(tmp_path, monkeypa
     found = model.predict(asked)
     assert not found.equals(perspectivist.fit(ratings).predict(asked))
 
-    monkeypatch.delattr(Encoder, "tokenise")
+    monkeypatch.delattr(SentenceEncoder, "__call__")
     assert perspectivist.fit(ratings, encoder=folder).predict(asked).equals(found)
     assert perspectivist.load_model(tmp_path / "model").predict(asked).equals(found)
     shutil.rmtree(folder)

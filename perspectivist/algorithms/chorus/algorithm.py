@@ -1,6 +1,6 @@
 """Chorus as an algorithm. `docs/explanations/chorus.md` explains the model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, Literal, cast
@@ -16,8 +16,9 @@ from perspectivist.algorithms.chorus.ordered import Ordered
 from perspectivist.algorithms.chorus.unordered import Unordered
 from perspectivist.algorithms.chorus.wording.description import Wording
 from perspectivist.algorithms.chorus.wording.features import Texts
-from perspectivist.algorithms.chorus.wording.meaning import Encode, encoder_of
+from perspectivist.algorithms.chorus.wording.meaning import Encode, Encoding, encoder_of
 from perspectivist.algorithms.protocol import Context, Cost, Size
+from perspectivist.algorithms.text.finding import folders_of
 from perspectivist.algorithms.text.hub import MINILM
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.collection import Collection, collection_of
@@ -30,7 +31,10 @@ Part = Literal[
     "wording", "attributes", "slopes", "noise", "tastes", "circles", "blend", "habits", "correction"
 ]
 
+Answer = tuple[FloatArray, FloatArray, IntArray]
+
 _PAIRS_AT_ONCE = 4000
+_MOST_SHARES_KEPT = 2_000_000
 _THREADS_OF_ENCODER = 2
 _MOST_CHECKED, _TOLERANCE = 1000, 1.5
 # The case of a pair that the fallback answers, after those of `EncodedPairs.cases`.
@@ -57,11 +61,13 @@ class Inputs(Record):
         groups: The attributes' values that it tells annotators apart by.
         mirrored: Whether two points were swapped. They are if the first rating is the higher, so
             that it is no matter which is which.
+        encoding: How its encoder is used, if it has one.
     """
 
     fields: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     mirrored: bool = False
+    encoding: Encoding | None = None
 
 
 class Chorus:
@@ -71,7 +77,7 @@ class Chorus:
     """
 
     slug: ClassVar[str] = "chorus"
-    version: ClassVar[int] = 3
+    version: ClassVar[int] = 4
     takes_categories: ClassVar[bool] = True
     takes_descriptions: ClassVar[bool] = True
     Config: ClassVar[type[Record]] = ChorusConfig
@@ -84,9 +90,10 @@ class Chorus:
     def __init__(self, config: ChorusConfig, context: Context | None = None) -> None:
         """`context` tells a saved model where to run its encoder."""
         self.config, self._context = config, context
+        self._asked: tuple[Pairs, list[Answer]] | None = None
 
-    def weight_folders(self) -> list[str | None]:
-        return [self.config.encoder]
+    def weight_folders(self) -> list[str]:
+        return folders_of(self.config.encoder) if self.config.encoder else []
 
     def cost(self, size: Size) -> Cost:
         seconds = 0.2 + 6e-5 * min(size.ratings, 40_000) + 2e-5 * size.ratings
@@ -96,6 +103,7 @@ class Chorus:
 
     def fit(self, train: Ratings, context: Context) -> None:
         for_new_texts, without, self._context = False, self.config.without, context
+        self._asked = None
         if context.dev is not None:
             known = context.dev.texts.positions_in(train.texts.names) != UNSEEN
             train, for_new_texts = joined(train, context.dev), bool(known.mean() < 0.5)
@@ -107,6 +115,7 @@ class Chorus:
             fields=() if train.fields is None else tuple(train.fields.columns),
             groups=groups_of(attributes, self.annotators),
             mirrored=bool(is_binary and train.values[0] == scale.high),
+            encoding=Encoding.of(self.config.encoder, context) if self.config.encoder else None,
         )
         if self.inputs.mirrored:
             swapped = np.where(train.values == scale.low, scale.high, scale.low)
@@ -130,7 +139,7 @@ class Chorus:
         return self.parameters.levels
 
     def predict(self, pairs: Pairs) -> FloatArray:
-        return np.concatenate([prediction for prediction, *_ in self.answers(pairs)])
+        return np.concatenate([prediction for prediction, *_ in self._kept_answers(pairs)])
 
     def predict_blind(self, pairs: Pairs) -> FloatArray:
         """Predict as if every annotator were unseen, and had no attributes."""
@@ -138,7 +147,7 @@ class Chorus:
 
     def distribution(self, pairs: Pairs) -> pd.DataFrame:
         """The probability of each rating. On an ordered scale, its mean is the prediction."""
-        shares = [each for _, each, _ in self.answers(pairs)]
+        shares = [each for _, each, _ in self._kept_answers(pairs)]
         return pd.DataFrame(np.concatenate(shares), columns=self.levels)
 
     def distribution_blind(self, pairs: Pairs) -> pd.DataFrame:
@@ -147,12 +156,10 @@ class Chorus:
 
     def predict_interval(self, pairs: Pairs) -> tuple[FloatArray, FloatArray]:
         """The bounds between which nine ratings in ten lie."""
-        lower, upper = np.hstack([self.interval(*each) for each in self.answers(pairs)])
+        lower, upper = np.hstack([self.interval(*each) for each in self._kept_answers(pairs)])
         return lower, upper
 
-    def answers(
-        self, pairs: Pairs, *, blind: bool = False
-    ) -> Iterator[tuple[FloatArray, FloatArray, IntArray]]:
+    def answers(self, pairs: Pairs, *, blind: bool = False) -> Iterator[Answer]:
         """Yield predictions, distributions and `EncodedPairs.cases`, in at least one batch."""
         known = self.texts.get_indexer(pairs.texts.names)
         described = self.parameters.described[known]
@@ -176,7 +183,15 @@ class Chorus:
                 prediction, shares = self.levels.sum() - prediction, shares[:, ::-1]
             yield prediction, shares, cases
 
-    def _answer(self, queries: EncodedPairs) -> tuple[FloatArray, FloatArray, IntArray]:
+    def _kept_answers(self, pairs: Pairs) -> Iterable[Answer]:
+        """`answers`. A trial asks three times about the same pairs, so the last are kept."""
+        if len(pairs) * len(self.levels) > _MOST_SHARES_KEPT:
+            return self.answers(pairs)
+        if not self._asked or self._asked[0] is not pairs:
+            self._asked = pairs, [*self.answers(pairs)]
+        return self._asked[1]
+
+    def _answer(self, queries: EncodedPairs) -> Answer:
         fitted, fallback, cases = self.parameters, self.parameters.fallback, queries.cases
         prediction, shares = fitted.predict(queries)
         if fallback is None:
@@ -204,8 +219,9 @@ class Chorus:
 
     @cached_property
     def _encode(self) -> Encode | None:
-        name = self.config.encoder
-        return encoder_of(name, cast(Context, self._context)) if name else None
+        if not self.config.encoder:
+            return None
+        return encoder_of(self.config.encoder, self.inputs.encoding, cast(Context, self._context))
 
     def _fields(self, pairs: Pairs) -> Texts:
         """Each text's fields, as in training. A text that comes whole has a field on each line."""

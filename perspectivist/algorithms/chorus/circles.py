@@ -20,6 +20,8 @@ _CIRCLES = 8
 
 def groups_of(attributes: pd.DataFrame | None, annotators: "pd.Index[str]") -> tuple[str, ...]:
     """The attributes' values that several of these annotators share, as `attribute=value`."""
+    if attributes is None:
+        return ()
     sizes = _memberships(attributes, annotators).value_counts(sort=False)
     shared = sizes[(sizes >= _FEWEST_MEMBERS) & (sizes < len(annotators))]
     return tuple(shared.sort_values(ascending=False, kind="stable").index[:_MOST_GROUPS])
@@ -29,7 +31,9 @@ def members(
     attributes: pd.DataFrame | None, annotators: "pd.Index[str]", groups: tuple[str, ...]
 ) -> sparse.csr_array:
     """A row for each annotator, with 1 in the column of each of their groups."""
-    found = _memberships(attributes if groups else None, annotators)
+    if not groups:
+        return sparse.csr_array((len(annotators), 0), dtype=np.float32)
+    found = _memberships(attributes, annotators)
     found = found[found.isin(groups)]
     cells = found.index.to_numpy(np.intp), pd.Index(groups).get_indexer(pd.Index(found))
     return sparse.csr_array((np.ones(len(found), "f"), cells), (len(annotators), len(groups)))
@@ -59,6 +63,8 @@ def pooled(pairs: EncodedPairs, traits: FloatArray) -> Single:
         pairs: The rated pairs.
         traits: A row for each annotator.
     """
+    if not pairs.groups.shape[1]:
+        return np.zeros((0, traits.shape[1]), np.float32)
     rated, first, sizes = np.unique(pairs.annotator, return_index=True, return_counts=True)
     design, weights = pairs.groups[first].toarray(), sizes / (sizes + 5)
     gaps = traits[rated] - traits[rated].mean(axis=0)

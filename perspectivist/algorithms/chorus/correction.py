@@ -51,6 +51,8 @@ class Correction:
 
     def _features(self, signals: FloatArray) -> FloatArray:
         points = self._standardised(signals)
-        squares = np.sum(points**2, axis=1)[:, None] + np.sum(self.landmarks**2, axis=1)
-        distances = (squares - 2 * points @ self.landmarks.T) / points.shape[1]
-        return np.column_stack([np.exp(-distances / 2), _LINEAR_WEIGHT * points])
+        # −|x − l|² / 2d, as (x·l − |x|²/2 − |l|²/2) / d in one product.
+        halves = [-np.sum(each**2, axis=1) / 2 for each in (points, self.landmarks)]
+        left = np.c_[points, halves[0], np.ones(len(points))] / points.shape[1]
+        near = left @ np.c_[self.landmarks, np.ones(len(self.landmarks)), halves[1]].T
+        return np.column_stack([np.exp(near, out=near), _LINEAR_WEIGHT * points])

@@ -174,6 +174,8 @@ class TabularModel:
     def _embeddings(self) -> Embed:
         from perspectivist.algorithms.text.device import Device
         from perspectivist.algorithms.text.embeddings import Embeddings
+        from perspectivist.algorithms.text.finding import noted_revision
 
         name, context = self._config.encoder or hub.BERT.name, self._context
-        return Embeddings(name, "first", Device(context), context.cache)
+        revision = noted_revision(name, context)
+        return Embeddings(name, revision, "first", Device(context), context.cache)

@@ -1,5 +1,5 @@
 """Models that read the text, with a head for each annotator on a pretrained encoder.
 
-`algorithm`, `fit`, `loading`, `embeddings` and `checkpoint` join them to ratings and files. The
-other modules import only PyTorch, transformers and NumPy, as `benchmarks.gpu_check` requires.
+`algorithm`, `fit`, `finding`, `embeddings`, `sentences` and `checkpoint` join them to ratings and
+files. The others import only PyTorch, transformers and NumPy, as `benchmarks.gpu_check` requires.
 """

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import torch
+from torch.backends import python_native
 
 from perspectivist.arrays import IntArray
 
@@ -33,6 +34,10 @@ class Device:
     ) -> None:
         self.name, self._context = context.device, context
         self.is_cuda, self.is_gpu = self.name == "cuda", as_gpu or self.name != "cpu"
+        if self.is_gpu:
+            # PyTorch sends outer products to Triton, as in each step of MASDA. That needs a C
+            # compiler, which a node may lack.
+            python_native.triton.disable()
         if halves is None:
             halves = self.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
         self._halves = halves

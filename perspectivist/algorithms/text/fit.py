@@ -8,6 +8,7 @@ from perspectivist.algorithms.protocol import NO_VALIDATION, Context
 from perspectivist.algorithms.text.checkpoint import Checkpoint
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.embeddings import Embeddings
+from perspectivist.algorithms.text.finding import find_encoder, noted_revision
 from perspectivist.algorithms.text.loading import load_encoder
 from perspectivist.algorithms.text.network import HEADS, Examples, Network
 from perspectivist.algorithms.text.packing import Tokens
@@ -33,7 +34,8 @@ class Fit:
     ) -> None:
         self._recipe, self._levels, self._context = recipe, levels, context
         self._device = device = Device(context)
-        self._embeddings = Embeddings(encoder, recipe.pooling, device, context.cache)
+        revision = noted_revision(encoder, context)
+        self._embeddings = Embeddings(encoder, revision, recipe.pooling, device, context.cache)
         self._split = context.validation(train)
         # A dev part brings texts of its own.
         wordings = {
@@ -45,7 +47,10 @@ class Fit:
         seed = int(context.rng.integers(2**62))
         with device.in_use():
             torch.manual_seed(seed)
-            self._encoder = None if recipe.frozen else load_encoder(encoder, recipe.pooling, device)
+            self._encoder = None
+            if not recipe.frozen:
+                source = find_encoder(encoder, revision)
+                self._encoder = load_encoder(source, recipe.pooling, device)
             inputs = self._inputs(list(wordings.values()))
             width = self._encoder.width if self._encoder else len(inputs[0])
             # Again, since a frozen encoder is loaded only if the cache lacks a text.

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from perspectivist.errors import PerspectivistError, quote
+
 if TYPE_CHECKING:
     from perspectivist.algorithms.protocol import Cost, Size
 
@@ -20,6 +22,29 @@ BYTES_PER_TRAINED_WEIGHT, _BYTES_PER_FROZEN_WEIGHT = 18, 6
 # in the padded batch that attention sees.
 _BYTES_PER_TOKEN, _BYTES_PER_PLACE = 44, 10
 _FEWEST_COLUMNS = 16
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where an encoder's files are.
+
+    Attributes:
+        name: What the user called it.
+        place: A folder on this machine, or its name on the Hub.
+        revision: Its commit on the Hub. A folder has none.
+    """
+
+    name: str
+    place: str
+    revision: str | None = None
+
+    def refusal(self, error: object) -> PerspectivistError:
+        """The error to raise if it cannot be loaded."""
+        cause = str(error).partition("\n")[0].rstrip(".")
+        return PerspectivistError(
+            f"The encoder {quote(self.name)} cannot be loaded: {cause}. Check its name, the "
+            "connection and HF_TOKEN, or set the option `encoder` to a folder that holds it."
+        )
 
 
 @dataclass(frozen=True)
@@ -89,9 +114,9 @@ def cost_of(flops: float, gpu_bytes: float, steps: float) -> Cost:
     )
 
 
-def cached(repository: str, file: str) -> Path | None:
+def cached(repository: str, file: str, revision: str | None = None) -> Path | None:
     """The path of a Hub file in the local cache, or None if it is not cached."""
     from huggingface_hub import try_to_load_from_cache
 
-    found = try_to_load_from_cache(repository, file)
+    found = try_to_load_from_cache(repository, file, revision=revision)
     return Path(found) if isinstance(found, str) else None

@@ -1,4 +1,4 @@
-"""Loading a pretrained encoder by its name on the Hugging Face Hub, or from a folder."""
+"""Loading a pretrained encoder from a folder, or by its name on the Hugging Face Hub."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,40 +9,39 @@ import transformers
 
 from perspectivist.algorithms.text.device import Device
 from perspectivist.algorithms.text.encoder import Encoder
-from perspectivist.algorithms.text.hub import Pooling
-from perspectivist.errors import PerspectivistError, quote
-from perspectivist.io.paths import is_address, local_copy, locate
+from perspectivist.algorithms.text.hub import Pooling, Source
+
+# Otherwise the first step on CUDA fetches native code from the Hub. That fails without a network,
+# and replaces the activation that our memory estimates count on.
+MODEL_OPTIONS = {"use_kernels": False, "dtype": torch.float32}
 
 
-def load_encoder(name: str, pooling: Pooling, device: Device) -> Encoder:
-    """Load an encoder, trying the cache first so that it needs no network. It may be in S3."""
-    folder = local_copy(name)
-    if is_address(name) and not folder.is_dir():
-        raise PerspectivistError(f"There is no folder {locate(name)}. Check the encoder's address.")
-    source = str(folder) if folder.is_dir() else name
+def load_encoder(source: Source, pooling: Pooling, device: Device) -> Encoder:
+    """Load an encoder, trying the cache first so that it needs no network."""
     for cached in (True, False):
+        where: dict[str, Any] = {"revision": source.revision, "local_files_only": cached}
         try:
-            with _quietly():
+            with quietly():
                 model = transformers.AutoModel.from_pretrained(
-                    source, local_files_only=cached, dtype=torch.float32
+                    source.place, **where, **MODEL_OPTIONS
                 )
-                tokenizer = transformers.AutoTokenizer.from_pretrained(
-                    source, local_files_only=cached
-                )
-            # Without its files, a tokeniser loads with nothing but its special tokens.
-            if len(tokenizer) > len(tokenizer.all_special_ids):
-                return Encoder(model, tokenizer, pooling, device)
-            cause = "its tokeniser has no vocabulary"
+                tokenizer = transformers.AutoTokenizer.from_pretrained(source.place, **where)
+            require_vocabulary(tokenizer)
         except (OSError, ValueError) as error:
-            cause = str(error).partition("\n")[0]
-    raise PerspectivistError(
-        f"The encoder {quote(name)} cannot be loaded: {cause.rstrip('.')}. Check its name and the "
-        "connection, or set the option `encoder` to a folder that holds it."
-    )
+            cause = error
+        else:
+            return Encoder(model, tokenizer, pooling, device)
+    raise source.refusal(cause)
+
+
+def require_vocabulary(tokenizer: Any) -> None:
+    """Without its files, a tokeniser loads with nothing but its special tokens."""
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("its tokeniser has no vocabulary")
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Hide the progress bars, and the harmless warning that a pretraining head is unused."""
     logging: Any = transformers.logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()

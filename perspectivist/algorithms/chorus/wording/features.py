@@ -1,6 +1,7 @@
 """Reading texts field by field: n-grams, the encoder's vectors, and plain measures."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 from typing import Self
 
@@ -42,7 +43,7 @@ class Features:
             rest = ["\n".join(row) for row in texts[:, _MOST_FIELDS - 1 :]]
             texts = np.column_stack([texts[:, : _MOST_FIELDS - 1], np.array(rest, object)])
         codes, distinct = pd.factorize(texts.T.ravel())
-        counts, fields = count_ngrams([*distinct]), codes.reshape(texts.shape[1], -1)
+        counts, fields = _counted(distinct), codes.reshape(texts.shape[1], -1)
         vocabulary = vocabulary or Vocabulary.of(counts[codes])
         rows = vocabulary.vectors(counts)
         ngrams = [rows[field] for field in fields]
@@ -64,3 +65,12 @@ class Features:
         weighted = [each * weight for each, weight in zip(self.ngrams, emphasis, strict=True)]
         ngrams = sparse.csr_array(sparse.hstack(weighted, format="csr"))
         return ngrams, np.hstack([*self.vectors * emphasis[:, None, None]])
+
+
+def _counted(texts: Texts) -> sparse.csr_array:
+    """`count_ngrams`. A trial's folds mostly have the same texts, each in an order of its own."""
+    order = np.argsort(texts)
+    return sparse.csr_array(_counted_last(tuple(texts[order]))[np.argsort(order)])
+
+
+_counted_last = lru_cache(maxsize=1)(count_ngrams)
