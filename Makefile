@@ -4,10 +4,11 @@ WRAP ?= $(wildcard ../shared/tools/loopback)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-thorough test-slow test-all findings rest branches lint models servers setup
+.PHONY: demo test test-thorough test-slow test-all findings rest branches lint models servers setup \
+	install-check
 
 demo: $(READY)
-	$(WRAP) $(BIN)/perspectivist run --out runs/demo
+	$(WRAP) $(BIN)/perspectivist run --ray --out runs/demo
 
 # The tests have three tiers: those without a marker, `thorough` and `slow`.
 test: $(READY)
@@ -43,10 +44,21 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# `pip install .` as a user types it: in a new environment, with Python's own pip and no pins.
+# Only PyTorch comes first, since pip would otherwise fetch gigabytes of CUDA.
+install-check:
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(PYTHON) -m venv "$$scratch"; \
+	pip="$$scratch/bin/pip install --quiet --disable-pip-version-check --no-compile"; \
+	$$pip $$(grep '^torch==' requirements-dev.txt); \
+	timeout 600 $$pip .; \
+	$(WRAP) "$$scratch/bin/perspectivist" run --ray --algorithms bias --out "$$scratch/run"
+
 # The real encoder that some tests use (90 MB). They are skipped without it.
 models: $(READY)
 	$(BIN)/hf download --quiet sentence-transformers/all-MiniLM-L6-v2 \
-		config.json model.safetensors tokenizer.json tokenizer_config.json vocab.txt
+		config.json model.safetensors tokenizer.json tokenizer_config.json vocab.txt \
+		modules.json config_sentence_transformers.json sentence_bert_config.json 1_Pooling/config.json
 
 # The S3 server that some tests start, from conda-forge. They are skipped without it.
 servers: .venv/seaweedfs
