@@ -89,6 +89,13 @@ def test_awa_racism_is_the_rating_and_not_the_attitude(root):
     ]
 
 
+def test_awa_keeps_what_is_known_of_its_annotators(root):
+    traits = [f"annotator{name}" for name in ("Gender", "Race", "Age", "Politics")]
+    table = f"annId,tweet,toyou,toany,intent,racist,{','.join(traits)}\nX,A,1,2,3,5,w,x,30,-1\n"
+    put(root, "awa-racism", table)
+    assert sorted(load_dataset("awa-racism", root).attributes) == sorted(traits)
+
+
 def test_sbic_is_whole_with_three_files_and_keeps_long_ids_apart(root):
     for part, worker, label in [("trn", 1, "0.0"), ("dev", 2, "0.5"), ("tst", 3, "1.0")]:
         table = f"post,WorkerId,offensiveYN\nA post,-900000000000000000{worker},{label}\n"

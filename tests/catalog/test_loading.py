@@ -67,10 +67,12 @@ def test_an_altered_file_and_other_counts_than_the_papers_are_noted(root):
 
 
 def test_an_unchecked_loader_reports_counts_that_agree_too(root):
-    lines = [f"{(t + n) % 184},Tweet {t},1,1,1,1" for t in range(626) for n in range(5 + t % 2)]
-    put(root, "awa-intent", AWA + "\n".join(lines))
-    counts = "626 texts, 184 annotators and 5.5 ratings per text"
-    assert load_dataset("awa-intent", root).origin.notes == (
+    lines = [
+        f"Post {t}\t{(t + n) % 18}\t1" for t in range(10_000) for n in range(3 + (t % 10 == 0))
+    ]
+    put(root, "ghc", "Text\tAnnotator\tHate\n" + "\n".join(lines))
+    counts = "10,000 texts, 18 annotators and 3.1 ratings per text"
+    assert load_dataset("ghc", root).origin.notes == (
         UNCHECKED,
         f"Cleaned with seed 0 it has {counts}, close to the paper's {counts}.",
     )

@@ -56,10 +56,11 @@ def test_counts_scale_and_origin(slug, data_dir):
     assert origin.notes == dataset.corpus.notes
 
 
-def test_the_other_21_are_unavailable_and_unchecked(data_dir):
+def test_the_other_21_are_unavailable_and_seven_unchecked(data_dir):
     absent = [slug for slug in DATASETS if slug not in COUNTS]
     assert len(absent) == 21
-    assert absent == [slug for slug, it in DATASETS.items() if not it.corpus.checked]
+    unchecked = [slug for slug, it in DATASETS.items() if not it.corpus.checked]
+    assert unchecked == [slug for slug in absent if not slug.startswith(("mhs-", "awa-"))]
     for slug in absent:
         with pytest.raises(UnavailableError, match=r"lacks .*(datasets fetch|Ask the authors)"):
             load_dataset(slug, data_dir)

@@ -26,10 +26,14 @@ _CORPUS = Corpus(
     ),
     parts=(File(name="largeScale.csv"),),
     by_hand=f"Ask the authors for annWithAttitudes.tgz (see {_HOMEPAGE}), unpack it",
-    layout=Long(text=("tweet",), annotator="annId"),
+    # An earlier release lacks `annId`, and cannot be used.
+    layout=Long(
+        text=("tweet",),
+        annotator="annId",
+        traits=tuple(f"annotator{name}" for name in ("Gender", "Race", "Age", "Politics")),
+    ),
     labels=tuple(_COLUMNS.values()),
     platform_ids=True,
-    checked=False,
 )
 
 DATASETS = tuple(

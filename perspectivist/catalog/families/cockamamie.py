@@ -14,7 +14,7 @@ from perspectivist.catalog.layouts import Long, Wordings
 
 _VOTES, _WORDS = on_github(
     "CLARIN-PL/personalized-nlp",
-    "49abd823043a78dc0523448988ac1a689a719797",
+    "49abd823043a78dc0523448988ac1a689a719797",  # It is on a side branch only.
     "personalized_nlp/storage/cockamamie_gobbledegook/texts",
     File(
         name="cockamamie_annotations_only_controversial_a_non_empty.csv",

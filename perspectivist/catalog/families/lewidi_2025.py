@@ -34,7 +34,10 @@ CSC = Dataset(
     slug="csc",
     corpus=_corpus(
         "CSC",
-        File(name="CSC_train.json"),
+        File(
+            name="CSC_train.json",
+            sha256="e89f635b46decebd63a76b603b342995d9c75406d51f6d5178feaa4dba1e54d8",
+        ),
         File(
             name="CSC_dev.json",
             sha256="e20b142573639c50640b2ab720d79d348005b174e36bc8332fbadbfd53160be5",

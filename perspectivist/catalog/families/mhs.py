@@ -6,6 +6,8 @@ from perspectivist.data.scale import Scale
 
 _HOMEPAGE = "https://huggingface.co/datasets/ucberkeley-dlab/measuring-hate-speech"
 _FILE = "measuring-hate-speech.parquet"
+_REVISION = "5468f6e118396646b02a2f691e771f6b6d9502ea"
+_SHA256 = "6819525ce61bc24344df9fc3f7bf48270b31038273cc27c67fc225b51433b0e1"
 _COLUMNS = {
     "sentiment": "sentiment",
     "respect": "respect",
@@ -29,7 +31,7 @@ _CORPUS = Corpus(
         licence="CC BY 4.0",
         homepage=_HOMEPAGE,
     ),
-    parts=(File(name=_FILE, url=f"{_HOMEPAGE}/resolve/main/{_FILE}"),),
+    parts=(File(name=_FILE, url=f"{_HOMEPAGE}/resolve/{_REVISION}/{_FILE}", sha256=_SHA256),),
     layout=Long(
         text=("text",),
         annotator="annotator_id",
@@ -38,7 +40,6 @@ _CORPUS = Corpus(
         ),
     ),
     labels=tuple(_COLUMNS.values()),
-    checked=False,
 )
 
 DATASETS = tuple(

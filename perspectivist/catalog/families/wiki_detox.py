@@ -4,12 +4,12 @@ from perspectivist.catalog.declarations import BINARY, Corpus, Counts, Credit, D
 from perspectivist.catalog.layouts import Long, Wordings
 
 _FIGSHARE = "https://ndownloader.figshare.com/files"
-_CREDIT = Credit(
-    citation="Wulczyn, Thain and Dixon (2017), Ex Machina: Personal Attacks Seen at Scale, WWW",
-    labellers="crowd workers",
-    licence="CC0 1.0",
-    homepage="https://figshare.com/articles/dataset/Wikipedia_Talk_Labels_Aggression/4267550",
-)
+_CITATION = "Wulczyn, Thain and Dixon (2017), Ex Machina: Personal Attacks Seen at Scale, WWW"
+_PAGES = {
+    "aggression": "Aggression/4267550",
+    "attack": "Personal_Attacks/4054689",
+    "toxicity": "Toxicity/4563973",
+}
 _COMMENTS = Wordings(
     id="rev_id", text="comment", placeholders=(("NEWLINE_TOKEN", "\n"), ("TAB_TOKEN", "\t"))
 )
@@ -19,7 +19,12 @@ def _task(task: str, comments: int, ratings: int, paper: Counts) -> Dataset:
     corpus = Corpus(
         family="wiki-detox",
         folder="wikipedia-detox",
-        credit=_CREDIT,
+        credit=Credit(
+            citation=_CITATION,
+            labellers="crowd workers",
+            licence="CC0 1.0",
+            homepage=f"https://figshare.com/articles/dataset/Wikipedia_Talk_Labels_{_PAGES[task]}",
+        ),
         parts=(File(name=f"{task}_annotations.tsv", url=f"{_FIGSHARE}/{ratings}"),),
         layout=Long(text=("rev_id",), annotator="worker_id"),
         labels=(task,),
