@@ -2,7 +2,10 @@
 
 import warnings
 from io import BytesIO
+from typing import Any
+from unittest.mock import patch
 
+from fontTools.subset import Options
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -16,6 +19,8 @@ FOR_A_PHONE, LACKS = "phone.svg", "lacks.txt"
 
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _MOST_NAMED = 20
+# A PDF's letters are placed already, and trimming a font's rules for that is most of its time.
+_LAYOUT_TABLES = ("GDEF", "GPOS", "GSUB", "MATH", "kern")
 
 
 def rendered(chart: Chart) -> dict[str, bytes]:
@@ -56,5 +61,12 @@ def laid_out(figure: Figure) -> Figure:
 
 def _saved(figure: Figure, kind: str) -> bytes:
     content = BytesIO()
-    figure.savefig(content, format=kind, metadata=_UNDATED[kind])
+    with patch("fontTools.subset.Options", _without_layout):
+        figure.savefig(content, format=kind, metadata=_UNDATED[kind])
     return content.getvalue()
+
+
+def _without_layout(**given: Any) -> Options:
+    options = Options(**given)
+    options.drop_tables += _LAYOUT_TABLES
+    return options

@@ -133,7 +133,7 @@ def _labelled(
         if not train.scale.has_order:
             shares = predicted[rows]
         elif isinstance(model, GivesDistributions):
-            some = pairs.take(rows)
+            some = pairs if len(rows) == len(pairs) else pairs.take(rows)
             shares = _on_levels(model.distribution(some), some, levels)
         else:
             shares = between_neighbours(predicted[rows], levels).to_numpy()

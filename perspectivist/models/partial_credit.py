@@ -7,6 +7,7 @@ for harshness, noise, floors and carelessness, but for no second point of view, 
 leaves unexplained is evidence of one.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -18,6 +19,7 @@ from scipy.special import ndtri, softmax
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
+from perspectivist.stats.grouping import blocks
 
 _PLACES = np.linspace(-3.2, 3.2, 17)
 _MOST_POINTS = 11
@@ -102,29 +104,27 @@ class PartialCredit:
 
     def by_person(self, values: FloatArray | BoolArray) -> FloatArray:
         """Sum a value, or a row of values, of each rating for each person."""
-        sums: FloatArray = self._owners @ values
-        return sums
+        if values.ndim == 1:
+            return np.bincount(self.people, values, self.count).astype(np.float64, copy=False)
+        return np.column_stack([self.by_person(column) for column in values.T])
 
-    @cached_property
-    def _owners(self) -> sparse.csr_array:
-        rows = len(self.people)
-        return sparse.csr_array((np.ones(rows), (self.people, np.arange(rows))), (self.count, rows))
-
-    @cached_property
-    def leave_one_out_states(self) -> FloatArray:
-        """For each rating, the probabilities of its text's state given only the other ratings."""
-        rest = self.states[self.texts] / self.response_probabilities[self.people, self.answers]
-        rest /= rest.sum(axis=1, keepdims=True)
-        return rest
+    def leave_one_out_states(self) -> Iterator[tuple[slice, FloatArray]]:
+        """Yield blocks of ratings, with the chances of each one's text's states, given the rest."""
+        for rows in blocks(len(self.texts)):
+            own = self.response_probabilities[self.people[rows], self.answers[rows]]
+            rest = self.states[self.texts[rows]] / own
+            rest /= rest.sum(axis=1, keepdims=True)
+            yield rows, rest
 
     @cached_property
     def expected(self) -> FloatArray:
         """For each rating, a typical person's chance of each answer, given the other ratings."""
         usual = self.slopes >= min(0.5, self.slopes[self.people].max())
         typical = np.einsum("p,pkq->qk", usual * self.sizes, self.response_probabilities)
-        expected: FloatArray = self.leave_one_out_states @ (
-            typical / typical.sum(axis=1, keepdims=True)
-        )
+        typical /= typical.sum(axis=1, keepdims=True)
+        expected = np.empty((len(self.texts), len(self.scores)))
+        for rows, states in self.leave_one_out_states():
+            expected[rows] = states @ typical
         return expected
 
     @cached_property
@@ -143,17 +143,16 @@ class PartialCredit:
             - states.max(axis=1, keepdims=True)
         )
         along *= states / np.sqrt((states * along**2).sum(axis=1, keepdims=True) + 1e-12)
-        weights, residuals, sensitivities = (states[self.texts], along[self.texts]), [], []
-        for mean, score in zip(means, self.scores.T, strict=True):
-            expected, sensitivity = (
-                np.einsum("nq,nq->n", mean[self.people], each) for each in weights
-            )
-            residuals.append(score[self.answers] - expected)
-            sensitivities.append(sensitivity)
-        squares = (np.square(residuals) + np.square(sensitivities)).sum(axis=0)
+        residuals = self.scores[self.answers]
+        sensitivities = np.empty_like(residuals)
+        for rows in blocks(len(residuals)):
+            own, texts = means[:, self.people[rows]], self.texts[rows]
+            residuals[rows] -= np.einsum("dnq,nq->nd", own, states[texts])
+            sensitivities[rows] = np.einsum("dnq,nq->nd", own, along[texts])
+        squares = (residuals**2 + sensitivities**2).sum(axis=1)
         noise = (self.by_person(squares) + 5 * squares.mean()) / (self.sizes + 5)
         units = np.sqrt(noise + 1e-12)[self.people, None]
-        return np.column_stack(residuals) / units, np.column_stack(sensitivities) / units
+        return residuals / units, sensitivities / units
 
 
 def answers_of(ratings: Ratings, values: FloatArray) -> tuple[IntArray, FloatArray]:

@@ -13,7 +13,9 @@ SHARE, CORRELATION, UNBOUNDED = (0.0, 1.0), (-1.0, 1.0), (-np.inf, np.inf)
 
 def resampled_counts(units: int, draws: int, rng: np.random.Generator) -> IntArray:
     """How often each bootstrap draw takes each unit, of shape (draws, units)."""
-    return rng.multinomial(units, np.full(units, 1 / units), draws)
+    taken = rng.integers(units, size=(draws, units))
+    taken += np.arange(draws)[:, None] * units
+    return np.bincount(taken.ravel(), minlength=draws * units).reshape(draws, units)
 
 
 class ClusterBootstrap:

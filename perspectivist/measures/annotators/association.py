@@ -62,17 +62,22 @@ def relabelling(panel: Consensus, suspects: BoolArray) -> FloatArray:
 
 def fellows(panel: Consensus, among: BoolArray, rows: FloatArray) -> tuple[FloatArray, FloatArray]:
     """For each rating, the sum of the rows of its text's other raters among these, and how many."""
-    counted = np.c_[rows, np.ones(len(rows))] * among[panel.people, None]
-    totals = np.column_stack([np.bincount(panel.texts, each) for each in counted.T])
-    sums: FloatArray = totals[panel.texts] - counted
-    return sums[:, :-1], sums[:, -1]
+    is_counted = among[panel.people]
+
+    def of_others(values: FloatArray) -> FloatArray:
+        return np.bincount(panel.texts, values)[panel.texts] - values
+
+    sums = np.empty(rows.shape)
+    for number, column in enumerate(rows.T):
+        sums[:, number] = of_others(column * is_counted)
+    return sums, of_others(is_counted.astype(np.float64))
 
 
 def products_with(panel: Consensus, among: BoolArray) -> tuple[FloatArray, FloatArray]:
     """For each rating, its residual's products with those of these people, summed; and how many."""
     both = np.hstack(panel.unexplained)
     sums, others = fellows(panel, among, both)
-    return (both * sums).sum(axis=1), others
+    return np.einsum("nd,nd->n", both, sums), others
 
 
 def z_scores(panel: Consensus, values: FloatArray) -> FloatArray:
@@ -89,12 +94,14 @@ def is_shared(panel: Consensus) -> bool:
     return bool(products.sum() > 3 * np.sqrt((products**2).sum()))
 
 
-def by_text(panel: Consensus, rows: FloatArray) -> sparse.csr_array:
-    """Spread a row for each rating into a matrix of shape (texts × the row's length, people)."""
+def by_text(
+    panel: Consensus, rows: FloatArray, some: BoolArray | slice = slice(None)
+) -> sparse.csr_array:
+    """Spread a row for each of `some` ratings into a matrix: (texts × the row's length, people)."""
     width = rows.shape[1]
-    places = (panel.texts[:, None] * width + np.arange(width)).ravel()
+    places = (panel.texts[some, None] * width + np.arange(width)).ravel()
     shape = len(panel.states) * width, panel.count
-    return sparse.csr_array((rows.ravel(), (places, panel.people.repeat(width))), shape)
+    return sparse.csr_array((rows.ravel(), (places, panel.people[some].repeat(width))), shape)
 
 
 def like_minded(panel: Consensus, among: BoolArray, level: float) -> sparse.csr_array:
@@ -105,8 +112,9 @@ def like_minded(panel: Consensus, among: BoolArray, level: float) -> sparse.csr_
     shape, (asked,) = (panel.count, panel.count), np.nonzero(among)
     partners = asked[np.argsort(-panel.sizes[asked], kind="stable")[:_MOST_PARTNERS]]
     # One rare answer in common is no bond.
-    both = np.hstack(panel.unexplained).clip(-2.5, 2.5)
-    residuals, rated = by_text(panel, both), by_text(panel, np.ones((len(both), 1)))
+    theirs = among[panel.people]
+    both = np.hstack([each[theirs] for each in panel.unexplained]).clip(-2.5, 2.5)
+    residuals, rated = by_text(panel, both, theirs), by_text(panel, np.ones((len(both), 1)), theirs)
     products = (residuals[:, asked].T @ residuals[:, partners]).tocoo()
     shared = rated[:, asked].T @ rated[:, partners]
     if not products.nnz:

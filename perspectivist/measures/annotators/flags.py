@@ -172,10 +172,11 @@ def _chance_of(panel: Consensus, answers: IntArray) -> FloatArray:
     The model may take a team's texts for its members' habit. So their texts' probabilities are
     raised until they add up to what their fellow raters really said.
     """
-    rows, one_hot = np.arange(len(answers)), np.eye(len(panel.scores))
-    modelled: FloatArray = panel.expected[rows, answers]
-    votes, fellows = association.fellows(panel, np.ones(panel.count, bool), one_hot[panel.answers])
-    unforeseen = panel.by_person(votes[rows, answers] / fellows - modelled).clip(min=0)
+    modelled: FloatArray = panel.expected[np.arange(len(answers)), answers]
+    votes = _answer_counts(panel, panel.texts, len(panel.states))
+    said = votes[panel.texts, answers] - (panel.answers == answers)
+    said /= votes.sum(axis=1)[panel.texts] - 1
+    unforeseen = panel.by_person(said - modelled).clip(min=0)
     share = unforeseen / (panel.by_person(1 - modelled) + 1e-12)
     probabilities: FloatArray = modelled + (1 - modelled) * share[panel.people]
     return probabilities
@@ -186,8 +187,8 @@ def _slope_posterior(panel: Consensus, is_judged: BoolArray) -> FloatArray:
 
     How common each slope is in this panel is estimated along with it (empirical Bayes).
     """
-    counts = panel.by_person(np.eye(len(panel.scores))[panel.answers])
-    log_likelihoods = np.column_stack([_log_likelihood(panel, counts, slope) for slope in _SLOPES])
+    counts = _answer_counts(panel, panel.people, panel.count)
+    log_likelihoods = _log_likelihoods(panel, counts)
     log_likelihoods[:, _SLOPES == 0] += _evenness(counts, is_judged)[:, None]
     shares = _PRIOR_SHARES
     for _ in range(20):
@@ -196,18 +197,34 @@ def _slope_posterior(panel: Consensus, is_judged: BoolArray) -> FloatArray:
     return posterior
 
 
-def _log_likelihood(panel: Consensus, counts: FloatArray, slope: float) -> FloatArray:
-    """That of each person's answers at one slope, with habits that match their `counts`."""
-    answers, states = with_prior(counts), with_prior(panel.by_person(panel.leave_one_out_states))
-    kernel, habits = softmax(slope * panel.state_logits, axis=1) + 1e-30, answers
-    for _ in range(15):
-        habits = answers / ((states / (habits @ kernel.T)) @ kernel)
-    own = panel.people, panel.answers
-    weighted = panel.leave_one_out_states / (habits @ kernel.T)[panel.people]
-    modelled = np.einsum("nq,nq->n", weighted, kernel.T[panel.answers]) * habits[own]
+def _answer_counts(panel: Consensus, codes: IntArray, count: int) -> FloatArray:
+    """How often each text or person has each answer."""
+    kinds = len(panel.scores)
+    cells = np.bincount(codes * kinds + panel.answers, minlength=count * kinds)
+    return cells.reshape(count, kinds).astype(np.float64)
+
+
+def _log_likelihoods(panel: Consensus, counts: FloatArray) -> FloatArray:
+    """Those of each person's answers at each slope, with habits that match their `counts`."""
+    seen = np.zeros((panel.count, len(panel.state_logits)))
+    for rows, states in panel.leave_one_out_states():
+        np.add.at(seen, panel.people[rows], states)
+    answers, seen, fits = with_prior(counts), with_prior(seen), []
+    for slope in _SLOPES:
+        kernel, habits = softmax(slope * panel.state_logits, axis=1) + 1e-30, answers
+        for _ in range(15):
+            habits = answers / ((seen / (habits @ kernel.T)) @ kernel)
+        fits.append((kernel, habits))
     # Anyone may slip now and then.
     slips = answers / answers.sum(axis=1, keepdims=True)
-    return panel.by_person(np.log(0.98 * modelled + 0.02 * slips[own]))
+    totals = np.zeros((len(_SLOPES), panel.count))
+    for rows, states in panel.leave_one_out_states():
+        people, given = own = panel.people[rows], panel.answers[rows]
+        for total, (kernel, habits) in zip(totals, fits, strict=True):
+            weighted = states / (habits[people] @ kernel.T)
+            modelled = np.einsum("nq,nq->n", weighted, kernel.T[given]) * habits[own]
+            np.add.at(total, people, np.log(0.98 * modelled + 0.02 * slips[own]))
+    return totals.T
 
 
 def _evenness(counts: FloatArray, is_judged: BoolArray) -> FloatArray:
@@ -265,4 +282,4 @@ def _information(panel: Consensus) -> FloatArray:
     """How much the others' ratings of a person's texts say about a typical rater's, in nats."""
     totals = panel.by_person(panel.expected)
     overall: FloatArray = xlogy(totals, totals / np.maximum(panel.sizes, 1)[:, None]).sum(axis=1)
-    return panel.by_person(xlogy(panel.expected, panel.expected).sum(axis=1)) - overall
+    return np.sum([panel.by_person(xlogy(p, p)) for p in panel.expected.T], axis=0) - overall

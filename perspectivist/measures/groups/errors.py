@@ -1,8 +1,11 @@
 """Whether some groups of annotators are served worse, and whether disagreement accounts for it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
+from perspectivist.arrays import FloatArray
 from perspectivist.measures.hypotheses.summary import Gap, GroupFindings
 from perspectivist.stats.multiple_testing import holm
 from perspectivist.stats.significance import LEVEL, t_test
@@ -32,11 +35,10 @@ def group_errors(errors: pd.DataFrame, levels: pd.DataFrame, smallest: int) -> p
         people.groupby([*_TRIAL, "attribute", "level"])["nmse"].transform("size") >= smallest
     ]
     found = [
-        {"dataset": dataset, "algorithm": algorithm, "attribute": attribute, "level": level}
-        | _against_the_rest(rows, rows["level"] == level)
+        {"dataset": dataset, "algorithm": algorithm, "attribute": attribute} | figures
         for (dataset, algorithm, attribute), rows in people.groupby([*_TRIAL, "attribute"])
         if rows["level"].nunique() > 1
-        for level in sorted(rows["level"].unique())
+        for figures in _each_against_the_rest(rows)
     ]
     table = pd.DataFrame(found)
     for name in ("gap_p", "adjusted_gap_p") if found else ():
@@ -61,34 +63,38 @@ def served_worse(groups: pd.DataFrame, algorithm: str) -> GroupFindings:
     return GroupFindings(algorithm=algorithm, compared=compared, worse=tuple(gaps))
 
 
-def _against_the_rest(rows: pd.DataFrame, member: "pd.Series[bool]") -> dict[str, float]:
-    """One group's NMSE and both gaps, with their intervals and the gaps' p-values."""
-    rows, size = rows.assign(member=member.astype(float), one=1.0), int(member.sum())
-    # The smaller side decides how well the variance is known.
-    freedom = min(size, len(rows) - size) - 1
-    fits = {
-        "nmse": (*_last_term(rows[member], ["one"]), size - 1),
-        "gap": (*_last_term(rows, ["one", "member"]), freedom),
-        "adjusted_gap": (*_last_term(rows, ["one", *_DISAGREEMENT, "member"]), freedom),
-    }
-    found: dict[str, float] = {"annotators": size}
-    for name, fit in fits.items():
-        (low, high), p = t_test(*fit)
-        found |= {name: fit[0], f"{name}_low": low, f"{name}_high": high, f"{name}_p": p}
-    del found["nmse_p"]
-    return found | {"nmse_low": float(np.maximum(found["nmse_low"], 0))}
+def _each_against_the_rest(rows: pd.DataFrame) -> Iterator[dict[str, object]]:
+    """Each level's NMSE and both gaps, with their intervals and the gaps' p-values."""
+    nmse, weights = rows["nmse"].to_numpy(float), rows["n_test"].to_numpy(float)
+    one, disagreement = np.ones((len(rows), 1)), rows[_DISAGREEMENT].to_numpy(float)
+    for level in sorted(rows["level"].unique()):
+        member = (rows["level"] == level).to_numpy()
+        size = int(member.sum())
+        # The smaller side decides how well the variance is known.
+        freedom = min(size, len(rows) - size) - 1
+        fits = {
+            "nmse": (*_last_term(one[member], nmse[member], weights[member]), size - 1),
+            "gap": (*_last_term(np.c_[one, member], nmse, weights), freedom),
+            "adjusted_gap": (*_last_term(np.c_[one, disagreement, member], nmse, weights), freedom),
+        }
+        found: dict[str, float] = {"annotators": size}
+        for name, fit in fits.items():
+            (low, high), p = t_test(*fit)
+            found |= {name: fit[0], f"{name}_low": low, f"{name}_high": high, f"{name}_p": p}
+        del found["nmse_p"]
+        yield {"level": level, **found, "nmse_low": float(np.maximum(found["nmse_low"], 0))}
 
 
-def _last_term(rows: pd.DataFrame, terms: list[str]) -> tuple[float, float]:
+def _last_term(x: FloatArray, y: FloatArray, weights: FloatArray) -> tuple[float, float]:
     """The last term's coefficient by weighted least squares, and its HC3 standard error."""
     from statsmodels.regression.linear_model import WLS
 
-    rows = rows.dropna(subset=terms)
-    x = rows[terms].to_numpy()
+    known = ~np.isnan(x).any(axis=1)
+    x, y, weights = x[known], y[known], weights[known]
     # On yes or no, both measures of disagreement are one, but for rounding that WLS would fit.
-    ranks = [np.linalg.matrix_rank(x[:, : n + 1], rtol=1e-6) for n in range(len(terms))]
+    ranks = [np.linalg.matrix_rank(x[:, : n + 1], rtol=1e-6) for n in range(x.shape[1])]
     if not (is_new := np.diff(ranks, prepend=0) > 0)[-1]:
         return np.nan, np.nan
-    fit = WLS(rows["nmse"].to_numpy(), x[:, is_new], rows["n_test"].to_numpy()).fit()
+    fit = WLS(y, x[:, is_new], weights, hasconst=True).fit()
     leverage = np.einsum("ij,ji->i", fit.model.wexog, fit.model.pinv_wexog)
     return fit.params[-1], (fit.HC3_se[-1] or np.nan) if leverage.max() < 1 - 1e-9 else np.nan

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.measures.annotators.consensus import Consensus
+from perspectivist.stats.grouping import blocks
 
 _STEPS = 50
 
@@ -25,13 +26,16 @@ def redrawn(ratings: Ratings, draws: int, rng: np.random.Generator) -> Iterator[
     if ratings.scale.has_order and len(values) > 2:
         panel = Consensus.fit(ratings)
         states, probabilities, answers = panel.states, panel.response_probabilities, panel.answers
+        del panel
     else:
         states, confusion = _right_answers(text, answers)
         probabilities, person = confusion[None], np.zeros_like(person)
     # An answer of the model may be a bin of a fine scale. Any rating in it stands for it.
     by_answer, sizes = np.argsort(answers, kind="stable"), np.bincount(answers)
     for _ in range(draws):
-        drawn = _draw(probabilities[person, :, _draw(states, rng)[text]], rng)
+        state, drawn = _draw(states, rng), np.empty_like(answers)
+        for some in blocks(len(drawn)):
+            drawn[some] = _draw(probabilities[person[some], :, state[text[some]]], rng)
         rows = by_answer[(np.cumsum(sizes) - sizes)[drawn] + rng.integers(sizes[drawn])]
         yield replace(ratings, values=ratings.values[rows])
 

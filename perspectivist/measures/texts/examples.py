@@ -35,8 +35,9 @@ def examples(ratings: Ratings, profiles: pd.DataFrame, texts: pd.DataFrame) -> p
         for text in chosen:
             rows = slice(*np.searchsorted(ratings.texts.codes, [text, text + 1]))
             sides = who.to_numpy()[ratings.annotators.codes[rows]]
+            item, wording = texts["item"][text], texts["text"][text]
             found += [
-                (name, *texts.loc[text, ["item", "text"]], side, label, count)
+                (name, item, wording, side, label, count)
                 for side in sorted(set(sides), key=lambda each: (each == "Others", each))
                 for label, count in _counts(ratings, ratings.values[rows], sides == side)
             ]

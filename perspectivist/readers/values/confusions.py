@@ -36,13 +36,16 @@ class Votes:
 
         Such a rater's correlation with the others is below half the panel's upper quartile.
         """
-        rows = pd.DataFrame({"own": self.value, "others": self.mean_of_others(counted)})
-        rows = rows.assign(who=self.annotator)[counted].dropna()
-        centred = rows[["own", "others"]] - rows.groupby("who").transform("mean")
-        products = centred.pow(2).assign(both=centred["own"] * centred["others"])
-        sums = products.groupby(rows["who"]).sum()
-        correlation = sums["both"] / np.sqrt(sums["own"] * sums["others"]).clip(lower=1e-9)
-        judged = correlation[rows.groupby("who").size() >= _FEWEST_TO_JUDGE]
+        others = self.mean_of_others(counted)
+        shared = counted & ~np.isnan(others)
+        who, own, others = self.annotator[shared], self.value[shared], others[shared]
+        counts = np.bincount(who)
+        for values in (own, others):
+            values -= (np.bincount(who, values) / np.maximum(counts, 1))[who]
+        spreads = np.sqrt(np.bincount(who, own**2) * np.bincount(who, others**2)).clip(min=1e-9)
+        correlation = np.bincount(who, own * others) / spreads
+        # Or the rounding of a constant rater's mean would decide the sign.
+        judged = pd.Series(correlation.round(12))[counts >= _FEWEST_TO_JUDGE]
         astray = judged.index[(judged <= 0) | (judged < judged.quantile(0.75) / 2)]
         sizes = np.bincount(self.annotator)
         hardly_counted = np.bincount(self.annotator, counted) < sizes / 5
