@@ -24,6 +24,10 @@ docker:
     # Ray chooses NVIDIA's runtime on a machine with GPUs. These make that runtime pass them on.
     - --env NVIDIA_VISIBLE_DEVICES=all
     - --env NVIDIA_DRIVER_CAPABILITIES=compute,utility
+    # For the autoscaler too. The reasons are in runtime_env.yaml.
+    - --env TORCH_DISABLE_NATIVE_JIT=1
+    - --env AWS_METADATA_SERVICE_NUM_ATTEMPTS=5
+    - --env AWS_METADATA_SERVICE_TIMEOUT=10
 
 head_node_type: head
 available_node_types:

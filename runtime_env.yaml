@@ -7,3 +7,8 @@ env_vars:
   MLFLOW_DISABLE_TELEMETRY: "true"
   HF_HUB_DISABLE_TELEMETRY: "1"
   TOKENIZERS_PARALLELISM: "false"
+  # Or PyTorch sends some operations to Triton, which needs a C compiler. Ray's image has none.
+  TORCH_DISABLE_NATIVE_JIT: "1"
+  # Or a worker asks EC2 for its credentials once, and waits one second.
+  AWS_METADATA_SERVICE_NUM_ATTEMPTS: "5"
+  AWS_METADATA_SERVICE_TIMEOUT: "10"

@@ -14,7 +14,6 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 import typer
-import yaml
 
 import perspectivist
 from benchmarks.paper_sizes import paper_trials
@@ -22,13 +21,12 @@ from perspectivist.data.simulate import simulate_panel
 from perspectivist.runs.trials import Trial
 from perspectivist.study.result import manifest_of
 from ray_jobs.cluster import Cluster
-from ray_jobs.nodes import read_node_types
-from ray_jobs.scheduling.devices import DECLARED_GPUS
-from tests.servers import Head, ray_head, until
+from ray_jobs.nodes import NodeType
+from tests.cluster.simulated import autoscaling_head
+from tests.servers import Head, until
 
 _SMALLEST_PANEL = 20
 _GIGABYTES = 80
-_PORT = 6379  # The simulated nodes look for their head nowhere else.
 _NODES = {
     "cpu": {"CPU": 4, "cpu-worker": 1},
     "a100": {"CPU": 8, "GPU": 1, "accelerator_type:A100": 1, f"gpu-gigabytes:{_GIGABYTES}": 1},
@@ -43,6 +41,7 @@ class Sleeper:
         return Cost(**COSTS[self.slug][size.texts - SMALLEST])
     def fit(self, train, context):
         cost = self.cost(Size(train.texts.count, 1, 1))
+        context.progress(0)
         context.details["start"] = time.time()
         time.sleep(cost.gpu_seconds or cost.seconds)
         context.details["end"] = time.time()
@@ -51,38 +50,6 @@ class Sleeper:
 for number, slug in enumerate(COSTS):
     globals()[f"Sleeper{number}"] = type("Sleeper", (Sleeper,), {"slug": slug})
 """
-
-
-def _config(folder: Path) -> Path:
-    bounds = {"min_workers": 0, "max_workers": 1, "node_config": {}}
-    types = {name: {"resources": each, **bounds} for name, each in _NODES.items()}
-    types["ray.head.default"] = {"resources": {"CPU": 0}, **bounds, "max_workers": 0}
-    switches = ("use_node_id_as_ip", "disable_node_updaters", "disable_launch_config_check")
-    config = {
-        "cluster_name": "simulated",
-        "max_workers": len(_NODES),
-        "upscaling_speed": 4.0,
-        "idle_timeout_minutes": 0.5,
-        "provider": {"type": "fake_multinode", **dict.fromkeys(switches, True)},
-        "available_node_types": types,
-        "head_node_type": "ray.head.default",
-        **{key: {} for key in ("auth", "file_mounts")},
-        **{key: [] for key in ("cluster_synced_files", "rsync_exclude", "rsync_filter")},
-        **{
-            f"{key}_commands": []
-            for key in (
-                "initialization",
-                "setup",
-                "head_setup",
-                "worker_setup",
-                "head_start_ray",
-                "worker_start_ray",
-            )
-        },
-        "file_mounts_sync_continuously": False,
-    }
-    (path := folder / "cluster.yaml").write_text(yaml.safe_dump(config))
-    return path
 
 
 def _lower_bound(trials: list[Trial], cluster: Cluster) -> float:
@@ -124,7 +91,7 @@ def _run_stand_ins(trials: list[Trial], folder: Path, head: Head) -> pd.DataFram
     with (folder / "log").open("w") as log:
         run(
             [sys.executable, "-m", "ray_jobs.study", *sources, *flags],
-            env=head.env | {DECLARED_GPUS: "1"},
+            env=head.env,
             stdout=log,
             check=True,
         )
@@ -152,15 +119,10 @@ def main(bound: float = 1500, whole_gpus: bool = False) -> None:
             for t in real
         ]
     with TemporaryDirectory() as scratch:
-        config = _config(folder := Path(scratch))
-        factor = bound / _lower_bound(asked, Cluster(read_node_types(config)))
+        folder, nodes = Path(scratch), [NodeType(name, each) for name, each in _NODES.items()]
+        factor = bound / _lower_bound(asked, Cluster(nodes))
         trials = [_scaled(each, factor) for each in asked]
-        with ray_head(
-            f"--autoscaling-config={config}",
-            "--include-dashboard=false",
-            port=_PORT,
-            RAY_FAKE_CLUSTER="1",
-        ) as head:
+        with autoscaling_head(folder, _NODES) as head:
             started = time.time()
             ran = _run_stand_ins(trials, folder, head)
             until(lambda: time.sleep(10) or _living_nodes(head) == 1, 300)

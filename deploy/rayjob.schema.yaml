@@ -30,6 +30,7 @@ properties:
             properties:
               version: {enum: [v1, v2]}
               idleTimeoutSeconds: {$ref: "#/$defs/count"}
+              env: {type: array, items: {$ref: "#/$defs/strings", required: [name, value]}}
           headGroupSpec:
             additionalProperties: false
             required: [template]

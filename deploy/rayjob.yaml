@@ -15,6 +15,9 @@ spec:
     env_vars:
       MLFLOW_DISABLE_TELEMETRY: "true"
       HF_HUB_DISABLE_TELEMETRY: "1"
+      TORCH_DISABLE_NATIVE_JIT: "1"
+      AWS_METADATA_SERVICE_NUM_ATTEMPTS: "5"
+      AWS_METADATA_SERVICE_TIMEOUT: "10"
   shutdownAfterJobFinishes: true  # Otherwise the cluster outlives the job.
   backoffLimit: 2  # If the head is lost, a new cluster resumes the run.
   rayClusterSpec:
@@ -24,6 +27,9 @@ spec:
     autoscalerOptions:
       version: v2
       idleTimeoutSeconds: 180
+      env:
+        # A pod that finds no card is given up after 20 minutes, for another group. Ray waits 60.
+        - {name: RAY_AUTOSCALER_RECONCILE_ALLOCATE_STATUS_TIMEOUT_S, value: "1200"}
     headGroupSpec:
       serviceType: ClusterIP  # The dashboard is reached through `kubectl port-forward` alone.
       rayStartParams:
@@ -60,7 +66,8 @@ spec:
         rayStartParams: &one-card
           num-cpus: "8"
           num-gpus: "1"
-          resources: '"{\"gpu-gigabytes:80\": 1}"'
+          # The type lets a study ask for this group by itself, if the other brings no node.
+          resources: '"{\"gpu-gigabytes:80\": 1, \"accelerator_type:A100\": 1}"'
         template:
           spec:
             nodeSelector: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB}
@@ -74,7 +81,9 @@ spec:
         replicas: 0
         minReplicas: 0
         maxReplicas: 4
-        rayStartParams: *one-card
+        rayStartParams:
+          <<: *one-card
+          resources: '"{\"gpu-gigabytes:80\": 1, \"accelerator_type:H100\": 1}"'
         template:
           spec:
             nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from perspectivist.errors import InputError, counted
 from perspectivist.runs.trials import Trial
@@ -12,6 +13,7 @@ SHARES = (0.125, 0.25, 0.5, 1.0)
 
 # A node has one unit of a marker resource, so each task requests very little of it.
 _SLIVER = 0.001
+_NO_MARKERS = {"CPU", "GPU", "memory", "object_store_memory"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Shape:
         """The request's custom resources, which a task takes apart from its CPUs."""
         return {self.marker: _SLIVER} if self.marker else {}
 
+    @property
+    def task_options(self) -> dict[str, Any]:
+        """The shape as the options of a Ray task."""
+        return {"num_cpus": self.cpus, "num_gpus": self.gpu, "resources": self.markers}
+
     def seconds(self, trial: Trial) -> float:
         """How long a trial is expected to run with these resources."""
         return trial.cost.gpu_seconds if self.gpu else trial.cost.seconds
@@ -79,6 +86,15 @@ class Cluster:
     def holds(self, shape: Shape) -> int:
         """How many trials of a shape can run at once, when the cluster is at its largest."""
         return sum(each.holds(shape.request) for each in self.nodes)
+
+    def kinds_for(self, shape: Shape) -> dict[str, str]:
+        """If several node types hold a shape, a resource that only each has, by its name."""
+        holders, kinds = [each for each in self.nodes if each.holds(shape.request)], {}
+        for node in holders if len(holders) > 1 else ():
+            shared = {name for other in holders if other is not node for name in other.resources}
+            if own := sorted(node.resources.keys() - shared - _NO_MARKERS):
+                kinds[node.name] = own[0]
+        return kinds
 
     @property
     def chore(self) -> Shape:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ray_jobs.scheduling.node_timeout import NodeTimeout
 
 _MINUTES_OF_WAITING = 30
+_SMALL_BYTES = 250_000
 # How often a trial may lose its worker. Rented nodes are taken away now and then.
 _ATTEMPTS_ON_A_CLUSTER, _ATTEMPTS_HERE = 6, 2
 
@@ -93,9 +94,9 @@ class RayExecutor(Executor):
 
     def read(self, jobs: Sequence[SourceJob]) -> Iterator[Contents]:
         seen = {n: (job, stamps) for n, job in enumerate(jobs) if all(stamps := _stamps(job))}
-        if len(seen) == 1 and not _is_connected() and self._address == "local":
+        if len(seen) == 1 and not is_connected() and self._address == "local":
             # Faults in one small file are then told before Ray starts.
-            seen = {n: each for n, each in seen.items() if not each[0].is_small()}
+            seen = {n: each for n, each in seen.items() if not _is_small(each[0])}
         found: dict[int, Contents | Exception] = {}
         for number, job in enumerate(jobs):
             # Not before, so that a mistyped path is refused without starting Ray.
@@ -131,6 +132,14 @@ class RayExecutor(Executor):
         from ray_jobs.prepare import prepare
 
         prepare(shards, folder, chore, self._timeout)
+
+    def try_out(self, jobs: Sequence[TrialJob]) -> None:
+        if self._address != "local":
+            cluster = self._cluster()
+            from ray_jobs.scheduling.first_steps import require_first_steps
+
+            require_first_steps(jobs, cluster, self._timeout, self._say)
+            self._reenter()
 
     def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
         cluster = self._cluster()
@@ -182,9 +191,14 @@ class RayExecutor(Executor):
 
     def _cluster(self) -> Cluster:
         self._connect()
+        from ray_jobs.scheduling.node_timeout import NodeTimeout
+
         if self._declared is None or self._address == "local":
-            return Cluster(connected_node_types())
-        return Cluster(self._declared)
+            cluster = Cluster(connected_node_types())
+        else:
+            cluster = Cluster(self._declared)
+        self._timeout = NodeTimeout(self._minutes, self._say, cluster)
+        return cluster
 
     def _reenter(self) -> None:
         """A node that shares this disk unpacks a job's code anew, and so deletes our folder."""
@@ -196,16 +210,19 @@ class RayExecutor(Executor):
 
     def _connect(self) -> None:
         self._reenter()
-        if not _is_connected():
+        if not is_connected():
             local = self._address == "local"
             self._held.enter_context(local_ray(self._cpus) if local else joined(self._address))
-        from ray_jobs.scheduling.node_timeout import NodeTimeout
-
-        self._timeout = NodeTimeout(self._minutes, self._say)
 
 
-def _is_connected() -> bool:
+def is_connected() -> bool:
+    """Whether this process has a Ray already."""
     return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
+
+
+def _is_small(job: SourceJob) -> bool:
+    size = job.size()
+    return size is not None and size < _SMALL_BYTES
 
 
 def _stamps(job: SourceJob) -> list[object]:

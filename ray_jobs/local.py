@@ -11,8 +11,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from textwrap import shorten
 
 from perspectivist.errors import InputError, PerspectivistError, quote
+from ray_jobs.agents import ending_agents
 from ray_jobs.local_patches import lean_head
 from ray_jobs.process import environment
 
@@ -36,19 +38,11 @@ _TOKEN = secrets.token_hex(32)
 def local_ray(cpus: int | None = None, gpus: int | None = None) -> Iterator[None]:
     """Run a Ray on loopback for the length of the block, by default on all CPUs and GPUs."""
     _require_switches_unread()
-    with environment(PRIVATE | _FOR_WORKERS):
+    with environment(PRIVATE | _FOR_WORKERS), ending_agents():
         import ray
 
         try:
-            with environment({"RAY_AUTH_TOKEN": _TOKEN}), lean_head():
-                ray.init(
-                    address="local",
-                    num_cpus=cpus,
-                    num_gpus=gpus,
-                    include_dashboard=False,
-                    configure_logging=False,
-                    _system_config=_SETTINGS,
-                )
+            _start(cpus, gpus)
             # The first workers load while the driver loads Ray Data.
             for _ in range(min(int(ray.cluster_resources()["CPU"]), _MOST_WARMED)):
                 ray.remote(_load_libraries).remote()
@@ -73,6 +67,29 @@ def joined(address: str) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def _start(cpus: int | None, gpus: int | None) -> None:
+    import ray
+
+    try:
+        with environment({"RAY_AUTH_TOKEN": _TOKEN}), lean_head():
+            ray.init(
+                address="local",
+                num_cpus=cpus,
+                num_gpus=gpus,
+                include_dashboard=False,
+                configure_logging=False,
+                _system_config=_SETTINGS,
+            )
+    # Ray raises a plain `Exception` too, when its node does not come up in time.
+    except Exception as error:
+        cause = shorten(str(error).strip().partition("\n")[0], 300) or type(error).__name__
+        raise PerspectivistError(
+            f"Ray could not start on this machine: {cause.rstrip('.')}. It needs free memory, and "
+            "a writable temporary folder with a short path, which RAY_TMPDIR names. --serial runs "
+            "the same study without Ray."
+        ) from error
 
 
 def _load_libraries() -> None:

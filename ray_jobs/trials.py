@@ -4,6 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -16,7 +17,7 @@ from perspectivist.io.files import require_allowed
 from perspectivist.runs.trials import TrialJob
 from ray_jobs.cluster import Cluster
 from ray_jobs.process import environment
-from ray_jobs.scheduling.actor import Work, Worker
+from ray_jobs.scheduling.actor import NoCredentialsError, Work, Worker
 from ray_jobs.scheduling.devices import DECLARED_GPUS
 from ray_jobs.scheduling.node_timeout import SECONDS_BETWEEN_LOOKS, NodeTimeout, has_node
 from ray_jobs.scheduling.shared_folds import have_ended
@@ -70,6 +71,7 @@ def run_trials(
                 verbose=0,
             ),
         ).fit()
+    timeout.stop_seeking()
     if reporter.fault:
         raise reporter.fault
 
@@ -171,13 +173,17 @@ class _Reporter(tune.Callback, tune.Stopper):
         return not (outcome and outcome.out_of_memory and self._queue.enlarge(number))
 
     def _lost(self, number: int, trial: Trial) -> bool:
-        job, error = self._jobs[number], trial.get_pickled_error() or trial.get_error()
+        job = self._jobs[number]
         if job.outcome():
             return self._completed(number, trial)
         self._losses[number] += 1
         if self._losses[number] < self._attempts:
             return False
-        last_line = str(error).strip().rpartition("\n")[2]
+        # Tune's `get_error` looks where this file is copied only later.
+        error = Path(trial.error_file).read_text(errors="replace").strip()
+        last_line = error.rpartition("\n")[2]
+        if fault := last_line.partition(f"{NoCredentialsError.__name__}: ")[2]:
+            raise PerspectivistError(fault)
         reason = f"Its worker failed {self._attempts} times: {last_line}"
-        job.end("failed", reason, traceback=str(error))
+        job.end("failed", reason, traceback=error)
         return True

@@ -175,3 +175,43 @@ class Placed(Constant):
 class WantsGpu(Placed):
     def cost(self, size):
         return Cost(gpu_gigabytes=1)
+
+
+class NeedsCompiler(WantsGpu):
+    def fit(self, train, context):
+        raise RuntimeError("Failed to find C compiler.")
+
+
+class FailsOnOne(WantsGpu):
+    def fit(self, train, context):
+        if train.origin.name == "a":
+            raise ValueError("This dataset is odd.")
+        super().fit(train, context)
+
+
+class StepsOnce(WantsGpu):
+    """Fails if a fit outside a run's folder gets past its first step."""
+
+    def fit(self, train, context):
+        context.progress(0.1)
+        if "run" not in context.checkpoints.parts:
+            raise RuntimeError("It went on.")
+        super().fit(train, context)
+
+
+class LockedOut(InFolder):
+    """The first `times` processes find no credentials."""
+
+    class Config(InFolder.Config):
+        times: int
+
+    def __init__(self, config):
+        self.folder, self.times = config.folder, config.times
+
+    def fit(self, train, context):
+        from botocore.exceptions import NoCredentialsError
+
+        (self.folder / f"asked-{os.getpid()}").touch()
+        if len(list(self.folder.glob("asked-*"))) <= self.times:
+            raise NoCredentialsError
+        super().fit(train, context)

@@ -72,7 +72,7 @@ def paste(cli, tmp_path, monkeypatch):
 
     def run(command):
         if command[0] in WITH_TRIALS and "--dry-run" not in command:
-            command = [*command, "--serial"]
+            command = [*(word for word in command if word != "--ray"), "--serial"]
         outcome = cli(*command)
         assert outcome.status == 0, (command, outcome.err)
         return " ".join(outcome.out.split())

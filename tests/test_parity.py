@@ -13,7 +13,17 @@ from tests.panels import small_panel
 
 COMMANDS = typer.main.get_command(app).commands
 # Python has `executor` for where a study runs, and prints nothing.
-ONLY_FLAGS = {"serial", "cpus", "address", "cluster", "wait", "tracking_uri", "dry_run", "as_json"}
+ONLY_FLAGS = {
+    "serial",
+    "ray",
+    "cpus",
+    "address",
+    "cluster",
+    "wait",
+    "tracking_uri",
+    "dry_run",
+    "as_json",
+}
 IN_PYTHON = {
     "sources": "ratings",
     "files": "ratings",

@@ -104,6 +104,11 @@ class Choice:
         return bool(self.declared.takes_descriptions)
 
     @property
+    def states_cost(self) -> bool:
+        """Whether its `cost` can be relied on. Ours that give none take no time."""
+        return bool(self.broken) or _is_built_in(self.locate()) or hasattr(self.locate(), "cost")
+
+    @property
     def defaults(self) -> dict[str, Any] | None:
         """The default options, or None if an option has no default."""
         try:

@@ -1,7 +1,7 @@
 """What differs between a call from Python and a command: where it runs, and what is shown."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from perspectivist.errors import InputError
@@ -11,8 +11,10 @@ from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
+from ray_jobs.executor import RayExecutor
+from ray_jobs.worthwhile import RayIfWorthwhile
 
-_FOR_RAY = ("cpus", "address", "cluster", "wait", "tracking_uri")
+_FOR_RAY = ("cpus", "address", "cluster", "wait")
 
 
 class Caller:
@@ -20,11 +22,12 @@ class Caller:
 
     Attributes:
         wants_receipts: Whether `read` is called. A receipt takes time to make.
-        wants_ray: Whether a study runs on Ray unless its settings say `serial`.
+        wants_tracking: Whether a study is tracked in MLflow, and a large one runs on Ray, unless
+            its settings say `serial`.
     """
 
     wants_receipts = False
-    wants_ray = False
+    wants_tracking = False
 
     def completed(self, settings: Settings) -> Settings:
         """The settings, with any that only this caller can give."""
@@ -35,23 +38,23 @@ class Caller:
     def executor(self, settings: Settings) -> Executor:
         """Where a study runs, unless an executor was passed."""
         where = {name: getattr(settings, name) for name in _FOR_RAY}
-        names_a_ray = any(where.values())
-        if settings.serial and names_a_ray:
+        wants_ray = settings.ray or any(where.values())
+        if settings.serial and (wants_ray or settings.tracking_uri):
             raise InputError(
-                "--serial runs without Ray or MLflow. Drop it, or --address, --cluster, "
+                "--serial runs without Ray or MLflow. Drop it, or --ray, --address, --cluster, "
                 "--wait, --tracking-uri and --cpus."
             )
-        if settings.serial or not (self.wants_ray or names_a_ray):
+        if wants_ray:
+            return RayExecutor(**where, tracking_uri=settings.tracking_uri)
+        if settings.serial or not (self.wants_tracking or settings.tracking_uri):
             return Executor()
-        from ray_jobs import RayExecutor
-
-        return RayExecutor(**where)
+        return RayIfWorthwhile(settings.tracking_uri)
 
     def read(self, receipt: Receipt) -> None:
         """Called with what each of the user's files held."""
 
-    def planned(self, plan: Plan, folder: RunFolder | None, executor: Executor) -> None:
-        """Called before anything is written. A dry run may have no folder."""
+    def planned(self, plan: Plan, done: Collection[str], executor: Executor) -> None:
+        """Called before anything is written. `done` has the ids of the trials that are done."""
         if plan.trials:
             for sentence in plan.trials[0].choice.ignored:
                 warnings.warn(sentence, stacklevel=4)

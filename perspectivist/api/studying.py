@@ -14,7 +14,7 @@ from perspectivist.runs.folder import RunFolder
 from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor, Observer
-from perspectivist.study.pipeline import execute
+from perspectivist.study.pipeline import done_already, execute, seconds_ahead
 from perspectivist.study.plan import Plan, plan_study
 from perspectivist.study.result import Run
 from perspectivist.study.sources import inputs_of
@@ -45,10 +45,14 @@ def analyse(
         reader = None if settings.dry_run else executor
         on_read = caller.read if caller.wants_receipts else None
         plan = plan_study(analysis, settings, folder, given, on_read, reader)
-        caller.planned(plan, folder, executor)
+        done = done_already(plan, folder) if folder else {}
+        place = executor.weigh(seconds_ahead(plan, done))
+        caller.planned(plan, done, executor)
         if settings.dry_run or not folder:
             # Not an `Exception`, of which an executor would keep a log in the folder.
             raise SystemExit(0)
+        if place:
+            caller.note(place)
         with caller.watching(plan, folder) as observer:
             run = carry_out(plan, folder, executor, [observer])
     caller.finished(run, real_names=settings.real_names)

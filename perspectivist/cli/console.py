@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 from rich import box
@@ -19,6 +19,11 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 
 
+def console_on(stream: TextIO) -> Console:
+    """A console that keeps to a stream, even if `sys.stdout` or `sys.stderr` is redirected."""
+    return Console(file=stream, markup=False, emoji=False, highlight=False)
+
+
 def say(message: str = "", style: str | None = None, *, console: Console = out) -> None:
     """Print a message, leaving it to the terminal to wrap, so that commands can be copied."""
     console.print(printable(message), style=style, soft_wrap=True)
@@ -29,7 +34,9 @@ def print_json(value: Any) -> None:
     sys.stdout.write(json.dumps(value, indent=2, allow_nan=False) + "\n")
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], *, console: Console = out
+) -> None:
     """Print rows under a header. A heading that starts with `>` aligns its column right."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in header:
@@ -37,4 +44,4 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         table.add_column(heading.removeprefix(">"), justify=side, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    out.print(table)
+    console.print(table)

@@ -1,25 +1,42 @@
 """Printing what a study found."""
 
 from collections.abc import Iterable
+from functools import partial
+
+from rich.console import Console
 
 from dashboards.names import for_readers
-from perspectivist.cli.console import err, print_table, say
+from perspectivist.cli.console import err, out, print_table, say
 from perspectivist.measures.hypotheses.summary import Summary
+from perspectivist.measures.screening import Silence
 from perspectivist.reporting.blocks import Block, Points, Quotes, Table, Text
 from perspectivist.reporting.provenance import failures, skipped_algorithms
 from perspectivist.runs.folder import REPORT
 from perspectivist.study.disclosure import as_shown
-from perspectivist.study.report import Report
+from perspectivist.study.report import Report, silences_of
 from perspectivist.study.result import Run, manifest_of
 from perspectivist.topics.summary import brief_of_summary
 
 
-def print_run(run: Run, *, real_names: bool = False) -> None:
-    """Print a run's findings, its failed trials and the place of its report."""
+def print_first_answers(run: Run, console: Console, *, real_names: bool) -> bool:
+    """Print the answers that need no trial, unless trials may overturn them. Say if it did."""
+    if Silence.AT_RANDOM in silences_of(run).values():
+        return False
+    run = as_shown(run, real_names=real_names)
+    (answers,), _ = for_readers([Report(run).answers()], run)
+    _print_blocks(answers, console)
+    return True
+
+
+def print_run(run: Run, *, real_names: bool = False, on_ratings: bool = True) -> None:
+    """Print a run's findings, its failed trials and the place of its report.
+
+    Without `on_ratings`, the answers of `print_first_answers` are left out.
+    """
     run = as_shown(run, real_names=real_names)
     manifest, report = manifest_of(run), Report(run)
     sentences = skipped_algorithms(manifest), report.notes(), failures(manifest)
-    parts = [report.brief(), *([*map(Text, each)] for each in sentences)]
+    parts = [report.brief(on_ratings=on_ratings), *([*map(Text, each)] for each in sentences)]
     (findings, skipped, notes, failed), _ = for_readers(parts, run)
     _print_blocks(findings)
     for sentence in _words(skipped):
@@ -48,27 +65,28 @@ def _words(blocks: Iterable[Block]) -> list[str]:
     return [block.words for block in blocks if isinstance(block, Text)]
 
 
-def _print_blocks(blocks: Iterable[Block]) -> None:
+def _print_blocks(blocks: Iterable[Block], console: Console = out) -> None:
+    line = partial(say, console=console)
     for block in blocks:
         if isinstance(block, Text) and block.tone == "heading":
-            say(f"\n{block.words}", "bold")
+            line(f"\n{block.words}", "bold")
         elif isinstance(block, Text):
-            say(block.words)
+            line(block.words)
         elif isinstance(block, Points):
             for point in block.points:
-                say(f"- {point}")
+                line(f"- {point}")
         elif isinstance(block, Quotes):
-            _print_quotes(block)
+            _print_quotes(block, console)
         elif isinstance(block, Table) and len(block.frame):
-            say(f"\n{block.caption}", "dim")
+            line(f"\n{block.caption}", "dim")
             header = [f">{name}" if name in block.formats else str(name) for name in block.frame]
-            print_table(header, block.cells())
-    say()
+            print_table(header, block.cells(), console=console)
+    line()
 
 
-def _print_quotes(block: Quotes) -> None:
+def _print_quotes(block: Quotes, console: Console) -> None:
     for quote in block.quotes:
-        say(f"- {quote.text}")
+        say(f"- {quote.text}", console=console)
         for voters, votes in quote.votes.items():
             given = ", ".join(f"{label} {count:,}" for label, count in votes.items() if count)
-            say(f"    {voters}: {given}", "dim")
+            say(f"    {voters}: {given}", "dim", console=console)

@@ -1,5 +1,6 @@
 """Printing what a run is about to do."""
 
+import os
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -80,7 +81,26 @@ def print_shapes(plan: Plan, done: Collection[str], cluster: Cluster | None) -> 
     if totals[2] < totals[1]:
         packed = f", or {totals[2]:.2f} if sharing a card slows no trial"
     say(f"Estimated: {totals[0]:.2f} CPU hours and {totals[1]:.2f} GPU hours{packed}.")
+    if not cluster:
+        _print_time_here([trial for trials in shapes.values() for trial in trials])
     say(_BASIS)
+
+
+def _print_time_here(trials: Sequence[Trial]) -> None:
+    """Say how long the trials would take without a GPU, and how long those that need none."""
+    if not trials:
+        return
+    cores = os.cpu_count() or 1
+
+    def duration(some: Sequence[Trial]) -> str:
+        spread = sum(trial.cost.seconds * trial.cost.cpus for trial in some) / cores
+        return _duration(max(spread, *(trial.cost.seconds for trial in some)))
+
+    say(f"On this machine's {counted(cores, 'CPU')} alone, that takes about {duration(trials)}.")
+    light = [trial for trial in trials if not trial.cost.gpu_gigabytes]
+    if 0 < len(light) < len(trials):
+        slugs = ",".join(dict.fromkeys(trial.choice.slug for trial in light))
+        say(f"Those that have no use for a GPU take about {duration(light)}: --algorithms {slugs}")
 
 
 def _print_catalogue_notes(origins: Sequence[Origin]) -> None:
@@ -131,5 +151,5 @@ def _costs(name: str, costs: Sequence[Cost]) -> tuple[str, ...]:
 
 def _duration(seconds: float) -> str:
     if seconds < 90:
-        return f"{seconds:.0f} seconds"
-    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+        return counted(round(seconds), "second")
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:,.1f} hours"

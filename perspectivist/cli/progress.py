@@ -1,28 +1,31 @@
 """Showing a run's progress: a bar on a terminal, and a line now and then in a log."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from perspectivist.cli.console import say
+from perspectivist.cli.console import console_on, say
 from perspectivist.errors import counted, printable
 from perspectivist.runs.checkpoints import progress_of
 from perspectivist.runs.folder import RunFolder
-from perspectivist.runs.manifest import Manifest, TrialRecord
+from perspectivist.runs.manifest import TrialRecord
 from perspectivist.study.executor import Observer
 from perspectivist.study.plan import Plan
+from perspectivist.study.result import Run
 
 _LINES_IN_A_LOG = 10
 _SECONDS_BETWEEN_LINES = 120
 
 
 class _Display(Observer):
-    def __init__(self, bar: Progress, plan: Plan, folder: RunFolder) -> None:
-        self._bar, self._folder = bar, folder
+    def __init__(
+        self, bar: Progress, plan: Plan, folder: RunFolder, answer: Callable[[Run], None]
+    ) -> None:
+        self._bar, self._folder, self._answer = bar, folder, answer
         self._waiting = {trial.trial_id: trial for trial in plan.trials}
         self._trials = trials = len(plan.trials)
         self._ended = 0
@@ -34,11 +37,11 @@ class _Display(Observer):
             moved = f"Moved {counted(superseded, 'trial')} of an earlier study to superseded/."
             say(moved, console=self._bar.console)
         if done < self._trials:
-            self._show("Cleaning and splitting")
+            self._show("Cleaning, splitting and measuring")
 
-    def prepared(self, manifest: Manifest) -> None:
-        if self._ended < self._trials:
-            self._show("Running trials")
+    def measured(self, run: Run) -> None:
+        self._answer(run)
+        self._show("Running trials")
 
     def trial_ended(self, trial: TrialRecord) -> None:
         self._ended += 1
@@ -66,10 +69,14 @@ class _Display(Observer):
 
 
 @contextmanager
-def showing_progress(plan: Plan, folder: RunFolder) -> Iterator[Observer]:
-    """Yield an observer that shows progress on standard error."""
-    # Bound to the stream, because an executor may send `sys.stderr` to the log.
-    console = Console(file=sys.stderr, markup=False, highlight=False)
+def showing_progress(
+    plan: Plan, folder: RunFolder, answer: Callable[[Run, Console], None]
+) -> Iterator[Observer]:
+    """Yield an observer that shows progress on standard error, and calls `answer` before trials."""
+    # Bound to the streams, because an executor may send `sys.stdout` and `sys.stderr` to the log.
+    console, output = console_on(sys.stderr), console_on(sys.stdout)
+    if console.is_terminal and output.is_terminal:
+        output = console  # Which prints above its bar.
     with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -79,7 +86,7 @@ def showing_progress(plan: Plan, folder: RunFolder) -> Iterator[Observer]:
         transient=True,
         disable=not console.is_terminal,
     ) as bar:
-        display, stop = _Display(bar, plan, folder), Event()
+        display, stop = _Display(bar, plan, folder, lambda run: answer(run, output)), Event()
         Thread(target=display.watch_long_trials, args=[stop], daemon=True).start()
         try:
             yield display

@@ -23,6 +23,7 @@ _SOURCES: Flags = {
 }
 _WHERE: Flags = {
     "serial": (bool | None, None, "In one process, without Ray or MLflow."),
+    "ray": (bool | None, None, "On Ray, even if the study is small."),
     "cpus": (int | None, "N", "CPUs of the local Ray: all."),
     "address": (str | None, "HOST:PORT", "A running Ray cluster."),
     "cluster": (Path | None, "YAML", "Its node types, where they are not found."),

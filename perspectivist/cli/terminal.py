@@ -1,22 +1,22 @@
 """What a command shows while its Python function works."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import typer
+from rich.console import Console
 
 from perspectivist.api.caller import Caller
 from perspectivist.cli.console import err, say
 from perspectivist.cli.files import print_receipt
-from perspectivist.cli.findings import print_run
+from perspectivist.cli.findings import print_first_answers, print_run
 from perspectivist.cli.planning import print_plan, print_shapes
 from perspectivist.cli.progress import showing_progress
 from perspectivist.readers.receipt import Receipt
 from perspectivist.runs.folder import RunFolder
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor, Observer
-from perspectivist.study.pipeline import done_already
 from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
 from ray_jobs.executor import known_cluster
@@ -32,11 +32,11 @@ class Terminal(Caller):
     """
 
     wants_receipts = True
-    wants_ray = True
+    wants_tracking = True
 
     def __init__(self, flags: Mapping[str, Any] | None = None) -> None:
         self._flags = flags or {}
-        self._real_names = False
+        self._real_names = self._has_answered = False
 
     def completed(self, settings: Settings) -> Settings:
         self._real_names = settings.real_names
@@ -45,8 +45,7 @@ class Terminal(Caller):
     def read(self, receipt: Receipt) -> None:
         print_receipt(receipt, real_names=self._real_names)
 
-    def planned(self, plan: Plan, folder: RunFolder | None, executor: Executor) -> None:
-        done = done_already(plan, folder) if folder else {}
+    def planned(self, plan: Plan, done: Collection[str], executor: Executor) -> None:
         print_plan(plan, done)
         if plan.config.dry_run:
             print_shapes(plan, done, known_cluster(executor))
@@ -54,16 +53,19 @@ class Terminal(Caller):
     @contextmanager
     def watching(self, plan: Plan, folder: RunFolder) -> Iterator[Observer]:
         try:
-            with showing_progress(plan, folder) as progress:
+            with showing_progress(plan, folder, self._answer_first) as progress:
                 yield progress
         except KeyboardInterrupt:
             say("Stopped. Finished trials are kept: repeat the command to resume.", console=err)
             raise
 
     def finished(self, run: Run, *, real_names: bool) -> None:
-        print_run(run, real_names=real_names)
+        print_run(run, real_names=real_names, on_ratings=not self._has_answered)
         if (run.trials["status"] == "failed").any():
             raise typer.Exit(TRIAL_FAILED)
+
+    def _answer_first(self, run: Run, console: Console) -> None:
+        self._has_answered = print_first_answers(run, console, real_names=self._real_names)
 
     def warn(self, words: str) -> None:
         say(words, "yellow")

@@ -3,9 +3,11 @@
 import re
 import time
 import traceback
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import pandas as pd
@@ -125,11 +127,11 @@ class TrialJob:
             except (Exception, SystemExit) as error:
                 if is_storage_fault(error):
                     raise
-                reason = _reason(error)
+                reason = reason_of(error)
                 self.end(
                     "skipped" if isinstance(error, AlgorithmUnavailableError) else "failed",
                     reason,
-                    out_of_memory=device == "cuda" and bool(_OUT_OF_MEMORY.search(reason)),
+                    out_of_memory=device == "cuda" and is_out_of_memory(reason),
                     traceback=printable(traceback.format_exc()),
                     **where(),
                 )
@@ -148,6 +150,16 @@ class TrialJob:
             fold = next(islice(split.folds(), number, None))
             fitted = fit_fold(split.ratings, fold, trial.choice, context)
         return fitted, time.perf_counter() - started
+
+    def begin(self, device: str, progress: Callable[[float], None]) -> None:
+        """Fit the first fold, keeping nothing. `progress` may raise to end it early."""
+        trial, split = self.trial, self._split()
+        folds = trial.condition.folds(split, trial.seed) if trial.condition else split.folds()
+        with TemporaryDirectory(prefix="perspectivist-") as scratch:
+            folders = Path(scratch, "checkpoints"), Path(scratch, "cache")
+            place = Workplace(trial.cost.cpus, device, *folders, progress)
+            context = place.context(trial.seed, trial.choice.slug, 0, trial.folds)
+            fit_fold(split.ratings, next(iter(folds)), trial.choice, context)
 
     def forget(self) -> None:
         """Remove an earlier failure, which must not pass for the outcome of the next attempt."""
@@ -206,7 +218,13 @@ def read_predictions(
     return rows.reindex(columns=wanted)
 
 
-def _reason(error: BaseException) -> str:
+def is_out_of_memory(reason: str) -> bool:
+    """Whether a trial's reason says that it lacked memory."""
+    return bool(_OUT_OF_MEMORY.search(reason))
+
+
+def reason_of(error: BaseException) -> str:
+    """An algorithm's error, as a trial's record gives it."""
     kind = "" if isinstance(error, PerspectivistError) else f"{type(error).__name__}: "
     return printable(f"{kind}{error}")
 

@@ -47,6 +47,7 @@ class Settings(Record):
     real_names: bool = Field(False, exclude=True)
     overwrite: bool = Field(False, exclude=True)
     serial: bool = Field(False, exclude=True)
+    ray: bool = Field(False, exclude=True)
     dry_run: bool = Field(False, exclude=True)
     cpus: PositiveInt | None = Field(None, exclude=True)
     cluster: Path | None = Field(None, exclude=True)

@@ -31,6 +31,9 @@ class Observer:
     def prepared(self, manifest: Manifest) -> None:
         """Called once every dataset is cleaned and split."""
 
+    def measured(self, run: Run) -> None:
+        """Called before any trial starts, with a run that has only the tables that need none."""
+
     def trial_ended(self, trial: TrialRecord) -> None:
         """Called when a trial is done, or has failed."""
 
@@ -57,6 +60,10 @@ class Executor:
         """Span the time that the folder is claimed, and yield the observer that tracks it."""
         yield Observer()
 
+    def weigh(self, seconds: float | None) -> str | None:
+        """Be told the work ahead on one core, if it is known. Return what the user should hear."""
+        return None
+
     def admit(self, trials: Sequence[Trial]) -> None:
         """Refuse trials that could never run here, before any work is done."""
 
@@ -64,6 +71,9 @@ class Executor:
         """Write every shard."""
         for shard in shards:
             shard.write(folder)
+
+    def try_out(self, jobs: Sequence[TrialJob]) -> None:
+        """Refuse to spend on trials if one of their algorithms cannot take a step on a GPU."""
 
     def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
         """Bring every trial to an end, and report each in this process."""

@@ -1,6 +1,6 @@
 """Carrying out a plan: shards, measures, trials and conclusions, redoing nothing that is done."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -27,6 +27,9 @@ from perspectivist.study.result import Run
 from perspectivist.study.subject import Subject
 from perspectivist.study.trials import Trials
 
+# Besides the fits: scoring and storing a trial, and measuring and concluding a small dataset.
+_SECONDS_PER_TRIAL, _SECONDS_PER_DATASET = 0.1, 0.5
+
 
 def execute(
     plan: Plan,
@@ -47,6 +50,15 @@ def done_already(plan: Plan, folder: RunFolder) -> dict[str, TrialRecord]:
     stored = {part.stem for part in folder.parts(TRIALS)}
     outcomes = (TrialJob(each, folder).outcome() for each in plan.trials if each.trial_id in stored)
     return {each.trial_id: each for each in outcomes if each and each.status == "done"}
+
+
+def seconds_ahead(plan: Plan, done: Collection[str]) -> float | None:
+    """Roughly how long the rest of a plan takes on one core. None if an algorithm does not say."""
+    pending = [trial for trial in plan.trials if trial.trial_id not in done]
+    if not all(trial.choice.states_cost for trial in pending):
+        return None
+    of_trials = sum(trial.cost.seconds * trial.cost.cpus + _SECONDS_PER_TRIAL for trial in pending)
+    return of_trials + _SECONDS_PER_DATASET * len(plan.datasets.held) * bool(pending)
 
 
 class _Pipeline:
@@ -81,6 +93,7 @@ class _Pipeline:
         for dataset in self._plan.datasets.held.values():
             dataset.release()
         if not is_concluded:
+            self._tell_of_measures()
             self._run_trials()
             self._conclude()
         run = Run(self._folder, self._save(complete=True))
@@ -143,6 +156,12 @@ class _Pipeline:
         for observer in self._observers:
             observer.prepared(manifest)
 
+    def _tell_of_measures(self) -> None:
+        if self._pending():
+            so_far = self._save(complete=False).model_copy(update={"complete": True, "trials": ()})
+            for observer in self._observers:
+                observer.measured(Run(self._folder, so_far))
+
     def _run_trials(self) -> None:
         jobs = [TrialJob(trial, self._folder) for trial in self._pending()]
         stored = {part.stem for part in self._folder.parts(TRIALS)}
@@ -151,6 +170,8 @@ class _Pipeline:
                 job.forget()
         try:
             if jobs:
+                proven = {each.algorithm for each in self._ended.values() if each.gpu_share}
+                self._executor.try_out([j for j in jobs if j.trial.choice.slug not in proven])
                 self._executor.run_trials(jobs, self._trial_ended)
         except BaseException:
             # Only a courtesy, which must not hide the cause: the trials' own files are the record.

@@ -28,20 +28,20 @@ class Report:
         ]
         self._lacks_trials = bool(self._manifest.trials) and not has_trials
 
-    def answers(self) -> Iterator[Block]:
-        """Each question that the study can answer, with its answer."""
+    def answers(self, *, on_ratings: bool = True) -> Iterator[Block]:
+        """Each question that the study can answer, or only those that need trials."""
         if self._lacks_trials:
             yield Text("No trial is done, so there is nothing to conclude about models.", "lead")
         tells_anything = bool(telling_datasets(self._run))
         for topic in self._topics:
-            if topic in self._background:
+            if topic in self._background or not (on_ratings or Need.TRIALS in topic.needs):
                 continue
             if tells_anything or Need.SIGNAL not in topic.needs:
                 yield from topic.answer(self._run)
 
-    def brief(self) -> Iterator[Block]:
+    def brief(self, *, on_ratings: bool = True) -> Iterator[Block]:
         """The part that a terminal shows."""
-        yield from self.answers()
+        yield from self.answers(on_ratings=on_ratings)
         for topic in self._topics:
             yield from topic.terminal_tables(self._run)
 

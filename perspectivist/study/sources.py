@@ -12,14 +12,12 @@ from perspectivist.catalog.registry import DATASETS, find_dataset
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.errors import InputError, quote
-from perspectivist.io.paths import Location, stamp
+from perspectivist.io.paths import Location, is_address, local_copy, stamp
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import read_source
 from perspectivist.readers.receipt import Receipt, receipt_of
 from perspectivist.runs.shards import Dataset
 from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
-
-_SMALL_BYTES = 250_000
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,8 @@ class SourceJob(Protocol):
     def stamps(self) -> list[object]:
         """The `stamp` of each place that it reads, as this process sees it."""
 
-    def is_small(self) -> bool:
-        """Whether it takes less to read than to start a worker."""
+    def size(self) -> int | None:
+        """The bytes that it reads, if they are on this machine."""
 
     def run(self) -> Contents: ...
 
@@ -138,9 +136,8 @@ class _FilesJob:
     def stamps(self) -> list[object]:
         return [*map(stamp, self.source.paths), *map(stamp, self.source.reading.files.values())]
 
-    def is_small(self) -> bool:
-        files = [*map(Path, self.source.paths), *self.source.reading.files.values()]
-        return all(map(Path.is_file, files)) and sum(f.stat().st_size for f in files) < _SMALL_BYTES
+    def size(self) -> int | None:
+        return _size([*self.source.paths, *self.source.reading.files.values()])
 
     def run(self) -> Contents:
         reading = read_source([Path(path) for path in self.source.paths], self.source.reading)
@@ -161,8 +158,11 @@ class _CatalogueJob:
         # A download is left to the process that the user watches.
         return [None if copy.missing and not self.data_dir else stamp(copy.folder)]
 
-    def is_small(self) -> bool:
-        return False
+    def size(self) -> int | None:
+        if self.data_dir and is_address(self.data_dir):
+            return None
+        copy = find_copy(DATASETS[self.slugs[0]].corpus, data_root(self.data_dir))
+        return _size(copy.paths.values())
 
     def run(self) -> Contents:
         datasets, skipped = [], {}
@@ -174,6 +174,18 @@ class _CatalogueJob:
                     raise
                 skipped[slug] = str(reason)
         return Contents(datasets, skipped)
+
+
+def _size(places: "Iterable[str | Location]") -> int | None:
+    """What is not there counts as nothing, since it is refused or downloaded by the driver."""
+    total = 0
+    for place in places:
+        if is_address(place):
+            return None
+        path = local_copy(place)
+        files = path.rglob("*") if path.is_dir() else [path]
+        total += sum(each.stat().st_size for each in files if each.is_file())
+    return total
 
 
 def _jobs(settings: Settings, *, with_receipts: bool) -> Iterator[SourceJob]:

@@ -13,6 +13,10 @@ from ray_jobs.scheduling.devices import allotted, require_usable_gpu
 from ray_jobs.scheduling.shared_folds import fitted
 
 
+class NoCredentialsError(Exception):
+    """Ends an actor that got none. Its S3 client would never ask again, and the next one will."""
+
+
 @dataclass(frozen=True)
 class Work:
     """What every actor is given once. A trial's config then holds only a job's number."""
@@ -44,7 +48,10 @@ class Worker(tune.Trainable):
         except Exception as error:
             if not is_storage_fault(error):
                 raise
-            return {"done": True, "fault": str(storage_fault(job.folder.path, error))}
+            fault = str(storage_fault(job.folder.path, error))
+            if "credential" in str(error).lower():
+                raise NoCredentialsError(fault) from None
+            return {"done": True, "fault": fault}
         return {"done": True}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:

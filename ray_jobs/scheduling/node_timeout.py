@@ -9,10 +9,13 @@ import ray
 from perspectivist.errors import PerspectivistError
 from ray_jobs.cluster import Cluster, Shape
 from ray_jobs.nodes import living_nodes
+from ray_jobs.scheduling.other_cards import OtherCards
 
 SECONDS_BETWEEN_LOOKS = 2
 # A worker takes a while to start, even on a node that is free.
 _SECONDS_BEFORE_BUSY = 60
+# Of the whole wait. Ten minutes of thirty let a node boot, and leave the next one twice as long.
+_SHARE_FOR_THE_FIRST_CHOICE = 1 / 3
 
 
 class NodeTimeout:
@@ -21,11 +24,12 @@ class NodeTimeout:
     Args:
         minutes: When to give up.
         say: Tells the user.
+        cluster: The nodes that may be started.
     """
 
-    def __init__(self, minutes: float, say: Callable[[str], None]) -> None:
-        self._minutes, self._say = minutes, say
-        self._worked = self._looked = time.monotonic()
+    def __init__(self, minutes: float, say: Callable[[str], None], cluster: Cluster) -> None:
+        self._minutes, self._say, self._others = minutes, say, OtherCards(cluster)
+        self._worked = self._looked = self._had_gpus = time.monotonic()
         self._said: set[Shape] = set()
 
     def restart(self) -> None:
@@ -39,6 +43,7 @@ class NodeTimeout:
         self._looked = time.monotonic()
         waited = self._looked - self._worked
         lacking = [each for each in wanted if not has_node(each)]
+        self._seek_gpus([each for each in lacking if each.gpu])
         awaited = lacking
         if not lacking and waited > min(_SECONDS_BEFORE_BUSY, 60 * self._minutes):
             awaited = [*wanted]
@@ -55,6 +60,21 @@ class NodeTimeout:
                 "to start, and what holds the others: check your quota, and spot capacity. Then "
                 "repeat the command, with a longer --wait if need be. Finished trials are kept."
             )
+
+    def _seek_gpus(self, lacking: Sequence[Shape]) -> None:
+        """Ask for the other kinds of card if none has come, even while CPUs are at work."""
+        if not lacking:
+            self._had_gpus = self._looked
+            self._others.withdraw()
+            return
+        is_late = self._looked - self._had_gpus > 60 * self._minutes * _SHARE_FOR_THE_FIRST_CHOICE
+        if is_late and (kinds := self._others.ask_for(lacking)):
+            self._say(f"No GPU has come, so the run asks for each kind: {', '.join(kinds)}.")
+
+    def stop_seeking(self) -> None:
+        """Note that the study waits for no GPU."""
+        self._looked = time.monotonic()
+        self._seek_gpus([])
 
     def wait_for(self, tasks: Sequence[Any], shape: Shape, *, are_brief: bool = False) -> None:
         """Wait until Ray tasks have ended. Brief ones that have not, have not started."""

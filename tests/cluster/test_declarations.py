@@ -15,7 +15,7 @@ import yaml
 from botocore.validate import validate_parameters
 
 from benchmarks.paper_sizes import paper_trials
-from ray_jobs.cluster import Cluster
+from ray_jobs.cluster import Cluster, Shape
 from ray_jobs.nodes import read_node_types
 from tests.servers import ROOT
 
@@ -186,6 +186,27 @@ def test_the_rayjob_scales_from_zero_shuts_down_and_matches_its_pods(cli):
         assert group["replicas"] == group["minReplicas"] == 0
     usage = cli("run", "--help").out
     assert all(word in usage for word in shlex.split(spec["entrypoint"]) if word.startswith("--"))
+
+
+def test_every_route_switches_off_triton_and_waits_for_credentials(config):
+    inline = yaml.safe_load(RAYJOB.read_text())["spec"]["runtimeEnvYAML"]
+    routes = [
+        yaml.safe_load((ROOT / "runtime_env.yaml").read_text())["env_vars"],
+        yaml.safe_load(inline)["env_vars"],
+        dict(re.findall(r"--env (\w+)=(\S+)", " ".join(config["docker"]["run_options"]))),
+    ]
+    needed = {
+        "TORCH_DISABLE_NATIVE_JIT": "1",
+        "AWS_METADATA_SERVICE_NUM_ATTEMPTS": "5",
+        "AWS_METADATA_SERVICE_TIMEOUT": "10",
+    }
+    assert [needed.items() <= each.items() for each in routes] == [True] * 3
+
+
+@pytest.mark.parametrize("path", [LAUNCHER, RAYJOB], ids=lambda path: path.name)
+def test_each_kind_of_card_can_be_asked_for_by_itself(path):
+    kinds = Cluster(read_node_types(path)).kinds_for(Shape(1, 0.125))
+    assert kinds == {"a100": "accelerator_type:A100", "h100": "accelerator_type:H100"}
 
 
 def test_the_runtime_environments_have_no_misspelt_key_and_only_strings():

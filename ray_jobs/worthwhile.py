@@ -1,0 +1,57 @@
+"""The command's default executor: a small study runs in this process, and a large one on Ray."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.shards import Shard
+from perspectivist.runs.trials import Trial, TrialJob
+from perspectivist.study.executor import Executor
+from perspectivist.study.sources import Contents, SourceJob
+from perspectivist.tasks import Tasks
+from ray_jobs.executor import RayExecutor, is_connected
+
+# Ray, Ray Data and Tune take about half of this to start, and two cores save half of the work.
+_MOST_SECONDS_HERE = 40
+# Larger sources are read by workers, so that the driver need not hold them.
+_MOST_BYTES_HERE = 20_000_000
+
+
+class RayIfWorthwhile(RayExecutor):
+    """Starts Ray only once the sources or the planned work prove large. It always tracks in MLflow.
+
+    A Ray that this process has, or that `RAY_ADDRESS` names, is always used.
+    """
+
+    def __init__(self, tracking_uri: str | None = None) -> None:
+        super().__init__(tracking_uri=tracking_uri)
+        self._here_only = Executor()
+        self._uses_ray = is_connected() or bool(os.environ.get("RAY_ADDRESS"))
+
+    def read(self, jobs: Sequence[SourceJob]) -> Iterator[Contents]:
+        if not self._uses_ray:
+            # A source in a bucket has no size yet, and the driver reads it.
+            self._uses_ray = sum(job.size() or 0 for job in jobs) > _MOST_BYTES_HERE
+        return self._chosen().read(jobs)
+
+    def weigh(self, seconds: float | None) -> str | None:
+        if self._uses_ray or seconds is None or seconds > _MOST_SECONDS_HERE:
+            self._uses_ray = True
+            return None
+        return "So little work runs in this process, and MLflow tracks it. --ray would use Ray."
+
+    def admit(self, trials: Sequence[Trial]) -> None:
+        self._chosen().admit(trials)
+
+    def prepare(self, shards: Sequence[Shard], folder: RunFolder) -> None:
+        self._chosen().prepare(shards, folder)
+
+    def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
+        self._chosen().run_trials(jobs, ended)
+
+    def gather(self, tasks: Tasks) -> list[Any]:
+        return self._chosen().gather(tasks)
+
+    def _chosen(self) -> Any:
+        return super() if self._uses_ray else self._here_only

@@ -1,0 +1,113 @@
+"""The command's default: a small study stays in this process, and answers before its trials."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import perspectivist
+from perspectivist.study.executor import Executor
+from ray_jobs import RayExecutor, worthwhile
+from tests.faults import tracked
+from tests.panels import assert_same_results, panel_file, small_panel
+from tests.stand_ins import named
+
+HERE = "So little work runs in this process"
+
+
+class RayStartedError(Exception):
+    pass
+
+
+@pytest.fixture
+def source(tmp_path, monkeypatch):
+    def refuse(_):
+        raise RayStartedError
+
+    monkeypatch.setattr(RayExecutor, "_connect", refuse)
+    monkeypatch.setattr(worthwhile, "is_connected", lambda: False)
+    return panel_file(tmp_path / "panel.csv")
+
+
+@pytest.mark.thorough
+def test_a_small_study_is_tracked_without_ray_and_has_the_serial_numbers(source, cli, tmp_path):
+    outcome = cli("run", source, "--algorithms", "mean", "--out", tmp_path / "run")
+    assert (outcome.status, outcome.out.count(HERE)) == (0, 1)
+    run = perspectivist.open_run(tmp_path / "run")
+    assert tracked(run.path)[2].keys() == set(run.trials["trial_id"])
+    assert_same_results(run, perspectivist.run(source, out=tmp_path / "serial", algorithms="mean"))
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [("--ray",), ("--cpus", 1), ("--seeds", 200), ("--algorithms", named("Constant"))],
+    ids=["asked for", "its CPUs", "much work", "unknown work"],
+)
+def test_ray_is_used_otherwise(flags, source, cli, tmp_path):
+    with pytest.raises(RayStartedError):
+        cli("run", source, *flags, "--out", tmp_path / "run")
+
+
+def test_ray_is_used_for_large_sources_and_a_named_cluster(source, cli, tmp_path, monkeypatch):
+    for large in (True, False):
+        with monkeypatch.context() as patched, pytest.raises(RayStartedError):  # noqa: PT012
+            if large:
+                patched.setattr(worthwhile, "_MOST_BYTES_HERE", source.stat().st_size - 1)
+            else:
+                patched.setenv("RAY_ADDRESS", "auto")
+            cli("run", source, "--out", tmp_path / "run")
+
+
+def test_ray_and_serial_exclude_each_other(source, cli, tmp_path):
+    assert (
+        "Drop it, or --ray" in cli("run", source, "--ray", "--serial", "--out", tmp_path / "r").err
+    )
+
+
+def printed_by_stage(cli, capsys, monkeypatch, *study):
+    """What was printed before the trials, and after."""
+    before, run_trials = [], Executor.run_trials
+
+    def noting(*arguments):
+        before.append(capsys.readouterr().out)
+        run_trials(*arguments)
+
+    monkeypatch.setattr(Executor, "run_trials", noting)
+    after = cli(*study).out
+    return "".join(before), after
+
+
+def test_the_answers_that_need_no_trial_come_first_and_once(
+    source, cli, capsys, monkeypatch, tmp_path
+):
+    study = "run", source, "--algorithms", "bias", "--serial", "--out", tmp_path / "run"
+    before, after = printed_by_stage(cli, capsys, monkeypatch, *study)
+    assert "Is anyone careless?" in before
+    assert "Which model predicts best?" in after
+    # A finished study prints all at once, from its final tables.
+    again = cli(*study).out
+    first = "What was rated?"
+    assert (before + after).partition(first)[2].split() == again.partition(first)[2].split()
+
+
+def test_they_wait_where_a_model_may_find_what_plain_means_cannot(
+    cli, capsys, monkeypatch, tmp_path
+):
+    rows = small_panel().to_pandas()
+    rows["rating"] = np.random.default_rng(0).integers(1, 6, len(rows))
+    rows.to_csv(source := tmp_path / "random.csv", index=False)
+    study = "run", source, "--algorithms", "bias", "--serial", "--out", tmp_path / "run"
+    before, after = printed_by_stage(cli, capsys, monkeypatch, *study)
+    assert ("What was rated?" in before, "What was rated?" in after) == (False, True)
+
+
+@pytest.mark.thorough
+def test_a_ray_that_cannot_start_gets_a_plain_message(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_TMPDIR", str(tmp_path / ("long" * 30)))
+    command = sys.executable, "-m", "perspectivist", "run", "--ray", "--out", tmp_path / "run"
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    said = done.stderr.splitlines()[-1]
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert said.startswith("Error: Ray could not start on this machine: ")
+    assert said.endswith("--serial runs the same study without Ray.")
