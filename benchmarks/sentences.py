@@ -1,4 +1,4 @@
-"""A sentence encoder by its own recipe, beside the plain mean of its tokens on our packed batches."""
+"""A sentence encoder by its own recipe, beside the plain mean of its tokens."""
 
 import time
 from pathlib import Path

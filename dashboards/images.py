@@ -5,7 +5,8 @@ from io import BytesIO
 from typing import Any
 from unittest.mock import patch
 
-from fontTools.subset import Options
+from fontTools.subset import load_font
+from fontTools.ttLib import TTFont
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -61,12 +62,14 @@ def laid_out(figure: Figure) -> Figure:
 
 def _saved(figure: Figure, kind: str) -> bytes:
     content = BytesIO()
-    with patch("fontTools.subset.Options", _without_layout):
+    with patch("fontTools.subset.load_font", _without_layout):
         figure.savefig(content, format=kind, metadata=_UNDATED[kind])
     return content.getvalue()
 
 
-def _without_layout(**given: Any) -> Options:
-    options = Options(**given)
-    options.drop_tables += _LAYOUT_TABLES
-    return options
+def _without_layout(*arguments: Any, **options: Any) -> TTFont:
+    font = load_font(*arguments, **options)
+    for table in _LAYOUT_TABLES:
+        if table in font:
+            del font[table]
+    return font

@@ -72,6 +72,7 @@ class _Pipeline:
         self._previous = folder.read_manifest()
         self._run_id = self._previous.run_id if self._previous else uuid4().hex
         self._outputs = self._previous.outputs if self._previous else ()
+        self._versions = versions()
         self._is_measured = self._were_measured()
         self._ended = done_already(plan, folder)
         self._datasets: dict[Shard, DatasetRecord] = {}
@@ -227,7 +228,7 @@ class _Pipeline:
             outputs=self._outputs,
             complete=complete,
             config=self._plan.config.model_dump(mode="json") | {**self._plan.analysis.options},
-            versions=versions(),
+            versions=self._versions,
             datasets=tuple(filter(None, datasets)),
             left_out=self._plan.datasets.skipped,
             trials=(*filter(None, ended), *self._scored, *self._plan.skipped),

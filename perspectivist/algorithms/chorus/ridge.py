@@ -10,7 +10,7 @@ from scipy import sparse
 from perspectivist.arrays import FloatArray, IntArray
 
 Single = NDArray[np.float32]
-Matrix = Single | sparse.csr_array
+Matrix = Single | sparse.csr_array | sparse.csc_array
 
 _STEPS = 12
 _TARGETS_AT_ONCE = 16

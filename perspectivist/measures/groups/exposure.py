@@ -126,7 +126,7 @@ def _combined(measures: pd.DataFrame, members: "pd.Series[bool]") -> "pd.Series[
 
 
 def _best_cut(score: FloatArray, members: BoolArray) -> tuple[float, float]:
-    """The highest κ between membership and lying above a cut, and Fisher's p at that cut."""
+    """The highest κ between membership and lying above a cut, and Fisher's p if that κ is high."""
     people, size = len(score), int(members.sum())
     order = np.argsort(-score)
     above = np.flatnonzero(np.diff(score[order])) + 1
@@ -135,4 +135,6 @@ def _best_cut(score: FloatArray, members: BoolArray) -> tuple[float, float]:
     hits, expected = members[order].cumsum()[above - 1], above * size / people
     kappas = (hits - expected) / ((above + size) / 2 - expected)
     best = kappas.argmax()
+    if kappas[best] < MIN_KAPPA:
+        return float(kappas[best]), 1.0
     return float(kappas[best]), float(hypergeom.sf(hits[best] - 1, people, size, above[best]))

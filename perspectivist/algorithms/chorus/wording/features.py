@@ -60,10 +60,11 @@ class Features:
                 measures += [apart, apart**2]
         return cls(ngrams, vectors, np.stack(measures, axis=1, dtype=np.float32)), vocabulary
 
-    def joined(self, emphasis: Single) -> tuple[sparse.csr_array, Single]:
+    def joined(self, emphasis: Single) -> tuple[sparse.csc_array, Single]:
         """The fields' n-grams side by side, and their vectors likewise, each with its weight."""
         weighted = [each * weight for each, weight in zip(self.ngrams, emphasis, strict=True)]
-        ngrams = sparse.csr_array(sparse.hstack(weighted, format="csr"))
+        # By n-gram, so that a product jumps about among the texts, which fit a processor's cache.
+        ngrams = sparse.csc_array(sparse.hstack(weighted, format="csr"))
         return ngrams, np.hstack([*self.vectors * emphasis[:, None, None]])
 
 
