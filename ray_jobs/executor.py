@@ -134,8 +134,8 @@ class RayExecutor(Executor):
         prepare(shards, folder, chore, self._timeout)
 
     def try_out(self, jobs: Sequence[TrialJob]) -> None:
-        if self._address != "local":
-            cluster = self._cluster()
+        cluster = self._cluster()
+        if self._address != "local" or len(cluster.nodes) > 1:
             from ray_jobs.scheduling.first_steps import require_first_steps
 
             require_first_steps(jobs, cluster, self._timeout, self._say)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.shards import Shard
@@ -31,8 +31,8 @@ class RayIfWorthwhile(RayExecutor):
 
     def read(self, jobs: Sequence[SourceJob]) -> Iterator[Contents]:
         if not self._uses_ray:
-            # A source in a bucket has no size yet, and the driver reads it.
-            self._uses_ray = sum(job.size() or 0 for job in jobs) > _MOST_BYTES_HERE
+            sizes = [job.size() for job in jobs]
+            self._uses_ray = None in sizes or sum(filter(None, sizes)) > _MOST_BYTES_HERE
         return self._chosen().read(jobs)
 
     def weigh(self, seconds: float | None) -> str | None:
@@ -47,11 +47,14 @@ class RayIfWorthwhile(RayExecutor):
     def prepare(self, shards: Sequence[Shard], folder: RunFolder) -> None:
         self._chosen().prepare(shards, folder)
 
+    def try_out(self, jobs: Sequence[TrialJob]) -> None:
+        self._chosen().try_out(jobs)
+
     def run_trials(self, jobs: Sequence[TrialJob], ended: Callable[[TrialJob], None]) -> None:
         self._chosen().run_trials(jobs, ended)
 
     def gather(self, tasks: Tasks) -> list[Any]:
         return self._chosen().gather(tasks)
 
-    def _chosen(self) -> Any:
-        return super() if self._uses_ray else self._here_only
+    def _chosen(self) -> Executor:
+        return cast(Executor, super()) if self._uses_ray else self._here_only

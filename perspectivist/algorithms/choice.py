@@ -21,7 +21,7 @@ from perspectivist.algorithms.protocol import (
     StatesCost,
 )
 from perspectivist.algorithms.source_digest import source_digest
-from perspectivist.errors import InputError
+from perspectivist.errors import InputError, PerspectivistError
 from perspectivist.io.paths import folder_digest
 
 T = TypeVar("T")
@@ -186,6 +186,8 @@ class Choice:
     def _asked(self, method: Callable[..., T], *arguments: Any) -> T:
         try:
             return method(*arguments)
+        except PerspectivistError:
+            raise
         except Exception as error:
             raise InputError(
                 f"{method.__name__}() of {self.slug} raised {type(error).__name__}: {error}. "

@@ -19,9 +19,15 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 
 
+class _Outlasting(Console):
+    def on_broken_pipe(self) -> None:
+        """Fall silent. A reader that has left, such as `head`, must not end a study."""
+        self.quiet = True
+
+
 def console_on(stream: TextIO) -> Console:
     """A console that keeps to a stream, even if `sys.stdout` or `sys.stderr` is redirected."""
-    return Console(file=stream, markup=False, emoji=False, highlight=False)
+    return _Outlasting(file=stream, markup=False, emoji=False, highlight=False)
 
 
 def say(message: str = "", style: str | None = None, *, console: Console = out) -> None:

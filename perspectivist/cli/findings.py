@@ -1,7 +1,8 @@
 """Printing what a study found."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
+from itertools import chain
 
 from rich.console import Console
 
@@ -9,34 +10,37 @@ from dashboards.names import for_readers
 from perspectivist.cli.console import err, out, print_table, say
 from perspectivist.measures.hypotheses.summary import Summary
 from perspectivist.measures.screening import Silence
-from perspectivist.reporting.blocks import Block, Points, Quotes, Table, Text
+from perspectivist.reporting.blocks import Block, Points, Quotes, Table, Text, mentioned
 from perspectivist.reporting.provenance import failures, skipped_algorithms
 from perspectivist.runs.folder import REPORT
-from perspectivist.study.disclosure import as_shown
+from perspectivist.study.disclosure import Disclosure, as_shown
 from perspectivist.study.report import Report, silences_of
 from perspectivist.study.result import Run, manifest_of
 from perspectivist.topics.summary import brief_of_summary
 
 
-def print_first_answers(run: Run, console: Console, *, real_names: bool) -> bool:
-    """Print the answers that need no trial, unless trials may overturn them. Say if it did."""
+def print_first_answers(run: Run, console: Console, *, real_names: bool) -> set[str]:
+    """Print the answers that no trial can overturn or make unsafe, and return their topics."""
     if Silence.AT_RANDOM in silences_of(run).values():
-        return False
-    run = as_shown(run, real_names=real_names)
-    (answers,), _ = for_readers([Report(run).answers()], run)
-    _print_blocks(answers, console)
-    return True
+        return set()
+    run, ready = as_shown(run, real_names=real_names), {}
+    for topic, answer in Report(run).answers_by_topic():
+        blocks = [*answer]
+        if Disclosure.of(run).may_name_early({who for each in blocks for who in mentioned(each)}):
+            ready[topic] = blocks
+    _print_blocks(chain(*for_readers(ready.values(), run)[0]), console)
+    return {*ready}
 
 
-def print_run(run: Run, *, real_names: bool = False, on_ratings: bool = True) -> None:
+def print_run(run: Run, *, real_names: bool = False, answered: Collection[str] = ()) -> None:
     """Print a run's findings, its failed trials and the place of its report.
 
-    Without `on_ratings`, the answers of `print_first_answers` are left out.
+    The topics that are `answered` already are left out.
     """
     run = as_shown(run, real_names=real_names)
     manifest, report = manifest_of(run), Report(run)
     sentences = skipped_algorithms(manifest), report.notes(), failures(manifest)
-    parts = [report.brief(on_ratings=on_ratings), *([*map(Text, each)] for each in sentences)]
+    parts = [report.brief(answered), *([*map(Text, each)] for each in sentences)]
     (findings, skipped, notes, failed), _ = for_readers(parts, run)
     _print_blocks(findings)
     for sentence in _words(skipped):

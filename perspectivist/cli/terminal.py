@@ -36,7 +36,8 @@ class Terminal(Caller):
 
     def __init__(self, flags: Mapping[str, Any] | None = None) -> None:
         self._flags = flags or {}
-        self._real_names = self._has_answered = False
+        self._real_names = False
+        self._answered: set[str] = set()
 
     def completed(self, settings: Settings) -> Settings:
         self._real_names = settings.real_names
@@ -60,12 +61,12 @@ class Terminal(Caller):
             raise
 
     def finished(self, run: Run, *, real_names: bool) -> None:
-        print_run(run, real_names=real_names, on_ratings=not self._has_answered)
+        print_run(run, real_names=real_names, answered=self._answered)
         if (run.trials["status"] == "failed").any():
             raise typer.Exit(TRIAL_FAILED)
 
     def _answer_first(self, run: Run, console: Console) -> None:
-        self._has_answered = print_first_answers(run, console, real_names=self._real_names)
+        self._answered = print_first_answers(run, console, real_names=self._real_names)
 
     def warn(self, words: str) -> None:
         say(words, "yellow")

@@ -37,8 +37,8 @@ class AdditiveFit:
     def solve(self, text_strength: float, annotator_strength: float) -> None:
         """Eliminate the texts' terms, and solve for the annotators'."""
         rated, by_annotator = self._rated, self._by_annotator
-        text_weight = self._sizes[0] + text_strength
-        annotator_weight = self._sizes[1] + annotator_strength
+        text_weight: FloatArray = np.add(self._sizes[0], text_strength)
+        annotator_weight: FloatArray = np.add(self._sizes[1], annotator_strength)
         target = self._sums[1] - by_annotator @ (self._sums[0] / text_weight)
         if isinstance(rated, np.ndarray):
             system = np.diag(annotator_weight[:, 0]) - by_annotator @ (rated / text_weight)

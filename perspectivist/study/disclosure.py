@@ -142,6 +142,23 @@ class Disclosure:
                 return set()
         return flagged
 
+    def may_name_early(self, people: set[str]) -> bool:
+        """Whether these may be named before the trials, whatever those then find about groups."""
+        if self.is_private or not people or not self.people.populations:
+            return True
+        for population in self.people.populations:
+            everyone = population.measures.index
+            flags = pd.DataFrame(
+                {"flagged": everyone.isin(self.people.flagged)}, everyone, dtype=float
+            )
+            for _, levels in population.levels.items():
+                known = levels.dropna()
+                if any(
+                    sets_apart(flags, known == each, is_reported=True) for each in known.unique()
+                ):
+                    return False
+        return people <= self.people.flagged
+
     def notes(self) -> list[str]:
         """Why the annotators' own figures are withheld, if they are."""
         if not self.revealed:

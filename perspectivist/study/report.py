@@ -1,6 +1,6 @@
 """A finished run's report: what its topics say, in order."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
 from perspectivist.measures.screening import Silence
@@ -28,20 +28,26 @@ class Report:
         ]
         self._lacks_trials = bool(self._manifest.trials) and not has_trials
 
-    def answers(self, *, on_ratings: bool = True) -> Iterator[Block]:
-        """Each question that the study can answer, or only those that need trials."""
+    def answers(self, without: Collection[str] = ()) -> Iterator[Block]:
+        """Each question that the study can answer, with its answer, except these topics'."""
         if self._lacks_trials:
             yield Text("No trial is done, so there is nothing to conclude about models.", "lead")
+        for name, blocks in self.answers_by_topic():
+            if name not in without:
+                yield from blocks
+
+    def answers_by_topic(self) -> Iterator[tuple[str, Iterable[Block]]]:
+        """The name of each topic that answers, and its answer."""
         tells_anything = bool(telling_datasets(self._run))
         for topic in self._topics:
-            if topic in self._background or not (on_ratings or Need.TRIALS in topic.needs):
+            if topic in self._background:
                 continue
             if tells_anything or Need.SIGNAL not in topic.needs:
-                yield from topic.answer(self._run)
+                yield topic.name, topic.answer(self._run)
 
-    def brief(self, *, on_ratings: bool = True) -> Iterator[Block]:
+    def brief(self, without: Collection[str] = ()) -> Iterator[Block]:
         """The part that a terminal shows."""
-        yield from self.answers(on_ratings=on_ratings)
+        yield from self.answers(without)
         for topic in self._topics:
             yield from topic.terminal_tables(self._run)
 

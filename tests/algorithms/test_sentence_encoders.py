@@ -82,6 +82,13 @@ def test_e5_gets_its_prefix_and_a_plain_model_the_mean(name, prefix, tiny, tmp_p
     np.testing.assert_allclose(vectors(shutil.copytree(tiny, tmp_path / name)), expected, atol=1e-5)
 
 
+def test_a_tokeniser_without_padding_still_takes_batches(tiny, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny, pad_token=None, eos_token="[SEP]")
+    tokenizer.save_pretrained(folder := shutil.copytree(tiny, tmp_path / "encoder"))
+    assert transformers.AutoTokenizer.from_pretrained(folder).pad_token is None
+    np.testing.assert_allclose(vectors(folder), vectors(tiny), atol=1e-5)
+
+
 def test_a_changed_later_layer_is_another_encoder(tiny, tmp_path):
     like_labse(tiny, folder := tmp_path / "encoder")
     perspectivist.fit(small_panel(), encoder=folder, out=tmp_path / "model")

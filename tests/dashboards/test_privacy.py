@@ -115,10 +115,12 @@ def test_groups_rounds_what_another_report_on_the_same_people_could_be_added_up_
 
 @pytest.fixture
 def set_apart(tmp_path):
-    """A file in which one team is much noisier, and somebody outside it always says 3."""
+    """A file in which one team is much noisier, one of it rates high, and an outsider says 3."""
     rows = privacy.simulated(0, 24, 8, noisier=2.5)
     constant = rows.query("team == 'rest'")["annotator"].min()
     rows.loc[rows["annotator"] == constant, "q0"] = 3
+    high = rows["annotator"] == rows.query("team == 'few'")["annotator"].min()
+    rows.loc[high, "q0"] = (rows.loc[high, "q0"] + 2).clip(upper=rows["q0"].max())
     rows.to_csv(source := tmp_path / "ratings.csv", index=False)
     flags = "--rating", "q0", "--attribute", "team", "--serial", "--algorithms", "bias"
     return ("run", source, *flags, "--out", tmp_path / "run"), constant
@@ -134,6 +136,7 @@ def test_figures_that_set_a_group_apart_are_withheld_and_its_finding_stays(
     gap = table_of(run, "groups").set_index("Level")["Gap"]["few"]
     assert f"the NMSE for team = few is {gap:.4f} higher" in printed
     assert "they would give away people's 'team'" in printed
+    assert "(name withheld) rates 1." in printed
     assert set(re.findall(r"A\d{6}", printed)) == {key[constant]}
     people = table_of(run, "annotators")
     assert [*people] == [ANNOTATOR, "Sign of carelessness", "Ratings tested"]

@@ -103,6 +103,16 @@ def test_they_wait_where_a_model_may_find_what_plain_means_cannot(
 
 
 @pytest.mark.thorough
+def test_a_reader_that_leaves_after_the_plan_does_not_end_the_study(source, tmp_path):
+    study = source, "--algorithms", "bias", "--serial", "--out", tmp_path / "run"
+    command = sys.executable, "-u", "-m", "perspectivist", "run", *study
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stdout if "1 trial" in line)
+        process.stdout.close()
+    assert (tmp_path / "run" / "report.html").exists()
+
+
+@pytest.mark.thorough
 def test_a_ray_that_cannot_start_gets_a_plain_message(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_TMPDIR", str(tmp_path / ("long" * 30)))
     command = sys.executable, "-m", "perspectivist", "run", "--ray", "--out", tmp_path / "run"

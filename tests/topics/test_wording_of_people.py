@@ -373,7 +373,7 @@ def test_the_methods_name_the_data_the_models_and_the_makers():
 
 def test_the_terminal_prints_each_kind_of_block(made, capsys, monkeypatch):
     class Stub(Report):
-        def brief(self):
+        def brief(self, without):
             yield from (Text("Asked?", "heading"), Text("Answered."), Points(["A point."]))
             yield Quotes("q", "", [Quote("A text.", {"Everyone": {"no": 0, "yes": 1200}})])
             yield Table.of("t", "A caption.", {"Name": "", "Score": ".1f"}, [("x", 0.25)])

@@ -32,7 +32,7 @@ def members(
 ) -> sparse.csr_array:
     """A row for each annotator, with 1 in the column of each of their groups."""
     if not groups:
-        return sparse.csr_array((len(annotators), 0), dtype=np.float32)
+        return sparse.csr_array(np.empty((len(annotators), 0), np.float32))
     found = _memberships(attributes, annotators)
     found = found[found.isin(groups)]
     cells = found.index.to_numpy(np.intp), pd.Index(groups).get_indexer(pd.Index(found))

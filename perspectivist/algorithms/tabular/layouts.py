@@ -149,16 +149,16 @@ class TabularModel:
         panel, by_cell, means = self._panel, self.layout == "cell", dict.fromkeys(_FALLBACKS, 0)
         for problem in panel.by_cell(pairs) if by_cell else panel.by_column(pairs, self._embed):
             context, queries = problem.imputed()
+            answered += len(problem.pairs)
             if len(context.columns) and np.ptp(problem.targets):
                 regressor = self._regressor_for(context, queries)
                 regressor.fit(context, problem.targets)
                 predictions[problem.pairs] = np.ravel(regressor.predict(queries))
+                self._context.progress(answered / len(pairs))
             else:
                 predictions[problem.pairs] = problem.targets.mean()
                 cause = "constant_features" if np.ptp(problem.targets) else "constant_ratings"
                 means[cause] += len(problem.pairs)
-            answered += len(problem.pairs)
-            self._context.progress(answered / len(pairs))
         self._record(means | {"unseen_annotator": len(pairs) - answered}, len(pairs))
         return predictions
 

@@ -37,7 +37,7 @@ class Device:
         if self.is_gpu:
             # PyTorch sends outer products to Triton, as in each step of MASDA. That needs a C
             # compiler, which a node may lack.
-            python_native.triton.disable()
+            python_native.triton.disable()  # type: ignore[attr-defined]
         if halves is None:
             halves = self.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
         self._halves = halves

@@ -13,7 +13,7 @@ from perspectivist.algorithms.text.hub import Pooling, Source
 
 # Otherwise the first step on CUDA fetches native code from the Hub. That fails without a network,
 # and replaces the activation that our memory estimates count on.
-MODEL_OPTIONS = {"use_kernels": False, "dtype": torch.float32}
+MODEL_OPTIONS: dict[str, Any] = {"use_kernels": False, "dtype": torch.float32}
 
 
 def load_encoder(source: Source, pooling: Pooling, device: Device) -> Encoder:

@@ -53,6 +53,8 @@ def _loaded(source: Source, device: Device) -> SentenceTransformer:
                 )
             if hasattr(model.tokenizer, "all_special_ids"):  # A table of word vectors has none.
                 require_vocabulary(model.tokenizer)
+                # GPT-2 has none. Which it is does not matter, since padding is masked.
+                model.tokenizer.pad_token = model.tokenizer.pad_token or model.tokenizer.eos_token
         # A layer whose settings are missing raises a `TypeError`.
         except (OSError, ValueError, TypeError) as error:
             cause = error

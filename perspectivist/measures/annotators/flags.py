@@ -282,4 +282,5 @@ def _information(panel: Consensus) -> FloatArray:
     """How much the others' ratings of a person's texts say about a typical rater's, in nats."""
     totals = panel.by_person(panel.expected)
     overall: FloatArray = xlogy(totals, totals / np.maximum(panel.sizes, 1)[:, None]).sum(axis=1)
-    return np.sum([panel.by_person(xlogy(p, p)) for p in panel.expected.T], axis=0) - overall
+    own: FloatArray = np.sum([panel.by_person(xlogy(p, p)) for p in panel.expected.T], axis=0)
+    return own - overall
