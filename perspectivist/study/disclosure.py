@@ -134,30 +134,22 @@ class Disclosure:
     @cached_property
     def still_named(self) -> set[str]:
         """Who keeps their name if figures are withheld: the flagged, unless they are a group."""
-        flagged = self.people.flagged
         for population in self.people.populations:
-            everyone = population.measures.index
-            flags = pd.DataFrame({"flagged": everyone.isin(flagged)}, everyone, dtype=float)
-            if any(self._set_apart(population, flags)):
+            if any(self._set_apart(population, self._flags(population))):
                 return set()
-        return flagged
+        return self.people.flagged
 
     def may_name_early(self, people: set[str]) -> bool:
         """Whether these may be named before the trials, whatever those then find about groups."""
         if self.is_private or not people or not self.people.populations:
             return True
-        for population in self.people.populations:
-            everyone = population.measures.index
-            flags = pd.DataFrame(
-                {"flagged": everyone.isin(self.people.flagged)}, everyone, dtype=float
-            )
-            for _, levels in population.levels.items():
-                known = levels.dropna()
-                if any(
-                    sets_apart(flags, known == each, is_reported=True) for each in known.unique()
-                ):
-                    return False
-        return people <= self.people.flagged
+        if not people <= self.people.flagged:
+            return False
+        return not any(
+            _sets_a_level_apart(self._flags(population), levels, is_reported=True)
+            for population in self.people.populations
+            for _, levels in population.levels.items()
+        )
 
     def notes(self) -> list[str]:
         """Why the annotators' own figures are withheld, if they are."""
@@ -201,14 +193,18 @@ class Disclosure:
                 needs |= dict.fromkeys(population.datasets, need)
         return needs
 
+    def _flags(self, population: Population) -> pd.DataFrame:
+        """Being flagged, as a measure of each annotator."""
+        everyone = population.measures.index
+        return pd.DataFrame({"flagged": everyone.isin(self.people.flagged)}, everyone, dtype=float)
+
     def _set_apart(self, population: Population, measures: pd.DataFrame) -> Iterator[str]:
         """The attributes of which one of these measures sets a level apart."""
         for attribute, levels in population.levels.items():
-            findings, known = self.people.findings.get(str(attribute)), levels.dropna()
+            findings = self.people.findings.get(str(attribute))
             if findings is None:
                 continue
-            groups = (known == level for level in known.unique())
-            if any(sets_apart(measures, each, is_reported=bool(findings)) for each in groups):
+            if _sets_a_level_apart(measures, levels, is_reported=bool(findings)):
                 yield str(attribute)
 
     def _narrowed_down(self, population: Population) -> Iterator[str]:
@@ -223,3 +219,11 @@ class Disclosure:
     def _correlated_traits(self, population: Population) -> pd.DataFrame:
         correlated = rows_if_any(self._run, TRAIT_BIAS)["trait"]
         return population.traits.filter([*dict.fromkeys(correlated)])
+
+
+def _sets_a_level_apart(
+    measures: pd.DataFrame, levels: "pd.Series[str]", *, is_reported: bool
+) -> bool:
+    known = levels.dropna()
+    groups = (known == level for level in known.unique())
+    return any(sets_apart(measures, each, is_reported=is_reported) for each in groups)
