@@ -105,7 +105,8 @@ def within_text(bench: Bench) -> str:
     study = {"algorithms": "mean,bias,chorus", "split": "crossfit", "seed": _SEED}
     summary = summary_of(perspectivist.run(**study, **bench.study("crossfit")))
     tests = {name: each.disagreement for name, each in summary.by_dataset.items()}
-    shown = [name for name, test in tests.items() if test and (test.p_holm or 1) < LEVEL]
+    p_values = {name: test.p_holm for name, test in tests.items() if test}
+    shown = [name for name, p in p_values.items() if p is not None and p < LEVEL]
     pooled = (
         summary.regression.disagreement,
         summary.by_distance.disagreement,

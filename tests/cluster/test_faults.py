@@ -82,7 +82,7 @@ def test_the_driver_is_stopped_leaves_no_process_and_resumes(stop, status, study
         stop(driver.pid)
         assert driver.wait(120) == status
     assert len(family) > 4
-    until(lambda: not any(map(is_alive, family)), 10)
+    until(lambda: not any(map(is_alive, family)), 5 if status > 0 else 10)
     assert "Traceback" not in log.read_text()
     study.release()
     subprocess.run(study.command("--cpus", 2), check=True, timeout=300)
