@@ -9,6 +9,7 @@ from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.stats.bootstrap import ClusterBootstrap
 from perspectivist.stats.estimate import Estimate
+from perspectivist.stats.grouping import cross_counts
 
 SOFT_LABEL_METRICS = ("cross_entropy", "manhattan", "wasserstein")
 LABEL_METRICS = ("accuracy", "macro_f1", "error_rate", "absolute_distance")
@@ -66,14 +67,6 @@ def best_labels(known: Ratings, shares: FloatArray, levels: FloatArray) -> Float
     return known.scale.best_guess(shares + _NUDGE * (usual / usual.sum() - shares), levels)
 
 
-def counts(
-    groups: IntArray, levels: IntArray, shape: tuple[int, ...], weights: FloatArray | None = None
-) -> FloatArray:
-    """How many rows each group has at each level."""
-    cells = np.bincount(groups * shape[1] + levels, weights, shape[0] * shape[1])
-    return cells.reshape(shape).astype(np.float64)
-
-
 def _of_labelling(
     test: Ratings, labelling: Labelling, bootstrap: ClusterBootstrap
 ) -> dict[str, FloatArray]:
@@ -108,7 +101,7 @@ def _by_text(
         yield "absolute_distance", texts.sums(np.abs(given - said) / points) / sizes
     if labelling.shares is None:
         return
-    observed = counts(texts.codes, given, (texts.count, points)) / sizes[:, None]
+    observed = cross_counts(texts.codes, given, (texts.count, points)) / sizes[:, None]
     predicted = labelling.shares / sizes[:, None]
     # The organisers' constants, which keep an impossible rating from costing infinitely much.
     yield "cross_entropy", -(observed * np.log(predicted.clip(1e-12, 1 - 1e-12) + 1e-9)).sum(axis=1)

@@ -20,6 +20,7 @@ from perspectivist.arrays import FloatArray, IntArray
 _NOISE_PRIOR_RATINGS = 8
 _SWEEPS, _SWEEPS_AGAIN = 8, 4
 _TRAITS = ("offset", "slope")
+_ROOT_OF_TWO_PI = np.sqrt(2 * np.pi)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,8 @@ class OrderedProbitFit:
         self, rows: CensoredOpinions, guess: FloatArray, annotators: int, without: Collection[str]
     ) -> None:
         self._rows, self._annotators, self._without = rows, annotators + 1, without
-        self._design = np.column_stack([np.ones(len(guess) + 1), np.r_[guess, 0]])
+        self._cuts = np.array([rows.lower, rows.upper])
+        self._design = np.column_stack([np.ones(len(guess) + 1), np.append(guess, 0)])
         self._priors = {"value": 0.3, "offset": 0.15, "slope": 0.05, "noise": 0.5}
         if "slopes" in without:
             self._priors["slope"] = 1e-9
@@ -121,20 +123,20 @@ class OrderedProbitFit:
         equivalent observation is sd · v / w, with the precision w / sd².
         """
         mean, sd = self.opinions()
-        low, high = (self._rows.lower - mean) / sd, (self._rows.upper - mean) / sd
+        cuts = (self._cuts - mean) / sd
         # Mirrored into the lower tail, where `ndtr` keeps its digits.
-        side = np.where(low > 0, -1.0, 1.0)
-        mass = np.maximum(np.abs(ndtr(side * high) - ndtr(side * low)), 1e-200)
-        at_low, at_high = (np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi) / mass for x in (low, high))
-        mean_shift = at_low - at_high
-        variance_lost = np.clip(mean_shift**2 + high * at_high - low * at_low, 1e-4, 1)
+        below = ndtr(np.where(cuts[0] > 0, -cuts, cuts))
+        mass = np.maximum(np.abs(below[1] - below[0]), 1e-200)
+        densities = np.exp(-0.5 * cuts**2) / (_ROOT_OF_TWO_PI * mass)
+        mean_shift, products = densities[0] - densities[1], cuts * densities
+        variance_lost = np.minimum(np.maximum(mean_shift**2 + products[1] - products[0], 1e-4), 1)
         return sd * mean_shift / variance_lost, variance_lost / sd**2
 
     def _update_texts(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         text, prior = self._rows.text, self._priors["value"]
         residual, precision = self.evidence()
         weight = self._slope / (1 / precision - self._value_variance * self._slope**2)
-        own = np.stack([weight * self._slope, weight * (residual + self._slope * self.value)])
+        own = np.array([weight * self._slope, weight * (residual + self._slope * self.value)])
         information, weighted_sum = sums = _sums(text, own, len(self._design))
 
         kept = 1 / (1 + prior * information)
@@ -143,9 +145,9 @@ class OrderedProbitFit:
         expected = self._design @ trend
         surprise = (weighted_sum - information * expected) * kept
         prior *= (surprise @ surprise + 1) / (information @ kept + 1)
-        prior = self._priors["value"] = float(np.clip(prior, 1e-3, 10))
+        prior = self._priors["value"] = _within(prior, 1e-3, 10)
 
-        others_information, others_sum = sums[:, text] - own
+        others_information, others_sum = sums.take(text, axis=1) - own
         self._value_variance = 1 / (1 / prior + others_information)
         self.value = (expected[text] / prior + others_sum) * self._value_variance
         variance = 1 / (1 / prior + information)
@@ -156,10 +158,11 @@ class OrderedProbitFit:
         residual, precision = self.evidence()
         weight = 1 / (1 / precision - self._trait_variance)
         gap = residual + self._offset + (self._slope - 1) * value
-        own = weight * np.stack([np.ones_like(value), value, value**2, gap, gap * value])
+        own = weight * np.array([np.ones_like(value), value, value**2, gap, gap * value])
         sums = _sums(annotator, own, self._annotators)
 
-        (self._offset, self._slope), variances = self._regress(sums[:, annotator] - own)
+        others = sums.take(annotator, axis=1) - own
+        (self._offset, self._slope), variances = self._regress(others)
         self._trait_variance = _variance_from(variances, value, self._value_variance)
         traits, variances = self._regress(sums)
         self._reestimate(0, traits[0], variances[0], most=10)
@@ -170,15 +173,15 @@ class OrderedProbitFit:
     def _regress(self, sums: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Offsets and slopes with their variances, from the sums of a weighted regression."""
         weight, value, square, gap, product = sums
-        prior = 1 / np.array([self._priors["offset"], self._priors["slope"]])
+        prior = 1 / self._priors["offset"], 1 / self._priors["slope"]
         weight, square = weight + prior[0], square + prior[1]
         gap, product = (
             gap + prior[0] * self._typical[0],
             product + prior[1] * (self._typical[1] - 1),
         )
-        variances = np.stack([square, weight, -value]) / (weight * square - value**2)
+        variances = np.array([square, weight, -value]) / (weight * square - value**2)
         offset = variances[0] * gap + variances[2] * product
-        return np.stack([offset, 1 + variances[2] * gap + variances[1] * product]), variances
+        return np.array([offset, 1 + variances[2] * gap + variances[1] * product]), variances
 
     def _reestimate(
         self, trait: int, means: FloatArray, variances: FloatArray, most: float
@@ -186,22 +189,21 @@ class OrderedProbitFit:
         """Update a trait's prior by MacKay's rule. One imagined annotator steadies small panels."""
         name, gaps = _TRAITS[trait], means[self._has_several] - self._typical[trait]
         determined = 1 - variances[self._has_several] / self._priors[name]
-        shift = gaps.sum() / (determined.sum() + 1)
+        count = determined.sum()
+        shift = gaps.sum() / (count + 1)
         self._typical[trait] += shift
         gaps -= shift * determined
-        self._priors[name] = float(
-            np.clip((gaps @ gaps + 0.1) / (determined.sum() + 1), 1e-3, most)
-        )
+        self._priors[name] = _within((gaps @ gaps + 0.1) / (count + 1), 1e-3, most)
 
     def _update_noise(self) -> FloatArray:
         residual, precision = self.evidence()
         share = self._noise * precision
-        own = np.stack([(share * residual) ** 2, share])
-        level = self._priors["noise"] = float(np.clip(own[0].sum() / own[1].sum(), 0.02, 10))
+        own = np.array([(share * residual) ** 2, share])
+        level = self._priors["noise"] = _within(own[0].sum() / own[1].sum(), 0.02, 10)
         imagined = 1e12 if "noise" in self._without else _NOISE_PRIOR_RATINGS
         sums = _sums(self._rows.annotator, own, self._annotators)
         sums += np.array([[imagined * level], [imagined]])
-        self._noise = np.divide(*(sums[:, self._rows.annotator] - own))
+        self._noise = np.divide(*(sums.take(self._rows.annotator, axis=1) - own))
         noise: FloatArray = sums[0] / sums[1]
         return noise
 
@@ -214,5 +216,10 @@ def _variance_from(traits: FloatArray, value: FloatArray, value_variance: FloatA
     return variance
 
 
+def _within(value: float, least: float, most: float) -> float:
+    # `np.clip` takes twenty times as long on one number.
+    return float(min(max(value, least), most))
+
+
 def _sums(codes: IntArray, columns: FloatArray, groups: int) -> FloatArray:
-    return np.stack([np.bincount(codes, column, groups) for column in columns], dtype=np.float64)
+    return np.array([np.bincount(codes, column, groups) for column in columns], np.float64)

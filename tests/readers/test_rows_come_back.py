@@ -9,8 +9,8 @@ from perspectivist import InputError
 from perspectivist.data.origin import Origin
 from perspectivist.data.preferences import Preferences
 from perspectivist.data.splits import Splitter
-from perspectivist.evaluation.scores import counts
 from perspectivist.measures.labels.rows import as_in_file
+from perspectivist.stats.grouping import cross_counts
 from perspectivist.study.result import manifest_of
 from tests.conftest import shared_folder
 from tests.readers.conftest import Read, jsonl
@@ -22,7 +22,9 @@ def voted(ratings):
     """What comes back if each text's label is its raters' vote."""
     scale, texts = ratings.scale, ratings.texts
     levels = scale.levels(ratings.values)
-    votes = counts(texts.codes, levels.searchsorted(ratings.values), (texts.count, len(levels)))
+    votes = cross_counts(
+        texts.codes, levels.searchsorted(ratings.values), (texts.count, len(levels))
+    )
     shares = votes / votes.sum(axis=1, keepdims=True)
     table = {"ratings": texts.sizes(), "label": scale.best_guess(shares, levels)}
     table |= {f"p_{scale.show(level)}": shares[:, at] for at, level in enumerate(levels)}

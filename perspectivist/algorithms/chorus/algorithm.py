@@ -96,7 +96,7 @@ class Chorus:
         return folders_of(self.config.encoder) if self.config.encoder else []
 
     def cost(self, size: Size) -> Cost:
-        seconds = 0.2 + 6e-5 * min(size.ratings, 40_000) + 2e-5 * size.ratings
+        seconds = 0.1 + 6e-5 * min(size.ratings, 40_000) + 2e-5 * size.ratings
         if not self.config.encoder:
             return Cost(seconds)
         return Cost(seconds + MINILM.cost(size, 0, 1, 0).seconds, _THREADS_OF_ENCODER)

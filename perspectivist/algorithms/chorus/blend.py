@@ -67,25 +67,26 @@ class Blend:
         layer = rng.normal(0, signals**-0.5, (_UNITS, signals + 1)).astype(np.float32)
         output = np.zeros((gates + count, _UNITS + 1), np.float32)
         centre, spread = (f(clues.signals, axis=1, keepdims=True) for f in (np.mean, np.std))
+        on_output = np.full_like(output, _ON_GATES)
+        on_output[gates:], on_output[:, -1] = _ON_LEVELS, _ON_CONSTANTS
+        # Both layers are views of one vector, so that a step updates them at once.
+        weights = _flat(layer, output)
+        decay = _flat(np.full_like(layer, _ON_LAYER), on_output) / pairs
+        layer = weights[: layer.size].reshape(layer.shape)
+        output = weights[layer.size :].reshape(output.shape)
         blend = cls(centre, np.where(spread > 1e-4, spread, 1), layer, output)
-        prior = np.full_like(output, _ON_GATES)
-        prior[gates:], prior[:, -1] = _ON_LEVELS, _ON_CONSTANTS
 
         batches = []
         for rows in np.array_split(rng.permutation(pairs), -(-pairs // _BATCH))[:_STEPS]:
-            some = clues.take(rows)
-            batches.append((blend._prepared(some), levels[rows]))
-        moments = [np.zeros((2, *each.shape), np.float32) for each in (layer, output)]
+            is_given = levels[rows] == np.arange(count)[:, None]
+            batches.append((blend._prepared(clues.take(rows)), is_given.astype(np.float32)))
+        mean, square = np.zeros((2, len(weights)), np.float32)
         for step in range(1, _STEPS + 1):
-            gradients = blend._gradients(*batches[step % len(batches)])
+            gradient = _flat(*blend._gradients(*batches[step % len(batches)])) + decay * weights
             rate = _RATE * min(1, 2 - 2 * step / _STEPS) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            for weights, gradient, precision, (mean, square) in zip(
-                (layer, output), gradients, (_ON_LAYER, prior), moments, strict=True
-            ):
-                whole = gradient + precision / pairs * weights
-                mean += 0.1 * (whole - mean)
-                square += 0.01 * (whole**2 - square)
-                weights -= rate * mean / (np.sqrt(square) + 1e-4)
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 - square)
+            weights -= rate * mean / (np.sqrt(square) + 1e-4)
         return blend
 
     def __call__(self, clues: Clues) -> FloatArray:
@@ -106,14 +107,20 @@ class Blend:
         odds = np.exp(np.maximum(logits - logits.max(axis=0), -30))
         return hidden, odds / odds.sum(axis=0)
 
-    def _gradients(self, clues: Clues, levels: IntArray) -> tuple[Single, Single]:
-        hidden, errors = self._forward(clues)
-        errors[levels, np.arange(len(levels))] -= 1
-        errors /= len(levels)
+    def _gradients(self, clues: Clues, is_given: Single) -> tuple[Single, Single]:
+        """Those of the mean log-loss. `is_given` has a 1 at each pair's level: (levels, pairs)."""
+        hidden, shares = self._forward(clues)
+        errors = (shares - is_given) / is_given.shape[1]
         of_outputs = np.concatenate([np.einsum("kp,jkp->jp", errors, clues.for_levels), errors])
         of_hidden = (self.output[:, :-1].T @ of_outputs) * (1 - hidden[:-1] ** 2)
         return of_hidden @ clues.signals.T, of_outputs @ hidden.T
 
 
 def _with_constant(rows: Single) -> Single:
-    return np.concatenate([rows, np.ones((1, rows.shape[1]), np.float32)])
+    longer = np.empty((len(rows) + 1, rows.shape[1]), np.float32)
+    longer[:-1], longer[-1] = rows, 1
+    return longer
+
+
+def _flat(*matrices: Single) -> Single:
+    return np.concatenate(matrices, axis=None)

@@ -13,6 +13,7 @@ from perspectivist.arrays import IntArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import deal
+from perspectivist.stats.grouping import group_count
 
 # What is unseen about a pair. The two add up, so there are four cases.
 NEW_TEXT, NEW_ANNOTATOR = 1, 2
@@ -92,12 +93,14 @@ class TrainingData:
 
     def _queries(self, rows: IntArray, hidden: IntArray, fitted: IntArray) -> EncodedPairs:
         def unless_hidden(codes: IntArray, case: int) -> IntArray:
-            is_known = (hidden & case == 0) & np.isin(codes[rows], codes[fitted])
+            is_fitted = np.bincount(codes[fitted], minlength=group_count(codes)) > 0
+            is_known = (hidden & case == 0) & is_fitted[codes[rows]]
             return np.where(is_known, codes[rows], UNSEEN)
 
         text = unless_hidden(self.pairs.text, NEW_TEXT)
         annotator = unless_hidden(self.pairs.annotator, NEW_ANNOTATOR)
+        groups = self.pairs.groups[rows]
         # Half of the hidden annotators come without attributes, as in a blind prediction.
         told = (hidden < NEW_ANNOTATOR) | (np.arange(len(rows)) % 2 == 0)
-        groups = sparse.csr_array(self.pairs.groups[rows] * told[:, None], dtype=np.float32)
+        groups.data *= np.repeat(told, np.diff(groups.indptr))
         return EncodedPairs(text, annotator, self.pairs.described[rows], groups)

@@ -62,14 +62,17 @@ def cross_fitted(
 def main_axes(rows: Matrix, count: int, rng: np.random.Generator) -> Single:
     """The directions in which the rows are longest, by subspace iteration (Halko et al. 2011)."""
     basis = rng.standard_normal((rows.shape[0], count + 8), np.float32)
+    columns = rows.T
     for _ in range(2):
-        basis = np.linalg.qr(rows @ (rows.T @ basis))[0]
-    spanning = rows.T @ basis
+        basis = np.linalg.qr(rows @ (columns @ basis))[0]
+    spanning = columns @ basis
     squares, turn = np.linalg.eigh((spanning.T @ spanning).astype(np.float64))
     kept = np.flatnonzero(squares > 1e-5 * squares[-1] + 1e-9)[::-1][:count]
     # An eigenvector's sign differs between libraries.
     turn = turn[:, kept] * np.sign(turn[:, kept].sum(axis=0)) / np.sqrt(squares[kept])
-    return np.pad(spanning @ turn.astype(np.float32), [(0, 0), (0, count - len(kept))])
+    axes = np.zeros((len(spanning), count), np.float32)
+    axes[:, : len(kept)] = spanning @ turn.astype(np.float32)
+    return axes
 
 
 def by_annotator(
@@ -80,9 +83,9 @@ def by_annotator(
     features: FloatArray | Single,
 ) -> Single:
     """Each annotator's own ridge regression of their residuals on the features."""
-    columns, rows = features.astype(np.float32), np.arange(len(annotator))
+    columns, starts = features.astype(np.float32), np.arange(len(annotator) + 1)
     weights = (precision / precision.mean()).astype(np.float32)
-    total = sparse.csr_array((weights, (annotator, rows)), shape=(annotators, len(rows)))
+    total = sparse.csc_array((weights, annotator, starts), shape=(annotators, len(annotator)))
     products = columns * residual[:, None].astype(np.float32)
     targets, information = total @ products, total @ columns**2
     by_chance = total @ (weights[:, None] * products**2)

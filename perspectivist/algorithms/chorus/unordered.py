@@ -11,9 +11,10 @@ from perspectivist.algorithms.chorus.circles import pooled
 from perspectivist.algorithms.chorus.fallback import Fallback
 from perspectivist.algorithms.chorus.folds import EncodedPairs, TrainingData
 from perspectivist.algorithms.chorus.ridge import Single, by_annotator
-from perspectivist.algorithms.chorus.usage import Kinds, Usage, counts
+from perspectivist.algorithms.chorus.usage import Kinds, Usage
 from perspectivist.algorithms.chorus.wording.description import TOPICS, Wording
 from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.stats.grouping import cross_counts
 
 _LIKELIEST = 3
 _WITH_TASTES = 4
@@ -49,12 +50,12 @@ class Votes:
         without: Collection[str],
     ) -> Self:
         """Learn from the categories given. `shape` counts the texts, annotators and categories."""
-        (texts, annotators, levels), text, annotator = shape, pairs.text, pairs.annotator
+        (_, annotators, levels), text, annotator = shape, pairs.text, pairs.annotator
         overall = np.bincount(given, minlength=levels) / len(given)
         chance, weight = min(float(overall @ overall), 0.999), np.ones(len(given))
         for _ in range(_SWEEPS):
             others = np.bincount(text, weight)[text] - weight
-            alike = counts(text, given, texts + 1, levels, weight)[text, given] - weight
+            alike = _tallies(text, given, shape, weight)[text, given] - weight
             known = np.minimum(others, 1)
             excess = known * (alike / np.maximum(others, 1e-3) - chance) / (1 - chance)
             typical = excess.sum() / (known.sum() + 1)
@@ -63,7 +64,7 @@ class Votes:
             )
             if "noise" not in without:
                 weight = np.clip((skill[annotator] + 0.05) / (max(typical, 0) + 0.05), 0.05, 2)
-        tallies = counts(text, given, texts + 1, levels, weight)
+        tallies = _tallies(text, given, shape, weight)
 
         without_own = tallies[text]
         without_own[np.arange(len(given)), given] -= weight
@@ -130,6 +131,14 @@ class Unordered:
         """Each pair's likeliest category, and the probability of each."""
         shares = self.blend(self.votes.read(queries))
         return self.levels[shares.argmax(axis=1)], shares
+
+
+def _tallies(
+    text: IntArray, given: IntArray, shape: tuple[int, int, int], weight: FloatArray
+) -> Single:
+    """The weighted votes for each category, with a last row for an unseen text."""
+    texts, _, levels = shape
+    return cross_counts(text, given, (texts + 1, levels), weight).astype(np.float32)
 
 
 def _shares(tallies: Single, described: Single) -> FloatArray:

@@ -9,6 +9,7 @@ from scipy import sparse
 from perspectivist.algorithms.chorus.folds import EncodedPairs
 from perspectivist.algorithms.chorus.ridge import Single
 from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.stats.grouping import cross_counts
 
 _IMAGINED_OF_TEXT, _IMAGINED_OF_ANNOTATOR = 2.0, 4.0
 
@@ -24,9 +25,14 @@ class Kinds:
     weights: FloatArray
     count: int
 
+    def columns(self, annotator: IntArray, annotators: int) -> IntArray:
+        """A number for each of a pair's kinds together with its annotator."""
+        columns: IntArray = (annotator % annotators)[:, None] * self.count + self.kinds
+        return columns
+
     def matrix(self, annotator: IntArray, annotators: int) -> sparse.csr_array:
         """A row for each pair, and a column for each annotator and kind."""
-        columns = (annotator % annotators)[:, None] * self.count + self.kinds
+        columns = self.columns(annotator, annotators)
         starts = np.arange(len(columns) + 1) * columns.shape[1]
         shape = len(columns), annotators * self.count
         return sparse.csr_array((self.weights.ravel(), columns.ravel(), starts), shape=shape)
@@ -54,32 +60,27 @@ class Usage:
     ) -> Self:
         """Count the levels given. `shape` is the number of texts, annotators and levels."""
         texts, annotators, levels = shape[0] + 1, shape[1] + 1, shape[2]
-        of_texts = counts(pairs.text, given, texts, levels)
-        of_annotators = counts(pairs.annotator, given, annotators, levels)
-        rows = np.arange(len(given) + 1)
-        chosen = sparse.csr_array((np.ones(len(given)), given, rows), shape=(len(given), levels))
-        of_kinds = (kinds.matrix(0 * given, 1).T @ chosen).toarray() + _overall(of_annotators)
-        own = sparse.csr_array(kinds.matrix(pairs.annotator, annotators).T @ chosen)
+        of_texts = cross_counts(pairs.text, given, (texts, levels)).astype(np.float32)
+        by_annotator = cross_counts(pairs.annotator, given, (annotators, levels))
+        of_annotators = by_annotator.astype(np.float32)
+        repeated, weights = np.repeat(given, kinds.kinds.shape[1]), kinds.weights.ravel()
+        of_kinds = cross_counts(kinds.kinds.ravel(), repeated, (kinds.count, levels), weights)
+        of_kinds += _overall(of_annotators)
+        cells = kinds.columns(pairs.annotator, annotators).ravel(), repeated
+        own = sparse.csr_array((weights, cells), shape=(annotators * kinds.count, levels))
+        own.eliminate_zeros()
         return cls(of_texts, of_annotators, of_kinds / of_kinds.sum(axis=1, keepdims=True), own)
 
     def read(self, queries: EncodedPairs, kinds: Kinds) -> tuple[FloatArray, list[FloatArray]]:
         """Everyone's shares on texts of these kinds, and how the text and annotator depart."""
         overall = _overall(self.of_annotators)
-        typical = kinds.matrix(0 * queries.text, 1) @ self.of_kinds
+        typical = np.einsum("pk,pkl->pl", kinds.weights, self.of_kinds[kinds.kinds])
         own = (kinds.matrix(queries.annotator, len(self.of_annotators)) @ self.own).toarray()
         return typical, [
             _log_ratio(self.of_texts[queries.text], overall, _IMAGINED_OF_TEXT),
             _log_ratio(self.of_annotators[queries.annotator], overall, _IMAGINED_OF_ANNOTATOR),
             _log_ratio(own, typical, _IMAGINED_OF_ANNOTATOR),
         ]
-
-
-def counts(
-    codes: IntArray, given: IntArray, groups: int, levels: int, weights: FloatArray | None = None
-) -> Single:
-    """How often each group has each level."""
-    cells = np.bincount(codes * levels + given, weights, groups * levels)
-    return cells.reshape(groups, levels).astype(np.float32)
 
 
 def _overall(by_group: Single) -> FloatArray:

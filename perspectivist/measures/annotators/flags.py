@@ -14,6 +14,7 @@ from perspectivist.measures.annotators.association import FEWEST_JUDGED, FEWEST_
 from perspectivist.measures.annotators.consensus import Consensus
 from perspectivist.measures.annotators.factions import Factions, opposed_camp
 from perspectivist.models.partial_credit import with_prior
+from perspectivist.stats.grouping import cross_counts
 
 CONSTANT, RANDOM, REVERSED, NONE, TOO_FEW = "constant", "random", "reversed", "none", "too few"
 COPIED = "copied"
@@ -173,7 +174,7 @@ def _chance_of(panel: Consensus, answers: IntArray) -> FloatArray:
     raised until they add up to what their fellow raters really said.
     """
     modelled: FloatArray = panel.expected[np.arange(len(answers)), answers]
-    votes = _answer_counts(panel, panel.texts, len(panel.states))
+    votes = cross_counts(panel.texts, panel.answers, (len(panel.states), len(panel.scores)))
     said = votes[panel.texts, answers] - (panel.answers == answers)
     said /= votes.sum(axis=1)[panel.texts] - 1
     unforeseen = panel.by_person(said - modelled).clip(min=0)
@@ -187,7 +188,7 @@ def _slope_posterior(panel: Consensus, is_judged: BoolArray) -> FloatArray:
 
     How common each slope is in this panel is estimated along with it (empirical Bayes).
     """
-    counts = _answer_counts(panel, panel.people, panel.count)
+    counts = cross_counts(panel.people, panel.answers, (panel.count, len(panel.scores)))
     log_likelihoods = _log_likelihoods(panel, counts)
     log_likelihoods[:, _SLOPES == 0] += _evenness(counts, is_judged)[:, None]
     shares = _PRIOR_SHARES
@@ -195,13 +196,6 @@ def _slope_posterior(panel: Consensus, is_judged: BoolArray) -> FloatArray:
         posterior: FloatArray = softmax(log_likelihoods + np.log(shares), axis=1)
         shares = posterior[is_judged].sum(axis=0) + _PRIOR_PEOPLE * _PRIOR_SHARES
     return posterior
-
-
-def _answer_counts(panel: Consensus, codes: IntArray, count: int) -> FloatArray:
-    """How often each text or person has each answer."""
-    kinds = len(panel.scores)
-    cells = np.bincount(codes * kinds + panel.answers, minlength=count * kinds)
-    return cells.reshape(count, kinds).astype(np.float64)
 
 
 def _log_likelihoods(panel: Consensus, counts: FloatArray) -> FloatArray:

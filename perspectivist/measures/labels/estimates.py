@@ -8,7 +8,7 @@ import numpy as np
 from perspectivist.arrays import FloatArray
 from perspectivist.data.collection import Collection, collection_of
 from perspectivist.data.ratings import Ratings
-from perspectivist.evaluation.scores import counts
+from perspectivist.stats.grouping import cross_counts
 
 
 class Obstacle(Enum):
@@ -54,4 +54,6 @@ def obstacle_to(ratings: Ratings) -> Obstacle | None:
 def votes_of(ratings: Ratings, levels: FloatArray, weights: FloatArray | None = None) -> FloatArray:
     """How many ratings give each text each level, of shape (texts, levels)."""
     shape = ratings.texts.count, len(levels)
-    return counts(ratings.texts.codes, np.searchsorted(levels, ratings.values), shape, weights)
+    return cross_counts(
+        ratings.texts.codes, np.searchsorted(levels, ratings.values), shape, weights
+    )
