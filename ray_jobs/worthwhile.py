@@ -12,8 +12,10 @@ from perspectivist.study.sources import Contents, SourceJob
 from perspectivist.tasks import Tasks
 from ray_jobs.executor import RayExecutor, is_connected
 
-# Ray, Ray Data and Tune take about half of this to start, and two cores save half of the work.
-_MOST_SECONDS_HERE = 40
+# What Ray, Ray Data and Tune take to start, and to pass a trial: see `benchmarks.overhead`.
+_SECONDS_TO_START, _SECONDS_PER_TRIAL = 20, 0.1
+# Ray takes far more CPU time and memory, so it must be this many times faster.
+_LEAST_GAIN = 1.25
 # Larger sources are read by workers, so that the driver need not hold them.
 _MOST_BYTES_HERE = 20_000_000
 
@@ -35,11 +37,11 @@ class RayIfWorthwhile(RayExecutor):
             self._uses_ray = None in sizes or sum(filter(None, sizes)) > _MOST_BYTES_HERE
         return self._chosen().read(jobs)
 
-    def weigh(self, seconds: float | None) -> str | None:
-        if self._uses_ray or seconds is None or seconds > _MOST_SECONDS_HERE:
+    def weigh(self, seconds: float | None, trials: int) -> str | None:
+        if self._uses_ray or seconds is None or is_faster_on_ray(seconds, trials, os.cpu_count()):
             self._uses_ray = True
             return None
-        return "So little work runs in this process, and MLflow tracks it. --ray would use Ray."
+        return "Ray would gain little, so this process runs it, and MLflow tracks it. See --ray."
 
     def admit(self, trials: Sequence[Trial]) -> None:
         self._chosen().admit(trials)
@@ -58,3 +60,10 @@ class RayIfWorthwhile(RayExecutor):
 
     def _chosen(self) -> Executor:
         return cast(Executor, super()) if self._uses_ray else self._here_only
+
+
+def is_faster_on_ray(seconds: float, trials: int, cores: int | None) -> bool:
+    """Whether sharing this much work among the cores repays what Ray adds."""
+    # Even on one core, a long study gains from a worker that can be lost and replaced.
+    shared = seconds / max(cores or 1, 2)
+    return seconds > _LEAST_GAIN * (_SECONDS_TO_START + _SECONDS_PER_TRIAL * trials + shared)

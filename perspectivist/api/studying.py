@@ -46,7 +46,7 @@ def analyse(
         on_read = caller.read if caller.wants_receipts else None
         plan = plan_study(analysis, settings, folder, given, on_read, reader)
         done = done_already(plan, folder) if folder else {}
-        place = executor.weigh(seconds_ahead(plan, done))
+        place = executor.weigh(seconds_ahead(plan, done), len(plan.trials) - len(done))
         caller.planned(plan, done, executor)
         if settings.dry_run or not folder:
             # Not an `Exception`, of which an executor would keep a log in the folder.

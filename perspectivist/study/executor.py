@@ -60,8 +60,8 @@ class Executor:
         """Span the time that the folder is claimed, and yield the observer that tracks it."""
         yield Observer()
 
-    def weigh(self, seconds: float | None) -> str | None:
-        """Be told the work ahead on one core, if it is known. Return what the user should hear."""
+    def weigh(self, seconds: float | None, trials: int) -> str | None:
+        """Be told the trials ahead and their time on one core, if known. Return what to say."""
         return None
 
     def admit(self, trials: Sequence[Trial]) -> None:

@@ -28,7 +28,7 @@ from perspectivist.study.subject import Subject
 from perspectivist.study.trials import Trials
 
 # Besides the fits: scoring and storing a trial, and measuring and concluding a small dataset.
-_SECONDS_PER_TRIAL, _SECONDS_PER_DATASET = 0.1, 0.5
+_SECONDS_PER_TRIAL, _SECONDS_PER_DATASET = 0.06, 0.4
 
 
 def execute(

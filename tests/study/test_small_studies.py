@@ -13,7 +13,7 @@ from tests.faults import tracked
 from tests.panels import assert_same_results, panel_file, small_panel
 from tests.stand_ins import named
 
-HERE = "So little work runs in this process"
+HERE = "so this process runs it"
 
 
 class RayStartedError(Exception):
@@ -41,12 +41,33 @@ def test_a_small_study_is_tracked_without_ray_and_has_the_serial_numbers(source,
 
 @pytest.mark.parametrize(
     "flags",
-    [("--ray",), ("--cpus", 1), ("--seeds", 200), ("--algorithms", named("Constant"))],
+    [
+        ("--ray",),
+        ("--cpus", 1),
+        ("--algorithms", "ncf", "--seeds", 200),
+        ("--algorithms", named("Constant")),
+    ],
     ids=["asked for", "its CPUs", "much work", "unknown work"],
 )
 def test_ray_is_used_otherwise(flags, source, cli, tmp_path):
     with pytest.raises(RayStartedError):
         cli("run", source, *flags, "--out", tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    ("seconds", "trials", "cores", "is_faster"),
+    [
+        (10, 5, 64, False),
+        (60, 5, 2, False),
+        (80, 5, 2, True),
+        (40, 5, 8, True),
+        (130, 500, 2, False),
+        (130, 500, 8, True),
+        (3600, 50, None, True),
+    ],
+)
+def test_ray_must_repay_its_start_and_what_it_adds_to_each_trial(seconds, trials, cores, is_faster):
+    assert worthwhile.is_faster_on_ray(seconds, trials, cores) is is_faster
 
 
 def test_ray_is_used_for_large_sources_and_a_named_cluster(source, cli, tmp_path, monkeypatch):
