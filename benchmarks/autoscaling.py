@@ -16,9 +16,9 @@ import pandas as pd
 import typer
 
 import perspectivist
-from benchmarks.paper_sizes import paper_trials
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.runs.trials import Trial
+from perspectivist.study.paper_sizes import paper_trials
 from perspectivist.study.result import manifest_of
 from ray_jobs.cluster import Cluster
 from ray_jobs.nodes import NodeType

@@ -11,10 +11,10 @@ from unittest.mock import patch
 import numpy as np
 import typer
 
-from benchmarks.paper_sizes import paper_trials
 from perspectivist.algorithms.protocol import Context
 from perspectivist.algorithms.text import checkpoint
 from perspectivist.algorithms.text.recipes import BY_SLUG
+from perspectivist.study.paper_sizes import paper_trials
 
 
 def written(seconds: float, size: float, speed: float, folder: Path) -> list[float]:

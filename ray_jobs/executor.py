@@ -121,6 +121,10 @@ class RayExecutor(Executor):
                 self._held.close()
                 tracker.wait()
 
+    def weigh(self, seconds: float | None, trials: int) -> str | None:
+        is_own = self._address == "local"
+        return f"Ray runs it{' on this machine' if is_own else ''}, and MLflow tracks it."
+
     def admit(self, trials: Sequence[Trial]) -> None:
         cluster = self._cluster()
         cluster.require_cpus()

@@ -40,7 +40,7 @@ class RayIfWorthwhile(RayExecutor):
     def weigh(self, seconds: float | None, trials: int) -> str | None:
         if self._uses_ray or seconds is None or is_faster_on_ray(seconds, trials, os.cpu_count()):
             self._uses_ray = True
-            return None
+            return super().weigh(seconds, trials)
         return "Ray would gain little, so this process runs it, and MLflow tracks it. See --ray."
 
     def admit(self, trials: Sequence[Trial]) -> None:

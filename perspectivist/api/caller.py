@@ -59,6 +59,9 @@ class Caller:
             for sentence in plan.trials[0].choice.ignored:
                 warnings.warn(sentence, stacklevel=4)
 
+    def planned_without_data(self, settings: Settings) -> None:
+        """Called in place of `planned`, in a dry run of the paper's study that finds no dataset."""
+
     @contextmanager
     def watching(self, plan: Plan, folder: RunFolder) -> Iterator[Observer]:
         """Span the work, and yield who is told of its progress."""

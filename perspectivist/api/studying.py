@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from dashboards.report import write_report
+from perspectivist.algorithms.text.finding import revision_of
 from perspectivist.api.caller import Caller
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
@@ -17,7 +18,7 @@ from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.pipeline import done_already, execute, seconds_ahead
 from perspectivist.study.plan import Plan, plan_study
 from perspectivist.study.result import Run
-from perspectivist.study.sources import inputs_of
+from perspectivist.study.sources import NoPaperDataError, inputs_of
 from ray_jobs.executor import require_lasting
 from ray_jobs.tracking.tracker import keeping_current
 
@@ -44,13 +45,22 @@ def analyse(
     with executor.engaged(folder):
         reader = None if settings.dry_run else executor
         on_read = caller.read if caller.wants_receipts else None
-        plan = plan_study(analysis, settings, folder, given, on_read, reader)
+        try:
+            plan = plan_study(analysis, settings, folder, given, on_read, reader)
+        except NoPaperDataError:
+            if not settings.dry_run:
+                raise
+            caller.planned_without_data(settings)
+            raise SystemExit(0) from None
         done = done_already(plan, folder) if folder else {}
         place = executor.weigh(seconds_ahead(plan, done), len(plan.trials) - len(done))
         caller.planned(plan, done, executor)
         if settings.dry_run or not folder:
             # Not an `Exception`, of which an executor would keep a log in the folder.
             raise SystemExit(0)
+        if settings.encoder and len(done) < len(plan.trials):
+            # A mistyped name would otherwise show only when its trial starts.
+            revision_of(settings.encoder)
         if place:
             caller.note(place)
         with caller.watching(plan, folder) as observer:

@@ -57,10 +57,10 @@ def load(slug: str, *, data_dir: str | Path | None = None) -> Ratings:
     return load_dataset(slug, None if data_dir is None else Path(data_dir).expanduser())
 
 
-def load_dataset(slug: str, data_dir: Path | None) -> Ratings:
+def load_dataset(slug: str, data_dir: Path | None, *, may_fetch: bool = True) -> Ratings:
     """`load`, with the data folder as a path."""
     dataset = find_dataset(slug)
-    copy = _usable_copy(dataset, data_dir)
+    copy = _usable_copy(dataset, data_dir, may_fetch)
     origin = Origin(
         name=dataset.slug,
         family=dataset.family,
@@ -96,9 +96,9 @@ def _require_not_raw(out: Location, root: Location) -> None:
             raise InputError(f"{out} is one of the files that are read. Give another --out.")
 
 
-def _usable_copy(dataset: Dataset, data_dir: Path | None) -> Copy:
+def _usable_copy(dataset: Dataset, data_dir: Path | None, may_fetch: bool) -> Copy:
     corpus, root = dataset.corpus, data_root(data_dir)
-    if data_dir is None and not corpus.by_hand:
+    if may_fetch and data_dir is None and not corpus.by_hand:
         fetch_unless_just_failed(corpus, cache_dir())
     copy = find_copy(corpus, root)
     if not copy.usable:

@@ -181,7 +181,7 @@ def _lines(receipt: "Receipt") -> list[tuple[str, str]]:
             if each.possible and name != "errors per annotator"
         ),
         "Rules out": "; ".join(
-            f"{name} {each.reason}" for name, each in analyses if not each.possible
+            f"{name}, which {each.reason}" for name, each in analyses if not each.possible
         ),
     }
     return [(heading, line) for heading, line in lines.items() if line]

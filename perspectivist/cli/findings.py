@@ -1,5 +1,6 @@
 """Printing what a study found."""
 
+import shlex
 from collections.abc import Collection, Iterable
 from functools import partial
 from itertools import chain
@@ -12,11 +13,12 @@ from perspectivist.measures.hypotheses.summary import Summary
 from perspectivist.measures.screening import Silence
 from perspectivist.reporting.blocks import Block, Points, Quotes, Table, Text, mentioned
 from perspectivist.reporting.provenance import failures, skipped_algorithms
-from perspectivist.runs.folder import REPORT
+from perspectivist.runs.folder import REPORT, RunFolder
 from perspectivist.study.disclosure import Disclosure, as_shown
 from perspectivist.study.report import Report, silences_of
 from perspectivist.study.result import Run, manifest_of
 from perspectivist.topics.summary import brief_of_summary
+from ray_jobs.tracking.address import DATABASE
 
 
 def print_first_answers(run: Run, console: Console, *, real_names: bool) -> set[str]:
@@ -51,6 +53,8 @@ def print_run(run: Run, *, real_names: bool = False, answered: Collection[str] =
     counts = run.trials["status"].value_counts()
     if len(counts):
         say(f"\nTrials: {', '.join(f'{n:,} {status}' for status, n in counts.items())}.")
+    if (RunFolder(run.path).on_disk / DATABASE).exists():
+        say(f"MLflow: {shlex.join(['perspectivist', 'ui', str(run.path)])}")
     say(f"Report: {run.path / REPORT}", "bold")
 
 

@@ -11,6 +11,8 @@ from perspectivist.data.origin import Origin
 from perspectivist.errors import by_reason, counted, listing
 from perspectivist.measures.hypotheses.summary import label
 from perspectivist.runs.trials import Trial
+from perspectivist.study.config import PAPER
+from perspectivist.study.paper_sizes import paper_trials
 from perspectivist.study.plan import Plan
 from ray_jobs.cluster import Cluster, Shape
 from ray_jobs.nodes import CARD_SIZE, NodeType
@@ -19,8 +21,12 @@ _WORTH_SAYING_SECONDS = 30
 _ASSUMED = Cluster([NodeType("assumed", {"CPU": 1024, "GPU": 1, f"{CARD_SIZE}80": 1})])
 _BASIS = (
     "Basis: each algorithm's steps or arithmetic at the datasets' sizes. The CPU rates were "
-    "measured on one core of an AMD EPYC. The GPU rate is assumed, at a fifth of an A100's peak, "
-    "and rests on no measurement."
+    "measured on one core of an AMD EPYC."
+)
+_GPU_BASIS = "The GPU rate is assumed, at a fifth of an A100's peak, and rests on no measurement."
+_BILLING = (
+    "Those are the hours in use. A machine is billed with all its cards, also while it starts and "
+    "while it waits to be given back."
 )
 
 
@@ -35,7 +41,8 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
     _print_catalogue_notes([origin for origin in origins if origin.in_catalogue])
     for reason, names in by_reason(plan.datasets.skipped.items()).items():
         say(f"Skipped {', '.join(names)}: {reason}", "yellow")
-    if hidden := dict.fromkeys(plan.hidden_groups):
+    hidden = dict.fromkeys(plan.hidden_groups)
+    if hidden and not config.dry_run:
         # The name of a level that one person has is that person's attribute.
         which = (
             listing(hidden) if config.real_names else f"{len(hidden):,}. --real-names names them"
@@ -46,10 +53,12 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
     _print_algorithms(plan)
     varied = len({str(trial.condition and trial.condition.labels) for trial in plan.trials})
     conditions = f" × {varied} conditions" if varied > 1 else ""
+    unfit = sum(each.dataset in plan.datasets.held for each in plan.skipped)
+    skipped = f" ({unfit:,} more skipped)" if unfit else ""
     say(
         f"{counted(len(origins), 'dataset')} × {counted(len(config.set), 'algorithm')}"
-        f"{conditions} × {counted(config.seeds, 'seed')}: {counted(len(plan.trials), 'trial')}, "
-        f"on the {plan.splitter} split.",
+        f"{conditions} × {counted(config.seeds, 'seed')}: {counted(len(plan.trials), 'trial')}"
+        f"{skipped}, on the {plan.splitter} split.",
         "bold",
     )
     pending = [trial for trial in plan.trials if trial.trial_id not in done]
@@ -80,10 +89,39 @@ def print_shapes(plan: Plan, done: Collection[str], cluster: Cluster | None) -> 
     packed = ""
     if totals[2] < totals[1]:
         packed = f", or {totals[2]:.2f} if sharing a card slows no trial"
-    say(f"Estimated: {totals[0]:.2f} CPU hours and {totals[1]:.2f} GPU hours{packed}.")
+    on_gpus = f" and {totals[1]:.2f} GPU hours{packed}" if totals[1] else ""
+    say(f"Estimated: {totals[0]:.2f} CPU hours{on_gpus}.")
+    _print_left_out(plan)
     if not cluster:
         _print_time_here([trial for trials in shapes.values() for trial in trials])
-    say(_BASIS)
+    elif totals[1]:
+        say(_BILLING)
+    if plan.config.study == PAPER:
+        print_whole_paper(plan.config.seeds)
+    else:
+        say(f"{_BASIS} {_GPU_BASIS}" if totals[1] else _BASIS)
+
+
+def print_whole_paper(seeds: int) -> None:
+    """Say what all of the paper's study should cost, whatever is installed or downloaded here."""
+    trials = paper_trials()
+    say(
+        f"\nThe whole study, at the sizes that the paper gives: {len(trials):,} trials for each "
+        f"seed. With {counted(seeds, 'seed')}:",
+        "bold",
+    )
+    _print_families(trials * seeds)
+    say(f"{_BASIS} {_GPU_BASIS}")
+
+
+def _print_left_out(plan: Plan) -> None:
+    running = {trial.choice.slug for trial in plan.trials}
+    left_out = [slug for slug in plan.config.set if slug not in running]
+    if plan.datasets.skipped:
+        every = len(plan.datasets.skipped) + len(plan.datasets.held)
+        left_out.append(f"{len(plan.datasets.skipped)} of the {every} datasets")
+    if left_out:
+        say(f"That leaves out what is skipped here: {', '.join(left_out)}.", "yellow")
 
 
 def _print_time_here(trials: Sequence[Trial]) -> None:
@@ -127,9 +165,6 @@ def _print_algorithms(plan: Plan) -> None:
 
 
 def _print_cost(trials: Sequence[Trial]) -> None:
-    families: dict[str, list[Cost]] = {}
-    for trial in trials:
-        families.setdefault(trial.choice.family, []).append(trial.cost)
     everything = [trial.cost for trial in trials]
     if sum(cost.seconds for cost in everything) < _WORTH_SAYING_SECONDS:
         return
@@ -137,9 +172,17 @@ def _print_cost(trials: Sequence[Trial]) -> None:
         say(f"Estimated from the datasets' sizes: {_costs('all', everything)[2]} on one CPU core.")
         return
     say("Estimated from the datasets' sizes; the GPU figures rest on no measurement:")
+    _print_families(trials)
+
+
+def _print_families(trials: Sequence[Trial]) -> None:
+    families: dict[str, list[Cost]] = {}
+    for trial in trials:
+        families.setdefault(trial.choice.family, []).append(trial.cost)
+    families["all"] = [trial.cost for trial in trials]
     print_table(
         ["Family", ">Trials", ">On one CPU core", ">With one A100"],
-        [_costs(name, costs) for name, costs in [*families.items(), ("all", everything)]],
+        [_costs(name, costs) for name, costs in families.items()],
     )
 
 
@@ -151,5 +194,8 @@ def _costs(name: str, costs: Sequence[Cost]) -> tuple[str, ...]:
 
 def _duration(seconds: float) -> str:
     if seconds < 90:
-        return counted(round(seconds), "second")
-    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:,.1f} hours"
+        return counted(max(round(seconds), 1), "second")
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} minutes"
+    hours = seconds / 3600
+    return f"{hours:.1f} hours" if hours < 20 else f"{hours:,.0f} hours"

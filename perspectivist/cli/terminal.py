@@ -11,7 +11,7 @@ from perspectivist.api.caller import Caller
 from perspectivist.cli.console import err, say
 from perspectivist.cli.files import print_receipt
 from perspectivist.cli.findings import print_first_answers, print_run
-from perspectivist.cli.planning import print_plan, print_shapes
+from perspectivist.cli.planning import print_plan, print_shapes, print_whole_paper
 from perspectivist.cli.progress import showing_progress
 from perspectivist.readers.receipt import Receipt
 from perspectivist.runs.folder import RunFolder
@@ -50,6 +50,14 @@ class Terminal(Caller):
         print_plan(plan, done)
         if plan.config.dry_run:
             print_shapes(plan, done, known_cluster(executor))
+
+    def planned_without_data(self, settings: Settings) -> None:
+        say(
+            "None of the paper's datasets is here, and a dry run downloads none. To plan with "
+            "their real sizes, run `perspectivist datasets fetch --all`, or pass --data-dir.",
+            "yellow",
+        )
+        print_whole_paper(settings.seeds)
 
     @contextmanager
     def watching(self, plan: Plan, folder: RunFolder) -> Iterator[Observer]:

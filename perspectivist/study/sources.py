@@ -20,6 +20,10 @@ from perspectivist.runs.shards import Dataset
 from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
 
 
+class NoPaperDataError(InputError):
+    """Every dataset of the paper's study had to be skipped."""
+
+
 @dataclass(frozen=True)
 class Contents:
     """What a source held.
@@ -110,7 +114,10 @@ def gather_datasets(
         datasets.add(Dataset.of(ratings, is_given=True))
     if datasets.skipped and not datasets.held:
         name, reason = next(iter(datasets.skipped.items()))
-        raise InputError(f"None of the paper's datasets is available. For {name}: {reason}")
+        raise NoPaperDataError(
+            "None of the paper's datasets is available. If you have their files, name the folder "
+            f"with --data-dir. For {name}: {reason}"
+        )
     if not datasets.held:
         datasets.add(Dataset.of(simulate_panel(), is_given=True))
     return datasets
@@ -152,6 +159,7 @@ class _CatalogueJob:
     slugs: tuple[str, ...]
     data_dir: Path | None
     may_skip: bool = False
+    may_fetch: bool = True
 
     def stamps(self) -> list[object]:
         copy = find_copy(DATASETS[self.slugs[0]].corpus, data_root(self.data_dir))
@@ -168,7 +176,9 @@ class _CatalogueJob:
         datasets, skipped = [], {}
         for slug in self.slugs:
             try:
-                datasets.append(Dataset.of(load_dataset(slug, self.data_dir)))
+                datasets.append(
+                    Dataset.of(load_dataset(slug, self.data_dir, may_fetch=self.may_fetch))
+                )
             except UnavailableError as reason:
                 if not self.may_skip:
                     raise
@@ -192,7 +202,9 @@ def _jobs(settings: Settings, *, with_receipts: bool) -> Iterator[SourceJob]:
     if settings.study == PAPER:
         in_paper = (slug for slug, dataset in DATASETS.items() if dataset.in_paper)
         for _, slugs in groupby(in_paper, key=lambda slug: DATASETS[slug].corpus):
-            yield _CatalogueJob(tuple(slugs), settings.data_dir, may_skip=True)
+            yield _CatalogueJob(
+                tuple(slugs), settings.data_dir, may_skip=True, may_fetch=not settings.dry_run
+            )
     for source in settings.sources:
         if is_slug(source):
             yield _CatalogueJob((_slug(source),), settings.data_dir)

@@ -1,6 +1,6 @@
 """Which label should you train on, and should you buy more ratings?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -91,20 +91,43 @@ class Budget(Topic):
 
 
 def _answers(run: Run) -> Iterator[Block]:
-    """Which label to train on, and what more ratings would buy, unless the questions are many."""
+    """Which label to train on, and what more ratings would buy."""
     names, curves, panels = titles(manifest_of(run)), [*_curves(run)], panels_of(run)
     unknown = {
         each.title: _WHY_UNKNOWN[each.collection]
         for each in panels
         if each.collection in _WHY_UNKNOWN
     }
-    if not 0 < len(curves) + len(unknown) <= _MOST_TOLD:
+    if not curves and not unknown:
+        return
+    if len(curves) + len(unknown) > _MOST_TOLD:
+        yield from answered({_WHICH: _HOW, _MORE: _over_many(curves, len(unknown))})
         return
     which = {names[dataset.name]: _which_label(dataset, rows) for dataset, rows in curves}
     more = {names[dataset.name]: _more_ratings(dataset, rows) for dataset, rows in curves} | unknown
     yield from answered(
         {_WHICH: f"{_HOW} {_joined(which, len(names))}".strip(), _MORE: _joined(more, len(names))}
     )
+
+
+def _over_many(curves: Sequence[tuple[DatasetRecord, pd.DataFrame]], unknown: int) -> str:
+    """The range of the plain average's error, as a share of each question's scale."""
+    said = []
+    if curves:
+        now = [rows[rows["now"] & (rows["method"] == PLAIN)] for _, rows in curves]
+        errors = pd.concat(now)["error"] ** 0.5
+        said.append(
+            f"Over {counted(len(curves), 'question')}, the plain average of a typical text's "
+            f"ratings misses what many such raters would say by {errors.min():.0%} to "
+            f"{errors.max():.0%} of the scale's width (root mean square). Twice the ratings would "
+            f"make that {errors.min() / 2**0.5:.0%} to {errors.max() / 2**0.5:.0%}."
+        )
+    if unknown:
+        said.append(
+            f"For {counted(unknown, 'question')} the file cannot tell, since the ratings seem to "
+            "have decided which others were given or kept."
+        )
+    return " ".join(said)
 
 
 def _joined(answers: Mapping[str, str], questions: int) -> str:

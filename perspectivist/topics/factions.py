@@ -115,7 +115,7 @@ def of_many(panels: Sequence[Panel]) -> str:
             "question in 20."
         )
     if unknown:
-        said += f" On {unknown} there are {TOO_LITTLE}."
+        said += f" On {counted(unknown, 'question')} there are {TOO_LITTLE}."
     return said
 
 

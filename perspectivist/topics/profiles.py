@@ -101,8 +101,10 @@ def evidence(panel: Panel, who: Profile) -> str:
         )
     if who.flag == RANDOM:
         pattern = "show little or no relation to the texts"
-    elif panel.scale.has_order:
+    elif panel.scale.has_order and who.correlation_high < 0:
         pattern = "fall as the others' rise"
+    elif panel.scale.has_order:
+        pattern = "seem to fall as the others' rise"
     else:
         pattern = "seem to swap the labels"
     correlation = Estimate(who.correlation, who.correlation_low, who.correlation_high)

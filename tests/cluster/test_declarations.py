@@ -14,7 +14,7 @@ import pytest
 import yaml
 from botocore.validate import validate_parameters
 
-from benchmarks.paper_sizes import paper_trials
+from perspectivist.study.paper_sizes import paper_trials
 from ray_jobs.cluster import Cluster, Shape
 from ray_jobs.nodes import read_node_types
 from tests.servers import ROOT

@@ -79,10 +79,14 @@ def test_a_panel_that_rated_everything_needs_new_raters(said):
     assert "That needs new raters, since there are 3." in words
 
 
-def test_several_questions_are_named_and_many_are_left_to_the_table(said):
+def test_several_questions_are_named_and_many_are_summed_up(said):
     assert "b: The file cannot tell. Texts got further ratings" in said(curve("a"), unknown=["b"])
     many = [curve(name) for name in "abcdefg"]
-    assert said(*many) == ""
+    # 0.09 / 3 is 0.173 squared, and 0.09 / 6 is 0.122 squared.
+    assert "Over 7 questions" in said(*many)
+    assert "by 17% to 17% of the scale's width" in said(*many)
+    assert said(*many).endswith("make that 12% to 12%.")
+    assert "For 4 questions the file cannot tell" in said(curve("a")[:0], unknown=[*"wxyz"])
     assert said(*many, part="sections") == ["Text", "Table"]
     assert said(*many[:2], part="sections") == ["Text", "Plot", "Table"]
     assert "hidden ratings" not in said(curve("a"), part="method")

@@ -12,6 +12,7 @@ import perspectivist
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
 from perspectivist.algorithms.tabular import tabfm
+from perspectivist.catalog import loading
 from perspectivist.data.scale import Scale
 from perspectivist.runs.trials import Trial
 from perspectivist.study.result import manifest_of
@@ -100,6 +101,29 @@ def test_the_papers_study_has_fifteen_algorithms_and_shows_their_cost(cli, data_
     assert "25 datasets × 15 algorithms" in printed
     assert "On one CPU core" in printed
     assert "non-commercial" in printed
+    assert "leaves out what is skipped here: 21 of the 46 datasets." in printed
+
+
+def test_a_dry_run_of_the_papers_study_downloads_nothing_and_costs_all_of_it(cli, monkeypatch):
+    monkeypatch.setattr(loading, "fetch_unless_just_failed", lambda *_: pytest.fail("It fetched."))
+    outcome = cli("run", "--study", "paper", "--seeds", 2, "--dry-run")
+    printed = " ".join(outcome.out.split())
+    assert (outcome.status, "a dry run downloads none" in printed) == (0, True)
+    assert "690 trials for each seed" in printed
+    assert "tabfm 276" in printed
+
+
+def test_a_dry_run_names_the_algorithms_that_its_estimate_leaves_out(cli):
+    printed = cli("run", "--algorithms", "bias,tabfm-cell", "--dry-run").out
+    assert "1 trial (1 more skipped)" in printed
+    assert "That leaves out what is skipped here: tabfm-cell." in printed
+    assert "GPU" not in printed.partition("Estimated:")[2]
+
+
+def test_a_mistyped_encoder_stops_a_run_before_it_writes(cli, tmp_path):
+    outcome = cli("run", "--encoder", "nobody/nothing", "--serial", "--out", tmp_path / "run")
+    assert (outcome.status, "it is not cached" in outcome.err) == (2, True)
+    assert not (tmp_path / "run").exists()
 
 
 @pytest.fixture(scope="module")

@@ -34,6 +34,7 @@ def source(tmp_path, monkeypatch):
 def test_a_small_study_is_tracked_without_ray_and_has_the_serial_numbers(source, cli, tmp_path):
     outcome = cli("run", source, "--algorithms", "mean", "--out", tmp_path / "run")
     assert (outcome.status, outcome.out.count(HERE)) == (0, 1)
+    assert f"MLflow: perspectivist ui {tmp_path / 'run'}" in outcome.out
     run = perspectivist.open_run(tmp_path / "run")
     assert tracked(run.path)[2].keys() == set(run.trials["trial_id"])
     assert_same_results(run, perspectivist.run(source, out=tmp_path / "serial", algorithms="mean"))

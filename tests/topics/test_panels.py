@@ -104,7 +104,7 @@ def test_many_panels_are_summed_up(panel):
     words = factions.of_many([*[panel] * 6, unknown])
     assert "6 of 7 questions" in words
     assert "and 1 more. Chance alone" in words
-    assert words.endswith("On 1 there are too few ratings to tell.")
+    assert words.endswith("On 1 question there are too few ratings to tell.")
     assert "Over 2 questions, none of 48" in flags.of_many([flagged(panel)] * 2)
     assert "of 600 texts" in contested.of_many([panel, panel])
 
@@ -127,7 +127,11 @@ def test_each_flag_has_its_evidence(panel):
     evidence = {who.flag: profiles.evidence(own, who) for who in own.flagged.itertuples()}
     assert "where another answer was likelier" in evidence["constant"]
     assert "little or no relation" in evidence["random"]
-    assert "fall as the others' rise" in evidence["reversed"]
+    assert "that seem to fall as the others' rise" in evidence["reversed"]
+    sure = people(flagged(panel, "reversed"), correlation_high=-0.1)
+    assert "that fall as the others' rise" in profiles.evidence(
+        sure, next(sure.flagged.itertuples())
+    )
     unordered = replace(
         flagged(panel, "reversed"), scale=simulate_project("tidy", "categories").read()[0].scale
     )

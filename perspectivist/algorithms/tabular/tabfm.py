@@ -57,7 +57,7 @@ class _TabFM(TabularModel):
 
     def unavailable(self) -> str | None:
         if not find_spec("tabfm"):
-            return 'The tabfm package is not installed. Install the extra: pip install ".[tabfm]".'
+            return 'The tabfm package is not installed. In the checkout: pip install ".[tabfm]".'
         if not (self._config.weights or self._config.download or self._folder()):
             return (
                 "TabFM's weights are not here. Fetch them (6.6 GB) with --set tabfm.download=true, "

@@ -118,9 +118,9 @@ def note_on_unrated(datasets: Sequence[Ratings]) -> str | None:
     unrated = _together([each.as_written.unrated for each in datasets])
     if unrated is None:
         return None
-    question = " for some question" if len(datasets) > 1 else ""
+    question = " on one question or more" if len(datasets) > 1 else ""
     return (
-        f"There is no rating{question} of {counted(len(unrated), 'item')}. The table of labels "
+        f"There is no rating of {counted(len(unrated), 'item')}{question}. The table of labels "
         "gives each a row without a label."
     )
 
