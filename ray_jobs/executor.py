@@ -59,6 +59,7 @@ class RayExecutor(Executor):
         wait: float | None = None,
     ) -> None:
         self._address = address or os.environ.get("RAY_ADDRESS") or "local"
+        self.is_on_this_machine = self._address == "local" and not is_connected()
         self._tracking_uri = chosen_uri(tracking_uri)
         self.tracks_in_folder = self._tracking_uri is None
         self._cpus = cpus

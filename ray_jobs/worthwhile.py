@@ -12,7 +12,8 @@ from perspectivist.study.sources import Contents, SourceJob
 from perspectivist.tasks import Tasks
 from ray_jobs.executor import RayExecutor, is_connected
 
-# What Ray, Ray Data and Tune take to start, and to pass a trial: see `benchmarks.overhead`.
+# What Ray, Ray Data and Tune take to start, and to pass a trial, in round figures: see
+# `benchmarks.small_studies` and `benchmarks.overhead`.
 _SECONDS_TO_START, _SECONDS_PER_TRIAL = 20, 0.1
 # Ray takes far more CPU time and memory, so it must be this many times faster.
 _LEAST_GAIN = 1.25
@@ -64,6 +65,6 @@ class RayIfWorthwhile(RayExecutor):
 
 def is_faster_on_ray(seconds: float, trials: int, cores: int | None) -> bool:
     """Whether sharing this much work among the cores repays what Ray adds."""
-    # Even on one core, a long study gains from a worker that can be lost and replaced.
-    shared = seconds / max(cores or 1, 2)
+    # Even with one core or one trial, a long study gains from a worker that can be replaced.
+    shared = seconds / max(min(cores or 1, trials), 2)
     return seconds > _LEAST_GAIN * (_SECONDS_TO_START + _SECONDS_PER_TRIAL * trials + shared)

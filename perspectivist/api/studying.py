@@ -1,6 +1,6 @@
 """Carrying out any analysis: plan it, run it as its folder's only writer, and write its report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from perspectivist.errors import InputError
 from perspectivist.io.overwriting import Guard
 from perspectivist.io.paths import locate, translate_storage_errors
 from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.trials import Trial
 from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor, Observer
@@ -48,7 +49,7 @@ def analyse(
         try:
             plan = plan_study(analysis, settings, folder, given, on_read, reader)
         except NoPaperDataError:
-            if not settings.dry_run:
+            if settings.data_dir or not settings.dry_run:
                 raise
             caller.planned_without_data(settings)
             raise SystemExit(0) from None
@@ -58,15 +59,21 @@ def analyse(
         if settings.dry_run or not folder:
             # Not an `Exception`, of which an executor would keep a log in the folder.
             raise SystemExit(0)
-        if settings.encoder and len(done) < len(plan.trials):
-            # A mistyped name would otherwise show only when its trial starts.
-            revision_of(settings.encoder)
+        if executor.is_on_this_machine:
+            _require_encoders(trial for trial in plan.trials if trial.trial_id not in done)
         if place:
             caller.note(place)
         with caller.watching(plan, folder) as observer:
             run = carry_out(plan, folder, executor, [observer])
     caller.finished(run, real_names=settings.real_names)
     return run
+
+
+def _require_encoders(trials: Iterable[Trial]) -> None:
+    """A mistyped name would otherwise show only when its trial starts."""
+    choices = (trial.choice for trial in trials if trial.choice.slug == "chorus")
+    for name in filter(None, {choice.options.get("encoder") for choice in choices}):
+        revision_of(name)
 
 
 def carry_out(

@@ -122,6 +122,8 @@ def _print_left_out(plan: Plan) -> None:
         left_out.append(f"{len(plan.datasets.skipped)} of the {every} datasets")
     if left_out:
         say(f"That leaves out what is skipped here: {', '.join(left_out)}.", "yellow")
+    if plan.datasets.skipped and not plan.config.data_dir:
+        say("A dry run downloads nothing. The real one fetches and runs those that it can.")
 
 
 def _print_time_here(trials: Sequence[Trial]) -> None:

@@ -45,6 +45,7 @@ class Executor:
     """Runs every stage in this process. `ray_jobs.RayExecutor` runs the same jobs on Ray."""
 
     tracks_in_folder = False  # Whether its session logs to the run folder's MLflow database.
+    is_on_this_machine = True  # Whether trials find the folders and caches that this process does.
 
     @contextmanager
     def engaged(self, folder: RunFolder | None) -> Iterator[None]:

@@ -114,9 +114,11 @@ def gather_datasets(
         datasets.add(Dataset.of(ratings, is_given=True))
     if datasets.skipped and not datasets.held:
         name, reason = next(iter(datasets.skipped.items()))
+        remedy = "If you have their files, name the folder with --data-dir."
+        if settings.data_dir:
+            remedy = "Check the folder that --data-dir names."
         raise NoPaperDataError(
-            "None of the paper's datasets is available. If you have their files, name the folder "
-            f"with --data-dir. For {name}: {reason}"
+            f"None of the paper's datasets is available. {remedy} For {name}: {reason}"
         )
     if not datasets.held:
         datasets.add(Dataset.of(simulate_panel(), is_given=True))

@@ -118,9 +118,9 @@ def _over_many(curves: Sequence[tuple[DatasetRecord, pd.DataFrame]], unknown: in
         errors = pd.concat(now)["error"] ** 0.5
         said.append(
             f"Over {counted(len(curves), 'question')}, the plain average of a typical text's "
-            f"ratings misses what many such raters would say by {errors.min():.0%} to "
-            f"{errors.max():.0%} of the scale's width (root mean square). Twice the ratings would "
-            f"make that {errors.min() / 2**0.5:.0%} to {errors.max() / 2**0.5:.0%}."
+            f"ratings misses what many such raters would say by {_span(errors)} of the scale's "
+            "width or, for categories, of the votes (root mean square). Twice the ratings would "
+            f"make that {_span(errors / 2**0.5)}."
         )
     if unknown:
         said.append(
@@ -128,6 +128,10 @@ def _over_many(curves: Sequence[tuple[DatasetRecord, pd.DataFrame]], unknown: in
             "have decided which others were given or kept."
         )
     return " ".join(said)
+
+
+def _span(shares: "pd.Series[float]") -> str:
+    return " to ".join(dict.fromkeys([f"{shares.min():.0%}", f"{shares.max():.0%}"]))
 
 
 def _joined(answers: Mapping[str, str], questions: int) -> str:

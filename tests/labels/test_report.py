@@ -84,8 +84,9 @@ def test_several_questions_are_named_and_many_are_summed_up(said):
     many = [curve(name) for name in "abcdefg"]
     # 0.09 / 3 is 0.173 squared, and 0.09 / 6 is 0.122 squared.
     assert "Over 7 questions" in said(*many)
-    assert "by 17% to 17% of the scale's width" in said(*many)
-    assert said(*many).endswith("make that 12% to 12%.")
+    assert "by 17% of the scale's width" in said(*many)
+    noisier = curve("h").assign(error=lambda rows: 4 * rows["error"])
+    assert said(noisier, *many).endswith("make that 12% to 24%.")
     assert "For 4 questions the file cannot tell" in said(curve("a")[:0], unknown=[*"wxyz"])
     assert said(*many, part="sections") == ["Text", "Table"]
     assert said(*many[:2], part="sections") == ["Text", "Plot", "Table"]

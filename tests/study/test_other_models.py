@@ -14,6 +14,7 @@ from perspectivist.algorithms.registry import choose
 from perspectivist.algorithms.tabular import tabfm
 from perspectivist.catalog import loading
 from perspectivist.data.scale import Scale
+from perspectivist.io.paths import CACHE_VARIABLE
 from perspectivist.runs.trials import Trial
 from perspectivist.study.result import manifest_of
 from tests.panels import small_panel
@@ -104,13 +105,16 @@ def test_the_papers_study_has_fifteen_algorithms_and_shows_their_cost(cli, data_
     assert "leaves out what is skipped here: 21 of the 46 datasets." in printed
 
 
-def test_a_dry_run_of_the_papers_study_downloads_nothing_and_costs_all_of_it(cli, monkeypatch):
+def test_a_dry_run_of_the_papers_study_costs_all_of_it_without_data(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path))
     monkeypatch.setattr(loading, "fetch_unless_just_failed", lambda *_: pytest.fail("It fetched."))
     outcome = cli("run", "--study", "paper", "--seeds", 2, "--dry-run")
     printed = " ".join(outcome.out.split())
     assert (outcome.status, "a dry run downloads none" in printed) == (0, True)
     assert "690 trials for each seed" in printed
     assert "tabfm 276" in printed
+    mistaken = cli("run", "--study", "paper", "--data-dir", tmp_path, "--dry-run")
+    assert (mistaken.status, "Check the folder" in mistaken.err) == (2, True)
 
 
 def test_a_dry_run_names_the_algorithms_that_its_estimate_leaves_out(cli):
@@ -120,9 +124,11 @@ def test_a_dry_run_names_the_algorithms_that_its_estimate_leaves_out(cli):
     assert "GPU" not in printed.partition("Estimated:")[2]
 
 
-def test_a_mistyped_encoder_stops_a_run_before_it_writes(cli, tmp_path):
-    outcome = cli("run", "--encoder", "nobody/nothing", "--serial", "--out", tmp_path / "run")
-    assert (outcome.status, "it is not cached" in outcome.err) == (2, True)
+@pytest.mark.parametrize("option", ["--encoder=nobody/nothing", "--set=chorus.encoder=no/thing"])
+def test_a_mistyped_encoder_stops_a_run_before_it_writes(option, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    outcome = cli("run", option, "--serial", "--out", tmp_path / "run")
+    assert (outcome.status, "HF_HUB_OFFLINE is set" in " ".join(outcome.err.split())) == (2, True)
     assert not (tmp_path / "run").exists()
 
 

@@ -62,6 +62,7 @@ def test_ray_is_used_otherwise(flags, source, cli, tmp_path):
         (60, 5, 2, False),
         (80, 5, 2, True),
         (40, 5, 8, True),
+        (40, 1, 64, False),
         (130, 500, 2, False),
         (130, 500, 8, True),
         (3600, 50, None, True),

@@ -48,13 +48,19 @@ def hub_file(source: Source, file: str) -> Path | None:
             known = hf_hub_download(source.place, file, revision=source.revision)
     except errors.RemoteEntryNotFoundError:
         return None
+    except errors.GatedRepoError:
+        raise source.refusal("its makers ask that you accept their terms on the Hub") from None
     except errors.RepositoryNotFoundError:
         raise source.refusal("the Hub has no such model, or it is private") from None
     except (OSError, ValueError) as error:
         # A mirror of the Hub says no more than this of a file that is not there.
         cause = error.__cause__
-        if isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code == 404:
-            return None
+        if isinstance(cause, errors.HfHubHTTPError):
+            if (status := cause.response.status_code) == 404:
+                return None
+            raise source.refusal(f"it is not cached, and the Hub answered {status}") from None
+        if isinstance(cause, errors.OfflineModeIsEnabled):
+            raise source.refusal("it is not cached, and HF_HUB_OFFLINE is set") from None
         if isinstance(error, errors.LocalEntryNotFoundError):
             raise source.refusal("it is not cached, and the Hub did not answer") from None
         raise source.refusal(error) from None
