@@ -54,8 +54,11 @@ def with_manifest(run, **fields):
 def test_the_terminal_names_failed_and_skipped_trials(run, capsys):
     done, (failed, other) = map(manifest_of(run).with_status, ("done", "failed"))
     skipped = changed(other, status="skipped", reason="It needs a card.")
+    (run.path / "mlflow.db").touch()
     findings.print_run(with_manifest(run, trials=(*done, failed, skipped)))
+    (run.path / "mlflow.db").unlink()
     out, err = (" ".join(printed.split()) for printed in capsys.readouterr())
+    assert "MLflow: perspectivist ui " in out
     assert "Skipped raising: It needs a card." in out
     assert "Trials: 2 done, 1 failed, 1 skipped." in out
     assert "Failed: raising on first, seed 0: RuntimeError" in err
