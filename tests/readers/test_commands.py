@@ -70,6 +70,6 @@ def test_published_files_read_as_a_users_own(path, options, counts, data_dir):
 def test_the_receipt_names_the_hypotheses_in_plain_words_and_its_json_by_their_keys(cli, write):
     path = write("text,annotator,rating\na,x,1\na,y,2\n")
     printed = " ".join(cli("inspect", path).out.split())
-    assert "whether those who rate little are predicted worse needs" in printed
+    assert "whether those who rate little are predicted worse, which needs" in printed
     assert "(H" not in printed
     assert '"sparsity (H2)"' in cli("inspect", path, "--json").out
