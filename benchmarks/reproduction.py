@@ -171,7 +171,7 @@ def with_table(page: str, name: str, table: str) -> str:
 def main(
     data: Path,
     only: Annotated[str, typer.Option(help="The tables to measure.")] = ",".join(TABLES),
-    seeds: int = 5,
+    seeds: int = 3,
     out: Path = Path("runs/benchmarks/reproduction"),
 ) -> None:
     """Measure each table, and put it on the page. Repeat the command to resume."""
