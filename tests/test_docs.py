@@ -169,7 +169,7 @@ def test_the_long_studies_can_be_planned(page, paste, data_dir):
     """They take hours or a cloud, so they run as far as `--dry-run`, on the data that is here."""
     shutil.copy(ROOT / "cluster.yaml", ".")
     places = dict.fromkeys(["DATA", "data", "s3://my-bucket/data"], data_dir)
-    places["s3://my-bucket/paper"] = "out"
+    places |= {"s3://my-bucket/paper": "out", "s3://my-bucket/first": "first"}
     studies = jobs(page)
     if page != "README.md":
         studies += [command for command in commands(page) if command[0] in WITH_TRIALS]
