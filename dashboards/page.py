@@ -33,11 +33,17 @@ _TEMPLATES = Environment(
 
 
 def page_files(
-    name: str, title: str, sections: Sequence[Section], *, keyed: bool = False
+    name: str,
+    title: str,
+    sections: Sequence[Section],
+    *,
+    keyed: bool = False,
+    is_shared: bool = False,
 ) -> dict[str, bytes]:
     """Render `report.html`, `figures/` and `tables/`, by their paths in the folder `name`.
 
     The page of a `keyed` report says that its names are pseudonyms, and where their key is.
+    One that `is_shared` says only the first.
     """
     blocks = [block for section in sections for block in section.blocks]
     images = {each.name: rendered(each.chart) for each in blocks if isinstance(each, Plot)}
@@ -59,6 +65,7 @@ def page_files(
         title=title,
         name=name,
         key=PSEUDONYMS if keyed else "",
+        is_shared=is_shared,
         sections=sections,
         kind=lambda block: type(block).__name__,
         images=images,

@@ -13,10 +13,11 @@ from perspectivist.study.analysis import analysis_of
 from perspectivist.study.disclosure import as_shown
 from perspectivist.study.report import Report
 from perspectivist.study.result import Run, manifest_of
+from perspectivist.topics.lists import lists_of
 
 
 def write_report(run: Run, *, real_names: bool = False, guard: Guard | None = None) -> Location:
-    """Write `report.html`, with its figures, its tables and the key to its pseudonyms."""
+    """Write `report.html`, its figures and tables, the key to its pseudonyms, and the lists."""
     from dashboards.page import page_files  # With it, Matplotlib.
 
     sections, names = sections_of(run, real_names=real_names)
@@ -25,6 +26,8 @@ def write_report(run: Run, *, real_names: bool = False, guard: Guard | None = No
     )
     if names:
         files[PSEUDONYMS] = as_csv(key_of(names)).encode()
+    for name, rows in lists_of(run).items():
+        files[f"lists/{name}.csv"] = as_csv(rows).encode(errors="backslashreplace")
     folder = RunFolder(run.path, guard or Guard())
     folder.store_report(files)
     return folder.file(REPORT)

@@ -26,7 +26,9 @@ def embedded(roster: Roster) -> tuple[Markup, str]:
     with_examples = rows if roster.examples is None else min(rows, _MOST_WITH_EXAMPLES)
     while len((examples := _json(_examples(roster, with_examples))).encode()) > _BYTES_OF_EXAMPLES:
         with_examples //= 2
-    notes = []
+    notes = (
+        [] if roster.examples is None else ["Open a row for the texts on which they differ most."]
+    )
     if rows < total:
         notes += [
             f"This page holds the first {rows:,} of the {total:,} in tables/{table.name}.csv."

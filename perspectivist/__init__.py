@@ -10,7 +10,7 @@ from perspectivist.errors import InputError, PerspectivistError
 
 if TYPE_CHECKING:
     from perspectivist.api.analyses import annotators, groups, judge, run, withhold
-    from perspectivist.api.labelling import fit, labels
+    from perspectivist.api.labelling import fit, labels, next_ratings
     from perspectivist.api.results import analyze, report, score
     from perspectivist.catalog.loading import load
     from perspectivist.data.ratings import Ratings
@@ -32,6 +32,7 @@ __all__ = [
     "labels",
     "load",
     "load_model",
+    "next_ratings",
     "open_run",
     "read",
     "read_all",
@@ -54,6 +55,7 @@ _HOMES = {
     "labels": "api.labelling",
     "load": "catalog.loading",
     "load_model": "prediction.model",
+    "next_ratings": "api.labelling",
     "open_run": "study.result",
     "read": "readers.reading",
     "read_all": "readers.reading",

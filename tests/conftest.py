@@ -65,3 +65,8 @@ def cli(capsys):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return invoke
+
+
+@pytest.fixture
+def _no_page(monkeypatch):
+    monkeypatch.setattr("perspectivist.api.studying.write_report", lambda *_, **__: None)

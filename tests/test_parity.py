@@ -57,6 +57,12 @@ def test_a_command_and_its_function_have_the_same_options(name):
     assert flags == arguments
 
 
+def test_next_has_its_functions_options_and_calls_the_count_ratings():
+    flags = {each.name for each in COMMANDS["next"].params} - {"files"}
+    arguments = {*signature(perspectivist.next_ratings).parameters} - {"count", "caller", "reading"}
+    assert flags == arguments | set(Keywords.__annotations__)
+
+
 @pytest.fixture
 def table():
     return small_panel().to_pandas().rename(columns={"annotator": "who", "rating": "stars"})

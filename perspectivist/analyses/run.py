@@ -13,17 +13,20 @@ from perspectivist.study.config import Settings
 from perspectivist.study.topic import Topic
 from perspectivist.topics.agreement import LabelQuality
 from perspectivist.topics.attributes import Attributes
+from perspectivist.topics.batches import Batches
 from perspectivist.topics.budget import Budget
 from perspectivist.topics.contested import ContestedTexts
 from perspectivist.topics.factions import Factions
 from perspectivist.topics.flags import Flags
 from perspectivist.topics.floors import NoiseFloors
+from perspectivist.topics.gold import GoldAnswers
 from perspectivist.topics.group_errors import GroupErrors
 from perspectivist.topics.hypotheses import Hypotheses
 from perspectivist.topics.leanings import Leanings
 from perspectivist.topics.models import Models
 from perspectivist.topics.odds import Odds
 from perspectivist.topics.questions import Questions
+from perspectivist.topics.reliability import Reliability
 from perspectivist.topics.screening import Screening
 from perspectivist.topics.served import ServedWorst
 from perspectivist.topics.spreads import Spreads
@@ -32,6 +35,9 @@ _OPENING = (Questions(), Screening())
 _ON_RATINGS = (
     LabelQuality(),
     Flags(),
+    Batches(),
+    GoldAnswers(),
+    Reliability(),
     Leanings(),
     Factions(),
     ContestedTexts(),

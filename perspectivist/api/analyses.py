@@ -48,6 +48,7 @@ def run(
     study: PathLike | None = None,
     data_dir: PathLike | None = None,
     executor: Executor | None = None,
+    pseudonyms: PathLike | None = None,
     real_names: bool | None = None,
     overwrite: bool | None = None,
     caller: Caller = PYTHON,
@@ -77,6 +78,7 @@ def run(
         data_dir: Where the catalogue's files are. Nothing is downloaded if it is given.
         executor: `ray_jobs.RayExecutor()` runs on Ray and tracks in MLflow. Without one,
             everything runs in this process, with the same numbers.
+        pseudonyms: Another run folder, or its `pseudonyms.csv`, whose names to go on with.
         real_names: Whether the report shows annotators' own ids, and not pseudonyms.
         overwrite: Whether to replace results that were edited, too. An input is never replaced.
         caller: How the command line shows progress. A program leaves it alone.
@@ -101,6 +103,7 @@ def run(
         focus=focus,
         study=study,
         data_dir=data_dir,
+        pseudonyms=pseudonyms,
         real_names=real_names,
         overwrite=overwrite,
     )
@@ -156,8 +159,10 @@ def annotators(
     out: PathLike,
     threshold: float | None = None,
     budget: int | None = None,
+    target: str | None = None,
     seed: int | None = None,
     data_dir: PathLike | None = None,
+    pseudonyms: PathLike | None = None,
     real_names: bool | None = None,
     overwrite: bool | None = None,
     caller: Caller = PYTHON,
@@ -167,14 +172,16 @@ def annotators(
 
     Several files or tables are read as one. Where a measure needs yes or no, ratings above
     `threshold` are yes: by default about half of them or, where 0 means "none of it", all but 0.
-    `budget` is how many texts to choose for more annotation: a tenth. The rest are as in `run`.
+    `budget` is how many texts to choose for more annotation: a tenth. `target` makes `reliability`
+    each one's accuracy (`truth`) or how well they follow their faction (`panel`): by default the
+    first for labels and with gold. The rest are as in `run`.
 
     Returns:
         The run, whose `annotator_profiles` and `texts` hold the answers. Its folder has the
         other tables, and the report.
     """
     require_some(ratings, "annotators")
-    analysis = MeasureAnnotators(threshold, budget)
+    analysis = MeasureAnnotators(threshold, budget, target)
     settings, given = settings_of(
         ratings,
         ReadOptions.checked(**reading),
@@ -182,6 +189,7 @@ def annotators(
         out=out,
         seed=seed,
         data_dir=data_dir,
+        pseudonyms=pseudonyms,
         real_names=real_names,
         overwrite=overwrite,
     )
@@ -195,7 +203,6 @@ def groups(
     threshold: float | None = None,
     references: Mapping[str, str] | None = None,
     category: str | None = None,
-    batch: str | None = None,
     min_group: int | None = None,
     algorithms: Algorithms | None = None,
     options: Mapping[str, Any] | Sequence[str] | None = None,
@@ -211,19 +218,18 @@ def groups(
 
     The ratings need attributes, and several files or tables are read as one. Ratings above
     `threshold` count as positive: by default about half of them. `references` maps an attribute to
-    the level that its others are compared with: by default the largest. `category` and `batch` name
-    the columns of kinds of text and of batches to compare. There are 20 `seeds` by default. The
-    rest are as in `run`.
+    the level that its others are compared with: by default the largest. `category` names the
+    column of kinds of text to compare, and any batches are compared too. There are 20 `seeds` by
+    default. The rest are as in `run`.
 
     Returns:
         The odds ratios: a row for each question, outcome, attribute and level. The other tables
         and the report are in `out`.
     """
     require_some(ratings, "groups")
-    columns = {"category": category, "batch": batch}
-    carried = {role: column for role, column in columns.items() if column}
+    carried = {"category": category} if category else {}
     if carried and any(isinstance(each, Ratings) for each in listed(ratings)):
-        raise InputError("category and batch name columns. Pass the file or the table itself.")
+        raise InputError("category names a column. Pass the file or the table itself.")
     how = ReadOptions.checked(**reading, carried=carried)
     settings, given = settings_of(
         ratings,
@@ -254,6 +260,7 @@ def judge(
     scoring: str | None = None,
     seed: int | None = None,
     min_group: int | None = None,
+    pseudonyms: PathLike | None = None,
     real_names: bool | None = None,
     overwrite: bool | None = None,
     caller: Caller = PYTHON,
@@ -271,6 +278,7 @@ def judge(
         scoring: `accuracy` or `neg_rmse`. By default, what suits the scale.
         seed: Decides the resamples, and which of repeated answers counts.
         min_group: Groups of fewer annotators than this are hidden: 5.
+        pseudonyms: Another run folder, or its `pseudonyms.csv`, whose names to go on with.
         real_names: Whether the report shows annotators' own ids, and not pseudonyms.
         overwrite: Whether to replace results that were edited, too.
         caller: How the command line shows progress. A program leaves it alone.
@@ -286,6 +294,7 @@ def judge(
         out=out,
         seed=seed,
         min_group=min_group,
+        pseudonyms=pseudonyms,
         real_names=real_names,
         overwrite=overwrite,
     )

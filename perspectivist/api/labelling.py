@@ -1,4 +1,4 @@
-"""`labels` and `fit`, which need no run folder."""
+"""`labels`, `next_ratings` and `fit`, which need no run folder."""
 
 import os
 from collections.abc import Iterable
@@ -8,16 +8,20 @@ from typing import Unpack
 import pandas as pd
 
 from perspectivist.analyses.labels.table import label_texts
+from perspectivist.analyses.purchases.table import next_purchases
 from perspectivist.api.caller import PYTHON, Caller
 from perspectivist.api.inputs import PathLike, Sources, ratings_in, require_some, settings_of
 from perspectivist.data.ratings import TEST
 from perspectivist.errors import InputError, counted, listing
+from perspectivist.io.authorship import Kind
 from perspectivist.io.overwriting import Guard, ResultFile
 from perspectivist.io.paths import locate
 from perspectivist.prediction import storage
 from perspectivist.prediction.fitting import fit_chorus
 from perspectivist.prediction.model import Model
 from perspectivist.readers.options import Keywords, ReadOptions
+from perspectivist.study.config import Settings
+from perspectivist.study.keys import read_key
 from perspectivist.study.sources import inputs_of
 
 
@@ -26,9 +30,11 @@ def labels(
     *,
     out: PathLike | None = None,
     target: str = "panel",
+    layout: str = "long",
     without: str | Iterable[str] = (),
     seed: int = 0,
     data_dir: PathLike | None = None,
+    pseudonyms: PathLike | None = None,
     real_names: bool = False,
     overwrite: bool = False,
     caller: Caller = PYTHON,
@@ -41,9 +47,12 @@ def labels(
         out: A .csv or .parquet file to write the table to.
         target: `panel` for what all the annotators would say, had each rated the text; `truth`
             for the one right answer, where annotators err.
+        layout: `long`, as below; `wide` for a row for each text, with columns for each question; or
+            `pairs` for preferences as `prompt`, `chosen` and `rejected`, without the ties.
         without: The ids or pseudonyms of annotators to leave out.
         seed: Equal seeds give equal labels.
         data_dir: Where the catalogue's files are.
+        pseudonyms: The run folder, or its `pseudonyms.csv`, whose names to use.
         real_names: Whether the warnings show annotators' own ids, and not pseudonyms.
         overwrite: Whether to replace a file that holds something else; never one that is read.
         caller: As in `run`.
@@ -59,13 +68,13 @@ def labels(
     settings, given = settings_of(
         ratings, ReadOptions.checked(**reading), as_one=True, seed=seed, data_dir=data_dir
     )
-    file = None
-    if out is not None:
-        guard = Guard.of(inputs_of(settings), overwrite=overwrite)
-        file = ResultFile.claim(Path(out), "labels", guard, (".csv", ".parquet"))
+    file = _claimed(out, "labels", settings, overwrite)
     datasets = ratings_in(settings, given, caller)
     names = [without] if isinstance(without, str) else [*map(str, without)]
-    found = label_texts([*datasets.values()], target, names, seed, real_names=real_names)
+    key = None if pseudonyms is None else read_key(Path(pseudonyms))
+    found = label_texts(
+        [*datasets.values()], target, names, seed, layout=layout, key=key, real_names=real_names
+    )
     if file:
         file.write(found.table)
     for note in found.notes:
@@ -76,6 +85,65 @@ def labels(
     if file and (note := file.note_on(found.table)):
         caller.warn(note)
     return found.table
+
+
+def next_ratings(
+    ratings: Sources,
+    count: int,
+    *,
+    out: PathLike | None = None,
+    target: str = "panel",
+    seed: int = 0,
+    data_dir: PathLike | None = None,
+    overwrite: bool = False,
+    caller: Caller = PYTHON,
+    **reading: Unpack[Keywords],
+) -> pd.DataFrame:
+    """Choose the ratings to buy next, and who should give each.
+
+    Args:
+        ratings: As in `labels`.
+        count: How many to buy. With several questions, one answers all that are asked of a text.
+        out: A .csv or .parquet file to write the table to.
+        target: `panel` to spend on what the design lacks, where people may differ; `truth` to spend
+            on the labels that more ratings could put right.
+        seed: Decides among equally useful texts.
+        data_dir: Where the catalogue's files are.
+        overwrite: As in `labels`.
+        caller: As in `run`.
+        **reading: The options of `read`.
+
+    Returns:
+        A row for each rating, the most useful first: `item`, `text`, `annotator` and `reason`.
+        Nobody is asked who is flagged, or who has rated that text. `attrs["notes"]` has sentences
+        on the gain to expect.
+
+    Raises:
+        InputError: If the annotators cannot give that many.
+    """
+    require_some(ratings, "next")
+    settings, given = settings_of(
+        ratings, ReadOptions.checked(**reading), as_one=True, seed=seed, data_dir=data_dir
+    )
+    file = _claimed(out, "purchases", settings, overwrite)
+    found = next_purchases([*ratings_in(settings, given, caller).values()], count, target, seed)
+    if file:
+        file.write(found.table)
+    for note in found.notes:
+        caller.note(note)
+    if file and (note := file.note_on(found.table)):
+        caller.warn(note)
+    found.table.attrs["notes"] = found.notes
+    return found.table
+
+
+def _claimed(
+    out: PathLike | None, kind: Kind, settings: Settings, overwrite: bool
+) -> ResultFile | None:
+    if out is None:
+        return None
+    guard = Guard.of(inputs_of(settings), overwrite=overwrite)
+    return ResultFile.claim(Path(out), kind, guard, (".csv", ".parquet"))
 
 
 def fit(

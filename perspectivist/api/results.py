@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 
 from dashboards.report import write_report
+from dashboards.sharing import require_shareable, share_person, share_report
 from perspectivist.analyses.analyze import reanalyse
 from perspectivist.analyses.run import Errors
 from perspectivist.analyses.scoring import trials as scoring
 from perspectivist.api.inputs import PathLike
 from perspectivist.errors import InputError
 from perspectivist.io.overwriting import Guard
-from perspectivist.io.paths import Location, translate_storage_errors
+from perspectivist.io.paths import Location, locate, require_reachable, translate_storage_errors
 from perspectivist.runs.folder import PREDICTIONS, TRIALS, RunFolder
 from perspectivist.runs.manifest import Manifest
 from perspectivist.study.plan import require_focus
@@ -67,21 +68,32 @@ def report(
     *,
     real_names: bool = False,
     focus: str | None = None,
+    share: PathLike | None = None,
+    person: str | None = None,
     overwrite: bool = False,
 ) -> Location:
-    """Write a finished run's report again, and return its path. The options are those of `score`.
+    """Write a finished run's report again, and return its path.
 
     A folder of an earlier release is brought up to date first. No trial is redone.
+
+    Args:
+        run: A finished folder of any command.
+        real_names: As in `score`. With `person`, their page has their own id.
+        focus: As in `score`.
+        share: A new or empty folder to write it to, with nothing that names anyone.
+        person: The id or pseudonym of a rater, whose own page is written to `share` instead.
+        overwrite: As in `score`.
     """
-    run = _path_of(run)
+    run, place = _path_of(run), _shared(share, person, real_names)
     opened = open_run(run)
     folder, command = (
         RunFolder(opened.path, Guard(overwrite=overwrite)),
         manifest_of(opened).experiment,
     )
     with translate_storage_errors(folder.path), folder.claimed(command):
-        folder.require_replaceable()
         stored = manifest = manifest_of(open_run(run))
+        if place is None or focus or is_behind(manifest):
+            folder.require_replaceable()
         if focus:
             manifest = _focused(manifest, focus)
         if is_behind(manifest):
@@ -90,7 +102,27 @@ def report(
             manifest = conclude_again(folder, manifest)
         if manifest is not stored:
             _update_tracking(folder, open_run(run))
-        return write_report(open_run(run), real_names=real_names, guard=folder.guard)
+        if place is None:
+            return write_report(open_run(run), real_names=real_names, guard=folder.guard)
+        if manifest is not stored:
+            write_report(open_run(run), guard=folder.guard)
+    with translate_storage_errors(place):
+        if person is None:
+            return share_report(open_run(run), place)
+        return share_person(open_run(run), str(person), place, real_names=real_names)
+
+
+def _shared(share: PathLike | None, person: str | None, real_names: bool) -> "Location | None":
+    if share is None:
+        if person is not None:
+            raise InputError("Say where that person's page goes: --share DIR.")
+        return None
+    if real_names and person is None:
+        raise InputError("A shared report never has real names. Drop --real-names, or --share.")
+    place = locate(share)
+    require_reachable(place)
+    require_shareable(place)
+    return place
 
 
 def analyze(table: Run | PathLike, *, seed: int | None = None) -> dict[str, Any]:

@@ -41,6 +41,7 @@ for command in (
     results.algorithms,
 ):
     app.command()(command)
+app.command("next")(labelling.next_ratings)
 for name, analysis in ANALYSES.items():
     if not hasattr(analyses, name) and not hasattr(judging, name):
         app.command(name)(analyses.command_for(analysis))

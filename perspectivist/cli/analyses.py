@@ -10,7 +10,7 @@ import perspectivist
 from perspectivist.cli.datasets import DataDir
 from perspectivist.cli.files import Files, with_reading_options
 from perspectivist.cli.flags import Command, Overwrite
-from perspectivist.cli.results import Focus, RealNames
+from perspectivist.cli.results import Focus, Pseudonyms, RealNames
 from perspectivist.cli.studies import with_study_options, with_trial_options
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.options import Keywords, ReadOptions
@@ -46,6 +46,7 @@ def run(
         str | None, typer.Option(metavar="NAME", help="A pretrained sentence encoder for chorus.")
     ] = None,
     focus: Focus = None,
+    pseudonyms: Pseudonyms = None,
     given: Any,
     reading: Keywords,
 ) -> None:
@@ -58,6 +59,7 @@ def run(
         min_group=min_group,
         encoder=encoder,
         focus=focus,
+        pseudonyms=pseudonyms,
         **given,
         **reading,
     )
@@ -96,9 +98,14 @@ def annotators(
         int | None,
         typer.Option(min=1, metavar="N", help="Texts to choose for annotation: a tenth."),
     ] = None,
+    target: Annotated[
+        str | None,
+        typer.Option(metavar="panel|truth", help="Rank raters as if people may differ, or err."),
+    ] = None,
     threshold: Threshold = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides the bootstrap, and ties.")] = 0,
     data_dir: DataDir = None,
+    pseudonyms: Pseudonyms = None,
     real_names: RealNames = False,
     overwrite: Overwrite = False,
     reading: Keywords,
@@ -111,8 +118,10 @@ def annotators(
         out=out,
         threshold=threshold,
         budget=budget,
+        target=target,
         seed=seed,
         data_dir=data_dir,
+        pseudonyms=pseudonyms,
         real_names=real_names,
         overwrite=overwrite,
         caller=Terminal(),
@@ -131,7 +140,6 @@ def groups(
         typer.Option(metavar="ATTRIBUTE=LEVEL", help="What odds are compared with: the largest."),
     ] = None,
     category: Annotated[str | None, _column("Compare kinds of text.")] = None,
-    batch: Annotated[str | None, _column("Compare batches of collection.")] = None,
     min_group: MinGroup = None,
     data_dir: DataDir = None,
     given: Any,
@@ -149,7 +157,6 @@ def groups(
         threshold=threshold,
         references=references,
         category=category,
-        batch=batch,
         min_group=min_group,
         data_dir=data_dir,
         **given,

@@ -42,6 +42,9 @@ _FLAGS: Flags = {
     "sheet": (_ONE, "NAME", "A workbook's sheet, by name or number."),
     "where": (_SEVERAL, "COLUMN=VALUE", "Keep only these rows. Repeatable; != is allowed."),
     "time": (_ONE, "COLUMN", "When the rating was given. The latest of repeats counts."),
+    "batch": (_ONE, "COLUMN", "The batches of work; or day, week, month, @file or none."),
+    "gold": (_ONE, "COLUMN|FILE", "The right answers to some texts. They are never a rater."),
+    "seconds": (_ONE, "COLUMN", "The time spent on each rating."),
     "attributes": (_FILE, "FILE", "A table with a row for each annotator."),
     "attribute": (_SEVERAL, "COLUMN", "A column that describes the annotator. Repeatable."),
     "item": (_ONE, "COLUMN", "What identifies a text. By default the file's ids or wording do."),
@@ -107,6 +110,8 @@ def convert(
     place = locate(out) if is_address(out) else out
     repeats = ", repeats included," if keep_repeats else ""
     say(f"Wrote {counted(rows, 'rating')}{repeats} to {place}.")
+    if any(each.details.controls is not None for each in read.questions):
+        say("It lacks the control tasks. To check raters against those, use the export.", "yellow")
 
 
 def print_receipt(read: "Reading | Receipt", *, real_names: bool = False) -> None:

@@ -9,7 +9,7 @@ import perspectivist
 from perspectivist.cli.analyses import MinGroup
 from perspectivist.cli.files import with_reading_options
 from perspectivist.cli.flags import Overwrite
-from perspectivist.cli.results import RealNames
+from perspectivist.cli.results import Pseudonyms, RealNames
 from perspectivist.readers.options import Keywords
 
 
@@ -44,6 +44,7 @@ def judge(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides the resamples, and repeats.")] = 0,
     min_group: MinGroup = None,
+    pseudonyms: Pseudonyms = None,
     real_names: RealNames = False,
     overwrite: Overwrite = False,
     reading: Keywords,
@@ -61,6 +62,7 @@ def judge(
         scoring=scoring,
         seed=seed,
         min_group=min_group,
+        pseudonyms=pseudonyms,
         real_names=real_names,
         overwrite=overwrite,
         caller=Terminal(),

@@ -15,6 +15,12 @@ from perspectivist.errors import PerspectivistError, by_reason
 
 RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
 RealNames = Annotated[bool, typer.Option("--real-names", help=REAL_NAMES)]
+Pseudonyms = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Go on with the names of another run, or its pseudonyms.csv."
+    ),
+]
 Focus = Annotated[
     str | None, typer.Option(metavar="NAME", help="The algorithm or scored model to report on.")
 ]
@@ -39,10 +45,21 @@ def analyze(
 
 
 def report(
-    run: RunPath, real_names: RealNames = False, focus: Focus = None, overwrite: Overwrite = False
+    run: RunPath,
+    real_names: RealNames = False,
+    focus: Focus = None,
+    share: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write it to a folder that is safe to send.")
+    ] = None,
+    person: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Share only this rater's own evidence.")
+    ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
-    """Rebuild a run's report."""
-    page = perspectivist.report(run, real_names=real_names, focus=focus, overwrite=overwrite)
+    """Rebuild a run's report, or write a copy to send outside."""
+    page = perspectivist.report(
+        run, real_names=real_names, focus=focus, share=share, person=person, overwrite=overwrite
+    )
     say(f"Report: {page}")
 
 

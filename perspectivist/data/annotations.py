@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.details import Details
 from perspectivist.data.ratings import Ratings, fingerprint
 
 REPEATED = "repeated rating"
@@ -23,6 +24,7 @@ class Annotations:
         are_dates: Whether the times are seconds since 1970, rather than rounds.
         carried: Further columns that were asked for, with a value for each rating.
         abstentions: The answers that `--labels` skips, if there are any. Their values are NaN.
+        details: The batch, the time spent and the right answer of each rating.
     """
 
     every: Ratings
@@ -30,6 +32,7 @@ class Annotations:
     are_dates: bool = False
     carried: Mapping[str, "pd.Series[str]"] = field(default_factory=dict)
     abstentions: "Annotations | None" = None
+    details: Details = field(default_factory=Details)
 
     def is_latest(self) -> BoolArray:
         """Which ratings no later one replaces. Without times that is all."""
@@ -39,7 +42,7 @@ class Annotations:
 
     def latest(self) -> Ratings:
         """The ratings that no later one replaces, which keep all that they alone would not tell."""
-        if self.times is None and not self.carried and self.abstentions is None:
+        if self.times is None and not (self.carried or self.abstentions or self.details):
             return self.every
         is_kept = self.is_latest()
         if is_kept.all():
@@ -50,7 +53,7 @@ class Annotations:
         return replace(self.every.take(is_kept), origin=origin, annotations=self)
 
     def digest(self) -> str:
-        """A hash of all the rows, with their times and carried columns."""
+        """A hash of all the rows, with all that is known of each."""
         hashed = blake2b(f"{fingerprint(self.every)} {self.are_dates}".encode(), digest_size=16)
         if self.times is not None:
             hashed.update(self.times.tobytes())
@@ -58,6 +61,8 @@ class Annotations:
             hashed.update(name.encode() + pd.util.hash_array(cells.to_numpy(object)).tobytes())
         if self.abstentions is not None:
             hashed.update(self.abstentions.digest().encode())
+        if self.details:
+            hashed.update(self.details.digest())
         return hashed.hexdigest()
 
 
@@ -67,6 +72,20 @@ def annotations_of(ratings: Ratings) -> Annotations:
     if given is not None and np.array_equal(given.every.values[given.is_latest()], ratings.values):
         return given
     return Annotations(ratings)
+
+
+def details_of(given: Ratings, chosen: Ratings) -> Details:
+    """The details of each chosen rating, such as those that cleaning leaves of the given ones."""
+    annotations = annotations_of(given)
+    if not annotations.details:
+        return annotations.details
+    every, latest = annotations.every, np.flatnonzero(annotations.is_latest())
+    texts = chosen.texts.positions_in(every.texts.names)
+    annotators = chosen.annotators.positions_in(every.annotators.names)
+    # Rows are sorted by pair and then by rating, which is also how complex numbers sort.
+    keys = every.pairs.codes()[latest] + 1j * every.values[latest]
+    wanted = texts * every.annotators.count + annotators + 1j * chosen.values
+    return annotations.details.take(latest[keys.searchsorted(wanted, side="right") - 1])
 
 
 def is_latest(pairs: IntArray, times: FloatArray) -> BoolArray:

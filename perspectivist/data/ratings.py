@@ -193,6 +193,15 @@ def by_first_use(ratings: Ratings) -> Ratings:
     return renumbered(ratings, *ratings.scale.by_first_use(ratings.values))
 
 
+def as_values_of(target: Ratings, values: FloatArray, source: Ratings) -> FloatArray:
+    """Values of the source's scale, or NaN, on the target's, which may number them otherwise."""
+    if target.scale is source.scale:
+        return values
+    by_word = {word: value for value, word in target.scale.words}
+    renumbered = {value: by_word[word] for value, word in source.scale.words}
+    return np.asarray(pd.Series(values).map(renumbered), np.float64)
+
+
 def in_order(ratings: Ratings) -> Ratings:
     """The rows sorted by text, annotator and rating."""
     return ratings.take(np.lexsort((ratings.values, ratings.pairs.codes())))

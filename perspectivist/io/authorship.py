@@ -11,7 +11,7 @@ from functools import cached_property
 from hashlib import sha256
 from io import StringIO
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,15 +19,16 @@ import pyarrow.parquet as pq
 from perspectivist.io.files import write_text
 from perspectivist.io.paths import Location
 
-Kind = Literal["ratings", "labels", "predictions"]
+Kind = Literal["ratings", "labels", "predictions", "purchases"]
 
 CHECKSUMS = ".*.perspectivist"
-_KINDS: tuple[Kind, ...] = ("ratings", "labels", "predictions")
+_KINDS: tuple[Kind, ...] = get_args(Kind)
 _TABLES = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls"}
 _TABLES |= {".ods", ".zip", ".gz", ".bz2", ".xz"}
 # The file that declares a folder of ours, and its `format`.
 _FOLDERS = {"manifest.json": "perspectivist-run", "model.json": "perspectivist-model"}
 _OF_LABELS = {"item", "text", "ratings", "label", "confidence"}
+_OF_PURCHASES = {"item", "text", "annotator", "reason"}
 _ALSO_OF_LABELS = {"question", "mean", "lower", "upper"}
 _LONGEST_HEADER = 100_000
 
@@ -100,7 +101,10 @@ def kind_in_csv(content: bytes) -> Kind:
     """Which result a CSV file of ours is."""
     header = content[:_LONGEST_HEADER].decode("utf-8-sig", errors="replace")
     columns = next(csv.reader(StringIO(header, newline="")), [])
-    return "predictions" if "unseen_text" in columns else "labels"
+    if "unseen_text" in columns:
+        return "predictions"
+    is_purchase = _OF_PURCHASES.issubset(columns) and not _OF_LABELS.issubset(columns)
+    return "purchases" if is_purchase else "labels"
 
 
 def is_as_written(file: Path) -> bool:

@@ -16,6 +16,12 @@ def as_csv(frame: pd.DataFrame) -> str:
     return text if text.isascii() else "\ufeff" + text
 
 
+def as_written(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Cells that `as_csv` wrote, without the apostrophes that it added."""
+    bare = cells.str.removeprefix("'")
+    return cells.mask(bare.str.match(_FORMULA), bare)
+
+
 def formulas_in(frame: pd.DataFrame) -> int:
     """The number of cells to which `as_csv` gives an apostrophe."""
     words = frame.select_dtypes(exclude=["number", "bool"])

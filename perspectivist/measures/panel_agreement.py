@@ -49,17 +49,26 @@ def panel_agreement(
         counted: The annotators who are not flagged.
         rng: Decides the resamples.
     """
-    rows, scale = _compared(assessment.merged), assessment.merged.scale
-    level = "interval" if scale.has_order and rows["rating"].nunique() > 2 else "nominal"
+    rows, scale = compared_rows(assessment.merged), assessment.merged.scale
+    level = level_of(assessment.merged)
     alphas = krippendorff_alpha(rows, rng, ordered=scale.has_order)
     is_counted, unflagged = rows["name"].isin(counted), Estimate()
     if not is_counted.all():
-        unflagged = _at(krippendorff_alpha(rows[is_counted], None, ordered=scale.has_order), level)
+        unflagged = alpha_at(
+            krippendorff_alpha(rows[is_counted], None, ordered=scale.has_order), level
+        )
     figures = *_same_answers(rows, scale), *_over_pairs(rows, scale)
-    return Agreement(level, _at(alphas, level), unflagged.value, *figures), alphas
+    return Agreement(level, alpha_at(alphas, level), unflagged.value, *figures), alphas
 
 
-def _at(alphas: pd.DataFrame, level: str) -> Estimate:
+def level_of(ratings: Ratings) -> str:
+    """The level of measurement at which α is reported."""
+    is_graded = ratings.scale.has_order and len(pd.unique(ratings.values)) > 2
+    return "interval" if is_graded else "nominal"
+
+
+def alpha_at(alphas: pd.DataFrame, level: str) -> Estimate:
+    """One level's row of what `krippendorff_alpha` returns."""
     rows = alphas[alphas["level"] == level].to_dict("records")
     return Estimate.in_row(rows[0], "alpha", "ci") if rows else Estimate()
 
@@ -82,7 +91,7 @@ def _over_pairs(rows: pd.DataFrame, scale: Scale) -> tuple[float, float]:
     return pairs["kappa"].mean(), pairs["tau"].mean() if scale.has_order else np.nan
 
 
-def _compared(ratings: Ratings) -> pd.DataFrame:
+def compared_rows(ratings: Ratings) -> pd.DataFrame:
     """The ratings on which agreement is measured. A tie-breaker's always agree with someone."""
     people = ratings.annotators
     rows = pd.DataFrame(

@@ -103,4 +103,6 @@ def _rows(annotations: Annotations, seed: int) -> pd.DataFrame:
     rows = annotations.every.to_pandas()
     items = {} if "item" in rows else {"item": rows["text"]}
     times = np.nan if annotations.times is None else annotations.times
+    if batches := annotations.details.batches:
+        rows["batch"] = np.array([*batches.names, ""], object)[batches.codes]
     return rows.assign(**items, time=times, counts=counts, **annotations.carried)

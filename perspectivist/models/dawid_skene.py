@@ -51,8 +51,11 @@ class DawidSkene:
     posterior: FloatArray
 
     @classmethod
-    def fit(cls, ratings: Ratings, levels: FloatArray) -> Self:
-        """Fit a cleaned dataset by expectation and maximisation, starting from the votes."""
+    def fit(cls, ratings: Ratings, levels: FloatArray, gold: FloatArray | None = None) -> Self:
+        """Fit a cleaned dataset by expectation and maximisation, starting from the votes.
+
+        `gold` has each text's right answer, or NaN. Those texts are held to it throughout.
+        """
         text, annotator = ratings.texts.codes, ratings.annotators.codes
         answer = levels.searchsorted(ratings.values)
         cells = _Cells.of(text, annotator, answer, len(levels))
@@ -68,6 +71,9 @@ class DawidSkene:
         # A lone rating always agrees with itself, and would make every rater look right.
         is_shared = (np.bincount(text) > 1)[:, None]
         prior = 0.98 * by_team + 0.02 * _class_shares(belief)
+        if gold is not None:
+            is_shared |= ~np.isnan(gold)[:, None]
+        belief = held_to(gold, levels, belief)
         for step in range(_MOST_STEPS if is_identified else _CAUTIOUS_STEPS):
             counts = np.asarray(cells.rated.T @ (belief * is_shared))
             average = _average(cells, counts * ~is_senior[:, None])
@@ -79,11 +85,20 @@ class DawidSkene:
                 prior = _class_shares(belief)
             confusion, totals = _m_step(cells, counts, average, prior_count, is_senior)
             evidence = _e_step(cells, confusion, prior)
-            earlier, belief = belief, softmax(evidence, axis=1)
+            earlier, belief = belief, held_to(gold, levels, softmax(evidence, axis=1))
             if np.abs(belief - earlier).sum() < _SETTLED * len(belief):
                 break
         posterior = softmax(_temper(cells, text, confusion, totals, evidence) * evidence, axis=1)
-        return cls(_cautious(cells, confusion, posterior, is_shared))
+        posterior = _cautious(cells, confusion, held_to(gold, levels, posterior), is_shared)
+        return cls(held_to(gold, levels, posterior))
+
+
+def held_to(gold: FloatArray | None, levels: FloatArray, shares: FloatArray) -> FloatArray:
+    """Each text's probabilities of the levels, with all on its right answer where that is known."""
+    if gold is None:
+        return shares
+    nearest = np.abs(gold[:, None] - levels).argmin(axis=1)
+    return np.where(np.isnan(gold)[:, None], shares, np.eye(len(levels))[nearest])
 
 
 @dataclass(frozen=True, eq=False)

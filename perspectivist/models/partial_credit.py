@@ -119,13 +119,20 @@ class PartialCredit:
     @cached_property
     def expected(self) -> FloatArray:
         """For each rating, a typical person's chance of each answer, given the other ratings."""
-        usual = self.slopes >= min(0.5, self.slopes[self.people].max())
-        typical = np.einsum("p,pkq->qk", usual * self.sizes, self.response_probabilities)
-        typical /= typical.sum(axis=1, keepdims=True)
         expected = np.empty((len(self.texts), len(self.scores)))
         for rows, states in self.leave_one_out_states():
-            expected[rows] = states @ typical
+            expected[rows] = states @ self.typical
         return expected
+
+    @cached_property
+    def typical(self) -> FloatArray:
+        """A typical person's chance of each answer, of shape (states, answers)."""
+        usual = self.slopes >= min(0.5, self.slopes[self.people].max())
+        typical: FloatArray = np.einsum(
+            "p,pkq->qk", usual * self.sizes, self.response_probabilities
+        )
+        typical /= typical.sum(axis=1, keepdims=True)
+        return typical
 
     @cached_property
     def unexplained(self) -> tuple[FloatArray, FloatArray]:
@@ -153,6 +160,31 @@ class PartialCredit:
         noise = (self.by_person(squares) + 5 * squares.mean()) / (self.sizes + 5)
         units = np.sqrt(noise + 1e-12)[self.people, None]
         return residuals / units, sensitivities / units
+
+
+def slope_log_likelihoods(
+    panel: PartialCredit, counts: FloatArray, slopes: FloatArray
+) -> FloatArray:
+    """Those of each person's answers at each slope, with habits that match their `counts`."""
+    seen = np.zeros((panel.count, len(panel.state_logits)))
+    for rows, states in panel.leave_one_out_states():
+        np.add.at(seen, panel.people[rows], states)
+    answers, seen, fits = with_prior(counts), with_prior(seen), []
+    for slope in slopes:
+        kernel, habits = softmax(slope * panel.state_logits, axis=1) + 1e-30, answers
+        for _ in range(15):
+            habits = answers / ((seen / (habits @ kernel.T)) @ kernel)
+        fits.append((kernel, habits))
+    # Anyone may slip now and then.
+    slips = answers / answers.sum(axis=1, keepdims=True)
+    totals = np.zeros((len(slopes), panel.count))
+    for rows, states in panel.leave_one_out_states():
+        people, given = own = panel.people[rows], panel.answers[rows]
+        for total, (kernel, habits) in zip(totals, fits, strict=True):
+            weighted = states / (habits[people] @ kernel.T)
+            modelled = np.einsum("nq,nq->n", weighted, kernel.T[given]) * habits[own]
+            np.add.at(total, people, np.log(0.98 * modelled + 0.02 * slips[own]))
+    return totals.T
 
 
 def answers_of(ratings: Ratings, values: FloatArray) -> tuple[IntArray, FloatArray]:

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import ConfigDict, Field, ValidationError
 
-from perspectivist.arrays import BoolArray
+from perspectivist.arrays import BoolArray, IntArray
 from perspectivist.data.as_written import AsWritten, with_sides_exchanged, wording_of
 from perspectivist.data.cleaning import one_per_pair
 from perspectivist.data.keys import Keys
@@ -28,6 +28,7 @@ from perspectivist.records import Record
 _FIRST = ("text", "annotator", "rating")
 # Ids that the texts are listed under, but that do not identify them.
 _OWN_ID = "item_id"
+_ROLES = ("item", "question", "split", "gold")
 _METADATA_KEY = "perspectivist-ratings"
 
 
@@ -35,7 +36,8 @@ class FileMetadata(Record):
     """What `convert` stores in a Parquet file, so that it reads back without options.
 
     Attributes:
-        roles: Which of the columns `item`, `question` and `split` the file has.
+        roles: Which of the columns `item`, `question`, `split` and `gold` the file has.
+        batches: The names in its column `batch`, from the first to the last.
         scales: The scale of each question.
         words: The words for the values of each question's scale.
         categories: The questions whose ratings are codes for their words, without an order.
@@ -52,6 +54,7 @@ class FileMetadata(Record):
     model_config = ConfigDict(extra="ignore")
 
     roles: tuple[str, ...] = ()
+    batches: tuple[str, ...] = ()
     scales: dict[str, tuple[float, float]] = Field(default_factory=dict)
     words: dict[str, Words] = Field(default_factory=dict)
     categories: tuple[str, ...] = ()
@@ -83,6 +86,9 @@ class FileMetadata(Record):
     def filling(self, options: ReadOptions) -> ReadOptions:
         """The options, with the stored roles and widest scale where the user gave none."""
         known: dict[str, object] = {role: role for role in {"item", "question"} & {*self.roles}}
+        known["batch_order"] = self.batches
+        if "gold" in self.roles and not (options.labels or options.rating or options.scale):
+            known |= {"gold": "gold", "is_gold_converted": not options.gold}
         if "split" in self.roles and not options.gives_split:
             known["split_column"] = "split"
         if self.sides and not options.text:
@@ -154,7 +160,8 @@ def write_questions(
     origin, fields = questions[0].every.origin, questions[0].every.fields
     written = questions[0].every.as_written
     metadata = FileMetadata(
-        roles=tuple(role for role in ("item", "question", "split") if role in table.column_names),
+        roles=tuple(role for role in _ROLES if role in table.column_names),
+        batches=_batch_names(questions),
         scales={each.name: (each.every.scale.low, each.every.scale.high) for each in questions},
         words={each.name: each.every.scale.words for each in questions},
         categories=tuple(each.name for each in questions if each.every.scale.kind == CATEGORIES),
@@ -194,11 +201,36 @@ def _rows(question: Question, seed: int, keep_repeats: bool, with_attributes: bo
         times = question.times[rows]
         moments = pd.to_datetime((times * 1e6).round(), unit="us", utc=True)
         columns["time"] = pa.array(moments if question.are_dates else times, from_pandas=True)
+    columns |= _details(question, rows)
     if with_attributes and ratings.attributes is not None:
         known = ratings.attributes.reindex(ratings.annotators.names).iloc[ratings.annotators.codes]
         for name in known:
             columns[f"annotator_{name}" if name in columns else name] = pa.array(known[name])
     return pa.table(columns)
+
+
+def _batch_names(questions: Sequence[Question]) -> tuple[str, ...]:
+    """Those of the question with the most. Any others' follow."""
+    every = (question.details.batches for question in questions)
+    orders = sorted((batches.names for batches in every if batches), key=len, reverse=True)
+    return tuple(dict.fromkeys(name for names in orders for name in names))
+
+
+def _details(question: Question, rows: IntArray) -> dict[str, pa.Array]:
+    """`batch`, `seconds` and `gold`. Batches that were cut from the times are cut again."""
+    details, scale, columns = question.details.take(rows), question.every.scale, {}
+    if details.batches and not details.batches.unit:
+        names = np.array([*details.batches.names, None], object)
+        columns["batch"] = pa.array(names[details.batches.codes], pa.string())
+    if details.seconds is not None:
+        columns["seconds"] = pa.array(details.seconds, from_pandas=True)
+    if details.gold is not None:
+        gold = details.gold
+        if question.turned is not None:
+            gold = np.where(question.turned[rows], scale.mirrored(gold), gold)
+        words = pd.Series(gold).map(scale.show, na_action="ignore")
+        columns["gold"] = pa.array(words, pa.string(), from_pandas=True)
+    return columns
 
 
 def _as_shown(ratings: Ratings, turned: BoolArray) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from perspectivist.errors import InputError, listing
 from perspectivist.readers.columns.answers import Answers, answers_of, by_question
+from perspectivist.readers.columns.gold import with_gold_apart
 from perspectivist.readers.columns.items import row_ids, with_own_ids
 from perspectivist.readers.columns.joins import of_annotators
 from perspectivist.readers.columns.mixed import require_one_question
@@ -111,13 +112,13 @@ def long_sheets(
     for name, sheet in sheets_of(tables, options, ledger):
         sheet = filtered(sheet, is_last=False)
         _require_rows(sheet)
-        given = _without_ignored(sheet)
+        given = with_gold_apart(_without_ignored(sheet), is_last=False)
         layout, sheet = to_long(given)
         if layout in ("wide", "lists") and not name:
             sheet = sheet.updated(row_ids=row_ids(given.table, sheet.table.headings))
         sheet = filtered(sheet, is_last=True)
         _require_rows(sheet)
-        yield name or layout, _without_ignored(sheet)
+        yield name or layout, with_gold_apart(_without_ignored(sheet), is_last=True)
 
 
 def _without_ignored(sheet: Sheet) -> Sheet:

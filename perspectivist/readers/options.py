@@ -16,8 +16,10 @@ from perspectivist.records import Record
 
 SKIP = "skip"
 CATEGORIES = "categories"
+NO_BATCHES = "none"
 # In place of a column's name: the one that is called `split`, which the user did not name.
 PLAIN_SPLIT = "@split"
+_FILE_NAME = re.compile(r".+\.(csv|tsv|txt|xls[xm]?|ods|parquet|jsonl?|gz|zip)", re.IGNORECASE)
 _LABEL = re.compile(rf"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)|{SKIP})\s*(?:,|$)", re.DOTALL)
 
 
@@ -73,6 +75,13 @@ def _scale(value: Any) -> Any:
     return bounds if scale.kind == Scale.kind else ":".join(map(str, (scale.kind, *bounds)))
 
 
+def _column_or_file(value: Any) -> Any:
+    """A path, if the value is one or ends like a table's file. Otherwise a column's name."""
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and _FILE_NAME.fullmatch(value)):
+        return Path(value)
+    return _as_text(value)
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Name = Annotated[str | None, BeforeValidator(_as_text)]
 
@@ -89,6 +98,9 @@ class Keywords(TypedDict, total=False):
     sheet: str | int
     where: str | Sequence[str] | Mapping[str, Any]
     time: str
+    batch: str
+    gold: str | os.PathLike[str]
+    seconds: str
     attributes: str | os.PathLike[str]
     attribute: str | Sequence[str]
     item: str
@@ -116,6 +128,9 @@ class ReadOptions(Record):
     sheet: Name = None
     where: Annotated[tuple[str, ...], BeforeValidator(_conditions)] = ()
     time: Name = None
+    batch: Name = None
+    gold: Annotated[Path | str | None, BeforeValidator(_column_or_file)] = None
+    seconds: Name = None
     attributes: Path | None = None
     attribute: Names = ()
     item: Name = None
@@ -135,6 +150,10 @@ class ReadOptions(Record):
     fields: dict[str, str] = Field(default_factory=dict, exclude=True)
     # The questions that a converted file holds as categories, with their words in order.
     categories: dict[str, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
+    # The batches of a converted file, from the first to the last.
+    batch_order: tuple[str, ...] = Field(default=(), exclude=True)
+    # Whether the gold is that of a converted file, which has it in every row that it applies to.
+    is_gold_converted: bool = Field(default=False, exclude=True)
     # Patterns for the annotators who are model judges, and whose answers are no ratings.
     judges: Names = Field(default=(), exclude=True)
     # The words for the first side, a tie and the second, once preferences have become 0, 1 and 2.
@@ -163,6 +182,8 @@ class ReadOptions(Record):
     def files(self) -> dict[str, Path]:
         """The files that these options name, by the option."""
         named = {name: getattr(self, name) for name in ("attributes", "texts", "dev", "test")}
+        if isinstance(self.gold, Path):
+            named["gold"] = self.gold
         return {name: path for name, path in named.items() if path}
 
     @property

@@ -187,6 +187,10 @@ def read(source: Any, **options: Unpack[Keywords]) -> Ratings:
         sheet: A workbook's sheet, by name or by number from 1.
         where: Which rows to keep: `{"aspect": "fluency"}` or `"aspect=fluency"`.
         time: The column that says when, or in which round, a rating was given.
+        batch: The column of batches, or `"day"`, `"week"` or `"month"` of the times, or `"@file"`,
+            or `"none"`. By default a column called `batch` is read, or else any times are cut.
+        gold: The column of right answers, or a file that has them for some texts.
+        seconds: The column with the time spent on each rating.
         attributes: A file with a row for each annotator.
         attribute: The columns that describe the annotator.
         item: The column that identifies a text. By default the file's own ids do, or else the

@@ -19,7 +19,9 @@ from perspectivist.readers.table import FILE, FOLDER, Table, stack
 # The columns that reshaping adds.
 WHO, ANSWER, WHEN = "@annotator", "@rating", "@time"
 WORDING, ITEM, QUESTION = "@text", "@item", "@question"
-PART = "@part"
+PART, BATCH, SECONDS = "@part", "@batch", "@seconds"
+# Before the name of a column of ratings, or of the column that held their right answers.
+GOLD = "@gold:"
 # The file's own id, even where `ITEM` is absent or renamed; a pair's wording the other way round.
 OWN_ID, MIRROR = "@id", "@mirror"
 CARRIED, OCCASION, FIELD, OTHER = "@carried:", "@occasion:", "@field:", "@other:"
@@ -40,6 +42,8 @@ class Sheet:
         sides: The two fields of the text between which the ratings state a preference.
         positional: Whether the annotators are only the positions in a wide sheet's rows.
         row_ids: The columns that had a code of its own for each row, when a row was a text.
+        has_gold_apart: Whether the columns that `--gold` names have been renamed.
+        controls: The answers to control tasks: `column` of ratings, and those of `Details`.
     """
 
     table: Table
@@ -54,6 +58,8 @@ class Sheet:
     sides: Sequence[str] = ()
     positional: bool = False
     row_ids: Sequence[str] = ()
+    has_gold_apart: bool = False
+    controls: pd.DataFrame | None = None
 
     def updated(self, **facts: Any) -> Sheet:
         """This sheet with another table, or with the columns of some roles named."""
@@ -85,6 +91,9 @@ def merge(sheets: Sequence[Sheet]) -> Sheet:
     }
     single["sides"] = single["sides"] or ()
     single["positional"] = any(sheet.positional for sheet in sheets)
+    # The parts of one sheet all hold its controls.
+    controls = {id(each.controls): each.controls for each in sheets if each.controls is not None}
+    single["controls"] = pd.concat(controls.values()) if controls else None
     table = stack([sheet.table for sheet in sheets])
     return sheets[0].updated(table=table, texts=[*texts], ratings=[*ratings], **single)
 

@@ -160,14 +160,17 @@ class RunFolder:
             self.guard.require_unread([*self.parts(kind), *self.parts(kind, superseded=True)])
 
     def table(self, schema: Schema) -> pd.DataFrame:
-        """Read a table that was stored in today's format."""
+        """Read a table that was stored in today's format. Optional columns may be newer than it."""
         rows = read_frame(self.output(schema))
-        if [*rows] != [*schema.columns]:
+        due = [
+            name for name, each in schema.columns.items() if name in rows or not each.is_optional
+        ]
+        if [*rows] != due:
             raise InputError(
                 f"{self.output(schema)} is not the table that the run wrote: its columns differ. "
                 "Move it elsewhere, and repeat the command that made the run."
             )
-        return rows
+        return rows if len(due) == len(schema.columns) else schema.checked(rows)
 
     def store(self, outputs: Stored) -> None:
         """Write an analysis's outputs. Nothing is written unless each table fits its schema."""

@@ -13,7 +13,7 @@ WRITTEN = ".written.perspectivist"
 # Earlier releases listed a report's figures and tables here, without checksums.
 EXPORTED = "figures/.exported.json"
 
-_OF_A_REPORT = re.compile(r"(figures|tables)/[^/]+")
+_OF_A_REPORT = re.compile(r"(figures|tables|lists)/[^/]+")
 # What gives away our text files where no checksum was kept.
 _SIGNATURES = {
     REPORT: rb"<title>.* perspectivist</title>",

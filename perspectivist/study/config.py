@@ -44,6 +44,7 @@ class Settings(Record):
     out: Path | None = Field(None, exclude=True)
     # Files that were read besides the sources. Like those, they are never replaced.
     other_inputs: tuple[Path, ...] = Field((), exclude=True)
+    pseudonyms: Path | None = Field(None, exclude=True)
     real_names: bool = Field(False, exclude=True)
     overwrite: bool = Field(False, exclude=True)
     serial: bool = Field(False, exclude=True)
@@ -158,7 +159,7 @@ def read_study(path: Path) -> Settings:
     entries = values.get("sources") or []
     entries = entries if isinstance(entries, list) else [entries]
     values["sources"] = [_source(entry, folder, name) for entry in entries]
-    for option in ("out", "data_dir", "cluster"):
+    for option in ("out", "data_dir", "cluster", "pseudonyms"):
         if isinstance(values.get(option), str):
             values[option] = beside(folder, values[option])
     settings = Settings.of(values, name)

@@ -33,6 +33,8 @@ _SUMMED = {
     judges.PEOPLE: (["judge_loss", "human_loss"], "compared"),
     habits.HABITS: (["human_bias", "mean"], "n_ratings"),
 }
+# Those that no group's figure sums, but that may yet set a group apart.
+_UNSUMMED = ("reliability", "gold_accuracy", "median_seconds")
 _LEVEL_OF_JUDGES = 0.01
 _WORD = re.compile(r"[^\W_]+")
 
@@ -81,7 +83,8 @@ class People:
     def flagged(self) -> set[str]:
         """Those whose work is worth a look."""
         profiles = rows_if_any(self._run, PROFILES)
-        return {*profiles["annotator"][profiles["flag"].isin(FLAGS)]}
+        has_sign = profiles["flag"].isin(FLAGS) | profiles["changed"].notna()
+        return {*profiles["annotator"][has_sign | profiles["gold_fails"].fillna(False)]}
 
     @cached_property
     def sizes(self) -> dict[tuple[object, object], dict[str, int]]:
@@ -144,6 +147,8 @@ class People:
                         measures.append(values)
                         deviations.append(weights * (values - mean))
         for rows in self._shown_rows(stored[PROFILES], datasets):
+            known = (rows[name].astype(float) for name in _UNSUMMED if name in rows)
+            measures += [values for values in known if values.notna().any()]
             faction = rows["faction"].dropna()
             measures += [(faction == number).astype(float) for number in faction.unique()]
         return Population(

@@ -18,6 +18,7 @@ from perspectivist.runs.folder import (
 )
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord, versions
 from perspectivist.runs.migrations import migrated_manifest, retired_outputs
+from perspectivist.runs.pseudonyms import keep_key
 from perspectivist.runs.shards import Dataset, Shard, describe_shard
 from perspectivist.runs.trials import Trial, TrialJob, scored_trials
 from perspectivist.study.executor import Executor, Observer
@@ -83,6 +84,8 @@ class _Pipeline:
         is_concluded = self._is_concluded()
         if not is_concluded:
             self._executor.admit(self._pending())
+        # A folder of an earlier release has its key only in the ratings that may now be set aside.
+        keep_key(self._folder, (), self._plan.key)
         # Even with the same trials, the report's account of the data may change.
         self._folder.discard_report()
         if not is_concluded:
@@ -154,6 +157,7 @@ class _Pipeline:
                 f"The workers' files did not arrive in {self._folder.path}. "
                 "Give --out a folder that every node shares."
             )
+        keep_key(self._folder, manifest.datasets, None)
         for observer in self._observers:
             observer.prepared(manifest)
 

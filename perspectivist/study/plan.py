@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
 
+import pandas as pd
+
 from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
@@ -20,6 +22,7 @@ from perspectivist.runs.trials import Trial
 from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import GIVEN, Settings
 from perspectivist.study.executor import Executor
+from perspectivist.study.keys import read_key
 from perspectivist.study.sources import Datasets, gather_datasets
 from perspectivist.study.survey import Profile, Survey, survey
 from perspectivist.tasks import Gather
@@ -27,7 +30,7 @@ from perspectivist.tasks import Gather
 # Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
 _PROTOCOL_VERSION = 1
 # Raised whenever a topic's tables change, so that a resumed run computes them again.
-_ANALYSIS_VERSION = 5
+_ANALYSIS_VERSION = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,7 @@ class Plan:
         config: Its settings, with every default filled in.
         datasets: As they were read. A shard has its own as the trials get it.
         hidden_groups: Those too small to show.
+        key: The pseudonyms that it continues, by id.
     """
 
     analysis: Analysis
@@ -48,6 +52,7 @@ class Plan:
     trials: list[Trial]
     skipped: list[TrialRecord]
     hidden_groups: list[str]
+    key: "pd.Series[str] | None" = None
 
     @cached_property
     def measures_key(self) -> str:
@@ -63,7 +68,8 @@ class Plan:
         analysis, config = self.analysis, self.config
         topics = [topic.name for topic in analysis.topics]
         options = analysis.options, analysis.other_inputs, config.seed, config.min_group
-        return key_of(_ANALYSIS_VERSION, topics, options, datasets, descriptions, words)
+        names = None if self.key is None else self.key.to_dict()
+        return key_of(_ANALYSIS_VERSION, topics, options, datasets, descriptions, words, names)
 
     @property
     def analysis_key(self) -> str:
@@ -104,9 +110,10 @@ def plan_study(
             settings = settings.model_copy(update={"focus": kept})
     if settings.focus:
         require_focus(settings.focus, _names(choices, folder))
+    key = read_key(settings.pseudonyms) if settings.pseudonyms else None
     executor = executor or Executor()
     datasets = gather_datasets(settings, given, on_read, executor.read)
-    return _expand(analysis, settings, choices, datasets, executor.gather)
+    return replace(_expand(analysis, settings, choices, datasets, executor.gather), key=key)
 
 
 def require_focus(name: str, algorithms: Sequence[str]) -> None:

@@ -14,6 +14,7 @@ from perspectivist.runs.shards import read_split
 from perspectivist.runs.tables.panel import NOTES
 from perspectivist.study.analysis import Analysis, analysis_of
 from perspectivist.study.config import Settings
+from perspectivist.study.details import with_stored_details
 from perspectivist.study.measuring import concluded, measured
 from perspectivist.study.outputs import table_in
 from perspectivist.study.subject import Subject
@@ -104,7 +105,8 @@ def _folder_allows(topic: Topic, manifest: Manifest) -> bool:
 
 
 def _stored_subject(folder: RunFolder, manifest: Manifest, dataset: DatasetRecord) -> Subject:
-    ratings = read_split(folder, dataset).ratings
+    stored = partial(_as_stored, folder=folder, manifest=manifest)
+    ratings = with_stored_details(read_split(folder, dataset).ratings, stored)
     min_group = manifest.config.get("min_group", Settings().min_group)
     return Subject(ratings, dataset.seed, min_group, len(manifest.labels()), is_as_given=False)
 

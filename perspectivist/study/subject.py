@@ -5,10 +5,16 @@ from functools import cached_property
 
 import pandas as pd
 
+from perspectivist.data.annotations import details_of
 from perspectivist.data.cleaning import clean
+from perspectivist.data.details import Details
 from perspectivist.data.ratings import Ratings
+from perspectivist.measures.annotators import reliability
+from perspectivist.measures.annotators.gold import Gold
 from perspectivist.measures.annotators.profiles import Assessment, assess
 from perspectivist.measures.attributes import Groups
+from perspectivist.measures.batches.changes import STEADY
+from perspectivist.measures.batches.people import work_by_batch
 from perspectivist.measures.responses import Responses
 from perspectivist.measures.screening import Silence, screen
 
@@ -42,7 +48,41 @@ class Subject:
 
     @cached_property
     def assessment(self) -> Assessment:
-        return assess(self.ratings, self.seed)
+        return assess(self.ratings, self.seed, self.gold.failing if self.gold else ())
+
+    @cached_property
+    def details(self) -> Details:
+        """The batch, the time spent and the right answer of each of `ratings`."""
+        return details_of(self.given, self.ratings)
+
+    @cached_property
+    def gold(self) -> Gold | None:
+        return Gold.of(self.ratings, self.details) if self.details else None
+
+    @cached_property
+    def work(self) -> pd.DataFrame | None:
+        """Each person's work in each batch, if there are batches and the annotators are people."""
+        if self.details.batches is None or self.ratings.origin.positional:
+            return None
+        flags = self.assessment.profiles["flag"]
+        return work_by_batch(self.ratings, self.details.batches, flags, self.datasets)
+
+    def profiles(self, target: str | None = None) -> pd.DataFrame:
+        """All that is known of each annotator. `target` decides what their reliability means."""
+        assessment, people = self.assessment, self.ratings.annotators
+        reliable = reliability.of(
+            assessment.merged, assessment.factions, assessment.following, self.gold, target
+        )
+        parts = [assessment.profiles, reliable.iloc[assessment.voices]]
+        if self.gold:
+            parts.append(self.gold.scores)
+        if self.details.seconds is not None:
+            seconds = pd.Series(self.details.seconds).groupby(people.codes).median()
+            parts.append(seconds.to_frame("median_seconds"))
+        if self.work is not None:
+            changed = self.work[self.work["change"] != STEADY].groupby("person")["batch"].first()
+            parts.append(changed.reindex(range(people.count)).to_frame("changed"))
+        return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
     @cached_property
     def silence(self) -> Silence | None:

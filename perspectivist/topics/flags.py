@@ -1,11 +1,12 @@
 """Is anyone careless?"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
 from perspectivist.errors import counted
-from perspectivist.measures.annotators.flags import FALSE_SHARE, FLAGS, REVERSED, TOO_FEW
+from perspectivist.measures.annotators.flags import FALSE_SHARE, FLAGS, NONE, REVERSED, TOO_FEW
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     Block,
@@ -17,6 +18,8 @@ from perspectivist.reporting.blocks import (
     section,
 )
 from perspectivist.runs.tables.panel import PROFILES
+from perspectivist.runs.tables.project import DETAILS
+from perspectivist.study.details import details_table
 from perspectivist.study.outputs import Output, Rows
 from perspectivist.study.result import Run
 from perspectivist.study.subject import Subject
@@ -36,14 +39,23 @@ from perspectivist.topics.profiles import evidence, profiles_in
 _MOST_NAMED = 5
 
 
+@dataclass(frozen=True)
 class Flags(Topic):
-    """Each annotator's profile, and whose answers look constant, random, reversed or copied."""
+    """Each annotator's profile, and whose answers look constant, random, reversed or copied.
+
+    Attributes:
+        target: `truth` or `panel`, if the user said whether each text has one right answer.
+    """
 
     name = "flags"
-    tables = (PROFILES,)
+    tables = (PROFILES, DETAILS)
+
+    target: str | None = None
 
     def measure(self, subject: Subject) -> Iterator[Output]:
-        yield Rows(PROFILES, subject.assessment.profiles)
+        yield Rows(PROFILES, subject.profiles(self.target))
+        if subject.details:
+            yield Rows(DETAILS, details_table(subject.ratings, subject.details))
 
     def answer(self, run: Run) -> Iterator[Block]:
         every = panels_of(run)
@@ -68,7 +80,7 @@ class Flags(Topic):
         )
 
 
-def _flag_counts(people: pd.DataFrame, unit: str) -> str:
+def _flag_counts(people: pd.DataFrame) -> str:
     counts = people["flag"].value_counts()
     unknown = counts.get(TOO_FEW, 0)
     judged = len(people) - unknown
@@ -78,18 +90,21 @@ def _flag_counts(people: pd.DataFrame, unit: str) -> str:
     if flags:
         kinds = ", ".join(f"{count:,} {flag}" for flag, count in flags.items())
         said = [
-            f"the work of {sum(flags.values()):,} of {counted(judged, unit)} is worth a look "
-            f"({kinds}). That is no proof: read their answers before you act."
+            f"the work of {sum(flags.values()):,} of {counted(judged, 'annotator')} is worth a "
+            f"look ({kinds}). That is no proof: read their answers before you act."
         ]
     elif judged == 1:
         said = [
-            f"only one {unit} can be checked, and shows no sign of constant, random, reversed or "
-            "copied answers."
+            "only one annotator can be checked, and shows no sign of constant, random, reversed "
+            "or copied answers."
         ]
     else:
         said = [
-            f"none of {counted(judged, unit)} shows constant, random, reversed or copied answers."
+            f"none of {counted(judged, 'annotator')} shows constant, random, reversed or copied "
+            "answers."
         ]
+    if people["changed"].notna().any():
+        said.append("That is over all the batches together, and some work changed between them.")
     if flags.get(REVERSED, 0) > 1:
         said.append("Several reversed raters could also share a view.")
     if unknown:
@@ -99,13 +114,18 @@ def _flag_counts(people: pd.DataFrame, unit: str) -> str:
 
 def of_one(panel: Panel) -> str:
     """How many of one panel's annotators are flagged."""
-    return _flag_counts(panel.people, "annotator")
+    return _flag_counts(panel.people)
 
 
 def of_many(panels: Sequence[Panel]) -> str:
-    """How many annotators are flagged, over many panels."""
-    people = pd.concat(panel.people[["flag", "ratings"]] for panel in panels)
-    return f"Over {len(panels)} questions, {_flag_counts(people, 'annotator–question pair')}"
+    """How many are flagged over many panels. Each person counts once, by their commonest flag."""
+    columns = ["annotator", "flag", "ratings", "changed"]
+    rows = pd.concat(panel.people[columns].assign(source=panel.source) for panel in panels)
+    rows["weight"] = rows.groupby(["source", "annotator", "flag"]).transform("size")
+    rows["rank"] = rows["flag"].map({NONE: 1, TOO_FEW: 0}).fillna(2)
+    rows = rows.sort_values(["rank", "weight"], ascending=False, kind="stable")
+    people = rows.groupby(["source", "annotator"]).first()
+    return f"Over {len(panels)} questions, {_flag_counts(people)}"
 
 
 def flagged(panels: Sequence[Panel]) -> Iterator[Block]:
@@ -120,7 +140,7 @@ def flagged(panels: Sequence[Panel]) -> Iterator[Block]:
         points.append(f"{subject} {evidence(panel, who)}.")
     rest = sum(len(panel.flagged) for panel in panels) - len(points)
     if rest:
-        points.append(f"{rest:,} more are in the report, and in annotator_profiles.parquet.")
+        points.append(f"{rest:,} more are in the report.")
     if points:
         yield Points(points)
 

@@ -44,6 +44,7 @@ class Panel:
             `ALPHA`.
         has_people: Whether its annotators are people, and not positions in a row.
         order_is_assumed: Whether the ratings are bare whole numbers that nobody called a scale.
+        source: Panels of one source have the same person under the same id.
     """
 
     title: str
@@ -56,6 +57,7 @@ class Panel:
     collection: Collection = Collection.ORDINARY
     has_people: bool = True
     order_is_assumed: bool = False
+    source: str = ""
 
     @cached_property
     def flagged(self) -> pd.DataFrame:
@@ -111,6 +113,7 @@ def _read_panels(run: Run) -> list[Panel]:
                 Collection(collections[dataset.name]),
                 has_people=silences[dataset.name] is None,
                 order_is_assumed=dataset.order_is_assumed and not is_known,
+                source=dataset.family if dataset.in_catalogue else "",
             )
         )
     return panels

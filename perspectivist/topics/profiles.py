@@ -7,8 +7,8 @@ from typing import Protocol, cast
 import pandas as pd
 
 from perspectivist.data.scale import Scale
-from perspectivist.measures.annotators.flags import CONSTANT, COPIED, NONE, RANDOM, TOO_FEW
-from perspectivist.reporting.blocks import person
+from perspectivist.measures.annotators.flags import CONSTANT, COPIED, FLAGS, NONE, RANDOM, TOO_FEW
+from perspectivist.reporting.blocks import SHARE, person
 from perspectivist.reporting.numbers import bounds, interval
 from perspectivist.stats.estimate import Estimate
 from perspectivist.study.result import Run
@@ -16,6 +16,10 @@ from perspectivist.topics.panels import TOO_LITTLE, Panel, panels_of, with_peopl
 
 COLUMNS = {
     "sign": ("Sign of carelessness", ""),
+    "reliability": ("Reliability", ".2f"),
+    "gold_accuracy": ("Right on gold", SHARE),
+    "median_seconds": ("Seconds", ".1f"),
+    "changed": ("Changed in", ""),
     "leaning": ("Leaning", "+.2f"),
     "leaning_words": ("Leans", ""),
     "faction_words": ("Faction", ""),
@@ -23,6 +27,8 @@ COLUMNS = {
 LEGEND = "What the columns mean"
 MEANINGS = (
     "A sign of carelessness is a reason to look at someone's work, and no proof.",
+    "Reliability ranks people for review. Where each text is taken to have one right answer, it is "
+    "their estimated accuracy; otherwise, their correlation with their own faction or the panel.",
     "Leaning is how far above or below the typical (median) annotator someone rates the same "
     "texts, in the scale's own units. Leans gives its 95% interval, and a direction if that is "
     "clear and sizeable.",
@@ -56,6 +62,7 @@ class Profile(Protocol):
     leaning_low: float
     leaning_high: float
     leans: str
+    gold_fails: bool
     faction: int
     faction_confidence: float
 
@@ -144,6 +151,11 @@ def _leans(scale: Scale, who: Profile) -> str:
     if pd.isna(who.leaning_low):
         return TOO_LITTLE
     way = direction(scale, who.leans) or "small or uncertain"
+    # Their answers may well lie clearly higher, but that is no leaning.
+    if pd.notna(who.gold_fails) and who.gold_fails:
+        way = "often wrong"
+    elif who.flag in FLAGS:
+        way = "not judged, since flagged"
     return f"{way} ({bounds(Estimate(who.leaning, who.leaning_low, who.leaning_high), '+.2f')})"
 
 

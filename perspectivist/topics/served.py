@@ -191,7 +191,7 @@ def annotators(run: Run, people: pd.DataFrame) -> Iterator[Block]:
         shown = shown.drop(columns="dataset")
     caption = (
         f"Each annotator's profile, and their error under {manifest.algorithms()[algorithm]}: the "
-        "worst served first. Open a row for the texts on which they differ most."
+        "worst served first."
     )
     table = Table.picked("annotators", caption, shown, _WHO | profiles.COLUMNS | _ERRORS)
     yield Roster(table, _examples(run, people))

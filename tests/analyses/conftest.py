@@ -3,7 +3,9 @@ import pytest
 
 
 def tables_in(folder):
-    return {each.stem: pd.read_parquet(each) for each in folder.glob("*.parquet")}
+    """The results. The key to the pseudonyms is none, and depends on the source's bytes."""
+    files = (each for each in folder.glob("*.parquet") if each.stem != "pseudonym_key")
+    return {each.stem: pd.read_parquet(each) for each in files}
 
 
 def assert_same_tables(found, expected, but=()):

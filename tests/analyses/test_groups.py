@@ -175,11 +175,6 @@ def test_no_bound_of_an_accuracy_leaves_its_range(analysed, tmp_path):
         assert 0 <= bounds.min(axis=None) < bounds.max(axis=None) == 1
 
 
-@pytest.fixture
-def _no_page(monkeypatch):
-    monkeypatch.setattr("perspectivist.api.studying.write_report", lambda *_, **__: None)
-
-
 @pytest.mark.thorough
 @pytest.mark.usefixtures("_no_page")
 @pytest.mark.parametrize(

@@ -23,11 +23,6 @@ PUBLISHED = ["winning_rate", "advantage_probability"]
 
 
 @pytest.fixture
-def _no_page(monkeypatch):
-    monkeypatch.setattr("perspectivist.api.studying.write_report", lambda *_, **__: None)
-
-
-@pytest.fixture
 def judged(cli, tmp_path):
     """Run the command on tables, and return what it printed and its table of judges."""
 

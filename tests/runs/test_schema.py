@@ -9,6 +9,7 @@ import perspectivist
 from perspectivist.analyses.annotators import MeasureAnnotators
 from perspectivist.registry import ANALYSES
 from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.pseudonyms import KEY
 from perspectivist.runs.schema import Schema, count, number, text
 from tests.panels import small_panel
 
@@ -55,7 +56,7 @@ def test_one_name_has_one_schema():
 def test_every_table_is_stored_and_a_missing_one_is_an_error(tmp_path):
     run = perspectivist.annotators(small_panel(), out=tmp_path)
     assert {path.stem for path in tmp_path.glob("*.parquet")} == {
-        each.name for each in MeasureAnnotators().tables
+        each.name for each in (*MeasureAnnotators().tables, KEY)
     }
     (tmp_path / "texts.parquet").unlink()
     with pytest.raises(perspectivist.InputError, match="texts"):

@@ -105,7 +105,7 @@ def test_many_panels_are_summed_up(panel):
     assert "6 of 7 questions" in words
     assert "and 1 more. Chance alone" in words
     assert words.endswith("On 1 question there are too few ratings to tell.")
-    assert "Over 2 questions, none of 48" in flags.of_many([flagged(panel)] * 2)
+    assert "Over 2 questions, none of 24" in flags.of_many([flagged(panel)] * 2)
     assert "of 600 texts" in contested.of_many([panel, panel])
 
 

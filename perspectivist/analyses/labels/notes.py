@@ -49,6 +49,22 @@ def on_rows(repeats: int, removed: int, unrated: int) -> Iterable[str]:
         yield f"No rating is left of {counted(unrated, 'text')}, whose label is blank."
 
 
+def on_pairs(ties: int, pairs: int, merged: int) -> Iterable[str]:
+    """The pairs that give a reward model nothing to learn, and the ids that add no pair."""
+    if ties:
+        yield f"Left out {ties:,} of {counted(pairs, 'pair')}, in which no side clearly wins."
+    if merged:
+        yield f"Each pair has one row, under its first id: that leaves out {merged:,} more."
+
+
+def on_gold(texts: int, *, is_used: bool) -> Iterable[str]:
+    """What became of the right answers, if there are any."""
+    if texts and is_used:
+        yield f"The gold answers are the labels of {counted(texts, 'text')}, and weigh the raters."
+    elif texts:
+        yield "The gold answers do not change what the panel would say. --target truth uses them."
+
+
 def on_copies(names: Sequence[str], same: float, usual: float) -> str:
     """A group of copies, with the evidence."""
     return (

@@ -1,22 +1,32 @@
 """The table of labels: a row for each text, with its label, distribution and uncertainty."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from perspectivist.analyses.labels import notes
+from perspectivist.analyses.labels.layouts import (
+    LONG,
+    PAIRS,
+    WIDE,
+    as_pairs,
+    as_wide,
+    require_layout,
+)
 from perspectivist.arrays import FloatArray
+from perspectivist.data.annotations import details_of
 from perspectivist.data.as_written import are_three_words
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import one_per_pair
-from perspectivist.data.collection import Collection, collection_of
+from perspectivist.data.collection import Collection, collection_of, tie_breakers
 from perspectivist.data.preferences import Preferences
-from perspectivist.data.ratings import Ratings, by_first_use
+from perspectivist.data.ratings import Ratings, as_values_of, by_first_use
 from perspectivist.errors import InputError, quote
 from perspectivist.measures.annotators.copies import find_copies
+from perspectivist.measures.annotators.gold import Gold
 from perspectivist.measures.annotators.profiles import careless_or_minority
 from perspectivist.measures.labels.absent import levels_of
 from perspectivist.measures.labels.choosing import Choice, choose_labels
@@ -31,6 +41,10 @@ from perspectivist.study.plan import pseudonym_key
 TARGETS = ("panel", "truth")
 
 _VOTES_THAT_TELL = 10
+_WHENCE = (
+    " from a report on this very file, read with the same options. For the names of any other "
+    "report, such as one on an earlier export, give its folder to --pseudonyms."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,36 +61,64 @@ class Labels:
     warnings: list[str]
 
 
+def require_target(target: str) -> None:
+    """Refuse anything but one of `TARGETS`."""
+    if target not in TARGETS:
+        raise InputError(f"{quote(target)} is no target. Choose --target panel or --target truth.")
+
+
 def label_texts(
     datasets: Sequence[Ratings],
     target: str = "panel",
     without: Iterable[str] = (),
     seed: int = 0,
     *,
+    layout: str = LONG,
+    key: "pd.Series[str] | None" = None,
     real_names: bool = False,
 ) -> Labels:
     """Label every text of each question, leaving out the ids or pseudonyms in `without`.
 
+    Those who are in the `key` have its pseudonyms.
+
     Raises:
         InputError: If the target does not suit a scale, or a name is unknown.
     """
-    if target not in TARGETS:
-        raise InputError(f"{quote(target)} is no target. Choose --target panel or --target truth.")
-    pseudonyms = pseudonyms_in([(pseudonym_key(each), each.annotators.names) for each in datasets])
-    left_out = annotators_named(without, pseudonyms, "--without")
+    require_target(target)
+    require_layout(layout, datasets)
+    sources = [(pseudonym_key(each), each.annotators.names) for each in datasets]
+    pseudonyms = pseudonyms_in(sources, key)
+    left_out = annotators_named(without, pseudonyms, "--without", _WHENCE)
     names = {str(who): quote(who) if real_names else name for who, name in pseudonyms.items()}
     parts = [_labelled(ratings, target, left_out, seed, names) for ratings in datasets]
+    parts = [
+        _laid_out(ratings, part, layout) for ratings, part in zip(datasets, parts, strict=True)
+    ]
     if len(parts) == 1:
         return parts[0]
-    return _together(datasets, parts)
+    together = _together(datasets, parts)
+    if layout == WIDE:
+        return replace(together, table=as_wide(datasets, [part.table for part in parts]))
+    return together
+
+
+def _laid_out(ratings: Ratings, labels: Labels, layout: str) -> Labels:
+    """One question's labels, which have a row for each of its texts, as the user wants them."""
+    if layout != PAIRS:
+        return replace(labels, table=as_in_file(ratings, labels.table))
+    pairs = as_pairs(ratings, labels.table)
+    entries, count = ratings.as_written.entries, len(labels.table)
+    merged = 0 if entries is None else int(entries["key"][entries["id"] != ""].duplicated().sum())
+    ties = [*notes.on_pairs(count - len(pairs), count, merged)]
+    return Labels(pairs, labels.notes + ties, labels.warnings + ties)
 
 
 def _together(datasets: Sequence[Ratings], parts: Sequence[Labels]) -> Labels:
     """The labels of several questions, each under its name."""
     tables, said, warned = [], [], []
-    are_alike = len({str(part.table["label"].dtype) for part in parts}) == 1
+    are_alike = len({str(part.table.dtypes.get("label")) for part in parts}) == 1
     for ratings, part in zip(datasets, parts, strict=True):
-        table, origin = part.table, ratings.origin
+        table, origin = part.table.copy(deep=False), ratings.origin
         table.insert(2, "question", origin.question or origin.name)
         tables.append(table if are_alike else table.astype({"label": "str"}))
         said += [f"For {origin.name}: {note}" for note in part.notes]
@@ -95,21 +137,23 @@ def _labelled(
     unrated = every.texts.count - ratings.texts.count
     warned = [*notes.on_rows(len(every) - len(single), len(single) - len(ratings), unrated)]
 
-    estimates, on_raters = _estimates(ratings, target, seed, names)
+    gold = _gold(every, single, ratings)
+    is_gold = ~np.isnan(gold) & (target == "truth")
+    estimates, on_raters = _estimates(ratings, target, seed, names, gold)
     warned += on_raters
     if estimates.obstacle is not None:
         warned.append(notes.on_obstacle(estimates.obstacle))
     columns: dict[str, Any] = {"ratings": ratings.texts.sizes()}
-    routine: list[str] = []
+    routine = [*notes.on_gold(int(np.sum(~np.isnan(gold))), is_used=target == "truth")]
     if estimates.shares is None:
         columns |= {"label": estimates.mean, "confidence": np.nan}
     else:
-        choice = _choice(ratings, estimates.shares, target, seed)
+        choice = _choice(ratings, estimates.shares, target, seed).held_to(estimates.shares, is_gold)
         columns |= _columns(every, ratings, estimates.shares, choice)
         if estimates.obstacle is not None:
             # Many votes tell what share of a panel would agree, but not who is right.
             is_known = (ratings.texts.sizes() >= _VOTES_THAT_TELL) & (target == "panel")
-            columns["confidence"] = np.where(is_known, columns["confidence"], np.nan)
+            columns["confidence"] = np.where(is_known | is_gold, columns["confidence"], np.nan)
         if choice.is_overruled.any() or choice.was_tied.any():
             warned.append(notes.on_choice(choice))
         else:
@@ -118,11 +162,19 @@ def _labelled(
         columns |= {"mean": estimates.mean, "lower": estimates.lower, "upper": estimates.upper}
     table = pd.DataFrame(columns, ratings.texts.names).reindex(every.texts.names)
     table["ratings"] = table["ratings"].fillna(0).astype(int)
-    return Labels(as_in_file(every, table.reset_index(drop=True)), warned + routine, warned)
+    return Labels(table.reset_index(drop=True), warned + routine, warned)
+
+
+def _gold(every: Ratings, single: Ratings, ratings: Ratings) -> FloatArray:
+    """The right answer to each text of `ratings`, on its own scale, or NaN."""
+    gold = Gold.of(single, details_of(every, single))
+    if gold is None:
+        return np.full(ratings.texts.count, np.nan)
+    return as_values_of(ratings, gold.for_texts(ratings), single)
 
 
 def _estimates(
-    ratings: Ratings, target: str, seed: int, names: Mapping[str, str]
+    ratings: Ratings, target: str, seed: int, names: Mapping[str, str], gold: FloatArray
 ) -> tuple[Estimates, list[str]]:
     """Estimate with each group of copies as one rater, and say whose weight has changed."""
     copies, everyone = find_copies(ratings), ratings.annotators.names
@@ -134,7 +186,7 @@ def _estimates(
     ]
     merged = copies.merged(ratings)
     if target == "truth":
-        return truth_estimates(merged, truth_levels(ratings)), said
+        return truth_estimates(merged, truth_levels(ratings), gold), said
     people = merged.annotators
     careless, minority = careless_or_minority(merged, seed)
     said += notes.on_flags(
@@ -155,9 +207,18 @@ def _choice(ratings: Ratings, shares: FloatArray, target: str, seed: int) -> Cho
         votes_of(ratings, levels),
         generator(seed, "ties"),
         by_median=is_graded and target == "panel",
-        # Whoever was called in to settle a dispute has the last word.
-        may_overrule=collection_of(ratings) != Collection.ESCALATED,
+        may_overrule=not _has_last_word(ratings, target),
     )
+
+
+def _has_last_word(ratings: Ratings, target: str) -> bool:
+    """Whether the votes stand, since raters were called in to settle disputes.
+
+    Under `truth` that takes a senior. Ordinary raters, as `next` sends them, are weighed as ever.
+    """
+    if collection_of(ratings) != Collection.ESCALATED:
+        return False
+    return target == "panel" or bool(tie_breakers(ratings).any())
 
 
 def _columns(

@@ -83,6 +83,13 @@ def find_factions(ratings: Ratings, seed: int, panel: Consensus | None = None) -
     return factions
 
 
+def without_members(factions: Factions, panel: Consensus, is_out: BoolArray) -> Factions:
+    """The factions that remain without these people."""
+    confidence = np.where(is_out, 0, factions.confidence)
+    remaining = _numbered(panel, factions.nearest, confidence, factions.division)
+    return replace(remaining, are_opposed=factions.are_opposed and bool(remaining.count))
+
+
 def _candidates(
     ratings: Ratings, panel: Consensus, residuals: Residuals, axes: FloatArray, division: Division
 ) -> Iterator[Factions]:

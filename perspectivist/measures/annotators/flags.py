@@ -9,11 +9,12 @@ import pandas as pd
 from scipy.special import gammaln, logsumexp, softmax, xlogy
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.ratings import Ratings
 from perspectivist.measures.annotators import association
 from perspectivist.measures.annotators.association import FEWEST_JUDGED, FEWEST_SHARED
 from perspectivist.measures.annotators.consensus import Consensus
 from perspectivist.measures.annotators.factions import Factions, opposed_camp
-from perspectivist.models.partial_credit import with_prior
+from perspectivist.models.partial_credit import slope_log_likelihoods
 from perspectivist.stats.grouping import cross_counts
 
 CONSTANT, RANDOM, REVERSED, NONE, TOO_FEW = "constant", "random", "reversed", "none", "too few"
@@ -60,7 +61,7 @@ def flags_of(panel: Consensus, factions: Factions, is_usual: BoolArray) -> pd.Da
         on how many of those the person gave it anyway.
     """
     correlation, z = association.with_panel(panel)
-    is_comparable = _is_comparable(panel)
+    is_comparable = comparable(panel, panel.people)
     constancy = _constancy(panel, is_usual)
     is_constant = is_comparable & _is_constant(constancy["doubt"].to_numpy(), z)
 
@@ -84,11 +85,29 @@ def flags_of(panel: Consensus, factions: Factions, is_usual: BoolArray) -> pd.Da
     )
 
 
-def _is_comparable(panel: Consensus) -> BoolArray:
-    """Who has enough shared ratings, and with two others: of just two, either may be at fault."""
+def usual_answers(ratings: Ratings) -> FloatArray:
+    """Each annotator's commonest rating; of several, the one that the panel used first."""
+    codes, values = pd.factorize(ratings.values)
+    cells, counts = np.unique(ratings.annotators.codes * len(values) + codes, return_counts=True)
+    who, what = np.divmod(cells[np.lexsort((-counts, cells // len(values)))], len(values))
+    usual: FloatArray = values[what[np.diff(who, prepend=-1) > 0]]
+    return usual
+
+
+def constant(panel: Consensus, is_usual: BoolArray) -> BoolArray:
+    """Who keeps to one answer, as `flags_of` finds them among the `comparable`."""
+    p_values = _constancy(panel, is_usual)["doubt"].to_numpy()
+    return _is_constant(p_values, association.with_panel(panel)[1])
+
+
+def comparable(panel: Consensus, persons: IntArray) -> BoolArray:
+    """Who has enough shared ratings, and with two others: of just two, either may be at fault.
+
+    `persons` says who gave each rating, since several of the panel's raters may be one person.
+    """
     raters = np.bincount(panel.texts)[panel.texts]
     # On a text with two raters this is the other one. A larger crowd gets a code of its own.
-    partner = np.bincount(panel.texts, panel.people)[panel.texts] - panel.people
+    partner = np.bincount(panel.texts, persons)[panel.texts] - persons
     partners = pd.Series(np.where(raters > 2, -1.0 - panel.texts, partner)).groupby(panel.people)
     has_several = (partners.max() > partners.min()).reindex(range(panel.count), fill_value=False)
     return has_several.to_numpy() & (panel.sizes >= FEWEST_SHARED)
@@ -189,36 +208,13 @@ def _slope_posterior(panel: Consensus, is_judged: BoolArray) -> FloatArray:
     How common each slope is in this panel is estimated along with it (empirical Bayes).
     """
     counts = cross_counts(panel.people, panel.answers, (panel.count, len(panel.scores)))
-    log_likelihoods = _log_likelihoods(panel, counts)
+    log_likelihoods = slope_log_likelihoods(panel, counts, _SLOPES)
     log_likelihoods[:, _SLOPES == 0] += _evenness(counts, is_judged)[:, None]
     shares = _PRIOR_SHARES
     for _ in range(20):
         posterior: FloatArray = softmax(log_likelihoods + np.log(shares), axis=1)
         shares = posterior[is_judged].sum(axis=0) + _PRIOR_PEOPLE * _PRIOR_SHARES
     return posterior
-
-
-def _log_likelihoods(panel: Consensus, counts: FloatArray) -> FloatArray:
-    """Those of each person's answers at each slope, with habits that match their `counts`."""
-    seen = np.zeros((panel.count, len(panel.state_logits)))
-    for rows, states in panel.leave_one_out_states():
-        np.add.at(seen, panel.people[rows], states)
-    answers, seen, fits = with_prior(counts), with_prior(seen), []
-    for slope in _SLOPES:
-        kernel, habits = softmax(slope * panel.state_logits, axis=1) + 1e-30, answers
-        for _ in range(15):
-            habits = answers / ((seen / (habits @ kernel.T)) @ kernel)
-        fits.append((kernel, habits))
-    # Anyone may slip now and then.
-    slips = answers / answers.sum(axis=1, keepdims=True)
-    totals = np.zeros((len(_SLOPES), panel.count))
-    for rows, states in panel.leave_one_out_states():
-        people, given = own = panel.people[rows], panel.answers[rows]
-        for total, (kernel, habits) in zip(totals, fits, strict=True):
-            weighted = states / (habits[people] @ kernel.T)
-            modelled = np.einsum("nq,nq->n", weighted, kernel.T[given]) * habits[own]
-            np.add.at(total, people, np.log(0.98 * modelled + 0.02 * slips[own]))
-    return totals.T
 
 
 def _evenness(counts: FloatArray, is_judged: BoolArray) -> FloatArray:
@@ -250,17 +246,17 @@ def _has_company(
     is_loose = is_judged & (panel.slopes < _LOOSE_SLOPE)
     candidates = (is_loose | is_suspect) & ~is_in_minority
     has_company: BoolArray = association.like_minded(panel, candidates, _PARTNER_LEVEL).sum(1) > 0
-    has_company |= _goes_with(panel, is_suspect & ~is_in_minority)
+    has_company |= goes_with(panel, is_suspect & ~is_in_minority)
     for faction in range(factions.count):
-        has_company |= _goes_with(panel, factions.members == faction)
+        has_company |= goes_with(panel, factions.members == faction)
     return has_company
 
 
-def _goes_with(panel: Consensus, group: BoolArray) -> BoolArray:
+def goes_with(panel: Consensus, group: BoolArray) -> BoolArray:
     """Whose residuals go with those of this group."""
     products, others = association.products_with(panel, group)
     is_close = panel.by_person(products) > _CLOSE * panel.by_person(others)
-    goes_with = is_close & (association.z_scores(panel, products) > _RELATED)
+    is_alike = is_close & (association.z_scores(panel, products) > _RELATED)
 
     is_member = group[panel.people]
     by_text = np.bincount(panel.texts, np.where(is_member, products, 0))
@@ -268,8 +264,8 @@ def _goes_with(panel: Consensus, group: BoolArray) -> BoolArray:
     is_coherent = within > _CLOSE / 2 and by_text.sum() > _RELATED * np.sqrt(by_text @ by_text)
     # If a group that hardly follows the panel holds together, one must be clearly outside it.
     if is_coherent and np.median(panel.slopes[group]) < _LOOSE_SLOPE:
-        goes_with |= association.z_scores(panel, products - within / 2 * others) > -_RELATED
-    return goes_with
+        is_alike |= association.z_scores(panel, products - within / 2 * others) > -_RELATED
+    return is_alike
 
 
 def _information(panel: Consensus) -> FloatArray:

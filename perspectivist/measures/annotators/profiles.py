@@ -1,12 +1,13 @@
 """A profile of each annotator: any sign of carelessness, their leaning and their faction."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.arrays import BoolArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.measures.annotators.association import (
     FEWEST_SHARED,
@@ -17,7 +18,12 @@ from perspectivist.measures.annotators.association import (
 )
 from perspectivist.measures.annotators.consensus import Consensus, consensus_of
 from perspectivist.measures.annotators.copies import NO_GROUP, find_copies
-from perspectivist.measures.annotators.factions import NOWHERE, Factions, find_factions
+from perspectivist.measures.annotators.factions import (
+    NOWHERE,
+    Factions,
+    find_factions,
+    without_members,
+)
 from perspectivist.measures.annotators.flags import (
     COPIED,
     FLAGS,
@@ -26,8 +32,10 @@ from perspectivist.measures.annotators.flags import (
     REVERSED,
     TOO_FEW,
     flags_of,
+    usual_answers,
 )
 from perspectivist.measures.annotators.leanings import leanings
+from perspectivist.measures.annotators.reliability import following
 
 _LEVEL = 0.05
 # A z-score that chance gives one person in ten.
@@ -48,20 +56,29 @@ class Assessment:
         factions: Those of the panel, in which each group of copies is one rater.
         merged: The ratings of that panel.
         is_counted: Who is trusted: those without a flag, and one of each group of copies.
+        voices: For each annotator, their place among those of `merged`.
+        following: What `reliability.following` gives for that panel.
     """
 
     profiles: pd.DataFrame
     factions: Factions
     merged: Ratings
     is_counted: BoolArray
+    voices: IntArray
+    following: pd.DataFrame
 
 
-def assess(ratings: Ratings, seed: int) -> Assessment:
-    """Profile the annotators of a cleaned dataset. Copies are merged, or they'd be a faction."""
+def assess(ratings: Ratings, seed: int, mistaken: Collection[str] = ()) -> Assessment:
+    """Profile the annotators of a cleaned dataset. Copies are merged, or they'd be a faction.
+
+    Those who are known to be `mistaken` get no faction, and are not said to lean.
+    """
     people, copies = ratings.annotators, find_copies(ratings)
     merged = copies.merged(ratings)
     panel = consensus_of(merged)
     factions = find_factions(merged, seed, panel)
+    if panel is not None and len(mistaken) and factions.count:
+        factions = without_members(factions, panel, merged.annotators.names.isin(mistaken))
     is_copy = copies.group != NO_GROUP
     voice = np.where(is_copy, copies.group, np.arange(people.count))
     rows = merged.annotators.names.get_indexer(people.names[voice])
@@ -75,7 +92,7 @@ def assess(ratings: Ratings, seed: int) -> Assessment:
         annotator=people.names,
         ratings=people.sizes(),
         flag=profiles["flag"].mask(is_copy, COPIED),
-        leans=profiles["leans"].mask(is_copy, ""),
+        leans=profiles["leans"].mask(is_copy | people.names.isin(mistaken), ""),
         faction=profiles["faction"].mask(is_copy),
         faction_confidence=profiles["faction_confidence"].mask(is_copy),
         doubt=profiles["doubt"].mask(is_copy),
@@ -83,7 +100,8 @@ def assess(ratings: Ratings, seed: int) -> Assessment:
         same_as_copies=copies.same,
         same_as_others=copies.usual,
     )
-    return Assessment(profiles, factions, merged, is_counted)
+    follows = following(merged, panel, factions)
+    return Assessment(profiles, factions, merged, is_counted, rows, follows)
 
 
 def profile_annotators(ratings: Ratings, seed: int) -> pd.DataFrame:
@@ -113,7 +131,7 @@ def careless_or_minority(ratings: Ratings, seed: int) -> tuple[BoolArray, BoolAr
 def _profiles(ratings: Ratings, panel: Consensus | None, factions: Factions) -> pd.DataFrame:
     people = ratings.annotators
     is_shared = (ratings.texts.sizes() > 1)[ratings.texts.codes]
-    shared, usual = people.sums(is_shared).astype(int), _usual(ratings)
+    shared, usual = people.sums(is_shared).astype(int), usual_answers(ratings)
     is_usual = ratings.values == usual[people.codes]
     is_silent = panel is None or (panel.is_random and not factions.count)
     if panel is None or is_silent:
@@ -154,15 +172,6 @@ def _strays(panel: Consensus | None, factions: Factions) -> BoolArray:
         return nobody
     strays: BoolArray = largest & (panel.slopes < LOOSE / 2 * usual)
     return strays
-
-
-def _usual(ratings: Ratings) -> FloatArray:
-    """Each annotator's commonest rating; of several, the one that the panel used first."""
-    codes, values = pd.factorize(ratings.values)
-    cells, counts = np.unique(ratings.annotators.codes * len(values) + codes, return_counts=True)
-    who, what = np.divmod(cells[np.lexsort((-counts, cells // len(values)))], len(values))
-    usual: FloatArray = values[what[np.diff(who, prepend=-1) > 0]]
-    return usual
 
 
 def _correlations(panel: Consensus) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """From each text's distribution to its label, with an eye on the plain majority."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -28,6 +29,15 @@ class Choice:
     was_tied: BoolArray
     is_drawn: BoolArray
     by_median: bool = False
+
+    def held_to(self, shares: FloatArray, is_known: BoolArray) -> Self:
+        """This choice, with the likeliest level for the texts whose answer is known."""
+        return replace(
+            self,
+            level=np.where(is_known, shares.argmax(axis=1), self.level),
+            is_overruled=self.is_overruled & ~is_known,
+            was_tied=self.was_tied & ~is_known,
+        )
 
 
 def choose_labels(

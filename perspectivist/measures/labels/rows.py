@@ -17,6 +17,7 @@ from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import Ratings, hash_of_wording
 
 _OURS = ("item", "text", "question", "rating")
+_OF_PURCHASES = ["annotator", "reason"]
 
 
 def as_in_file(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
@@ -44,6 +45,19 @@ def as_in_file(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
     rows = _names(ratings, entries, taken=[*found]).join(_worded(ratings, found))
     rows = _untidied(ratings, rows, taken=[*found])
     return _with_own_column(ratings, _with_unrated(ratings, rows, taken=[*found]))
+
+
+def texts_in_file(ratings: Ratings) -> pd.DataFrame:
+    """The columns of `as_in_file` that name a text, indexed by what identifies it.
+
+    There is a row for each of `ratings.texts.names`, and then for each text without a rating.
+    """
+    entries = _entries(ratings).drop_duplicates("key").set_index("key", drop=False)
+    rows = _names(ratings, entries.loc[ratings.texts.names].reset_index(drop=True), _OF_PURCHASES)
+    rows = _with_unrated(ratings, rows, _OF_PURCHASES).drop(columns="ratings", errors="ignore")
+    keys = rows["text" if ratings.wording is None else "item"].rename(None)
+    keys[: ratings.texts.count] = ratings.texts.names
+    return _with_own_column(ratings, rows.set_axis(pd.Index(keys))[~keys.duplicated().to_numpy()])
 
 
 def _entries(ratings: Ratings) -> pd.DataFrame:
@@ -98,7 +112,7 @@ def _worded(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
     if is_rated.all():
         return _spelt(ratings, table)
     rated = _spelt(ratings, table[is_rated].reset_index(drop=True))
-    rows = _allowing_gaps(rated).set_axis(table.index[is_rated]).reindex(table.index)
+    rows = allowing_gaps(rated).set_axis(table.index[is_rated]).reindex(table.index)
     return rows.assign(ratings=table["ratings"])
 
 
@@ -116,7 +130,7 @@ def _spelt(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _allowing_gaps(rows: pd.DataFrame) -> pd.DataFrame:
+def allowing_gaps(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows with types in which whole numbers and flags stay so beside blank cells."""
     types = {name: "Int64" for name in rows.select_dtypes("integer") if name != "ratings"}
     return rows.astype(types | dict.fromkeys(rows.select_dtypes("bool"), "boolean"))
@@ -152,7 +166,7 @@ def _with_unrated(ratings: Ratings, rows: pd.DataFrame, taken: list[Any]) -> pd.
     item = ids.mask(ids == "", wording.map(hash_of_wording))
     added = {"item": item, "text": wording, ID: ids, "ratings": 0}
     added |= {name: unrated[name] for name in _shown(ratings, unrated, rows, taken)}
-    return pd.concat([_allowing_gaps(rows), pd.DataFrame(added)], ignore_index=True)
+    return pd.concat([allowing_gaps(rows), pd.DataFrame(added)], ignore_index=True)
 
 
 def _with_own_column(ratings: Ratings, rows: pd.DataFrame) -> pd.DataFrame:

@@ -9,10 +9,18 @@ from perspectivist.errors import InputError
 from perspectivist.evaluation.scores import scored_levels
 from perspectivist.measures.annotators.copies import has_close_bloc
 from perspectivist.measures.labels.estimates import Estimates, Obstacle, obstacle_to, votes_of
-from perspectivist.models.dawid_skene import DawidSkene
+from perspectivist.models.dawid_skene import DawidSkene, held_to
 
 _MOST_POINTS = 21
 _NEARLY_ALL = 0.8
+
+
+def possible_answers(ratings: Ratings) -> FloatArray | None:
+    """The points of the scale, unless it is too fine for one to be right and the next wrong."""
+    levels = scored_levels(ratings)
+    if levels is None or (ratings.scale.has_order and len(levels) > _MOST_POINTS):
+        return None
+    return levels
 
 
 def truth_levels(ratings: Ratings) -> FloatArray:
@@ -21,8 +29,8 @@ def truth_levels(ratings: Ratings) -> FloatArray:
     Raises:
         InputError: If the scale is too fine to have any.
     """
-    levels = scored_levels(ratings)
-    if levels is None or (ratings.scale.has_order and len(levels) > _MOST_POINTS):
+    levels = possible_answers(ratings)
+    if levels is None:
         raise InputError(
             f"--target truth needs categories or a scale of at most {_MOST_POINTS} points, "
             f"and the scale {ratings.scale} is finer. Use --target panel."
@@ -30,16 +38,22 @@ def truth_levels(ratings: Ratings) -> FloatArray:
     return levels
 
 
-def truth_estimates(ratings: Ratings, levels: FloatArray) -> Estimates:
-    """Weigh the votes of a cleaned dataset by Dawid and Skene's model, if it can be fitted."""
+def truth_estimates(
+    ratings: Ratings, levels: FloatArray, gold: FloatArray | None = None
+) -> Estimates:
+    """Weigh the votes of a cleaned dataset by Dawid and Skene's model, if it can be fitted.
+
+    `gold` has each text's right answer, or NaN.
+    """
     obstacle = _obstacle(ratings)
     if obstacle is None:
-        shares = possible = DawidSkene.fit(ratings, levels).posterior
+        shares = possible = DawidSkene.fit(ratings, levels, gold).posterior
     else:
         votes = votes_of(ratings, levels)
         sizes = votes.sum(axis=1, keepdims=True)
         # The interval allows for one more vote, which could be any.
         shares, possible = votes / sizes, (votes + votes.sum(axis=0) / votes.sum()) / (sizes + 1)
+        shares, possible = held_to(gold, levels, shares), held_to(gold, levels, possible)
     lower, upper = (levels[(possible.cumsum(axis=1) >= at).argmax(axis=1)] for at in (0.05, 0.95))
     mean = shares @ levels
     return Estimates(shares, mean, np.minimum(lower, mean), np.maximum(upper, mean), obstacle)

@@ -9,6 +9,8 @@ from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import Cells, folded
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.digits import require_whole_ids
+from perspectivist.readers.columns.effort import batch_column, seconds_column, seconds_in
+from perspectivist.readers.columns.gold import with_gold_of
 from perspectivist.readers.columns.joins import attributes_of, text_columns, wordings
 from perspectivist.readers.columns.names import called, is_called
 from perspectivist.readers.columns.parts import split_column
@@ -20,7 +22,9 @@ from perspectivist.readers.ledger import UNREAD
 from perspectivist.readers.options import option
 from perspectivist.readers.sheet import (
     ANSWER,
+    BATCH,
     CARRIED,
+    GOLD,
     ITEM,
     MIRROR,
     OCCASION,
@@ -28,6 +32,7 @@ from perspectivist.readers.sheet import (
     OWN_ID,
     PART,
     QUESTION,
+    SECONDS,
     WHEN,
     WHO,
     WORDING,
@@ -61,6 +66,7 @@ def answers_of(sheet: Sheet) -> Answers:
     ratings = find_ratings(sheet, [annotator])
     time = _time(sheet, {annotator, *ratings})
     taken = [annotator, *ratings, *filter(None, [time])]
+    sheet = with_gold_of(sheet, ratings, annotator)
     sheet, columns, fields = _texts(sheet, ratings, taken)
     item = sheet.item or ""
     columns[WHO] = sheet.table[annotator]
@@ -71,12 +77,16 @@ def answers_of(sheet: Sheet) -> Answers:
     _note_unwanted(sheet)
     _record_roles(sheet, annotator=[annotator], rating=ratings, time=[time], question=[question])
     _record_roles(sheet, split=[split])
+    batch = batch_column(sheet, {*taken, *fields})
+    _record_roles(sheet, batch=[batch])
+    columns |= _time_spent(sheet, annotator, time, columns, {*taken, *fields})
     attributes = attributes_of(sheet, annotator, [*taken, *fields])
 
     optional = {
         WHEN: time,
         QUESTION: question,
         PART: split,
+        BATCH: batch,
         OWN_ID: item,
         **{
             CARRIED + role: sheet.table.select_one(name, f"--{role}")
@@ -86,12 +96,35 @@ def answers_of(sheet: Sheet) -> Answers:
     also_read = [*filter(None, optional.values()), *([] if attributes is None else attributes)]
     _record_unread(sheet, also_read)
     read = {*taken, *fields, *also_read, *sheet.options.fields.values()}
+    # A batch may still tell repeats apart, as a round does.
+    read -= {batch}
+    read |= {*sheet.ledger.columns.get("seconds", ())}
     others = [name for name in (*sheet.table.headings, KEY) if name in sheet.table.columns]
     optional |= {OTHER + name: name for name in others if name not in read}
     optional |= {OCCASION + name: name for name in _occasions(sheet, {*taken, *fields})}
+    if sheet.options.batch and batch and batch not in (FILE, FOLDER):
+        optional[OCCASION + batch] = batch
     columns |= {role: sheet.table[name] for role, name in optional.items() if name}
-    answers = {ANSWER if len(ratings) == 1 else name: sheet.table[name] for name in ratings}
+    roles = {name: ANSWER if len(ratings) == 1 else name for name in ratings}
+    answers = {role: sheet.table[name] for name, role in roles.items()}
+    for name in sheet.table.starting(GOLD):
+        columns[GOLD + roles[name.removeprefix(GOLD)]] = sheet.table[name]
     return Answers(sheet.with_columns(columns | answers, sheet.table.names), [*answers], attributes)
+
+
+def _time_spent(
+    sheet: Sheet, annotator: str, time: str | None, columns: dict[str, Cells], taken: set[str]
+) -> dict[str, Cells]:
+    """The column `SECONDS`, if the sheet has any."""
+    name = seconds_column(sheet, taken)
+    # A row of a wide sheet is several people's work.
+    if not name or (annotator == WHO and not sheet.options.seconds):
+        return {}
+    seconds = seconds_in(sheet, name, annotator, columns.get(ITEM, columns[WORDING]), time)
+    if seconds is None:
+        return {}
+    _record_roles(sheet, seconds=[name])
+    return {SECONDS: seconds}
 
 
 def _record_roles(sheet: Sheet, **roles: Sequence[str | None]) -> None:
@@ -150,7 +183,8 @@ def _texts(
         fields = list(dict.fromkeys([*prompts, *sides]))
         _record_roles(sheet, sides=sides)
         before = sheet
-        for rating in ratings:
+        # The right answers come first, so that the raters' words name the sides.
+        for rating in (*sheet.table.starting(GOLD), *ratings):
             read = pairwise.with_preferences(before, rating, sides)
             sheet = sheet.with_columns({rating: read.table[rating]}).updated(options=read.options)
         sheet = sheet.updated(sides=[name.removeprefix("text.") for name in sides])
@@ -228,6 +262,11 @@ def by_question(sheet: Sheet, ratings: Sequence[str]) -> Sheet:
         return sheet
     long = melted(sheet, ratings, "@column", blanks=True)
     heading = long.table["@column"]
+    if golds := long.table.starting(GOLD):
+        right = pd.Series("", heading.index, dtype="str")
+        for name in golds:
+            right = right.mask(heading == name.removeprefix(GOLD), long.table[name])
+        long = long.with_columns({GOLD + ANSWER: right}, golds)
     within = QUESTION in long.table.names
     return long.with_columns(
         {QUESTION: long.table[QUESTION] + ": " + heading if within else heading}

@@ -52,6 +52,12 @@ TIME = (
     "(updated|modified)(at|on)?",
     "(created|submitted|rated|annotated|completed)(at|on)?|date|datetime|submittime",
 )
+BATCH = "batch(id|no|nr|num|number|name)?"
+# Only names that state their unit, and Label Studio's.
+SECONDS = (
+    "seconds|leadtime"
+    "|((work|response|total)?time(spent|taken)?|duration|elapsed)(in)?(secs?|seconds)"
+)
 NUMBERED_ANNOTATOR = (
     rf"({_STRONG}|ann|expert|turk|reviewer|participant|a|r)(id)?\d+|({_STRONG})[a-r]"
 )

@@ -149,6 +149,7 @@ def free_columns(sheet: Sheet, taken: Collection[str]) -> list[str]:
     """The columns that have no role yet."""
     options, table = sheet.options, sheet.table
     single = [options.item, options.question, options.time, options.split_column]
+    single += [options.batch, options.seconds]
     single += [*options.carried.values(), *options.fields.values()]
     by_option = (options.text, options.attribute, options.sides, [*filter(None, single)])
     used = {

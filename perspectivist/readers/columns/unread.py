@@ -14,7 +14,7 @@ from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import is_called, is_derived
 from perspectivist.readers.layouts.pairwise import texts_in_either_order
 from perspectivist.readers.options import option
-from perspectivist.readers.sheet import ITEM, OTHER, QUESTION, WHEN, WHO, Sheet
+from perspectivist.readers.sheet import BATCH, ITEM, OTHER, QUESTION, WHEN, WHO, Sheet
 
 _MOST_CHANCE = 0.001
 # As for copied rows: people who rate again change more of their answers than this.
@@ -71,6 +71,8 @@ def _questions_and_rounds(sheet: Sheet) -> list[str]:
     """The columns within which repeats are looked for. Anything may change between rounds."""
     table = sheet.table
     found = [name for name in table.starting(OTHER) if is_called(name, names.AGAIN)]
+    if sheet.options.batch and BATCH in table.columns:
+        found.append(BATCH)
     if sheet.options.time and table[WHEN].nunique() <= _MOST_ROUNDS:
         found.append(WHEN)
     return [*found, QUESTION] if QUESTION in table.columns else found

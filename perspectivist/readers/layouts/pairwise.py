@@ -6,8 +6,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from perspectivist.arrays import FloatArray
 from perspectivist.data.as_written import with_sides_exchanged
 from perspectivist.data.keys import Keys
+from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import (
     Cells,
@@ -129,6 +131,13 @@ def aligned(sheet: Sheet) -> Sheet:
     turned[WORDING] = table[WORDING].mask(swapped, table[MIRROR])
     turned[SWAPPED] = column(swapped & is_by_side(sheet.options.labels))
     return sheet.with_columns(turned)
+
+
+def unswapped(values: FloatArray, scale: Scale, table: Table) -> FloatArray:
+    """The values of a table that is `aligned`, mirrored in the rows whose pair was turned."""
+    if SWAPPED not in table.names:
+        return values
+    return np.where(table[SWAPPED] == "true", scale.mirrored(values), values)
 
 
 def _note_both_orders(sheet: Sheet, swapped: Mask) -> None:

@@ -7,12 +7,14 @@ from perspectivist.readers.cells import folded, nested, objects
 from perspectivist.readers.columns.names import key
 from perspectivist.readers.columns.ratings import holds_answers
 from perspectivist.readers.formats.records import expand, objects_in
-from perspectivist.readers.sheet import Sheet
+from perspectivist.readers.sheet import GOLD, Sheet
 from perspectivist.readers.table import Table
 
 _VALUES = ("choices", "rating", "number", "selected")
 _OWN = {"id", "annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"}
 _WHO, _WHEN, _CANCELLED = "completed_by", "created_at", "was_cancelled"
+_SECONDS, _IS_TRUTH = "lead_time", "ground_truth"
+_NO_ANSWERS = (_WHO, _WHEN, _CANCELLED, _SECONDS)
 
 
 def is_nested(table: Table) -> bool:
@@ -29,7 +31,7 @@ def prepare_nested(sheet: Sheet) -> Sheet:
         listed = (nested(cell) for cell in table.get(name))
         sheet.ledger.drop(reason, sum(len(each) for each in listed if isinstance(each, list)))
     tasks = objects_in(table.get("annotations", "completions"))
-    records = [[_record(annotation) for annotation in task] for task in tasks]
+    records = [_records(task, sheet) for task in tasks]
     sheet.ledger.drop("task without annotations", sum(not task for task in tasks))
     sheet = _with_annotations(sheet, records, "data.")
     return sheet.dropping(sheet.table[_CANCELLED] == "true", "skipped")
@@ -43,8 +45,11 @@ def is_stored(table: Table) -> bool:
 def prepare_stored(sheet: Sheet) -> Sheet:
     """A column for each question, beside the task's data."""
     table = sheet.table
-    cells = zip(table.get("result"), table.get(_WHO), table.get(_WHEN), strict=True)
-    rows = ({"result": nested(r), _WHO: nested(who) or who, _WHEN: when} for r, who, when in cells)
+    cells = zip(*map(table.get, ("result", _WHO, _WHEN, _SECONDS)), strict=True)
+    rows = (
+        {"result": nested(result), _WHO: nested(who) or who, _WHEN: when, _SECONDS: seconds}
+        for result, who, when, seconds in cells
+    )
     sheet = _with_annotations(sheet, [[_record(row)] for row in rows], "task.data.")
     cancelled = folded(table.get(_CANCELLED)) == "true"
     return sheet.updated(item=table.find("task.id", "task")).dropping(cancelled, "skipped")
@@ -53,7 +58,7 @@ def prepare_stored(sheet: Sheet) -> Sheet:
 def _with_annotations(sheet: Sheet, records: list[list[dict[str, Any]]], data: str) -> Sheet:
     """A row for each record. The columns that start with `data` hold the text."""
     fields = dict.fromkeys(name for task in records for record in task for name in record)
-    ratings = [name for name in fields if name not in (_WHO, _WHEN, _CANCELLED)]
+    ratings = [name for name in fields if name not in _NO_ANSWERS and not name.startswith(GOLD)]
     if not ratings:
         raise InputError(
             f"{sheet.table.title} holds no rating, choice or number for a whole text. Export "
@@ -64,6 +69,21 @@ def _with_annotations(sheet: Sheet, records: list[list[dict[str, Any]]], data: s
     return sheet.updated(table=long, texts=texts, ratings=ratings, annotator=_WHO, time=_WHEN)
 
 
+def _records(task: list[dict[str, Any]], sheet: Sheet) -> list[dict[str, Any]]:
+    """A task's annotations. One that is marked as the ground truth is gold for the others."""
+    records = [*map(_record, task)]
+    truths = {
+        at: {GOLD + name: answer for name, answer in record.items() if name not in _NO_ANSWERS}
+        for at, record in enumerate(records)
+        if task[at].get(_IS_TRUTH) is True and not record[_CANCELLED]
+    }
+    gold = next(iter(truths.values()), {})
+    if any(other != gold for other in truths.values()):
+        sheet.ledger.note("A task whose ground truths differ has no gold.")
+        return records
+    return [record if at in truths else record | gold for at, record in enumerate(records)]
+
+
 def _record(annotation: dict[str, Any]) -> dict[str, Any]:
     who = annotation.get("completed_by")
     record = {
@@ -71,6 +91,8 @@ def _record(annotation: dict[str, Any]) -> dict[str, Any]:
         _WHEN: annotation.get("created_at"),
         _CANCELLED: bool(annotation.get("was_cancelled") or annotation.get("skipped")),
     }
+    if annotation.get(_SECONDS) not in (None, ""):
+        record[_SECONDS] = annotation[_SECONDS]
     for result in objects(annotation.get("result")):
         value = result.get("value")
         # A result with a start belongs to a span, not to the whole text.

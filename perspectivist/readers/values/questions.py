@@ -10,10 +10,10 @@ import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.as_written import AsWritten
+from perspectivist.data.details import Details
 from perspectivist.data.keys import Keys
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import Ratings
-from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers import limits
 from perspectivist.readers.cells import (
@@ -25,10 +25,10 @@ from perspectivist.readers.cells import (
     tidy_texts,
 )
 from perspectivist.readers.columns.parts import parts_of
-from perspectivist.readers.layouts.pairwise import SWAPPED, is_by_side
+from perspectivist.readers.layouts.pairwise import is_by_side, unswapped
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import CATEGORIES, ReadOptions
-from perspectivist.readers.sheet import ANSWER, FIELD, ITEM, QUESTION, WHO, WORDING, Sheet
+from perspectivist.readers.sheet import ANSWER, FIELD, ITEM, QUESTION, SECONDS, WHO, WORDING, Sheet
 from perspectivist.readers.table import Table
 from perspectivist.readers.values.blanks import with_blanks_read
 from perspectivist.readers.values.choices import (
@@ -40,6 +40,12 @@ from perspectivist.readers.values.choices import (
 from perspectivist.readers.values.codes import have_no_order, require_no_skip_code
 from perspectivist.readers.values.confusions import Votes
 from perspectivist.readers.values.entries import unrated_among
+from perspectivist.readers.values.gold import (
+    gold_options,
+    gold_values,
+    spelt_as,
+    with_gold,
+)
 from perspectivist.readers.values.levels import Levels, levels_of
 from perspectivist.readers.values.repeats import Question, sorted_question
 from perspectivist.readers.values.scales import as_preferences
@@ -58,6 +64,8 @@ def questions_of(sheet: Sheet) -> Iterator[Question]:
         elif _are_check_boxes(chosen, answers, part):
             yield from _by_option(name, part, answers, chosen)
         else:
+            if right := gold_options(part, pd.Series(answers.names)):
+                part = with_gold(part, column(", ".join(some or ()) for some in right))
             several = np.array([len(some or ()) > 1 for some in chosen])[answers.codes]
             single = recode(answers, lambda _: column(s[0] if s else "" for s in chosen))  # noqa: B023
             part = part.dropping(pd.Series(several), "several answers to one question")
@@ -103,7 +111,11 @@ def _by_option(
     if sheet.options.scale:
         sheet.ledger.note("--scale had no effect on the yes/no questions.")
     binary = sheet.with_options(labels={}, scale=(0, 1), preferences=())
+    right = spelt_as(options, gold_options(sheet, pd.Series(answers.names)), sheet)
     for option in options:
+        if right:
+            is_right = (None if some is None else int(option in some) for some in right)
+            binary = with_gold(binary, column(is_right))
         ticks = Keys.encode(
             column(None if some is None else int(option in some) for some in chosen)
         )
@@ -164,7 +176,10 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
     values = np.full(len(table), np.nan)
     values[rows] = levels.values[answers.codes]
     scale = as_preferences(levels.scale, values, levels.spellings, has_sides=_is_by_side(sheet))
-    values = _unswapped(values, scale, table)
+    values = unswapped(values, scale, table)
+    gold = gold_values(sheet, pd.Series(answers.names), levels, scale, items or texts)
+    controls = _controls(_heading_of_ratings(name, sheet), sheet)
+    details = Details(seconds=_seconds(table), gold=gold, controls=controls)
     _note_lookalikes(people, None if items else texts, sheet.ledger)
     kept = ~np.isnan(values)
     origin = Origin(name=name, family=name, dropped=own.dropped, positional=sheet.positional)
@@ -186,7 +201,7 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
             fields=_fields(ratings.texts, wanted & ~_is_blank(texts), table),
             parts=parts,
         )
-        return sorted_question(name, described, np.flatnonzero(wanted), sheet)
+        return sorted_question(name, described, np.flatnonzero(wanted), sheet, details)
 
     rated = question(kept, sheet, parts_of(sheet, np.flatnonzero(kept)))
     if skipped.any():
@@ -195,10 +210,18 @@ def _question(name: str, sheet: Sheet, answers: Keys) -> Iterator[Question]:
     yield rated
 
 
-def _unswapped(values: FloatArray, scale: Scale, table: Table) -> FloatArray:
-    if SWAPPED not in table.names:
-        return values
-    return np.where(table[SWAPPED] == "true", scale.mirrored(values), values)
+def _seconds(table: Table) -> FloatArray | None:
+    if SECONDS not in table.columns:
+        return None
+    return table[SECONDS].replace("", None).to_numpy(np.float64, na_value=np.nan)
+
+
+def _controls(heading: str, sheet: Sheet) -> pd.DataFrame | None:
+    if sheet.controls is None:
+        return None
+    own = sheet.controls[sheet.controls["column"] == heading]
+    own = own.drop(columns="column").sort_values(["item", "annotator", "answer"], ignore_index=True)
+    return own if len(own) else None
 
 
 def _heading_of_ratings(name: str, sheet: Sheet) -> str:

@@ -99,6 +99,17 @@ PROFILES = Schema(
         "copies": text("The pseudonym of someone whose answers they duplicate."),
         "same_as_copies": number("How often they agree within their group of copies."),
         "same_as_others": number("How often that group agrees with other raters."),
+        **optional(
+            {
+                **estimate("reliability", "The figure by which to rank them for review."),
+                "reliability_of": text("What that is: `accuracy`, or `following` their faction."),
+                "changed": text("The first batch in which their work differs from their other."),
+                "gold_items": count("Their answers to texts whose right answer is known."),
+                **estimate("gold_accuracy", "The share of those that are right.", "gold"),
+                "gold_fails": truth("Whether that is clearly far below a typical rater's."),
+                "median_seconds": number("The median time that they spent on a rating."),
+            }
+        ),
     },
 )
 FACTION_TRAITS = Schema(

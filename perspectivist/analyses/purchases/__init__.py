@@ -1,0 +1,1 @@
+"""`next`: the ratings to buy next. It needs no run folder."""

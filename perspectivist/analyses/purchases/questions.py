@@ -1,0 +1,131 @@
+"""What one question asks of the next ratings, on the texts and people of the whole file."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.annotations import annotations_of
+from perspectivist.data.ratings import Ratings, as_values_of, by_first_use
+from perspectivist.measures.annotators.flags import FLAGS
+from perspectivist.measures.annotators.reliability import ACCURACY
+from perspectivist.measures.batches.changes import COLLAPSES
+from perspectivist.measures.labels.truth import truth_estimates, truth_levels
+from perspectivist.measures.purchases import lacks
+from perspectivist.measures.purchases.gains import Gains, LessNoise, MoreAccuracy
+from perspectivist.measures.purchases.people import NOBODY
+from perspectivist.study.subject import Subject
+
+# A rater's share of the work grows with this power of their skill, up to a few times their usual.
+_POWER_OF_SKILL, _MOST_FAVOURED = 6, 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """One question's part in the choice.
+
+    Attributes:
+        ratings: Its cleaned ratings.
+        texts: The place in the file's texts of each of its own, and then of each that is unrated.
+        people: The same for its annotators.
+        gains: Those of its rated texts.
+        sizes: How many ratings of each of `texts` count: not those of the flagged.
+        is_settled: Which of `texts` have a gold answer, and need no rating.
+        is_barred: Which of its people are flagged, have collapsed in a batch, or fail the gold.
+        weights: The share of the work that each should get, up to a factor.
+        factions, voices, wanted: As in `Lacks`, for its own people and rated texts.
+    """
+
+    ratings: Ratings
+    texts: IntArray
+    people: IntArray
+    gains: Gains
+    sizes: FloatArray
+    is_settled: BoolArray
+    is_barred: BoolArray
+    weights: FloatArray
+    factions: IntArray
+    voices: IntArray
+    wanted: IntArray
+
+    @classmethod
+    def of(cls, subject: Subject, target: str, texts: IntArray, people: IntArray) -> Self:
+        """Measure a dataset. `texts` and `people` are as in the class."""
+        ratings, profiles, batches = (
+            subject.ratings,
+            subject.profiles(target),
+            subject.details.batches,
+        )
+        is_barred = _barred(subject, profiles)
+        counted = ratings.texts.sums(subject.assessment.is_counted[ratings.annotators.codes])
+        gains: Gains = LessNoise(counted)
+        gold, weights = np.full(ratings.texts.count, np.nan), lacks.activity(ratings, batches)
+        factions = profiles["faction"].fillna(NOBODY + 1).to_numpy(np.intp) - 1
+        if target == "truth":
+            factions = np.full_like(factions, NOBODY)
+            gold = subject.gold.for_texts(ratings) if subject.gold else gold
+            gains = _accuracy_gains(subject.assessment.merged, gold) or gains
+            weights *= _favour(profiles, len(truth_levels(ratings)))
+        unrated = (0, len(texts) - len(counted))
+        return cls(
+            ratings,
+            texts,
+            people,
+            gains,
+            np.pad(counted, unrated),
+            np.pad(~np.isnan(gold), unrated),
+            is_barred,
+            weights,
+            factions,
+            lacks.missing_voices(ratings, factions),
+            lacks.wanted_of_newcomers(ratings, batches, profiles["shared"]),
+        )
+
+    def after(self, more: IntArray) -> FloatArray:
+        """The gain of each of `texts` from more ratings."""
+        rated = self.ratings.texts.count
+        first = LessNoise(self.sizes[rated:]).after(more[rated:])
+        gains = np.concatenate([self.gains.after(more[:rated]), first])
+        return np.where(self.is_settled[:, None], 0.0, gains)
+
+    def pairs(self, given: Ratings) -> tuple[IntArray, IntArray]:
+        """The places of the texts and people who have met, even in an answer that is skipped."""
+        parts, skipped = [self.ratings], annotations_of(given).abstentions
+        if skipped is not None:
+            parts.append(skipped.every)
+        names = self.ratings.texts.names, self.ratings.annotators.names
+        texts = np.concatenate([each.texts.positions_in(names[0]) for each in parts])
+        people = np.concatenate([each.annotators.positions_in(names[1]) for each in parts])
+        is_known = (texts >= 0) & (people >= 0)
+        return self.texts[texts[is_known]], self.people[people[is_known]]
+
+
+def _barred(subject: Subject, profiles: pd.DataFrame) -> BoolArray:
+    is_barred = profiles["flag"].isin(FLAGS)
+    if subject.gold:
+        is_barred |= profiles["gold_fails"]
+    if subject.work is not None:
+        collapsed = subject.work["annotator"][subject.work["change"].isin(COLLAPSES)]
+        is_barred |= profiles["annotator"].isin(collapsed)
+    return is_barred.to_numpy()
+
+
+def _accuracy_gains(ratings: Ratings, gold: FloatArray) -> MoreAccuracy | None:
+    """None if the ratings cannot show how often raters err."""
+    renumbered, levels = by_first_use(ratings), truth_levels(ratings)
+    estimates = truth_estimates(renumbered, levels, as_values_of(renumbered, gold, ratings))
+    if estimates.shares is None or estimates.obstacle is not None:
+        return None
+    return MoreAccuracy.of(renumbered, levels, estimates.shares)
+
+
+def _favour(profiles: pd.DataFrame, levels: int) -> FloatArray:
+    """A factor on each one's work, from how far above chance their accuracy is."""
+    if profiles["reliability_of"].iloc[0] != ACCURACY:
+        return np.ones(len(profiles))
+    skill = (profiles["reliability"] - 1 / levels).clip(lower=0.01).to_numpy()
+    typical = np.average(skill, weights=profiles["ratings"])
+    factors: FloatArray = np.minimum((skill / typical) ** _POWER_OF_SKILL, _MOST_FAVOURED)
+    return factors

@@ -1,0 +1,67 @@
+"""What a project records beside each rating: its batch, the time spent, and the right answer."""
+
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+
+DAY, WEEK, MONTH = TIME_UNITS = ("day", "week", "month")
+NO_BATCH = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Batches:
+    """The parts in which the work was done, two or more.
+
+    Attributes:
+        names: From the first to the last. A week is named by its Monday.
+        codes: For each rating, the position of its batch, or `NO_BATCH`.
+        unit: One of `TIME_UNITS`, if they were cut from the times. Otherwise empty.
+    """
+
+    names: tuple[str, ...]
+    codes: IntArray
+    unit: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Details:
+    """A value for each rating of a dataset, or None where the project has none.
+
+    Attributes:
+        seconds: The time spent; NaN where unknown.
+        gold: The right answer to the rating's text; NaN where unknown.
+        controls: Answers to control tasks, which are no ratings: `item`, `annotator`, and the
+            words `answer` and `gold`.
+    """
+
+    batches: Batches | None = None
+    seconds: FloatArray | None = None
+    gold: FloatArray | None = None
+    controls: pd.DataFrame | None = None
+
+    def __bool__(self) -> bool:
+        return any(each is not None for each in vars(self).values())
+
+    def take(self, rows: IntArray | BoolArray) -> Self:
+        """Select ratings."""
+        return replace(
+            self,
+            batches=self.batches and replace(self.batches, codes=self.batches.codes[rows]),
+            seconds=None if self.seconds is None else self.seconds[rows],
+            gold=None if self.gold is None else self.gold[rows],
+        )
+
+    def digest(self) -> bytes:
+        """A hash of all the values."""
+        batches = self.batches or Batches((), np.zeros(0, np.intp))
+        hashed = blake2b(repr((batches.names, batches.unit)).encode(), digest_size=16)
+        for values in (batches.codes, self.seconds, self.gold):
+            hashed.update(b"|" if values is None else b"|" + values.tobytes())
+        if self.controls is not None:
+            hashed.update(pd.util.hash_pandas_object(self.controls).to_numpy().tobytes())
+        return hashed.digest()

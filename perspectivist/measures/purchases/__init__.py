@@ -1,0 +1,1 @@
+"""Which ratings to buy next, and from whom."""
