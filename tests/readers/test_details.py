@@ -118,6 +118,7 @@ def test_what_was_asked_for_and_cannot_be_read_is_refused(read, content, options
         ("time", ["01/02/2026", "02/01/2026"], "until --dates settles"),
         ("batch", ["01/02/2026", "02/01/2026"], "until --dates settles"),
         ("batch", range(1001), "too many batches"),
+        ("date", ["46027", "46035"], "save them as dates"),
         ("seconds", ["3", "long"], "'seconds' was not used"),
     ],
 )

@@ -141,7 +141,13 @@ def _as_chosen(sheet: Sheet, readings: Sequence[FloatArray], are_dates: bool) ->
         codes, rounds = pd.factorize(times, sort=True)
         # Other numbers under a heading such as `time` may be anything.
         is_count = rounds[0] in (0, 1) and (np.diff(rounds) == 1).all()
-        if not 1 < len(rounds) <= _MOST_CHOSEN or not (is_count or sheet.options.time):
+        if len(rounds) < 2:
+            return None
+        if len(rounds) > _MOST_CHOSEN or not (is_count or sheet.options.time):
+            sheet.ledger.note(
+                "The times are neither dates nor a few rounds, so they make no batches. To compare "
+                "periods, save them as dates, or give --batch a column."
+            )
             return None
         sheet.ledger.note(f"The {len(rounds)} rounds are compared as batches. See --batch.")
         return Batches(tuple(f"{each:.15g}" for each in rounds), codes)
