@@ -284,6 +284,8 @@ def test_a_report_without_checksums_is_replaced(has_list, cli, run):
     """The released code listed the names of its files, and releases before it did not."""
     out, command = run
     (record := out / ".written.perspectivist").unlink()
+    for later in [*out.glob("lists/*")]:
+        later.unlink()
     stale = ["tables/stale.csv", "tables/stale.tex"]
     for name in stale:
         (out / name).write_text("of the earlier report")
