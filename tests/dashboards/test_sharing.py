@@ -100,7 +100,6 @@ def test_the_lists_have_the_users_ids(rows, run):
     assert texts["spread"].is_monotonic_decreasing
 
 
-@pytest.mark.thorough
 def test_with_several_questions_people_and_texts_are_listed_once(tmp_path):
     rows = simulate_project("copies").table.drop(columns="item").assign(again=lambda t: t["rating"])
     run = perspectivist.annotators(rows, rating=["rating", "again"], out=tmp_path / "run")
