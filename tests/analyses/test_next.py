@@ -145,3 +145,12 @@ def test_the_gain_in_accuracy_is_that_of_a_simulation():
 def test_no_text_gets_more_than_it_has_room_for():
     order = best_order(LessNoise(np.array([1.0, 5, 2])), np.array([1, 40, 0]), 41, np.zeros(3))
     assert order.tolist() == [0, *[1] * 40]
+
+
+def test_a_rater_of_unknown_reliability_leaves_the_choice_of_people_intact():
+    rows = simulate_project("tidy", "categories", target="truth").table
+    rows = pd.concat([rows, rows[:1].assign(item="lone", text="rated once", annotator="alone")])
+    table = bought(rows, 100, target="truth")
+    pairs = pd.concat([rows, table])[["item", "annotator"]]
+    assert not pairs.duplicated().any()
+    assert table["annotator"].nunique() > 1

@@ -125,7 +125,9 @@ def _favour(profiles: pd.DataFrame, levels: int) -> FloatArray:
     """A factor on each one's work, from how far above chance their accuracy is."""
     if profiles["reliability_of"].iloc[0] != ACCURACY:
         return np.ones(len(profiles))
-    skill = (profiles["reliability"] - 1 / levels).clip(lower=0.01).to_numpy()
+    # Someone who could not be checked counts as typical.
+    accuracy = profiles["reliability"].fillna(profiles["reliability"].median())
+    skill = (accuracy - 1 / levels).clip(lower=0.01).to_numpy()
     typical = np.average(skill, weights=profiles["ratings"])
     factors: FloatArray = np.minimum((skill / typical) ** _POWER_OF_SKILL, _MOST_FAVOURED)
     return factors
