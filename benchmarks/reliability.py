@@ -40,7 +40,7 @@ def main(folders: list[Path]) -> None:
         truth = pd.read_csv(folder / "truth.csv", index_col=0)["truth"]
         is_right = (answers["label"] == answers["task"].map(truth)).groupby(answers["worker"])
         accuracy, is_busy = is_right.mean(), is_right.size() >= 20
-        ratings = perspectivist.read(answers, item="task", scale="categories")
+        ratings = perspectivist.read(answers, item="task")
         ours = Subject(ratings).profiles().astype({"annotator": int}).set_index("annotator")
         scores = pd.DataFrame({"ours": ours["reliability"], **_peers(answers)}).loc[accuracy.index]
         table = {

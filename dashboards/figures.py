@@ -2,6 +2,7 @@
 
 from functools import singledispatch
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,8 +63,11 @@ def _histograms(chart: charts.Histograms, phone: bool = False) -> Figure:
 @draw.register
 def _scatter(chart: charts.Scatter, phone: bool = False) -> Figure:
     figure, (axes,) = Grid().canvas(2.8)
-    if len(chart.x) <= _MOST_POINTS:
-        size = 4 if len(chart.x) > 50 else 7
+    size = 4 if len(chart.x) > 50 else 7
+    if len(chart.x) <= _MOST_POINTS and chart.kinds is not None and chart.kinds.notna().any():
+        _points_by_kind(axes, chart.x, chart.y, chart.kinds, size)
+        legend(figure, [axes])
+    elif len(chart.x) <= _MOST_POINTS:
         axes.plot(chart.x, chart.y, "o", c=COLOURS[0], ms=size, alpha=0.6, markeredgewidth=0)
     else:
         cells = axes.hexbin(
@@ -73,6 +77,21 @@ def _scatter(chart: charts.Scatter, phone: bool = False) -> Figure:
     axes.locator_params(nbins=5)
     axes.set(xlabel=wrapped(chart.titles[0], 38), ylabel=wrapped(chart.titles[1], 30))
     return figure
+
+
+def _points_by_kind(axes: Axes, x: pd.Series, y: pd.Series, kinds: pd.Series, size: int) -> None:
+    names = sorted({*kinds.dropna()} - {charts.TO_REVIEW})
+    # The second colour is kept for those to review.
+    styles = {"Others": {"color": GREY, "marker": "o", "alpha": 0.5}}
+    styles |= {name: look(n + (n > 0)) | {"alpha": 0.7} for n, name in enumerate(names)}
+    styles[charts.TO_REVIEW] = {"color": COLOURS[1], "marker": "X", "markersize": size + 3}
+    for name, style in styles.items():
+        is_own = (kinds.fillna("Others") == name).to_numpy()
+        if is_own.any():
+            plain: dict[str, Any] = {"linestyle": "", "markeredgewidth": 0, "label": name}
+            if name != charts.TO_REVIEW:
+                plain["markersize"] = size
+            axes.plot(x.to_numpy()[is_own], y.to_numpy()[is_own], **style | plain)
 
 
 @draw.register

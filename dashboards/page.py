@@ -7,17 +7,27 @@ from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from dashboards.images import FOR_A_PHONE, LACKS, rendered
 from dashboards.latex import as_latex
-from dashboards.roster import PAGE, embedded
+from dashboards.roster import PAGE, embedded, embedded_answers
 from perspectivist.io.spreadsheets import as_csv
-from perspectivist.reporting.blocks import Plot, Quote, Quotes, Roster, Section, Table
+from perspectivist.reporting.blocks import (
+    ANNOTATOR,
+    Answers,
+    Plot,
+    Quote,
+    Quotes,
+    Roster,
+    Section,
+    Table,
+    split_at_mentions,
+)
 from perspectivist.runs.folder import PSEUDONYMS, REPORT
 
+_SCRIPTS = ("tables.js", "answers.js")
 _MOST_ROWS_SHOWN = 300
 _MOST_LABELS_WITHOUT_VOTES = 7
 _COMMAND = re.compile(r"`((?:perspectivist|--)[\w =:,.-]+)`|(?<!\S)(--[a-z][a-z-]+)")
@@ -58,9 +68,10 @@ def page_files(
             f"Warning: some PDFs lack letters for which no font is installed. See {lacking[0]}."
         )
     for block in blocks:
-        if isinstance(block, Table | Roster | Quotes):
+        if isinstance(block, Table | Roster | Answers | Quotes):
             exports |= {f"tables/{file}": text.encode() for file, text in _tables(block).items()}
-    script = files("dashboards").joinpath("templates/tables.js").read_text(encoding="utf-8")
+    scripts = (files("dashboards").joinpath("templates", name) for name in _SCRIPTS)
+    script = "\n".join(each.read_text(encoding="utf-8") for each in scripts)
     page = _TEMPLATES.get_template("report.html").render(
         title=title,
         name=name,
@@ -76,6 +87,8 @@ def page_files(
         prose=_prose,
         cell=_cell,
         embedded=embedded,
+        embedded_answers=embedded_answers,
+        of_people=ANNOTATOR,
         page=PAGE,
         most_rows=_MOST_ROWS_SHOWN,
         script=Markup(script),
@@ -85,8 +98,14 @@ def page_files(
 
 
 def _prose(words: str) -> Markup:
-    """A sentence, with the commands and flags that it names set as code."""
-    return Markup(_COMMAND.sub(r"<code>\1\2</code>", str(escape(words))))
+    """A sentence, with its commands and flags set as code, and the people in it marked."""
+    pieces = []
+    for piece, is_name in split_at_mentions(words):
+        if is_name:
+            pieces.append(f'<bdi class="person">{escape(piece)}</bdi>')
+        else:
+            pieces.append(_COMMAND.sub(r"<code>\1\2</code>", str(escape(piece))))
+    return Markup("".join(pieces))
 
 
 def _cell(words: str) -> Markup:
@@ -102,13 +121,9 @@ def _labels(quote: Quote) -> list[str]:
     return [each for each in labels if any(votes.get(each) for votes in quote.votes.values())]
 
 
-def _tables(block: Table | Roster | Quotes) -> dict[str, str]:
+def _tables(block: Table | Roster | Answers | Quotes) -> dict[str, str]:
     table = block if isinstance(block, Table) else block.table
     tables = {f"{table.name}.csv": as_csv(table.frame)}
-    if len(table.frame) <= _MOST_ROWS_SHOWN:
+    if len(table.frame) <= _MOST_ROWS_SHOWN and not isinstance(block, Answers):
         tables[f"{table.name}.tex"] = as_latex(table)
-    if isinstance(block, Roster) and block.examples is not None:
-        who = table.frame.select_dtypes(exclude="number").iloc[block.examples["row"]]
-        texts = block.examples.drop(columns="row").set_axis(who.index)
-        tables[f"{table.name}-texts.csv"] = as_csv(pd.concat([who, texts], axis=1))
     return tables

@@ -11,6 +11,7 @@ from dashboards.roster import sorted_by
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
+    Answers,
     Block,
     Plot,
     Points,
@@ -71,13 +72,7 @@ def as_printed(block: Block, names: Mapping[str, str]) -> Block:
     for heading, spec in table.formats.items():
         frame[heading] = _as_formatted(frame[heading], spec)
     table = replace(table, frame=frame)
-    if isinstance(block, Table):
-        return table
-    examples = block.examples
-    if examples is not None:
-        examples = examples.round({"others": 2}).assign(row=order.argsort()[examples["row"]])
-        examples = examples.sort_values("row", kind="stable")
-    return Roster(table, examples)
+    return table if isinstance(block, Table) else Roster(table)
 
 
 def without_ids(words: str, ids: Iterable[str]) -> str:
@@ -107,7 +102,7 @@ def _notes_without_ids(block: Text | Points, people: People) -> Text | Points:
 
 def _without_figures(block: Block, still_named: Collection[str]) -> Iterator[Block]:
     """A block that mentions annotators, with nothing left that ties a name to a figure."""
-    if isinstance(block, Plot):
+    if isinstance(block, Plot | Answers):
         return
     table = block.table if isinstance(block, Roster) else block
     if isinstance(table, Table) and ANNOTATOR in table.frame:
@@ -168,7 +163,8 @@ def _coarse_plot(plot: Plot) -> Plot:
         # The points are drawn in order, which was that of the ids.
         points = pd.DataFrame({"x": _coarse(chart.x), "y": _coarse(chart.y)})
         points = points.sort_values(["x", "y"])
-        return replace(plot, chart=replace(chart, x=points["x"], y=points["y"]))
+        kinds = None if chart.kinds is None else chart.kinds.iloc[points.index]
+        return replace(plot, chart=replace(chart, x=points["x"], y=points["y"], kinds=kinds))
     if isinstance(chart, Forest) and mentioned(plot):
         panels = {title: _coarse(values) for title, values in chart.panels.items()}
         return replace(plot, chart=replace(chart, panels=panels))

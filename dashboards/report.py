@@ -20,7 +20,7 @@ def write_report(run: Run, *, real_names: bool = False, guard: Guard | None = No
     """Write `report.html`, its figures and tables, the key to its pseudonyms, and the lists."""
     from dashboards.page import page_files  # With it, Matplotlib.
 
-    sections, names = sections_of(run, real_names=real_names)
+    sections, names = sections_of(run, real_names=real_names, for_a_page=True)
     files = page_files(
         run.path.name, analysis_of(manifest_of(run)).title, sections, keyed=bool(names)
     )
@@ -33,17 +33,26 @@ def write_report(run: Run, *, real_names: bool = False, guard: Guard | None = No
     return folder.file(REPORT)
 
 
-def sections_of(run: Run, *, real_names: bool = False) -> tuple[list[Section], dict[str, str]]:
+def sections_of(
+    run: Run, *, real_names: bool = False, for_a_page: bool = False
+) -> tuple[list[Section], dict[str, str]]:
     """All that a report shows, and the pseudonym of each id in it."""
     run = as_shown(run, real_names=real_names)
     report, manifest = Report(run), manifest_of(run)
+    if report.has_first_screen:
+        opening = [
+            *section("first", "What to do", [*notices(manifest), *report.first_screen()]),
+            *section("answer", "The answers", report.answers()),
+        ]
+    else:
+        opening = [*section("answer", "The answer", [*notices(manifest), *report.answers()])]
     sections = [
-        *section("answer", "The answer", [*notices(manifest), *report.answers()]),
+        *opening,
         *section("care", "Read with care", [Points(report.notes())]),
         *report.sections(),
         *section("data", "What was read, dropped and skipped", provenance(manifest)),
         *section("methods", "Methods", report.methods()),
     ]
-    shown, names = for_readers((part.blocks for part in sections), run)
+    shown, names = for_readers((part.blocks for part in sections), run, for_a_page=for_a_page)
     parts = zip(sections, shown, strict=True)
     return [replace(part, blocks=blocks) for part, blocks in parts if blocks], names

@@ -1,6 +1,8 @@
-"""A roster as the compact JSON that the page's script reads."""
+"""Long tables as the compact JSON that the page's script reads."""
 
 import json
+from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,38 +10,38 @@ import pandas as pd
 import pyarrow as pa
 from markupsafe import Markup
 
-from perspectivist.reporting.blocks import Roster, Table
+from perspectivist.reporting.blocks import ANNOTATOR, Answers, Roster, Table
 from perspectivist.reporting.numbers import NOTHING
 
 PAGE = 25
 # With the figures, this keeps a report under 10 MB.
-_BYTES_OF_ROWS, _BYTES_OF_EXAMPLES = 5_500_000, 2_000_000
-_MOST_WITH_EXAMPLES = 8000
+_BYTES_OF_ROWS = 5_500_000
 
 
 def embedded(roster: Roster) -> tuple[Markup, str]:
     """Return a roster as JSON that is safe in a script element, and a note on what is left out."""
     table, total = roster.table, len(roster.table.frame)
-    rows = total
+    rows, note = total, ""
     while len((columns := _json(_columns(table, rows))).encode()) > _BYTES_OF_ROWS:
         rows = rows * 4 // 5
-    with_examples = rows if roster.examples is None else min(rows, _MOST_WITH_EXAMPLES)
-    while len((examples := _json(_examples(roster, with_examples))).encode()) > _BYTES_OF_EXAMPLES:
-        with_examples //= 2
-    notes = (
-        [] if roster.examples is None else ["Open a row for the texts on which they differ most."]
-    )
     if rows < total:
-        notes += [
-            f"This page holds the first {rows:,} of the {total:,} in tables/{table.name}.csv."
-        ]
-    if with_examples < rows:
-        file = f"tables/{table.name}-texts.csv"
-        notes += [f"It shows texts for the first {with_examples:,}; all are in {file}."]
-    content = (
-        f'{{"page":{PAGE},"order":{_json(sorted_by(table))},"columns":{columns},{examples[1:]}'
-    )
-    return Markup(content), " ".join(notes)
+        note = f"This page holds the first {rows:,} of the {total:,} in tables/{table.name}.csv."
+    return Markup(f'{{"order":{_json(sorted_by(table))},"columns":{columns}}}'), note
+
+
+def embedded_answers(answers: Answers) -> Markup:
+    """The same for people's answers. Each person has findings, and parts that are runs of rows."""
+    frame, findings = answers.table.frame, answers.findings.frame
+    people: defaultdict[object, dict[str, list[object]]]
+    people = defaultdict(lambda: {"findings": [], "parts": []})
+    for name, finding in findings.itertuples(index=False):
+        people[name]["findings"].append(finding)
+    runs = frame.groupby([ANNOTATOR, "Part"], sort=False).size().reset_index(name="rows")
+    for (name, part, rows), end in zip(runs.to_numpy(), runs["rows"].cumsum(), strict=True):
+        people[name]["parts"].append((part, end - rows, rows))
+    table = replace(answers.table, frame=frame.drop(columns=[ANNOTATOR, "Part"]))
+    content = {"headings": [*table.frame], "columns": _columns(table, len(frame))}
+    return Markup(_json(content | {"people": [*people.items()]}))
 
 
 def sorted_by(table: Table) -> tuple[int, int] | None:
@@ -82,17 +84,6 @@ def _numbers(values: "pd.Series[float]", spec: str) -> dict[str, Any]:
         written = (finite * scale * (100 if is_share else 1)).round().astype("Int64")
     numbers = pa.array(written).to_pylist()
     return {"values": numbers, "scale": scale, "format": style, "unit": "%" if is_share else ""}
-
-
-def _examples(roster: Roster, rows: int) -> dict[str, Any]:
-    """Each text once and in full, and by row, the text's number, the rating and the others'."""
-    texts, found = dict[str, int](), dict[int, list[list[Any]]]()
-    if roster.examples is not None:
-        shown = roster.examples[roster.examples["row"] < rows][["row", "text", "rating", "others"]]
-        for row, text, *ratings in shown.itertuples(index=False):
-            brief = [each if isinstance(each, str) else round(each, 2) for each in ratings]
-            found.setdefault(row, []).append([texts.setdefault(text, len(texts)), *brief])
-    return {"texts": [*texts], "examples": found}
 
 
 def _json(value: Any) -> str:

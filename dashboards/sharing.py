@@ -8,7 +8,7 @@ from perspectivist.errors import InputError, quote
 from perspectivist.io.authorship import Checksums
 from perspectivist.io.files import write_bytes
 from perspectivist.io.paths import Location
-from perspectivist.reporting.blocks import Block, Roster, Section, mentioned, renamed
+from perspectivist.reporting.blocks import Answers, Block, Section, mentioned, renamed
 from perspectivist.runs.folder import REPORT, RunFolder
 from perspectivist.runs.pseudonyms import annotators_named, pseudonyms
 from perspectivist.runs.tables.panel import PROFILES
@@ -25,10 +25,11 @@ def share_report(run: Run, place: Location) -> Location:
     """Write the page, its figures and its tables, without the key and without anyone's answers."""
     from dashboards.page import page_files  # With it, Matplotlib.
 
-    require_shareable(place)
+    # Whoever has the ratings could tell from a few of them who is behind a pseudonym.
     sections = [
-        replace(part, blocks=[*map(_without_answers, part.blocks)])
+        part
         for part in sections_of(_without_reasons(run))[0]
+        if not any(isinstance(block, Answers) for block in part.blocks)
     ]
     title = analysis_of(manifest_of(run)).title
     return _store(page_files(place.name, title, sections, is_shared=True), place)
@@ -38,7 +39,6 @@ def share_person(run: Run, name: str, place: Location, *, real_names: bool = Fal
     """Write the page of the annotator with this id or pseudonym. It names nobody else."""
     from dashboards.page import page_files
 
-    require_shareable(place)
     ids = rows_if_any(run, PROFILES)["annotator"]
     if ids.empty:
         raise InputError("Only a folder of `run`, `annotators` or `judge` has a page for a person.")
@@ -56,11 +56,6 @@ def _without_reasons(run: Run) -> Run:
         for each in manifest.trials
     ]
     return Run(RunFolder(run.path), manifest.model_copy(update={"trials": tuple(trials)}))
-
-
-def _without_answers(block: Block) -> Block:
-    """Whoever has the ratings could tell from a few of them who is behind a pseudonym."""
-    return Roster(block.table) if isinstance(block, Roster) else block
 
 
 def _unnamed(sections: Sequence[Section]) -> list[Section]:

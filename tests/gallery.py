@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.reporting import charts
-from perspectivist.reporting.blocks import Quote, Quotes, Roster, Section, Table, Text
+from perspectivist.reporting.blocks import Answers, Quote, Quotes, Roster, Section, Table, Text
 
 LONG = "How offensive would you find this comment, were it said to you at work?"
 ESSAY = "word " * 200 + "and its end."
@@ -64,7 +64,9 @@ PEOPLE = people()
 
 
 def sections():
-    examples = pd.DataFrame({"row": [0, 1], "text": ESSAY, "rating": "hate", "others": "none 4"})
+    columns = dict.fromkeys(["Annotator", "Part", "Text", "Answer", "Gold", "The others"], "")
+    rows = [("A000001", "One.", ESSAY, "hate", None, "Faction 1: none ×4\nFaction 2: hate ×1")]
+    findings = Table.of("", "", {"Annotator": "", "Finding": ""}, [("A000001", "<i>Odd.")])
     votes = {
         f"Faction {n}": {"not at all": n, "somewhat offensive": 0, "very": 3} for n in (1, 2, 3)
     }
@@ -72,7 +74,8 @@ def sections():
     few = Table("few", "Two rows.", PEOPLE.frame[:2], PEOPLE.formats, "Folded")
     blocks = [
         Text(f"{'y' * 200} <b>`x`</b> `perspectivist ui` --seed"),
-        Roster(PEOPLE, examples),
+        Roster(PEOPLE),
+        Answers(Table.of("answers", "", columns, rows), findings),
         few,
         Table.of("scores", "", {"Model": "", "NMSE": ""}, [("<i>", "0.06 (0.05–0.07)")]),
         Quotes("texts", "Texts.", quotes),

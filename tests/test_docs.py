@@ -20,6 +20,7 @@ from perspectivist.readers import limits
 from perspectivist.readers.options import Keywords
 from perspectivist.testing import DESIGNS
 from tests.panels import panel_file
+from tests.weekly import weekly
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
@@ -111,7 +112,7 @@ def test_the_readmes_demo(paste):
 @pytest.mark.thorough
 def test_the_readmes_first_example_gives_its_figures(paste, readme, data_dir):
     shutil.copy(data_dir / "popquorn/offensiveness/raw_data.csv", ".")
-    said = paste(readme["first"])
+    said = paste([*readme["first"], "--verbose"])
     in_readme_and_output = {
         "is 0.29, where": "α is 0.29",
         "2 of 262 are worth a look": "2 of 262 annotators is worth a look",
@@ -139,7 +140,7 @@ def test_the_readmes_first_example_gives_its_figures(paste, readme, data_dir):
 
 @pytest.mark.thorough
 def test_the_readmes_judge(paste, readme):
-    exec(*blocks("export-to-decision.md", "python"), {})
+    exec(blocks("export-to-decision.md", "python")[0], {})
     humans = pd.read_csv("export.csv").drop(columns="gender")
     humans.to_csv("humans.csv", index=False)
     answers = humans.groupby("text")["rating"].mean().round().to_frame("faithful")
@@ -183,9 +184,18 @@ def test_the_long_studies_can_be_planned(page, paste, data_dir):
 
 @pytest.mark.thorough
 def test_the_tutorial_and_the_guides_that_go_on_from_it(paste):
-    exec(*blocks("export-to-decision.md", "python"), {})
-    guides = "labels.md", "fit-and-predict.md", "annotators.md", "groups.md", "report.md"
-    for page in ("export-to-decision.md", *guides):
+    names, printed = {}, []
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", text_of("export-to-decision.md"), re.S):
+        if language == "python":
+            exec(code, names)
+        else:
+            printed += [paste(shlex.split(line)[1:]) for line in code.splitlines()]
+    people = perspectivist.open_run("runs/mine").annotator_profiles.set_index("annotator")
+    assert people["changed"].dropna().to_dict() == {"7": "2"}
+    assert sum(f"{people['pseudonym']['19']} (looks constant)" in each for each in printed) == 2
+    assert "worth a second look" in Path("for-worker-7/report.html").read_text(encoding="utf-8")
+    assert {7, 19}.isdisjoint(pd.read_csv("next-2.csv")["annotator"])
+    for page in ("labels.md", "fit-and-predict.md", "annotators.md", "groups.md", "report.md"):
         assert commands(page)
         for command in commands(page):
             paste(command)
@@ -201,9 +211,22 @@ def test_the_tutorial_and_the_guides_that_go_on_from_it(paste):
 
 
 @pytest.mark.thorough
+def test_the_weekly_guide(paste):
+    rows = weekly("random", "categories").rename(columns={"batch": "week"})
+    rows.replace({"annotator": {"rater-0": "worker-7"}}).to_csv("export.csv", index=False)
+    right = rows.groupby("item")["rating"].agg(lambda votes: votes.mode()[0])
+    right[:100].rename("gold").to_csv("answers.csv")
+    said = [paste(command) for command in commands("live-project.md")]
+    assert "Review the work of 2 annotators" in said[0]
+    assert "in batch “4”" in Path("for-review/report.html").read_text(encoding="utf-8")
+    bought = pd.read_csv("next.csv")
+    assert (len(bought), "worker-7" in {*bought["annotator"]}) == (2000, False)
+
+
+@pytest.mark.thorough
 def test_from_python(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(*blocks("export-to-decision.md", "python"), {})
+    exec(blocks("export-to-decision.md", "python")[0], {})
     names = {}
     exec(*blocks("python.md", "python"), names)
     assert len(names["labels"]) == len(pd.read_parquet("labels.parquet")) == 150
@@ -247,7 +270,17 @@ def test_add_a_topic(paste, monkeypatch):
     module = {}
     exec(*blocks("add-a-topic.md", "python"), module)
     monkeypatch.setattr(Errors, "topics", (*Errors.topics, module["Workload"]()))
-    said = paste(["run", panel_file(Path("a.csv")), "--algorithms", "global-mean", "--out", "run"])
+    said = paste(
+        [
+            "run",
+            panel_file(Path("a.csv")),
+            "--algorithms",
+            "global-mean",
+            "--verbose",
+            "--out",
+            "run",
+        ]
+    )
     workload = pd.read_parquet("run/workload.parquet")
     assert workload["ratings"].sum() == 720
     assert re.search(rf"Who rates most\? A\d+ gave {workload['ratings'].max()} ratings", said)

@@ -23,6 +23,7 @@ ONLY_FLAGS = {
     "tracking_uri",
     "dry_run",
     "as_json",
+    "verbose",
 }
 IN_PYTHON = {
     "sources": "ratings",

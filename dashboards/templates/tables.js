@@ -14,7 +14,7 @@ function fit(place) {
   const table = place.firstElementChild;
   const headings = [...table.tHead.rows[0].cells].map((each) => each.textContent);
   headings.forEach((heading, column) => {
-    const cells = [...table.querySelectorAll(`td:nth-child(${column + 1}):not([colspan])`)];
+    const cells = [...table.querySelectorAll(`td:nth-child(${column + 1})`)];
     const longest = Math.max(...cells.map((each) => each.textContent.length));
     for (const cell of cells) {
       if (column || cell.matches(".number")) cell.dataset.label = heading;
@@ -48,42 +48,11 @@ function readable({ words, codes, values, scale, format, unit }) {
   return { length: values.length, value, text, compare: (a, b) => a - b, isNumber: true };
 }
 
-function detailOf(examples, texts, width, close) {
-  const items = examples.map(([text, rating, others]) => {
-    const quote = element("div", "text", texts[text]);
-    quote.dir = "auto";
-    const theirs = typeof others === "number" ? `${others} on average` : others;
-    return element("li", "", quote, element("div", "muted", `Rated ${rating}; the others: ${theirs}.`));
-  });
-  const closer = element("button", "closer", "Close");
-  closer.onclick = close;
-  const cell = element("td", "", element("div", "", element("ul", "", ...items), closer));
-  cell.colSpan = width;
-  return element("tr", "examples", cell);
-}
-
-function rowOf(row, columns, { examples, texts }, opened) {
-  const cells = columns.map(({ isNumber, text }) =>
-    isNumber ? element("td", "number", text(row)) : element("td", "", element("bdi", "", text(row))),
+function rowOf(row, columns) {
+  const cells = columns.map(({ isNumber, isPerson, text }) =>
+    isNumber ? element("td", "number", text(row)) : element("td", "", element("bdi", isPerson ? "person" : "", text(row))),
   );
-  const line = element("tr", "", ...cells);
-  if (!examples[row]) return [line];
-  const opener = element("button", "opener", ...cells[0].childNodes);
-  const detail = detailOf(examples[row], texts, columns.length, () => set(false));
-  function set(isOpen) {
-    opener.ariaExpanded = String(isOpen);
-    opened.set(row, isOpen);
-    if (isOpen) line.after(detail);
-    else detail.remove();
-    opener.focus();
-  }
-  opener.ariaExpanded = String(opened.has(row));
-  opener.onclick = () => set(!opened.has(row));
-  line.onkeydown = detail.onkeydown = ({ key }) => {
-    if (key === "Escape") set(false);
-  };
-  cells[0].append(opener);
-  return opened.has(row) ? [line, detail] : [line];
+  return element("tr", "", ...cells);
 }
 
 function orderBy({ value, compare }, direction) {
@@ -105,25 +74,19 @@ const saveNow = () => history.replaceState({ views }, "");
 addEventListener("hashchange", saveNow);
 addEventListener("beforeunload", saveNow);
 
-function enliven(roster, number) {
+// Shows the rows `all` of some columns in a figure, as `view` says.
+function enliven(roster, columns, all, view) {
   const part = (selector) => roster.querySelector(selector);
-  const data = JSON.parse(part("script").textContent);
-  const columns = data.columns.map(readable);
   const headings = [...roster.querySelectorAll("th")];
-  const all = Array.from(columns[0], (_, row) => row);
-  const view = (views[number] ??= { search: "", order: data.order, start: 0, open: {} });
-  const opened = {
-    has: (row) => view.open[row] === true,
-    set: (row, isOpen) => ((view.open[row] = isOpen), save()),
-  };
-  const page = innerWidth < 640 ? 10 : data.page;
+  const page = innerWidth < 640 ? 10 : 25;
   let found = all;
 
   function show(start) {
     view.start = start < found.length ? start : 0;
     const rows = found.slice(view.start, view.start + page);
     const end = view.start + rows.length;
-    part("tbody").replaceChildren(...rows.flatMap((row) => rowOf(row, columns, data, opened)));
+    part("tbody").replaceChildren(...rows.map((row) => rowOf(row, columns)));
+    roster.dispatchEvent(new Event("rows", { bubbles: true }));
     const [first, last, total] = [view.start + 1, end, found.length].map((n) => n.toLocaleString("en"));
     part("output").textContent = found.length ? `Rows ${first} to ${last} of ${total}.` : "No row matches.";
     // Not `disabled`, which would take the focus away.
@@ -169,7 +132,14 @@ function enliven(roster, number) {
 const fitAll = () => document.querySelectorAll(".table").forEach(fit);
 let width = innerWidth;
 fitAll();
-document.querySelectorAll(".roster").forEach(enliven);
+document.querySelectorAll(".roster").forEach((roster, number) => {
+  const data = JSON.parse(roster.querySelector("script").textContent);
+  const firsts = [...roster.querySelector("tbody tr")?.cells ?? []];
+  const isPerson = (column) => Boolean(firsts[column]?.querySelector(".person"));
+  const columns = data.columns.map((each, column) => ({ ...readable(each), isPerson: isPerson(column) }));
+  const view = (views[number] ??= { search: "", order: data.order, start: 0 });
+  enliven(roster, columns, Array.from(columns[0], (_, row) => row), view);
+});
 // A phone's height changes as its address bar comes and goes.
 addEventListener("resize", () => width !== (width = innerWidth) && fitAll());
 addEventListener("toggle", ({ target }) => target.querySelectorAll(".table").forEach(fit), true);

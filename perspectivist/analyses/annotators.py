@@ -13,11 +13,13 @@ from perspectivist.topics.agreement import LabelQuality
 from perspectivist.topics.batches import Batches
 from perspectivist.topics.budget import Budget
 from perspectivist.topics.contested import ContestedTexts
+from perspectivist.topics.evidence import OwnAnswers
 from perspectivist.topics.factions import Factions
 from perspectivist.topics.flags import Flags
 from perspectivist.topics.gold import GoldAnswers
 from perspectivist.topics.habits import Habits
 from perspectivist.topics.leanings import Leanings
+from perspectivist.topics.questions import Questions
 from perspectivist.topics.reliability import Reliability
 from perspectivist.topics.screening import Screening
 from perspectivist.topics.selection import Selection
@@ -29,6 +31,7 @@ class MeasureAnnotators(Analysis):
 
     name = "annotators"
     title = "How good are the labels, and how do the annotators rate?"
+    has_first_screen = True
 
     def __init__(
         self, threshold: float | None = None, budget: int | None = None, target: str | None = None
@@ -39,11 +42,13 @@ class MeasureAnnotators(Analysis):
             require_target(target)
         self.options = {"threshold": threshold, "budget": budget, "target": target}
         self.topics = (
+            Questions(),
             Screening(),
             LabelQuality(),
             Flags(target),
             Batches(),
             GoldAnswers(),
+            OwnAnswers(target),
             Reliability(),
             Leanings(),
             Factions(),

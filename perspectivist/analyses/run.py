@@ -16,6 +16,7 @@ from perspectivist.topics.attributes import Attributes
 from perspectivist.topics.batches import Batches
 from perspectivist.topics.budget import Budget
 from perspectivist.topics.contested import ContestedTexts
+from perspectivist.topics.evidence import OwnAnswers
 from perspectivist.topics.factions import Factions
 from perspectivist.topics.flags import Flags
 from perspectivist.topics.floors import NoiseFloors
@@ -37,6 +38,7 @@ _ON_RATINGS = (
     Flags(),
     Batches(),
     GoldAnswers(),
+    OwnAnswers(),
     Reliability(),
     Leanings(),
     Factions(),
@@ -54,6 +56,7 @@ class Errors(Analysis):
 
     name = MAIN_JOB
     title = "Whom do the models predict well?"
+    has_first_screen = True
     topics = (*_OPENING, *_ON_RATINGS, *_ON_MODELS, Spreads())
 
     def algorithms(self, settings: Settings) -> tuple[str, ...]:
@@ -72,10 +75,12 @@ class Errors(Analysis):
             raise InputError("--known belongs to --split new-annotators. Add that, or drop it.")
         return splitter
 
+    def is_about_models(self, manifest: Manifest) -> bool:
+        return bool(manifest.config.get("focus")) or manifest.is_public
+
     def in_reading_order(self, manifest: Manifest) -> Sequence[Topic]:
-        if not manifest.config.get("focus") and not manifest.is_public:
+        if not self.is_about_models(manifest):
             return self.topics
-        # The reader came for a model, and not for their own ratings.
         first = (*_OPENING, *_ON_MODELS)
         return [*first, *(topic for topic in self.topics if topic not in first)]
 

@@ -10,7 +10,7 @@ import perspectivist
 from perspectivist.cli.datasets import DataDir
 from perspectivist.cli.files import Files, with_reading_options
 from perspectivist.cli.flags import Command, Overwrite
-from perspectivist.cli.results import Focus, Pseudonyms, RealNames
+from perspectivist.cli.results import Focus, Pseudonyms, RealNames, Verbose
 from perspectivist.cli.studies import with_study_options, with_trial_options
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.options import Keywords, ReadOptions
@@ -107,6 +107,7 @@ def annotators(
     data_dir: DataDir = None,
     pseudonyms: Pseudonyms = None,
     real_names: RealNames = False,
+    verbose: Verbose = False,
     overwrite: Overwrite = False,
     reading: Keywords,
 ) -> None:
@@ -124,7 +125,7 @@ def annotators(
         pseudonyms=pseudonyms,
         real_names=real_names,
         overwrite=overwrite,
-        caller=Terminal(),
+        caller=Terminal(is_verbose=verbose),
         **reading,
     )
 

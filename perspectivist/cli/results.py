@@ -10,11 +10,12 @@ import typer
 import perspectivist
 from perspectivist.cli.console import AsJson, print_json, print_table, say
 from perspectivist.cli.flags import Overwrite
-from perspectivist.cli.studies import REAL_NAMES
+from perspectivist.cli.studies import REAL_NAMES, VERBOSE
 from perspectivist.errors import PerspectivistError, by_reason
 
 RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
 RealNames = Annotated[bool, typer.Option("--real-names", help=REAL_NAMES)]
+Verbose = Annotated[bool, typer.Option("--verbose", help=VERBOSE)]
 Pseudonyms = Annotated[
     Path | None,
     typer.Option(
@@ -54,13 +55,19 @@ def report(
     person: Annotated[
         str | None, typer.Option(metavar="NAME", help="Share only this rater's own evidence.")
     ] = None,
+    verbose: Verbose = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Rebuild a run's report, or write a copy to send outside."""
     page = perspectivist.report(
         run, real_names=real_names, focus=focus, share=share, person=person, overwrite=overwrite
     )
-    say(f"Report: {page}")
+    if verbose and share is None:
+        from perspectivist.cli.findings import Findings
+
+        Findings(is_verbose=True).print_rest(perspectivist.open_run(run), real_names=real_names)
+    else:
+        say(f"Report: {page}")
 
 
 def ui(
@@ -95,10 +102,11 @@ def score(
     ] = None,
     focus: Focus = None,
     real_names: RealNames = False,
+    verbose: Verbose = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Add predictions that were made elsewhere to a run, and make its report about them."""
-    from perspectivist.cli.findings import print_run
+    from perspectivist.cli.findings import Findings
 
     result = perspectivist.score(
         run,
@@ -109,7 +117,7 @@ def score(
         real_names=real_names,
         overwrite=overwrite,
     )
-    print_run(result, real_names=real_names)
+    Findings(is_verbose=verbose).print_rest(result, real_names=real_names)
 
 
 def algorithms(as_json: AsJson = False) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from perspectivist.cli.flags import OVERWRITE, Flags, sharing
 
 REAL_NAMES = "Show annotators' own ids and every exact figure: a report not to pass on."
+VERBOSE = "Print every answer and note, and not only what to do."
 
 _WHAT: Flags = {
     "out": (Path | None, "RUN", "The run folder, or s3://…: new, empty or to resume."),
@@ -14,6 +15,7 @@ _WHAT: Flags = {
     "seed": (int | None, "N", "The first seed: 0 unless given."),
     "seeds": (int | None, "COUNT", "How many seeds to run."),
     "dry_run": (bool | None, None, "Print the plan, and stop."),
+    "verbose": (bool | None, None, VERBOSE),
     "overwrite": (bool | None, None, OVERWRITE),
 }
 _SOURCES: Flags = {
@@ -36,7 +38,10 @@ def _keywords(**flags: Any) -> dict[str, Any]:
     """The flags as keyword arguments of a command's Python function."""
     from perspectivist.cli.terminal import Terminal
 
-    terminal = Terminal({name: flags.pop(name) for name in (*_WHERE, "dry_run")})
+    terminal = Terminal(
+        {name: flags.pop(name) for name in (*_WHERE, "dry_run")},
+        is_verbose=bool(flags.pop("verbose")),
+    )
     options = flags.pop("set")
     return flags | {"options": options, "caller": terminal}
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from perspectivist.api.caller import Caller
 from perspectivist.cli.console import err, say
 from perspectivist.cli.files import print_receipt
-from perspectivist.cli.findings import print_first_answers, print_run
+from perspectivist.cli.findings import Findings
 from perspectivist.cli.planning import print_plan, print_shapes, print_whole_paper
 from perspectivist.cli.progress import showing_progress
 from perspectivist.readers.receipt import Receipt
@@ -29,15 +29,16 @@ class Terminal(Caller):
 
     Args:
         flags: Settings that only the command line takes: where it runs, and `dry_run`.
+        is_verbose: Whether to print every answer.
     """
 
     wants_receipts = True
     wants_tracking = True
 
-    def __init__(self, flags: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, flags: Mapping[str, Any] | None = None, *, is_verbose: bool = False) -> None:
         self._flags = flags or {}
         self._real_names = False
-        self._answered: set[str] = set()
+        self._findings = Findings(is_verbose=is_verbose)
 
     def completed(self, settings: Settings) -> Settings:
         self._real_names = settings.real_names
@@ -69,12 +70,12 @@ class Terminal(Caller):
             raise
 
     def finished(self, run: Run, *, real_names: bool) -> None:
-        print_run(run, real_names=real_names, answered=self._answered)
+        self._findings.print_rest(run, real_names=real_names)
         if (run.trials["status"] == "failed").any():
             raise typer.Exit(TRIAL_FAILED)
 
     def _answer_first(self, run: Run, console: Console) -> None:
-        self._answered = print_first_answers(run, console, real_names=self._real_names)
+        self._findings.print_first(run, console, real_names=self._real_names)
 
     def warn(self, words: str) -> None:
         say(words, "yellow")

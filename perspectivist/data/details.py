@@ -27,6 +27,11 @@ class Batches:
     codes: IntArray
     unit: str = ""
 
+    def labels(self, blank: str | None) -> np.ndarray:
+        """Each rating's batch by its name, or `blank` if it has none."""
+        labels: np.ndarray = np.array([*self.names, blank], object)[self.codes]
+        return labels
+
 
 @dataclass(frozen=True, eq=False)
 class Details:

@@ -104,5 +104,5 @@ def _rows(annotations: Annotations, seed: int) -> pd.DataFrame:
     items = {} if "item" in rows else {"item": rows["text"]}
     times = np.nan if annotations.times is None else annotations.times
     if batches := annotations.details.batches:
-        rows["batch"] = np.array([*batches.names, ""], object)[batches.codes]
+        rows["batch"] = batches.labels("")
     return rows.assign(**items, time=times, counts=counts, **annotations.carried)

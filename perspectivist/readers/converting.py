@@ -220,8 +220,7 @@ def _details(question: Question, rows: IntArray) -> dict[str, pa.Array]:
     """`batch`, `seconds` and `gold`. Batches that were cut from the times are cut again."""
     details, scale, columns = question.details.take(rows), question.every.scale, {}
     if details.batches and not details.batches.unit:
-        names = np.array([*details.batches.names, None], object)
-        columns["batch"] = pa.array(names[details.batches.codes], pa.string())
+        columns["batch"] = pa.array(details.batches.labels(None), pa.string())
     if details.seconds is not None:
         columns["seconds"] = pa.array(details.seconds, from_pandas=True)
     if details.gold is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum, auto
 from functools import partial
 from secrets import token_hex
 from typing import Any, Literal
@@ -111,15 +112,73 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Roster:
-    """A table that can be sorted and searched, however long it is.
+    """A table that can be sorted and searched, however long it is."""
+
+    table: Table
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """People's own answers, which a page opens from their names.
 
     Attributes:
-        examples: Texts to show under some of its rows: `row`, `text`, `rating` and `others`.
-            The last two are numbers, `others` being a mean, or words to be shown as they are.
+        table: Begins with the columns `ANNOTATOR` and `Part`, and has each pair's rows together.
+            A part is the caption of its rows.
+        findings: The columns `ANNOTATOR` and `Finding`.
     """
 
     table: Table
-    examples: pd.DataFrame | None = None
+    findings: Table
+
+
+class Urgency(IntEnum):
+    """What an action is about, the most urgent first. Each can undo what follows it."""
+
+    DATA = auto()
+    RATERS = auto()
+    GUIDELINE = auto()
+    VIEWS = auto()
+    TEXTS = auto()
+    # Whatever follows from the trials is at most this urgent.
+    FAIRNESS = auto()
+    LABELS = auto()
+    ERRORS = auto()
+    MODEL = auto()
+    OPTIONAL = auto()
+
+
+@dataclass(frozen=True)
+class Action:
+    """Something to do: its `title`, a sentence or two on why, and the section with the evidence."""
+
+    urgency: Urgency
+    title: str
+    words: str
+    evidence: str = "answer"
+
+
+@dataclass(frozen=True)
+class Actions:
+    """A list of things to do, numbered from `first`."""
+
+    actions: Sequence[Action]
+    first: int = 1
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A figure under its name, and a few words that qualify it."""
+
+    name: str
+    figure: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Headlines:
+    """Figures side by side."""
+
+    headlines: Sequence[Headline]
 
 
 @dataclass(frozen=True)
@@ -167,7 +226,7 @@ class Plot:
     chart: Chart
 
 
-Block = Text | Points | Table | Roster | Quotes | Plot
+Block = Text | Points | Table | Roster | Answers | Quotes | Plot | Actions | Headlines
 
 
 @dataclass(frozen=True)
@@ -197,6 +256,10 @@ def _is_empty(block: Block) -> bool:
         return block.frame.empty
     if isinstance(block, Quotes):
         return not block.quotes
+    if isinstance(block, Actions):
+        return not block.actions
+    if isinstance(block, Headlines):
+        return not block.headlines
     return isinstance(block, Points) and not block.points
 
 
@@ -217,6 +280,15 @@ def renamed(block: Block, names: Mapping[str, str]) -> Block:
     return _with_names(block, names.__getitem__)
 
 
+def split_at_mentions(words: str) -> Iterator[tuple[str, bool]]:
+    """Each piece of some words, and whether it is the name of someone who is mentioned."""
+    for position, piece in enumerate(_MENTION.split(words)):
+        if position % 2:
+            yield bytes.fromhex(piece).decode(), True
+        else:
+            yield piece, False
+
+
 def _with_names(block: Block, name: Callable[[str], str]) -> Block:
     said = partial(_said, name)
     match block:
@@ -224,10 +296,28 @@ def _with_names(block: Block, name: Callable[[str], str]) -> Block:
             return replace(block, words=said(block.words))
         case Points():
             return replace(block, points=[*map(said, block.points)])
+        case Actions():
+            actions = [replace(each, words=said(each.words)) for each in block.actions]
+            return replace(block, actions=actions)
+        case Headlines():
+            return block
+        case _:
+            return _exhibit_with_names(block, name)
+
+
+def _exhibit_with_names(
+    block: Table | Roster | Answers | Quotes | Plot, name: Callable[[str], str]
+) -> Block:
+    said = partial(_said, name)
+    match block:
         case Table():
             return _table_with_names(block, name)
         case Roster():
-            return replace(block, table=_table_with_names(block.table, name))
+            return Roster(_table_with_names(block.table, name))
+        case Answers(table=table):
+            # Only this column has names, and the others may be long.
+            frame = table.frame.assign(**{ANNOTATOR: table.frame[ANNOTATOR].map(name)})
+            return Answers(replace(table, frame=frame), _table_with_names(block.findings, name))
         case Quotes():
             quotes = [replace(each, note=said(each.note)) for each in block.quotes]
             return replace(block, caption=said(block.caption), quotes=quotes)

@@ -10,6 +10,9 @@ import pandas as pd
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.measures.hypotheses.summary import Spread
 
+# The kind of point that stands out.
+TO_REVIEW = "To review"
+
 
 class Chart:
     """The data of one figure."""
@@ -62,11 +65,16 @@ class Histograms(Chart):
 
 @dataclass(frozen=True)
 class Scatter(Chart):
-    """A point for each row or, where points would hide one another, their density."""
+    """A point for each row or, where points would hide one another, their density.
+
+    Attributes:
+        kinds: If given, points of each kind have their own mark. Those of no kind are grey.
+    """
 
     x: pd.Series
     y: pd.Series
     titles: tuple[str, str]
+    kinds: pd.Series | None = None
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from perspectivist.measures.errors import fairness
 from perspectivist.measures.errors.comparison import OVER_ANNOTATORS
 from perspectivist.measures.hypotheses.summary import Comparison, Summary, label
+from perspectivist.reporting.blocks import Action, Urgency
 from perspectivist.reporting.numbers import interval
 from perspectivist.stats.significance import LEVEL
 
@@ -36,6 +37,22 @@ def on_model(summary: Summary, detail: str = "") -> dict[str, str]:
     return {"Which model predicts best?": " ".join(sentences)}
 
 
+def choice_of_model(summary: Summary) -> Action | None:
+    """Whether the best model's lead is a reason to choose it."""
+    leads = _contests(summary)
+    if not leads or not summary.tells_anything:
+        return None
+    best = called(summary, leads[0].better)
+    doubtful = [each for each in leads if _could_be_chance(each) or each.head_start]
+    title = f"Choose {best} to predict each person"
+    if doubtful:
+        title = f"Do not choose {best} on this ranking alone"
+    words = _on_lead((doubtful or leads)[0], summary)
+    if summary.subject != leads[0].better:
+        words = f"{called(summary, leads[0].worse)} {_standing(summary, leads[0].worse)}. {words}"
+    return Action(Urgency.MODEL, title, words, "algorithms")
+
+
 def called(summary: Summary, name: str) -> str:
     """An algorithm's name within a sentence."""
     return f"“{label(name, summary.algorithms[name].variant)}”"
@@ -50,14 +67,18 @@ def _standing(summary: Summary, name: str) -> str:
     return f"ranks {place} of {count} by test error"
 
 
-def _leads(summary: Summary) -> list[str]:
-    """The sentences on the best one's lead over the subject or, if it is the subject, over all."""
-    best = next(iter(summary.algorithms))
-    leads = [
+def _contests(summary: Summary) -> list[Comparison]:
+    """The best one's lead over the subject or, if it is the subject, over each other."""
+    best = next(iter(summary.algorithms), None)
+    return [
         each
         for each in summary.comparisons
         if each.better == best and summary.subject in (best, each.worse) and each.p is not None
     ]
+
+
+def _leads(summary: Summary) -> list[str]:
+    best, leads = next(iter(summary.algorithms)), _contests(summary)
     if not leads:
         return []
     # It must beat every other at once, so these p-values need no adjustment.

@@ -29,11 +29,13 @@ class Analysis:
         background: Those of its topics that have their sections, but no answer.
         presets: Options of algorithms, by slug, that replace their defaults.
         options: Its own options as JSON values. They are stored in the manifest's `config`.
+        has_first_screen: Whether its report opens with what to do, and not with the answers.
         other_inputs: A hash of anything that its topics measure besides the datasets.
     """
 
     name: ClassVar[str]
     title: ClassVar[str]
+    has_first_screen: ClassVar[bool] = False
     presets: ClassVar[Mapping[str, dict[str, Any]]] = {}
     topics: tuple[Topic, ...]
     background: tuple[Topic, ...] = ()
@@ -67,6 +69,10 @@ class Analysis:
     def conditions(self, ratings: Ratings, settings: Settings) -> Sequence[Condition | None]:
         """The conditions to vary. Each gets a trial for every algorithm and seed."""
         return [None]
+
+    def is_about_models(self, manifest: Manifest) -> bool:
+        """Whether the reader of this run came for a model, and not for their own ratings."""
+        return False
 
     def in_reading_order(self, manifest: Manifest) -> Sequence[Topic]:
         """The topics, in the order that suits the reader of this run."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from perspectivist.data.annotations import details_of
@@ -15,6 +16,7 @@ from perspectivist.measures.annotators.profiles import Assessment, assess
 from perspectivist.measures.attributes import Groups
 from perspectivist.measures.batches.changes import STEADY
 from perspectivist.measures.batches.people import work_by_batch
+from perspectivist.measures.labels.truth import RightAnswers
 from perspectivist.measures.responses import Responses
 from perspectivist.measures.screening import Silence, screen
 
@@ -69,11 +71,17 @@ class Subject:
 
     def profiles(self, target: str | None = None) -> pd.DataFrame:
         """All that is known of each annotator. `target` decides what their reliability means."""
+        if target not in self._profiles:
+            self._profiles[target] = self._profiled(target)
+        return self._profiles[target]
+
+    @cached_property
+    def _profiles(self) -> dict[str | None, pd.DataFrame]:
+        return {}
+
+    def _profiled(self, target: str | None) -> pd.DataFrame:
         assessment, people = self.assessment, self.ratings.annotators
-        reliable = reliability.of(
-            assessment.merged, assessment.factions, assessment.following, self.gold, target
-        )
-        parts = [assessment.profiles, reliable.iloc[assessment.voices]]
+        parts = [assessment.profiles, self._reliability(target).iloc[assessment.voices]]
         if self.gold:
             parts.append(self.gold.scores)
         if self.details.seconds is not None:
@@ -83,6 +91,21 @@ class Subject:
             changed = self.work[self.work["change"] != STEADY].groupby("person")["batch"].first()
             parts.append(changed.reindex(range(people.count)).to_frame("changed"))
         return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+
+    def _reliability(self, target: str | None) -> pd.DataFrame:
+        merged, factions = self.assessment.merged, self.assessment.factions
+        if reliability.is_accuracy(merged, factions, self.gold, target) and self.truth:
+            accuracies = reliability.accuracies(self.truth, self.gold)
+            if accuracies is not None:
+                return accuracies.assign(reliability_of=reliability.ACCURACY)
+        return self.assessment.following.assign(reliability_of=reliability.FOLLOWING)
+
+    @cached_property
+    def truth(self) -> RightAnswers | None:
+        """Each text's right answer, as far as the gold and the ratings show. Copies count once."""
+        merged = self.assessment.merged
+        unknown = np.full(merged.texts.count, np.nan)
+        return RightAnswers.of(merged, self.gold.for_texts(merged) if self.gold else unknown)
 
     @cached_property
     def silence(self) -> Silence | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import ClassVar
 
-from perspectivist.reporting.blocks import Block, Section
+from perspectivist.reporting.blocks import Action, Block, Headline, Plot, Section
 from perspectivist.runs.schema import Schema
 from perspectivist.runs.tables.panel import NOTES
 from perspectivist.study.outputs import Output, about
@@ -72,8 +72,20 @@ class Topic:
         return ()
 
     def answer(self, run: Run) -> Iterable[Block]:
-        """The question and its answer in plain words, which open the report."""
+        """The question and its answer in plain words."""
         return ()
+
+    def actions(self, run: Run) -> Iterable[Action]:
+        """What the answer calls for. The most urgent few of all topics open the report."""
+        return ()
+
+    def headlines(self, run: Run) -> Iterable[Headline]:
+        """A figure for the first screen."""
+        return ()
+
+    def picture(self, run: Run) -> Plot | None:
+        """A small figure for the first screen, which shows that of the first topic with one."""
+        return None
 
     def terminal_tables(self, run: Run) -> Iterable[Block]:
         """What a terminal shows after all the answers."""

@@ -9,9 +9,20 @@ from perspectivist.data.collection import Collection
 from perspectivist.measures.annotators.flags import COPIED
 from perspectivist.measures.panel_agreement import Agreement, panel_agreement
 from perspectivist.reporting import silences
-from perspectivist.reporting.blocks import COUNT, SHARE, Block, Plot, Section, Table, section
+from perspectivist.reporting.blocks import (
+    COUNT,
+    SHARE,
+    Action,
+    Block,
+    Headline,
+    Plot,
+    Section,
+    Table,
+    Urgency,
+    section,
+)
 from perspectivist.reporting.charts import Forest
-from perspectivist.reporting.numbers import with_interval
+from perspectivist.reporting.numbers import interval, number, with_interval
 from perspectivist.runs.tables.panel import ALPHA, PANELS
 from perspectivist.stats.estimate import Estimate
 from perspectivist.stats.seeds import generator
@@ -26,7 +37,7 @@ RELIABLE, TENTATIVE = 0.8, 0.667
 
 _WORTH_SAYING = 0.015
 _MOST_CODES = 20
-_MOST_DRAWN = 60
+_MOST_DRAWN, _MOST_ON_THE_FIRST_SCREEN = 60, 8
 _PLAIN_FIELDS = ("level", "alpha_unflagged", "same", "same_by_chance", "kappa", "tau")
 
 
@@ -47,6 +58,38 @@ class LabelQuality(Topic):
 
     def answer(self, run: Run) -> Iterator[Block]:
         return answer_over("How good are the labels?", panels_of(run), of_one, of_many, named=True)
+
+    def headlines(self, run: Run) -> Iterator[Headline]:
+        alphas = [*_known_alphas(panels_of(run)).values()]
+        if len(alphas) == 1:
+            yield Headline("Agreement (α)", number(alphas[0].value, ".2f"), interval(alphas[0]))
+        elif alphas:
+            lowest, highest = (pick(alpha.value for alpha in alphas) for pick in (min, max))
+            figure = f"{lowest:z.2f} to {highest:z.2f}"
+            yield Headline("Agreement (α)", figure, f"over {len(alphas)} questions")
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        alphas = _known_alphas(panels_of(run)).values()
+        if not alphas:
+            return
+        title = "Take the labels"
+        words = "`perspectivist labels` makes one for each text from all its ratings."
+        weak = sum(alpha.high < TENTATIVE for alpha in alphas)
+        if weak:
+            where = f" on {weak} of {len(alphas)} questions" if len(alphas) > 1 else ""
+            title = "Do not train on single ratings"
+            words = f"Agreement is too low for that{where}. {words}"
+        yield Action(Urgency.LABELS, title, words, "labels")
+
+    def picture(self, run: Run) -> Plot | None:
+        alphas = sorted(_known_alphas(panels_of(run)).items(), key=lambda pair: pair[1].value)
+        if len(alphas) < 2:
+            return None
+        drawn = dict(alphas[:_MOST_ON_THE_FIRST_SCREEN])
+        caption = "Agreement on each question, with 95% intervals. 0 is chance, and 1 is perfect."
+        if len(alphas) > len(drawn):
+            caption += f" These are the lowest {len(drawn)} of {len(alphas)}."
+        return Plot("overview", caption, Forest([*drawn], {"α": [*drawn.values()]}))
 
     def sections(self, run: Run) -> Iterator[Section]:
         panels = panels_of(run)
@@ -97,8 +140,7 @@ def of_one(panel: Panel) -> str:
 
 def of_many(panels: Sequence[Panel]) -> str:
     """The range of α over many panels."""
-    every = {panel.title: agreement_of(panel).alpha for panel in panels}
-    alphas = {title: alpha for title, alpha in every.items() if alpha.has_interval}
+    alphas = _known_alphas(panels)
     if not alphas:
         return UNKNOWN
     lowest, highest = (pick(alphas, key=lambda title: alphas[title].value) for pick in (min, max))
@@ -109,6 +151,11 @@ def of_many(panels: Sequence[Panel]) -> str:
         f"“{highest}”. On {weak} of {len(alphas)} it is clearly below {TENTATIVE}, so that a "
         "single rating is not a dependable label."
     )
+
+
+def _known_alphas(panels: Sequence[Panel]) -> dict[str, Estimate]:
+    every = {panel.title: agreement_of(panel).alpha for panel in panels}
+    return {title: alpha for title, alpha in every.items() if alpha.has_interval}
 
 
 def _verdict(panel: Panel) -> str:

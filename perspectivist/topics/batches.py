@@ -17,12 +17,14 @@ from perspectivist.measures.batches.people import is_in
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,
+    Action,
     Block,
     Plot,
     Points,
     Roster,
     Section,
     Table,
+    Urgency,
     answered,
     person,
     section,
@@ -34,7 +36,14 @@ from perspectivist.study.outputs import Output, Rows
 from perspectivist.study.result import Run, rows_if_any
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Topic
-from perspectivist.topics.panels import MOST_SPELT_OUT, QUESTION_COLUMN, Panel, panels_of, sentence
+from perspectivist.topics.panels import (
+    MOST_SPELT_OUT,
+    QUESTION_COLUMN,
+    Panel,
+    not_drawn,
+    panels_of,
+    sentence,
+)
 
 _MOST_NAMED, _MOST_DRAWN = 5, 60
 _NAMES = {DAY: "{}", WEEK: "the week of {}", MONTH: "{}", "": "batch “{}”"}
@@ -74,6 +83,20 @@ class Batches(Topic):
         if points := _points(histories, is_named):
             yield Points(points)
         yield from answered({"Did the whole panel change?": of_panels(histories, is_named)})
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        shifted = [history for history in histories_of(run) if len(history.shifts)]
+        if not shifted:
+            return
+        words = _shift(shifted[0], shifted[0].shifts.to_dict("records")[0])
+        if len(panels_of(run)) > 1:
+            words = f"on “{shifted[0].panel.title}”, {words}"
+        yield Action(
+            Urgency.GUIDELINE,
+            "Find out what changed for the whole panel",
+            f"{sentence(words)} Other texts, other raters or a new guideline would each do that.",
+            "batches",
+        )
 
     def sections(self, run: Run) -> Iterator[Section]:
         return section("batches", "From batch to batch", _blocks(histories_of(run)))
@@ -156,6 +179,7 @@ def changes_in(history: History) -> Iterator[dict[str, Any]]:
                 "annotator": annotator,
                 "title": history.panel.title,
                 "change": kind,
+                "when": history.during([*odd["batch"]]),
                 "ratings": odd["ratings"].sum(),
                 "evidence": _evidence(history, str(kind), odd, steady),
             }
@@ -254,6 +278,8 @@ def _blocks(histories: Sequence[History]) -> Iterator[Block]:
         for row in history.shifts.to_dict("records")
     ]
     yield Points(told)
+    if len(histories) > MOST_SPELT_OUT:
+        yield not_drawn(len(histories), "The table has α for each batch.")
     for number, history in enumerate(histories if len(histories) <= MOST_SPELT_OUT else ()):
         drawn = history.summary.dropna(subset="alpha_low").tail(_MOST_DRAWN)
         if len(drawn) > 1:

@@ -10,11 +10,13 @@ from perspectivist.errors import counted
 from perspectivist.measures.labels.budget import MODELLED, MOST_MODELLED, PLAIN, budget
 from perspectivist.reporting.blocks import (
     COUNT,
+    Action,
     Block,
     Plot,
     Section,
     Table,
     Text,
+    Urgency,
     answered,
     section,
 )
@@ -28,7 +30,7 @@ from perspectivist.study.outputs import Output, Rows
 from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Need, Topic
-from perspectivist.topics.panels import panels_of
+from perspectivist.topics.panels import not_drawn, panels_of
 
 _MOST_TOLD, _MOST_DRAWN = 3, 6
 _METHODS = {PLAIN: "Plain average", MODELLED: "perspectivist labels"}
@@ -71,6 +73,18 @@ class Budget(Topic):
 
     def answer(self, run: Run) -> Iterator[Block]:
         return _answers(run)
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        curves = [*_curves(run)]
+        if len(curves) == 1:
+            dataset, rows = curves[0]
+            errors = _now_and_doubled(rows)[MODELLED if _is_modelled(dataset, rows) else PLAIN]
+            now, doubled = (_amount(dataset, each) for each in errors)
+            words = (
+                f"Twice as many would take a label's error from {now} to about {doubled}. "
+                "`perspectivist next` chooses them."
+            )
+            yield Action(Urgency.OPTIONAL, "Decide whether to buy more ratings", words, "budget")
 
     def sections(self, run: Run) -> Iterator[Section]:
         return _sections(run)
@@ -169,6 +183,8 @@ def _sections(run: Run) -> Iterator[Section]:
         blocks.append(
             Plot("budget", caption, Curves(rows, ("Raters per text", "Error of the label")))
         )
+    else:
+        blocks.append(not_drawn(len(curves), "The table has them all."))
     blocks.append(Table.picked("budget", caption, rows, columns, folded="The figures"))
     yield from section("budget", "What more ratings would buy", blocks)
 
@@ -194,12 +210,12 @@ def _is_votes(dataset: DatasetRecord) -> bool:
 
 def _more_ratings(dataset: DatasetRecord, rows: pd.DataFrame) -> str:
     """The error now and with twice the ratings: of the panel's label, if that is the better."""
-    now = int(rows["raters"][rows["now"]].iloc[0])
-    errors = rows.pivot(index="raters", columns="method", values="y").loc[[now, 2 * now]]
+    errors = _now_and_doubled(rows)
+    now = errors.index[0]
     plain_now, plain_doubled = (_amount(dataset, each) for each in errors[PLAIN])
     start = f"With {counted(now, 'rating')} of a typical text,"
     aim = "what many such raters would say"
-    if len(_gains(rows)) and not _is_complete(dataset):
+    if _is_modelled(dataset, rows):
         today, doubled = (_amount(dataset, each) for each in errors[MODELLED])
         said = (
             f"{start} the panel's label misses {aim} by {today} (root mean square). Twice the "
@@ -214,6 +230,16 @@ def _more_ratings(dataset: DatasetRecord, rows: pd.DataFrame) -> str:
     if dataset.annotators < 2 * now:
         return f"{said} That needs new raters, since there are {dataset.annotators}."
     return said
+
+
+def _now_and_doubled(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each method's error with today's raters of a text, and with twice as many."""
+    now = int(rows["raters"][rows["now"]].iloc[0])
+    return rows.pivot(index="raters", columns="method", values="y").loc[[now, 2 * now]]
+
+
+def _is_modelled(dataset: DatasetRecord, rows: pd.DataFrame) -> bool:
+    return len(_gains(rows)) > 0 and not _is_complete(dataset)
 
 
 def _amount(dataset: DatasetRecord, error: float) -> str:

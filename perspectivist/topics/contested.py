@@ -20,7 +20,17 @@ from perspectivist.measures.texts.kinds import (
     describe_texts,
     unclear_by_chance,
 )
-from perspectivist.reporting.blocks import COUNT, Block, Section, Table, Text, section
+from perspectivist.reporting.blocks import (
+    COUNT,
+    Action,
+    Block,
+    Headline,
+    Section,
+    Table,
+    Text,
+    Urgency,
+    section,
+)
 from perspectivist.runs.tables.panel import PANELS, TEXT_VOTES, TEXTS
 from perspectivist.stats.seeds import generator
 from perspectivist.study.outputs import Output, Rows
@@ -56,6 +66,18 @@ class TextCounts:
         by_chance = sum(row["unclear_by_chance"] for row in rows if row[UNCLEAR])
         return cls(agreed, divided, unclear, too_few, by_chance)
 
+    @property
+    def known(self) -> int:
+        """How many have enough ratings to tell."""
+        return self.agreed + self.divided + self.unclear
+
+    @property
+    def beyond_chance(self) -> int:
+        """How many more are unclear than chance would give, if clearly more are."""
+        if self.unclear > (1 + _SLACK) * self.by_chance + _ERRORS * math.sqrt(self.by_chance + 1):
+            return self.unclear - round(self.by_chance)
+        return 0
+
 
 class ContestedTexts(Topic):
     """Each text's votes, and whether they agree, divide along known lines or just differ."""
@@ -81,6 +103,25 @@ class ContestedTexts(Topic):
     def answer(self, run: Run) -> Iterator[Block]:
         panels, question = panels_of(run), "Which texts are contested?"
         return answer_over(question, panels, of_one, of_many, named=len(panels) > 1)
+
+    def headlines(self, run: Run) -> Iterator[Headline]:
+        panels = panels_of(run)
+        counts = TextCounts.of(panels)
+        if counts.known:
+            detail = f"{counts.agreed:,} of {counts.known:,}"
+            if len(panels) > 1:
+                detail += ", once for each question"
+            # Rounded down, so that only all of them make 100%.
+            yield Headline("Texts agreed on", f"{100 * counts.agreed // counts.known}%", detail)
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        counts = TextCounts.of(panels_of(run))
+        if counts.beyond_chance:
+            words = (
+                f"The votes differ in no known pattern {counted(counts.unclear, 'time')}, some "
+                f"{counts.beyond_chance:,} more than chance would give. Read the worst of them."
+            )
+            yield Action(Urgency.TEXTS, "Mend the guideline for unclear texts", words, "contested")
 
     def sections(self, run: Run) -> Iterator[Section]:
         panels = panels_of(run)
@@ -117,30 +158,31 @@ def _kinds(counts: TextCounts, lines: str, near: str) -> str:
         counts.unclear,
         counts.too_few,
     )
-    known = agreed + divided + unclear
-    if not known:
+    if not counts.known:
         return f"no text has {FEWEST_VOTES} ratings, so there are too few to tell."
-    said = [f"the raters agree on {agreed:,} of {counted(known, 'text')}."]
+    said = [f"the raters agree on {agreed:,} of {counted(counts.known, 'text')}."]
     if near:
         said.append(f"Near answers count: three in four ratings must lie within {near}.")
     if divided:
         said.append(f"On {divided:,} they divide along {lines}.")
     if unclear:
         said.append(f"On {unclear:,} they differ in no known pattern.")
-        said.append(_chance(unclear, counts.by_chance))
+        said.append(_chance(counts))
     if too_few:
         said.append(f"Another {too_few:,} have too few ratings to tell.")
     return " ".join(said)
 
 
-def _chance(unclear: int, by_chance: float) -> str:
+def _chance(counts: TextCounts) -> str:
     """How many of the texts without a pattern the raters' own noise explains."""
-    if math.isnan(by_chance):
+    if math.isnan(counts.by_chance):
         return "The ratings cannot tell whether those are less clear than the rest."
-    expected = f"If all texts were equally clear, chance would give about {by_chance:,.0f} such"
-    if unclear <= (1 + _SLACK) * by_chance + _ERRORS * math.sqrt(by_chance + 1):
+    expected = (
+        f"If all texts were equally clear, chance would give about {counts.by_chance:,.0f} such"
+    )
+    if not counts.beyond_chance:
         return f"{expected}, so that number is no sign of unclear texts."
-    return f"{expected}, so some {unclear - round(by_chance):,} of them may be unclear."
+    return f"{expected}, so some {counts.beyond_chance:,} of them may be unclear."
 
 
 def _contested(panels: Sequence[Panel]) -> Iterator[Block]:

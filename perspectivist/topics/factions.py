@@ -8,10 +8,21 @@ from perspectivist.errors import counted
 from perspectivist.measures.annotators.faction_traits import faction_traits
 from perspectivist.measures.annotators.sides import Division
 from perspectivist.measures.texts.kinds import FACTIONS
-from perspectivist.reporting.blocks import Block, Points, Section, Text, person, section
+from perspectivist.reporting.blocks import (
+    Action,
+    Block,
+    Headline,
+    Points,
+    Section,
+    Text,
+    Urgency,
+    person,
+    section,
+)
 from perspectivist.reporting.numbers import interval
 from perspectivist.runs.tables.panel import FACTION_TRAITS, PANELS
 from perspectivist.stats.estimate import Estimate
+from perspectivist.stats.significance import LEVEL
 from perspectivist.study.outputs import Output, Rows
 from perspectivist.study.result import Run
 from perspectivist.study.subject import Subject
@@ -22,6 +33,7 @@ from perspectivist.topics.panels import (
     UNKNOWN,
     Panel,
     answer_over,
+    first_few,
     panels_of,
     why_unknown,
     with_people,
@@ -50,6 +62,32 @@ class Factions(Topic):
         yield from answer_over(question, panels, of_one, of_many, named=len(every) > 1)
         if len(panels) == 1 and len(panels[0].factions):
             yield Points(members(panels[0]))
+
+    def headlines(self, run: Run) -> Iterator[Headline]:
+        panels = with_people(panels_of(run))
+        split = [panel for panel in panels if len(panel.factions)]
+        if len(panels) == 1 and split:
+            yield Headline("Factions", f"{len(split[0].factions)}", _sizes(split[0]))
+        elif split:
+            yield Headline("Questions with factions", f"{len(split)} of {len(panels)}")
+        elif any(pd.notna(division_of(panel).p) for panel in panels):
+            yield Headline("Factions", "None found")
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        panels = with_people(panels_of(run))
+        split = [panel for panel in panels if len(panel.factions)]
+        if len(split) <= LEVEL * len(panels):
+            return
+        title = "Decide whose view the labels should hold"
+        words = "One label would hide a view, so consider training on the shares of the votes."
+        if all(panel.row["are_opposed"] for panel in split):
+            title = "Ask whether some read the scale backwards"
+            words = "The answers of one fall as the other's rise. That may also be a view."
+        found = f"There are factions {_sizes(split[0])}."
+        if len(panels) > 1:
+            names = first_few([f"“{panel.title}”" for panel in split], 2)
+            found = f"There are factions on {names}, of {len(panels)} questions."
+        yield Action(Urgency.VIEWS, title, f"{found} {words}", "factions")
 
     def sections(self, run: Run) -> Iterator[Section]:
         blocks = _factions(with_people(panels_of(run)))
@@ -84,8 +122,7 @@ def of_one(panel: Panel) -> str:
             "no factions were found: beyond their leanings and their noise, no group clearly parts "
             "from the rest on the same texts. A weak or small one could be missed."
         )
-    *larger, last = (f"{size:,}" for size in sizes)
-    said = f"there are {len(sizes)} factions, of {', '.join(larger)} and {last} annotators"
+    said = f"there are {len(sizes)} factions, {_sizes(panel)}"
     unplaced = len(panel.people) - sizes.sum()
     if unplaced:
         said += f"; {unplaced:,} more cannot be placed"
@@ -101,6 +138,11 @@ def of_one(panel: Panel) -> str:
     )
 
 
+def _sizes(panel: Panel) -> str:
+    *larger, last = (f"{size:,}" for size in panel.factions)
+    return f"of {', '.join(larger)} and {last} annotators"
+
+
 def of_many(panels: Sequence[Panel]) -> str:
     """Which of many panels have factions."""
     split = [f"“{panel.title}”" for panel in panels if len(panel.factions)]
@@ -111,19 +153,12 @@ def of_many(panels: Sequence[Panel]) -> str:
     if split:
         said = (
             f"Factions were found on {len(split)} of {len(panels)} questions: "
-            f"{_first_few(split, _MOST_LISTED)}. Chance alone gives them on up to one "
+            f"{first_few(split, _MOST_LISTED)}. Chance alone gives them on up to one "
             "question in 20."
         )
     if unknown:
         said += f" On {counted(unknown, 'question')} there are {TOO_LITTLE}."
     return said
-
-
-def _first_few(names: Sequence[str], most: int) -> str:
-    """Some names, and the number of the rest."""
-    if len(names) > most:
-        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
-    return ", ".join(names)
 
 
 def members(panel: Panel) -> list[str]:
@@ -136,7 +171,7 @@ def _faction(panel: Panel, number: int) -> str:
     named = people.sort_values("ratings", ascending=False, kind="stable")["annotator"]
     said = (
         f"Faction {number} has {counted(len(people), 'annotator')}: "
-        f"{_first_few([*map(person, named)], _MOST_NAMED)}. "
+        f"{first_few([*map(person, named)], _MOST_NAMED)}. "
         "Each belongs with a probability of at least "
         f"{min(people['faction_confidence'].min(), 0.99):.0%}."
     )

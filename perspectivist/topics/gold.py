@@ -7,15 +7,28 @@ import pandas as pd
 
 from perspectivist.errors import counted
 from perspectivist.measures.annotators.gold import typical_accuracy
-from perspectivist.reporting.blocks import Block, Points, answered, person
+from perspectivist.reporting.blocks import (
+    ANNOTATOR,
+    Action,
+    Block,
+    Points,
+    Roster,
+    Section,
+    Table,
+    Urgency,
+    answered,
+    person,
+    section,
+)
 from perspectivist.reporting.numbers import interval
 from perspectivist.runs.tables.panel import PROFILES
 from perspectivist.runs.tables.project import GOLD_ANSWERS
 from perspectivist.stats.estimate import Estimate
 from perspectivist.study.outputs import Output, Rows
-from perspectivist.study.result import Run, table_of
+from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Topic
+from perspectivist.topics.panels import sentence
 
 _MOST_NAMED = 5
 # If fewer answers than this are right, the gold is likelier to be at fault than the raters.
@@ -39,11 +52,29 @@ class GoldAnswers(Topic):
         answers = table_of(run, GOLD_ANSWERS)
         if answers.empty:
             return
-        profiles = table_of(run, PROFILES)
-        checked = profiles[profiles["gold_items"] > 0].sort_values("pseudonym", kind="stable")
+        checked = _checked(run)
         yield from answered({"Who is right against the gold answers?": in_words(answers, checked)})
-        if points := failures(checked, is_named=profiles["dataset"].nunique() > 1):
+        if points := failures(checked, is_named=len(manifest_of(run).labels()) > 1):
             yield Points(points)
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        checked = _checked(run)
+        if len(checked) and _typical(checked) < _SUSPECT:
+            words = f"A typical annotator is right only {_typical(checked):.0%} of the time."
+            yield Action(Urgency.DATA, "Check that the gold is coded as the ratings are", words)
+
+    def sections(self, run: Run) -> Iterator[Section]:
+        failing = _checked(run).query("gold_fails")
+        if failing.empty:
+            return
+        evidence = [f"{sentence(result_of(row))}." for row in failing.to_dict("records")]
+        columns = {"annotator": (ANNOTATOR, "")}
+        if len(manifest_of(run).labels()) > 1:
+            columns["question"] = "Question", ""
+        columns["evidence"] = "Evidence", ""
+        caption = "Those who are clearly right far less often than a typical annotator."
+        table = Table.picked("fails-the-gold", caption, failing.assign(evidence=evidence), columns)
+        yield from section("gold", "Who fails the gold", [Roster(table)])
 
     def method(self, run: Run) -> Method | None:
         if table_of(run, GOLD_ANSWERS).empty:
@@ -54,10 +85,19 @@ class GoldAnswers(Topic):
         )
 
 
+def _checked(run: Run) -> pd.DataFrame:
+    profiles = table_of(run, PROFILES)
+    checked = profiles[profiles["gold_items"].fillna(0) > 0].astype({"gold_fails": bool})
+    return checked.sort_values("pseudonym", kind="stable")
+
+
+def _typical(checked: pd.DataFrame) -> float:
+    return typical_accuracy(*(checked[n].to_numpy(float) for n in ("gold_accuracy", "gold_items")))
+
+
 def in_words(answers: pd.DataFrame, checked: pd.DataFrame) -> str:
     """How often the raters are right, and how many fail. Each person counts once."""
-    columns = (checked[name].to_numpy(float) for name in ("gold_accuracy", "gold_items"))
-    typical, people = typical_accuracy(*columns), checked["annotator"].nunique()
+    typical, people = _typical(checked), checked["annotator"].nunique()
     said = [
         f"On {counted(answers['item'].nunique(), 'text')} with a right answer, a typical annotator "
         f"is right {typical:.0%} of the time."

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from perspectivist.errors import counted
 from perspectivist.measures.groups.errors import judged
 from perspectivist.measures.hypotheses.summary import Gap, Summary
 from perspectivist.reporting.blocks import (
     COUNT,
     ERROR,
     P_VALUE,
+    Action,
     Block,
     Plot,
     Section,
     Table,
+    Urgency,
     answered,
     section,
 )
@@ -27,6 +30,7 @@ from perspectivist.study.outputs import Output, Rows
 from perspectivist.study.result import Run, manifest_of, summary_of
 from perspectivist.study.topic import Need, Topic
 from perspectivist.study.trials import Trials
+from perspectivist.topics.panels import MOST_IN_AN_ACTION, first_few
 from perspectivist.topics.statistics import error_statistics
 
 _MOST_PLOTTED = 40
@@ -66,6 +70,17 @@ class GroupErrors(Topic):
     def answer(self, run: Run) -> Iterator[Block]:
         shown = with_shown_gaps(run, summary_of(run))
         return answered(on_groups(shown, titles(manifest_of(run))))
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        groups = summary_of(run).groups
+        if groups and groups.worse:
+            names = [*dict.fromkeys(f"{gap.attribute} = {gap.level}" for gap in groups.worse)]
+            yield Action(
+                Urgency.FAIRNESS,
+                f"Look into {counted(len(names), 'group')} that the model serves worse",
+                f"The error is higher beyond chance for {first_few(names, MOST_IN_AN_ACTION)}.",
+                "groups",
+            )
 
     def sections(self, run: Run) -> Iterator[Section]:
         groups = summary_of(run).groups
@@ -125,7 +140,7 @@ def _gap_table(rows: pd.DataFrame, algorithm: str, disclosure: Disclosure) -> Ta
     columns = _COLUMNS
     if rows["dataset"].nunique() > 1:
         columns = {"dataset": ("Dataset", "")} | columns
-    served = rows["worse"].map({True: "worse", False: "no sign of worse"})
+    served = rows["worse"].map({True: "worse", False: "no clear gap"})
     rows = rows.assign(served=served.where(rows["gap_p"].notna(), "cannot tell"))
     caption = f"Each group's error under {algorithm}."
     caption += disclosure.caption(has_blanks=rows["nmse"].hasnans)

@@ -12,12 +12,14 @@ from perspectivist.measures.hypotheses.within_text import DOCUMENT, UNITS
 from perspectivist.reporting.blocks import (
     ERROR,
     P_VALUE,
+    Action,
     Block,
     Plot,
     Points,
     Section,
     Table,
     Text,
+    Urgency,
     answered,
     section,
 )
@@ -79,6 +81,13 @@ class Hypotheses(Topic):
 
     def answer(self, run: Run) -> Iterator[Block]:
         return answered(on_hypotheses(summary_of(run)))
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        for verdict in verdicts(summary_of(run)):
+            if verdict.outcome is Outcome.YES:
+                title = f"Report the error for people who {verdict.hypothesis.who}"
+                words = verdict.answer.replace(f"{Outcome.YES}.", "The models fail them.", 1)
+                yield Action(Urgency.MODEL, title, words, "hypotheses")
 
     def terminal_tables(self, run: Run) -> Iterator[Block]:
         if replicates(manifest_of(run)):

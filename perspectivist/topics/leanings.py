@@ -20,6 +20,7 @@ from perspectivist.topics.panels import (
     UNKNOWN,
     Panel,
     answer_over,
+    not_drawn,
     panels_of,
     why_unknown,
     with_people,
@@ -130,9 +131,11 @@ def _how_far(panel: Panel, who: Profile) -> str:
 
 
 def _figures(panels: Sequence[Panel]) -> Iterator[Block]:
-    if len(panels) > MOST_SPELT_OUT:
+    ordered = [panel for panel in panels if panel.scale.has_order]
+    if len(ordered) > MOST_SPELT_OUT:
+        yield not_drawn(len(ordered), "The table of annotators has each one's leaning.")
         return
-    for n, panel in enumerate(panels):
+    for n, panel in enumerate(ordered):
         people = panel.people.dropna(subset="leaning").drop(panel.flagged.index, errors="ignore")
         if not (people["leans"] != "").any():
             continue

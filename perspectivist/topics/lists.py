@@ -29,20 +29,27 @@ def lists_of(run: Run) -> dict[str, pd.DataFrame]:
 
 
 def reasons_to_review(run: Run) -> pd.DataFrame:
-    """A row for each `annotator`, `dataset` and `reason`, which may mention other annotators."""
-    return pd.DataFrame(_reasons(run), columns=["annotator", "dataset", "reason"], dtype="str")
+    """A row for each `annotator`, `dataset` and `reason`, which may mention other annotators.
+
+    `sign` is the reason in a few words, and `section` the part of the report that has it.
+    """
+    columns = ["annotator", "dataset", "reason", "sign", "section"]
+    return pd.DataFrame(_reasons(run), columns=columns, dtype="str")
 
 
-def _reasons(run: Run) -> Iterator[tuple[str, str, str]]:
+def _reasons(run: Run) -> Iterator[tuple[str, str, str, str, str]]:
     for panel in with_people(panels_of(run)):
         for who in profiles_in(panel.flagged):
-            yield who.annotator, panel.row["dataset"], f"{sentence(evidence(panel, who))}."
+            reason = f"{sentence(evidence(panel, who))}."
+            yield who.annotator, panel.row["dataset"], reason, f"looks {who.flag}", "flags"
     for history in histories_of(run):
         for row in changes_in(history):
-            yield row["annotator"], history.panel.row["dataset"], f"{sentence(row['evidence'])}."
-    profiles = rows_if_any(run, PROFILES)
+            reason, sign = f"{sentence(row['evidence'])}.", f"changed {row['when']}"
+            yield row["annotator"], history.panel.row["dataset"], reason, sign, "batches"
+    profiles = rows_if_any(run, PROFILES).sort_values("pseudonym", kind="stable")
     for profile in profiles[profiles["gold_fails"].fillna(False)].to_dict("records"):
-        yield profile["annotator"], profile["dataset"], f"Against the gold, {result_of(profile)}."
+        reason = f"Against the gold, {result_of(profile)}."
+        yield profile["annotator"], profile["dataset"], reason, "fails the gold", "gold"
 
 
 def raters_to_review(run: Run) -> pd.DataFrame:

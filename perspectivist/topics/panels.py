@@ -28,6 +28,7 @@ from perspectivist.study.trials import silences_in
 
 # With more datasets than this, an answer sums them up.
 MOST_SPELT_OUT = 3
+MOST_IN_AN_ACTION = 3
 TOO_LITTLE = "too few ratings to tell"
 UNKNOWN = f"there are {TOO_LITTLE}."
 QUESTION_COLUMN = {"title": ("Question", "")}
@@ -150,6 +151,18 @@ def why_unknown(people: pd.DataFrame, otherwise: str = UNKNOWN) -> str:
     if people["ratings"].median() < FEWEST_SHARED:
         return "there are too few ratings per person to tell."
     return otherwise
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Some names, and the number of the rest."""
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return ", ".join(names)
+
+
+def not_drawn(panels: int, where: str) -> Text:
+    """What stands in place of a figure for each of many questions."""
+    return Text(f"With {panels} questions, there is no figure for each. {where}", "muted")
 
 
 def sentence(words: str) -> str:

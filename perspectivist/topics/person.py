@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.errors import counted
-from perspectivist.measures.annotators.evidence import behind_findings, beside_the_panel
+from perspectivist.measures.annotators.evidence import Evidence
 from perspectivist.measures.annotators.flags import TOO_FEW
 from perspectivist.measures.annotators.reliability import ACCURACY, FOLLOWING
-from perspectivist.measures.batches.changes import STEADY
 from perspectivist.reporting.blocks import (
     COUNT,
     Block,
@@ -28,15 +27,14 @@ from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import DatasetRecord
 from perspectivist.runs.shards import read_split
 from perspectivist.runs.tables.panel import PROFILES
-from perspectivist.runs.tables.project import ANNOTATOR_BATCHES, GOLD_ANSWERS
+from perspectivist.runs.tables.project import ANNOTATOR_BATCHES
 from perspectivist.stats.estimate import Estimate
-from perspectivist.stats.seeds import generator
 from perspectivist.study.details import stored_details
 from perspectivist.study.result import Run, manifest_of, rows_if_any
+from perspectivist.topics.evidence import COLUMNS, caption, controls_of
 from perspectivist.topics.gold import result_of
 from perspectivist.topics.lists import reasons_to_review
 
-_SAMPLED = 25
 _RELIABILITY = {
     ACCURACY: "If each text has one right answer, your estimated accuracy is {}",
     FOLLOWING: "The correlation of your answers with those of raters who share your view is {}",
@@ -77,40 +75,23 @@ def _evidence(
     run: Run, dataset: DatasetRecord, people: pd.DataFrame, annotator: str, number: int
 ) -> Iterator[Block]:
     ratings = read_split(RunFolder(run.path), dataset).ratings
-    details = stored_details(ratings, partial(rows_if_any, run))
-    profile, work = (
-        people.loc[[annotator]].to_dict("records")[0],
-        rows_if_any(run, ANNOTATOR_BATCHES),
-    )
+    work = rows_if_any(run, ANNOTATOR_BATCHES)
     work = work[(work["dataset"] == dataset.name) & (work["annotator"] == annotator)]
-    yield Points([*_figures(profile)])
+    yield Points([*_figures(people.loc[[annotator]].to_dict("records")[0])])
     columns = {"batch": ("Batch", ""), "ratings": ("Ratings", COUNT)}
     columns["correlation"] = "Correlation with the others", ".2f"
     yield Table.picked(f"batches-{number}", "Your work in each batch.", work, columns)
 
-    rows = np.flatnonzero(ratings.annotators.codes == ratings.annotators.names.get_loc(annotator))
-    changed, fails = work["batch"][work["change"] != STEADY], profile["gold_fails"] is True
-    is_behind = behind_findings(ratings, details, rows, profile["flag"], changed, fails)
-    rest = generator(dataset.seed, "evidence").permutation(rows[~is_behind])
-    sample = f"{min(len(rest), _SAMPLED)} of your {counted(len(rest), 'answer')}"
-    if is_behind.any():
-        sample = f"{min(len(rest), _SAMPLED)} of your {counted(len(rest), 'other answer')}"
-    tables = {
-        "behind": (rows[is_behind], f"All {is_behind.sum():,} answers that the findings rest on"),
-        "sample": (np.sort(rest[:_SAMPLED]), f"{sample}, drawn at random"),
-    }
-    factions = people["faction"].reindex(ratings.annotators.names)
-    checked = rows_if_any(run, GOLD_ANSWERS)
-    is_own = (checked["dataset"] == dataset.name) & (checked["annotator"] == annotator)
-    if len(controls := checked[is_own & checked["is_control"]]):
-        columns = {name: (name.capitalize(), "") for name in ("item", "answer", "gold")}
-        yield Roster(Table.picked(f"controls-{number}", "Your control tasks.", controls, columns))
-    for name, (some, caption) in tables.items():
-        if len(some):
-            frame = beside_the_panel(ratings, details, some, factions)
-            yield Roster(
-                Table(f"{name}-{number}", f"{caption}, beside any votes of others.", frame)
-            )
+    names, details = ratings.annotators.names, stored_details(ratings, partial(rows_if_any, run))
+    evidence = Evidence(ratings, details, people.reindex(names), work, dataset.seed)
+    controls = controls_of(run)
+    is_own = (controls["dataset"] == dataset.name) & (controls["annotator"] == annotator)
+    answers = pd.concat([evidence.of(names.get_indexer(pd.Index([annotator]))), controls[is_own]])
+    for part, rows in answers.replace("", np.nan).groupby("part"):
+        words = caption(str(part), len(rows), int(rows["out_of"].iloc[0]))
+        yield Roster(
+            Table.picked(f"{part}-{number}", words, rows.dropna(axis=1, how="all"), COLUMNS)
+        )
 
 
 def _figures(profile: Mapping[Any, Any]) -> Iterator[str]:
@@ -124,4 +105,4 @@ def _figures(profile: Mapping[Any, Any]) -> Iterator[str]:
         figure = with_interval(Estimate.in_row(profile, "leaning"), "+.2f")
         yield f"You rate {profile['leans']} than others, by {figure}. That is no fault."
     if pd.notna(profile["faction"]):
-        yield f"You see the texts as faction {profile['faction']} does. That is no fault."
+        yield f"You see the texts as faction {profile['faction']:.0f} does. That is no fault."

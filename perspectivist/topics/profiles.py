@@ -31,7 +31,7 @@ MEANINGS = (
     "their estimated accuracy; otherwise, their correlation with their own faction or the panel.",
     "Leaning is how far above or below the typical (median) annotator someone rates the same "
     "texts, in the scale's own units. Leans gives its 95% interval, and a direction if that is "
-    "clear and sizeable.",
+    "sizeable and holds with everyone counted.",
     "Faction gives the probability that they belong to it.",
 )
 
@@ -141,16 +141,18 @@ def _in_words(panel: Panel) -> pd.DataFrame:
     ]
     people = people.assign(title=panel.title, sign=sign)
     if panel.scale.has_order:
-        people["leaning_words"] = [_leans(panel.scale, who) for who in profiles_in(people)]
+        people["leaning_words"] = [_leans(panel, who) for who in profiles_in(people)]
     if len(panel.factions):
         people["faction_words"] = [_placed(who) for who in profiles_in(people)]
     return people
 
 
-def _leans(scale: Scale, who: Profile) -> str:
+def _leans(panel: Panel, who: Profile) -> str:
     if pd.isna(who.leaning_low):
         return TOO_LITTLE
-    way = direction(scale, who.leans) or "small or uncertain"
+    way = direction(panel.scale, who.leans) or "could be chance"
+    if not who.leans and abs(who.leaning) < panel.row["least_leaning"]:
+        way = "slight"
     # Their answers may well lie clearly higher, but that is no leaning.
     if pd.notna(who.gold_fails) and who.gold_fails:
         way = "often wrong"
@@ -170,4 +172,4 @@ def columns_for_roster(run: Run) -> pd.DataFrame:
 def _placed(who: Profile) -> str:
     if pd.isna(who.faction):
         return "cannot be placed"
-    return f"{who.faction} ({min(who.faction_confidence, 0.99):.0%})"
+    return f"{who.faction:.0f} ({min(who.faction_confidence, 0.99):.0%})"

@@ -1,6 +1,6 @@
 """Whose work should be reviewed first? Is anyone much faster than the rest?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
@@ -8,11 +8,12 @@ from perspectivist.errors import counted
 from perspectivist.measures.annotators.association import FEWEST_SHARED
 from perspectivist.measures.annotators.reliability import ACCURACY, COLUMNS, FOLLOWING
 from perspectivist.reporting.blocks import Block, Plot, Section, answered, person, section
-from perspectivist.reporting.charts import Forest
+from perspectivist.reporting.charts import TO_REVIEW, Forest, Scatter
 from perspectivist.runs.tables.panel import PROFILES
+from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.result import Run, table_of
 from perspectivist.study.topic import Method, Topic
-from perspectivist.topics.panels import MOST_SPELT_OUT, Panel, panels_of, with_people
+from perspectivist.topics.panels import MOST_SPELT_OUT, Panel, not_drawn, panels_of, with_people
 
 _MEANINGS = {
     ACCURACY: (
@@ -23,6 +24,10 @@ _MEANINGS = {
         "the correlation of their answers with what their own faction, or else the panel, makes of "
         "the texts. A leaning costs nothing"
     ),
+}
+_IN_SHORT = {
+    ACCURACY: "their estimated accuracy, if each text has one right answer",
+    FOLLOWING: "how closely they follow the panel or their faction, whatever their leaning",
 }
 _MOST_DRAWN, _MOST_NAMED = 15, 3
 # A rater is hurried if their median time is under this share of a typical rater's.
@@ -36,6 +41,12 @@ class Reliability(Topic):
 
     def answer(self, run: Run) -> Iterator[Block]:
         return answered({"Is anyone much faster than the rest?": pace(table_of(run, PROFILES))})
+
+    def picture(self, run: Run) -> Plot | None:
+        panels, disclosure = _ranked(run), Disclosure.of(run)
+        if len(panels) != 1 or disclosure.revealed:
+            return None
+        return panel_map(panels[0], disclosure.people.flagged)
 
     def sections(self, run: Run) -> Iterator[Section]:
         return section("reliability", "Whose work to review first", figures(_ranked(run)))
@@ -56,9 +67,29 @@ def _ranked(run: Run) -> list[Panel]:
     return [p for p in with_people(panels_of(run)) if p.people["reliability"].notna().any()]
 
 
+def panel_map(panel: Panel, to_review: Collection[str]) -> Plot:
+    """Each annotator by their reliability and their leaning or, without one, their ratings."""
+    people = panel.people.dropna(subset="reliability")
+    across, title = people["ratings"], "Ratings given"
+    if people["leaning"].count() > len(people) / 2:
+        people = people.dropna(subset="leaning")
+        across, title = people["leaning"], "Leaning: lower or higher than others"
+        if panel.scale.words:
+            title = f"Leaning towards “{panel.scale.word(panel.scale.high)}”"
+    kinds = people["faction"].map("Faction {:.0f}".format, na_action="ignore").astype("str")
+    kinds = kinds.mask(people["annotator"].isin(to_review), TO_REVIEW)
+    meaning = _IN_SHORT[people["reliability_of"].iloc[0]]
+    caption = f"A point for each of {counted(len(people), 'annotator')}. Reliability is {meaning}."
+    chart = Scatter(across, people["reliability"], (title, "Reliability"), kinds)
+    return Plot("overview", caption, chart)
+
+
 def figures(panels: Sequence[Panel]) -> Iterator[Block]:
     """For each of a few panels, those who are most surely unreliable."""
-    for number, panel in enumerate(panels if len(panels) <= MOST_SPELT_OUT else ()):
+    if len(panels) > MOST_SPELT_OUT:
+        yield not_drawn(len(panels), "Sort the table of annotators by their reliability.")
+        return
+    for number, panel in enumerate(panels):
         people = panel.people.sort_values("reliability_high", kind="stable")
         drawn = people.head(_MOST_DRAWN).sort_values("reliability", kind="stable")
         chart = Forest(

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from perspectivist.data.collection import collection_of
+from perspectivist.measures.screening import Silence
 from perspectivist.reporting import silences
-from perspectivist.reporting.blocks import Block, answered
+from perspectivist.reporting.blocks import Action, Block, Urgency, answered
 from perspectivist.reporting.provenance import titles
 from perspectivist.runs.tables.panel import SCREENING, SIGNALS
 from perspectivist.study.outputs import Output, Rows
@@ -15,6 +16,15 @@ from perspectivist.study.result import Run, manifest_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Topic
 from perspectivist.study.trials import Trials
+
+_REMEDIES = {
+    Silence.POSITIONS: "Export who gave each rating",
+    Silence.ONE_ANNOTATOR: "Have someone else rate some of the same texts",
+    Silence.ONE_VALUE: "Check that the right column was read",
+    Silence.NO_OVERLAP: "Have some texts rated by several people",
+    Silence.UNANIMOUS: "Check whether disagreements were left out of the file",
+    Silence.AT_RANDOM: "Check the instructions, and that each rating is beside its text",
+}
 
 
 class Screening(Topic):
@@ -36,6 +46,18 @@ class Screening(Topic):
         yield Rows(SIGNALS, pd.DataFrame({"dataset": trials.signals}))
 
     def answer(self, run: Run) -> Iterator[Block]:
-        names = titles(manifest_of(run))
-        by_title = {names[dataset]: silence for dataset, silence in silences_of(run).items()}
-        return answered({silences.QUESTION: silences.nothing_to_tell(by_title)})
+        return answered({silences.QUESTION: silences.nothing_to_tell(_by_title(run))})
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        by_title = _by_title(run)
+        silent = [*filter(None, by_title.values())]
+        # Among many questions, such as check boxes, a few may well have nothing to tell.
+        urgency = Urgency.DATA if 2 * len(silent) >= len(by_title) else Urgency.OPTIONAL
+        for silence in dict.fromkeys(silent):
+            own = {title: each if each is silence else None for title, each in by_title.items()}
+            yield Action(urgency, _REMEDIES[silence], silences.nothing_to_tell(own))
+
+
+def _by_title(run: Run) -> dict[str, Silence | None]:
+    names = titles(manifest_of(run))
+    return {names[dataset]: silence for dataset, silence in silences_of(run).items()}

@@ -16,9 +16,9 @@ from perspectivist.study.topic import Need, Topic
 
 _DEFAULT_SHARE = 0.1
 _CAPTION = (
-    "Two thirds are the most divisive and a third the clearest, as Mieleszczenko-Kowszewicz et al. "
-    "chose texts for new annotators. Rating these again is not known to give better labels than "
-    "rating any others. --budget sets their number."
+    "Two thirds have the most varied votes and a third the least, as Mieleszczenko-Kowszewicz et "
+    "al. chose texts for new annotators. Even the most varied may count as agreed. Rating these "
+    "again is not known to give better labels than rating any others. --budget sets their number."
 )
 
 
@@ -60,10 +60,12 @@ class Selection(Topic):
         chosen = table_of(run, SELECTION)
         if chosen.empty:
             return
-        chosen = chosen.assign(end=chosen["end"].map({"top": "divisive", "bottom": "clear"}))
+        chosen = chosen.assign(
+            end=chosen["end"].map({"top": "most varied", "bottom": "least varied"})
+        )
         columns = {"text": ("Text", ""), "end": ("Chosen as", "")}
         if len(manifest_of(run).labels()) > 1:
             columns["ranking"] = "Ranked over the questions by", ""
         columns["controversy"] = "Controversy", ".2f"
         roster = Roster(Table.picked("selection", _CAPTION, chosen, columns))
-        yield from section("texts", "A sample of divisive and clear texts", [roster])
+        yield from section("texts", "The most and the least varied votes", [roster])

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from perspectivist.errors import counted
-from perspectivist.measures.annotators.departures import differing_most
 from perspectivist.measures.annotators.flags import FLAGS
 from perspectivist.measures.errors.served import FEWEST_RATINGS, worst_first
 from perspectivist.measures.hypotheses.summary import Summary
@@ -13,33 +12,36 @@ from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,
     SHARE,
+    Action,
     Block,
+    Headline,
     Points,
     Roster,
     Section,
     Table,
     Text,
+    Urgency,
     person,
     section,
 )
 from perspectivist.reporting.findings import on_fifths
+from perspectivist.reporting.leads import called
 from perspectivist.reporting.numbers import interval
 from perspectivist.reporting.provenance import titles
 from perspectivist.runs.manifest import Manifest
-from perspectivist.runs.tables.models import EXAMPLES, SERVED
+from perspectivist.runs.tables.models import SERVED
 from perspectivist.runs.tables.panel import FLOORS
 from perspectivist.stats.estimate import Estimate
 from perspectivist.study.outputs import Output, Rows
 from perspectivist.study.result import Run, manifest_of, summary_of, table_of
-from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Need, Topic
 from perspectivist.study.trials import Trials
 from perspectivist.topics import profiles
-from perspectivist.topics.panels import Panel, panels_of
+from perspectivist.topics.panels import MOST_IN_AN_ACTION, Panel, first_few, panels_of
 from perspectivist.topics.statistics import error_statistics
 
 _NAMED = 3
-_FOR_FIFTHS = 20
+_FOR_FIFTHS, _FEWEST_REPEATS = 20, 10
 _WHO = {"annotator": (ANNOTATOR, ""), "dataset": ("Dataset", ""), "served": ("Served", "")}
 _ERRORS = {
     "n_ratings": ("Ratings tested", COUNT),
@@ -48,7 +50,7 @@ _ERRORS = {
     "nmse_low": ("From", ".3f"),
     "nmse_high": ("To", ".3f"),
     "removed": ("Removed", SHARE),
-    "floor": ("Floor", ".3f"),
+    "floor": ("Own noise", ".3f"),
     "disagreement": ("Disagrees", SHARE),
 }
 _MEANINGS = {
@@ -57,7 +59,9 @@ _MEANINGS = {
     "nmse_shrunk": "Shrunk NMSE is drawn toward the panel's, so that a few unlucky ratings put no "
     "one first. From and To bound the plain NMSE at 95%.",
     "removed": "Removed is the share of the error that knowing the annotator takes away.",
-    "floor": "Floor roughly estimates, from their own repeats, the error that no model avoids.",
+    "floor": f"Own noise is half the squared gap between their repeated ratings, if they have "
+    f"{_FEWEST_REPEATS}. It rests on other texts than the error, and often on few, so "
+    "an error can lie below it.",
     "disagreement": "Disagrees is the share of a text's other raters who gave another rating.",
 }
 
@@ -67,11 +71,7 @@ class ServedWorst(Topic):
 
     name = "served worst"
     needs = (Need.TRIALS,)
-    tables = (EXAMPLES,)
     trial_outputs = (SERVED,)
-
-    def measure(self, subject: Subject) -> Iterator[Output]:
-        yield Rows(EXAMPLES, differing_most(subject.ratings))
 
     def conclude(self, trials: Trials) -> Iterator[Output]:
         yield Rows(SERVED, trials.shared(error_statistics).served)
@@ -80,6 +80,27 @@ class ServedWorst(Topic):
         summary = summary_of(run)
         if summary.tells_anything:
             yield from served_worst(run, people_of(run, summary), on_fifths(summary))
+
+    def headlines(self, run: Run) -> Iterator[Headline]:
+        summary = summary_of(run)
+        tested = people_of(run, summary).dropna(subset="p_worse")
+        if summary.tells_anything and len(tested):
+            detail = "annotators, beyond chance"
+            if len(manifest_of(run).labels()) > 1:
+                detail = "annotator–dataset pairs"
+            yield Headline("Served worse", f"{tested['worse'].sum():,} of {len(tested):,}", detail)
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        summary = summary_of(run)
+        worse = people_of(run, summary).query("worse")["annotator"].unique()
+        if summary.tells_anything and len(worse):
+            names = first_few([*map(person, worse)], MOST_IN_AN_ACTION)
+            yield Action(
+                Urgency.ERRORS,
+                f"See whom {called(summary, summary.subject or '')} fails",
+                f"It predicts {names} clearly worse than the panel. That is no fault of theirs.",
+                "annotators",
+            )
 
     def sections(self, run: Run) -> Iterator[Section]:
         people = people_of(run, summary_of(run))
@@ -96,7 +117,8 @@ def people_of(run: Run, summary: Summary) -> pd.DataFrame:
     people = people.merge(
         run.annotator_errors.groupby(key)["disagreement"].mean().reset_index(), how="left"
     )
-    return people.merge(table_of(run, FLOORS)[[*key, "floor"]], how="left")
+    floors = table_of(run, FLOORS)
+    return people.merge(floors.loc[floors["repeats"] >= _FEWEST_REPEATS, [*key, "floor"]], "left")
 
 
 def served_worst(run: Run, people: pd.DataFrame, fifths: str) -> Iterator[Block]:
@@ -173,7 +195,7 @@ def _profile(panel: Panel | None, annotator: str) -> str:
 
 
 def annotators(run: Run, people: pd.DataFrame) -> Iterator[Block]:
-    """The table of annotators, each with the texts on which they differ most."""
+    """The table of annotators."""
     manifest = manifest_of(run)
     algorithm, key = people["algorithm"].iloc[0], ["dataset", "annotator"]
     described = profiles.columns_for_roster(run)
@@ -181,7 +203,7 @@ def annotators(run: Run, people: pd.DataFrame) -> Iterator[Block]:
         # Those without a tested rating come last.
         everyone = pd.concat([people[key], described[key]]).drop_duplicates()
         people = everyone.merge(people, how="left").merge(described, how="left")
-    served = people["worse"].map({True: "worse", False: "no sign of worse"})
+    served = people["worse"].map({True: "worse", False: "no clear gap"})
     shown = people.assign(
         served=served.where(people["p_worse"].notna(), "cannot tell"),
         dataset=people["dataset"].map(titles(manifest)),
@@ -194,19 +216,8 @@ def annotators(run: Run, people: pd.DataFrame) -> Iterator[Block]:
         "worst served first."
     )
     table = Table.picked("annotators", caption, shown, _WHO | profiles.COLUMNS | _ERRORS)
-    yield Roster(table, _examples(run, people))
+    yield Roster(table)
     meanings = [said for name, said in _MEANINGS.items() if name in shown]
     if len(described):
         meanings = [*profiles.MEANINGS, *meanings]
     yield Points(meanings, profiles.LEGEND, is_legend=True)
-
-
-def _examples(run: Run, people: pd.DataFrame) -> pd.DataFrame | None:
-    texts = table_of(run, EXAMPLES)
-    if texts.empty:
-        return None
-    texts = texts.merge(people[["dataset", "annotator"]].reset_index(names="row"))
-    if texts["votes"].notna().any():
-        texts["rating"] = texts["label"].fillna(texts["rating"].map("{:g}".format))
-        texts["others"] = texts["votes"].fillna(texts["others"].map("{:z.2f} on average".format))
-    return texts.sort_values("row", kind="stable")[["row", "text", "rating", "others"]]

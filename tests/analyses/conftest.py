@@ -26,7 +26,7 @@ def analysed(cli, tmp_path):
             source = tmp_path / "ratings.csv"
         if command != "annotators":
             flags = "--serial", *flags
-        outcome = cli(command, source, *flags, "--out", tmp_path / command)
+        outcome = cli(command, source, *flags, "--verbose", "--out", tmp_path / command)
         assert outcome.status == 0, outcome.err
         assert (tmp_path / command / "report.html").exists()
         return outcome.out, tables_in(tmp_path / command)

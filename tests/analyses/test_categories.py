@@ -57,7 +57,7 @@ def test_renaming_categories_changes_no_statistic_and_the_report_uses_their_word
     assert "choosing “cat”, “dog”, “emu” or “fox”" in page
     assert "root mean squared" not in page
     shown = pd.read_csv(first.path / "tables" / "annotators-texts.csv")
-    assert set(shown["rating"]) <= set(WORDS)
+    assert set(shown["Answer"]) <= set(WORDS)
     stored = pd.read_parquet(first.path / "annotator_texts.parquet").iloc[0]
     others = pets().query("text == @stored.text and annotator != @stored.annotator")["rating"]
     votes = dict(each.split(" ×") for each in stored["votes"].split(", "))

@@ -8,7 +8,7 @@ import pytest
 
 import perspectivist
 from perspectivist.analyses.run import Errors
-from perspectivist.cli.findings import print_run
+from perspectivist.cli.findings import Findings
 from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import DEV, TEST, TRAIN
 from perspectivist.data.simulate import simulate_panel
@@ -85,7 +85,7 @@ def test_a_new_topic_is_one_module_and_one_line(tmp_path, monkeypatch, capsys):
     assert set(stored["dataset"]) == {ordered.origin.name}
     assert stored.set_index("annotator")["top"].to_dict() == expected.to_dict()
 
-    print_run(run)
+    Findings(is_verbose=True).print_rest(run)
     page = (tmp_path / "report.html").read_text()
     for shown in (page, capsys.readouterr().out):
         assert "How often is the top chosen?" in shown

@@ -58,7 +58,7 @@ def awkward(opened, tmp_path):
 
 
 def column(page, number):
-    cells = f"tbody tr:not(.examples) td:nth-child({number})"
+    cells = f"tbody td:nth-child({number})"
     return page.locator(".roster").first.locator(cells).all_inner_texts()
 
 
@@ -112,27 +112,34 @@ def test_search_matches_what_is_shown_and_outlasts_back(awkward):
 
 
 def test_a_person_opens_in_full_and_closing_returns_the_focus(awkward):
-    page, opener = awkward, awkward.get_by_role("button", name="A000001")
+    page, opener = awkward, awkward.get_by_role("button", name="A000001").first
     for key in ("Enter", "Escape"):
         opener.press("Enter")
-        assert page.locator(".examples .text").inner_text() == gallery.ESSAY
-        page.keyboard.press("Tab")
+        assert page.locator("dialog .notice").inner_text() == "<i>Odd."
+        assert page.locator("dialog th").all_inner_texts() == ["Text", "Answer", "The others"]
+        cells = [gallery.ESSAY, "hate", "Faction 1: none ×4\nFaction 2: hate ×1"]
+        assert page.locator("dialog td").all_inner_texts() == cells
         assert page.locator(":focus").inner_text() == "Close"
         page.keyboard.press(key)
-        assert page.locator(".examples").count() == 0
+        assert not page.locator("dialog").is_visible()
         assert page.locator(":focus").inner_text() == "A000001"
+    page.get_by_role("button", name="A000002").click()
+    assert "no room for their answers" in page.locator("dialog").inner_text()
+    page.mouse.click(1, 1)
+    assert not page.locator("dialog").is_visible()
 
 
 def test_awkward_tables_and_texts_fit(awkward):
-    awkward.locator(".opener").first.click()
+    awkward.get_by_role("button", name="A000001").first.click()
     assert_fits(awkward)
+    awkward.keyboard.press("Escape")
     assert awkward.locator(".cards").count() == 0
     assert awkward.locator("blockquote").first.inner_text() == gallery.ESSAY
     votes = awkward.locator(".votes").first.locator("tbody td").all_inner_texts()
     assert votes == [*"123000333"]
-    assert awkward.locator("code").all_inner_texts() == ["perspectivist ui", "--seed"]
+    assert awkward.locator("p.plain code").all_inner_texts() == ["perspectivist ui", "--seed"]
     assert awkward.locator("tr:has(.whole) td").all_inner_texts() == ["<i>", "0.06 (0.05–0.07)"]
-    assert "<b>`x`</b>" in awkward.locator("p.plain").inner_text()
+    assert "<b>`x`</b>" in awkward.locator("p.plain").first.inner_text()
     assert "-0.0000" not in awkward.locator("main").inner_text()
 
 
@@ -181,14 +188,11 @@ def test_only_mentions_are_renamed():
 
 def test_texts_stay_text_and_keep_their_direction(run, opened):
     page = opened(run.path)
-    roster = page.locator(".roster", has=page.locator(".opener")).last
-    roster.evaluate("e => e.closest('details')?.setAttribute('open', '')")
-    for opener in roster.locator(".opener").all()[:10]:
-        opener.click()
-    shown = page.locator(".examples .text").evaluate_all(
+    page.locator("#first .opener").first.click()
+    assert page.locator("#whose").inner_text().startswith(f"The answers of {HOSTILE}")
+    shown = page.locator("dialog td:nth-child(2) bdi").evaluate_all(
         "all => all.map(e => [e.textContent, getComputedStyle(e).direction])"
     )
-    assert len(shown) == 30
     assert {(text[:4], direction) for text, direction in shown} == {
         (HOSTILE[:4], "ltr"),
         (HEBREW[:4], "rtl"),
@@ -229,13 +233,27 @@ def test_100_000_annotators_fit_in_10_mb_and_can_all_be_found(opened, tmp_path):
     rng, people = np.random.default_rng(0), 100_000
     frame = pd.DataFrame(rng.random((people, 8)), columns=[*"abcdefgh"])
     frame.insert(0, "Annotator", [f"A{n:06d}" for n in range(people)])
-    examples = pd.DataFrame(
-        {"row": np.arange(30_000) // 3, "text": "文" * 300, "rating": 1.0, "others": 2.5}
-    )
-    roster = Roster(Table("annotators", "", frame, dict.fromkeys("abcdefgh", ".3f")), examples)
+    roster = Roster(Table("annotators", "", frame, dict.fromkeys("abcdefgh", ".3f")))
     content = page_files("", "", [Section("all", "", [roster])])["report.html"]
-    assert (tmp_path / "report.html").write_bytes(content) < 8e6
+    assert (tmp_path / "report.html").write_bytes(content) < 6e6
     page = opened(tmp_path)
     page.get_by_role("searchbox").fill("A099999")
     assert column(page, 1) == ["A099999"]
-    assert "It shows texts for the first" in page.locator("figcaption").inner_text()
+
+
+def test_the_first_screen_holds_all_that_decides_and_its_links_lead_to_evidence(run, opened):
+    page = opened(run.path)
+    page.set_viewport_size({"width": 1280, "height": 900})
+    box, links = page.locator("#first").bounding_box(), page.locator("#first .actions a")
+    assert box["y"] + box["height"] < 900
+    assert (3 <= links.count() <= 5, page.locator("#first img").count()) == (True, 1)
+    for link in links.all():
+        assert page.locator(f"section{link.get_attribute('href')}").count() == 1
+
+
+def test_a_search_for_worse_finds_only_those_who_are_served_worse(run, opened):
+    roster = opened(run.path).locator("#annotators .roster")
+    roster.get_by_role("searchbox").fill("worse")
+    assert {*roster.locator("td:nth-child(2)").all_inner_texts()} <= {"worse"}
+    roster.get_by_role("searchbox").fill("no clear gap")
+    assert roster.locator("tbody tr").count() > 10

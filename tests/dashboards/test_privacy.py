@@ -61,7 +61,7 @@ def test_in_a_small_panel_four_decimals_give_a_group_away_and_the_report_does_no
     assert (from_decimals.subsets, from_decimals.right) == (1, 1)
     from_report = privacy.guess(run, "team", "few")
     assert (from_report.has_people, from_report.has_figures) == (True, False)
-    assert set(table_of(run, "groups")["Served"]) == {"no sign of worse"}
+    assert set(table_of(run, "groups")["Served"]) == {"no clear gap"}
     assert table_of(run, "odds-ratios")["Odds ratio"].isna().all()
     assert not list(tmp_path.glob("figures/groups*")) + list(tmp_path.glob("figures/odds*"))
 
@@ -221,10 +221,7 @@ def test_rows_that_only_their_ids_put_in_order_follow_the_pseudonyms():
 
     def order(ids, scores):
         table = Table("t", "", pd.DataFrame({ANNOTATOR: ids, "x": scores}), {"x": ".1f"})
-        roster = as_printed(Roster(table, pd.DataFrame({"row": [0], "others": [1 / 3]})), names)
-        (row, others), shown = roster.examples.iloc[0], roster.table.frame[ANNOTATOR]
-        assert (shown[row], others) == (ids[0], 0.33)
-        return "".join(shown)
+        return "".join(as_printed(Roster(table), names).table.frame[ANNOTATOR])
 
     assert order(ids, [1, 3, 2, 5, 4, 7, 6]) == "gfedcba"
     assert order([*"gabcdef"], [9, 5, 5, 1.02, 1.01, np.nan, np.nan]) == "gbacdfe"
@@ -313,4 +310,4 @@ def test_a_factions_named_members_are_not_its_first_ids(tmp_path):
     rows = pd.DataFrame({"text": text.astype(str), "annotator": who + 1000, "rating": rating})
     run = perspectivist.annotators(perspectivist.read(rows), out=tmp_path)
     first = sorted(run.annotator_profiles.query("faction == 1")["pseudonym"])[:6]
-    assert f"{', '.join(first)} and 6 more" in shared_files(tmp_path)
+    assert f"{', '.join(first)} and 6 more" in re.sub("</?bdi.*?>", "", shared_files(tmp_path))

@@ -68,20 +68,6 @@ def test_annotators_get_pseudonyms_unless_names_are_asked_for(cli, tmp_path):
 
 
 @pytest.mark.thorough
-def test_the_texts_shown_are_those_on_which_an_annotator_differs_most(tmp_path):
-    run = perspectivist.run(small_panel(), out=tmp_path, algorithms="bias", split="paper")
-    write_report(run, real_names=True)
-    rows = run.ratings
-    by_text = rows.groupby("text")["rating"]
-    rows["gap"] = (rows["rating"] - (by_text.transform("sum") - rows["rating"]) / 5).abs()
-    shown = pd.read_csv(tmp_path / "tables" / "annotators-texts.csv")
-    for annotator, own in shown.groupby("Annotator"):
-        expected = rows["gap"][rows["annotator"] == annotator].nlargest(3)
-        assert (own["rating"] - own["others"]).abs().tolist() == pytest.approx(expected.tolist())
-    assert shown["Annotator"].nunique() > 10
-
-
-@pytest.mark.thorough
 def test_figures_and_tables_are_exported_and_stale_ones_leave(tmp_path):
     write_report(perspectivist.run(small_panel(), out=tmp_path, algorithms="mean,bias"))
     assert (tmp_path / "figures" / "leave-one-out.pdf").read_bytes().startswith(b"%PDF")

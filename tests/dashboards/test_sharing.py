@@ -146,7 +146,7 @@ def test_a_shared_run_quotes_no_answers_and_no_errors(rows, tmp_path):
     assert "/home/secret" not in page.read_text()
     assert (run.path / "tables/annotators-texts.csv").exists()
     assert not (page.parent / "tables/annotators-texts.csv").exists()
-    assert "Open a row" not in page.read_text()
+    assert "Open a name" not in page.read_text()
 
 
 def test_a_persons_page_has_all_the_answers_behind_a_finding_and_a_sample(rows, run, tmp_path):
@@ -159,7 +159,7 @@ def test_a_persons_page_has_all_the_answers_behind_a_finding_and_a_sample(rows, 
     assert not (tmp_path / "figures").exists() or not any((tmp_path / "figures").iterdir())
     own = rows[rows["annotator"] == "rater-0"].set_index("item")
     behind, sample = (
-        pd.read_csv(tmp_path / f"tables/{name}-1.csv") for name in ("behind", "sample")
+        pd.read_csv(tmp_path / f"tables/{name}-1.csv") for name in ("finding", "sample")
     )
     assert {*behind["Item"]} == {*own.index[own["batch"] == 4]}
     assert (len(sample), 4 in {*sample["Batch"]}) == (25, False)
@@ -184,7 +184,9 @@ def test_a_persons_page_shows_factions_gold_and_leanings(tmp_path):
         "Against the gold",
     ):
         assert words in page.read_text()
-    assert {"Faction 1", "Faction 2"} <= {*pd.read_csv(page.parent / "tables/sample-1.csv")}
+    votes = pd.read_csv(page.parent / "tables/sample-1.csv")["The others"]
+    assert votes.str.fullmatch(r"Faction 1 \(own\): .+(\nFaction 2: .+)?").all()
+    assert votes.str.contains("Faction 2").any()
 
 
 def test_work_that_nobody_shares_is_not_cleared_and_control_tasks_are_shown(tmp_path):
@@ -198,7 +200,7 @@ def test_work_that_nobody_shares_is_not_cleared_and_control_tasks_are_shown(tmp_
     assert "too little of this work" in page
     assert "accuracy" not in page
     page = perspectivist.report(run, person=rows.iloc[0, 1], share=tmp_path / "own").read_text()
-    assert "Your control tasks." in page
+    assert "to control tasks." in page
 
 
 @pytest.mark.parametrize(

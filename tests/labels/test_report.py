@@ -89,7 +89,7 @@ def test_several_questions_are_named_and_many_are_summed_up(said):
     assert said(noisier, *many).endswith("make that 12% to 24%.")
     assert "For 4 questions the file cannot tell" in said(curve("a")[:0], unknown=[*"wxyz"])
     assert said(curve("a")[:0]) == ""
-    assert said(*many, part="sections") == ["Text", "Table"]
+    assert said(*many, part="sections") == ["Text", "Text", "Table"]
     assert said(*many[:2], part="sections") == ["Text", "Plot", "Table"]
     assert "hidden ratings" not in said(curve("a"), part="method")
     assert "hidden ratings" in said(curve("a", worth=6), part="method")

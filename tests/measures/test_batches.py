@@ -148,3 +148,8 @@ def test_the_oddest_run_of_noise_is_seldom_significant(steps):
     rng = np.random.default_rng(steps)
     p = [oddest_run(rng.normal(size=steps), np.ones(steps)).p for _ in range(400)]
     assert np.mean(np.less(p, 0.1)) <= 0.1
+
+
+@pytest.mark.parametrize("seed", [1, 10])
+def test_a_leaning_is_not_called_constant_in_a_batch_of_borderline_texts(seed):
+    assert changes(weekly("harder texts", "yes/no", seed)) == set()

@@ -166,6 +166,6 @@ def test_gold_teaches_whom_to_trust_on_the_other_texts():
 @pytest.mark.parametrize("name", ["dog", "product"])
 def test_real_crowds_are_ranked_by_their_accuracy(name, data_dir):
     folder = data_dir / "crowd-gold" / name
-    estimated = profiles(folder / "answers.csv", scale="categories")["reliability"]
+    estimated = profiles(folder / "answers.csv")["reliability"]
     truth = profiles(folder / "answers.csv", gold=folder / "truth.csv")["gold_accuracy"]
     assert estimated.corr(truth, method="spearman") >= 0.8

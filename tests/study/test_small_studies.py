@@ -101,10 +101,40 @@ def printed_by_stage(cli, capsys, monkeypatch, *study):
     return "".join(before), after
 
 
+def test_the_most_urgent_actions_come_before_the_trials(source, cli, capsys, monkeypatch, tmp_path):
+    study = "run", source, "--algorithms", "mean", "--serial", "--out", tmp_path / "run"
+    before, after = printed_by_stage(cli, capsys, monkeypatch, *study)
+    assert ("1. Review the work of" in before, "2. " in before) == (True, False)
+    assert ("\n2. " in after, "Test error (NMSE)" in after) == (True, True)
+    assert "Is anyone careless?" not in before + after
+    staged, at_once = (
+        sorted(filter(None, each.partition("annotators gave")[2].splitlines()))
+        for each in (before + after, cli(*study).out)
+    )
+    assert staged == at_once
+    assert "Is anyone careless?" in cli("report", tmp_path / "run", "--verbose").out
+
+
+def test_for_a_model_in_focus_every_action_waits(source, cli, capsys, monkeypatch, tmp_path):
+    study = "run", source, "--algorithms", "mean", "--focus", "user-mean", "--serial"
+    before, after = printed_by_stage(cli, capsys, monkeypatch, *study, "--out", tmp_path / "run")
+    assert ("Agreement (α)" in before, "What to do" in before) == (True, False)
+    assert after.index("“user-mean” ranks") < after.index("Review the work")
+
+
 def test_the_answers_that_need_no_trial_come_first_and_once(
     source, cli, capsys, monkeypatch, tmp_path
 ):
-    study = "run", source, "--algorithms", "bias", "--serial", "--out", tmp_path / "run"
+    study = (
+        "run",
+        source,
+        "--algorithms",
+        "bias",
+        "--serial",
+        "--verbose",
+        "--out",
+        tmp_path / "run",
+    )
     before, after = printed_by_stage(cli, capsys, monkeypatch, *study)
     assert "Is anyone careless?" in before
     assert "Which model predicts best?" in after
@@ -122,7 +152,7 @@ def test_they_wait_where_a_model_may_find_what_plain_means_cannot(
     rows.to_csv(source := tmp_path / "random.csv", index=False)
     study = "run", source, "--algorithms", "bias", "--serial", "--out", tmp_path / "run"
     before, after = printed_by_stage(cli, capsys, monkeypatch, *study)
-    assert ("What was rated?" in before, "What was rated?" in after) == (False, True)
+    assert ("annotators gave" in before, "annotators gave" in after) == (False, True)
 
 
 @pytest.mark.thorough

@@ -12,10 +12,11 @@ from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import TEST, TRAIN
 from perspectivist.data.scale import Scale
 from perspectivist.data.simulate import simulate_panel
+from perspectivist.reporting import questions
 from perspectivist.reporting.blocks import Plot, Points, Table, Text
 from perspectivist.study.report import Report
 from perspectivist.study.result import manifest_of, summary_of
-from perspectivist.topics import questions, spreads
+from perspectivist.topics import spreads
 from perspectivist.topics.budget import Budget
 from perspectivist.topics.floors import NoiseFloors
 from perspectivist.topics.models import scores
@@ -51,7 +52,7 @@ def parts(run):
     """The words of the terminal, the notes, the page's sections and the methods."""
     report = Report(run)
     return {
-        "brief": words(report.brief()),
+        "brief": words([*report.answers(), *report.terminal_tables()]),
         "notes": "\n".join(report.notes()),
         "page": words(block for each in report.sections() for block in each.blocks),
         "methods": words(report.methods()),

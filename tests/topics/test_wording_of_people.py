@@ -174,18 +174,11 @@ def test_the_table_of_annotators_explains_the_columns_that_it_has(made, stored):
     assert ("Leaning is" in meanings, "Removed is" in meanings) == (True, True)
     assert "Dataset" not in table.table.frame
 
-    absent = dict.fromkeys(["panels", "annotator_texts"])
+    absent = dict.fromkeys(["panels"])
     served = twice(stored("annotator_intervals")).assign(removed=np.nan)
     table, meanings = roster(made(manifest={"datasets": TWO}, annotator_intervals=served, **absent))
     assert ("Leaning is" in meanings, "Removed is" in meanings) == (False, False)
-    assert (set(table.table.frame["Dataset"]), table.examples) == ({TITLE, "other"}, None)
-
-    texts = stored("annotator_texts")[:2].assign(label=["yes", None], votes=["no ×5", None])
-    examples = roster(made(annotator_texts=texts))[0].examples
-    assert {*zip(examples["rating"], examples["others"], strict=True)} == {
-        ("yes", "no ×5"),
-        ("1", "5.00 on average"),
-    }
+    assert set(table.table.frame["Dataset"]) == {TITLE, "other"}
 
 
 def blocks_of(run, *topics):
@@ -219,7 +212,7 @@ def test_groups_too_small_to_hide_a_member_have_a_verdict_and_no_figure(made):
     blocks = blocks_of(made(kind=Run), Odds(), GroupErrors())
     assert not any(isinstance(each, Plot) for each in blocks)
     assert words(blocks).count("A group too small to hide a member has no figures") == 2
-    assert [*blocks[-1].frame["Served"]] == ["no sign of worse"] * 2
+    assert [*blocks[-1].frame["Served"]] == ["no clear gap"] * 2
 
 
 def test_a_run_without_groups_says_only_what_is_missing(made):
@@ -373,14 +366,16 @@ def test_the_methods_name_the_data_the_models_and_the_makers():
 
 def test_the_terminal_prints_each_kind_of_block(made, capsys, monkeypatch):
     class Stub(Report):
-        def brief(self, without):
+        def answers(self, without):
             yield from (Text("Asked?", "heading"), Text("Answered."), Points(["A point."]))
             yield Quotes("q", "", [Quote("A text.", {"Everyone": {"no": 0, "yes": 1200}})])
             yield Table.of("t", "A caption.", {"Name": "", "Score": ".1f"}, [("x", 0.25)])
             yield Table.of("t", "Of no rows.", {"Name": ""}, [])
 
     monkeypatch.setattr(terminal, "Report", Stub)
-    terminal.print_run(made(kind=Run, manifest={"trials": (TRIAL, FAILED, SKIPPED)}))
+    terminal.Findings(is_verbose=True).print_rest(
+        made(kind=Run, manifest={"trials": (TRIAL, FAILED, SKIPPED)})
+    )
     out, err = capsys.readouterr()
     assert out.startswith("\nAsked?\nAnswered.\n- A point.\n- A text.\n    Everyone: yes 1,200\n")
     assert ("A caption." in out, "0.2" in out, "Of no rows." in out) == (True, True, False)
@@ -388,7 +383,7 @@ def test_the_terminal_prints_each_kind_of_block(made, capsys, monkeypatch):
     assert "Trials: 1 done, 1 failed, 1 skipped." in out
     assert err.startswith("Failed: example-mean")
 
-    terminal.print_run(made(kind=Run, manifest={"trials": ()}))
+    terminal.Findings(is_verbose=True).print_rest(made(kind=Run, manifest={"trials": ()}))
     assert "Trials" not in capsys.readouterr().out
     terminal.print_summary(summary_of(made()))
     assert "Which model predicts best?" in capsys.readouterr().out

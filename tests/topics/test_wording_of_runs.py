@@ -55,7 +55,9 @@ def test_the_terminal_names_failed_and_skipped_trials(run, capsys):
     done, (failed, other) = map(manifest_of(run).with_status, ("done", "failed"))
     skipped = changed(other, status="skipped", reason="It needs a card.")
     (run.path / "mlflow.db").touch()
-    findings.print_run(with_manifest(run, trials=(*done, failed, skipped)))
+    findings.Findings(is_verbose=True).print_rest(
+        with_manifest(run, trials=(*done, failed, skipped))
+    )
     (run.path / "mlflow.db").unlink()
     out, err = (" ".join(printed.split()) for printed in capsys.readouterr())
     assert "MLflow: perspectivist ui " in out
@@ -80,7 +82,7 @@ def test_categories_have_no_ends():
 def test_without_trials_nothing_is_said_of_them_or_of_test_ratings(run, capsys):
     datasets = tuple(changed(dataset, test_ratings=0) for dataset in manifest_of(run).datasets)
     bare = with_manifest(run, trials=(), datasets=datasets)
-    findings.print_run(bare)
+    findings.Findings(is_verbose=True).print_rest(bare)
     assert "Trials:" not in capsys.readouterr().out
     assert "Tested" not in next(provenance.provenance(manifest_of(bare))).frame
     assert "Tested" in next(provenance.provenance(manifest_of(run))).frame
@@ -198,7 +200,7 @@ def test_groups_of_several_datasets_are_told_apart(run):
     assert plot.chart.labels == ["d, age: old"]
     table = group_errors._gap_table(rows, "bias", Disclosure.of(run))
     assert table.frame[["Dataset", "Served"]].to_numpy().tolist() == [
-        ["d", "no sign of worse"],
+        ["d", "no clear gap"],
         ["e", "cannot tell"],
     ]
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.annotations import annotations_of
-from perspectivist.data.ratings import Ratings, as_values_of, by_first_use
+from perspectivist.data.ratings import Ratings
 from perspectivist.measures.annotators.flags import FLAGS
 from perspectivist.measures.annotators.reliability import ACCURACY
 from perspectivist.measures.batches.changes import COLLAPSES
-from perspectivist.measures.labels.truth import truth_estimates, truth_levels
+from perspectivist.measures.labels.truth import truth_levels
 from perspectivist.measures.purchases import lacks
 from perspectivist.measures.purchases.gains import Gains, LessNoise, MoreAccuracy
 from perspectivist.measures.purchases.people import NOBODY
@@ -66,7 +66,9 @@ class Question:
         if target == "truth":
             factions = np.full_like(factions, NOBODY)
             gold = subject.gold.for_texts(ratings) if subject.gold else gold
-            gains = _accuracy_gains(subject.assessment.merged, gold) or gains
+            truth = subject.truth
+            if truth and truth.is_modelled:
+                gains = MoreAccuracy.of(truth.ratings, truth.levels, truth.shares)
             weights *= _favour(profiles, len(truth_levels(ratings)))
         unrated = (0, len(texts) - len(counted))
         return cls(
@@ -110,15 +112,6 @@ def _barred(subject: Subject, profiles: pd.DataFrame) -> BoolArray:
         collapsed = subject.work["annotator"][subject.work["change"].isin(COLLAPSES)]
         is_barred |= profiles["annotator"].isin(collapsed)
     return is_barred.to_numpy()
-
-
-def _accuracy_gains(ratings: Ratings, gold: FloatArray) -> MoreAccuracy | None:
-    """None if the ratings cannot show how often raters err."""
-    renumbered, levels = by_first_use(ratings), truth_levels(ratings)
-    estimates = truth_estimates(renumbered, levels, as_values_of(renumbered, gold, ratings))
-    if estimates.shares is None or estimates.obstacle is not None:
-        return None
-    return MoreAccuracy.of(renumbered, levels, estimates.shares)
 
 
 def _favour(profiles: pd.DataFrame, levels: int) -> FloatArray:

@@ -15,11 +15,14 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, counted, quote
 from perspectivist.measures.labels.rows import texts_in_file
 from perspectivist.measures.labels.truth import truth_levels
-from perspectivist.measures.purchases.gains import best_order
+from perspectivist.measures.purchases.gains import MoreAccuracy, best_order
 from perspectivist.measures.purchases.lacks import teams_of
 from perspectivist.measures.purchases.people import NOBODY, Lacks, assign
 from perspectivist.stats.seeds import generator
 from perspectivist.study.subject import Subject
+
+# A text's first new rating may settle it, and the next round can still buy a second.
+_DISCOUNT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +75,8 @@ def next_purchases(
 
     lacks = _lacks(questions, *teams_of(text, who, shape))
     ties = generator(seed, "next").random(len(rows)) - (lacks.voices != NOBODY)
-    texts = best_order(_Together(questions), room, count, ties)
+    is_modelled = any(isinstance(question.gains, MoreAccuracy) for question in questions)
+    texts = best_order(_Together(questions), room, count, ties, _DISCOUNT if is_modelled else 1)
     raters, choices = assign(texts, weights, rated.tolist(), lacks)
     table = rows.iloc[texts].reset_index(drop=True)
     table["annotator"] = typed_ids(pd.Series(people[raters]))

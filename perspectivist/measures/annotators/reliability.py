@@ -9,12 +9,12 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from perspectivist.arrays import FloatArray, IntArray
-from perspectivist.data.ratings import Ratings, as_values_of, by_first_use
+from perspectivist.data.ratings import Ratings
 from perspectivist.measures.annotators.association import with_panel
 from perspectivist.measures.annotators.consensus import Consensus, consensus_of
 from perspectivist.measures.annotators.factions import NOWHERE, Factions
 from perspectivist.measures.annotators.gold import Gold
-from perspectivist.measures.labels.truth import possible_answers, truth_estimates
+from perspectivist.measures.labels.truth import RightAnswers, possible_answers
 from perspectivist.stats.grouping import cross_counts
 
 ACCURACY, FOLLOWING = "accuracy", "following"
@@ -26,31 +26,15 @@ _OF_DIFFERENT_VIEWS = 0.25
 _LEAST_SPREAD = 0.1
 
 
-def of(
-    ratings: Ratings,
-    factions: Factions,
-    follows: pd.DataFrame,
-    gold: Gold | None,
-    target: str | None = None,
-) -> pd.DataFrame:
-    """Each annotator's `COLUMNS`, and in `reliability_of` what they measure.
+def is_accuracy(
+    ratings: Ratings, factions: Factions, gold: Gold | None, target: str | None
+) -> bool:
+    """Whether to take each text to have one right answer.
 
-    Args:
-        ratings: A cleaned dataset.
-        factions: Its factions.
-        follows: What `following` returned for it.
-        gold: Its right answers.
-        target: `truth` if each text has one, `panel` if people may differ, or None to tell.
+    Without a `target`, that is with gold, or for labels on which no views differ.
     """
-    if target == "truth" or (target is None and _has_right_answers(ratings, factions, gold)):
-        accuracy = accuracies(ratings, gold)
-        if accuracy is not None:
-            return accuracy.assign(reliability_of=ACCURACY)
-    return follows.assign(reliability_of=FOLLOWING)
-
-
-def _has_right_answers(ratings: Ratings, factions: Factions, gold: Gold | None) -> bool:
-    """Whether to take each text to have one: with gold, or for labels on which no views differ."""
+    if target is not None:
+        return target == "truth"
     levels = possible_answers(ratings)
     if levels is None:
         return False
@@ -79,27 +63,16 @@ def _gap_in_agreement(ratings: Ratings, factions: Factions, levels: FloatArray) 
     return float((same_within - same_across) / max(same_within - chance, 0.01))
 
 
-def accuracies(ratings: Ratings, gold: Gold | None) -> pd.DataFrame | None:
+def accuracies(truth: RightAnswers, gold: Gold | None) -> pd.DataFrame | None:
     """Each annotator's expected share of right answers. None if no answer can be checked.
 
     An answer is right with the probability p that `labels --target truth` gives it, which is 0 or 1
     on gold. The estimate is Σ p / n, with half a typical answer added. Its interval is a beta
     distribution's on the n (1 − mean p (1 − p) / (p̄ (1 − p̄))) answers that those are worth.
     """
-    levels, texts, people = possible_answers(ratings), ratings.texts, ratings.annotators
-    if levels is None:
-        return None
-    known = gold.for_texts(ratings) if gold else np.full(texts.count, np.nan)
-    # No estimate may depend on what the categories are called.
-    renumbered = by_first_use(ratings)
-    estimates = truth_estimates(renumbered, levels, as_values_of(renumbered, known, ratings))
-    if estimates.shares is None:
-        return None
-    is_counted = ~np.isnan(known)
-    if estimates.obstacle is None:
-        is_counted |= texts.sizes() > 1
-    is_counted = is_counted[texts.codes]
-    p = estimates.shares[texts.codes, levels.searchsorted(renumbered.values)] * is_counted
+    texts, people = truth.ratings.texts, truth.ratings.annotators
+    is_counted = (truth.has_gold | (truth.is_modelled & (texts.sizes() > 1)))[texts.codes]
+    p = truth.shares[texts.codes, truth.levels.searchsorted(truth.ratings.values)] * is_counted
     checked, right, doubt = people.sums(is_counted), people.sums(p), people.sums(p * (1 - p))
     if gold is not None:
         controls = gold.answers[gold.answers["is_control"]].groupby("annotator")["is_right"]

@@ -56,8 +56,12 @@ def changes_of(stints: Stints, is_flagged: BoolArray, questions: int = 1) -> np.
     kinds, panel = np.full(len(stints), STEADY, object), stints.panel
     if panel is None or not any(True for _ in stints.careers(stints.is_judged)):
         return kinds
-    is_constant = _became_constant(stints, panel)
-    has_fallen = _falls(stints, panel, stints.is_judged & ~is_constant, SLOPE_LEVEL / questions)
+    # Where the whole panel has fallen, there is no standard to hold anyone to. On borderline
+    # texts, even a mild leaning gives the same answer throughout.
+    has_standard = _of_batch(stints, association.with_panel(panel)[0]) > _MOST_KEPT
+    is_constant = _became_constant(stints, panel) & has_standard
+    among = stints.is_judged & has_standard & ~is_constant
+    has_fallen = _falls(stints, panel, among, SLOPE_LEVEL / questions)
     kinds[has_fallen] = _kinds_of_fall(panel, has_fallen)[has_fallen]
     kinds[is_constant] = CONSTANT
     if stints.ratings.scale.has_order:
@@ -150,8 +154,6 @@ def _falls(stints: Stints, panel: Consensus, among: BoolArray, level: float) -> 
         least: FloatArray = np.minimum(*scores)
         return least
 
-    # Where the whole panel has fallen, there is no standard to hold anyone to.
-    among = among & (of_batch > _MOST_KEPT)
     has_fallen: BoolArray = _search(stints, among, test, correlations, level) != 0
     return has_fallen
 

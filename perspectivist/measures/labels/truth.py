@@ -1,10 +1,13 @@
 """The one right answer for each text, where annotators err."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
-from perspectivist.arrays import FloatArray
+from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.collection import FEWEST_EXTRA_RATINGS
-from perspectivist.data.ratings import Ratings
+from perspectivist.data.ratings import Ratings, as_values_of, by_first_use
 from perspectivist.errors import InputError
 from perspectivist.evaluation.scores import scored_levels
 from perspectivist.measures.annotators.copies import has_close_bloc
@@ -57,6 +60,37 @@ def truth_estimates(
     lower, upper = (levels[(possible.cumsum(axis=1) >= at).argmax(axis=1)] for at in (0.05, 0.95))
     mean = shares @ levels
     return Estimates(shares, mean, np.minimum(lower, mean), np.maximum(upper, mean), obstacle)
+
+
+@dataclass(frozen=True, eq=False)
+class RightAnswers:
+    """`truth_estimates`, on categories that are renumbered so that their names cannot matter.
+
+    Attributes:
+        ratings: The renumbered ones.
+        shares: Each text's probabilities of the `levels`.
+        has_gold: Which texts' right answer is known.
+        is_modelled: Whether the ratings show how often raters err. If not, shares are of votes.
+    """
+
+    ratings: Ratings
+    levels: FloatArray
+    shares: FloatArray
+    has_gold: BoolArray
+    is_modelled: bool
+
+    @classmethod
+    def of(cls, ratings: Ratings, gold: FloatArray) -> Self | None:
+        """None if the scale is too fine. `gold` has each text's right answer, or NaN."""
+        levels = possible_answers(ratings)
+        if levels is None:
+            return None
+        renumbered = by_first_use(ratings)
+        estimates = truth_estimates(renumbered, levels, as_values_of(renumbered, gold, ratings))
+        if estimates.shares is None:
+            return None
+        is_modelled = estimates.obstacle is None
+        return cls(renumbered, levels, estimates.shares, ~np.isnan(gold), is_modelled)
 
 
 def _obstacle(ratings: Ratings) -> Obstacle | None:

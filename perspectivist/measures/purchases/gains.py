@@ -99,7 +99,9 @@ def _independent(sizes: FloatArray) -> FloatArray:
     return sizes / (1 + (sizes - 1) * _ERROR_CORRELATION)
 
 
-def best_order(gains: Gains, room: IntArray, count: int, ties: FloatArray) -> IntArray:
+def best_order(
+    gains: Gains, room: IntArray, count: int, ties: FloatArray, discount: float = 1.0
+) -> IntArray:
     """The text of each of the `count` ratings that gain most, the most useful first.
 
     Args:
@@ -107,12 +109,13 @@ def best_order(gains: Gains, room: IntArray, count: int, ties: FloatArray) -> In
         room: How many more ratings each can get. They add up to `count` or more.
         count: How many to choose.
         ties: Among equal gains, a text's earlier ratings come first, and then the lowest of these.
+        discount: Each further rating of a text counts this share of the one before.
     """
     depth = 4 + 2 * count // len(room)
     while np.minimum(room, depth).sum() < count:
         depth *= 2
     more = np.tile(np.arange(min(depth, room.max()) + 1), (len(room), 1))
-    steps = np.diff(gains.after(more), axis=1)
+    steps = np.diff(gains.after(more), axis=1) * discount ** more[:, :-1]
     # One rating may be unable to change a label that two could, and is then worth the second.
     steps = np.maximum.accumulate(steps[:, ::-1], axis=1)[:, ::-1]
     texts, turns = np.nonzero(more[:, :-1] < room[:, None])

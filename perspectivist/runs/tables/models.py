@@ -85,20 +85,6 @@ SERVED = Schema(
         ),
     },
 )
-EXAMPLES = Schema(
-    "annotator_texts",
-    "For each dataset and annotator, the ratings farthest from the others'.",
-    {
-        **DATASET,
-        **ANNOTATOR,
-        "text": text("The wording."),
-        "rating": number("Their rating."),
-        "others": number("The others' mean, on an ordered scale."),
-        **optional(
-            {"label": text("Their rating in words."), "votes": text("The others' in words.")}
-        ),
-    },
-)
 GROUP_ERRORS = Schema(
     "group_errors",
     "A row for each dataset, algorithm and group of annotators.",

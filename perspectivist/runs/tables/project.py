@@ -45,6 +45,28 @@ GOLD_ANSWERS = Schema(
         "is_control": truth("Whether it was a platform's control task, which is no rating."),
     },
 )
+ANNOTATOR_TEXTS = Schema(
+    "annotator_texts",
+    "The answers that the report opens from a name. In a large study, only some people have any.",
+    {
+        **DATASET,
+        **ANNOTATOR,
+        "text": text("The wording."),
+        "rating": number("Their rating."),
+        "others": number("The others' mean, on an ordered scale."),
+        **optional(
+            {
+                "label": text("Their rating in words."),
+                "votes": text("The others' in words, with a line for each faction."),
+                "item": text("The text's id."),
+                **_BATCH,
+                "gold": text("The right answer."),
+                "part": text("`finding` if a finding rests on it, and else `sample`."),
+                "out_of": count("How many of their ratings that part is drawn from."),
+            }
+        ),
+    },
+)
 ANNOTATOR_BATCHES = Schema(
     "annotator_batches",
     "A row for each dataset, annotator and batch in which they rated.",

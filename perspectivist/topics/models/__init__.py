@@ -2,15 +2,24 @@
 
 from collections.abc import Iterator
 
-from perspectivist.reporting.blocks import Block, Section, Text, answered, section
-from perspectivist.reporting.leads import on_model
+from perspectivist.reporting.blocks import (
+    Action,
+    Block,
+    Headline,
+    Plot,
+    Section,
+    Text,
+    answered,
+    section,
+)
+from perspectivist.reporting.leads import called, choice_of_model, on_model
 from perspectivist.reporting.provenance import PAPER, setup
 from perspectivist.runs.tables.models import CONSTANTS, ERRORS, METRICS
 from perspectivist.study.outputs import File, Output, Rows
 from perspectivist.study.result import Run, manifest_of, summary_of, table_of
 from perspectivist.study.topic import Method, Need, Topic
 from perspectivist.study.trials import Trials
-from perspectivist.topics.models.ranking import algorithms, ranking_table
+from perspectivist.topics.models.ranking import algorithms, overview, ranking_table
 from perspectivist.topics.models.scores import brief_scores, in_units
 from perspectivist.topics.statistics import error_statistics
 
@@ -42,6 +51,19 @@ class Models(Topic):
             yield Text(NMSE, "muted")
         else:
             yield Text(f"{NMSE} On categories it is half the Brier score.", "muted")
+
+    def headlines(self, run: Run) -> Iterator[Headline]:
+        summary = summary_of(run)
+        for place, (name, errors) in enumerate(summary.algorithms.items(), 1):
+            if name == summary.subject:
+                detail = f"{called(summary, name)}, ranked {place} of {len(summary.algorithms)}"
+                yield Headline("Test error (NMSE)", f"{errors.nmse.mean:.4f}", detail)
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        return filter(None, [choice_of_model(summary_of(run))])
+
+    def picture(self, run: Run) -> Plot | None:
+        return overview(summary_of(run))
 
     def terminal_tables(self, run: Run) -> Iterator[Block]:
         manifest, summary = manifest_of(run), summary_of(run)

@@ -18,6 +18,7 @@ from perspectivist.stats.estimate import Estimate
 from perspectivist.topics.models.scores import constant_table, score_tables
 
 _LEAD = ".1%"
+_MOST_ON_THE_FIRST_SCREEN = 10
 _INTERVAL_METRICS = ("coverage", "coverage_off_mode", "interval_width")
 
 
@@ -37,6 +38,16 @@ def ranking_table(summary: Summary) -> Table:
     caption = f"{what}, and the best one's lead with its paired 95% interval."
     caption += _on_head_starts(summary, behind.values())
     return Table.of("algorithms", caption, columns | {"From": _LEAD, "To": _LEAD}, rows)
+
+
+def overview(summary: Summary) -> Plot | None:
+    """The errors of the best few algorithms."""
+    errors = pd.Series({label: each.nmse.mean for label, each in summary.labelled().items()})
+    if len(errors) < 2:
+        return None
+    drawn = errors.head(_MOST_ON_THE_FIRST_SCREEN)
+    caption = f"The test error of the best {len(drawn)} of {len(errors)} algorithms."
+    return Plot("overview", caption, Bars(drawn, "NMSE (lower is better)"))
 
 
 def algorithms(

@@ -1,0 +1,193 @@
+"""Whose work should be read, and what did they answer?"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.errors import counted
+from perspectivist.measures.annotators.evidence import (
+    BYTES_OF_A_ROW,
+    CONTROL,
+    FINDING,
+    SAMPLE,
+    SAMPLED,
+    Evidence,
+    bytes_of,
+)
+from perspectivist.measures.annotators.flags import FLAGS, TOO_FEW
+from perspectivist.reporting.blocks import (
+    ANNOTATOR,
+    Action,
+    Answers,
+    Headline,
+    Section,
+    Table,
+    Urgency,
+    person,
+    section,
+)
+from perspectivist.reporting.provenance import titles
+from perspectivist.runs.tables.panel import PROFILES
+from perspectivist.runs.tables.project import ANNOTATOR_TEXTS, GOLD_ANSWERS
+from perspectivist.stats.seeds import generator
+from perspectivist.study.outputs import Output, Rows
+from perspectivist.study.result import Run, manifest_of, rows_if_any, table_of
+from perspectivist.study.subject import Subject
+from perspectivist.study.topic import Topic
+from perspectivist.topics.lists import reasons_to_review
+from perspectivist.topics.panels import MOST_IN_AN_ACTION, first_few
+
+COLUMNS = {
+    "question": ("Question", ""),
+    "item": ("Item", ""),
+    "text": ("Text", ""),
+    "batch": ("Batch", ""),
+    "label": ("Answer", ""),
+    "gold": ("Gold", ""),
+    "votes": ("The others", ""),
+}
+# With its tables and figures, this keeps a page under 10 MB.
+_BYTES_OF_A_PAGE, _LEAST_BYTES_OF_A_DATASET = 2_500_000, 250_000
+_MOST_CONTROLS = 200
+_EXTREMES = 10
+_PARTS = {
+    FINDING: "that the findings rest on",
+    SAMPLE: "that no finding rests on",
+    CONTROL: "to control tasks",
+}
+
+
+@dataclass(frozen=True)
+class OwnAnswers(Topic):
+    """Each annotator's answers beside the panel's, which a page opens from their name.
+
+    Attributes:
+        target: As in `Flags`.
+    """
+
+    name = "evidence"
+    tables = (ANNOTATOR_TEXTS,)
+
+    target: str | None = None
+
+    def measure(self, subject: Subject) -> Iterator[Output]:
+        if subject.ratings.origin.positional:
+            return
+        profiles = subject.profiles(self.target)
+        evidence = Evidence(subject.ratings, subject.details, profiles, subject.work, subject.seed)
+        most_bytes = max(_BYTES_OF_A_PAGE / subject.datasets, _LEAST_BYTES_OF_A_DATASET)
+        yield Rows(ANNOTATOR_TEXTS, evidence.of(_by_need(profiles, subject.seed), most_bytes))
+
+    def headlines(self, run: Run) -> Iterator[Headline]:
+        profiles, named = table_of(run, PROFILES), reasons_to_review(run)["annotator"].nunique()
+        checked = profiles[(profiles["flag"] != TOO_FEW) | (profiles["gold_items"] > 0)]
+        everyone = profiles["annotator"].nunique()
+        unknown = everyone - checked["annotator"].nunique()
+        if named or unknown < everyone:
+            detail = f"{unknown:,} rated too little to tell" if unknown else ""
+            yield Headline("Annotators to review", f"{named:,} of {everyone:,}", detail)
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        reasons = reasons_to_review(run).drop_duplicates("annotator")
+        if reasons.empty:
+            return
+        named = [
+            f"{person(row['annotator'])} ({row['sign']})" for row in reasons.to_dict("records")
+        ]
+        yield Action(
+            Urgency.RATERS,
+            f"Review the work of {counted(len(reasons), 'annotator')}",
+            f"{first_few(named, MOST_IN_AN_ACTION)}. That is no proof: read their answers first.",
+            reasons["section"].iloc[0],
+        )
+
+    def sections(self, run: Run) -> Iterator[Section]:
+        return section("answers", "People's own answers", _answers(run))
+
+
+def _by_need(profiles: pd.DataFrame, seed: int) -> np.ndarray:
+    """The annotators with a finding, then those who lean most, then the least reliable."""
+    known = profiles.reindex(columns=["changed", "gold_fails", "leaning", "reliability"])
+    has_finding = (
+        profiles["flag"].isin(FLAGS) | known["changed"].notna() | known["gold_fails"].eq(1)
+    )
+    leaning = known["leaning"].astype(float)
+    is_extreme = (leaning.rank() <= _EXTREMES) | (leaning.rank(ascending=False) <= _EXTREMES)
+    # Lots settle ties, which would otherwise follow the real ids.
+    lots = generator(seed, "turns").random(len(profiles))
+    return np.lexsort((lots, known["reliability"].astype(float), ~is_extreme, ~has_finding))
+
+
+def controls_of(run: Run) -> pd.DataFrame:
+    """The answers to a platform's control tasks, as rows of `ANNOTATOR_TEXTS`."""
+    checked = rows_if_any(run, GOLD_ANSWERS)
+    rows = checked[checked["is_control"]].rename(columns={"answer": "label"})
+    sizes = rows.groupby(["dataset", "annotator"])["item"].transform("size")
+    return rows[["dataset", "annotator", "item", "label", "gold"]].assign(
+        part=CONTROL, out_of=sizes
+    )
+
+
+def caption(part: str, shown: int, out_of: int) -> str:
+    """What some of a person's answers are."""
+    if shown < out_of:
+        return f"{shown:,} of the {out_of:,} answers {_PARTS[part]}, drawn at random."
+    if shown == 1:
+        return f"The one answer {_PARTS[part]}."
+    return f"All {shown:,} answers {_PARTS[part]}."
+
+
+def _answers(run: Run) -> Iterator[Answers]:
+    stored = table_of(run, ANNOTATOR_TEXTS).dropna(subset="part")
+    if stored.empty:
+        return
+    key, names = ["dataset", "annotator"], titles(manifest_of(run))
+    controls = controls_of(run).sample(frac=1, random_state=0).groupby(key).head(_MOST_CONTROLS)
+    # Each dataset lists its people by need, so all its first are kept before any second.
+    turns = stored[key].drop_duplicates()
+    turns = turns.assign(turn=turns.groupby("dataset").cumcount()).sort_values(
+        "turn", kind="stable"
+    )
+    rows = _within_a_page(turns.merge(pd.concat([stored, controls])))
+    pseudonyms = table_of(run, PROFILES).groupby("annotator")["pseudonym"].first()
+    rows = rows.assign(
+        name=rows["annotator"].map(pseudonyms),
+        place=rows["part"].map([*_PARTS].index),
+        question=rows["dataset"].map(names) if len(names) > 1 else np.nan,
+    ).sort_values(["name", "place", "dataset"], kind="stable")
+    sizes = rows.groupby(["annotator", "part", "dataset"], sort=False)["out_of"].agg(
+        ["size", "max"]
+    )
+    sizes = sizes.groupby(["annotator", "part"], sort=False).sum().reset_index()
+    captions = [*map(caption, sizes["part"], sizes["size"], sizes["max"].astype(int))]
+    shown = rows.assign(part=np.repeat(captions, sizes["size"])).replace("", np.nan)
+    columns = {"annotator": (ANNOTATOR, ""), "part": ("Part", ""), **COLUMNS}
+    people = f"{rows['annotator'].nunique():,} of the {len(pseudonyms):,} annotators"
+    words = (
+        "Open a name, anywhere on this page, for that person's answers beside the others' votes: "
+        f"those that a finding rests on, and {SAMPLED} more drawn at random. It holds answers of "
+        f"{people}. `perspectivist report RUN --person NAME --share DIR` writes anyone's own page, "
+        "with all that a finding rests on."
+    )
+    table = Table.picked("annotators-texts", words, shown.dropna(axis=1, how="all"), columns)
+    yield Answers(table, _findings(run, names, pseudonyms))
+
+
+def _within_a_page(rows: pd.DataFrame) -> pd.DataFrame:
+    """The first rows that fit, in whole sets of a dataset and a person. Words count once."""
+    sizes = np.full(len(rows), float(BYTES_OF_A_ROW))
+    for column in ("item", "text", "votes"):
+        sizes += np.where(rows[column].duplicated(), 0, bytes_of(rows[column]))
+    so_far = rows.assign(size=sizes.cumsum()).groupby(["dataset", "annotator"])["size"]
+    return rows[so_far.transform("max") <= _BYTES_OF_A_PAGE]
+
+
+def _findings(run: Run, names: Mapping[str, str], pseudonyms: "pd.Series[str]") -> Table:
+    reasons = reasons_to_review(run)
+    if len(names) > 1:
+        reasons["reason"] = reasons["dataset"].map(names).astype("str") + ": " + reasons["reason"]
+    reasons = reasons.sort_values("annotator", key=lambda ids: ids.map(pseudonyms), kind="stable")
+    columns = {"annotator": (ANNOTATOR, ""), "reason": ("Finding", "")}
+    return Table.picked("findings", "", reasons, columns)
