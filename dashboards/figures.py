@@ -82,6 +82,7 @@ def _scatter(chart: charts.Scatter, phone: bool = False) -> Figure:
 def _points_by_kind(axes: Axes, x: pd.Series, y: pd.Series, kinds: pd.Series, size: int) -> None:
     names = sorted({*kinds.dropna()} - {charts.TO_REVIEW})
     # The second colour is kept for those to review.
+    styles: dict[str, dict[str, Any]]
     styles = {"Others": {"color": GREY, "marker": "o", "alpha": 0.5}}
     styles |= {name: look(n + (n > 0)) | {"alpha": 0.7} for n, name in enumerate(names)}
     styles[charts.TO_REVIEW] = {"color": COLOURS[1], "marker": "X", "markersize": size + 3}

@@ -123,8 +123,8 @@ class RayExecutor(Executor):
                 tracker.wait()
 
     def weigh(self, seconds: float | None, trials: int) -> str | None:
-        is_own = self._address == "local"
-        return f"Ray runs it{' on this machine' if is_own else ''}, and MLflow tracks it."
+        where = " on this machine" if self._address == "local" else ""
+        return f"Ray runs it{where}, and MLflow tracks it."
 
     def admit(self, trials: Sequence[Trial]) -> None:
         cluster = self._cluster()

@@ -115,7 +115,8 @@ class Evidence:
                 "out_of": sizes[parts[rows]],
             }
         )
-        return drawn[drawn.groupby(parts[rows]).cumcount() < wanted[parts[rows]]]
+        places = drawn.groupby(["turn", "is_behind"]).cumcount()
+        return drawn[places.lt(wanted[parts[rows]])]
 
     def _within(self, drawn: pd.DataFrame, most_bytes: float) -> pd.DataFrame:
         """The first people whose answers fit. A page holds each text once."""
@@ -186,7 +187,7 @@ def _counts(own: pd.DataFrame, near: pd.DataFrame, ratings: Ratings) -> pd.DataF
     words = pd.Categorical(cells["value"]).map(ratings.scale.word).astype("str")
     said = pd.Series(words, cells.index, "str") + " ×" + cells["count"].astype("str")
     lines = cells[["row", "faction"]].drop_duplicates(ignore_index=True)
-    line = cells.groupby(["row", "faction"]).ngroup().to_numpy()
+    line = cells.groupby(["row", "faction"]).ngroup().to_numpy(np.intp)
     return lines.assign(words=_joined(said, line, len(lines), ", "))
 
 
