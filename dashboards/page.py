@@ -48,6 +48,7 @@ def page_files(
     sections: Sequence[Section],
     *,
     keyed: bool = False,
+    has_lists: bool = False,
     is_shared: bool = False,
 ) -> dict[str, bytes]:
     """Render `report.html`, `figures/` and `tables/`, by their paths in the folder `name`.
@@ -76,6 +77,7 @@ def page_files(
         title=title,
         name=name,
         key=PSEUDONYMS if keyed else "",
+        has_lists=has_lists,
         is_shared=is_shared,
         sections=sections,
         kind=lambda block: type(block).__name__,

@@ -21,12 +21,11 @@ def write_report(run: Run, *, real_names: bool = False, guard: Guard | None = No
     from dashboards.page import page_files  # With it, Matplotlib.
 
     sections, names = sections_of(run, real_names=real_names, for_a_page=True)
-    files = page_files(
-        run.path.name, analysis_of(manifest_of(run)).title, sections, keyed=bool(names)
-    )
+    title, lists = analysis_of(manifest_of(run)).title, lists_of(run)
+    files = page_files(run.path.name, title, sections, keyed=bool(names), has_lists=bool(lists))
     if names:
         files[PSEUDONYMS] = as_csv(key_of(names)).encode()
-    for name, rows in lists_of(run).items():
+    for name, rows in lists.items():
         files[f"lists/{name}.csv"] = as_csv(rows).encode(errors="backslashreplace")
     folder = RunFolder(run.path, guard or Guard())
     folder.store_report(files)

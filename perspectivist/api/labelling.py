@@ -44,7 +44,7 @@ def labels(
 
     Args:
         ratings: As in `run`, but several files or tables are read as one.
-        out: A .csv or .parquet file to write the table to.
+        out: A .csv, .jsonl or .parquet file to write the table to.
         target: `panel` for what all the annotators would say, had each rated the text; `truth`
             for the one right answer, where annotators err.
         layout: `long`, as below; `wide` for a row for each text, with columns for each question; or
@@ -143,7 +143,8 @@ def _claimed(
     if out is None:
         return None
     guard = Guard.of(inputs_of(settings), overwrite=overwrite)
-    return ResultFile.claim(Path(out), kind, guard, (".csv", ".parquet"))
+    suffixes = (".csv", ".jsonl", ".parquet") if kind == "labels" else (".csv", ".parquet")
+    return ResultFile.claim(Path(out), kind, guard, suffixes)
 
 
 def fit(

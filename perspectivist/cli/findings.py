@@ -78,9 +78,13 @@ class Findings:
         _print_end(run, [*blocks, *report.terminal_tables()], notes)
         if self._is_brief(report):
             command = shlex.join(["perspectivist", "report", str(run.path), "--verbose"])
+            if real_names:
+                command += " --real-names"
             unsaid = len(report.notes()) - len(notes)
             what = f"Every answer, and {counted(unsaid, 'note')}" if unsaid else "Every answer"
             say(f"{what}: {command}")
+        if (run.path / "lists").is_dir():
+            say(f"Raters to review and texts to send back, with your ids: {run.path / 'lists'}")
         say(f"Report: {run.path / REPORT}", "bold")
 
     def _is_brief(self, report: Report) -> bool:

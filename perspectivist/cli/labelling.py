@@ -1,5 +1,6 @@
 """`labels` and `next`: a label for each text, and the ratings that would improve them most."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,7 +28,7 @@ Target = Annotated[
 def labels(
     files: Sources,
     *,
-    out: TableOut,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .jsonl or .parquet file.")],
     target: Target = "panel",
     layout: Annotated[
         str,

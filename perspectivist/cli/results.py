@@ -11,7 +11,7 @@ import perspectivist
 from perspectivist.cli.console import AsJson, print_json, print_table, say
 from perspectivist.cli.flags import Overwrite
 from perspectivist.cli.studies import REAL_NAMES, VERBOSE
-from perspectivist.errors import PerspectivistError, by_reason
+from perspectivist.errors import InputError, PerspectivistError, by_reason
 
 RunPath = Annotated[Path, typer.Argument(help="A run folder.")]
 RealNames = Annotated[bool, typer.Option("--real-names", help=REAL_NAMES)]
@@ -59,10 +59,12 @@ def report(
     overwrite: Overwrite = False,
 ) -> None:
     """Rebuild a run's report, or write a copy to send outside."""
+    if verbose and share is not None:
+        raise InputError("--verbose prints the answers, and --share only writes. Give one of them.")
     page = perspectivist.report(
         run, real_names=real_names, focus=focus, share=share, person=person, overwrite=overwrite
     )
-    if verbose and share is None:
+    if verbose:
         from perspectivist.cli.findings import Findings
 
         Findings(is_verbose=True).print_rest(perspectivist.open_run(run), real_names=real_names)

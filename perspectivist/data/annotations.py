@@ -10,6 +10,7 @@ import pandas as pd
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.details import Details
 from perspectivist.data.ratings import Ratings, fingerprint
+from perspectivist.stats.seeds import generator
 
 REPEATED = "repeated rating"
 
@@ -85,7 +86,27 @@ def details_of(given: Ratings, chosen: Ratings) -> Details:
     # Rows are sorted by pair and then by rating, which is also how complex numbers sort.
     keys = every.pairs.codes()[latest] + 1j * every.values[latest]
     wanted = texts * every.annotators.count + annotators + 1j * chosen.values
-    return annotations.details.take(latest[keys.searchsorted(wanted, side="right") - 1])
+    first, stop = (keys.searchsorted(wanted, side) for side in ("left", "right"))
+    # Equal repeats go by lot. If the last always won, early batches would keep only changed minds.
+    places = first + generator(0, "details").integers(np.maximum(stop - first, 1))
+    return annotations.details.take(latest[places])
+
+
+def once_in_each_batch(given: Ratings) -> tuple[Ratings, Details]:
+    """Every batch's ratings, also those given again in another. Within one, the latest counts."""
+    annotations = annotations_of(given)
+    every, batches, times = annotations.every, annotations.details.batches, annotations.times
+    cells = pd.DataFrame(
+        {
+            "pair": every.pairs.codes(),
+            "batch": batches.codes if batches else 0,
+            "time": 0 if times is None else times,
+            "lot": generator(0, "details").random(len(every)),
+        }
+    )
+    cells = cells.sort_values(["time", "lot"], na_position="first")
+    rows = np.sort(cells.drop_duplicates(["pair", "batch"], keep="last").index)
+    return every.take(rows), annotations.details.take(rows)
 
 
 def is_latest(pairs: IntArray, times: FloatArray) -> BoolArray:

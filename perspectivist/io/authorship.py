@@ -78,6 +78,8 @@ def mark(kind: Kind) -> str:
 
 def kind_of(file: Path) -> Kind | None:
     """Which of our single-file results this is, edited or not. None for any other file."""
+    if file.suffix.lower() == ".jsonl":
+        return "labels" if Checksums.beside(file).known else None
     if file.suffix.lower() == ".csv":
         record = Checksums.beside(file)
         content = file.read_bytes() if record.known else b""

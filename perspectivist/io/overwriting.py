@@ -85,7 +85,7 @@ class ResultFile:
 
     place: Location
     kind: Kind
-    is_csv: bool
+    suffix: str
     guard: Guard
 
     @classmethod
@@ -104,7 +104,7 @@ class ResultFile:
                 f"--out must name a file that ends in {' or '.join(suffixes)}, which {place} "
                 "does not."
             )
-        result = cls(place, kind, out.suffix.lower() == ".csv", guard)
+        result = cls(place, kind, out.suffix.lower(), guard)
         result.require_replaceable()
         return result
 
@@ -120,8 +120,9 @@ class ResultFile:
         """Write the table, so that a later run can tell that it is ours and unedited."""
         self.require_replaceable()  # The work since the claim may have taken long.
         with translate_storage_errors(self.place):
-            if self.is_csv:
-                content = as_csv(table).encode(errors="backslashreplace")
+            if self.suffix != ".parquet":
+                words = as_csv(table) if self.suffix == ".csv" else _as_json_lines(table)
+                content = words.encode(errors="backslashreplace")
                 Checksums.beside(self.place).announce({self.place.name: content})
                 write_bytes(self.place, content)
             else:
@@ -130,7 +131,7 @@ class ResultFile:
 
     def note_on(self, table: pd.DataFrame) -> str:
         """A sentence on what writing the table changes in it; empty if nothing."""
-        cells = formulas_in(table) if self.is_csv else 0
+        cells = formulas_in(table) if self.suffix == ".csv" else 0
         if not cells:
             return ""
         return (
@@ -141,11 +142,12 @@ class ResultFile:
 
     def _is_ours(self) -> bool:
         record = Checksums.beside(self.place)
-        if self.is_csv and record.known:
+        if self.suffix != ".parquet" and record.known:
             content = self.place.read_bytes()
             if not content:
                 return True
-            return record.match(self.place.name, content) and kind_in_csv(content) == self.kind
+            is_of_kind = self.suffix == ".jsonl" or kind_in_csv(content) == self.kind
+            return is_of_kind and record.match(self.place.name, content)
         file = local_copy(self.place)
         # An empty file is a name that a script reserved.
         return not file.stat().st_size or (kind_of(file) == self.kind and is_as_written(file))
@@ -173,3 +175,7 @@ def _identity(place: Location) -> Identity:
         return str(place)
     status = Path(str(place)).stat()
     return status.st_dev, status.st_ino
+
+
+def _as_json_lines(table: pd.DataFrame) -> str:
+    return table.to_json(orient="records", lines=True, force_ascii=False, double_precision=15)

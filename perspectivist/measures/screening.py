@@ -89,9 +89,22 @@ def p_of_agreement(ratings: Ratings) -> float:
     points = ratings.scale.vectors(ratings.values)[shared]
     texts, blocks = ratings.texts.take(shared), blocks.take(shared)
     p = p_of_offsets(points, texts, blocks)
-    if STRICT_LEVEL <= p < _DOUBTFUL and len(points) <= _MOST_SHUFFLED:
+    if p < STRICT_LEVEL:
+        return p
+    is_doubtful = p < _DOUBTFUL and len(points) <= _MOST_SHUFFLED
+    # The approximation misses agreement on a rare label that a few people give most often.
+    is_missed = len(points) <= 10 * _MOST_SHUFFLED and _z_of_pairs(points, texts, blocks) > _SURE
+    if is_doubtful or is_missed:
         return min(p, _p_by_shuffling(points, texts, blocks))
     return p
+
+
+def _z_of_pairs(points: FloatArray, groups: Keys, blocks: Keys) -> float:
+    """The summed products of two centred values in a group, over its SD under no relation."""
+    centred = points - (sums_by(blocks.codes, points) / blocks.sizes()[:, None])[blocks.codes]
+    products = (sums_by(groups.codes, centred) ** 2).sum() - (centred**2).sum()
+    moments, sizes = centred.T @ centred / len(points), groups.sizes()
+    return float(products / np.sqrt(2 * np.sum(sizes * (sizes - 1)) * np.sum(moments**2) + 1e-30))
 
 
 def _p_by_shuffling(points: FloatArray, groups: Keys, blocks: Keys) -> float:

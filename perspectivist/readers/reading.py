@@ -66,7 +66,9 @@ class Reading:
 
     def in_own_order(self) -> "Reading":
         """This reading, with the sides of each id's pair as they were shown under that id."""
-        return replace(self, questions=[question.in_own_order() for question in self.questions])
+        return replace(
+            self, questions=[each.in_own_order().as_each_saw_it() for each in self.questions]
+        )
 
     def _with_shared_drops(self, ratings: Ratings) -> Ratings:
         dropped = dict(self.ledger.dropped + Counter(ratings.origin.dropped))

@@ -3,7 +3,7 @@
 from perspectivist.data.scale import Scale
 from perspectivist.errors import counted
 from perspectivist.reporting.provenance import span, titles
-from perspectivist.runs.manifest import Manifest
+from perspectivist.runs.manifest import DatasetRecord, Manifest
 
 _MOST_WORDS = 12
 
@@ -12,7 +12,7 @@ def each_question(manifest: Manifest) -> list[str]:
     """A sentence for each dataset, with its size and its label words."""
     names = titles(manifest)
     return [
-        f"“{names[dataset.name]}”: {counted(dataset.annotators, 'annotator')} gave "
+        f"“{names[dataset.name]}”: {_raters(dataset)} gave "
         f"{counted(dataset.ratings, 'rating')} of {counted(dataset.texts, 'text')}, "
         f"{_choices(dataset.rating_scale())}."
         for dataset in manifest.first_datasets()
@@ -29,6 +29,10 @@ def what_was_rated(manifest: Manifest) -> str:
     if len(choices) == 1:
         return f"{len(datasets)} questions, with {ratings} in all, {choices.pop()}."
     return f"{len(datasets)} questions or datasets, with {ratings} in all."
+
+
+def _raters(dataset: DatasetRecord) -> str:
+    return "unnamed raters" if dataset.positional else counted(dataset.annotators, "annotator")
 
 
 def _choices(scale: Scale) -> str:

@@ -1,5 +1,6 @@
 """Storing each rating's details in a run folder, and giving them back to its stored ratings."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from perspectivist.data.annotations import Annotations
 from perspectivist.data.details import Batches, Details
+from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
 from perspectivist.runs.schema import Schema
 from perspectivist.runs.tables.project import BATCH_SUMMARY, DETAILS, GOLD_ANSWERS
@@ -18,6 +20,11 @@ def details_table(ratings: Ratings, details: Details) -> pd.DataFrame:
     rows, batches = _keys(ratings), details.batches
     if batches:
         rows["batch"] = pd.Categorical.from_codes(batches.codes, pd.Index(batches.names))
+    if details.ids:
+        rows["item"] = details.ids.to_pandas()
+    if details.is_turned is not None:
+        sides = pd.Index([json.dumps(details.sides)])
+        rows["turned"] = pd.Categorical.from_codes(details.is_turned.astype(int) - 1, sides)
     known = {"seconds": details.seconds, "gold": details.gold}
     return rows.assign(**{name: each for name, each in known.items() if each is not None})
 
@@ -48,7 +55,13 @@ def stored_details(ratings: Ratings, table: Callable[[Schema], pd.DataFrame]) ->
         for name in ("seconds", "gold")
     )
     controls = answers.loc[answers["is_control"], ["item", "annotator", "answer", "gold"]]
-    return Details(batches, seconds, gold, controls if len(controls) else None)
+    details = Details(batches, seconds, gold, controls if len(controls) else None)
+    if rows["item"].notna().any():
+        details = replace(details, ids=Keys.encode(rows["item"].astype("str").fillna("")))
+    if rows["turned"].notna().any():
+        sides = tuple(json.loads(rows["turned"].dropna().iloc[0]))
+        details = replace(details, is_turned=rows["turned"].notna().to_numpy(), sides=sides)
+    return details
 
 
 def _keys(ratings: Ratings) -> pd.DataFrame:

@@ -60,25 +60,31 @@ class LabelQuality(Topic):
         return answer_over("How good are the labels?", panels_of(run), of_one, of_many, named=True)
 
     def headlines(self, run: Run) -> Iterator[Headline]:
-        alphas = [*_known_alphas(panels_of(run)).values()]
-        if len(alphas) == 1:
-            yield Headline("Agreement (α)", number(alphas[0].value, ".2f"), interval(alphas[0]))
-        elif alphas:
-            lowest, highest = (pick(alpha.value for alpha in alphas) for pick in (min, max))
-            figure = f"{lowest:z.2f} to {highest:z.2f}"
+        panels = _with_alphas(panels_of(run))
+        if len(panels) == 1:
+            agreement = agreement_of(panels[0])
+            detail = interval(agreement.alpha)
+            if _gain_without_flagged(agreement):
+                detail += f"; {agreement.alpha_unflagged:z.2f} without the flagged"
+            yield Headline("Agreement (α)", number(agreement.alpha.value, ".2f"), detail)
+        elif panels:
+            alphas = [panel.row["alpha"] for panel in panels]
+            figure = f"{min(alphas):z.2f} to {max(alphas):z.2f}"
             yield Headline("Agreement (α)", figure, f"over {len(alphas)} questions")
 
     def actions(self, run: Run) -> Iterator[Action]:
-        alphas = _known_alphas(panels_of(run)).values()
-        if not alphas:
+        agreements = [*map(agreement_of, _with_alphas(panels_of(run)))]
+        if not agreements:
             return
         title = "Take the labels"
-        words = "`perspectivist labels` makes one for each text from all its ratings."
-        weak = sum(alpha.high < TENTATIVE for alpha in alphas)
+        words = "`perspectivist labels` makes a label for each text from all its ratings."
+        weak = sum(each.alpha.high + _gain_without_flagged(each) < TENTATIVE for each in agreements)
         if weak:
-            where = f" on {weak} of {len(alphas)} questions" if len(alphas) > 1 else ""
+            where = f" on {weak} of {len(agreements)} questions" if len(agreements) > 1 else ""
             title = "Do not train on single ratings"
             words = f"Agreement is too low for that{where}. {words}"
+        elif any(each.alpha.low < TENTATIVE for each in agreements):
+            words = f"A single rating may not be dependable. {words}"
         yield Action(Urgency.LABELS, title, words, "labels")
 
     def picture(self, run: Run) -> Plot | None:
@@ -133,7 +139,7 @@ def of_one(panel: Panel) -> str:
         )
     if (panel.people["flag"] == COPIED).any():
         said.append("Raters who look like copies of one another count once.")
-    if agreement.alpha_unflagged - agreement.alpha.value >= _WORTH_SAYING:
+    if _gain_without_flagged(agreement):
         said.append(f"Without the flagged annotators, α is {agreement.alpha_unflagged:z.2f}.")
     return " ".join(said)
 
@@ -154,8 +160,17 @@ def of_many(panels: Sequence[Panel]) -> str:
 
 
 def _known_alphas(panels: Sequence[Panel]) -> dict[str, Estimate]:
-    every = {panel.title: agreement_of(panel).alpha for panel in panels}
-    return {title: alpha for title, alpha in every.items() if alpha.has_interval}
+    return {panel.title: agreement_of(panel).alpha for panel in _with_alphas(panels)}
+
+
+def _with_alphas(panels: Sequence[Panel]) -> list[Panel]:
+    return [panel for panel in panels if agreement_of(panel).alpha.has_interval]
+
+
+def _gain_without_flagged(agreement: Agreement) -> float:
+    """How much higher α is without the flagged annotators, if that is worth saying; else 0."""
+    gain = agreement.alpha_unflagged - agreement.alpha.value
+    return gain if gain >= _WORTH_SAYING else 0.0
 
 
 def _verdict(panel: Panel) -> str:

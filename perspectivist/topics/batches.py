@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from perspectivist.data.annotations import annotations_of, once_in_each_batch
 from perspectivist.data.details import DAY, MONTH, WEEK
 from perspectivist.errors import counted
 from perspectivist.measures.annotators.association import FEWEST_JUDGED
@@ -65,6 +66,9 @@ class Batches(Topic):
         ratings, batches, work = subject.ratings, subject.details.batches, subject.work
         if batches is None:
             return
+        if len(annotations_of(subject.given).every) > len(ratings) and not ratings.origin.sample:
+            ratings, details = once_in_each_batch(subject.given)
+            batches = details.batches or batches
         is_sound = subject.assessment.is_counted[ratings.annotators.codes]
         if work is not None:
             yield Rows(ANNOTATOR_BATCHES, work.drop(columns=["person", "place"]))

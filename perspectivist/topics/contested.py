@@ -111,6 +111,10 @@ class ContestedTexts(Topic):
             detail = f"{counts.agreed:,} of {counts.known:,}"
             if len(panels) > 1:
                 detail += ", once for each question"
+            if any(panel.row["agreed_within"] for panel in panels):
+                detail += "; near answers count"
+            if any(len(panel.flagged) for panel in panels):
+                detail += "; without the flagged"
             # Rounded down, so that only all of them make 100%.
             yield Headline("Texts agreed on", f"{100 * counts.agreed // counts.known}%", detail)
 

@@ -82,11 +82,11 @@ class OwnAnswers(Topic):
 
     def headlines(self, run: Run) -> Iterator[Headline]:
         profiles, named = table_of(run, PROFILES), reasons_to_review(run)["annotator"].nunique()
-        checked = profiles[(profiles["flag"] != TOO_FEW) | (profiles["gold_items"] > 0)]
+        checked = profiles[profiles["flag"] != TOO_FEW]
         everyone = profiles["annotator"].nunique()
         unknown = everyone - checked["annotator"].nunique()
         if named or unknown < everyone:
-            detail = f"{unknown:,} rated too little to tell" if unknown else ""
+            detail = f"{unknown:,} cannot be compared with others" if unknown else ""
             yield Headline("Annotators to review", f"{named:,} of {everyone:,}", detail)
 
     def actions(self, run: Run) -> Iterator[Action]:
@@ -99,7 +99,8 @@ class OwnAnswers(Topic):
         yield Action(
             Urgency.RATERS,
             f"Review the work of {counted(len(reasons), 'annotator')}",
-            f"{first_few(named, MOST_IN_AN_ACTION)}. That is no proof: read their answers first.",
+            f"{first_few(named, MOST_IN_AN_ACTION)}. That is a reason to read their answers, "
+            "and no proof.",
             reasons["section"].iloc[0],
         )
 
@@ -140,29 +141,17 @@ def caption(part: str, shown: int, out_of: int) -> str:
 
 
 def _answers(run: Run) -> Iterator[Answers]:
-    stored = table_of(run, ANNOTATOR_TEXTS).dropna(subset="part")
+    stored, profiles = table_of(run, ANNOTATOR_TEXTS).dropna(subset="part"), table_of(run, PROFILES)
     if stored.empty:
         return
-    key, names = ["dataset", "annotator"], titles(manifest_of(run))
-    controls = controls_of(run).sample(frac=1, random_state=0).groupby(key).head(_MOST_CONTROLS)
-    # Each dataset lists its people by need, so all its first are kept before any second.
-    turns = stored[key].drop_duplicates()
-    turns = turns.assign(turn=turns.groupby("dataset").cumcount()).sort_values(
-        "turn", kind="stable"
-    )
-    rows = _within_a_page(turns.merge(pd.concat([stored, controls])))
-    pseudonyms = table_of(run, PROFILES).groupby("annotator")["pseudonym"].first()
+    names, pseudonyms = titles(manifest_of(run)), profiles.groupby("annotator")["pseudonym"].first()
+    rows = _within_a_page(_in_turn(stored, controls_of(run)))
     rows = rows.assign(
         name=rows["annotator"].map(pseudonyms),
         place=rows["part"].map([*_PARTS].index),
         question=rows["dataset"].map(names) if len(names) > 1 else np.nan,
     ).sort_values(["name", "place", "dataset"], kind="stable")
-    sizes = rows.groupby(["annotator", "part", "dataset"], sort=False)["out_of"].agg(
-        ["size", "max"]
-    )
-    sizes = sizes.groupby(["annotator", "part"], sort=False).sum().reset_index()
-    captions = [*map(caption, sizes["part"], sizes["size"], sizes["max"].astype(int))]
-    shown = rows.assign(part=np.repeat(captions, sizes["size"])).replace("", np.nan)
+    shown = rows.assign(part=_captions(rows, profiles)).replace("", np.nan)
     columns = {"annotator": (ANNOTATOR, ""), "part": ("Part", ""), **COLUMNS}
     people = f"{rows['annotator'].nunique():,} of the {len(pseudonyms):,} annotators"
     words = (
@@ -173,6 +162,30 @@ def _answers(run: Run) -> Iterator[Answers]:
     )
     table = Table.picked("annotators-texts", words, shown.dropna(axis=1, how="all"), columns)
     yield Answers(table, _findings(run, names, pseudonyms))
+
+
+def _in_turn(stored: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
+    """Each dataset lists its people by need. Here all their first come before any second."""
+    key = ["dataset", "annotator"]
+    lots = pd.util.hash_pandas_object(controls["item"], index=False).to_numpy()
+    controls = controls.iloc[lots.argsort()].groupby(key).head(_MOST_CONTROLS)
+    people = stored[key].drop_duplicates()
+    people = people.iloc[people.groupby("dataset").cumcount().argsort(kind="stable")]
+    return people.merge(pd.concat([stored, controls]))
+
+
+def _captions(rows: pd.DataFrame, profiles: pd.DataFrame) -> np.ndarray:
+    """For rows that are in the order of people and parts, what each one's part is."""
+    by_dataset = rows.groupby(["annotator", "part", "dataset"], sort=False)["out_of"]
+    parts = by_dataset.agg(["size", "max"]).groupby(["annotator", "part"], sort=False).sum()
+    held, rated = (each.groupby("annotator")["dataset"].nunique() for each in (rows, profiles))
+    captions = []
+    for who, part, shown, out_of in parts.reset_index().itertuples(index=False):
+        words = caption(part, shown, int(out_of))
+        if held[who] < rated[who]:
+            words += f" That is on the {held[who]} of their {rated[who]} questions that fit here."
+        captions.append(words)
+    return np.repeat(captions, parts["size"])
 
 
 def _within_a_page(rows: pd.DataFrame) -> pd.DataFrame:

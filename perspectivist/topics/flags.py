@@ -14,6 +14,7 @@ from perspectivist.reporting.blocks import (
     Roster,
     Section,
     Table,
+    Text,
     person,
     section,
 )
@@ -29,6 +30,7 @@ from perspectivist.topics.panels import (
     TOO_LITTLE,
     Panel,
     answer_over,
+    first_few,
     panels_of,
     sentence,
     why_unknown,
@@ -62,6 +64,7 @@ class Flags(Topic):
         panels = with_people(every)
         yield from answer_over("Is anyone careless?", panels, of_one, of_many, named=len(every) > 1)
         yield from flagged(panels)
+        yield from with_company(panels)
 
     def sections(self, run: Run) -> Iterator[Section]:
         return section("flags", "Whose work is worth a look", _table(with_people(panels_of(run))))
@@ -143,6 +146,24 @@ def flagged(panels: Sequence[Panel]) -> Iterator[Block]:
         points.append(f"{rest:,} more are in the report.")
     if points:
         yield Points(points)
+
+
+def with_company(panels: Sequence[Panel]) -> Iterator[Block]:
+    """Those who would be flagged if they were alone, and whom no faction accounts for."""
+    names: dict[str, None] = {}
+    for panel in panels:
+        people = panel.people.sort_values("ratings", ascending=False, kind="stable")
+        is_spared = people["has_company"].fillna(False) & (people["flag"] == NONE)
+        names |= dict.fromkeys(
+            map(person, people["annotator"][is_spared & people["faction"].isna()])
+        )
+    if names:
+        yield Text(
+            "Not flagged, although they do not follow the panel, since their answers go with "
+            f"someone else's: {first_few([*names], _MOST_NAMED)}. That may be a view, or a mistake "
+            "that they share.",
+            "lead",
+        )
 
 
 def _table(panels: Sequence[Panel]) -> Iterator[Block]:

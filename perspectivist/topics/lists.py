@@ -10,7 +10,7 @@ from perspectivist.measures.annotators.reliability import COLUMNS
 from perspectivist.measures.texts.kinds import UNCLEAR
 from perspectivist.reporting.blocks import Table, mentioned, renamed
 from perspectivist.runs.tables.panel import PROFILES, TEXTS
-from perspectivist.runs.tables.project import BATCH_SUMMARY
+from perspectivist.runs.tables.project import BATCH_SUMMARY, DETAILS
 from perspectivist.study.result import Run, manifest_of, rows_if_any
 from perspectivist.topics.batches import changes_in, histories_of
 from perspectivist.topics.gold import result_of
@@ -91,6 +91,10 @@ def texts_to_send_back(run: Run) -> pd.DataFrame:
     # A text without an id has the same one as in the table of labels.
     has_no_id = rows["item"] == rows["text"]
     rows.loc[has_no_id, "item"] = rows["text"][has_no_id].map(hash_of_wording)
+    details = rows_if_any(run, DETAILS)
+    listed = details[details["turned"].isna()].dropna(subset="item").astype("str")
+    own_ids = listed[listed["item"] != ""].groupby("text_id")["item"].min()
+    rows["item"] = rows["item"].map(own_ids).fillna(rows["item"])
     if len({*families.values()}) == 1:
         rows = rows.drop(columns="source")
     return rows.round(3)

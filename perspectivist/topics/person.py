@@ -36,12 +36,12 @@ from perspectivist.topics.gold import result_of
 from perspectivist.topics.lists import reasons_to_review
 
 _RELIABILITY = {
-    ACCURACY: "If each text has one right answer, your estimated accuracy is {}",
-    FOLLOWING: "The correlation of your answers with those of raters who share your view is {}",
+    ACCURACY: "If each text has one right answer, their estimated accuracy is {}",
+    FOLLOWING: "Their correlation with their faction, or else with the panel, is {}",
 }
 _NO_PROOF = (
     "These come from statistics, and are no proof. Someone alone in their view can look careless. "
-    "Each answer below has its item, so that you can say where the others or the gold are wrong."
+    "Each answer below has its item, so that they can say where the others or the gold are wrong."
 )
 
 
@@ -77,10 +77,12 @@ def _evidence(
     ratings = read_split(RunFolder(run.path), dataset).ratings
     work = rows_if_any(run, ANNOTATOR_BATCHES)
     work = work[(work["dataset"] == dataset.name) & (work["annotator"] == annotator)]
-    yield Points([*_figures(people.loc[[annotator]].to_dict("records")[0])])
+    yield Points(
+        [*_figures(people.loc[[annotator]].to_dict("records")[0], people["reliability"].median())]
+    )
     columns = {"batch": ("Batch", ""), "ratings": ("Ratings", COUNT)}
     columns["correlation"] = "Correlation with the others", ".2f"
-    yield Table.picked(f"batches-{number}", "Your work in each batch.", work, columns)
+    yield Table.picked(f"batches-{number}", "Their work in each batch.", work, columns)
 
     names, details = ratings.annotators.names, stored_details(ratings, partial(rows_if_any, run))
     evidence = Evidence(ratings, details, people.reindex(names), work, dataset.seed)
@@ -94,15 +96,15 @@ def _evidence(
         )
 
 
-def _figures(profile: Mapping[Any, Any]) -> Iterator[str]:
-    yield f"You gave {counted(profile['ratings'], 'rating')}."
+def _figures(profile: Mapping[Any, Any], typical: float) -> Iterator[str]:
+    yield f"They gave {counted(profile['ratings'], 'rating')}."
     if pd.notna(profile["reliability"]):
         figure = with_interval(Estimate.in_row(profile, "reliability"))
-        yield f"{_RELIABILITY[profile['reliability_of']].format(figure)}."
+        yield f"{_RELIABILITY[profile['reliability_of']].format(figure)}; {typical:.2f} is typical."
     if pd.notna(profile["gold_accuracy"]):
-        yield f"Against the gold you are {result_of(profile)}."
+        yield f"Against the gold they are {result_of(profile)}."
     if profile["leans"]:
         figure = with_interval(Estimate.in_row(profile, "leaning"), "+.2f")
-        yield f"You rate {profile['leans']} than others, by {figure}. That is no fault."
+        yield f"They rate {profile['leans']} than others, by {figure}. That is no fault."
     if pd.notna(profile["faction"]):
-        yield f"You see the texts as faction {profile['faction']:.0f} does. That is no fault."
+        yield f"They see the texts as faction {profile['faction']:.0f} does. That is no fault."

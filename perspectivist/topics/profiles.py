@@ -150,9 +150,14 @@ def _in_words(panel: Panel) -> pd.DataFrame:
 def _leans(panel: Panel, who: Profile) -> str:
     if pd.isna(who.leaning_low):
         return TOO_LITTLE
-    way = direction(panel.scale, who.leans) or "could be chance"
-    if not who.leans and abs(who.leaning) < panel.row["least_leaning"]:
-        way = "slight"
+    if who.leans:
+        way = direction(panel.scale, who.leans)
+    elif who.leaning_low <= 0 <= who.leaning_high:
+        way = "no clear leaning"
+    elif abs(who.leaning) < panel.row["least_leaning"]:
+        way = "too small to count"
+    else:
+        way = "could be chance, among so many"
     # Their answers may well lie clearly higher, but that is no leaning.
     if pd.notna(who.gold_fails) and who.gold_fails:
         way = "often wrong"

@@ -79,7 +79,7 @@ def panel_map(panel: Panel, to_review: Collection[str]) -> Plot:
     kinds = people["faction"].map("Faction {:.0f}".format, na_action="ignore").astype("str")
     kinds = kinds.mask(people["annotator"].isin(to_review), TO_REVIEW)
     meaning = _IN_SHORT[people["reliability_of"].iloc[0]]
-    caption = f"A point for each of {counted(len(people), 'annotator')}. Reliability is {meaning}."
+    caption = f"Where {counted(len(people), 'annotator')} stand. Reliability is {meaning}."
     chart = Scatter(across, people["reliability"], (title, "Reliability"), kinds)
     return Plot("overview", caption, chart)
 

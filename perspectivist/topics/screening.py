@@ -10,9 +10,10 @@ from perspectivist.reporting import silences
 from perspectivist.reporting.blocks import Action, Block, Urgency, answered
 from perspectivist.reporting.provenance import titles
 from perspectivist.runs.tables.panel import SCREENING, SIGNALS
+from perspectivist.runs.tables.project import GOLD_ANSWERS
 from perspectivist.study.outputs import Output, Rows
 from perspectivist.study.report import silences_of
-from perspectivist.study.result import Run, manifest_of
+from perspectivist.study.result import Run, manifest_of, rows_if_any
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Topic
 from perspectivist.study.trials import Trials
@@ -55,7 +56,10 @@ class Screening(Topic):
         urgency = Urgency.DATA if 2 * len(silent) >= len(by_title) else Urgency.OPTIONAL
         for silence in dict.fromkeys(silent):
             own = {title: each if each is silence else None for title, each in by_title.items()}
-            yield Action(urgency, _REMEDIES[silence], silences.nothing_to_tell(own))
+            words = silences.nothing_to_tell(own)
+            if len(rows_if_any(run, GOLD_ANSWERS)):
+                words = f"Apart from the gold, {words[0].lower()}{words[1:]}"
+            yield Action(urgency, _REMEDIES[silence], words)
 
 
 def _by_title(run: Run) -> dict[str, Silence | None]:

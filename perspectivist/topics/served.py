@@ -32,6 +32,7 @@ from perspectivist.runs.manifest import Manifest
 from perspectivist.runs.tables.models import SERVED
 from perspectivist.runs.tables.panel import FLOORS
 from perspectivist.stats.estimate import Estimate
+from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.outputs import Output, Rows
 from perspectivist.study.result import Run, manifest_of, summary_of, table_of
 from perspectivist.study.topic import Need, Topic
@@ -92,13 +93,15 @@ class ServedWorst(Topic):
 
     def actions(self, run: Run) -> Iterator[Action]:
         summary = summary_of(run)
-        worse = people_of(run, summary).query("worse")["annotator"].unique()
-        if summary.tells_anything and len(worse):
+        people, disclosure = people_of(run, summary).query("worse"), Disclosure.of(run)
+        # Those who are to be reviewed have an action of their own.
+        worse = people["annotator"][~people["annotator"].isin(disclosure.people.flagged)].unique()
+        if summary.tells_anything and len(worse) and not disclosure.revealed:
             names = first_few([*map(person, worse)], MOST_IN_AN_ACTION)
             yield Action(
                 Urgency.ERRORS,
                 f"See whom {called(summary, summary.subject or '')} fails",
-                f"It predicts {names} clearly worse than the panel. That is no fault of theirs.",
+                f"It predicts {names} clearly worse than the panel. None of them is flagged.",
                 "annotators",
             )
 

@@ -170,8 +170,8 @@ def test_someone_elses_folder_is_left_alone(cli, tmp_path):
 @pytest.mark.thorough
 def test_a_stated_scale_is_not_doubted(cli, tmp_path):
     source = panel_file(tmp_path / "panel.csv")
-    bare = cli("annotators", source, "--out", tmp_path / "bare")
-    stated = cli("annotators", source, "--scale", "1:5", "--out", tmp_path / "stated")
+    bare = cli("annotators", source, "--verbose", "--out", tmp_path / "bare")
+    stated = cli("annotators", source, "--verbose", "--scale", "1:5", "--out", tmp_path / "stated")
     assert "codes for categories" in " ".join(bare.out.split())
     assert "codes for categories" not in " ".join(stated.out.split())
 

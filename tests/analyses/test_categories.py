@@ -93,7 +93,7 @@ def test_random_categories_rarely_differ_by_text_or_by_person(shares):
 def test_groups_gives_the_odds_of_each_category_and_says_what_it_leaves_out(cli, tmp_path):
     (rows := pets()).to_csv(source := tmp_path / "pets.csv", index=False)
     command = "groups", source, "--serial", "--attribute", "side", "--reference", "side=east"
-    printed = cli(*command, "--out", tmp_path / "out").out
+    printed = cli(*command, "--verbose", "--out", tmp_path / "out").out
     odds = pd.read_parquet(tmp_path / "out" / "odds_ratios.parquet").set_index("outcome")
     west = sm.add_constant((rows["side"] == "west") * 1.0)
     for word in WORDS:

@@ -154,3 +154,15 @@ def test_a_rater_of_unknown_reliability_leaves_the_choice_of_people_intact():
     pairs = pd.concat([rows, table])[["item", "annotator"]]
     assert not pairs.duplicated().any()
     assert table["annotator"].nunique() > 1
+
+
+def test_a_discount_spreads_what_would_go_to_one_text():
+    gains, room, ties = LessNoise(np.array([1.0, 3.0])), np.array([5, 5]), np.zeros(2)
+    assert best_order(gains, room, 2, ties).tolist() == [0, 0]
+    assert best_order(gains, room, 2, ties, 0.4).tolist() == [0, 1]
+
+
+def test_a_stray_voter_is_no_team_to_link():
+    rows = weekly("steady", each=20).drop(columns="batch")
+    stray = pd.DataFrame({"item": [9000], "annotator": "stray", "rating": 3})
+    assert "link teams" not in said(bought(pd.concat([rows, stray]), 200))

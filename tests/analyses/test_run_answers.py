@@ -35,7 +35,7 @@ def table(workloads):
 def study(cli, tmp_path):
     table([40, 50] * 15).to_csv(source := tmp_path / "export.csv", index=False)
     flags = "--serial", "--rating", "rudeness", "--attribute", "team", "--algorithms", "mean,bias"
-    return lambda *more: cli("run", source, *flags, *more, "--out", tmp_path / "run")
+    return lambda *more: cli("run", source, *flags, "--verbose", *more, "--out", tmp_path / "run")
 
 
 def blocks(folder):

@@ -131,7 +131,7 @@ def test_figures_that_set_a_group_apart_are_withheld_and_its_finding_stays(
     set_apart, cli, tmp_path
 ):
     command, constant = set_apart
-    printed, run = cli(*command).out, perspectivist.open_run(tmp_path / "run")
+    printed, run = cli(*command, "--verbose").out, perspectivist.open_run(tmp_path / "run")
     key = pd.read_csv(run.path / "pseudonyms.csv").set_index("annotator")["pseudonym"]
     gap = table_of(run, "groups").set_index("Level")["Gap"]["few"]
     assert f"the NMSE for team = few is {gap:.4f} higher" in printed

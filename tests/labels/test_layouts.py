@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+import perspectivist
 from perspectivist.analyses.labels import notes
 from perspectivist.analyses.labels.table import label_texts
 from perspectivist.errors import InputError
@@ -42,7 +43,7 @@ def test_each_ids_pair_agrees_with_its_label():
     datasets = simulate_project("swapped-pairs").read()
     long, pairs = (label_texts(datasets, layout=each).table for each in ("long", "pairs"))
     both, (first, second) = long.merge(pairs, on="item"), datasets[0].as_written.sides
-    assert len(both) == len(pairs) > 0.8 * (long["rating"] != 1).sum()
+    assert len(both) == len(pairs) > 0
     assert both["chosen"].equals(both[first].where(both["rating"] == 0, both[second]))
     assert both["confidence_y"].between(0.55, 1).all()
 
@@ -74,3 +75,24 @@ def test_the_notes_say_only_what_happened():
     assert [*notes.on_pairs(0, 5, 0)] == []
     assert next(notes.on_pairs(0, 5, 2)).endswith("leaves out 2 more.")
     assert "--target truth uses them" in next(notes.on_gold(3, is_used=False))
+
+
+def test_no_preference_is_taught_that_the_votes_lack(tmp_path):
+    """The first side nearly always wins, so a model prefers it even where nobody did."""
+    votes = [["a", "a", "a"]] * 60 + [["tie", "tie"], ["b"], ["a", "tie", "tie"], ["a", "b"]] * 3
+    rows = [
+        (f"Q{pair}", "- Yes", "No", f"r{(pair + n) % 9}", vote)
+        for pair, own in enumerate(votes)
+        for n, vote in enumerate(own)
+    ]
+    table = pd.DataFrame(rows, columns=["prompt", "answer_a", "answer_b", "annotator", "winner"])
+    table.to_csv(tmp_path / "votes.csv", index=False)
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="."):
+            perspectivist.labels(tmp_path, layout="pairs", out=tmp_path / "pairs.jsonl")
+    pairs = pd.read_json(tmp_path / "pairs.jsonl", lines=True)
+    firsts = pairs[pairs["chosen"] == "- Yes"]
+    assert {*firsts["prompt"]} == {f"Q{pair}" for pair in range(60)}
+    assert firsts[["votes_chosen", "votes_rejected"]].drop_duplicates().to_numpy().tolist() == [
+        [3, 0]
+    ]

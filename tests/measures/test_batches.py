@@ -153,3 +153,26 @@ def test_the_oddest_run_of_noise_is_seldom_significant(steps):
 @pytest.mark.parametrize("seed", [1, 10])
 def test_a_leaning_is_not_called_constant_in_a_batch_of_borderline_texts(seed):
     assert changes(weekly("harder texts", "yes/no", seed)) == set()
+
+
+def test_texts_that_are_rated_again_count_in_both_batches():
+    first = weekly("steady", "categories").query("batch == 1")
+    again = first["rating"].where(np.arange(len(first)) % 8 > 0, first["rating"].shift(7).bfill())
+    rows = pd.concat([first, first.assign(batch=2, rating=again)])
+    summary = tables(rows)[BATCH_SUMMARY]
+    alone = [
+        tables(pd.concat([own, own[:3].assign(batch=9, item=-1)]))[BATCH_SUMMARY]["alpha"][0]
+        for _, own in rows.groupby("batch")
+    ]
+    assert summary["ratings"].tolist() == [len(first)] * 2
+    assert summary["alpha"].tolist() == pytest.approx(alone)
+    sizes = Subject(perspectivist.read(rows)).work.groupby("batch")["ratings"].sum()
+    assert sizes["1"] == pytest.approx(len(first) / 2, rel=0.1)
+    assert changes(rows) == set()
+
+
+def test_a_few_ticks_of_a_rare_option_make_no_change_of_agreement():
+    text, who = np.indices((600, 3)).reshape(2, -1)
+    is_ticked = np.where(text < 300, text % 60 == 0, (text % 60 == 0) & (who == 0))
+    rows = {"item": text, "annotator": (text + who) % 8, "rating": is_ticked, "batch": text // 300}
+    assert tables(pd.DataFrame(rows))[PANEL_SHIFTS].empty

@@ -169,3 +169,18 @@ def test_real_crowds_are_ranked_by_their_accuracy(name, data_dir):
     estimated = profiles(folder / "answers.csv")["reliability"]
     truth = profiles(folder / "answers.csv", gold=folder / "truth.csv")["gold_accuracy"]
     assert estimated.corr(truth, method="spearman") >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("strays", "kind"),
+    [((0.1, 0.01), "accuracy"), ((0.04, 0.04), "following"), ((0.01, 0.1), "following")],
+)
+def test_numbers_in_two_families_of_a_doubtful_order_are_ranked_as_codes(strays, kind):
+    """0 and 1 are confused, and so are 2 and 3. `strays` are how often 0 and 1 pass for 2."""
+    rng, (text, who) = np.random.default_rng(0), np.indices((800, 6)).reshape(2, -1)
+    right = rng.integers(4, size=800)[text]
+    answers = right ^ (rng.random(len(text)) < 0.25)
+    is_astray = rng.random(len(text)) < np.r_[strays, 0, 0][right]
+    rows = pd.DataFrame({"item": text, "annotator": who, "label": np.where(is_astray, 2, answers)})
+    assert {*profiles(rows)["reliability_of"]} == {kind}
+    assert {*profiles(rows, scale="0:3")["reliability_of"]} == {"following"}

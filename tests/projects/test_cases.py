@@ -25,7 +25,7 @@ def test_a_reversed_rater_is_flagged_under_every_command(projects, cli, tmp_path
     source = projects / "one-reversed.csv"
     for command in (["annotators"], ["run", "--serial", "--algorithms", "mean"]):
         out = tmp_path / command[0]
-        assert "(1 reversed)" in cli(*command, source, "--out", out).out
+        assert "(1 reversed)" in cli(*command, source, "--verbose", "--out", out).out
         assert cli("report", out).status == 0
         assert "fall as the others" in (out / "report.html").read_text()
 
@@ -80,7 +80,7 @@ def test_one_real_rating_a_text_keeps_its_order(data_dir):
 
 def test_a_set_without_its_disputed_texts_gets_no_budget(data_dir, cli, tmp_path):
     source = data_dir / "dynasent/dynasent-v1.1-round02-dynabench-dev.jsonl"
-    printed = " ".join(cli("annotators", source, "--out", tmp_path).out.split())
+    printed = " ".join(cli("annotators", source, "--verbose", "--out", tmp_path).out.split())
     assert "The file cannot tell. Texts on which raters disagree" in printed
     assert "as precise as" not in printed
 

@@ -6,7 +6,6 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.genmod.families import Poisson
 
-import perspectivist
 from benchmarks.codes import ODD_RATERS, SCALES, outcome, panel, with_odd_rater
 from perspectivist import InputError
 from perspectivist.data.categories import Categories
@@ -183,7 +182,7 @@ def test_the_real_files_and_the_shared_cases(data_dir):
         Read(data_dir / "llm-rubric/humans.tsv", rating="Q*")
     assert Read(cases / "projects/likert-words.csv").datasets[0].scale.has_order
     assert sum(row[2] for row in Read(cases / "exports/anchored-ends.csv").rows) == 90
-    assert not Read(data_dir / "crowd-gold/dog/answers.csv").datasets[0].scale.has_order
+    assert Read(data_dir / "crowd-gold/dog/answers.csv").datasets[0].origin.order_is_assumed
     friends = data_dir / "friends-qia/qa_data_full_dataset.csv"
     read = Read(friends, annotator="Annotation_*", text="*_modified")
     assert read.datasets[0].scale == Categories.of("12345")
@@ -237,16 +236,3 @@ def test_the_lowest_rating_is_no_skip_where_only_severe_texts_are_shared(seed):
     (ratings,) = project.read()
     assert ratings.scale.has_order
     assert len(ratings) == len(project.table)
-
-
-@pytest.mark.parametrize(
-    ("strays", "has_order"), [((0.1, 0.01), False), ((0.04, 0.04), True), ((0.01, 0.1), True)]
-)
-def test_two_families_of_codes_are_categories_only_if_their_order_is_wrong(strays, has_order):
-    """0 and 1 are confused, and so are 2 and 3. `strays` are how often 0 and 1 pass for 2."""
-    rng, (text, who) = np.random.default_rng(0), np.indices((800, 6)).reshape(2, -1)
-    right = rng.integers(4, size=800)[text]
-    answers = right ^ (rng.random(len(text)) < 0.25)
-    is_astray = rng.random(len(text)) < np.r_[strays, 0, 0][right]
-    rows = pd.DataFrame({"item": text, "annotator": who, "label": np.where(is_astray, 2, answers)})
-    assert perspectivist.read(rows).scale.has_order == has_order

@@ -289,3 +289,12 @@ def test_a_converted_file_keeps_them(write, cli, tmp_path):
     )
     pd.testing.assert_frame_equal(details(after), details(before))
     assert details_of(after, after).batches.names == ("pilot", "main")
+
+
+def test_a_spreadsheets_day_numbers_make_batches_when_a_unit_is_asked_for():
+    rows = {"text": [*"abcd"], "annotator": [*"xyxy"], "rating": [1, 2, 2, 1]}
+    rows = pd.DataFrame(rows | {"date": [45355.2, 45361.9, 45362.0, 45363.5]})
+    found = details(perspectivist.read(rows, batch="week"))["batch"]
+    assert found.tolist() == ["2024-03-04"] * 2 + ["2024-03-11"] * 2
+    with pytest.raises(InputError, match=r"is no time, like 1 more.*or leave it blank"):
+        perspectivist.read(rows.assign(date=["2024-03-04", "###"] * 2), batch="week")

@@ -12,11 +12,13 @@ import pytest
 
 import perspectivist
 from dashboards.report import sections_of
+from perspectivist.cli.findings import Findings
 from perspectivist.io.files import write_frame
 from perspectivist.reporting.blocks import Actions, Answers, Headlines, Plot, Text
 from perspectivist.study.report import Report
 from perspectivist.study.result import summary_of
-from perspectivist.topics import contested, evidence, factions, gold, group_errors, profiles
+from perspectivist.testing import simulate_project
+from perspectivist.topics import contested, evidence, factions, flags, gold, group_errors, profiles
 from perspectivist.topics.panels import panels_of
 from tests.panels import small_panel
 from tests.weekly import weekly
@@ -106,6 +108,7 @@ def test_a_full_page_keeps_those_with_findings_on_every_question(questions, monk
     assert {*shown["Question"][shown["Annotator"] == "rater-7"]} >= {"q1", "q2", "q3", "q4"}
     assert f"answers of {shown['Annotator'].nunique()} of the 8 annotators" in block.table.caption
     assert shown["Annotator"].nunique() < 8
+    assert shown["Part"].str.contains(r"on the \d of their 5 questions that fit here").any()
     assert block.findings.frame["Finding"].str.match(r"q\d: ").all()
     assert evidence.caption("control", 1, 1) == "The one answer to control tasks."
 
@@ -124,7 +127,9 @@ def test_with_many_questions_people_count_once_and_no_section_vanishes(run, ques
 
 def test_where_there_is_nothing_to_tell_that_comes_first(tmp_path):
     rows = pd.DataFrame({"text": [f"t{n}" for n in range(40)], "annotator": [*"ab"] * 20})
-    run = perspectivist.annotators(rows.assign(rating=[*"xxyy"] * 10), out=tmp_path)
+    rows = rows.assign(rating=[*"xxyy"] * 10, key=[*"xxyy"] * 10)
+    run = perspectivist.annotators(rows, gold="key", out=tmp_path)
+    assert screen(run)[Actions].actions[0].words.startswith("Apart from the gold, there is nothing")
     assert [*actions(run)] == ["Have some texts rated by several people"]
     assert "choosing “x” or “y”" in screen(run)[Text].words
     assert {Headlines, Plot}.isdisjoint(screen(run))
@@ -151,11 +156,19 @@ def test_rarer_findings_have_their_actions(run, tmp_path, monkeypatch):
 
 def test_a_leaning_that_is_not_claimed_says_why(run):
     (panel,) = panels_of(run)
-    people = panel.people[:2].assign(
-        leans="", leaning=[0.02, 0.8], leaning_low=0.01, leaning_high=1.6, flag="none"
+    people = panel.people[:3].assign(
+        leans="",
+        leaning=[0.02, 0.8, 0.8],
+        leaning_low=[0.01, 0.01, -0.1],
+        leaning_high=1.6,
+        flag="none",
     )
     words = profiles.in_words([replace(panel, people=people)])["leaning_words"]
-    assert [each.partition(" (")[0] for each in words] == ["slight", "could be chance"]
+    assert [each.partition(" (")[0] for each in words] == [
+        "too small to count",
+        "could be chance, among so many",
+        "no clear leaning",
+    ]
 
 
 def test_time_spent_that_gives_a_group_away_withholds_figures_picture_and_answers(tmp_path):
@@ -182,3 +195,43 @@ def test_the_models_add_their_own(tmp_path, monkeypatch):
     monkeypatch.setattr(group_errors, "summary_of", lambda _: worse)
     (action,) = group_errors.GroupErrors().actions(run)
     assert (action.title.split()[2], action.words[-13:]) == ("1", "for team = b.")
+
+
+def test_a_preference_is_shown_under_its_own_id_as_its_rater_saw_it(tmp_path):
+    project = simulate_project("swapped-pairs")
+    rows, (first, second) = project.table, project.read()[0].as_written.sides
+    run = perspectivist.annotators(rows, out=tmp_path / "run", real_names=True, **project.options)
+    who = rows["annotator"].iloc[0]
+    perspectivist.report(run, person=who, share=tmp_path / "own")
+    shown = pd.read_csv(run.path / "tables/annotators-texts.csv")
+    own = pd.read_csv(tmp_path / "own/tables/sample-1.csv")
+    columns = ["Item", "Text", "Answer", "The others"]
+    assert own[columns].equals(shown.loc[shown["Annotator"] == who, columns].reset_index(drop=True))
+    given = shown.merge(rows, left_on=["Item", "Annotator"], right_on=["item", "annotator"])
+    assert len(given) == len(shown)
+    assert given["Answer"].tolist() == given["winner"].tolist()
+    sides = f"[{first}] " + given[first] + f"\n[{second}] " + given[second]
+    assert all(map(str.endswith, given["Text"], sides))
+    assert {*pd.read_csv(run.path / "lists/texts-to-send-back.csv")["item"]} <= {*rows["item"]}
+
+
+def test_agreement_is_told_and_acted_on_without_the_flagged(run, tmp_path):
+    def flagged(people):
+        return people.assign(flag=["constant", *["none"] * 7], has_company=True, faction=None)
+
+    figures = {"alpha": 0.3, "ci_low": 0.2, "ci_high": 0.4, "alpha_unflagged": 0.7}
+    run = edited(
+        run, tmp_path / "run", panels=lambda t: t.assign(**figures), annotator_profiles=flagged
+    )
+    details = {each.name: each.detail for each in screen(run)[Headlines].headlines}
+    assert details["Agreement (α)"].endswith("; 0.70 without the flagged")
+    assert details["Texts agreed on"].endswith("near answers count; without the flagged")
+    assert actions(run)["Take the labels"].words.startswith("A single rating may not be dependable")
+    (spared,) = flags.with_company(panels_of(run))
+    assert "and 2 more. That may be a view" in spared.words
+
+
+def test_the_hint_keeps_real_names_and_sharing_prints_nothing(run, cli, capsys, tmp_path):
+    Findings().print_rest(run, real_names=True)
+    assert "--verbose --real-names" in capsys.readouterr().out
+    assert cli("report", run.path, "--verbose", "--share", tmp_path).status == 2

@@ -12,6 +12,7 @@ import perspectivist
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_columns
 from perspectivist.data.scale import Scale
+from perspectivist.measures import screening
 from perspectivist.measures.screening import screen
 from perspectivist.runs.tables.models import SERVED
 from perspectivist.study.result import table_of
@@ -192,3 +193,17 @@ def test_a_crowd_that_rates_once_gets_every_answer_but_those_on_people(
     for words in ("interval α is 0.3", "of 200 texts", "Twice the ratings would", careless):
         assert words in printed
     assert "higher or lower? There are too few ratings per person to tell." in printed
+
+
+def test_agreement_on_a_rare_label_that_few_people_give_is_not_taken_for_chance(monkeypatch):
+    """Two people agree wholly. Twenty others tick one text each, which nobody else ticks."""
+    pair = [(text, who, text < 6) for text in range(30) for who in (0, 1)]
+    rest = [
+        (30 + text, 2 + (text + n) % 20, n == 0 and text < 20)
+        for text in range(900)
+        for n in (0, 1)
+    ]
+    ratings = perspectivist.read(pd.DataFrame(pair + rest, columns=["item", "annotator", "rating"]))
+    assert screening.p_of_agreement(ratings) < screening.STRICT_LEVEL
+    monkeypatch.setattr(screening, "_z_of_pairs", lambda *_: 0)
+    assert screening.p_of_agreement(ratings) > 0.3

@@ -1,7 +1,7 @@
 """The table of labels: a row for each text, with its label, distribution and uncertainty."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from perspectivist.analyses.labels.layouts import (
     as_pairs,
     as_wide,
     require_layout,
+    votes_by_side,
 )
 from perspectivist.arrays import FloatArray
 from perspectivist.data.annotations import details_of
@@ -54,11 +55,13 @@ class Labels:
     Attributes:
         notes: Sentences on what was left out, discounted, overruled and settled.
         warnings: The same, without those that say that nothing was.
+        votes: For preferences, what `votes_by_side` gives.
     """
 
     table: pd.DataFrame
     notes: list[str]
     warnings: list[str]
+    votes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def require_target(target: str) -> None:
@@ -106,7 +109,7 @@ def _laid_out(ratings: Ratings, labels: Labels, layout: str) -> Labels:
     """One question's labels, which have a row for each of its texts, as the user wants them."""
     if layout != PAIRS:
         return replace(labels, table=as_in_file(ratings, labels.table))
-    pairs = as_pairs(ratings, labels.table)
+    pairs = as_pairs(ratings, labels.table, labels.votes)
     entries, count = ratings.as_written.entries, len(labels.table)
     merged = 0 if entries is None else int(entries["key"][entries["id"] != ""].duplicated().sum())
     ties = [*notes.on_pairs(count - len(pairs), count, merged)]
@@ -162,7 +165,10 @@ def _labelled(
         columns |= {"mean": estimates.mean, "lower": estimates.lower, "upper": estimates.upper}
     table = pd.DataFrame(columns, ratings.texts.names).reindex(every.texts.names)
     table["ratings"] = table["ratings"].fillna(0).astype(int)
-    return Labels(table.reset_index(drop=True), warned + routine, warned)
+    labels = Labels(table.reset_index(drop=True), warned + routine, warned)
+    if every.as_written.sides:
+        return replace(labels, votes=votes_by_side(ratings, is_gold, every.texts.names))
+    return labels
 
 
 def _gold(every: Ratings, single: Ratings, ratings: Ratings) -> FloatArray:

@@ -75,7 +75,7 @@ def next_purchases(
 
     lacks = _lacks(questions, *teams_of(text, who, shape))
     ties = generator(seed, "next").random(len(rows)) - (lacks.voices != NOBODY)
-    is_modelled = any(isinstance(question.gains, MoreAccuracy) for question in questions)
+    is_modelled = all(isinstance(question.gains, MoreAccuracy) for question in questions)
     texts = best_order(_Together(questions), room, count, ties, _DISCOUNT if is_modelled else 1)
     raters, choices = assign(texts, weights, rated.tolist(), lacks)
     table = rows.iloc[texts].reset_index(drop=True)

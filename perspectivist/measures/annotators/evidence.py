@@ -5,6 +5,7 @@ Their most extreme answers would not do: those look alike for the careless and f
 """
 
 from dataclasses import dataclass
+from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.as_written import with_sides_exchanged, wording_of
 from perspectivist.data.details import Details
 from perspectivist.data.ratings import Ratings
+from perspectivist.data.scale import Scale
 from perspectivist.measures.annotators.flags import FLAGS
 from perspectivist.measures.batches.changes import STEADY
-from perspectivist.stats.seeds import generator
 
 FINDING, SAMPLE, CONTROL = "finding", "sample", "control"
 SAMPLED = 25
@@ -75,21 +77,24 @@ class Evidence:
         drawn = drawn.sort_values(["turn", "is_behind", "row"])
         rows, scale = drawn["row"].to_numpy(), self.ratings.scale
         own, details = self.ratings.take(rows), self.details.take(rows)
+        is_turned = np.zeros(len(rows), bool) if details.is_turned is None else details.is_turned
+        values = _as_seen(own.values, is_turned, scale)
         columns = {
             "annotator": own.annotators.names[own.annotators.codes],
             "part": np.where(drawn["is_behind"], FINDING, SAMPLE),
             "out_of": drawn["out_of"].to_numpy(),
-            "item": np.asarray(own.pairs.text_ids().to_pandas(), object),
-            "text": np.array(own.pairs.wordings(), object)[own.texts.codes],
-            "rating": own.values,
-            "others": self._others_mean(rows),
-            "label": pd.Categorical(own.values).map(scale.word).astype("str"),
-            "votes": self._votes(rows),
+            "item": _ids(own, details),
+            "text": _wordings(own, details),
+            "rating": values,
+            "others": _as_seen(self._others_mean(rows), is_turned, scale),
+            "label": pd.Categorical(values).map(scale.word).astype("str"),
+            "votes": self._votes(rows, is_turned),
         }
         if details.batches:
             columns["batch"] = details.batches.labels(None)
         if details.gold is not None:
-            columns["gold"] = pd.Series(details.gold).map(scale.word, na_action="ignore")
+            gold = _as_seen(details.gold, is_turned, scale)
+            columns["gold"] = pd.Series(gold).map(scale.word, na_action="ignore")
         return pd.DataFrame(columns)
 
     def _drawn(self, people: IntArray, most_bytes: float) -> pd.DataFrame:
@@ -104,7 +109,9 @@ class Evidence:
         turns[people] = np.arange(len(people))
         # The lowest lots win. Leaving out those that cannot spares a sort of all the ratings.
         highest = np.where(turns.repeat(2) >= 0, (2 * wanted + 50) / sizes.clip(1), 0)
-        lots = generator(self.seed, "evidence").random(len(parts))
+        # From the seed alone, a reader could work back from the samples to the order of the ids.
+        secret = blake2b(self.ratings.values.tobytes(), digest_size=16).digest()
+        lots = np.random.default_rng([self.seed, int.from_bytes(secret)]).random(len(parts))
         rows = np.flatnonzero(lots < highest[parts])
         rows = rows[np.lexsort((lots[rows], is_behind[rows], turns[annotators.codes[rows]]))]
         drawn = pd.DataFrame(
@@ -141,7 +148,7 @@ class Evidence:
             (others > 0) & self.ratings.scale.has_order, totals / others.clip(1), np.nan
         )
 
-    def _votes(self, rows: IntArray) -> "pd.Series[str]":
+    def _votes(self, rows: IntArray, is_turned: BoolArray) -> "pd.Series[str]":
         """For each of these ratings, its text's others: `no ×4, yes ×1`, with a line a faction."""
         ratings, factions = self.ratings, self.profiles["faction"].fillna(0).to_numpy(int)
         is_near = np.isin(ratings.texts.codes, ratings.texts.codes[rows])
@@ -155,10 +162,11 @@ class Evidence:
             )
             for some in (rows, is_near)
         )
+        own["is_turned"] = is_turned
         if ratings.scale.has_order and near["value"].nunique() > _MOST_VALUES_LISTED:
-            lines = _means(own, near)
+            lines = _means(own, near, ratings.scale)
         else:
-            lines = _counts(own, near, ratings)
+            lines = _counts(own, near, ratings.scale)
         if factions.any():
             voters = ("Faction " + lines["faction"].astype("str")).where(
                 lines["faction"] > 0, "In no faction"
@@ -175,7 +183,32 @@ def bytes_of(words: "pd.Series[str]") -> FloatArray:
     return np.asarray(pc.binary_length(pa.array(words.fillna("").astype("str"))), np.float64)
 
 
-def _counts(own: pd.DataFrame, near: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
+def _as_seen(values: FloatArray, is_turned: BoolArray, scale: Scale) -> FloatArray:
+    """Preferences in the order of the sides that each rater saw."""
+    return np.where(is_turned, scale.mirrored(values), values) if is_turned.any() else values
+
+
+def _ids(ratings: Ratings, details: Details) -> "pd.Series[str]":
+    """Each rating's id in the user's file, or else its text's."""
+    ids = pd.Series(ratings.pairs.text_ids().to_pandas()).astype("str")
+    if details.ids is None:
+        return ids
+    own = pd.Series(details.ids.to_pandas()).astype("str")
+    return own.where(own != "", ids)
+
+
+def _wordings(ratings: Ratings, details: Details) -> "pd.Series[str]":
+    """Each rating's text as its rater saw it. Several fields each stand under their name."""
+    if ratings.fields is None:
+        wordings = pd.Series(ratings.pairs.wordings(), dtype="str")
+        return wordings.iloc[ratings.texts.codes].reset_index(drop=True)
+    fields = ratings.pairs.text_fields().iloc[ratings.texts.codes].reset_index(drop=True)
+    if details.is_turned is not None and details.sides:
+        fields = with_sides_exchanged(fields, details.sides, details.is_turned)
+    return wording_of(fields.apply(lambda field: f"[{field.name}] " + field))
+
+
+def _counts(own: pd.DataFrame, near: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """For each `row` of `own` and `faction`, the others' count of each answer in `words`."""
     cells = own.reset_index(names="row").merge(
         near.value_counts().reset_index(), on="text", suffixes=("_own", "")
@@ -183,15 +216,16 @@ def _counts(own: pd.DataFrame, near: pd.DataFrame, ratings: Ratings) -> pd.DataF
     cells["count"] -= (cells["value"] == cells["value_own"]) & (
         cells["faction"] == cells["faction_own"]
     )
+    cells["value"] = _as_seen(cells["value"].to_numpy(), cells["is_turned"].to_numpy(), scale)
     cells = cells[cells["count"] > 0].sort_values(["row", "faction", "value"])
-    words = pd.Categorical(cells["value"]).map(ratings.scale.word).astype("str")
+    words = pd.Categorical(cells["value"]).map(scale.word).astype("str")
     said = pd.Series(words, cells.index, "str") + " ×" + cells["count"].astype("str")
     lines = cells[["row", "faction"]].drop_duplicates(ignore_index=True)
-    line = cells.groupby(["row", "faction"]).ngroup().to_numpy(np.intp)
+    line = np.asarray(cells.groupby(["row", "faction"]).ngroup(), np.intp)
     return lines.assign(words=_joined(said, line, len(lines), ", "))
 
 
-def _means(own: pd.DataFrame, near: pd.DataFrame) -> pd.DataFrame:
+def _means(own: pd.DataFrame, near: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """The same on a fine scale, with the others' mean."""
     totals = near.groupby(["text", "faction"])["value"].agg(["sum", "size"]).reset_index()
     lines = own.reset_index(names="row").merge(totals, on="text", suffixes=("_own", ""))
@@ -199,7 +233,8 @@ def _means(own: pd.DataFrame, near: pd.DataFrame) -> pd.DataFrame:
     lines["size"] -= is_own
     lines["sum"] -= lines["value"].where(is_own, 0)
     lines = lines[lines["size"] > 0].sort_values(["row", "faction"], ignore_index=True)
-    means = (lines["sum"] / lines["size"]).round(9).map("{:z.4g}".format).astype("str")
+    seen = _as_seen((lines["sum"] / lines["size"]).to_numpy(), lines["is_turned"].to_numpy(), scale)
+    means = pd.Series(seen).round(9).map("{:z.4g}".format).astype("str")
     return lines.assign(words="mean " + means + " of " + lines["size"].astype("str"))
 
 

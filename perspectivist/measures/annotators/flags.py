@@ -58,7 +58,8 @@ def flags_of(panel: Consensus, factions: Factions, is_usual: BoolArray) -> pd.Da
     Returns:
         `flag`; `doubt`, the chance that it is wrong or, for constant, a p-value; `contrary`, how
         many texts the others' ratings pointed away from the person's usual answer; and `unmoved`,
-        on how many of those the person gave it anyway.
+        on how many of those the person gave it anyway. `has_company` marks those who do not follow
+        the panel, and are spared a flag because their answers go with someone else's.
     """
     correlation, z = association.with_panel(panel)
     is_comparable = comparable(panel, panel.people)
@@ -70,7 +71,8 @@ def flags_of(panel: Consensus, factions: Factions, is_usual: BoolArray) -> pd.Da
     p_careless = posterior[:, _SLOPES <= 0].sum(axis=1)
     p_negative = posterior[:, _SLOPES < 0].sum(axis=1)
     is_suspect = _is_suspect(panel, is_judged, p_careless)
-    is_suspect &= ~_has_company(panel, factions, is_judged, is_suspect)
+    has_company = is_suspect & _has_company(panel, factions, is_judged, is_suspect)
+    is_suspect &= ~has_company
     is_reversed = _is_reversed(panel, is_suspect, p_negative > p_careless / 2, z)
     is_suspect &= is_reversed | _is_random(panel, correlation, z)
     is_suspect &= ~_is_in_opposed_camp(panel, z)
@@ -81,6 +83,7 @@ def flags_of(panel: Consensus, factions: Factions, is_usual: BoolArray) -> pd.Da
     doubts = [constancy["doubt"], (1 - p_careless).clip(min=0)]
     return constancy.assign(
         flag=np.select(cases, [CONSTANT, REVERSED, RANDOM, TOO_FEW], NONE),
+        has_company=has_company & (correlation < _WEAK),
         doubt=np.select([is_constant, is_flagged], doubts, np.nan),
     )
 

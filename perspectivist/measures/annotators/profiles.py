@@ -41,7 +41,7 @@ _LEVEL = 0.05
 # A z-score that chance gives one person in ten.
 _HINT = 1.28
 _EVIDENCE = [
-    *("doubt", "contrary", "unmoved"),
+    *("doubt", "has_company", "contrary", "unmoved"),
     *("correlation", "correlation_low", "correlation_high"),
 ]
 

@@ -24,6 +24,9 @@ COLUMNS = ["reliability", "reliability_low", "reliability_high"]
 # that only confuse different labels lose less.
 _OF_DIFFERENT_VIEWS = 0.25
 _LEAST_SPREAD = 0.1
+# Neighbours lie across a break if they are confused this share of the times that chance would give.
+_OF_A_BREAK = 0.25
+_CLEAR = 2.0
 
 
 def is_accuracy(
@@ -41,7 +44,37 @@ def is_accuracy(
     if gold is not None:
         return True
     is_graded = ratings.scale.has_order and len(levels) > 2
+    if is_graded and ratings.origin.order_is_assumed:
+        is_graded = not _breaks_out_of_order(ratings, levels)
     return not is_graded and _gap_in_agreement(ratings, factions, levels) < _OF_DIFFERENT_VIEWS
+
+
+def _breaks_out_of_order(ratings: Ratings, levels: FloatArray) -> bool:
+    """Whether bare numbers fall into two families, within which their order is doubtful.
+
+    Codes for similar things are often adjacent, and so pass for a scale. A correlation would then
+    show only who tells the families apart. Two neighbours are hardly ever confused, and one of them
+    is confused with the other family clearly less than its outer neighbour is. A scale on which
+    people slip to one end can do the same, so this is too weak to change how a file is read.
+    """
+    answers, shape = levels.searchsorted(ratings.values), (ratings.texts.count, len(levels))
+    votes = cross_counts(ratings.texts.codes, answers, shape)
+    # A text with n ratings counts as n − 1 pairs.
+    weighted = 2 * votes / votes.sum(axis=1, keepdims=True)
+    pairs = votes.T @ weighted - np.diag(weighted.sum(axis=0))
+    for table in (pairs, pairs[::-1, ::-1]):
+        totals = table.sum(axis=1)
+        by_chance = np.outer(totals, totals) / max(totals.sum(), 1)
+        for inner in range(1, len(table) - 2):
+            is_family = table[inner, inner - 1] > by_chance[inner, inner - 1]
+            is_break = table[inner, inner + 1] < _OF_A_BREAK * by_chance[inner, inner + 1]
+            if not (is_family and is_break):
+                continue
+            of_outer, of_inner = table[[inner - 1, inner], inner + 1 :].sum(axis=1)
+            share, both = totals[inner] / totals[inner - 1 : inner + 1].sum(), of_outer + of_inner
+            if of_inner < both * share - _CLEAR * np.sqrt(both * share * (1 - share)):
+                return True
+    return False
 
 
 def _gap_in_agreement(ratings: Ratings, factions: Factions, levels: FloatArray) -> float:

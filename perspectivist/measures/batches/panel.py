@@ -22,6 +22,7 @@ _TEST_LEVEL = 0.02
 # A smaller change is not told: in α, and in the ratings' standard deviations.
 _LEAST_OF_ALPHA, _LEAST_OF_LEVEL = 0.1, 0.2
 _MOST_LABELS = 20
+_FEWEST_TELLING = 15
 
 
 def summary_by_batch(
@@ -30,10 +31,15 @@ def summary_by_batch(
     """The rows of `BATCH_SUMMARY`. `is_sound` marks the ratings that nothing speaks against."""
     level, rows = level_of(ratings), []
     compared = compared_rows(ratings)
+    usual = pd.Series(ratings.values).mode()[0]
     by_batch = compared.groupby(batches.codes[compared.index]).indices
 
     def alpha(some: pd.DataFrame) -> Estimate:
-        has_pairs = some["item"][some["item"].duplicated()].nunique() >= FEWEST_CLUSTERS
+        shared = some[some["item"].duplicated(keep=False)]
+        # α rests on the texts where someone leaves the usual answer. With few, resampling them
+        # gives far too narrow an interval.
+        telling = shared["item"][shared["rating"] != usual].nunique()
+        has_pairs = shared["item"].nunique() >= FEWEST_CLUSTERS and telling >= _FEWEST_TELLING
         table = krippendorff_alpha(
             some, rng if has_pairs else None, ordered=ratings.scale.has_order
         )

@@ -25,7 +25,9 @@ def teams_of(
     rated = sparse.coo_array((np.ones(len(texts)), (texts, shape[0] + people)), (sum(shape),) * 2)
     count, parts = connected_components(rated, directed=False)
     sizes = np.bincount(parts[texts], minlength=count)
-    ranks = np.where(sizes > 0, np.argsort(np.argsort(-sizes, kind="stable")), NOBODY)
+    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+    # A stray voter or two are no team, and not worth more links than they have ratings.
+    ranks = np.select([sizes == 0, sizes < LINKS], [NOBODY, 0], ranks)
     return ranks[parts[shape[0] :]], ranks[parts[: shape[0]]]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.errors import InputError, counted
 from perspectivist.readers.options import ReadOptions, labels_option, option
-from perspectivist.readers.values.confusions import Confusions, Votes, breaks_out_of_order
+from perspectivist.readers.values.confusions import Confusions, Votes
 
 _MOST_CODES, _MOST_POINTS = 50, 12
 _SAYS_SCALE = re.compile("rating|score|stars|grade|likert|scale|level|severity", re.IGNORECASE)
@@ -38,7 +38,7 @@ def have_no_order(votes: Votes, heading: str) -> bool:
     found = Confusions.of(followers)
     if _SAYS_SCALE.search(heading):
         return found.show_no_order and found.nearness < -3 * found.nearness_se
-    return found.show_no_order or breaks_out_of_order(followers)
+    return found.show_no_order
 
 
 @dataclass(frozen=True)

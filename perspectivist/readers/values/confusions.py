@@ -11,9 +11,6 @@ from perspectivist.arrays import BoolArray, FloatArray, IntArray
 # With fewer shared ratings, a rater's correlation with the others says nothing.
 _FEWEST_TO_JUDGE = 8
 _STEPS, _RIDGE = 25, 1e-3
-# Neighbours lie across a break if they are confused this share of the times that chance would give.
-_OF_A_BREAK = 0.25
-_CLEAR = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +23,6 @@ class Votes:
 
     def take(self, rows: BoolArray) -> "Votes":
         return Votes(self.text[rows], self.annotator[rows], self.value[rows])
-
-    def pairs(self) -> FloatArray:
-        """How often two raters of a text give each two levels. n ratings count as n - 1 pairs."""
-        level = np.unique(self.value, return_inverse=True)[1]
-        weight = 2 / np.bincount(self.text)[self.text]
-        tally = sparse.csr_array((np.sqrt(weight), (self.text, level)))
-        pairs: FloatArray = (tally.T @ tally).toarray() - np.diag(np.bincount(level, weight))
-        return pairs
 
     def mean_of_others(self, counted: BoolArray) -> FloatArray:
         """For each row, the mean of the text's other `counted` ratings; NaN if there is none."""
@@ -80,11 +69,14 @@ class Confusions:
 
     @classmethod
     def of(cls, votes: Votes, *, with_opposites: bool = False) -> "Confusions":
-        """Fit the model by Newton's method.
+        """Fit the model by Newton's method. A text with n ratings counts as n - 1 pairs.
 
         `with_opposites` adds `opposition` for the pairs that mirror each other, as factions do.
         """
-        levels, pairs = np.unique(votes.value), votes.pairs()
+        levels, level = np.unique(votes.value, return_inverse=True)
+        weight = 2 / np.bincount(votes.text)[votes.text]
+        tally = sparse.csr_array((np.sqrt(weight), (votes.text, level)))
+        pairs = (tally.T @ tally).toarray() - np.diag(np.bincount(level, weight))
         i, j = np.triu_indices(len(levels))
         counts = np.where(i == j, 0.5, 1) * pairs[i, j].clip(min=0)
         distance = (j - i) / ((len(levels) + 1) / 3)
@@ -117,26 +109,3 @@ class Confusions:
     def show_no_order(self) -> bool:
         """Whether people agree, and how near two levels are has clearly little part in it."""
         return self.agreement > 1 and self.nearness + 2 * self.nearness_se < self.agreement / 4
-
-
-def breaks_out_of_order(votes: Votes) -> bool:
-    """Whether the levels fall into two families, within which their order is wrong.
-
-    Codes for similar things are often adjacent, and so pass for a scale as a whole. But two
-    neighbours are then hardly ever confused, and one of them is clearly confused with the other
-    family less than its outer neighbour is. On a scale, the inner point is the nearer.
-    """
-    pairs = votes.pairs().clip(min=0)
-    for table in (pairs, pairs[::-1, ::-1]):
-        totals = table.sum(axis=1)
-        by_chance = np.outer(totals, totals) / max(totals.sum(), 1)
-        for inner in range(1, len(table) - 2):
-            is_family = table[inner, inner - 1] > by_chance[inner, inner - 1]
-            is_break = table[inner, inner + 1] < _OF_A_BREAK * by_chance[inner, inner + 1]
-            if not (is_family and is_break):
-                continue
-            of_outer, of_inner = table[[inner - 1, inner], inner + 1 :].sum(axis=1)
-            share, both = totals[inner] / totals[inner - 1 : inner + 1].sum(), of_outer + of_inner
-            if of_inner < both * share - _CLEAR * np.sqrt(both * share * (1 - share)):
-                return True
-    return False

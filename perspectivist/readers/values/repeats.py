@@ -40,6 +40,15 @@ class Question(Annotations):
     turned: BoolArray | None = None
     ids: Cells | None = None
 
+    def as_each_saw_it(self) -> "Question":
+        """This question, with each rating's own id and order of sides among its details."""
+        details = self.details
+        if self.ids is not None:
+            details = replace(details, ids=Keys.encode(self.ids))
+        if self.turned is not None and self.turned.any():
+            details = replace(details, is_turned=self.turned, sides=self.every.as_written.sides)
+        return replace(self, details=details)
+
     def in_own_order(self) -> "Question":
         """This question, with each item's sides in the order that most of its raters saw."""
         every, turned = self.every, self.turned

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from perspectivist.arrays import FloatArray
+from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.details import TIME_UNITS
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import MISSING, Cells, folded
@@ -25,6 +25,8 @@ _PACKED_DATE = r"20\d\d(0[1-9]|1[0-2])[0-3]\d"
 # In nanoseconds, a mistyped year would overflow.
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 _FIRST_EPOCH_SECOND, _LAST_EPOCH_SECOND = 1e8, 1e11
+# A spreadsheet counts days from the end of 1899. These are those of 1970, 2000 and 2100.
+_SERIAL_OF_1970, _FIRST_SERIAL, _LAST_SERIAL = 25_569, 36_526, 73_051
 
 
 def times_in(sheet: Sheet) -> tuple[list[FloatArray], bool]:
@@ -49,6 +51,11 @@ def times_in(sheet: Sheet) -> tuple[list[FloatArray], bool]:
         readings = dates_in(spelt, sheet.options.dates)
     elif (spelt.str.fullmatch(_PACKED_DATE) | blank).all():
         readings = dates_in(spelt, None)
+    elif (
+        asks_for_unit(sheet)
+        and _FIRST_SERIAL <= np.nanmin(numbers) <= np.nanmax(numbers) < _LAST_SERIAL
+    ):
+        readings = [(numbers - _SERIAL_OF_1970) * 86_400]
     elif np.nanmin(numbers) < _FIRST_EPOCH_SECOND:
         return [numbers[codes]], False
     else:
@@ -57,13 +64,22 @@ def times_in(sheet: Sheet) -> tuple[list[FloatArray], bool]:
         readings = [numbers / 1000**thousands]
     unread = (np.isnan(readings[0]) & ~blank.to_numpy())[codes]
     if unread.any():
-        row = int(unread.argmax())
-        problem = f"{quote(cells.iloc[row])} in {sheet.table.place(row)} is no time"
-        if sheet.options.time or (BATCH not in sheet.table.names and asks_for_unit(sheet)):
-            raise InputError(f"{problem}. Write it like 2024-01-31 14:05, or as a round's number.")
-        sheet.ledger.note(f"{problem}, so the times were not used.")
+        _report_unread(sheet, unread)
         return [], False
     return [times[codes] for times in readings], True
+
+
+def _report_unread(sheet: Sheet, unread: BoolArray) -> None:
+    """Refuse times that are needed, and note that any others were not used."""
+    row, cells = int(unread.argmax()), sheet.table[WHEN]
+    problem = f"{quote(cells.iloc[row])} in {sheet.table.place(row)} is no time"
+    if unread.sum() > 1:
+        problem += f", like {unread.sum() - 1:,} more"
+    if sheet.options.time or (BATCH not in sheet.table.names and asks_for_unit(sheet)):
+        raise InputError(
+            f"{problem}. Write it like 2024-01-31 14:05 or as a round's number, or leave it blank."
+        )
+    sheet.ledger.note(f"{problem}, so the times were not used.")
 
 
 def asks_for_unit(sheet: Sheet) -> bool:

@@ -93,6 +93,13 @@ PROFILES = Schema(
         "usual": text("Their commonest answer."),
         "usual_share": number("How often they gave it."),
         "doubt": number("The chance that the flag is wrong or, for `constant`, a p-value."),
+        **optional(
+            {
+                "has_company": truth(
+                    "Whether only their likeness to someone else spares them a flag."
+                )
+            }
+        ),
         "contrary": number("Texts on which another answer than their usual one was likelier."),
         "unmoved": number("On how many of those they gave their usual one."),
         **estimate("correlation", "That of their answers with the others'."),

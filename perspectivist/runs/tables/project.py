@@ -18,7 +18,7 @@ _BATCH = {"batch": text("The batch's name. A week has that of its Monday.")}
 
 DETAILS = Schema(
     "rating_details",
-    "A row for each rating, if the project has batches, gold or the time spent.",
+    "A row for each rating, if the project has batches, gold, the time spent, or further ids.",
     {
         **DATASET,
         "text_id": text("As in `ratings/`."),
@@ -28,6 +28,10 @@ DETAILS = Schema(
                 **_BATCH,
                 "seconds": number("The time spent."),
                 "gold": number("The right answer, as a value of the scale."),
+                "item": text("The file's own id for this row, if that is not `text_id`."),
+                "turned": text(
+                    "The names of a pair's sides as JSON, if they were shown exchanged."
+                ),
             }
         ),
     },
