@@ -1,5 +1,6 @@
 """Whose work should be read, and what did they answer?"""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -39,15 +40,13 @@ from perspectivist.study.topic import Topic
 from perspectivist.topics.lists import reasons_to_review
 from perspectivist.topics.panels import MOST_IN_AN_ACTION, first_few
 
-COLUMNS = {
-    "question": ("Question", ""),
-    "item": ("Item", ""),
-    "text": ("Text", ""),
-    "batch": ("Batch", ""),
-    "label": ("Answer", ""),
-    "gold": ("Gold", ""),
-    "votes": ("The others", ""),
+_BEFORE_THE_TEXT = {
+    "annotator": ANNOTATOR,
+    "caption": "Part",
+    "question": "Question",
+    "item": "Item",
 }
+_AFTER_THE_TEXT = {"batch": "Batch", "label": "Answer", "gold": "Gold", "votes": "The others"}
 # With its tables and figures, this keeps a page under 10 MB.
 _BYTES_OF_A_PAGE, _LEAST_BYTES_OF_A_DATASET = 2_500_000, 250_000
 _MOST_CONTROLS = 200
@@ -140,6 +139,21 @@ def caption(part: str, shown: int, out_of: int) -> str:
     return f"All {shown:,} answers {_PARTS[part]}."
 
 
+def as_table(name: str, words: str, rows: pd.DataFrame) -> Table:
+    """Rows of `ANNOTATOR_TEXTS` for readers. A text's fields stand side by side."""
+    rows = rows.reset_index(drop=True)
+    texts = rows.reindex(columns=["text", "fields"])
+    parts = texts["fields"].dropna()
+    fields = pd.DataFrame([*map(json.loads, parts)], parts.index).add_prefix("Text: ")
+    before, after = (
+        rows.reindex(columns=[*headings]).rename(columns=headings)
+        for headings in (_BEFORE_THE_TEXT, _AFTER_THE_TEXT)
+    )
+    whole = texts["text"].mask(texts["fields"].notna()).rename("Text")
+    frame = pd.concat([before, whole, fields, after], axis=1).replace("", np.nan)
+    return Table(name, words, frame.dropna(axis=1, how="all"))
+
+
 def _answers(run: Run) -> Iterator[Answers]:
     stored, profiles = table_of(run, ANNOTATOR_TEXTS).dropna(subset="part"), table_of(run, PROFILES)
     if stored.empty:
@@ -151,8 +165,6 @@ def _answers(run: Run) -> Iterator[Answers]:
         place=rows["part"].map([*_PARTS].index),
         question=rows["dataset"].map(names) if len(names) > 1 else np.nan,
     ).sort_values(["name", "place", "dataset"], kind="stable")
-    shown = rows.assign(part=_captions(rows, profiles)).replace("", np.nan)
-    columns = {"annotator": (ANNOTATOR, ""), "part": ("Part", ""), **COLUMNS}
     people = f"{rows['annotator'].nunique():,} of the {len(pseudonyms):,} annotators"
     words = (
         "Open a name, anywhere on this page, for that person's answers beside the others' votes: "
@@ -160,7 +172,7 @@ def _answers(run: Run) -> Iterator[Answers]:
         f"{people}. `perspectivist report RUN --person NAME --share DIR` writes anyone's own page, "
         "with all that a finding rests on."
     )
-    table = Table.picked("annotators-texts", words, shown.dropna(axis=1, how="all"), columns)
+    table = as_table("annotators-texts", words, rows.assign(caption=_captions(rows, profiles)))
     yield Answers(table, _findings(run, names, pseudonyms))
 
 

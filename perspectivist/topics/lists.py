@@ -94,7 +94,7 @@ def texts_to_send_back(run: Run) -> pd.DataFrame:
     details = rows_if_any(run, DETAILS)
     listed = details[details["turned"].isna()].dropna(subset="item").astype("str")
     own_ids = listed[listed["item"] != ""].groupby("text_id")["item"].min()
-    rows["item"] = rows["item"].map(own_ids).fillna(rows["item"])
+    rows["item"] = rows["item"].map(own_ids).astype("str").fillna(rows["item"])
     if len({*families.values()}) == 1:
         rows = rows.drop(columns="source")
     return rows.round(3)

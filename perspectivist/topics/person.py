@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from perspectivist.errors import counted
@@ -31,7 +30,7 @@ from perspectivist.runs.tables.project import ANNOTATOR_BATCHES
 from perspectivist.stats.estimate import Estimate
 from perspectivist.study.details import stored_details
 from perspectivist.study.result import Run, manifest_of, rows_if_any
-from perspectivist.topics.evidence import COLUMNS, caption, controls_of
+from perspectivist.topics.evidence import as_table, caption, controls_of
 from perspectivist.topics.gold import result_of
 from perspectivist.topics.lists import reasons_to_review
 
@@ -89,11 +88,9 @@ def _evidence(
     controls = controls_of(run)
     is_own = (controls["dataset"] == dataset.name) & (controls["annotator"] == annotator)
     answers = pd.concat([evidence.of(names.get_indexer(pd.Index([annotator]))), controls[is_own]])
-    for part, rows in answers.replace("", np.nan).groupby("part"):
+    for part, rows in answers.groupby("part"):
         words = caption(str(part), len(rows), int(rows["out_of"].iloc[0]))
-        yield Roster(
-            Table.picked(f"{part}-{number}", words, rows.dropna(axis=1, how="all"), COLUMNS)
-        )
+        yield Roster(as_table(f"{part}-{number}", words, rows.drop(columns="annotator")))
 
 
 def _figures(profile: Mapping[Any, Any], typical: float) -> Iterator[str]:

@@ -101,7 +101,7 @@ class ServedWorst(Topic):
             yield Action(
                 Urgency.ERRORS,
                 f"See whom {called(summary, summary.subject or '')} fails",
-                f"It predicts {names} clearly worse than the panel. None of them is flagged.",
+                f"It predicts {names} clearly worse than the panel, and they are not flagged.",
                 "annotators",
             )
 

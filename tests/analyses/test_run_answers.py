@@ -52,7 +52,7 @@ def test_a_users_report_names_the_question_and_the_person_served_worst(study, tm
     own = run.predictions.query("algorithm == 'bias'")
     ratio = own.query("annotator == 'p0'")["loss"].mean() / own["loss"].mean()
     rmse = np.sqrt(((own["prediction"] - own["rating"]) ** 2).mean())
-    for words in (printed, page):
+    for words in (printed, re.sub("</?bdi.*?>", "", page)):
         assert "“rudeness”: 30 annotators gave 1,350 ratings" in words
         assert f"{name}: {ratio:.1f} times the whole panel" in words
         assert "beyond chance for 1 of 30 annotators" in words

@@ -176,3 +176,11 @@ def test_a_few_ticks_of_a_rare_option_make_no_change_of_agreement():
     is_ticked = np.where(text < 300, text % 60 == 0, (text % 60 == 0) & (who == 0))
     rows = {"item": text, "annotator": (text + who) % 8, "rating": is_ticked, "batch": text // 300}
     assert tables(pd.DataFrame(rows))[PANEL_SHIFTS].empty
+
+
+def test_someone_who_mostly_gives_one_answer_is_not_named_for_a_small_batch_of_it():
+    rows = weekly("steady", "yes/no", each=30)
+    is_own, lots = rows["annotator"] == "rater-0", np.random.default_rng(0).random(len(rows))
+    is_yes = lots < np.where(rows["batch"] == 4, 0.93, 0.75)
+    rows.loc[is_own, "rating"] = np.where(is_yes, "yes", "no")[is_own]
+    assert changes(rows) == set()

@@ -205,13 +205,13 @@ def test_a_preference_is_shown_under_its_own_id_as_its_rater_saw_it(tmp_path):
     perspectivist.report(run, person=who, share=tmp_path / "own")
     shown = pd.read_csv(run.path / "tables/annotators-texts.csv")
     own = pd.read_csv(tmp_path / "own/tables/sample-1.csv")
-    columns = ["Item", "Text", "Answer", "The others"]
+    columns = ["Item", f"Text: {first}", "Answer", "The others"]
     assert own[columns].equals(shown.loc[shown["Annotator"] == who, columns].reset_index(drop=True))
     given = shown.merge(rows, left_on=["Item", "Annotator"], right_on=["item", "annotator"])
     assert len(given) == len(shown)
     assert given["Answer"].tolist() == given["winner"].tolist()
-    sides = f"[{first}] " + given[first] + f"\n[{second}] " + given[second]
-    assert all(map(str.endswith, given["Text"], sides))
+    for side in (first, second):
+        assert given[f"Text: {side}"].tolist() == given[side].tolist()
     assert {*pd.read_csv(run.path / "lists/texts-to-send-back.csv")["item"]} <= {*rows["item"]}
 
 

@@ -4,8 +4,10 @@ A person's evidence is every answer that a finding rests on, and a random sample
 Their most extreme answers would not do: those look alike for the careless and for a minority.
 """
 
+import json
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,7 +86,7 @@ class Evidence:
             "part": np.where(drawn["is_behind"], FINDING, SAMPLE),
             "out_of": drawn["out_of"].to_numpy(),
             "item": _ids(own, details),
-            "text": _wordings(own, details),
+            **_texts(own, details),
             "rating": values,
             "others": _as_seen(self._others_mean(rows), is_turned, scale),
             "label": pd.Categorical(values).map(scale.word).astype("str"),
@@ -197,15 +199,15 @@ def _ids(ratings: Ratings, details: Details) -> "pd.Series[str]":
     return own.where(own != "", ids)
 
 
-def _wordings(ratings: Ratings, details: Details) -> "pd.Series[str]":
-    """Each rating's text as its rater saw it. Several fields each stand under their name."""
+def _texts(ratings: Ratings, details: Details) -> dict[str, Any]:
+    """The columns `text` and, if a text has several, `fields`: both as each rater saw them."""
     if ratings.fields is None:
-        wordings = pd.Series(ratings.pairs.wordings(), dtype="str")
-        return wordings.iloc[ratings.texts.codes].reset_index(drop=True)
+        return {"text": np.array(ratings.pairs.wordings(), object)[ratings.texts.codes]}
     fields = ratings.pairs.text_fields().iloc[ratings.texts.codes].reset_index(drop=True)
     if details.is_turned is not None and details.sides:
         fields = with_sides_exchanged(fields, details.sides, details.is_turned)
-    return wording_of(fields.apply(lambda field: f"[{field.name}] " + field))
+    as_json = [json.dumps(row, ensure_ascii=False) for row in fields.to_dict("records")]
+    return {"text": wording_of(fields), "fields": as_json}
 
 
 def _counts(own: pd.DataFrame, near: pd.DataFrame, scale: Scale) -> pd.DataFrame:

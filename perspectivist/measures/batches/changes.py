@@ -25,8 +25,8 @@ from perspectivist.stats.runs import Runs, contrasts, runs_in
 STEADY, LOOSER, TOGETHER, HIGHER, LOWER = "", "looser", "together", "higher", "lower"
 # The changes that are signs of carelessness.
 COLLAPSES = (CONSTANT, RANDOM, REVERSED, LOOSER)
-# The chances that a steady project has anyone named for their slope, and for their leaning.
-SLOPE_LEVEL, LEANING_LEVEL = 0.03, 0.01
+# The chances that a steady project has anyone named for their slope, leaning or constancy.
+SLOPE_LEVEL, LEANING_LEVEL, CONSTANT_LEVEL = 0.03, 0.01, 0.01
 
 # The likelihood is computed at the first slopes, and interpolated at the second. Typical is 1.
 _KNOTS = np.array([-2.5, -1, -0.4, 0, 0.25, 0.5, 0.8, 1.2, 1.8, 2.8, 4.5])
@@ -59,7 +59,7 @@ def changes_of(stints: Stints, is_flagged: BoolArray, questions: int = 1) -> np.
     # Where the whole panel has fallen, there is no standard to hold anyone to. On borderline
     # texts, even a mild leaning gives the same answer throughout.
     has_standard = _of_batch(stints, association.with_panel(panel)[0]) > _MOST_KEPT
-    is_constant = _became_constant(stints, panel) & has_standard
+    is_constant = _became_constant(stints, panel, CONSTANT_LEVEL / questions) & has_standard
     among = stints.is_judged & has_standard & ~is_constant
     has_fallen = _falls(stints, panel, among, SLOPE_LEVEL / questions)
     kinds[has_fallen] = _kinds_of_fall(panel, has_fallen)[has_fallen]
@@ -97,17 +97,35 @@ def _search(
     return scores
 
 
-def _became_constant(stints: Stints, panel: Consensus) -> BoolArray:
-    """The constant stints of people whose answers vary in another."""
+def _became_constant(stints: Stints, panel: Consensus, level: float) -> BoolArray:
+    """The constant stints of people whose answers vary in another.
+
+    The answer must be commoner there than in their other work, by Fisher's exact test. Someone who
+    mostly gives one answer will otherwise look constant in some small batch.
+    """
+    from scipy.stats import hypergeom
+
     ratings, people = stints.ratings, stints.ratings.annotators
-    is_usual = ratings.values == flags.usual_answers(ratings)[people.codes]
+    answers = flags.usual_answers(ratings)
+    is_usual = ratings.values == answers[people.codes]
     is_shared = (ratings.texts.sizes() > 1)[ratings.texts.codes]
     is_constant = stints.is_judged & flags.constant(panel, is_usual[is_shared])
     shares = people.sums(is_usual) / people.sizes()
     # Where one answer is the rule, `_VARIED` is out of anyone's reach.
     usual = max(_VARIED, np.quantile(shares[stints.is_judged], _OF_THE_PANEL))
     varies = stints.is_judged & ~is_constant & (shares <= usual)
-    return is_constant & (np.bincount(stints.person, varies) > 0)[stints.person]
+    is_constant &= (np.bincount(stints.person, varies) > 0)[stints.person]
+
+    counts = pd.DataFrame(
+        {"who": stints.person[people.codes], "answer": ratings.values}
+    ).value_counts()
+    in_career = counts.reindex(pd.MultiIndex.from_arrays([stints.person, answers])).to_numpy()
+    careers = np.bincount(stints.person, people.sizes())[stints.person]
+    tables = np.array([people.sums(is_usual) - 1, careers, in_career, people.sizes()])
+    is_constant[is_constant] = (
+        hypergeom.sf(*tables[:, is_constant]) < level / stints.is_judged.sum()
+    )
+    return is_constant
 
 
 def _likelihoods(stints: Stints, panel: Consensus) -> tuple[FloatArray, FloatArray]:

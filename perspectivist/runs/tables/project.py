@@ -63,6 +63,7 @@ ANNOTATOR_TEXTS = Schema(
                 "label": text("Their rating in words."),
                 "votes": text("The others' in words, with a line for each faction."),
                 "item": text("The text's id."),
+                "fields": text("The parts of a text that has several, as JSON."),
                 **_BATCH,
                 "gold": text("The right answer."),
                 "part": text("`finding` if a finding rests on it, and else `sample`."),
