@@ -6,6 +6,7 @@ import pandas as pd
 
 from perspectivist.errors import counted
 from perspectivist.measures.annotators.faction_traits import faction_traits
+from perspectivist.measures.annotators.factions import holds
 from perspectivist.measures.annotators.sides import Division
 from perspectivist.measures.texts.kinds import FACTIONS
 from perspectivist.reporting.blocks import (
@@ -70,6 +71,8 @@ class Factions(Topic):
             yield Headline("Factions", f"{len(split[0].factions)}", _sizes(split[0]))
         elif split:
             yield Headline("Questions with factions", f"{len(split)} of {len(panels)}")
+        elif len(panels) == 1 and holds(division_of(panels[0]), LEVEL):
+            yield Headline("Factions", "Perhaps", "too faint to place anyone")
         elif any(pd.notna(division_of(panel).p) for panel in panels):
             yield Headline("Factions", "None found")
 
@@ -117,6 +120,13 @@ def of_one(panel: Panel) -> str:
         if pd.isna(division.p):
             return why_unknown(
                 panel.people, "there are too few annotators or shared ratings to tell."
+            )
+        if holds(division, LEVEL):
+            return (
+                "no factions were found, but there are signs of a division: ratings correlate "
+                f"{division.strength.value:.2f} more within a side than across "
+                f"({interval(division.strength)}). That is too faint to place anyone, so with "
+                "other ratings factions may come and go."
             )
         return (
             "no factions were found: beyond their leanings and their noise, no group clearly parts "

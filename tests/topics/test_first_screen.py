@@ -227,6 +227,8 @@ def test_agreement_is_told_and_acted_on_without_the_flagged(run, tmp_path):
     assert details["Agreement (α)"].endswith("; 0.70 without the flagged")
     assert details["Texts agreed on"].endswith("near answers count; without the flagged")
     assert actions(run)["Take the labels"].words.startswith("A single rating may not be dependable")
+    assert details["Factions"] == "too faint to place anyone"
+    assert "signs of a division" in factions.of_one(*panels_of(run))
     (spared,) = flags.with_company(panels_of(run))
     assert "and 2 more. That may be a view" in spared.words
 

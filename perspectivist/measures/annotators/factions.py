@@ -116,7 +116,7 @@ def opposed_camp(panel: Consensus) -> BoolArray:
     return np.zeros_like(camp)
 
 
-def _holds(division: Division, level: float = LEVEL) -> bool:
+def holds(division: Division, level: float = LEVEL) -> bool:
     """Whether a division is beyond chance, and strong enough to matter."""
     return division.p < level and division.strength.value >= _WEAKEST
 
@@ -132,7 +132,7 @@ def _axes(residuals: Residuals, rng: np.random.Generator) -> tuple[FloatArray, D
     axes = np.zeros((len(residuals.scales), 0))
     first = latest = residuals.held_out(fold, axes, rng)
     most_axes = min(_MOST_AXES, np.count_nonzero(residuals.scales) // 2 - 1)
-    while _holds(latest) and not _is_echo(latest, first):
+    while holds(latest) and not _is_echo(latest, first):
         axes = np.c_[axes, residuals.axis(np.ones(len(fold)), axes, rng)]
         if axes.shape[1] >= most_axes:
             break
@@ -194,7 +194,7 @@ def _by_following(panel: Consensus, residuals: Residuals) -> Iterator[Factions]:
     is_loose, is_known = panel.slopes < LOOSE, panel.sizes >= FEWEST_JUDGED
     division = residuals.between(is_known & is_loose, is_known & ~is_loose)
     # People who look loose by chance often do so on the same texts, which makes a weak likeness.
-    if _holds(division, LEVEL / 5) and division.strength.value > 2 * _WEAKEST:
+    if holds(division, LEVEL / 5) and division.strength.value > 2 * _WEAKEST:
         yield _by_residuals(panel, is_loose.astype(np.intp), division)
 
 
@@ -223,7 +223,7 @@ def _by_leaning(ratings: Ratings, panel: Consensus, residuals: Residuals) -> Ite
     confidence = ndtr((people["leaning"] - cut).abs() / people["error"]).to_numpy()
     is_placed = (confidence >= SURE) & (panel.sizes >= FEWEST_JUDGED) & reads_texts
     division = residuals.between(is_placed & is_high, is_placed & ~is_high)
-    if _holds(division, LEANING_LEVEL):
+    if holds(division, LEANING_LEVEL):
         confidence = np.where(is_placed, confidence, 0)
         yield _numbered(panel, is_high.astype(np.intp), confidence, division)
 
