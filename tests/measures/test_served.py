@@ -80,7 +80,10 @@ def test_repeats_give_a_floor_and_seeds_count_a_rating_once(timed, tmp_path):
         perspectivist.read(both, scale="1:5"), out=tmp_path, algorithms="bias", seeds=2
     )
     found = people_of(run, summary_of(run)).set_index("annotator")
-    assert found["floor"].dropna().to_dict() == {"simulated-003": pytest.approx(0.5 * 0.5 / 16)}
+    floors = pd.read_parquet(tmp_path / "noise_floors.parquet").set_index("annotator")["floor"]
+    assert floors.to_dict() == {"simulated-003": pytest.approx(0.5 * 0.5 / 16)}
+    # Two repeats are too few to stand beside an error.
+    assert found["floor"].isna().all()
     assert found["n_ratings"].sum() == 720
 
 

@@ -68,8 +68,11 @@ def test_every_command(design, scale, cli, tmp_path):
         outcome_of("labels", *source, "--target", target, out=f"{target}.csv")
         assert {*pd.read_csv(tmp_path / f"{target}.csv")["item"]} == {*project.truth["item"]}
 
-    ran = outcome_of("run", *source, "--serial", "--algorithms", "example-mean,bias", out="run")
-    for printed in (ran, outcome_of("annotators", *source, out="annotators")):
+    models = "--serial", "--algorithms", "example-mean,bias"
+    assert "What to do 1. " in outcome_of("run", *source, *models, out="run")
+    (tmp_path / "run" / "report.html").unlink()
+    ran = outcome_of("report", tmp_path / "run", "--verbose")
+    for printed in (ran, outcome_of("annotators", *source, "--verbose", out="annotators")):
         assert [
             each for each in SAYS.get(design, ()) if each.lower() not in printed.lower()
         ] == [], printed
@@ -79,8 +82,6 @@ def test_every_command(design, scale, cli, tmp_path):
             pd.read_parquet(tmp_path / each / f"{table}.parquet") for each in ("run", "annotators")
         )
         pd.testing.assert_frame_equal(first, second[[*first]])
-    (tmp_path / "run" / "report.html").unlink()
-    outcome_of("report", tmp_path / "run")
     outcome_of(
         "withhold", *source, "--serial", "--algorithms", "bias", "--kept", "0", out="withhold"
     )
