@@ -11,7 +11,7 @@ HEADER = "text,annotator,rating\n"
 
 @pytest.mark.thorough
 def test_without_a_source_the_panel_is_labelled_as_simulated(cli, tmp_path):
-    outcome = cli("run", "--serial", "--algorithms", "mean,bias", "--out", tmp_path)
+    outcome = cli("run", "--serial", "--verbose", "--algorithms", "mean,bias", "--out", tmp_path)
     assert outcome.status == 0
     assert "is simulated" in outcome.out
     assert "disagree with others?\nYes." in outcome.out

@@ -70,6 +70,7 @@ def said(cli, command, table, folder, *flags):
         "--scale",
         "1:5",
         *FLAGS[command],
+        "--verbose",
         *flags,
         "--out",
         folder / "out",
