@@ -143,7 +143,7 @@ def _claimed(
     if out is None:
         return None
     guard = Guard.of(inputs_of(settings), overwrite=overwrite)
-    suffixes = (".csv", ".jsonl", ".parquet") if kind == "labels" else (".csv", ".parquet")
+    suffixes = (".jsonl", ".csv", ".parquet") if kind == "labels" else (".csv", ".parquet")
     return ResultFile.claim(Path(out), kind, guard, suffixes)
 
 

@@ -44,7 +44,7 @@ def choice_of_model(summary: Summary) -> Action | None:
         return None
     best = called(summary, leads[0].better)
     doubtful = [each for each in leads if _could_be_chance(each) or each.head_start]
-    title = f"Choose {best} to predict each person"
+    title = f"Of these models, choose {best}"
     if doubtful:
         title = f"Do not choose {best} on this ranking alone"
     words = _on_lead((doubtful or leads)[0], summary)

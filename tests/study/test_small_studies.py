@@ -105,7 +105,7 @@ def test_the_most_urgent_actions_come_before_the_trials(source, cli, capsys, mon
     study = "run", source, "--algorithms", "mean", "--serial", "--out", tmp_path / "run"
     before, after = printed_by_stage(cli, capsys, monkeypatch, *study)
     assert ("1. Review the work of" in before, "2. " in before) == (True, False)
-    assert ("\n2. " in after, "Test error (NMSE)" in after) == (True, True)
+    assert (after.startswith("2. "), "Test error (NMSE)" in after) == (True, True)
     assert "Is anyone careless?" not in before + after
     staged, at_once = (
         sorted(filter(None, each.partition("annotators gave")[2].splitlines()))

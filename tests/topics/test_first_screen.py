@@ -18,7 +18,16 @@ from perspectivist.reporting.blocks import Actions, Answers, Headlines, Plot, Te
 from perspectivist.study.report import Report
 from perspectivist.study.result import summary_of
 from perspectivist.testing import simulate_project
-from perspectivist.topics import contested, evidence, factions, flags, gold, group_errors, profiles
+from perspectivist.topics import (
+    agreement,
+    contested,
+    evidence,
+    factions,
+    flags,
+    gold,
+    group_errors,
+    profiles,
+)
 from perspectivist.topics.panels import panels_of
 from tests.panels import small_panel
 from tests.weekly import weekly
@@ -125,6 +134,18 @@ def test_with_many_questions_people_count_once_and_no_section_vanishes(run, ques
     assert keys[0] <= keys[1]
 
 
+def test_of_many_questions_the_picture_has_the_lowest(questions, monkeypatch):
+    monkeypatch.setattr(agreement, "_MOST_ON_THE_FIRST_SCREEN", 2)
+    assert agreement.LabelQuality().picture(questions).caption.endswith("the lowest 2 of 4.")
+
+
+def test_over_several_datasets_those_served_worse_are_counted_once_in_each(tmp_path):
+    rows = small_panel().to_pandas().assign(again=lambda t: 6 - t["rating"])
+    run = perspectivist.run(rows, rating=["rating", "again"], out=tmp_path, algorithms="user-mean")
+    served = screen(run)[Headlines].headlines[-1]
+    assert (served.figure[-6:], served.detail) == (" of 60", "annotator–dataset pairs")
+
+
 def test_where_there_is_nothing_to_tell_that_comes_first(tmp_path):
     rows = pd.DataFrame({"text": [f"t{n}" for n in range(40)], "annotator": [*"ab"] * 20})
     rows = rows.assign(rating=[*"xxyy"] * 10, key=[*"xxyy"] * 10)
@@ -135,7 +156,7 @@ def test_where_there_is_nothing_to_tell_that_comes_first(tmp_path):
     assert {Headlines, Plot}.isdisjoint(screen(run))
 
 
-def test_rarer_findings_have_their_actions(run, tmp_path, monkeypatch):
+def test_rarer_findings_have_their_actions(run, questions, tmp_path, monkeypatch):
     run = edited(
         run,
         tmp_path / "run",
@@ -152,6 +173,7 @@ def test_rarer_findings_have_their_actions(run, tmp_path, monkeypatch):
     monkeypatch.setattr(gold, "_checked", lambda _: failing)
     (section,) = gold.GoldAnswers().sections(run)
     assert section.blocks[0].table.frame["Evidence"][0].startswith("Right on 20% of 20")
+    assert "Question" in next(gold.GoldAnswers().sections(questions)).blocks[0].table.frame
 
 
 def test_a_leaning_that_is_not_claimed_says_why(run):
@@ -187,7 +209,7 @@ def test_time_spent_that_gives_a_group_away_withholds_figures_picture_and_answer
 def test_the_models_add_their_own(tmp_path, monkeypatch):
     run = perspectivist.run(small_panel(), out=tmp_path, algorithms="mean,bias", focus="user-mean")
     found = actions(run)
-    assert found["Choose “bias” to predict each person"].words.startswith("“user-mean” ranks")
+    assert found["Of these models, choose “bias”"].words.startswith("“user-mean” ranks")
     assert screen(run)[Plot].chart.values.index[0] == "bias"
     summary = summary_of(run)
     groups = SimpleNamespace(worse=[SimpleNamespace(attribute="team", level="b")] * 2)

@@ -121,7 +121,7 @@ def test_many_datasets_are_counted_and_get_grids(tmp_path, monkeypatch):
     monkeypatch.setattr(spreads, "_MOST_PANELS", 2)
     datasets = [named(tiny(n), f"set-{n}") for n in range(6)]
     said = parts(perspectivist.run(datasets, out=tmp_path, algorithms="example-mean"))
-    assert "6 datasets, with 720 ratings in all." in said["brief"]
+    assert "6 questions, with 720 ratings in all, on a scale from 1 to 5." in said["brief"]
     assert "“example-mean” on the test ratings." in said["brief"]
     assert "Macro-F1 by dataset and algorithm" in said["page"]
     assert "NRMSE by dataset and algorithm" in said["page"]
