@@ -30,7 +30,7 @@ from perspectivist.study.people import People
 _OF_PEOPLE = {ANNOTATOR, "Attribute", "Group", "Trait"}
 # What a table of annotators keeps when their own figures are withheld.
 _OF_WORK = {ANNOTATOR, "Dataset", "Question", "Judge", "Ratings", "Ratings tested", "Texts"}
-_EVIDENCE = "Evidence"
+_EVIDENCE, _ITEM = "Evidence", "Item"
 _OF_FLAGS = {"Sign of carelessness", "Answers look", _EVIDENCE}
 _SOMEBODY = "(an annotator)"
 _WITHHELD = "(name withheld)"
@@ -48,6 +48,7 @@ def redacted(blocks: Iterable[Block], disclosure: Disclosure) -> Iterator[Block]
     for block in blocks:
         if isinstance(block, Text | Points):
             block = _notes_without_ids(block, disclosure.people)
+        block = items_without_ids(block, disclosure.people)
         if not disclosure.revealed:
             yield block
         elif mentioned(block):
@@ -84,11 +85,30 @@ def without_ids(words: str, ids: Iterable[str]) -> str:
     for who in sorted((each for each in ids if each in words), key=len, reverse=True):
         if len(who) < 2 or (who.isdigit() and len(who) < 4):
             continue
-        alone = re.compile(rf"(?<![^\W_]){re.escape(who)}(?![^\W_])")
+        alone = _alone(who)
         is_wordlike = who.isdigit() or who.replace(" ", "").replace("-", "").isalpha()
         for span in set(_QUOTED.findall(words)) if is_wordlike else {words}:
             words = words.replace(span, alone.sub(_SOMEBODY, span))
     return words
+
+
+def items_without_ids(block: Block, people: People) -> Block:
+    """A table of answers whose items, such as `alice-017`, name nobody. Numbers are left alone."""
+    if not isinstance(block, Answers | Roster) or _ITEM not in block.table.frame:
+        return block
+    items, masked = block.table.frame[_ITEM], {}
+    for item in items.dropna().unique():
+        masked[item] = item
+        for who in sorted(people.ids_in(item), key=len, reverse=True):
+            if len(who) > 2 and not who.isdigit():
+                masked[item] = _alone(who).sub(_SOMEBODY, masked[item])
+    frame = block.table.frame.assign(**{_ITEM: items.map(masked)})
+    return replace(block, table=replace(block.table, frame=frame))
+
+
+def _alone(who: str) -> re.Pattern[str]:
+    """An id that is no part of a longer word or number."""
+    return re.compile(rf"(?<![^\W_]){re.escape(who)}(?![^\W_])")
 
 
 def _notes_without_ids(block: Text | Points, people: People) -> Text | Points:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from dashboards.redaction import items_without_ids
 from dashboards.report import sections_of
 from perspectivist.errors import InputError, quote
 from perspectivist.io.authorship import Checksums
@@ -13,6 +14,7 @@ from perspectivist.runs.folder import REPORT, RunFolder
 from perspectivist.runs.pseudonyms import annotators_named, pseudonyms
 from perspectivist.runs.tables.panel import PROFILES
 from perspectivist.study.analysis import analysis_of
+from perspectivist.study.people import People
 from perspectivist.study.result import Run, manifest_of, rows_if_any
 from perspectivist.topics.person import sections_on
 
@@ -45,7 +47,8 @@ def share_person(run: Run, name: str, place: Location, *, real_names: bool = Fal
     known = pseudonyms(RunFolder(run.path), manifest_of(run), ids)
     (annotator,) = annotators_named([name], known, "--person")
     title = f"The work of {annotator if real_names else known[annotator]}"
-    return _store(page_files(place.name, title, _unnamed([*sections_on(run, annotator)])), place)
+    sections = _unnamed([*sections_on(run, annotator)], People(run))
+    return _store(page_files(place.name, title, sections), place)
 
 
 def _without_reasons(run: Run) -> Run:
@@ -58,8 +61,9 @@ def _without_reasons(run: Run) -> Run:
     return Run(RunFolder(run.path), manifest.model_copy(update={"trials": tuple(trials)}))
 
 
-def _unnamed(sections: Sequence[Section]) -> list[Section]:
+def _unnamed(sections: Sequence[Section], people: People) -> list[Section]:
     def unnamed(block: Block) -> Block:
+        block = items_without_ids(block, people)
         return renamed(block, dict.fromkeys(mentioned(block), _SOMEBODY))
 
     return [replace(part, blocks=[*map(unnamed, part.blocks)]) for part in sections]

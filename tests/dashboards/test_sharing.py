@@ -219,3 +219,19 @@ def test_a_share_that_is_unsafe_or_unclear_is_refused(options, message, run, tmp
     with pytest.raises(InputError, match=message):
         perspectivist.report(run, **options)
     assert [*files_in(tmp_path)] == ["notes.txt"]
+
+
+def test_an_item_that_holds_a_persons_id_does_not_give_them_away(tmp_path):
+    rows = weekly("steady", raters=4, each=10).drop(columns="batch")
+    rows["annotator"] = (
+        rows["annotator"].str[-1].astype(int).map(dict(enumerate(["anna", "bert", "cleo", "dirk"])))
+    )
+    rows = rows.assign(
+        text="Text " + rows["item"].astype(str),
+        item=rows.groupby("item")["annotator"].transform("first") + "_" + rows["item"].astype(str),
+    )
+    run = perspectivist.annotators(rows, out=tmp_path / "run")
+    page = perspectivist.report(run, person="anna", share=tmp_path / "own")
+    for file in (page, run.path / "report.html", run.path / "tables/annotators-texts.csv"):
+        assert "(an annotator)_" in file.read_text()
+        assert not re.search("(anna|bert|cleo|dirk)_", file.read_text())
