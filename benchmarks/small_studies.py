@@ -22,7 +22,7 @@ from perspectivist.data.simulate import simulate_panel
 app = typer.Typer()
 Peer = Annotated[Path | None, typer.Option(help="A checkout of another commit, to run beside.")]
 
-_AN_ANSWER = "Is anyone careless?"
+_AN_ANSWER = "α"
 
 
 @dataclass(frozen=True)
