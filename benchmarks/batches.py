@@ -19,7 +19,7 @@ def _outcome(event: str, scale: str, seed: int, skill: float | None) -> dict[str
     planted = _PLANTED if event in COLLAPSES else set()
     outcome = {"anyone else named": bool({*changed["annotator"]} - planted)}
     if planted:
-        in_time = changed[changed["place"] == ODD]
+        in_time = changed[changed["batch"] == str(ODD + 1)]
         return outcome | {"both found": planted <= {*in_time["annotator"]}}
     tables = (output for output in Batches().measure(subject) if output.schema is PANEL_SHIFTS)
     return outcome | {"panel changed": any(len(each.rows) for each in tables)}

@@ -78,7 +78,7 @@ addEventListener("beforeunload", saveNow);
 function enliven(roster, columns, all, view) {
   const part = (selector) => roster.querySelector(selector);
   const headings = [...roster.querySelectorAll("th")];
-  const page = innerWidth < 640 ? 10 : 25;
+  const page = innerWidth < 640 ? 10 : Number(document.body.dataset.page);
   let found = all;
 
   function show(start) {

@@ -12,6 +12,7 @@ from perspectivist.data.keys import Keys
 
 DAY, WEEK, MONTH = TIME_UNITS = ("day", "week", "month")
 NO_BATCH = -1
+SECONDS_IN_A_DAY = 86_400
 
 
 @dataclass(frozen=True, eq=False)

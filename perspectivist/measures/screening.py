@@ -99,9 +99,14 @@ def p_of_agreement(ratings: Ratings) -> float:
     return p
 
 
+def _centred(points: FloatArray, blocks: Keys) -> FloatArray:
+    """Each point less the mean of its block."""
+    return points - (sums_by(blocks.codes, points) / blocks.sizes()[:, None])[blocks.codes]
+
+
 def _z_of_pairs(points: FloatArray, groups: Keys, blocks: Keys) -> float:
     """The summed products of two centred values in a group, over its SD under no relation."""
-    centred = points - (sums_by(blocks.codes, points) / blocks.sizes()[:, None])[blocks.codes]
+    centred = _centred(points, blocks)
     products = (sums_by(groups.codes, centred) ** 2).sum() - (centred**2).sum()
     moments, sizes = centred.T @ centred / len(points), groups.sizes()
     return float(products / np.sqrt(2 * np.sum(sizes * (sizes - 1)) * np.sum(moments**2) + 1e-30))
@@ -110,7 +115,7 @@ def _z_of_pairs(points: FloatArray, groups: Keys, blocks: Keys) -> float:
 def _p_by_shuffling(points: FloatArray, groups: Keys, blocks: Keys) -> float:
     """What `p_of_offsets` approximates, from actual shuffles within the blocks."""
     order = np.argsort(blocks.codes, kind="stable")
-    centred = points - (sums_by(blocks.codes, points) / blocks.sizes()[:, None])[blocks.codes]
+    centred = _centred(points, blocks)
     centred, block, group = centred[order], blocks.codes[order], groups.codes[order]
     sizes = groups.sizes()[:, None]
 
@@ -134,7 +139,7 @@ def p_of_offsets(values: FloatArray, groups: Keys, blocks: Keys) -> float:
     number of dimensions.
     """
     points, sizes = values.reshape(len(values), -1), blocks.sizes()
-    centred = points - (sums_by(blocks.codes, points) / sizes[:, None])[blocks.codes]
+    centred = _centred(points, blocks)
     spreads = (blocks.sums((centred**2).sum(axis=1)) / sizes)[blocks.codes]
     variances = groups.sums(spreads)
     varies = variances > 1e-20 * np.ptp(values) ** 2

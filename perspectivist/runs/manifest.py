@@ -117,6 +117,11 @@ class DatasetRecord(Origin):
     warnings: tuple[str, ...]
     worker: str
 
+    @property
+    def population(self) -> str:
+        """Within one, an id is one person: a family of the catalogue, or all of a user's files."""
+        return self.family if self.in_catalogue else ""
+
     def rating_scale(self) -> Scale:
         return Scale.of_kind(self.scale_kind, *self.scale, self.words)
 

@@ -12,7 +12,6 @@ it. The third rule needs nothing of it: `dashboards.redaction` applies it to the
 
 from collections.abc import Iterator
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -35,7 +34,7 @@ from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.tables.habits import TRAIT_BIAS
 from perspectivist.runs.tables.panel import FACTION_TRAITS
 from perspectivist.study.people import People, Population
-from perspectivist.study.result import Run, manifest_of, rows_if_any
+from perspectivist.study.result import Run, manifest_of, once_per_run, rows_if_any
 
 # With this share of a faction at one level, naming a member all but gives their level.
 _TELLING_SHARE = 0.8
@@ -45,8 +44,6 @@ _ROUNDED = (
 )
 _BLANK = "A group too small to hide a member has no figures, unless it differs beyond chance."
 _EXACT_ONES = "The Parquet files and --real-names have the exact ones."
-
-_known: WeakKeyDictionary[Run, "Disclosure"] = WeakKeyDictionary()
 
 
 class PrivateRun(Run):
@@ -63,16 +60,15 @@ class Disclosure:
 
     def __init__(self, run: Run) -> None:
         self.is_private = isinstance(run, PrivateRun)
-        # A copy, so that the entry in `_known` does not keep its own key alive.
+        # A copy, so that what `of` remembers does not keep the run alive.
         self._run = Run(RunFolder(run.path), manifest_of(run))
         self.people = People(self._run)
 
-    @classmethod
-    def of(cls, run: Run) -> "Disclosure":
+    @staticmethod
+    @once_per_run
+    def of(run: Run) -> "Disclosure":
         """The rules for a run, worked out once."""
-        if run not in _known:
-            _known[run] = cls(run)
-        return _known[run]
+        return Disclosure(run)
 
     def groups(self, rows: pd.DataFrame, columns: GroupColumns) -> pd.DataFrame:
         """A table of groups as it may be shown.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import FloatArray
-from perspectivist.measures.annotators.flags import FLAGS
+from perspectivist.measures.annotators.profiles import has_finding
 from perspectivist.measures.attributes import Groups, traits_of
 from perspectivist.runs.descriptions import attributes_in
 from perspectivist.runs.folder import RATINGS, RunFolder
@@ -83,8 +83,7 @@ class People:
     def flagged(self) -> set[str]:
         """Those whose work is worth a look."""
         profiles = rows_if_any(self._run, PROFILES)
-        has_sign = profiles["flag"].isin(FLAGS) | profiles["changed"].notna()
-        return {*profiles["annotator"][has_sign | profiles["gold_fails"].fillna(False)]}
+        return {*profiles["annotator"][has_finding(profiles)]}
 
     @cached_property
     def sizes(self) -> dict[tuple[object, object], dict[str, int]]:
@@ -126,9 +125,7 @@ class People:
         """A user's datasets as one, and each family of the catalogue, if they have attributes."""
         families: dict[str, list[str]] = {}
         for dataset in self._manifest.first_datasets():
-            families.setdefault(dataset.family if dataset.in_catalogue else "", []).append(
-                dataset.name
-            )
+            families.setdefault(dataset.population, []).append(dataset.name)
         described = [names for names in families.values() if self._levels.keys() & names]
         stored = {name: rows_if_any(self._run, name) for name in _SUMMED} if described else {}
         return [self._population(names, stored) for names in described]

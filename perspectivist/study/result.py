@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
 from html import escape
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -26,6 +28,8 @@ from perspectivist.runs.migrations import (
 from perspectivist.runs.schema import Schema
 from perspectivist.runs.tables.models import ERRORS, GROUP_ERRORS
 from perspectivist.runs.tables.panel import PROFILES, TEXTS
+
+T = TypeVar("T")
 
 _RESUME = "Repeat the command that made it to resume it."
 _TRIAL_COLUMNS = ("trial_id", "dataset", "algorithm", "options", "seed", "status", "reason")
@@ -136,6 +140,19 @@ def open_run(path: str | os.PathLike[str] | Location) -> Run:
     if manifest is None:
         raise InputError(f"{folder.path} is not a run. Give the folder that was passed to --out.")
     return Run(folder, manifest)
+
+
+def once_per_run(derive: Callable[[Run], T]) -> Callable[[Run], T]:
+    """Keep a function's result for as long as its run is open. It must not refer to that run."""
+    known: WeakKeyDictionary[Run, T] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def remembered(run: Run) -> T:
+        if run not in known:
+            known[run] = derive(run)
+        return known[run]
+
+    return remembered
 
 
 def manifest_of(run: Run) -> Manifest:

@@ -88,8 +88,8 @@ class Subject:
             seconds = pd.Series(self.details.seconds).groupby(people.codes).median()
             parts.append(seconds.to_frame("median_seconds"))
         if self.work is not None:
-            changed = self.work[self.work["change"] != STEADY].groupby("person")["batch"].first()
-            parts.append(changed.reindex(range(people.count)).to_frame("changed"))
+            changed = self.work[self.work["change"] != STEADY].groupby("annotator")["batch"].first()
+            parts.append(changed.reindex(people.names).to_frame("changed"))
         return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
     def _reliability(self, target: str | None) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from perspectivist.measures.annotators.association import FEWEST_JUDGED
 from perspectivist.measures.annotators.flags import CONSTANT, RANDOM, REVERSED
 from perspectivist.measures.batches import changes
 from perspectivist.measures.batches.panel import AGREEMENT, shifts, summary_by_batch
-from perspectivist.measures.batches.people import is_in
+from perspectivist.measures.batches.people import is_in_changed_work
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,
@@ -71,8 +71,8 @@ class Batches(Topic):
             batches = details.batches or batches
         is_sound = subject.assessment.is_counted[ratings.annotators.codes]
         if work is not None:
-            yield Rows(ANNOTATOR_BATCHES, work.drop(columns=["person", "place"]))
-            is_sound &= ~is_in(work[work["change"] != changes.STEADY], ratings, batches)
+            yield Rows(ANNOTATOR_BATCHES, work)
+            is_sound &= ~is_in_changed_work(work, ratings, batches)
         summary = summary_by_batch(ratings, batches, is_sound, generator(subject.seed, "batches"))
         yield Rows(BATCH_SUMMARY, summary)
         if len(summary) > 1:

@@ -17,7 +17,8 @@ from perspectivist.measures.annotators.evidence import (
     Evidence,
     bytes_of,
 )
-from perspectivist.measures.annotators.flags import FLAGS, TOO_FEW
+from perspectivist.measures.annotators.flags import TOO_FEW
+from perspectivist.measures.annotators.profiles import has_finding
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     Action,
@@ -109,15 +110,12 @@ class OwnAnswers(Topic):
 
 def _by_need(profiles: pd.DataFrame, seed: int) -> np.ndarray:
     """The annotators with a finding, then those who lean most, then the least reliable."""
-    known = profiles.reindex(columns=["changed", "gold_fails", "leaning", "reliability"])
-    has_finding = (
-        profiles["flag"].isin(FLAGS) | known["changed"].notna() | known["gold_fails"].eq(1)
-    )
-    leaning = known["leaning"].astype(float)
+    known = profiles.reindex(columns=["leaning", "reliability"]).astype(float)
+    leaning = known["leaning"]
     is_extreme = (leaning.rank() <= _EXTREMES) | (leaning.rank(ascending=False) <= _EXTREMES)
     # Lots settle ties, which would otherwise follow the real ids.
     lots = generator(seed, "turns").random(len(profiles))
-    return np.lexsort((lots, known["reliability"].astype(float), ~is_extreme, ~has_finding))
+    return np.lexsort((lots, known["reliability"], ~is_extreme, ~has_finding(profiles)))
 
 
 def controls_of(run: Run) -> pd.DataFrame:
@@ -212,7 +210,8 @@ def _within_a_page(rows: pd.DataFrame) -> pd.DataFrame:
 def _findings(run: Run, names: Mapping[str, str], pseudonyms: "pd.Series[str]") -> Table:
     reasons = reasons_to_review(run)
     if len(names) > 1:
-        reasons["reason"] = reasons["dataset"].map(names).astype("str") + ": " + reasons["reason"]
+        questions = reasons["dataset"].map(names).astype("str")
+        reasons = reasons.assign(reason=questions + ": " + reasons["reason"])
     reasons = reasons.sort_values("annotator", key=lambda ids: ids.map(pseudonyms), kind="stable")
     columns = {"annotator": (ANNOTATOR, ""), "reason": ("Finding", "")}
     return Table.picked("findings", "", reasons, columns)

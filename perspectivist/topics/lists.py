@@ -11,7 +11,7 @@ from perspectivist.measures.texts.kinds import UNCLEAR
 from perspectivist.reporting.blocks import Table, mentioned, renamed
 from perspectivist.runs.tables.panel import PROFILES, TEXTS
 from perspectivist.runs.tables.project import BATCH_SUMMARY, DETAILS
-from perspectivist.study.result import Run, manifest_of, rows_if_any
+from perspectivist.study.result import Run, manifest_of, once_per_run, rows_if_any
 from perspectivist.topics.batches import changes_in, histories_of
 from perspectivist.topics.gold import result_of
 from perspectivist.topics.panels import panels_of, sentence, with_people
@@ -28,6 +28,7 @@ def lists_of(run: Run) -> dict[str, pd.DataFrame]:
     }
 
 
+@once_per_run
 def reasons_to_review(run: Run) -> pd.DataFrame:
     """A row for each `annotator`, `dataset` and `reason`, which may mention other annotators.
 

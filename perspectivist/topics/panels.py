@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -23,7 +22,7 @@ from perspectivist.runs.tables.panel import (
     SCREENING,
     TEXT_VOTES,
 )
-from perspectivist.study.result import Run, manifest_of, rows_if_any, table_of
+from perspectivist.study.result import Run, manifest_of, once_per_run, rows_if_any, table_of
 from perspectivist.study.trials import silences_in
 
 # With more datasets than this, an answer sums them up.
@@ -72,17 +71,13 @@ class Panel:
         return self.people["faction"].value_counts().sort_index()
 
 
-# Every topic of a report asks for them, and they come from six files.
-_known: WeakKeyDictionary[Run, list[Panel]] = WeakKeyDictionary()
-
-
 def panels_of(run: Run) -> list[Panel]:
     """The datasets whose ratings alone have something to tell, if only of their texts."""
-    if run not in _known:
-        _known[run] = _read_panels(run)
-    return [*_known[run]]
+    return [*_read_panels(run)]
 
 
+# Every topic of a report asks for them, and they come from six files.
+@once_per_run
 def _read_panels(run: Run) -> list[Panel]:
     manifest = manifest_of(run)
     names, datasets = titles(manifest), {dataset.name: dataset for dataset in manifest.datasets}
@@ -114,7 +109,7 @@ def _read_panels(run: Run) -> list[Panel]:
                 Collection(collections[dataset.name]),
                 has_people=silences[dataset.name] is None,
                 order_is_assumed=dataset.order_is_assumed and not is_known,
-                source=dataset.family if dataset.in_catalogue else "",
+                source=dataset.population,
             )
         )
     return panels

@@ -52,11 +52,11 @@ def sections_on(run: Run, annotator: str) -> Iterator[Section]:
         reasons_to_review(run),
     )
     names, reasons = titles(manifest), reasons[reasons["annotator"] == annotator]
-    rated = {*profiles["dataset"][profiles["annotator"] == annotator]}
+    own = profiles[profiles["annotator"] == annotator]
+    rated = {*own["dataset"]}
     if len(rated) > 1:
         reasons = reasons.assign(reason=reasons["dataset"].map(names) + ": " + reasons["reason"])
     findings: list[Block] = [Text("Nothing was found against this work.", "lead")]
-    own = profiles[profiles["annotator"] == annotator]
     if (own["flag"] == TOO_FEW).all():
         words = "Nothing was found, but too little of this work can be compared with others'."
         findings = [Text(words, "lead")]

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.data.as_written import in_one_order
+from perspectivist.data.details import SECONDS_IN_A_DAY
 from perspectivist.data.levels import levels_between
 from perspectivist.measures.responses import Responses
 
 _WEIGHTS = (3, 2, 1, 1, 1)
-_SECONDS_IN_A_DAY = 86_400
 SIGNS = {-1: "lower", 0: "equal", 1: "higher"}
 
 
@@ -36,7 +36,7 @@ def repeat_pairs(answers: Responses, saturation: "pd.Series[float]") -> pd.DataF
     turn, key = rows.groupby(["annotator", "text"]).cumcount(), ["annotator", "text"]
     first, second = (rows[turn == n][[*key, "rating", "time", "saturation"]] for n in (0, 1))
     both = first.merge(second, on=key, suffixes=("", "_2")).dropna(subset=["rating", "rating_2"])
-    is_ordered, days = both["time_2"] > both["time"], both[["time", "time_2"]] // _SECONDS_IN_A_DAY
+    is_ordered, days = both["time_2"] > both["time"], both[["time", "time_2"]] // SECONDS_IN_A_DAY
     return both[key].assign(
         first=both["rating"],
         second=both["rating_2"],

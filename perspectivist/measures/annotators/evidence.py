@@ -20,7 +20,7 @@ from perspectivist.data.details import Details
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
 from perspectivist.measures.annotators.flags import FLAGS
-from perspectivist.measures.batches.changes import STEADY
+from perspectivist.measures.batches.people import is_in_changed_work
 
 FINDING, SAMPLE, CONTROL = "finding", "sample", "control"
 SAMPLED = 25
@@ -62,10 +62,7 @@ class Evidence:
         is_flagged = self.profiles["flag"].isin(FLAGS).to_numpy()
         is_behind: BoolArray = (texts.sizes() > 1)[texts.codes] & is_flagged[people.codes]
         if details.batches and self.work is not None:
-            odd, places = self.work[self.work["change"] != STEADY], len(details.batches.names) + 1
-            who = people.names.get_indexer(pd.Index(odd["annotator"]))
-            when = pd.Index(details.batches.names).get_indexer(pd.Index(odd["batch"]))
-            is_behind |= np.isin(people.codes * places + details.batches.codes, who * places + when)
+            is_behind |= is_in_changed_work(self.work, self.ratings, details.batches)
         if details.gold is not None and "gold_fails" in self.profiles:
             fails = self.profiles["gold_fails"].fillna(False).to_numpy(bool)
             is_behind |= fails[people.codes] & ~np.isnan(details.gold)

@@ -104,6 +104,13 @@ def assess(ratings: Ratings, seed: int, mistaken: Collection[str] = ()) -> Asses
     return Assessment(profiles, factions, merged, is_counted, rows, follows)
 
 
+def has_finding(profiles: pd.DataFrame) -> BoolArray:
+    """Who is flagged, has changed or fails the gold. The last two columns may be absent."""
+    known = profiles.reindex(columns=["changed", "gold_fails"])
+    has_sign = profiles["flag"].isin(FLAGS) | known["changed"].notna() | known["gold_fails"].eq(1)
+    return has_sign.to_numpy(bool, na_value=False)
+
+
 def profile_annotators(ratings: Ratings, seed: int) -> pd.DataFrame:
     """The `profiles` of `assess`."""
     return assess(ratings, seed).profiles

@@ -22,7 +22,7 @@ from perspectivist.measures.batches.stints import Stints
 def work_by_batch(
     ratings: Ratings, batches: Batches, flags: "pd.Series[str]", questions: int = 1
 ) -> pd.DataFrame:
-    """The rows of `ANNOTATOR_BATCHES`, with each one's `person` and `place` among the batches.
+    """The rows of `ANNOTATOR_BATCHES`.
 
     Args:
         ratings: A cleaned dataset.
@@ -51,15 +51,16 @@ def work_by_batch(
         rows.pop("is_judged").eq(True),
     ]
     outcomes: list[Any] = [rows["change"], flags.to_numpy(object)[rows["person"]], NONE]
-    return rows.assign(
+    return rows.drop(columns=["person", "place"]).assign(
         annotator=ratings.annotators.names[rows["person"]],
         batch=np.array(batches.names, object)[rows["place"]],
         flag=np.select(cases, outcomes, TOO_FEW),
     )
 
 
-def is_in(work: pd.DataFrame, ratings: Ratings, batches: Batches) -> BoolArray:
-    """Which ratings lie in these rows of `work_by_batch`."""
-    places = len(batches.names) + 1
-    cells = ratings.annotators.codes * places + batches.codes
-    return np.isin(cells, work["person"] * places + work["place"])
+def is_in_changed_work(work: pd.DataFrame, ratings: Ratings, batches: Batches) -> BoolArray:
+    """Which ratings lie in those rows of `work_by_batch` that have a change."""
+    changed, places = work[work["change"] != STEADY], len(batches.names) + 1
+    who = ratings.annotators.names.get_indexer(pd.Index(changed["annotator"]))
+    when = pd.Index(batches.names).get_indexer(pd.Index(changed["batch"]))
+    return np.isin(ratings.annotators.codes * places + batches.codes, who * places + when)

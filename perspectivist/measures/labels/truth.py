@@ -41,9 +41,7 @@ def truth_levels(ratings: Ratings) -> FloatArray:
     return levels
 
 
-def truth_estimates(
-    ratings: Ratings, levels: FloatArray, gold: FloatArray | None = None
-) -> Estimates:
+def truth_estimates(ratings: Ratings, levels: FloatArray, gold: FloatArray) -> Estimates:
     """Weigh the votes of a cleaned dataset by Dawid and Skene's model, if it can be fitted.
 
     `gold` has each text's right answer, or NaN.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import FloatArray, IntArray
-from perspectivist.data.details import DAY, MONTH, NO_BATCH, WEEK, Batches
+from perspectivist.data.details import DAY, MONTH, NO_BATCH, SECONDS_IN_A_DAY, WEEK, Batches
 from perspectivist.errors import InputError, counted
 from perspectivist.readers import limits
 from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids
@@ -15,7 +15,6 @@ from perspectivist.readers.options import NO_BATCHES
 from perspectivist.readers.sheet import BATCH, WHO, Sheet
 from perspectivist.readers.values.times import asks_for_unit, dates_in
 
-_SECONDS_OF_A_DAY = 86_400
 # With more weeks or rounds than this, a table of them no longer tells a story.
 _MOST_CHOSEN = 60
 _DIGITS, _YEAR = re.compile(r"\d+"), re.compile(r"(19|20)\d\d")
@@ -154,7 +153,7 @@ def _as_chosen(sheet: Sheet, readings: Sequence[FloatArray], are_dates: bool) ->
     if len(readings) > 1:
         _note_unknown_order(sheet)
         return None
-    is_short = np.nanmax(times) - np.nanmin(times) < 7 * _SECONDS_OF_A_DAY
+    is_short = np.nanmax(times) - np.nanmin(times) < 7 * SECONDS_IN_A_DAY
     batches = _cut(times, DAY if is_short else WEEK)
     if len(batches.names) > _MOST_CHOSEN:
         batches = _cut(times, MONTH)
@@ -167,7 +166,7 @@ def _as_chosen(sheet: Sheet, readings: Sequence[FloatArray], are_dates: bool) ->
 
 
 def _cut(times: FloatArray, unit: str) -> Batches:
-    days = np.floor(times / _SECONDS_OF_A_DAY)
+    days = np.floor(times / SECONDS_IN_A_DAY)
     if unit == WEEK:
         # 1970 began on a Thursday.
         days -= (days + 3) % 7

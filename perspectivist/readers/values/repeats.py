@@ -160,7 +160,8 @@ def _are_copies(ratings: Ratings, rows: IntArray, sheet: Sheet) -> BoolArray:
     """
     table = sheet.table
     occasions = table.starting(OCCASION)
-    occasions += [WHEN] if WHEN in table.columns else []
+    if WHEN in table.columns:
+        occasions.append(WHEN)
     acts = table.frame(occasions).iloc[rows].assign(pair=ratings.pairs.take(rows).codes())
     by_act = acts.assign(rating=ratings.values[rows]).groupby([*acts])["rating"]
     if (by_act.nunique() > 1).sum() > _MOST_CHANGED * (by_act.size() > 1).sum():

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from perspectivist.arrays import BoolArray, FloatArray
-from perspectivist.data.details import TIME_UNITS
+from perspectivist.data.details import SECONDS_IN_A_DAY, TIME_UNITS
 from perspectivist.errors import InputError, quote
 from perspectivist.readers.cells import MISSING, Cells, folded
 from perspectivist.readers.sheet import BATCH, WHEN, Sheet
@@ -55,7 +55,7 @@ def times_in(sheet: Sheet) -> tuple[list[FloatArray], bool]:
         asks_for_unit(sheet)
         and _FIRST_SERIAL <= np.nanmin(numbers) <= np.nanmax(numbers) < _LAST_SERIAL
     ):
-        readings = [(numbers - _SERIAL_OF_1970) * 86_400]
+        readings = [(numbers - _SERIAL_OF_1970) * SECONDS_IN_A_DAY]
     elif np.nanmin(numbers) < _FIRST_EPOCH_SECOND:
         return [numbers[codes]], False
     else:
