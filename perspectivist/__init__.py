@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from perspectivist.errors import InputError, PerspectivistError
 
 if TYPE_CHECKING:
-    from perspectivist.api.analyses import annotators, groups, judge, run, withhold
+    from perspectivist.api.analyses import annotators, groups, run, withhold
+    from perspectivist.api.judging import judge
     from perspectivist.api.labelling import fit, labels, next_ratings
     from perspectivist.api.results import analyze, report, score
     from perspectivist.catalog.loading import load
@@ -51,7 +52,7 @@ _HOMES = {
     "annotators": "api.analyses",
     "fit": "api.labelling",
     "groups": "api.analyses",
-    "judge": "api.analyses",
+    "judge": "api.judging",
     "labels": "api.labelling",
     "load": "catalog.loading",
     "load_model": "prediction.model",

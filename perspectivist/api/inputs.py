@@ -1,6 +1,7 @@
 """From what a function was given to a study's settings, and the ratings that are at hand."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -83,3 +84,12 @@ def listed(sources: Sources) -> list[Any]:
     if not sources:
         raise InputError("The list of ratings is empty. Give at least one file, table or slug.")
     return [*sources]
+
+
+def paths_in(*sources: Any) -> Iterator[Path]:
+    """The files among some sources, or lists of them."""
+    for source in sources:
+        if isinstance(source, list | tuple):
+            yield from paths_in(*source)
+        elif isinstance(source, str | os.PathLike):
+            yield Path(source)
