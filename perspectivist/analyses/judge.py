@@ -15,6 +15,7 @@ from perspectivist.topics.contested import ContestedTexts
 from perspectivist.topics.factions import Factions
 from perspectivist.topics.flags import Flags
 from perspectivist.topics.judges import Judges
+from perspectivist.topics.judges.setting import Setting
 from perspectivist.topics.leanings import Leanings
 from perspectivist.topics.screening import Screening
 
@@ -38,20 +39,20 @@ class Judge(Analysis):
         if scoring and scoring not in get_args(Scoring):
             raise InputError(f"--scoring is accuracy or neg_rmse, not {quote(scoring)}.")
         self.options = {"epsilon": epsilon, "scoring": scoring}
-        self._judges = Judges(epsilon=float(epsilon), scoring=cast(Scoring | None, scoring))
+        self._setting = Setting(epsilon=float(epsilon), scoring=cast(Scoring | None, scoring))
         if judged:
             self.other_inputs = judged.digest()
-            self._judges = replace(
-                self._judges,
+            self._setting = replace(
+                self._setting,
                 answers=judged.answers,
-                clusters=judged.clusters,
+                texts=judged.texts,
                 reading_notes=judged.notes,
             )
-        self.topics = (self._judges, *self.background, Attributes())
+        self.topics = (Judges(self._setting), *self.background, Attributes())
 
     def obstacle(self, ratings: Ratings, settings: Settings) -> str | None:
-        scoring = self._judges.scoring
-        if not (self._judges.answers[ratings.origin.name]["text"] != "").any():
+        scoring = self._setting.scoring
+        if not (self._setting.answers[ratings.origin.name]["text"] != "").any():
             return "No judge answered it."
         if scoring == "neg_rmse" and not ratings.scale.has_order:
             return "Its answers have no order. Use --scoring accuracy, or order them with --labels."

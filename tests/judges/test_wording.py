@@ -24,6 +24,7 @@ from perspectivist.topics.judges import (
     verdicts,
 )
 from perspectivist.topics.judges.results import Results
+from perspectivist.topics.judges.setting import Setting
 from tests.judges.simulated import ORDERED, simulated
 
 NAN = np.nan
@@ -374,5 +375,5 @@ def test_texts_that_come_in_groups_are_said_not_to_be_independent():
     table = table[table["prompt"].isin(table["prompt"].unique()[:20])]
     pairs = table.drop_duplicates("item").drop(columns=["annotator", "winner"])
     judged = read_judged(table, pairs.assign(gpt="A"), ReadOptions(), ())
-    note = next(Judges(judged.answers, judged.clusters).measure(Subject(*judged.humans.datasets)))
+    note = next(Judges(Setting(judged.answers, judged.texts)).measure(Subject(*judged.humans.datasets)))
     assert note.words.startswith("The texts come in 20 groups by 'prompt', so they are not")

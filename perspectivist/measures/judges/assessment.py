@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.arrays import FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import Ratings
 from perspectivist.measures.judges import habits, serving
 from perspectivist.measures.judges.agreement import agreement, pairwise_judge_differences
 from perspectivist.measures.judges.alt_test import Duels
-from perspectivist.measures.judges.bench import UNREADABLE, Bench, Scoring, sides_of
+from perspectivist.measures.judges.answers import one_per_text, strays
+from perspectivist.measures.judges.bench import Bench, Scoring, sides_of
 from perspectivist.measures.judges.reference import Reference
 from perspectivist.measures.judges.resampling import bootstrap_of
 from perspectivist.measures.judges.signoff import Evidence, Reason
-from perspectivist.readers.judges.values import MISSING, OFF_SCALE, UNPARSEABLE
 from perspectivist.stats.bootstrap import SHARE, ClusterBootstrap
-from perspectivist.stats.seeds import generator
 
 _EPSILONS = (0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
 
@@ -29,21 +28,6 @@ def default_scoring(ratings: Ratings) -> Scoring:
     is_binary = levels is not None and len(levels) == 2
     is_nominal = isinstance(ratings.scale, Categories) or sides_of(ratings.scale)
     return "accuracy" if is_nominal or is_binary else "neg_rmse"
-
-
-@dataclass(frozen=True, eq=False)
-class _Answers:
-    """One answer of a judge for each text.
-
-    Attributes:
-        judge: As `Bench` takes it.
-        readable: Which are clear, even if no human gave them.
-        counts: Its columns of `judges` that count answers.
-    """
-
-    judge: FloatArray
-    readable: BoolArray
-    counts: dict[str, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +100,7 @@ def _assessed(
     epsilon: float,
     seed: int,
 ) -> Assessed:
-    name, given = str(answers["judge"].iloc[0]), _one_per_text(bench, answers, seed)
+    name, given = str(answers["judge"].iloc[0]), one_per_text(bench, answers, seed)
     judge, is_read = given.judge, bool(given.counts["answered"])
     scores = agreement(bench, judge, bootstrap)
     evidence = Evidence.of(reference, judge, given.readable, scores, bootstrap)
@@ -142,7 +126,7 @@ def _assessed(
         **habits.leaning(bench, judge, bootstrap),
         **_on_position(bench, judge, answers, bootstrap),
     }
-    assessed = Assessed(name, row, evidence.strict, _strays(bench, answers))
+    assessed = Assessed(name, row, evidence.strict, strays(bench, answers))
     if not is_read:
         return assessed
     return replace(
@@ -157,48 +141,6 @@ def _assessed(
         consensus=habits.by_consensus(bench, judge, bootstrap),
         shares=habits.answer_shares(bench, judge, bootstrap),
     )
-
-
-def _one_per_text(bench: Bench, answers: pd.DataFrame, seed: int) -> _Answers:
-    """Of repeated answers, one is drawn. If none is on the scale, no text has an answer."""
-    names = bench.ratings.texts.names
-    text, values = names.get_indexer(pd.Index(answers["text"])), _values(bench, answers)
-    rows = np.flatnonzero(text >= 0)
-    # The ids of one pair rank its answers alike, whichever side each shows first.
-    ranks = np.where(answers["turned"] & np.isfinite(values), -values, values)
-    rows = rows[np.lexsort((ranks[rows], text[rows]))]
-    starts = np.flatnonzero(np.diff(text[rows], prepend=-1))
-    drawn = rows[starts + generator(seed, "answers").integers(np.diff(starts, append=len(rows)))]
-    judge, readable = np.full(len(names), np.nan), np.zeros(len(names), dtype=bool)
-    judge[text[drawn]] = values[drawn]
-    readable[text[drawn]] = ~answers["status"].isin([MISSING, UNPARSEABLE]).to_numpy()[drawn]
-    answered, missing = int(bench.is_on_scale(judge).sum()), int(np.isnan(judge).sum())
-    counts = {
-        "answered": answered,
-        "missing": missing,
-        "off_scale": len(judge) - answered - missing,
-        "repeated": len(rows) - len(drawn),
-        "unmatched": len(text) - len(rows),
-    }
-    if not answered:
-        return _Answers(np.full(len(names), np.nan), np.zeros_like(readable), counts)
-    return _Answers(judge, readable, counts)
-
-
-def _values(bench: Bench, answers: pd.DataFrame) -> FloatArray:
-    """Each answer's value. A number off an ordered scale keeps its distance from the humans'."""
-    values = answers["value"].to_numpy(np.float64, copy=True)
-    values[np.isnan(values) & (answers["status"] != MISSING).to_numpy()] = UNREADABLE
-    if bench.is_exact:
-        values[(answers["status"] == OFF_SCALE).to_numpy()] = UNREADABLE
-    return values
-
-
-def _strays(bench: Bench, answers: pd.DataFrame) -> pd.DataFrame:
-    """Each answer off the scale, as it was written, with its count."""
-    values = _values(bench, answers)
-    stray = ~np.isnan(values) & ~bench.is_on_scale(values) & (answers["text"] != "")
-    return answers["answer"][stray].astype("str").value_counts().reset_index(name="times")
 
 
 def _by_annotator(bench: Bench, judge: FloatArray, duels: Duels, epsilon: float) -> pd.DataFrame:
@@ -248,7 +190,7 @@ def _about_humans(bench: Bench, levels: pd.DataFrame, epsilon: float) -> dict[st
     return {
         "scoring": bench.scoring,
         "texts": ratings.texts.count,
-        "clusters": 0 if bench.clusters is None else len(np.unique(bench.clusters)),
+        "clusters": bench.cluster_count,
         "shared_texts": int((ratings.texts.sizes() > 1).sum()),
         "annotators": ratings.annotators.count,
         "most_items": int(duels.items.max()),

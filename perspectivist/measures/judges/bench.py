@@ -48,6 +48,11 @@ class Bench:
         """What is independent: each rating's cluster, or else its text."""
         return self.text if self.clusters is None else self.clusters[self.text]
 
+    @property
+    def cluster_count(self) -> int:
+        """How many groups the texts come in, or 0."""
+        return 0 if self.clusters is None else len(np.unique(self.clusters))
+
     @cached_property
     def trusted(self) -> BoolArray:
         """Which ratings are by annotators without a flag."""

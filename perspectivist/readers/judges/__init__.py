@@ -16,12 +16,14 @@ from perspectivist.readers.columns import names
 from perspectivist.readers.converting import FileMetadata
 from perspectivist.readers.formats.load import Loaded, load
 from perspectivist.readers.gathering import load_parts, long_sheets, sheets_of
-from perspectivist.readers.judges.clusters import Clusters, clusters_of
+from perspectivist.readers.judges.clusters import NO_CLUSTERS, clusters_of, columns_to_carry
 from perspectivist.readers.judges.criteria import UNREAD, by_question, require_true_repeats
 from perspectivist.readers.judges.finding import answers_of_judges, column_of
 from perspectivist.readers.judges.identity import Humans
 from perspectivist.readers.judges.layout import judge_columns
-from perspectivist.readers.judges.matching import on_texts
+from perspectivist.readers.judges.matching import on_texts, with_keys
+from perspectivist.readers.judges.one_human import require_one_human, with_one_human
+from perspectivist.readers.judges.texts import Described, Texts, require_columns
 from perspectivist.readers.judges.values import MISSING, on_scale
 from perspectivist.readers.judges.vocabulary import Vocabulary, sides_in, with_side_words
 from perspectivist.readers.layouts.pairwise import is_by_side
@@ -31,7 +33,8 @@ from perspectivist.readers.reading import Reading, reading_of
 from perspectivist.readers.sheet import Sheet
 from perspectivist.readers.table import Table
 
-_COLUMNS = ["judge", "text", "answer", "value", "status", "problem", "pair", "swapped", "turned"]
+_COLUMNS = ["judge", "text", "key", "answer", "value", "status", "problem"]
+_COLUMNS += ["pair", "swapped", "turned"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +44,19 @@ class Judged:
     Attributes:
         humans: Their ratings, with each id's pair in the order that was shown under that id.
         answers: A row for each answer: `judge`; `text`, one of the ratings' `texts.names` or else
-            empty; `answer`, as it was written; `status`, which is `answered`, `missing`,
+            empty; `key`, one of `Texts.keys`, or empty if the row names no text; `answer`, as it
+            was written; `status`, which is `answered`, `missing`,
             `off scale` or `unparseable`; its `value`, if it has one; and the `problem` that kept
             its judge's numbers from being read. For preferences, `value` refers to the text's own
             order, and `swapped` says that the judge saw the other. `pair` names the pair in one
             order for all its ids, and `turned` says that the text's own order is the reverse.
-        clusters: What the texts share, if anything.
+        texts: All that were rated or answered.
         notes: The choices made in reading the judges.
     """
 
     humans: Reading
     answers: Mapping[str, pd.DataFrame]
-    clusters: Mapping[str, Clusters | None]
+    texts: Mapping[str, Texts]
     notes: Sequence[str]
 
     def digest(self) -> str:
@@ -60,7 +64,8 @@ class Judged:
         hashed = blake2b(repr(self.notes).encode(), digest_size=16)
         for name, answers in self.answers.items():
             hashed.update(pd.util.hash_pandas_object(answers).to_numpy().tobytes())
-            clusters = self.clusters[name]
+            columns, clusters = self.texts[name].columns, self.texts[name].clusters
+            hashed.update(pd.util.hash_pandas_object(columns).to_numpy().tobytes())
             if clusters is not None:
                 hashed.update(clusters.name.encode())
                 hashed.update(pd.util.hash_pandas_object(clusters.of_text).to_numpy().tobytes())
@@ -73,6 +78,8 @@ def read_judged(
     options: ReadOptions,
     patterns: Sequence[str] = (),
     judge_labels: str | Mapping[Any, Any] | None = None,
+    columns: Sequence[str] = (),
+    cluster: str | None = None,
 ) -> Judged:
     """Read the humans' ratings, and put the judges' answers on their texts and their scale.
 
@@ -82,6 +89,8 @@ def read_judged(
         options: How to read the humans. The judges' columns are looked for under the same names.
         patterns: The judges' columns, or their names among the annotators.
         judge_labels: The humans' answer for each of the judges' own, as in `1=A,2=B,0=tie`.
+        columns: Those to give for each text.
+        cluster: The column with what texts share, or `none`. By default it is looked for.
 
     Raises:
         InputError: If there is no judge, or none answered about any text that the humans rated.
@@ -103,10 +112,10 @@ def read_judged(
         options = _for_humans(options, tables, sheets)
         if any(sheet.table.named(options.ignore) for sheet in sheets):
             ledger.used.add("ignore")
-    panel = Humans(
-        _with_words(reading_of(parts, options, ledger), options), tables, options, stored
-    )
-    answers = answers_of_judges(sheets, panel, patterns, notes)
+    panel = _humans(parts, tables, options, ledger)
+    _require_stated(columns, cluster, [panel.sheet.table, *(sheet.table for sheet in sheets)])
+    carried = [*columns, *columns_to_carry(panel, cluster)]
+    answers = answers_of_judges(sheets, panel, patterns, notes, carried)
     if is_one_sheet:
         answers = _once_each(answers)
     # Answers are matched with one order for each pair, and then given each id's own.
@@ -117,10 +126,65 @@ def read_judged(
             f"No answer of {listing(answers['judge'].unique())} is about a text that the humans "
             "rated. Give both files the same wording, or the same ids under one heading."
         )
-    clusters = {
-        each.every.origin.name: clusters_of(each.every, panel) for each in panel.reading.questions
-    }
-    return Judged(shown, placed, clusters, notes.notes)
+    return _judged(panel, shown, placed, columns, cluster, notes)
+
+
+def read_humans(
+    source: Any, options: ReadOptions, columns: Sequence[str] = (), cluster: str | None = None
+) -> Judged:
+    """Read the humans' ratings as `read_judged` does, without any judge."""
+    ledger = Ledger()
+    parts = load_parts(source, options, ledger)
+    panel = _humans(parts, [t for part in parts.values() for t in part.tables], options, ledger)
+    _require_stated(columns, cluster, [panel.sheet.table])
+    kinds = {"value": float, "swapped": bool, "turned": bool}
+    nothing = pd.DataFrame(columns=_COLUMNS, dtype="str").astype(kinds)
+    placed = {each.every.origin.name: nothing for each in panel.reading.questions}
+    return _judged(panel, panel.reading.in_own_order(), placed, columns, cluster, Ledger())
+
+
+def _humans(
+    parts: Mapping[str, Loaded], tables: Sequence[Table], options: ReadOptions, ledger: Ledger
+) -> Humans:
+    """Read `parts`. `tables` are the same with any columns of the judges."""
+    stored = FileMetadata.of(parts["train"].metadata)
+    alone = with_one_human(parts, options, ledger)
+    if alone:
+        parts, options = alone
+    reading = _with_words(reading_of(parts, options, ledger), options)
+    if alone:
+        require_one_human(reading)
+    return Humans(reading, tables, options, stored)
+
+
+def _require_stated(columns: Sequence[str], cluster: str | None, tables: Sequence[Table]) -> None:
+    require_columns(columns, tables)
+    if cluster is not None and cluster != NO_CLUSTERS:
+        require_columns([cluster], tables)
+
+
+def _judged(
+    humans: Humans,
+    shown: Reading,
+    placed: Mapping[str, pd.DataFrame],
+    columns: Sequence[str],
+    cluster: str | None,
+    notes: Ledger,
+) -> Judged:
+    texts = {}
+    for question, as_shown in zip(humans.reading.questions, shown.questions, strict=True):
+        ratings = question.every
+        turned = _turned_texts(ratings, as_shown.every)
+        described = Described(humans, ratings, turned, placed[ratings.origin.name])
+        values = {name: described.column(name, notes) for name in columns}
+        texts[ratings.origin.name] = Texts(
+            described.keys,
+            ratings.texts.count,
+            pd.DataFrame(values, described.keys),
+            clusters_of(described, cluster, notes),
+        )
+    answers = {name: rows[_COLUMNS] for name, rows in placed.items()}
+    return Judged(shown, answers, texts, notes.notes)
 
 
 def _tables_of(judges: Any, options: ReadOptions) -> list[Table]:
@@ -160,7 +224,7 @@ def _placed(
     for question, as_shown in zip(questions, shown.questions, strict=True):
         ratings = question.every
         turned = _turned_texts(ratings, as_shown.every)
-        rows = on_texts(asked[question.name], ratings, notes, turned)
+        rows = with_keys(on_texts(asked[question.name], ratings, notes, turned), ratings)
         if "sides" not in humans.roles and not sides_in(ratings.scale):
             rows = rows.assign(pair="", swapped=False)
         require_true_repeats(rows)
@@ -169,7 +233,7 @@ def _placed(
         rows["mirrored"] = rows["swapped"] & is_by_side(labels)
         rows = _in_own_order(on_scale(rows, ratings, vocabulary, notes), turned, ratings.scale)
         is_empty = (rows["text"] == "") & (rows["status"] == MISSING)
-        placed[ratings.origin.name] = rows.loc[~is_empty, _COLUMNS].reset_index(drop=True)
+        placed[ratings.origin.name] = rows[~is_empty].reset_index(drop=True)
     if not is_known.all():
         unknown, scale = [*stated.values()][is_known.argmin()], questions[0].every.scale
         possible = listing(word for _, word in scale.words) or f"on the scale {scale}"
@@ -189,8 +253,14 @@ def _turned_texts(ratings: Ratings, shown: Ratings) -> list[str]:
 
 
 def _in_own_order(rows: pd.DataFrame, turned: Sequence[str], scale: Scale) -> pd.DataFrame:
-    """The answers, mirrored where their text is one of the `turned`."""
+    """The answers, mirrored where their text is one of the `turned`.
+
+    A text that nobody rated has the order in which a judge first saw it.
+    """
     is_turned = rows["text"].isin(turned)
+    is_unrated = (rows["text"] == "") & (rows["key"] != "")
+    if (is_unrated & rows["swapped"]).any():
+        is_turned |= is_unrated & rows.groupby("key")["swapped"].transform("first")
     values = rows["value"].mask(is_turned, scale.mirrored(rows["value"].to_numpy()))
     return rows.assign(value=values, swapped=rows["swapped"] != is_turned, turned=is_turned)
 

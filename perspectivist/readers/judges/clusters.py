@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from perspectivist.data.ratings import Ratings
-from perspectivist.errors import quote
-from perspectivist.readers.cells import Cells, tidy_ids
+from perspectivist.errors import InputError, counted, quote
+from perspectivist.readers.cells import Cells
 from perspectivist.readers.columns.names import called, is_called
 from perspectivist.readers.judges.identity import Humans
-from perspectivist.readers.judges.matching import on_texts
+from perspectivist.readers.judges.texts import Clusters, Described
 from perspectivist.readers.ledger import UNREAD, Ledger
 
 # Fewer values are kinds of text, such as two languages, and no sample of documents.
 FEWEST_CLUSTERS = 5
+# The value of `--cluster` that takes the texts for independent.
+NO_CLUSTERS = "none"
 # In tiers: many questions may be asked of a document, and many responses given to a prompt.
 _NOUNS = (
     "doc|document|article|conversation|conv|dialog|dialogue|thread|story|paper|image|video",
@@ -28,53 +28,66 @@ _STEM = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Clusters:
-    """Texts in groups.
+def columns_to_carry(humans: Humans, stated: str | None) -> list[str]:
+    """The columns that may turn out to group the texts."""
+    if stated is not None:
+        return [] if stated == NO_CLUSTERS else [stated]
+    unread, fields = humans.roles.get(UNREAD, []), humans.roles.get("text", [])
+    named = [name for name in (*fields, *unread) if is_called(name, *_SHARED, "questionid")]
+    return [*named, *fields] if len(fields) > 1 else named
 
-    Attributes:
-        name: What they share, as a sentence says it.
-        of_text: Each text's value of that, indexed by `texts.names`.
+
+def clusters_of(described: Described, stated: str | None, ledger: Ledger) -> Clusters | None:
+    """What the user named, or else the first thing that groups the rated texts.
+
+    That takes five or more groups, of two or more texts on average.
     """
-
-    name: str
-    of_text: Cells
-
-
-def clusters_of(ratings: Ratings, humans: Humans) -> Clusters | None:
-    """The first thing that parts the texts into five or more groups, of two or more on average."""
-    texts = ratings.texts.names
-    for name, values in _candidates(ratings, humans):
-        # A text without a value shares nothing.
-        values = values.mask(values == "", " " + texts.to_series())
-        if FEWEST_CLUSTERS <= values.nunique() <= len(texts) / 2:
+    rated = described.ratings.texts.count
+    if stated == NO_CLUSTERS:
+        return None
+    if stated is not None:
+        values = _apart_if_blank(described.column(stated, ledger))
+        groups = values[:rated].nunique()
+        if groups < FEWEST_CLUSTERS:
+            raise InputError(
+                f"--cluster {quote(stated)} puts the rated texts in {counted(groups, 'group')}, "
+                f"and an interval needs {FEWEST_CLUSTERS}. Rate texts from more of them or, for a "
+                "result on each, pass the column to --by."
+            )
+        return Clusters(quote(stated), values)
+    for name, values in _candidates(described):
+        values = _apart_if_blank(values)
+        if FEWEST_CLUSTERS <= values[:rated].nunique() <= rated / 2:
             return Clusters(name, values)
     return None
 
 
-def _candidates(ratings: Ratings, humans: Humans) -> Iterator[tuple[str, Cells]]:
+def _apart_if_blank(values: Cells) -> Cells:
+    """A text without a value shares nothing."""
+    return values.mask(values == "", " " + values.index.to_series())
+
+
+def _candidates(described: Described) -> Iterator[tuple[str, Cells]]:
     """Columns with a usual name, then other fields from the longest, then the start of the ids."""
-    fields, unread = ratings.pairs.text_fields(), humans.roles.get(UNREAD, [])
+    ratings = described.ratings
+    fields, unread = ratings.pairs.text_fields(), described.humans.roles.get(UNREAD, [])
+
+    def field(name: str) -> Cells:
+        values = fields[name].reindex(described.keys)
+        return values.fillna(described.column(name)) if values.hasnans else values
+
     for tier in _SHARED:
-        yield from ((quote(n), fields[n]) for n in fields.columns if is_called(n, tier))
-        yield from ((quote(n), _by_text(n, ratings, humans)) for n in unread if is_called(n, tier))
+        yield from ((quote(n), field(n)) for n in fields.columns if is_called(n, tier))
+        yield from ((quote(n), described.column(n)) for n in unread if is_called(n, tier))
     if len(fields.columns) > 1:
         for name in sorted(fields.columns, key=lambda name: -fields[name].str.len().mean()):
-            yield quote(name), fields[name]
+            yield quote(name), field(name)
     # In MT-Bench it is the prompt. Beside a document it is a rubric's question, so it comes late.
-    yield from ((quote(n), _by_text(n, ratings, humans)) for n in called(unread, "questionid"))
+    yield from ((quote(n), described.column(n)) for n in called(unread, "questionid"))
     if ratings.wording is not None:
-        ids = ratings.texts.names.to_series()
+        ids = described.keys.to_series()
         for pattern in _STEM:
             stems = ids.str.extract(pattern, flags=re.DOTALL | re.IGNORECASE)[0]
-            if stems.notna().all():
-                yield "the start of their ids", stems
+            if stems[: ratings.texts.count].notna().all():
+                yield "the start of their ids", stems.fillna("")
                 break
-
-
-def _by_text(name: str, ratings: Ratings, humans: Humans) -> Cells:
-    """Each text's lowest value in a column that the ratings were read without."""
-    rows = humans.texts.assign(value=tidy_ids(humans.sheet.table.get(name))).drop_duplicates()
-    rows = rows.assign(judge="", id_item="", id_wording="", id_mirror="", id_exchanged=False)
-    values = on_texts(rows, ratings, Ledger()).groupby("text")["value"].min()
-    return values.reindex(ratings.texts.names).fillna("")

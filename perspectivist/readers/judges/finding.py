@@ -23,24 +23,29 @@ from perspectivist.readers.judges.layout import (
 from perspectivist.readers.layouts.lists import from_lists
 from perspectivist.readers.layouts.pairwise import column_pairs, is_by_side
 from perspectivist.readers.ledger import Ledger
-from perspectivist.readers.sheet import Sheet, filtered
+from perspectivist.readers.sheet import CARRIED, Sheet, filtered
 from perspectivist.readers.table import FILE, FOLDER, KEY, Table
 from perspectivist.readers.values.categories import spelling
 
 
 def answers_of_judges(
-    sheets: Sequence[Sheet], humans: Humans, patterns: Sequence[str], ledger: Ledger
+    sheets: Sequence[Sheet],
+    humans: Humans,
+    patterns: Sequence[str],
+    ledger: Ledger,
+    carried: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A row for each answer: `judge`, `question`, `answer`, and the columns of `texts_of`.
 
-    Columns that may tell a judge's rows apart follow, under the prefix `UNREAD`.
+    Columns that may tell a judge's rows apart follow, under the prefix `UNREAD`, and those that
+    are `carried`, under `CARRIED`.
     """
     files = [sheet.table[FILE].iloc[0] for sheet in sheets]
     by_file = FILE if len({*files}) == len(files) else FOLDER
     parts = [
         part
         for sheet in sheets
-        for part in _answers(_long(sheet, humans), humans, patterns, by_file, ledger)
+        for part in _answers(_long(sheet, humans), humans, patterns, by_file, ledger, carried)
         if len(part)
     ]
     if not parts:
@@ -83,7 +88,12 @@ def _by_item(table: Table) -> Table:
 
 
 def _answers(
-    sheet: Sheet, humans: Humans, patterns: Sequence[str], by_file: str, ledger: Ledger
+    sheet: Sheet,
+    humans: Humans,
+    patterns: Sequence[str],
+    by_file: str,
+    ledger: Ledger,
+    carried: Sequence[str],
 ) -> Iterator[pd.DataFrame]:
     table = sheet.table
     layout = named_layout(sheet, humans, patterns)
@@ -95,12 +105,15 @@ def _answers(
     about["question"] = tidy_ids(table[asked[0]] if asked else table.get())
     if not layout.columns:
         known = {*humans.headings, *asked, *table.named(map(column_of, sheet.options.where))}
+        known |= {*filter(None, map(table.find, carried))}
         own = [name for name in free if name not in known]
         layout = with_other_columns(layout, table, about, own, humans)
     layout = without_references(layout, sheet, patterns)
     for name in free:
         if name not in layout.taken and may_tell_apart(table, name):
             about[UNREAD + name] = tidy_ids(table[name])
+    for name in filter(table.has, carried):
+        about[CARRIED + name] = tidy_ids(table.get(name))
     questions = [each.name or each.every.origin.question for each in humans.reading.questions]
     pairs = _named_sides(table, humans, layout)
     for name in layout.columns:

@@ -144,12 +144,13 @@ def stated_texts(
 def texts_of(sheet: Sheet, humans: Humans, taken: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
     """`stated_texts` for a judges' sheet, and what the humans' rows with the same id say.
 
-    Those add `id_item`, `id_wording` and `id_mirror`, and whether this row shows the two sides
-    `exchanged`.
+    Those add `id_item`, `id_wording` and `id_mirror`, whether this row shows the two sides
+    `id_exchanged`, and the `id_key` by which it was looked up.
     """
     table = sheet.table
     about, used = stated_texts(sheet, humans.roles, taken)
-    looked_up = pd.DataFrame("", about.index, about.columns, dtype="str").assign(exchanged=False)
+    looked_up = pd.DataFrame("", about.index, about.columns, dtype="str")
+    looked_up = looked_up.assign(exchanged=False, key="")
     has_items = "item" in humans.roles
     is_whole = all(map(table.find, [*humans.roles.get("text", []), *humans.roles.get("item", [])]))
     has_ids = any(map(may_identify, table.names))
@@ -159,6 +160,7 @@ def texts_of(sheet: Sheet, humans: Humans, taken: Sequence[str]) -> tuple[pd.Dat
             if (rows >= 0).any():
                 looked_up = humans.texts.reindex(rows).fillna("").set_axis(about.index)
                 looked_up["exchanged"] = _are_exchanged(table, humans.sheet.table, rows, taken)
+                looked_up["key"] = _joined(table, own)
                 used += own
                 break
     return about.join(looked_up.add_prefix("id_")), used

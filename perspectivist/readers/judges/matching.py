@@ -62,6 +62,29 @@ def _of_one_judge(rows: pd.DataFrame, known: pd.DataFrame, ledger: Ledger) -> pd
     return pd.concat([rows[by_id].assign(text=item[by_id]), rest.fillna({"text": ""})])
 
 
+def with_keys(rows: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
+    """Add `key` to what `on_texts` gave: `text`, or else a name for a text that nobody rated.
+
+    That is its id, if the judge's ids are the humans', or else its wording, or else whatever it
+    was looked up by. It is blank for a row that names no text.
+    """
+    is_rated = rows["text"] != ""
+    if is_rated.all():
+        return rows.assign(key=rows["text"])
+    item = rows["id_item"].where(rows["id_item"] != "", rows["item"])
+    fits = (item == rows["text"]).astype(float).where(is_rated)
+    has_their_ids = fits.groupby(rows["judge"]).transform("mean") >= 0.5
+    is_new = ~_among(item, column(ratings.texts.names))
+    keys = item.where(has_their_ids & is_new, "")
+    # One judge may give the id of a wording that another gives alone.
+    ids = keys[keys != ""].groupby(rows["wording"]).first().drop("", errors="ignore")
+    by_wording = rows["wording"].map(ids).fillna(rows["wording"])
+    for other in (by_wording, rows["id_key"], item.where(is_new, "")):
+        keys = keys.mask(keys == "", other)
+    keys = keys.mask(_among(keys, column(ratings.texts.names)), "")
+    return rows.assign(key=rows["text"].where(is_rated, keys))
+
+
 def _aligned(wording: Cells, mirror: Cells, known: Cells) -> tuple[Cells, BoolArray]:
     """Each wording with its sides in the humans' order, and whether that took a turn."""
     wording, mirror = _respelt(wording, known), _respelt(mirror, known)

@@ -1,23 +1,16 @@
 """May a model judge replace a rater, and whom does it serve?"""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.data.categories import Categories
 from perspectivist.errors import counted, quote
 from perspectivist.measures.annotators.flags import FLAGS
 from perspectivist.measures.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS
-from perspectivist.measures.judges.assessment import (
-    JudgesOfQuestion,
-    assess_judges,
-    default_scoring,
-)
-from perspectivist.measures.judges.bench import Bench, Scoring, sides_of
+from perspectivist.measures.judges.assessment import JudgesOfQuestion, assess_judges
 from perspectivist.measures.judges.serving import FACTION
-from perspectivist.readers.judges.clusters import Clusters
 from perspectivist.reporting.blocks import Block, Section
 from perspectivist.runs.schema import Schema
 from perspectivist.runs.tables import judges as schemas
@@ -26,6 +19,7 @@ from perspectivist.study.result import Run, manifest_of, table_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Need, Topic
 from perspectivist.topics.judges import findings, report
+from perspectivist.topics.judges.setting import Setting
 
 _ALT_TEST = (
     "Calderon, Reichart and Dror (2025), The Alternative Annotator Test for LLM-as-a-Judge, ACL, "
@@ -49,14 +43,7 @@ _METHOD = (
 
 @dataclass(frozen=True, eq=False)
 class Judges(Topic):
-    """The alternative annotator test, recall, and whose judgement each judge reproduces.
-
-    Attributes:
-        answers, clusters: As in `Judged`.
-        reading_notes: The choices made in reading the judges.
-        epsilon: The judges' allowance in the test.
-        scoring: By default, what suits each scale.
-    """
+    """The alternative annotator test, recall, and whose judgement each judge reproduces."""
 
     name = "judges"
     # A run folder does not hold the judges' answers.
@@ -64,37 +51,25 @@ class Judges(Topic):
     tables = schemas.TABLES
     compares_datasets = True
 
-    answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    clusters: Mapping[str, Clusters | None] = field(default_factory=dict)
-    reading_notes: Sequence[str] = ()
-    epsilon: float = 0.0
-    scoring: Scoring | None = None
+    setting: Setting = field(default_factory=Setting)
 
     def measure_all(self, subjects: Sequence[Subject]) -> Iterator[Output]:
-        yield from map(Note, self.reading_notes)
+        yield from map(Note, self.setting.reading_notes)
         yield from super().measure_all(subjects)
 
     def measure(self, subject: Subject) -> Iterator[Output]:
-        ratings, scoring = subject.ratings, self.scoring or default_scoring(subject.ratings)
-        words = dict(ratings.scale.words)
-        if scoring == "accuracy" and sides_of(ratings.scale) and [*words] == [0, 1, 2]:
-            # Where answers only match or differ, a tie is not halfway between the sides.
-            ratings = replace(ratings, scale=Categories.of(words.values()))
+        setting, bench = self.setting, self.setting.bench(subject)
         profiles = subject.assessment.profiles.set_index("annotator")
         levels = pd.DataFrame({FACTION: profiles["faction"]}).join(subject.groups.levels)
-        is_flagged = profiles["flag"].isin(FLAGS).to_numpy()
-        clusters, codes = self.clusters[subject.name], None
+        clusters = setting.texts[subject.name].clusters
         if clusters is not None:
-            codes, distinct = pd.factorize(clusters.of_text.reindex(ratings.texts.names), sort=True)
             yield Note(
-                f"The texts come in {len(distinct):,} groups by {clusters.name}, so they are not "
-                "independent. Intervals and verdicts allow for that. The published winning rate "
-                "does not."
+                f"The texts come in {bench.cluster_count:,} groups by {clusters.name}, so they are "
+                "not independent. Intervals and verdicts allow for that. The published winning "
+                "rate does not."
             )
-        bench = Bench(ratings, scoring, codes, is_flagged)
-        result = assess_judges(
-            bench, self.answers[subject.name], levels, self.epsilon, subject.seed
-        )
+        answers = setting.answers[subject.name]
+        result = assess_judges(bench, answers, levels, setting.epsilon, subject.seed)
         yield from map(Note, _reservations(result.ranked()["tested"].max(), profiles))
         factions_sought = not np.isnan(subject.assessment.factions.division.p)
         for schema, rows in _tables(result, factions_sought):

@@ -1,0 +1,86 @@
+"""A sheet with one column of a person's answers, which does not say who that was."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pyarrow as pa
+
+from perspectivist.errors import InputError, counted, listing, quote
+from perspectivist.readers.columns.names import RATING, called
+from perspectivist.readers.columns.roles import find_annotator
+from perspectivist.readers.formats.load import Loaded
+from perspectivist.readers.judges.headings import is_aside, is_reference
+from perspectivist.readers.layouts import to_long
+from perspectivist.readers.layouts.wide import annotator_columns, likely_annotators
+from perspectivist.readers.ledger import Ledger
+from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.platforms import platform_of
+from perspectivist.readers.reading import Reading
+from perspectivist.readers.sheet import WHO, Sheet
+from perspectivist.readers.table import Table
+
+_HUMAN = "human"
+# With more texts than this share rated again, the rows are likely those of several people.
+_MOST_REPEATED = 0.1
+
+
+def with_one_human(
+    parts: Mapping[str, Loaded], options: ReadOptions, ledger: Ledger
+) -> tuple[dict[str, Loaded], ReadOptions] | None:
+    """The tables with their one annotator added, and the options that read them; or else None."""
+    tables = [table for part in parts.values() for table in part.tables]
+    found = {_own_columns(table, options) for table in tables}
+    columns = found.pop()
+    if found or not columns:
+        return None
+    ledger.note(
+        f"Nothing says who rated, so {listing(columns)} is read as the work of one human, and as "
+        "the right answer."
+    )
+    named = {
+        name: replace(part, tables=[*map(_with_annotator, part.tables)])
+        for name, part in parts.items()
+    }
+    return named, options.model_copy(update={"annotator": (WHO,), "rating": columns})
+
+
+def _with_annotator(table: Table) -> Table:
+    return table.with_columns({WHO: pa.repeat(_HUMAN, len(table))})
+
+
+def _own_columns(table: Table, options: ReadOptions) -> tuple[str, ...]:
+    """The columns of the one human's answers. A table of any other kind has none."""
+    if options.format not in (None, "long") or not len(table) or platform_of(table, options):
+        return ()
+    table = table.with_columns({}, table.named(options.ignore))
+    sheet = Sheet(table, options, Ledger())
+    if annotator_columns(sheet):
+        return ()
+    if options.annotator:
+        # Where several columns of `--annotator` each hold a person's answers, so may one.
+        stated = table.named(options.annotator)
+        has_ratings = options.rating or called(table.names, *RATING)
+        return tuple(stated) if not has_ratings and likely_annotators(sheet) == stated else ()
+    if find_annotator(sheet) or to_long(sheet)[0] != "long":
+        return ()
+    if options.rating:
+        return tuple(table.select(options.rating, "--rating"))
+    humans = [name for name in table.headings if is_reference(name) and not is_aside(name)]
+    for columns in (humans, called(table.names, *RATING), likely_annotators(sheet)):
+        if columns:
+            return tuple(columns) if len(columns) == 1 else ()
+    return ()
+
+
+def require_one_human(reading: Reading) -> None:
+    """Refuse rows without an annotator if many texts have several, as a panel's would."""
+    for question in reading.questions:
+        texts = question.every.texts
+        is_repeated = texts.sizes() > 1
+        if is_repeated.mean() > _MOST_REPEATED:
+            raise InputError(
+                f"{quote(reading.name)} does not say who gave each rating, and has several for "
+                f"{counted(int(is_repeated.sum()), 'text')}, such as "
+                f"{quote(texts.names[is_repeated.argmax()])}. If several people rated, name their "
+                "column with --annotator. If those are different texts, name their ids with --item."
+            )

@@ -1,0 +1,50 @@
+"""The judges' answers and the options of their test, as every topic of `judge` takes them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from perspectivist.data.categories import Categories
+from perspectivist.measures.annotators.flags import FLAGS
+from perspectivist.measures.judges.answers import OneAnswerEach, one_per_text
+from perspectivist.measures.judges.assessment import default_scoring
+from perspectivist.measures.judges.bench import Bench, Scoring, sides_of
+from perspectivist.readers.judges.texts import Texts
+from perspectivist.study.subject import Subject
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What is judged, and how. A stored run is reported with an empty one.
+
+    Attributes:
+        answers, texts: As in `Judged`.
+        reading_notes: The choices made in reading the judges.
+        epsilon: The judges' allowance in the test.
+        scoring: By default, what suits each scale.
+    """
+
+    answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    texts: Mapping[str, Texts] = field(default_factory=dict)
+    reading_notes: Sequence[str] = ()
+    epsilon: float = 0.0
+    scoring: Scoring | None = None
+
+    def bench(self, subject: Subject) -> Bench:
+        """The humans' ratings of one question, as the judges are held to them."""
+        ratings, scoring = subject.ratings, self.scoring or default_scoring(subject.ratings)
+        words = dict(ratings.scale.words)
+        if scoring == "accuracy" and sides_of(ratings.scale) and [*words] == [0, 1, 2]:
+            # Where answers only match or differ, a tie is not halfway between the sides.
+            ratings = replace(ratings, scale=Categories.of(words.values()))
+        is_flagged = subject.assessment.profiles["flag"].isin(FLAGS).to_numpy()
+        clusters, codes = self.texts[subject.name].clusters, None
+        if clusters is not None:
+            codes, _ = pd.factorize(clusters.of_text.reindex(ratings.texts.names), sort=True)
+        return Bench(ratings, scoring, codes, is_flagged)
+
+    def judges(self, subject: Subject) -> dict[str, OneAnswerEach]:
+        """The answers that each judge's verdict rests on."""
+        bench, by_judge = self.bench(subject), self.answers[subject.name].groupby("judge")
+        return {str(name): one_per_text(bench, own, subject.seed) for name, own in by_judge}
