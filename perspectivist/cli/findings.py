@@ -29,6 +29,7 @@ from perspectivist.reporting.provenance import failures, skipped_algorithms
 from perspectivist.reporting.questions import what_was_rated
 from perspectivist.runs.folder import REPORT, RunFolder
 from perspectivist.study.disclosure import Disclosure, as_shown
+from perspectivist.study.history import has_earlier_judgings
 from perspectivist.study.report import Report, silences_of
 from perspectivist.study.result import Run, manifest_of
 from perspectivist.topics.summary import brief_of_summary
@@ -132,7 +133,8 @@ def _print_end(run: Run, findings: Sequence[Block], reservations: Sequence[str])
     counts = run.trials["status"].value_counts()
     if len(counts):
         say(f"\nTrials: {', '.join(f'{n:,} {status}' for status, n in counts.items())}.")
-    if (RunFolder(run.path).on_disk / DATABASE).exists():
+    folder = RunFolder(run.path)
+    if (folder.on_disk / DATABASE).exists() or has_earlier_judgings(folder):
         say(f"MLflow: {shlex.join(['perspectivist', 'ui', str(run.path)])}")
 
 

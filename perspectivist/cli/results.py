@@ -73,16 +73,18 @@ def report(
 
 
 def ui(
-    run: RunPath,
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="A run folder, or several of `judge`.")
+    ],
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 0,
 ) -> None:
-    """Compare a run's trials in MLflow, served on this machine alone until you press Ctrl-C."""
+    """Compare trials or judges in MLflow, served on this machine alone until you press Ctrl-C."""
     from perspectivist.study.result import open_run
     from ray_jobs.tracking.server import serving
 
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), serving(open_run(run), port) as server:
+    with suppress(KeyboardInterrupt), serving([*map(open_run, runs)], port) as server:
         for purpose, link in server.links.useful().items():
             say(f"{purpose}: {link}")
         say("Press Ctrl-C to stop.", "bold")

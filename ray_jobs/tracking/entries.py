@@ -26,7 +26,7 @@ def parameters(trial: TrialRecord, dataset: DatasetRecord) -> dict[str, str]:
     params |= {f"option.{name}": value for name, value in trial.options.items()}
     # Named to sort after `dataset`: MLflow's comparison plots the first three parameters.
     params |= {f"selected.{name}": value for name, value in trial.details.items()}
-    return _fitly_named({name: as_text(value) for name, value in params.items()})
+    return fitly_named({name: as_text(value) for name, value in params.items()})
 
 
 def metrics(trial: TrialRecord) -> dict[str, float]:
@@ -38,14 +38,19 @@ def metrics(trial: TrialRecord) -> dict[str, float]:
     found |= trial.metrics
     for name, (low, high) in trial.intervals.items():
         found |= {f"{name}_ci_low": low, f"{name}_ci_high": high}
-    return _fitly_named(found | trial.model_dump(include={"seconds", "gpu_share"}))
+    return fitly_named(found | trial.model_dump(include={"seconds", "gpu_share"}))
 
 
 def shown_table(errors: pa.Table) -> str:
     """A trial's errors as the JSON that MLflow's pages show as a table, the worst served first."""
-    annotators, *numbers = errors.sort_by([("nmse", "descending")]).select(_SHOWN).columns
+    return sortable_table(errors.sort_by([("nmse", "descending")]).select(_SHOWN))
+
+
+def sortable_table(table: pa.Table) -> str:
+    """A column of annotators, and others of numbers that are not negative, as such JSON."""
+    annotators, *numbers = table.columns
     rows = zip(annotators.to_pylist(), *map(_sortable, numbers), strict=True)
-    return json.dumps({"columns": _SHOWN, "data": [*rows]})
+    return json.dumps({"columns": table.column_names, "data": [*rows]})
 
 
 def as_text(value: Any) -> str:
@@ -66,7 +71,7 @@ def _sortable(column: "pa.ChunkedArray[Any]") -> list[str | None]:
     return [each and each.zfill(width) for each in cells]
 
 
-def _fitly_named(values: Mapping[str, _Value]) -> dict[str, _Value]:
+def fitly_named(values: Mapping[str, _Value]) -> dict[str, _Value]:
     """Mend the names that MLflow refuses. None takes the place of another, even in another case."""
     fit = {name: _UNFIT_FOR_A_NAME.sub("_", name)[:_LONGEST_NAME] for name in values}
     taken: set[str] = set()

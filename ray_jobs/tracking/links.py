@@ -1,12 +1,15 @@
-"""The addresses of a study's pages in MLflow."""
+"""The addresses of a study's pages in MLflow, and of the judges'."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 # MLflow's comparison fetches each run by itself.
 _MOST_COMPARED = 250
 _COLUMNS = ("metrics.`nmse`", "params.`algorithm`", "params.`dataset`", "params.`seed`")
+_JUDGES = "judges"
+_OF_JUDGES = ("accuracy", "kappa", "correlation", "winning_rate", "missing", "off_scale")
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,49 @@ class Links:
 
     @property
     def _comparison(self) -> str:
-        lists = {"runs": self.trials[:_MOST_COMPARED], "experiments": [self.experiment]}
-        query = {name: json.dumps(each, separators=(",", ":")) for name, each in lists.items()}
-        return f"{self.address}/#/compare-runs?{urlencode(query)}"
+        return _comparison(self.address, self.experiment, self.trials[:_MOST_COMPARED])
 
     @property
     def _table(self) -> str:
         return f"{self._runs}?viewStateShareKey={self.study}"
+
+
+@dataclass(frozen=True)
+class JudgeLinks:
+    """A server's address, and its ids of the experiment and of the judges, the earliest first."""
+
+    address: str
+    experiment: str
+    judges: list[str]
+
+    def useful(self) -> dict[str, str]:
+        """The pages that have something to show, by what they are for."""
+        runs = f"{self.address}/#/experiments/{self.experiment}/runs"
+        links = {"The judges, latest first": f"{runs}?viewStateShareKey={_JUDGES}"}
+        if len(self.judges) > 1:
+            some = f"latest {_MOST_COMPARED} " if len(self.judges) > _MOST_COMPARED else ""
+            latest = self.judges[-_MOST_COMPARED:]
+            links[f"Compare the {some}judges"] = _comparison(self.address, self.experiment, latest)
+        return links
+
+
+def _comparison(address: str, experiment: str, runs: list[str]) -> str:
+    lists = {"runs": runs, "experiments": [experiment]}
+    query = {name: json.dumps(each, separators=(",", ":")) for name, each in lists.items()}
+    return f"{address}/#/compare-runs?{urlencode(query)}"
+
+
+def judges_view(search: str, metrics: Collection[str]) -> tuple[str, str]:
+    """The experiment's tag that lays out the runs of judges, which have these metrics."""
+    columns = [f"metrics.`{name}`" for name in _OF_JUDGES if name in metrics]
+    columns += ["params.`verdict`", "params.`ratings_id`", "tags.`reason`", "tags.`latest`"]
+    view = {
+        "searchFilter": search,
+        "orderByKey": "attributes.start_time",
+        "orderByAsc": False,
+        "selectedColumns": columns,
+    }
+    return f"mlflow.sharedViewState.{_JUDGES}", json.dumps(view)
 
 
 def saved_view(study: str) -> tuple[str, str]:

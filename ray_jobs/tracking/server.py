@@ -1,4 +1,4 @@
-"""MLflow's own server, on loopback, showing one run."""
+"""MLflow's own server, on loopback, showing one run or the judges of several."""
 
 import os
 import signal
@@ -6,16 +6,21 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from perspectivist.errors import InputError, PerspectivistError
+from perspectivist.io.paths import cache_root
 from perspectivist.runs.folder import RunFolder
+from perspectivist.runs.lease import locked
+from perspectivist.runs.parts import key_of
+from perspectivist.study.history import holds_judges, judgings, keep_judging
 from perspectivist.study.result import Run, manifest_of
 from ray_jobs.process import environment, output_to
 from ray_jobs.tracking.address import PRIVATE, own_database
-from ray_jobs.tracking.links import Links
+from ray_jobs.tracking.links import JudgeLinks, Links
 
 _HOST = "127.0.0.1"
 _SECONDS_TO_START = 180
@@ -25,21 +30,26 @@ _SECONDS_TO_START = 180
 class Server:
     """A running server, and the study's pages on it."""
 
-    links: Links
+    links: Links | JudgeLinks
     process: "subprocess.Popen[bytes]"
 
 
 @contextmanager
-def serving(run: Run, port: int) -> Iterator[Server]:
-    """Bring the run's own database up to date, or build it, and serve it until the block ends."""
-    folder, port = RunFolder(run.path), _free(port)
-    manifest = manifest_of(run)
-    with folder.claimed(manifest.experiment), environment(PRIVATE), output_to(folder.log):
-        from ray_jobs.tracking.store import Store
+def serving(runs: Sequence[Run], port: int) -> Iterator[Server]:
+    """Bring the runs' database up to date, or build it, and serve it until the block ends.
 
-        store = Store(folder, None)
-        store.open(manifest)
-        store.finish(run)
+    Raises:
+        InputError: If there are several, and not all are of `judge`.
+    """
+    folders, port = [*dict.fromkeys(RunFolder(run.path) for run in runs)], _free(port)
+    others = [folder for folder in folders if not holds_judges(folder)]
+    if others and len(folders) > 1:
+        raise InputError(
+            f"Only folders of `judge` can be shown together, and {others[0].path} is not one. "
+            "Give it alone, or log several studies to one place with --tracking-uri."
+        )
+    folder = _home_of(folders)
+    links = _log_trials(runs[0]) if others else _log_judges(runs, folders, folder)
     command = [
         sys.executable,
         "-m",
@@ -59,11 +69,50 @@ def serving(run: Run, port: int) -> Iterator[Server]:
         )
     try:
         _await(process, port, folder)
-        yield Server(store.links(f"http://{_HOST}:{port}", manifest), process)
+        yield Server(links(f"http://{_HOST}:{port}"), process)
     finally:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGTERM)
         process.wait()
+
+
+def _home_of(folders: Sequence[RunFolder]) -> RunFolder:
+    """Where the database lies. That of several is in the cache: none may get another's ids."""
+    if len(folders) == 1:
+        return folders[0]
+    paths = sorted(str(folder.path) for folder in folders)
+    return RunFolder(cache_root() / "comparisons" / key_of(paths))
+
+
+def _log_trials(run: Run) -> Callable[[str], Links]:
+    folder, manifest = RunFolder(run.path), manifest_of(run)
+    with folder.claimed(manifest.experiment), environment(PRIVATE), output_to(folder.log):
+        from ray_jobs.tracking.store import Store
+
+        store = Store(folder, None)
+        store.open(manifest)
+        store.finish(run)
+    return partial(store.links, manifest=manifest)
+
+
+def _log_judges(
+    runs: Sequence[Run], folders: Sequence[RunFolder], home: RunFolder
+) -> Callable[[str], JudgeLinks]:
+    for run in runs:
+        folder = RunFolder(run.path)
+        with folder.claimed(manifest_of(run).experiment):
+            keep_judging(folder)  # An earlier release kept no history.
+        if not judgings(folder):
+            raise InputError(
+                f"The judges' tables in {folder.path} were lost or edited. Repeat the command "
+                "that made them."
+            )
+    with locked(home.path), environment(PRIVATE), output_to(home.log):
+        from ray_jobs.tracking.judges import JudgeStore
+
+        store = JudgeStore(home)
+        store.match(folders)
+    return store.links
 
 
 def _free(port: int) -> int:

@@ -9,6 +9,7 @@ from textwrap import shorten
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.study.executor import Observer
+from perspectivist.study.history import holds_judges, keep_judging
 from perspectivist.study.result import Run, manifest_of
 from ray_jobs.tracking.address import DATABASE, chosen_uri
 from ray_jobs.tracking.process import MlflowProcess, Reply
@@ -68,9 +69,14 @@ def tracking(folder: RunFolder, uri: str | None) -> Iterator[Tracker]:
 
 @contextmanager
 def keeping_current(folder: RunFolder, *, skip: bool = False) -> Iterator[Observer]:
-    """Yield an observer that updates the folder's own database, if an earlier run made one."""
-    if skip or not (folder.on_disk / DATABASE).exists():
+    """Yield an observer that updates the folder's own database, if an earlier run made one.
+
+    Judges go to the folder's history instead, which `ui` copies: they never wait for MLflow.
+    """
+    if skip or holds_judges(folder) or not (folder.on_disk / DATABASE).exists():
+        keep_judging(folder)  # An earlier release did not, and its results may now be replaced.
         yield Observer()
+        keep_judging(folder)
         return
     with tracking(folder, None) as tracker:
         yield tracker
