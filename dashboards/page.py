@@ -10,6 +10,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from dashboards.cases import BYTES_OF_CASES, embedded_cases, sheet_of
 from dashboards.images import FOR_A_PHONE, LACKS, rendered
 from dashboards.latex import as_latex
 from dashboards.roster import PAGE, embedded, embedded_answers
@@ -17,6 +18,7 @@ from perspectivist.io.spreadsheets import as_csv
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     Answers,
+    Cases,
     Plot,
     Quote,
     Quotes,
@@ -27,7 +29,7 @@ from perspectivist.reporting.blocks import (
 )
 from perspectivist.runs.folder import PSEUDONYMS, REPORT
 
-_SCRIPTS = ("tables.js", "answers.js")
+_SCRIPTS = ("tables.js", "answers.js", "cases.js")
 _MOST_ROWS_SHOWN = 300
 _MOST_LABELS_WITHOUT_VOTES = 7
 _COMMAND = re.compile(r"`((?:perspectivist|--)[\w =:,.-]+)`|(?<!\S)(--[a-z][a-z-]+)")
@@ -71,6 +73,10 @@ def page_files(
     for block in blocks:
         if isinstance(block, Table | Roster | Answers | Quotes):
             exports |= {f"tables/{file}": text.encode() for file, text in _tables(block).items()}
+    cases = [block for block in blocks if isinstance(block, Cases)]
+    for each in cases:
+        sheet = as_csv(sheet_of(each))
+        exports[f"tables/{each.table.name}.csv"] = sheet.encode(errors="backslashreplace")
     scripts = (files("dashboards").joinpath("templates", name) for name in _SCRIPTS)
     script = "\n".join(each.read_text(encoding="utf-8") for each in scripts)
     page = _TEMPLATES.get_template("report.html").render(
@@ -90,6 +96,7 @@ def page_files(
         cell=_cell,
         embedded=embedded,
         embedded_answers=embedded_answers,
+        embedded_cases=lambda block: embedded_cases(block, BYTES_OF_CASES // len(cases)),
         of_people=ANNOTATOR,
         page=PAGE,
         most_rows=_MOST_ROWS_SHOWN,

@@ -13,6 +13,7 @@ from perspectivist.reporting.blocks import (
     ANNOTATOR,
     Answers,
     Block,
+    Cases,
     Plot,
     Points,
     Roster,
@@ -94,7 +95,7 @@ def without_ids(words: str, ids: Iterable[str]) -> str:
 
 def items_without_ids(block: Block, people: People) -> Block:
     """A table of answers whose items, such as `alice-017`, name nobody. Numbers are left alone."""
-    if not isinstance(block, Answers | Roster) or _ITEM not in block.table.frame:
+    if not isinstance(block, Answers | Roster | Cases) or _ITEM not in block.table.frame:
         return block
     items, masked = block.table.frame[_ITEM], {}
     for item in items.dropna().unique():

@@ -22,11 +22,11 @@ def embedded(roster: Roster) -> tuple[Markup, str]:
     """Return a roster as JSON that is safe in a script element, and a note on what is left out."""
     table, total = roster.table, len(roster.table.frame)
     rows, note = total, ""
-    while len((columns := _json(_columns(table, rows))).encode()) > _BYTES_OF_ROWS:
+    while len((columns := as_json(_columns(table, rows))).encode()) > _BYTES_OF_ROWS:
         rows = rows * 4 // 5
     if rows < total:
         note = f"This page holds the first {rows:,} of the {total:,} in tables/{table.name}.csv."
-    return Markup(f'{{"order":{_json(sorted_by(table))},"columns":{columns}}}'), note
+    return Markup(f'{{"order":{as_json(sorted_by(table))},"columns":{columns}}}'), note
 
 
 def embedded_answers(answers: Answers) -> Markup:
@@ -41,7 +41,7 @@ def embedded_answers(answers: Answers) -> Markup:
         people[name]["parts"].append((part, end - rows, rows))
     table = replace(answers.table, frame=frame.drop(columns=[ANNOTATOR, "Part"]))
     content = {"headings": [*table.frame], "columns": _columns(table, len(frame))}
-    return Markup(_json(content | {"people": [*people.items()]}))
+    return Markup(as_json(content | {"people": [*people.items()]}))
 
 
 def sorted_by(table: Table) -> tuple[int, int] | None:
@@ -86,5 +86,6 @@ def _numbers(values: "pd.Series[float]", spec: str) -> dict[str, Any]:
     return {"values": numbers, "scale": scale, "format": style, "unit": "%" if is_share else ""}
 
 
-def _json(value: Any) -> str:
+def as_json(value: Any) -> str:
+    """Compact JSON that is safe in a script element."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")

@@ -9,7 +9,7 @@ from perspectivist.errors import InputError, quote
 from perspectivist.io.authorship import Checksums
 from perspectivist.io.files import write_bytes
 from perspectivist.io.paths import Location
-from perspectivist.reporting.blocks import Answers, Block, Section, mentioned, renamed
+from perspectivist.reporting.blocks import Answers, Block, Cases, Section, Text, mentioned, renamed
 from perspectivist.runs.folder import REPORT, RunFolder
 from perspectivist.runs.pseudonyms import annotators_named, pseudonyms
 from perspectivist.runs.tables.panel import PROFILES
@@ -21,6 +21,7 @@ from perspectivist.topics.person import sections_on
 _SHARED = ".shared.perspectivist"
 _SOMEBODY = "another annotator"
 _WITHHELD = "the reason is in the full report."
+_NO_CASES = "The texts behind the mistakes, with their ids and votes, are only in the full report."
 
 
 def share_report(run: Run, place: Location) -> Location:
@@ -29,7 +30,7 @@ def share_report(run: Run, place: Location) -> Location:
 
     # Whoever has the ratings could tell from a few of them who is behind a pseudonym.
     sections = [
-        part
+        replace(part, blocks=[*map(_without_cases, part.blocks)])
         for part in sections_of(_without_reasons(run))[0]
         if not any(isinstance(block, Answers) for block in part.blocks)
     ]
@@ -49,6 +50,11 @@ def share_person(run: Run, name: str, place: Location, *, real_names: bool = Fal
     title = f"The work of {annotator if real_names else known[annotator]}"
     sections = _unnamed([*sections_on(run, annotator)], People(run))
     return _store(page_files(place.name, title, sections), place)
+
+
+def _without_cases(block: Block) -> Block:
+    """They are much of the user's data and, where a text has one rater, that person's answers."""
+    return Text(_NO_CASES, "muted") if isinstance(block, Cases) else block
 
 
 def _without_reasons(run: Run) -> Run:

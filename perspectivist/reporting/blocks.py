@@ -217,6 +217,22 @@ class Quotes:
         return Table.of(self.name, self.caption, columns, rows)
 
 
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Texts on which a judge parts from the humans, which a page filters and pages through.
+
+    Attributes:
+        table: At least one row, each judge's starkest first. Its columns are `Judge`, `Kind`,
+            `Item`, `Votes`, `Answer`, `As written` and whether it is against a united panel.
+        fields: For each of those rows, each field of its text. Without a wording there is none.
+        sides: The two fields that are the sides of a pair.
+    """
+
+    table: Table
+    fields: pd.DataFrame
+    sides: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Plot:
     """A figure. Only a page shows it."""
@@ -226,7 +242,7 @@ class Plot:
     chart: Chart
 
 
-Block = Text | Points | Table | Roster | Answers | Quotes | Plot | Actions | Headlines
+Block = Text | Points | Table | Roster | Answers | Quotes | Cases | Plot | Actions | Headlines
 
 
 @dataclass(frozen=True)
@@ -299,7 +315,7 @@ def _with_names(block: Block, name: Callable[[str], str]) -> Block:
         case Actions():
             actions = [replace(each, words=said(each.words)) for each in block.actions]
             return replace(block, actions=actions)
-        case Headlines():
+        case Headlines() | Cases():
             return block
         case _:
             return _exhibit_with_names(block, name)

@@ -1,0 +1,89 @@
+"""The stored counts of one judge's outcomes on one question."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from perspectivist.measures.judges.mistakes import NO_MISTAKES, Kind
+from perspectivist.runs.tables.judges import JUDGES
+from perspectivist.runs.tables.mistakes import OUTCOMES
+from perspectivist.study.result import Run, rows_if_any, table_of
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """One judge's rows of `judge_outcomes`.
+
+    Attributes:
+        question: Its name, if the run has several, and else blank.
+    """
+
+    judge: str
+    question: str
+    outcomes: pd.DataFrame
+
+    @cached_property
+    def kinds(self) -> pd.DataFrame:
+        """The rows of mistakes, those that matter most first."""
+        return self.outcomes[~self.outcomes["kind"].isin(NO_MISTAKES)]
+
+    @property
+    def commonest(self) -> Mapping[Any, Any]:
+        return self.kinds.iloc[0].to_dict()
+
+    @property
+    def texts(self) -> int:
+        return int(self.outcomes["texts"].sum())
+
+    @property
+    def mistakes(self) -> int:
+        return int(self.kinds["texts"].sum())
+
+    @property
+    def close(self) -> int:
+        return int(self.kinds["close"].sum())
+
+    @property
+    def clear_mistakes(self) -> int:
+        return self.mistakes - self.close
+
+    @property
+    def overruled(self) -> int:
+        return int(self.kinds["overruled"].sum())
+
+    @property
+    def split(self) -> int:
+        return int(self.outcomes["texts"][self.outcomes["kind"] == Kind.SPLIT].sum())
+
+    @cached_property
+    def by_panel(self) -> "pd.Series[int]":
+        """For each answer of the panel, its texts that the judge answered on the scale."""
+        return self.outcomes.groupby("panel")["texts"].sum()
+
+
+def judges_by_question(run: Run) -> dict[str, list[str]]:
+    """The judges of each dataset, the best first."""
+    judges = table_of(run, JUDGES).groupby("dataset", sort=False)["judge"]
+    return {str(dataset): [*names] for dataset, names in judges}
+
+
+def tallies_of(run: Run) -> dict[str, list[Tally]]:
+    """The tallies of each dataset, the best judge's first. An earlier release stored none."""
+    ranked = judges_by_question(run)
+    stored = dict(iter(rows_if_any(run, OUTCOMES).groupby(["dataset", "judge"])))
+    return {
+        dataset: [
+            Tally(judge, dataset if len(ranked) > 1 else "", stored[dataset, judge])
+            for judge in judges
+            if (dataset, judge) in stored
+        ]
+        for dataset, judges in ranked.items()
+    }
+
+
+def leading_tallies(run: Run) -> list[Tally]:
+    """That of each question's best judge."""
+    return [tallies[0] for tallies in tallies_of(run).values() if tallies]
