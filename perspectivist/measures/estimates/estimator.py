@@ -1,0 +1,67 @@
+"""Prediction-powered inference for a finite set of texts: the survey regression estimator."""
+
+import numpy as np
+
+from perspectivist.arrays import FloatArray
+from perspectivist.measures.estimates.intervals import Intervals, intervals_of
+from perspectivist.measures.estimates.regression import Slopes, fit_slopes
+from perspectivist.measures.estimates.sample import Sample
+
+# With fewer rated texts, a slice that chose its own weight would fit chance.
+_FEWEST_TO_TUNE = 20
+
+
+def humans_alone(scores: FloatArray, sample: Sample, step: float) -> Intervals:
+    """The mean of the rated texts' scores in each slice."""
+    return intervals_of(sample.means(scores), sample.centred(scores), scores, sample, step)
+
+
+def corrected(scores: FloatArray, features: FloatArray, sample: Sample, step: float) -> Intervals:
+    """The humans' mean, plus what the judges show the rated texts to lack.
+
+        estimate = ȳ + λ · β · (x̄ over all texts − x̄ over the rated ones)
+
+    With one judge and one slice this is PPI++ (Angelopoulos, Duchi and Zrnic 2023), whose weight
+    is β · (1 − n/N). β is fitted within the slices and shared by them. λ is 1, except that each of
+    several slices with enough rated texts turns it down if the judges do worse there. The interval
+    rests on held-out residuals, so a fit to chance does not narrow it.
+
+    Args:
+        scores: The humans' score of each rated text, from 0 to 1.
+        features: `features_of` the judges' scores, for all texts.
+        sample: The rated texts, and the slices.
+        step: How far a plain mistake moves a score.
+    """
+    targets, fit = sample.centred(scores), fitted(scores, features, sample)
+    predictions, held_out = features @ fit.slopes, sample.centred(fit.held_out)
+    lacking = sample.means_of_all(predictions) - sample.means(predictions[sample.rated])
+    weights = _weights(targets, held_out, sample)
+    residuals = targets - weights[sample.rated_slices] * held_out
+    return intervals_of(sample.means(scores) + weights * lacking, residuals, scores, sample, step)
+
+
+def fitted(scores: FloatArray, features: FloatArray, sample: Sample) -> Slopes:
+    """The regression of the humans' scores on the judges', within the slices."""
+    of_rated = np.column_stack([sample.centred(column) for column in features[sample.rated].T])
+    return fit_slopes(of_rated, sample.centred(scores), sample)
+
+
+def worth_of(alone: Intervals, helped: Intervals, sample: Sample) -> FloatArray:
+    """The number of rated texts times the ratio of the two variances."""
+    has_variance = helped.variance > 0
+    ratio = alone.variance / np.where(has_variance, helped.variance, 1)
+    return sample.counts * np.where(has_variance, ratio, 1)
+
+
+def more_to_halve(rated: int, texts: int) -> int:
+    """How many more rated texts halve an interval, whose variance goes with 1/n − 1/N."""
+    return -(-4 * rated * texts // (texts + 3 * rated)) - rated
+
+
+def _weights(targets: FloatArray, held_out: FloatArray, sample: Sample) -> FloatArray:
+    """λ: each slice's slope of the scores on the predictions, kept between 0 and 1."""
+    if len(sample.sizes) == 1:
+        return np.ones(1)
+    squares = sample.sums(held_out**2)
+    slopes = sample.sums(targets * held_out) / np.where(squares > 0, squares, np.inf)
+    return np.where(sample.counts >= _FEWEST_TO_TUNE, slopes.clip(0, 1), 1)

@@ -1,0 +1,138 @@
+"""What would the panel say of all the texts, and not only of those that it rated?"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from perspectivist.data.keys import Keys
+from perspectivist.errors import counted, listing, quote
+from perspectivist.measures.estimates.answers import JudgeAnswers
+from perspectivist.measures.estimates.quantities import leading_quantity
+from perspectivist.measures.estimates.question import ALL, FACTION, GROUP, Question, Voice
+from perspectivist.readers.judges.texts import Texts
+from perspectivist.reporting.blocks import Action, Block, Headline, Section, section
+from perspectivist.runs.tables.estimates import CHECKS, ESTIMATES, SAMPLES, TABLES
+from perspectivist.study.outputs import Note, Output, Rows
+from perspectivist.study.result import Run
+from perspectivist.study.subject import Subject
+from perspectivist.study.topic import Method, Need, Topic
+from perspectivist.topics.estimates import findings, report
+from perspectivist.topics.estimates.results import results_of
+
+_BLANK = "(blank)"
+_METHOD = Method(
+    "We estimated what the panel would say of all the texts by prediction-powered inference "
+    "(Angelopoulos et al., 2023): the mean over the rated texts, plus the difference between the "
+    "judges' answers on all texts and on those, weighted by a ridge regression. Intervals are "
+    "Student's, from cross-validated residuals. They allow for the finite number of texts, for "
+    "skewness and for rated texts that bunch in clusters, and hold for these annotators. We "
+    "compared the rated texts with all on the judges' answers, any slices and the sizes of any "
+    "clusters, with Holm's correction at 0.01.",
+    (
+        "Angelopoulos, Duchi and Zrnic (2023), PPI++: Efficient Prediction-Powered Inference, "
+        "arXiv 2311.01453",
+    ),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates(Topic):
+    """The panel's mean and shares over all texts, corrected by the judges' answers.
+
+    Attributes:
+        answers, texts: As in `Judged`.
+        by: The column of `Texts.columns` whose values are the slices.
+    """
+
+    name = "estimates"
+    # A run folder does not hold the judges' answers.
+    needs = (Need.ANNOTATIONS,)
+    tables = TABLES
+
+    answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    texts: Mapping[str, Texts] = field(default_factory=dict)
+    by: str | None = None
+
+    def measure(self, subject: Subject) -> Iterator[Output]:
+        question, scale = self._question(subject), subject.ratings.scale
+        about = {
+            "quantity": leading_quantity(subject.ratings).name,
+            "scale_low": scale.low,
+            "scale_high": scale.high,
+            "panel": subject.ratings.annotators.count,
+            "units": question.sample.unit_counts[0],
+            "clumping": question.sample.clumping,
+        }
+        tables = {
+            ESTIMATES: question.estimates(),
+            SAMPLES: pd.DataFrame([about]),
+            CHECKS: question.checks,
+        }
+        for schema, rows in tables.items():
+            yield Rows(schema, rows.assign(question=subject.name))
+        yield from map(Note, _reservations(question))
+
+    def answer(self, run: Run) -> Iterator[Block]:
+        return findings.answers(results_of(run))
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        return findings.actions(results_of(run))
+
+    def headlines(self, run: Run) -> Iterator[Headline]:
+        return findings.headlines(results_of(run))
+
+    def sections(self, run: Run) -> Iterator[Section]:
+        title = "What the panel would say of all the texts"
+        return section(findings.SECTION, title, report.blocks(results_of(run)))
+
+    def method(self, run: Run) -> Method | None:
+        return _METHOD if results_of(run) else None
+
+    def _question(self, subject: Subject) -> Question:
+        texts, clusters, slices = self.texts[subject.name], None, None
+        if texts.clusters is not None:
+            clusters, _ = pd.factorize(texts.clusters.of_text.reindex(texts.keys), sort=True)
+        if self.by is not None:
+            slices = Keys.encode(texts.columns[self.by].replace("", _BLANK))
+        answers = JudgeAnswers.of(self.answers[subject.name], texts.keys)
+        voices = [*_voices(subject)]
+        return Question(
+            subject.ratings, answers, texts.keys, clusters, slices, self.by, voices, subject.seed
+        )
+
+
+def _voices(subject: Subject) -> Iterator[Voice]:
+    """Each faction, and each group that is large enough to be shown."""
+    names = subject.ratings.annotators.names
+    factions = subject.assessment.profiles.set_index("annotator")["faction"].dropna()
+    for number, members in factions.groupby(factions.astype(int)):
+        columns = {"slice": f"faction {number}", "slice_of": FACTION, "level": str(number)}
+        yield Voice(columns, names.isin(members.index))
+    for (attribute, level), people in subject.groups.members().items():
+        columns = {"slice": f"{attribute} = {level}", "slice_of": GROUP}
+        yield Voice({**columns, "attribute": attribute, "level": level}, names.isin(people))
+
+
+def _reservations(question: Question) -> Iterator[str]:
+    answers, rated = question.answers, question.sample.rated
+    judges = np.array(answers.judges)
+    if ALL in answers.judges:
+        yield f"In the estimates, {quote(ALL)} is every judge. Yours is {quote(f'{ALL} (judge)')}."
+    if len(rated) == answers.texts:
+        return
+    gaps = (answers.counts == 0).sum(axis=0)
+    if gaps.any():
+        yield (
+            f"For up to {counted(int(gaps.max()), 'text')} of {answers.texts:,}, there is no "
+            f"answer on the scale from {listing(judges[gaps > 0].tolist())}. Those texts still "
+            "count in the corrected figures, but not in a judge's own."
+        )
+    is_uneven = answers.favours_rated(rated)
+    if is_uneven.any():
+        yield (
+            f"More of the rated texts than of the others have an answer from "
+            f"{listing(judges[is_uneven].tolist())}. The estimates use only an equal share of "
+            "those answers. Have every judge answer every text to narrow the intervals."
+        )
