@@ -126,7 +126,7 @@ def _is_held(lease: UPath) -> bool:
     A job that is retried has another id, host and cluster, so nothing else tells it that the
     holder was its own earlier attempt. Watching also needs no two clocks to agree.
     """
-    seen = lease.read_bytes()
+    seen = _read(lease)
     holder = json.loads(seen)
     overdue = time.time() - holder["until"]
     if holder["machine"] == _machine():
@@ -140,9 +140,16 @@ def _is_held(lease: UPath) -> bool:
     deadline = time.monotonic() + _SECONDS_OF_A_LEASE
     while time.monotonic() < deadline:
         time.sleep(1)
-        if (latest := lease.read_bytes()) != seen:
+        latest = _read(lease)
+        if latest != seen:
             return bool(json.loads(latest)["until"])
     return False
+
+
+def _read(lease: UPath) -> bytes:
+    """Read a lease as it is now. An opened file would fail if it were renewed during the read."""
+    content: bytes = lease.fs.cat_file(lease.path)
+    return content
 
 
 def _machine() -> str:

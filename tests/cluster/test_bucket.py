@@ -97,6 +97,21 @@ def test_a_lease_that_is_renewed_from_another_machine_is_not_taken(bucket, elsew
         write_text(folder.file("still-ours"), "")
 
 
+def test_a_lease_is_read_though_it_is_renewed_after_every_request(bucket, monkeypatch):
+    held = locate(f"{bucket}/busy/{lease.LOCK}.1")
+    held.write_bytes(lease._holder(45))
+    call = held.fs._call_s3
+
+    async def then_renewed(method, *args, **kwargs):
+        answer = await call(method, *args, **kwargs)
+        if method != "get_object":
+            await call("put_object", Bucket=kwargs["Bucket"], Key=f"busy/{held.name}", Body=lease._holder(45))  # fmt: skip
+        return answer
+
+    monkeypatch.setattr(held.fs, "_call_s3", then_renewed)
+    assert lease._is_held(held)
+
+
 def test_a_driver_that_has_lost_its_lease_writes_no_more(bucket, elsewhere):
     out, before = locate(f"{bucket}/lost"), {}
 
