@@ -64,6 +64,9 @@ def bucket(tmp_path_factory):
         until(lambda: listening(ports["s3.port"]), 60)
         S3FileSystem.clear_instance_cache()  # A cached client would ask an earlier server.
         locate("s3://tests").fs.call_s3("create_bucket", Bucket="tests")
+        # A new server takes its first overwrite more slowly than a short lease lasts.
+        for content in (b"first", b"second"):
+            locate("s3://tests/warm").write_bytes(content)
         yield "s3://tests"
 
 
