@@ -12,11 +12,9 @@ import pandas as pd
 import typer
 
 from perspectivist.measures.annotators.factions import find_factions
-from perspectivist.measures.judges.agreement import pairwise_judge_differences
-from perspectivist.measures.judges.alt_test import Duels
 from perspectivist.measures.judges.assessment import default_scoring
 from perspectivist.measures.judges.bench import Bench
-from perspectivist.measures.judges.resampling import bootstrap_of
+from perspectivist.measures.judges.ranking import losses_of, paired_differences
 from perspectivist.measures.judges.serving import FACTION, SIDING_LEVEL, by_group, favoured
 from perspectivist.stats.significance import LEVEL
 from tests.judges.planted import planted
@@ -158,10 +156,8 @@ def _false_findings(seed: int, categories: int) -> dict[str, bool]:
         ).any()
         for name, each in attributes.items()
     }
-    duels = {name: Duels.of(bench, panel.judges[name]) for name in ("first", "last")}
-    return found | {
-        "equal judges": pairwise_judge_differences(duels, bootstrap_of(bench, 0))["p"][0] < LEVEL
-    }
+    losses = {name: losses_of(bench, panel.judges[name]) for name in ("first", "last")}
+    return found | {"equal judges": paired_differences(bench, losses)["p"][0] < LEVEL}
 
 
 def _judge(*arguments: object) -> tuple[pd.DataFrame, str]:

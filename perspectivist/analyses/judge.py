@@ -1,11 +1,12 @@
 """`judge`: model judges against a panel of humans. It calls no model, and so has no trial."""
 
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from typing import cast, get_args
 
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, quote
 from perspectivist.measures.judges.bench import Scoring
+from perspectivist.measures.judges.bounds import MIN_PRECISION, MIN_RECALL, Bounds
 from perspectivist.readers.judges import Judged
 from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings
@@ -17,9 +18,36 @@ from perspectivist.topics.flags import Flags
 from perspectivist.topics.judges import Judges
 from perspectivist.topics.judges.setting import Setting
 from perspectivist.topics.leanings import Leanings
+from perspectivist.topics.mistakes import Mistakes
 from perspectivist.topics.screening import Screening
 
 EPSILON = 0.15
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `judge` that its topics need. The function describes them."""
+
+    epsilon: float = EPSILON
+    scoring: str | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+    by: str | None = None
+    cluster: str | None = None
+
+    def __post_init__(self) -> None:
+        _require_share("--epsilon", self.epsilon, EPSILON)
+        if self.min_recall is not None:
+            _require_share("--min-recall", self.min_recall, MIN_RECALL)
+        if self.min_precision is not None:
+            _require_share("--min-precision", self.min_precision, MIN_PRECISION)
+        if self.scoring and self.scoring not in get_args(Scoring):
+            raise InputError(f"--scoring is accuracy or neg_rmse, not {quote(self.scoring)}.")
+
+
+def _require_share(flag: str, value: object, usual: float) -> None:
+    if not (isinstance(value, int | float) and 0 <= value < 1):
+        raise InputError(f"{flag} must be from 0 to below 1, not {quote(value)}. Try {usual}.")
 
 
 class Judge(Analysis):
@@ -27,19 +55,17 @@ class Judge(Analysis):
 
     name = "judge"
     title = "May the judge replace a rater, and whom does it serve?"
+    has_first_screen = True
     background = (Screening(), LabelQuality(), Flags(), Leanings(), Factions(), ContestedTexts())
 
-    def __init__(
-        self, judged: Judged | None = None, epsilon: float = EPSILON, scoring: str | None = None
-    ) -> None:
-        if not (isinstance(epsilon, int | float) and 0 <= epsilon < 1):
-            raise InputError(
-                f"--epsilon must be from 0 to below 1, not {quote(epsilon)}. Try 0.15."
-            )
-        if scoring and scoring not in get_args(Scoring):
-            raise InputError(f"--scoring is accuracy or neg_rmse, not {quote(scoring)}.")
-        self.options = {"epsilon": epsilon, "scoring": scoring}
-        self._setting = Setting(epsilon=float(epsilon), scoring=cast(Scoring | None, scoring))
+    def __init__(self, judged: Judged | None = None, options: Options | None = None) -> None:
+        options = options or Options()
+        self.options = asdict(options)
+        self._setting = Setting(
+            epsilon=float(options.epsilon),
+            scoring=cast(Scoring | None, options.scoring),
+            bounds=Bounds(options.min_recall, options.min_precision),
+        )
         if judged:
             self.other_inputs = judged.digest()
             self._setting = replace(
@@ -48,7 +74,12 @@ class Judge(Analysis):
                 texts=judged.texts,
                 reading_notes=judged.notes,
             )
-        self.topics = (Judges(self._setting), *self.background, Attributes())
+        self.topics = (
+            Judges(self._setting),
+            Mistakes(self._setting),
+            *self.background,
+            Attributes(),
+        )
 
     def obstacle(self, ratings: Ratings, settings: Settings) -> str | None:
         scoring = self._setting.scoring

@@ -1,16 +1,27 @@
 """The command `judge`."""
 
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import perspectivist
 from perspectivist.cli.analyses import MinGroup
+from perspectivist.cli.console import AsJson, err, print_json, say
 from perspectivist.cli.files import with_reading_options
 from perspectivist.cli.flags import Overwrite
 from perspectivist.cli.results import Pseudonyms, RealNames
+from perspectivist.errors import InputError, listing, quote, suggestion
 from perspectivist.readers.options import Keywords
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NOT_APPROVED = 3
 
 
 @with_reading_options
@@ -42,6 +53,25 @@ def judge(
         str | None,
         typer.Option(metavar="accuracy|neg_rmse", help="By default, what suits the scale."),
     ] = None,
+    min_recall: Annotated[
+        float | None,
+        typer.Option(help="The least recall of each answer for a yes. Beside one human: 0.8."),
+    ] = None,
+    min_precision: Annotated[
+        float | None, typer.Option(help="The least precision. Beside one human: 0.5.")
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Give the corrected rate for each value.")
+    ] = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN|none", help="What texts share. By default it is looked for."),
+    ] = None,
+    require: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Exit with 3 unless this judge gets a yes. Repeatable."),
+    ] = None,
+    as_json: AsJson = False,
     seed: Annotated[int, typer.Option(min=0, help="Decides the resamples, and repeats.")] = 0,
     min_group: MinGroup = None,
     pseudonyms: Pseudonyms = None,
@@ -52,19 +82,52 @@ def judge(
     """Find out whether a model judge may replace a rater, and whom it serves."""
     from perspectivist.cli.terminal import Terminal
 
-    perspectivist.judge(
-        humans,
-        answers or None,
-        out=out,
-        names=judges or (),
-        judge_labels=judge_labels,
-        epsilon=epsilon,
-        scoring=scoring,
-        seed=seed,
-        min_group=min_group,
-        pseudonyms=pseudonyms,
-        real_names=real_names,
-        overwrite=overwrite,
-        caller=Terminal(),
-        **reading,
-    )
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        table = perspectivist.judge(
+            humans,
+            answers or None,
+            out=out,
+            names=judges or (),
+            judge_labels=judge_labels,
+            epsilon=epsilon,
+            scoring=scoring,
+            min_recall=min_recall,
+            min_precision=min_precision,
+            by=by,
+            cluster=cluster,
+            seed=seed,
+            min_group=min_group,
+            pseudonyms=pseudonyms,
+            real_names=real_names,
+            overwrite=overwrite,
+            caller=Terminal(is_verbose=True),
+            **reading,
+        )
+    refusals = _refusals(table, require or ())
+    if as_json:
+        print_json(json.loads(table.to_json(orient="records", double_precision=15)))
+    for refusal in refusals:
+        say(refusal, "red", console=err)
+    if refusals:
+        raise typer.Exit(NOT_APPROVED)
+
+
+def _refusals(table: "pd.DataFrame", required: Sequence[str]) -> list[str]:
+    """A sentence for each question on which a required judge lacks a yes."""
+    names, refusals = [*table["judge"].unique()], []
+    for name in required:
+        if name not in names:
+            raise InputError(
+                f"--require names {quote(name)}, but the judges are {listing(names)}."
+                f"{suggestion(name, names)}"
+            )
+        reasons = table[table["judge"] == name].set_index("question")
+        for question in table["question"].unique():
+            where = f" on {quote(question)}" if table["question"].nunique() > 1 else ""
+            if question not in reasons.index:
+                refusals.append(f"{name} is not approved{where}: it gave no answers.")
+            elif not reasons.loc[question, "passes"]:
+                refusals.append(
+                    f"{name} is not approved{where}: {reasons.loc[question, 'reason']}."
+                )
+    return refusals

@@ -96,17 +96,13 @@ def test_faulty_answers_are_counted_and_do_not_help(judged, tmp_path):
     assert manifest["datasets"][0]["scale"] == [1, 5]
 
 
-@pytest.mark.parametrize(
-    ("sizes", "texts", "lack"),
-    [((1, 1), 20, "shares more than 20 texts"), ((1, 0), 60, "only one annotator")],
-)
 @pytest.mark.usefixtures("_no_page")
-def test_too_small_a_panel_gets_its_needs_and_its_agreement(sizes, texts, lack, judged):
-    panel = planted(0, sizes, texts=texts, per_text=sum(sizes))
+def test_too_small_a_panel_gets_its_needs_and_its_agreement(judged):
+    panel = planted(0, (1, 1), texts=20, per_text=2)
     answers = pd.DataFrame({"text": panel.ratings.texts.names, "rating": panel.judges["first"]})
     said, judges = judged({"humans": panel.ratings.to_pandas(), "mine": answers})
     assert "needs 3 annotators, each with 30 texts" in said
-    assert lack in said
+    assert "shares more than 20 texts" in said
     assert judges.loc["mine", ["verdict", "passes"]].tolist() == ["cannot tell", False]
     assert np.isnan(judges.loc["mine", "winning_rate"])
     assert judges.loc["mine", "correlation"] > 0.2

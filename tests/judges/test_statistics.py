@@ -9,9 +9,10 @@ from scipy.stats import binomtest, false_discovery_control, ttest_1samp
 from sklearn.metrics import cohen_kappa_score
 
 from perspectivist.measures.judges import habits
-from perspectivist.measures.judges.agreement import agreement, pairwise_judge_differences
+from perspectivist.measures.judges.agreement import agreement
 from perspectivist.measures.judges.alt_test import Duels
 from perspectivist.measures.judges.bench import UNREADABLE, Bench
+from perspectivist.measures.judges.ranking import losses_of, paired_differences
 from perspectivist.measures.judges.resampling import bootstrap_of
 from perspectivist.measures.judges.serving import FACTION, by_group, favoured
 from tests.judges.planted import planted
@@ -94,8 +95,8 @@ def test_only_judges_that_differ_are_told_apart():
     found = planted(0)
     bench = Bench(found.ratings, "neg_rmse")
     judges = found.judges | {"blind": np.full(300, 5.0)}
-    duels = {name: Duels.of(bench, judges[name]) for name in ("blind", "first", "last")}
-    pairs = pairwise_judge_differences(duels, bootstrap_of(bench, 0))
+    losses = {name: losses_of(bench, judges[name]) for name in ("blind", "first", "last")}
+    pairs = paired_differences(bench, losses)
     assert ((pairs["p"] < 0.05) == (pairs["second"] == "blind")).all()
 
 

@@ -1,5 +1,7 @@
 """Every sentence about judges is reached, and says what the tables hold."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from perspectivist.measures.judges.serving import FACTION
 from perspectivist.measures.judges.signoff import Reason
 from perspectivist.readers.judges import read_judged
 from perspectivist.readers.options import ReadOptions
-from perspectivist.reporting.blocks import Plot, Points, Quotes, Roster, Table, Text
+from perspectivist.reporting.blocks import Plot, Points, Roster, Table, Text
 from perspectivist.runs.tables import judges as tables
 from perspectivist.study.outputs import Rows, collected
 from perspectivist.study.subject import Subject
@@ -18,8 +20,10 @@ from perspectivist.topics.judges import (
     Judges,
     _reservations,
     _tables,
+    decision,
     findings,
     portraits,
+    ranking,
     report,
     verdicts,
 )
@@ -30,7 +34,7 @@ from tests.judges.simulated import ORDERED, simulated
 NAN = np.nan
 ABOUT = {"question": "q", "scoring": "accuracy", "texts": 100, "annotators": 3, "shared_texts": 100}
 ABOUT |= {"most_items": 100, "clusters": 6, "constant": "pass", "constant_advantage_probability": 0.5}  # fmt: skip
-ABOUT |= {"factions_sought": True, "factions": 2}
+ABOUT |= {"factions_sought": True, "factions": 2, "single": False, "constant_loss": 0.5}
 
 
 def figure(name, value, reach=0.05):
@@ -56,6 +60,7 @@ def judge(reason=Reason.APPROVED, name="gpt", **facts):
         "overruled": 0,
     }
     row |= {"strict_tested": 3, "strict_winning_rate": 1 / 3, "strict_human_advantage": 0.7}
+    row |= {"min_recall": 0.8, "min_precision": 0.5, "short_of": "fail", "short_in": "recall", "loss": 0.2}  # fmt: skip
     return row | figure("strict_advantage_probability", 0.8) | facts
 
 
@@ -88,6 +93,9 @@ VERDICTS = {
     Reason.EASY_TEST: "Cannot tell. gpt agrees with the humans clearly less than they do, and the test is so easy here that always answering 'pass'",
     Reason.FEW_CASES: "Cannot tell. gpt might miss half of what a human finds. There are too few cases to rule that out: of the 20 texts that the panel calls 'fail', it finds 8.",
     Reason.FEW_ANNOTATORS: "Cannot tell. gpt did well, but only 3 annotators could be tested.",
+    Reason.BELOW_BOUND: "No. gpt finds 40% (95% interval 35% to 45%) of the texts that the panel calls 'fail', and --min-recall asks for 80%.",
+    Reason.NEAR_BOUND: "Cannot tell. gpt finds 40% (95% interval 35% to 45%) of the texts that the panel calls 'fail', and --min-recall asks for 80%. That may be chance, but more rated texts are unlikely",
+    Reason.WITHIN_BOUNDS: "Yes. gpt is shown to reach a recall of 80% (--min-recall) and a precision of 50% (--min-precision).",
     Reason.EARLIER_RELEASE: "Cannot tell. gpt was tested by an earlier release",
 }  # fmt: skip
 
@@ -109,10 +117,11 @@ def test_the_printed_answer_is_the_verdict(reason):
         (results(judge(Reason.FEW_CASES, unproven="tie"), recall=[recall(texts=2), recall("tie", texts=9, human_recall=0.5)]), "of the 9 texts that the panel calls 'tie', it finds 8. A judge as good as a human needs about 53 such texts."),
         (results(judge(Reason.FEW_CASES, unproven="fail"), recall=[recall()]), "it finds 8. Rate more such texts."),
         (results(judge(Reason.FEW_CASES, unproven="fail"), recall=[recall(texts=0, human_recall=NAN)]), "some raters answer 'fail', but it is no text's commonest answer. Rate more such texts."),
+        (results(judge(Reason.NEAR_BOUND), recall=[recall(value=0.9)], about={"clusters": 0}), "it takes about 62 such texts to show it, and there are 20."),
+        (results(judge(Reason.NEAR_BOUND, short_in="precision"), recall=[recall()]), "is right about 80% (95% interval 75% to 85%) of the texts that it calls 'fail', and --min-precision asks for 50%. Rate more such texts, from as many sources as you can."),
+        (results(*(judge(Reason.WITHIN_BOUNDS, n) for n in "ab"), about={"single": True}), "a and b are shown to reach a recall of 80% (--min-recall) and a precision of 50% (--min-precision)."),
         (results(judge(Reason.BEHIND, tested=0)), "behind the humans by clearly more than ε = 0.15."),
         (results(judge(Reason.UNREAD, problem="The scales differ.")), "scale. The scales differ."),
-        (results(judge(Reason.UNTESTED), about={"annotators": 1}), "There is only one annotator."),
-        (results(judge(Reason.UNTESTED), about={"shared_texts": 0}), "No text has two raters."),
         (results(judge(Reason.UNTESTED), about={"most_items": 9}), "shares more than 9 texts here."),
         (results(judge(Reason.UNTESTED)), "It answered too few of their texts."),
     ],
@@ -147,15 +156,90 @@ def test_the_weakest_answer_is_given_with_what_a_yes_leaves_open():
 
 def test_the_ranking_says_whether_the_leader_is_approved():
     pairs = [{"first": "gpt", "second": "b", "p": 0.5}]
-    said = verdicts.on_ranking(results(judge(strict_tested=0), pairs=pairs))
-    assert said == "gpt leads. It cannot be told apart from b."
-    pairs[0]["p"], easy = 0.001, {"constant_advantage_probability": 0.9}
-    assert verdicts.on_ranking(results(judge(Reason.GAPS, missing=5), about=easy, pairs=pairs)) == (
-        "gpt leads, but is not approved. It does at least as well as an annotator on 80% (95% interval 75% to 85%) of their "
-        "texts, and they do at least as well as it on 70%: a draw counts for both. It is clearly ahead of b. "
-        "A missing answer counts as lost here. But always answering 'pass' would score 90%."
+    found = results(judge(loss=NAN), pairs=pairs)
+    assert ranking.on_ranking(found) == "gpt leads. It cannot be told apart from b."
+    assert ranking.advice(found) == "Go on with gpt, though its lead is not clear"
+    pairs[0]["p"] = 0.001
+    found = results(judge(Reason.GAPS, missing=5), about={"constant_loss": 0.1}, pairs=pairs)
+    assert ranking.on_ranking(found) == (
+        "gpt leads, but is not approved. It matches 80% of the ratings. It is clearly ahead of b. A missing or "
+        "unreadable answer counts as the worst here. But always answering 'pass' would do as well: 90%."
     )
-    assert verdicts.on_ranking(results(judge())) == ""
+    assert ranking.advice(found) == "Go on with gpt, which is clearly the best judge"
+    assert not ranking.advice(results(judge(Reason.MISSES), judge(name="b"), pairs=pairs))
+    assert ranking.on_ranking(results(judge())) == ""
+
+
+@pytest.mark.parametrize(
+    ("clusters", "others", "ending"),
+    [(0, 0, "McNemar's p = 0.00082."), (25, 2, "Allowing for the texts' 25 groups and 3 comparisons, p = 0.08.")],
+)  # fmt: skip
+def test_two_prompts_are_compared_on_the_texts_that_only_one_gets_right(clusters, others, ending):
+    pair = {"first": "a", "second": "b", "only_first": 204, "only_second": 141, "mcnemar_p": 0.000819, "p": 0.08}  # fmt: skip
+    found = results(judge(name="a"), judge(name="b"), about={"clusters": clusters}, pairs=[pair] * (1 + others))  # fmt: skip
+    (said,) = ranking.on_each_rival(found)
+    assert said.startswith("a alone is right on 204 texts, and b alone on 141")
+    assert said.endswith(ending)
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "human", "words"),
+    [
+        ("accuracy", 0.7, 0.8, "not as good: gpt matches 70.0% of the ratings, and a human 80.0%."),
+        ("rmse", 0.9, 0.8, "not as good: gpt has an RMSE of 0.90, and a human 0.80."),
+        ("accuracy", 0.8, 0.7, ""),
+        ("rmse", 0.8, 0.9, ""),
+    ],
+)
+def test_a_yes_says_what_it_concedes(name, score, human, words):
+    about = {"scoring": "neg_rmse" if name == "rmse" else "accuracy"}
+    said = verdicts.verdict(results(judge(), about=about, agreement=[measure(name, score, human)]))
+    assert words in said
+    assert ("allowance accepts" in said) == bool(words)
+
+
+def test_the_first_screen_gives_the_decision():
+    groups = [group("gpt", FACTION, "1", 0.001), group("gpt", FACTION, "2", 0.001, -0.1)]
+    use, side = decision.actions([results(judge(favours=1), groups=groups)])
+    assert (use.title, use.words[:4]) == ("Use gpt in place of a rater", "Yes.")
+    assert side.title == "Decide whether faction 1 should speak for everyone"
+    pairs = [{"first": "gpt", "second": "b", "p": 0.5}]
+    keep, choose = decision.actions([results(judge(Reason.BEHIND), judge(Reason.BEHIND, "b"), pairs=pairs)])  # fmt: skip
+    assert keep.title == "Keep your raters: none of the 2 judges is good enough"
+    assert choose.words.startswith("gpt leads, but is not approved.")
+    several = [results(judge(), about={"question": name}) for name in "abcde"]
+    several.insert(1, results(judge(Reason.BEHIND)))
+    yes, no = decision.actions(several)
+    assert yes.title == "Use a judge on a, b, c and 2 more questions"
+    assert (no.title, no.evidence) == ("Keep your raters on q", "question-2")
+    assert next(decision.headlines(several)).figure == "5 of 6"
+
+
+@pytest.mark.parametrize("humans", [1, 3])
+def test_the_first_screen_shows_what_the_best_judge_finds(humans):
+    panel = simulated("yes/no", 0, humans=humans)
+    found = computed(panel, {name: panel.judges[name] for name in ("random", "better")})
+    verdict, agrees = decision.headlines([found])
+    assert verdict.detail.startswith("better: ")
+    assert agrees.detail.startswith("95% interval" if humans == 1 else "a human's is")
+    chart = decision.picture(found).chart
+    assert (len(chart.labels), chart.mark) == ((2, 80) if humans == 1 else (4, None))
+    assert chart.panels["Recall, %"].iloc[0, 0] == 100 * found.rows(tables.RECALL)[0]["recall"]
+    assert decision.picture(computed(panel, {"gpt": np.full(300, np.inf)})) is None
+
+
+def test_the_page_beside_one_human_says_nothing_of_a_panel(monkeypatch):
+    panel = simulated("yes/no", 0, humans=1)
+    judges = {name: panel.judges[name] for name in ("better", "constant")}
+    said, blocks = page(monkeypatch, computed(panel, judges))
+    shown = [*said, *(str(heading) for block in blocks.values() for heading in block.frame)]
+    assert not [words for words in shown if re.search("panel|[Aa] human's|Winning|serve", words)]
+    assert "constant does least well on 'fail': it finds 0 of" in " ".join(said)
+    assert "McNemar's p" in blocks["judge-pairs"].frame
+    ordered = simulated(ORDERED, 0, humans=1)
+    _, blocks = page(monkeypatch, computed(ordered, {"gpt": ordered.judges["better"]}))
+    assert [*blocks["judge-habits"].frame] == ["Judge", "Rates above the humans by"]
+    assert not [*verdicts.on_recall(results(judge(), about={"single": True}))]
 
 
 def measure(name, score, human):
@@ -181,8 +265,8 @@ def test_agreement_stands_beside_a_humans(rows, said):
 @pytest.mark.parametrize(
     ("facts", "stray", "ending"),
     [
-        ({"missing": 4}, "", "Missing: 4; the test leaves those out, which can flatter it."),
-        ({"off_scale": 4}, "Hm", "such as 'Hm'. The test counts those as wrong."),
+        ({"missing": 4}, "", "Missing: 4; a yes must hold with those counted as wrong."),
+        ({"off_scale": 4}, "Hm", "such as 'Hm'. Those count as wrong."),
         ({"off_scale": 4}, "0.7", "pass --scoring neg_rmse."),
         ({"off_scale": 4, "answered": 0}, "safe", "say which with --judge-labels."),
         ({"off_scale": 4, "answered": 0, "problem": "Codes."}, "1", "such as '1'."),
@@ -228,7 +312,7 @@ def test_groups_and_people_who_are_served_differently():
     assert nearer.startswith("a is nearer to age = old and further from age = young")
     assert even == "No group by attribute is clearly served better or worse by b."
     (said,) = portraits.on_people(found)
-    assert said.endswith("a serves none of 3 annotators clearly better, and 2 clearly worse.")
+    assert said.endswith("a serves none of 3 annotators clearly better, and 2 clearly worse. Its yes allows for that: ε = 0.15 is how far behind a human you let it be.")  # fmt: skip
     assert not [*portraits.on_groups(results(judge()))]
 
 
@@ -239,7 +323,7 @@ def test_contested_texts_and_overruling():
     found = results(judge(united=50, overruled=1), judge(name="b"), consensus=rows)
     assert [*portraits.on_contested(found)] == [
         "gpt: against the other raters, it matches 40% where they are split (a human: 50%).",
-        "gpt overrules a united panel 1 time out of 50.",
+        "Of the 50 texts on which the whole panel is united, gpt overrules it on 1.",
         "b: that needs 30 answered texts with three raters.",
     ]
 
@@ -315,8 +399,7 @@ def page(monkeypatch, *every):
     ]
     blocks = (block for section in report.sections(None) for block in section.blocks)
     shown = (each.table if isinstance(each, Roster) else each for each in blocks)
-    kinds = Table | Quotes
-    return said, {each.name: each for each in shown if isinstance(each, kinds)}
+    return said, {each.name: each for each in shown if isinstance(each, Table)}
 
 
 def test_the_page_of_one_question(monkeypatch):
@@ -338,7 +421,6 @@ def test_the_page_of_one_question(monkeypatch):
     assert {*blocks["judge-groups"].frame["Group"]} == {"faction 1", "faction 2"}
     assert blocks["off-scale"].cells() == [["gaps", "Hm", "1"]]
     assert "Rates above the humans by" in blocks["judge-habits"].frame
-    assert blocks["overruled-7"].quotes[0].note.startswith(f"{found.judges[6]['judge']} answered")
 
 
 def test_the_page_of_several_questions(monkeypatch):
@@ -349,7 +431,7 @@ def test_the_page_of_several_questions(monkeypatch):
     said, blocks = page(monkeypatch, safe, lone, unread)
     openings = [words.split(".")[0] for words in said[1:4]]
     assert openings == ["safe: Yes", "lone: Cannot tell", "unread: No verdict"]
-    assert blocks["judge-agreement-2"].caption.endswith("compared with single ratings.")
+    assert blocks["judge-agreement-2"].caption.startswith("Each judge against single ratings")
     assert blocks["judges-3"].cells()[0][1:4] == ["no verdict", "no readable answers", "–"]
     assert "judge-annotators-1" in blocks
     sections = [block for each in report.sections(None) for block in each.blocks]
@@ -365,15 +447,12 @@ def test_many_answers_get_no_wide_matrix_and_old_folders_no_verdict_by_allowance
     assert report._allowances(rates).cells() == [["gpt", "1.00"]]
 
 
-def test_an_overruled_text_names_its_item():
-    row = {"judge": "gpt", "answer": "5", "item": "i7", "text": "Bad.", "votes": '{"1": 3}'}
-    assert report._overruling(row).note == "gpt answered '5'. Item i7."
-
-
 def test_texts_that_come_in_groups_are_said_not_to_be_independent():
     table = simulate_project("swapped-pairs", "preference", seed=0).table
     table = table[table["prompt"].isin(table["prompt"].unique()[:20])]
     pairs = table.drop_duplicates("item").drop(columns=["annotator", "winner"])
     judged = read_judged(table, pairs.assign(gpt="A"), ReadOptions(), ())
-    note = next(Judges(Setting(judged.answers, judged.texts)).measure(Subject(*judged.humans.datasets)))
+    note = next(
+        Judges(Setting(judged.answers, judged.texts)).measure(Subject(*judged.humans.datasets))
+    )
     assert note.words.startswith("The texts come in 20 groups by 'prompt', so they are not")

@@ -1,18 +1,15 @@
 """A judge's agreement with the humans, beside a human's on the same ratings, with intervals."""
 
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from perspectivist.arrays import BoolArray, FloatArray
-from perspectivist.measures.judges.alt_test import FEWEST_ITEMS, Duels
+from perspectivist.measures.judges.alt_test import FEWEST_ITEMS
 from perspectivist.measures.judges.bench import Bench, sides_of
 from perspectivist.measures.judges.resampling import FEWEST_TEXTS
 from perspectivist.stats.bootstrap import CORRELATION, SHARE, ClusterBootstrap
-from perspectivist.stats.multiple_testing import holm
 
 _BOUNDS = {"kappa": CORRELATION, "correlation": CORRELATION, "rmse": (0.0, np.inf)}
 
@@ -95,26 +92,3 @@ def _correlation(
     mean_x, mean_y, xx, yy, xy = (bootstrap.mean(v, rows) for v in (x, y, x * x, y * y, x * y))
     spread = (xx - mean_x**2) * (yy - mean_y**2)
     return (xy - mean_x * mean_y) / np.sqrt(np.where(spread > 0, spread, np.nan))
-
-
-def pairwise_judge_differences(
-    duels: Mapping[str, Duels], bootstrap: ClusterBootstrap
-) -> pd.DataFrame:
-    """Each pair of judges, the better `first`, with the paired `difference` in their advantage.
-
-    Where no human has enough items for the test, every duel counts equally.
-    """
-    draws = {
-        name: bootstrap.mean(each.won, each.weights if each.tested.any() else each.held)
-        for name, each in duels.items()
-        if each.held.any()
-    }
-    rows = []
-    for first, second in combinations(sorted(draws, key=lambda name: -draws[name][0]), 2):
-        lead = draws[first] - draws[second]
-        error = bootstrap.standard_error(lead)
-        p = 2 * ndtr(-lead[0] / error) if error else float(lead[0] == 0)
-        difference = bootstrap.estimate(lead).columns("difference")
-        rows.append({"first": first, "second": second, **difference, "p": p})
-    pairs = pd.DataFrame(rows)
-    return pairs.assign(p=holm(pairs["p"])) if rows else pairs

@@ -10,24 +10,41 @@ from perspectivist.arrays import FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import Ratings
 from perspectivist.measures.judges import habits, serving
-from perspectivist.measures.judges.agreement import agreement, pairwise_judge_differences
+from perspectivist.measures.judges.agreement import agreement
 from perspectivist.measures.judges.alt_test import Duels
 from perspectivist.measures.judges.answers import one_per_text, strays
 from perspectivist.measures.judges.bench import Bench, Scoring, sides_of
+from perspectivist.measures.judges.bounds import NO_BOUNDS, Bounds
+from perspectivist.measures.judges.ranking import losses_of, paired_differences
 from perspectivist.measures.judges.reference import Reference
 from perspectivist.measures.judges.resampling import bootstrap_of
 from perspectivist.measures.judges.signoff import Evidence, Reason
 from perspectivist.stats.bootstrap import SHARE, ClusterBootstrap
 
 _EPSILONS = (0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
+# Fewer answers between yes and no are slips.
+_FRACTIONAL_SHARE = 0.1
+_MEASURES = ("accuracy", "kappa", "correlation", "rmse")
 
 
-def default_scoring(ratings: Ratings) -> Scoring:
-    """Matches for categories, preferences and yes or no, and distances on any other scale."""
-    levels = ratings.scale.levels(ratings.values)
-    is_binary = levels is not None and len(levels) == 2
-    is_nominal = isinstance(ratings.scale, Categories) or sides_of(ratings.scale)
-    return "accuracy" if is_nominal or is_binary else "neg_rmse"
+def default_scoring(ratings: Ratings, answers: pd.DataFrame | None = None) -> Scoring:
+    """Matches for categories, preferences and yes or no, and distances on any other scale.
+
+    Yes or no has distances too if a judge gives probabilities, which could never match.
+    """
+    scale = ratings.scale
+    if isinstance(scale, Categories) or sides_of(scale):
+        return "accuracy"
+    levels = scale.levels(ratings.values)
+    if levels is None or len(levels) > 2:
+        return "neg_rmse"
+    if answers is not None:
+        is_between = answers["value"].between(scale.low, scale.high) & ~answers["value"].isin(
+            levels
+        )
+        if (is_between.groupby(answers["judge"]).mean() > _FRACTIONAL_SHARE).any():
+            return "neg_rmse"
+    return "accuracy"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +53,14 @@ class Assessed:
 
     Attributes:
         row: Its row of `judges`.
-        duels: Those in which a missing answer is lost.
+        losses: Its loss on each rating.
+        advantage: Its advantage probability in each resample, with missing answers as lost.
     """
 
     name: str
     row: dict[str, Any]
-    duels: Duels
+    losses: FloatArray
+    advantage: FloatArray
     strays: pd.DataFrame
     # A judge without a readable answer has no rows in these.
     agreement: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -66,12 +85,17 @@ class JudgesOfQuestion:
     def ranked(self) -> pd.DataFrame:
         """The judges' rows, the best first."""
         rows = pd.DataFrame([judge.row for judge in self.judges])
-        by = ["strict_advantage_probability", "accuracy"]
-        return rows.sort_values(by, ascending=False, kind="stable")
+        rows["rank"] = rows["loss"].rank(method="min")
+        return rows.sort_values("loss", kind="stable")
 
 
 def assess_judges(
-    bench: Bench, answers: pd.DataFrame, levels: pd.DataFrame, epsilon: float, seed: int
+    bench: Bench,
+    answers: pd.DataFrame,
+    levels: pd.DataFrame,
+    epsilon: float,
+    seed: int,
+    bounds: Bounds = NO_BOUNDS,
 ) -> JudgesOfQuestion:
     """Test and describe every judge.
 
@@ -81,13 +105,19 @@ def assess_judges(
         levels: Each annotator's faction and groups: see `serving.by_group`.
         epsilon: The judges' allowance in the test.
         seed: Decides the resamples, and which of repeated answers counts.
+        bounds: The least recall and precision that the user stated.
     """
     bootstrap, reference = bootstrap_of(bench, seed), Reference(bench)
     judges = [
-        _assessed(bench, reference, bootstrap, own, levels, epsilon, seed)
+        _assessed(bench, reference, bootstrap, own, levels, epsilon, seed, bounds)
         for _, own in answers.groupby("judge", observed=True)
     ]
-    pairs = pairwise_judge_differences({judge.name: judge.duels for judge in judges}, bootstrap)
+    losses = {judge.name: judge.losses for judge in judges if judge.row["answered"]}
+    pairs = paired_differences(bench, losses)
+    if len(pairs):
+        won = {judge.name: judge.advantage for judge in judges}
+        gaps = (won[first] - won[second] for first, second in pairs[["first", "second"]].to_numpy())
+        pairs = pairs.join(pd.DataFrame(bootstrap.estimate(g).columns("difference") for g in gaps))
     return JudgesOfQuestion(judges, pairs, _about_humans(bench, levels, epsilon))
 
 
@@ -99,34 +129,44 @@ def _assessed(
     levels: pd.DataFrame,
     epsilon: float,
     seed: int,
+    bounds: Bounds,
 ) -> Assessed:
     name, given = str(answers["judge"].iloc[0]), one_per_text(bench, answers, seed)
     judge, is_read = given.judge, bool(given.counts["answered"])
     scores = agreement(bench, judge, bootstrap)
-    evidence = Evidence.of(reference, judge, given.readable, scores, bootstrap)
+    evidence = Evidence.of(reference, judge, given.readable, scores, bootstrap, bounds)
     reason = evidence.reason(epsilon) if is_read else Reason.UNREAD
     overruled, united = habits.overruled(bench, judge)
     groups = serving.by_group(bench, judge, levels, seed) if is_read else pd.DataFrame()
     score = scores.set_index("measure")["score"]
+    losses = losses_of(bench, judge)
+    loss = bootstrap.mean(losses, np.full(len(losses), is_read))
+    short_of, short_in = evidence.shortfall or (None, None)
     row = {
         "judge": name,
         **reason.columns(),
         "missed": evidence.missed,
         **given.counts,
-        "unproven": evidence.recall.unproven,
+        "unproven": None if bench.is_single else evidence.recall.unproven,
+        "short_of": short_of,
+        "short_in": short_in,
+        "min_recall": evidence.bounds.recall,
+        "min_precision": evidence.bounds.precision,
+        **bootstrap.estimate(loss, (0, np.inf)).columns("loss"),
         "problem": answers["problem"].max(),
         "scoring": bench.scoring,
         "epsilon": epsilon,
         **_test_columns("", evidence.published, epsilon, bootstrap),
         **_test_columns("strict_", evidence.strict, epsilon, bootstrap),
-        **{measure: score.get(measure, np.nan) for measure in ("accuracy", "kappa", "correlation")},
+        **{measure: score.get(measure, np.nan) for measure in _MEASURES},
         "favours": serving.favoured(groups),
         "overruled": len(overruled),
         "united": united,
         **habits.leaning(bench, judge, bootstrap),
         **_on_position(bench, judge, answers, bootstrap),
     }
-    assessed = Assessed(name, row, evidence.strict, strays(bench, answers))
+    advantage = bootstrap.mean(evidence.strict.won, evidence.strict.weights)
+    assessed = Assessed(name, row, losses, advantage, strays(bench, answers))
     if not is_read:
         return assessed
     return replace(
@@ -186,16 +226,19 @@ def _on_position(
 def _about_humans(bench: Bench, levels: pd.DataFrame, epsilon: float) -> dict[str, Any]:
     """What the panel allows, and how a judge that never reads the text would fare."""
     ratings = bench.ratings
-    duels = Duels.of(bench, np.full(ratings.texts.count, bench.constant))
+    constant = np.full(ratings.texts.count, bench.constant)
+    duels = Duels.of(bench, constant)
     return {
         "scoring": bench.scoring,
         "texts": ratings.texts.count,
         "clusters": bench.cluster_count,
         "shared_texts": int((ratings.texts.sizes() > 1).sum()),
         "annotators": ratings.annotators.count,
+        "single": bench.is_single,
         "most_items": int(duels.items.max()),
         "factions": levels[serving.FACTION].nunique(),
         "constant": ratings.scale.word(bench.constant),
         "constant_winning_rate": duels.winning_rate(epsilon),
         "constant_advantage_probability": duels.advantage_probability,
+        "constant_loss": losses_of(bench, constant).mean(),
     }

@@ -18,6 +18,8 @@ from perspectivist.readers.judges.vocabulary import sides_in
 
 Scoring = Literal["accuracy", "neg_rmse"]
 UNREADABLE = np.inf
+# As many as the alternative annotator test asks of one person.
+_FEWEST_SHARED = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,12 @@ class Bench:
     def is_exact(self) -> bool:
         """Whether answers only match or differ. Otherwise their loss is the squared difference."""
         return self.scoring == "accuracy"
+
+    @cached_property
+    def is_single(self) -> bool:
+        """Whether one human's answer is all that there is, on all but a few texts."""
+        is_shared = self.ratings.texts.sizes() > 1
+        return bool(is_shared.sum() < min(_FEWEST_SHARED, len(is_shared) / 2))
 
     @property
     def text(self) -> IntArray:

@@ -4,11 +4,12 @@ import json
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.ratings import Pairs
 from perspectivist.measures.judges.bench import Bench, sides_of
+from perspectivist.measures.judges.ranking import sign_test
+from perspectivist.measures.judges.recall import OFF_SCALE
 from perspectivist.stats.bootstrap import ClusterBootstrap
 
 # Raters are united if this share gave one answer or, on an ordered scale, if their standard
@@ -38,19 +39,23 @@ def by_consensus(bench: Bench, judge: FloatArray, bootstrap: ClusterBootstrap) -
 
 
 def overruled(bench: Bench, judge: FloatArray) -> tuple[pd.DataFrame, int]:
-    """The texts where the judge parts from a united panel, the starkest first, and of how many."""
+    """The texts where the judge parts from a united panel, the starkest first, and of how many.
+
+    An answer that is unreadable or off the scale parts from it. A missing one is not counted.
+    """
     ratings, scale = bench.ratings, bench.ratings.scale
     raters = ratings.texts.sizes()
     first = np.cumsum(raters) - raters
     most = np.maximum.reduceat(bench.votes(ratings.values), first)
     variance = ratings.texts.sums((ratings.values - bench.text_mean) ** 2) / raters
     enough = raters >= np.clip(raters.max(), 2, _UNITED_RATERS)
-    united = enough & _are_united(bench, most / raters, variance) & bench.is_on_scale(judge)
+    united = enough & _are_united(bench, most / raters, variance) & ~np.isnan(judge)
+    is_stray = ~bench.is_on_scale(judge)
     if bench.is_exact:
         distance = 1 - bench.votes(judge[bench.text])[first] / raters
     else:
         distance = np.abs(judge - bench.text_mean[first]) / scale.width
-    parts = united & (distance >= OVERRULING_DISTANCE - _SLACK)
+    parts = united & (is_stray | (distance >= OVERRULING_DISTANCE - _SLACK))
     rows = parts[bench.text]
     counts = (
         pd.Series(ratings.values[rows]).groupby([bench.text[rows], ratings.values[rows]]).size()
@@ -64,10 +69,10 @@ def overruled(bench: Bench, judge: FloatArray) -> tuple[pd.DataFrame, int]:
     found = {
         "item": ratings.texts.names[parts],
         "text": _wordings(ratings.pairs.take(first[parts])),
-        "answer": [*map(scale.word, judge[parts])],
+        "answer": np.where(is_stray[parts], OFF_SCALE, [*map(scale.word, judge[parts])]),
         "raters": raters[parts],
         "votes": [json.dumps(each, ensure_ascii=False) for each in votes.values()],
-        "distance": distance[parts],
+        "distance": np.where(is_stray, 0, distance)[parts],
     }
     table = pd.DataFrame(found).sort_values(["distance", "raters"], ascending=False)
     return table.drop(columns="distance"), int(united.sum())
@@ -133,7 +138,7 @@ def position_bias(answers: pd.DataFrame, sides: tuple[float, float]) -> dict[str
     both = both.reindex(columns=[False, True]).dropna()
     moved = both[False] - both[True]
     first, second = int((moved > 0).sum()), int((moved < 0).sum())
-    p = min(1.0, 2 * float(bdtr(min(first, second), first + second, 0.5)))
+    p = sign_test(first, second)
     return {"both_orders": len(both), "to_first": first, "to_second": second, "position_p": p}
 
 

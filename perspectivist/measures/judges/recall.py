@@ -48,18 +48,27 @@ class Recall:
         the judge's recall is lower, and `p_holm` corrects that for the number of rows. The two ends
         of a long ordered scale have rows too.
         """
-        table = pd.DataFrame(self._answer_rows())
+        table = pd.DataFrame(self._answer_rows)
         if self._by_end:
-            pooled = self._by_end._answer_rows()
+            pooled = self._by_end._answer_rows
             added = [row for row in pooled if row["answer"] not in self._reference.words]
             table = pd.concat([table, pd.DataFrame(added)], ignore_index=True)
         return table.assign(p_holm=holm(table["p"])) if len(table) else table
+
+    @cached_property
+    def decisive(self) -> pd.DataFrame:
+        """The rows of `by_answer` that bounds apply to: all, or the two ends of a long scale."""
+        ends = self._reference.ends
+        if not ends or self.by_answer.empty:
+            return self.by_answer
+        return self.by_answer[self.by_answer["answer"].isin([ends.words[0], ends.words[-1]])]
 
     @cached_property
     def _by_end(self) -> "Recall | None":
         ends = self._reference.ends
         return Recall(ends, self._judge, self._counts) if ends else None
 
+    @cached_property
     def _answer_rows(self) -> list[dict[str, Any]]:
         reference, rows = self._reference, self._rows
         panel, judged = reference.of_panel[self._counts], reference.codes(self._judge)[self._counts]
@@ -71,10 +80,13 @@ class Recall:
             cases = rows[wanted[rows]]
             row = {"answer": reference.words[code], "texts": int((panel == code).sum())}
             row["found"] = int(((panel == code) & (judged == code)).sum())
-            for prefix, given in {"": self._answer, "human_": reference.own}.items():
-                row |= self._share(f"{prefix}recall", given == code, cases)
-                row |= self._share(f"{prefix}precision", wanted, rows[given[rows] == code])
-            table.append(row | {"p": self._shortfall_p(cases)})
+            row |= self._share("recall", self._answer == code, cases)
+            row |= self._share("precision", wanted, rows[self._answer[rows] == code])
+            # A single human is the reference, and so has no recall to compare.
+            own = rows[:0] if self._bench.is_single else rows
+            row |= self._share("human_recall", reference.own == code, own[wanted[own]])
+            row |= self._share("human_precision", wanted, own[reference.own[own] == code])
+            table.append(row | {"p": self._shortfall_p(own[wanted[own]])})
         return table
 
     @cached_property
@@ -154,6 +166,8 @@ class Recall:
         table = pd.DataFrame(cells).sort_index().reset_index().fillna({"texts": 0})
         has_reference = table["panel"].isin(reference.of_others[rows])
         table[has_reference] = table[has_reference].fillna(0)
+        if self._bench.is_single:
+            table["human_share"] = np.nan
         words = np.array([*reference.words, OFF_SCALE])
         named = {name: words[table[name].to_numpy(np.intp)] for name in pairs}
         return table.assign(**named).astype({"texts": int})

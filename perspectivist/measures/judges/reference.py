@@ -3,6 +3,8 @@
 Each rating is left out in turn. The commonest answer of its text's other raters is the reference,
 and both the judge and the rater who was left out are scored against it, so neither votes for
 themselves. Where the others tie there is no reference. A text weighs at most one.
+
+Where texts have a single rater, that rater's answer is the reference, and no human is scored.
 """
 
 from dataclasses import dataclass
@@ -55,7 +57,9 @@ class Reference:
 
     @cached_property
     def of_others(self) -> IntArray:
-        """The commonest answer of the other raters, or `NO_ANSWER`."""
+        """The commonest answer of the other raters, or of a single one; or `NO_ANSWER`."""
+        if self.bench.is_single:
+            return np.where(self.bench.trusted, self.of_panel[self.bench.text], NO_ANSWER)
         answers, votes = (each[self.bench.text] for each in self._leading)
         commonest = _commonest(answers, votes - (answers == self.own[:, None]))
         return np.where(self.bench.trusted, commonest, NO_ANSWER)

@@ -7,6 +7,7 @@ as wrong. So a gap in the answers can neither condemn a judge nor help it.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.measures.judges.alt_test import ADVISED_HUMANS, PASS_MARK, Duels
+from perspectivist.measures.judges.bounds import NO_BOUNDS, Bounds, Shortfall
 from perspectivist.measures.judges.recall import Recall
 from perspectivist.measures.judges.reference import Reference
 from perspectivist.stats.bootstrap import ClusterBootstrap
@@ -34,6 +36,7 @@ class Reason(StrEnum):
 
     UNREAD = "no readable answers"
     MISSES = "misses an answer"
+    BELOW_BOUND = "below a bound"
     BEHIND = "behind the humans"
     UNTESTED = "not tested"
     GAPS = "missing or unreadable answers"
@@ -44,17 +47,19 @@ class Reason(StrEnum):
     CHANCE = "not above chance"
     EASY_TEST = "easy test"
     FEW_CASES = "too few cases"
+    NEAR_BOUND = "too near a bound"
     FEW_ANNOTATORS = "too few annotators"
     EARLIER_RELEASE = "earlier release"
+    WITHIN_BOUNDS = "within the bounds"
     APPROVED = "approved"
 
     @property
     def verdict(self) -> str | None:
         if self is Reason.UNREAD:
             return None
-        if self is Reason.APPROVED:
+        if self in (Reason.APPROVED, Reason.WITHIN_BOUNDS):
             return YES
-        return NO if self in (Reason.MISSES, Reason.BEHIND) else CANNOT_TELL
+        return NO if self in (Reason.MISSES, Reason.BELOW_BOUND, Reason.BEHIND) else CANNOT_TELL
 
     def columns(self) -> dict[str, Any]:
         """The columns of `judges.parquet` that follow from it."""
@@ -76,6 +81,7 @@ class Evidence:
         recall: On the texts with a readable answer.
         strict_recall: On all texts.
         agreement: The judge's row of `agreement` for κ or, on an ordered scale, the correlation.
+        bounds: The least recall and precision that are asked of it.
     """
 
     published: Duels
@@ -86,6 +92,7 @@ class Evidence:
     recall: Recall
     strict_recall: Recall
     agreement: Mapping[Any, Any]
+    bounds: Bounds
 
     @classmethod
     def of(
@@ -95,6 +102,7 @@ class Evidence:
         readable: BoolArray,
         agreement: pd.DataFrame,
         bootstrap: ClusterBootstrap,
+        bounds: Bounds = NO_BOUNDS,
     ) -> "Evidence":
         """`readable` says which of the judge's answers are clear, on the scale or off it."""
         bench = reference.bench
@@ -114,7 +122,13 @@ class Evidence:
             recall,
             recall if readable.all() else Recall(reference, judge, everywhere),
             agreement.set_index("measure").loc[measure].to_dict(),
+            bounds.for_one_human() if bench.is_single else bounds,
         )
+
+    @cached_property
+    def shortfall(self) -> Shortfall | None:
+        """What is clearly below its bound or else not clearly above it, if anything is."""
+        return self.bounds.failed(self.recall) or self.bounds.unproven(self.recall)
 
     @property
     def missed(self) -> str | None:
@@ -125,9 +139,28 @@ class Evidence:
         """The first thing that stands between the judge and a yes."""
         if _missed(self.recall, is_clear=True):
             return Reason.MISSES
+        if self.bounds.failed(self.recall):
+            return Reason.BELOW_BOUND
+        if self.published.bench.is_single:
+            return self._beside_one_human()
         if not self.published.tested.any():
             return Reason.BEHIND if self.lead_low > epsilon else Reason.UNTESTED
-        return self._from_duels(epsilon) or self._from_answers(epsilon) or Reason.APPROVED
+        obstacle = self._from_duels(epsilon) or self._from_answers(epsilon) or self._from_bounds()
+        return obstacle or Reason.APPROVED
+
+    def _beside_one_human(self) -> Reason:
+        obstacle = self._from_bounds()
+        if obstacle:
+            return obstacle
+        # Low bounds, or a human who gave only one answer, ask nothing of a judge.
+        if not self.agreement["score_low"] > 0 or self.recall.decisive.empty:
+            return Reason.CHANCE
+        return Reason.WITHIN_BOUNDS
+
+    def _from_bounds(self) -> Reason | None:
+        if self.shortfall:
+            return Reason.NEAR_BOUND
+        return Reason.GAPS if self.bounds.unproven(self.strict_recall) else None
 
     @property
     def _is_mostly_unread(self) -> bool:

@@ -78,7 +78,7 @@ def with_keys(rows: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
     keys = item.where(has_their_ids & is_new, "")
     # One judge may give the id of a wording that another gives alone.
     ids = keys[keys != ""].groupby(rows["wording"]).first().drop("", errors="ignore")
-    by_wording = rows["wording"].map(ids).fillna(rows["wording"])
+    by_wording = rows["wording"].map(ids).astype("str").fillna(rows["wording"])
     for other in (by_wording, rows["id_key"], item.where(is_new, "")):
         keys = keys.mask(keys == "", other)
     keys = keys.mask(_among(keys, column(ratings.texts.names)), "")

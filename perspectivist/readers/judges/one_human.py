@@ -41,7 +41,11 @@ def with_one_human(
         name: replace(part, tables=[*map(_with_annotator, part.tables)])
         for name, part in parts.items()
     }
-    return named, options.model_copy(update={"annotator": (WHO,), "rating": columns})
+    update: dict[str, object] = {"annotator": (WHO,), "rating": columns}
+    # Beside two answers or more, a blank is a text that only the judges answered.
+    if not options.blank and all(len(tables[0].sample(name)) > 1 for name in columns):
+        update["blank"] = "missing"
+    return named, options.model_copy(update=update)
 
 
 def _with_annotator(table: Table) -> Table:

@@ -47,6 +47,20 @@ JUDGES = Schema(
         "passes": truth("Whether the verdict is yes."),
         "strict_passes": truth("The same."),
         "missed": text("The answer that it misses more often than a human."),
+        **optional(
+            {
+                "rank": count("Its place by `loss`."),
+                **estimate(
+                    "loss",
+                    "Its share of mismatches with a rating, or its mean squared gap. A missing or "
+                    "unreadable answer counts as the worst.",
+                ),
+                "min_recall": number("The least recall that was asked of it."),
+                "min_precision": number("The least precision."),
+                "short_of": text("An answer on which it is not shown to reach those."),
+                "short_in": text("`recall` or `precision`: which of them."),
+            }
+        ),
         "answered": count("Texts with an answer on the scale."),
         "missing": count("Texts without an answer."),
         "off_scale": count("Texts with an unreadable answer, or one off the scale."),
@@ -61,9 +75,10 @@ JUDGES = Schema(
         "accuracy": number("The share of ratings that it matches."),
         "kappa": number("Cohen's κ with a rating."),
         "correlation": number("That with the other raters' mean."),
+        **optional({"rmse": number("Against a rating, of the answers that are numbers.")}),
         **optional({"favours": count("The faction that it sides with.")}),
-        "overruled": count("Texts on which it parts from a united panel."),
-        "united": count("Texts that unite the panel."),
+        "overruled": count("Those of `united` on which it parts from the panel."),
+        "united": count("Texts that it answered and that unite the panel."),
         **estimate("leaning", "How far above the humans it rates."),
         **optional(
             {
@@ -94,6 +109,12 @@ QUESTIONS = Schema(
         "constant_winning_rate": number("Its winning rate."),
         "constant_advantage_probability": number("Its advantage probability."),
         "factions_sought": truth("Whether the ratings sufficed to look for factions."),
+        **optional(
+            {
+                "constant_loss": number("The constant's `loss`."),
+                "single": truth("Whether nearly every text has one rater, who is the reference."),
+            }
+        ),
     },
 )
 PEOPLE = Schema(
@@ -129,8 +150,16 @@ PAIRS = Schema(
         **_QUESTION,
         "first": text("The better one."),
         "second": text("The other."),
-        **estimate("difference", "Its lead in advantage probability."),
-        "p": number("Its p-value, Holm-adjusted."),
+        **optional(estimate("lead", "How much lower the first's `loss` is.")),
+        "p": number("Its p-value, which allows for any groups of texts. Holm-adjusted."),
+        **optional(
+            {
+                "only_first": count("With one rating a text: those that only the first matches."),
+                "only_second": count("Those that only the second matches."),
+                "mcnemar_p": number("McNemar's exact test of those, as if texts were independent."),
+                **estimate("difference", "The first's lead in advantage probability."),
+            }
+        ),
     },
 )
 ALLOWANCES = Schema(
@@ -162,11 +191,11 @@ GROUPS = Schema(
 )
 CONSENSUS = Schema(
     "judge_consensus",
-    "A row for each judge, where the other raters are united and where not.",
+    "A row for each judge, where the raters beside one who is left out agree, and where not.",
     {
         **_JUDGE,
         "kind": text("`united` or `contested`."),
-        "texts": count("How many."),
+        "texts": count("Those with such a rating. A text may be of both kinds."),
         "share": number("Their share of the ratings."),
         **_LOSSES,
         **estimate("gap", _GAP),
@@ -208,7 +237,9 @@ RECALL = Schema(
         "answer": text("An answer."),
         "texts": count("Those that the whole panel gives it."),
         "found": count("Those of them that the judge does too."),
-        **estimate("recall", "The judge's, against the other raters' commonest answer."),
+        **estimate(
+            "recall", "The judge's, against the other raters' commonest answer or one human's."
+        ),
         **estimate("precision", "The judge's, likewise."),
         **estimate("human_recall", "That of the rater who is left out."),
         **estimate("human_precision", "Likewise."),

@@ -11,14 +11,15 @@ from perspectivist.measures.annotators.flags import FLAGS
 from perspectivist.measures.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS
 from perspectivist.measures.judges.assessment import JudgesOfQuestion, assess_judges
 from perspectivist.measures.judges.serving import FACTION
-from perspectivist.reporting.blocks import Block, Section
+from perspectivist.reporting.blocks import Action, Block, Headline, Plot, Section
 from perspectivist.runs.schema import Schema
 from perspectivist.runs.tables import judges as schemas
 from perspectivist.study.outputs import Note, Output, Rows
-from perspectivist.study.result import Run, manifest_of, table_of
+from perspectivist.study.result import Run, manifest_of
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Need, Topic
-from perspectivist.topics.judges import findings, report
+from perspectivist.topics.judges import decision, findings, report
+from perspectivist.topics.judges.results import results_of
 from perspectivist.topics.judges.setting import Setting
 
 _ALT_TEST = (
@@ -38,6 +39,21 @@ _METHOD = (
     "come in, and hold for this panel. A judge was said to side with a group if it was nearer to "
     "that group than to the others on the same texts, beyond the groups' own noise, by a jackknife "
     "over both texts and annotators, with Bonferroni's correction at 0.01."
+)
+_METHOD_FOR_ONE = (
+    "Where texts had one rater, that rater's answers were the reference. A judge was approved if "
+    "Wilson's 95% interval of its recall and of its precision lay above the stated bound for each "
+    "answer, also with missing answers counted as wrong, and refused if one lay below. For texts "
+    "in groups, the intervals used Korn and Graubard's effective sample size."
+)
+_METHOD_OF_RANKING = (
+    "Judges were ranked by their mean loss against the ratings, and compared by a paired t-test "
+    "over the texts or their groups or, for matches with one rating of independent texts, by "
+    "McNemar's exact test, with Holm's correction."
+)
+_SINGLE = (
+    "Nearly every text has one rater, so their slips count against the judge, and nothing shows "
+    "how well another person would do. For that, have three people rate the same texts."
 )
 
 
@@ -65,11 +81,15 @@ class Judges(Topic):
         if clusters is not None:
             yield Note(
                 f"The texts come in {bench.cluster_count:,} groups by {clusters.name}, so they are "
-                "not independent. Intervals and verdicts allow for that. The published winning "
-                "rate does not."
+                "not independent. Intervals and verdicts allow for that, and --cluster names "
+                "another column, or none."
             )
+        if bench.is_single:
+            yield Note(_SINGLE)
         answers = setting.answers[subject.name]
-        result = assess_judges(bench, answers, levels, setting.epsilon, subject.seed)
+        result = assess_judges(
+            bench, answers, levels, setting.epsilon, subject.seed, setting.bounds
+        )
         yield from map(Note, _reservations(result.ranked()["tested"].max(), profiles))
         factions_sought = not np.isnan(subject.assessment.factions.division.p)
         for schema, rows in _tables(result, factions_sought):
@@ -77,6 +97,16 @@ class Judges(Topic):
 
     def answer(self, run: Run) -> Iterator[Block]:
         return findings.findings(run)
+
+    def actions(self, run: Run) -> Iterator[Action]:
+        return decision.actions(results_of(run))
+
+    def headlines(self, run: Run) -> Iterator[Headline]:
+        return decision.headlines(results_of(run))
+
+    def picture(self, run: Run) -> Plot | None:
+        first, *others = results_of(run)
+        return None if others else decision.picture(first)
 
     def notes(self, run: Run) -> Sequence[str]:
         skipped = manifest_of(run).left_out.items()
@@ -86,9 +116,21 @@ class Judges(Topic):
         return report.sections(run)
 
     def method(self, run: Run) -> Method:
-        scoring = " and ".join(table_of(run, schemas.QUESTIONS)["scoring"].unique())
-        epsilon = manifest_of(run).config["epsilon"]
-        return Method(_METHOD.format(epsilon=epsilon, scoring=scoring), (_ALT_TEST,))
+        every = results_of(run)
+        panels = [found.about["scoring"] for found in every if not found.is_single]
+        said, works = [], []
+        if panels:
+            epsilon, scoring = (
+                manifest_of(run).config["epsilon"],
+                " and ".join(dict.fromkeys(panels)),
+            )
+            said.append(_METHOD.format(epsilon=epsilon, scoring=scoring))
+            works.append(_ALT_TEST)
+        if len(panels) < len(every):
+            said.append(_METHOD_FOR_ONE)
+        if any(found.tables[schemas.PAIRS]["lead"].notna().any() for found in every):
+            said.append(_METHOD_OF_RANKING)
+        return Method(" ".join(said), tuple(works))
 
 
 def _tables(

@@ -4,10 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from perspectivist.reporting.blocks import Block, Points, Text, answered
 from perspectivist.study.result import Run
-from perspectivist.topics.judges import portraits, verdicts
+from perspectivist.topics.judges import portraits, ranking, verdicts
 from perspectivist.topics.judges.results import Results, results_of
 
 _REPLACE, _SERVE = "May a judge replace a rater?", "Whom does it serve?"
+_FINDS = "Which of the panel's answers does it find?"
+_AGREES = "Does it agree with the humans as well as they do?"
+_CONTESTED = "How does it fare on contested texts?"
+_OF_PANELS = (_SERVE, _CONTESTED)
+_ALONE = {_FINDS: "Which of the human's answers does it find?", _AGREES: "How well does it agree?"}
 _MOST_DESCRIBED = 3
 
 
@@ -31,15 +36,18 @@ def answers(found: Results) -> Iterator[Block]:
         leaning = "Does it overuse an answer?"
     topics: dict[str, tuple[str, Iterable[str]]] = {
         _REPLACE: (verdicts.verdict(found), verdicts.on_each(found)),
-        "Which of the panel's answers does it find?": ("", verdicts.on_recall(best)),
+        _FINDS: ("", verdicts.on_recall(best)),
         "Which answers could not be used as they are?": ("", verdicts.on_answers(found)),
-        "Which judge is best?": (verdicts.on_ranking(found), ()),
-        "Does it agree with the humans as well as they do?": ("", verdicts.on_agreement(best)),
+        "Which judge is best?": (ranking.on_ranking(found), ranking.on_each_rival(found)),
+        _AGREES: ("", verdicts.on_agreement(best)),
         _SERVE: (portraits.on_factions(found), people),
-        "How does it fare on contested texts?": ("", portraits.on_contested(best)),
+        _CONTESTED: ("", portraits.on_contested(best)),
         leaning: ("", portraits.on_leaning(best)),
         "Does the order of a pair sway it?": ("", portraits.on_position(found.scored())),
     }
+    if found.is_single:
+        # Nothing shows how well another human would do, or on which texts people differ.
+        topics = {_ALONE.get(name, name): topics[name] for name in topics if name not in _OF_PANELS}
     for heading, (lead, details) in topics.items():
         yield from answered({heading: lead})
         points = [*details]

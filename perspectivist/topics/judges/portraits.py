@@ -10,13 +10,15 @@ from perspectivist.errors import counted, quote
 from perspectivist.measures.judges.alt_test import FEWEST_ITEMS
 from perspectivist.measures.judges.serving import FACTION, SIDING_LEVEL
 from perspectivist.measures.judges.siding import FEWEST_TEXTS
+from perspectivist.measures.judges.signoff import YES
 from perspectivist.runs.tables import judges as tables
 from perspectivist.stats.estimate import Estimate
 from perspectivist.stats.significance import LEVEL
 from perspectivist.topics.judges.results import Results, Row, figure, in_words
 
 _MOST_GROUPS = 3
-_KINDS = {"united": "united", "contested": "split"}
+# "United" is kept for a whole panel: these are the raters beside one who is left out.
+OTHERS = {"united": "agree", "contested": "are split"}
 # Smaller differences in the share of an answer are not worth a sentence.
 _NOTABLE_SHARE, _NOTABLE_EXCESS = 0.05, 0.1
 
@@ -48,10 +50,7 @@ def on_factions(found: Results) -> str:
             else:
                 untested.append(judge["judge"])
             continue
-        (own,) = (each for each in rows if each["level"] == str(int(judge["favours"])))
-        served = _served(found, [own, *(each for each in rows if each is not own)])
-        people = counted(own["annotators"], "annotator")
-        said.append(f"{judge['judge']} sides with {group_name(own)} ({people}). {served}")
+        said.append(on_siding(found, judge))
     if len(even) == 1:
         said.append(f"There is no evidence that {even[0]} sides with a faction.")
     elif even:
@@ -62,6 +61,15 @@ def on_factions(found: Results) -> str:
             f"{FEWEST_TEXTS} answered texts that two members of each faction rated."
         )
     return " ".join(said)
+
+
+def on_siding(found: Results, judge: Row) -> str:
+    """The faction that a judge sides with, and how near it is to each."""
+    rows = found.rows(tables.GROUPS, judge=judge["judge"], attribute=FACTION)
+    (own,) = (each for each in rows if each["level"] == str(int(judge["favours"])))
+    served = _served(found, [own, *(each for each in rows if each is not own)])
+    people = counted(own["annotators"], "annotator")
+    return f"{judge['judge']} sides with {group_name(own)} ({people}). {served}"
 
 
 def _served(found: Results, groups: list[Row]) -> str:
@@ -101,16 +109,22 @@ def on_groups(found: Results) -> Iterator[str]:
 
 def on_people(found: Results) -> Iterator[str]:
     """For how many annotators each judge does better, or worse, than their fellow raters do."""
-    for name in (each["judge"] for each in found.judges):
-        people = found.tables[tables.PEOPLE]
+    for judge in found.judges:
+        name, people = judge["judge"], found.tables[tables.PEOPLE]
         people = people[(people["judge"] == name) & (people["compared"] >= FEWEST_ITEMS)]
         if len(people):
             better, worse = (people["gap_high"] < 0).sum(), (people["gap_low"] > 0).sum()
-            yield (
+            said = (
                 f"Compared with their fellow raters, {name} serves {better or 'none'} of "
                 f"{counted(len(people), 'annotator')} clearly better, and {worse or 'none'} "
                 "clearly worse."
             )
+            if worse and judge["verdict"] == YES:
+                said += (
+                    f" Its yes allows for that: ε = {judge['epsilon']:g} is how far behind a "
+                    "human you let it be."
+                )
+            yield said
 
 
 def on_contested(found: Results) -> Iterator[str]:
@@ -120,7 +134,7 @@ def on_contested(found: Results) -> Iterator[str]:
         measure = "it matches"
     for judge in found.judges:
         parts = [
-            f"{found.shown(row['judge_loss'])} where they are {_KINDS[row['kind']]} "
+            f"{found.shown(row['judge_loss'])} where they {OTHERS[row['kind']]} "
             f"(a human: {found.shown(row['human_loss'])})"
             for row in found.rows(tables.CONSENSUS, judge=judge["judge"])
             if row["texts"] >= FEWEST_ITEMS
@@ -130,8 +144,10 @@ def on_contested(found: Results) -> Iterator[str]:
         else:
             yield f"{judge['judge']}: that needs {FEWEST_ITEMS} answered texts with three raters."
         if judge["united"] >= FEWEST_TEXTS:
-            overruled = f"{counted(judge['overruled'], 'time')} out of {judge['united']:,}"
-            yield f"{judge['judge']} overrules a united panel {overruled}."
+            yield (
+                f"Of the {judge['united']:,} texts on which the whole panel is united, "
+                f"{judge['judge']} overrules it on {judge['overruled']:,}."
+            )
 
 
 def on_leaning(found: Results) -> Iterator[str]:

@@ -1,12 +1,11 @@
 """The figures and tables of the report on judges."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from perspectivist.errors import quote
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
     COUNT,
@@ -14,15 +13,15 @@ from perspectivist.reporting.blocks import (
     SHARE,
     Block,
     Plot,
-    Quote,
-    Quotes,
     Roster,
     Section,
     Table,
     section,
 )
 from perspectivist.reporting.charts import Forest
+from perspectivist.reporting.numbers import in_cell
 from perspectivist.runs.tables import judges as tables
+from perspectivist.stats.estimate import Estimate
 from perspectivist.study.result import Run
 from perspectivist.topics.judges import portraits
 from perspectivist.topics.judges.findings import answers
@@ -40,7 +39,7 @@ _MEASURES = {
 }
 _WON = {True: "won", False: "not won"}
 _MOST_CONFUSED = 12
-_MOST_QUOTED, _MOST_STRAYS, _MOST_UNFOLDED = 8, 10, 12
+_MOST_STRAYS, _MOST_UNFOLDED = 10, 12
 
 
 def sections(run: Run) -> Iterator[Section]:
@@ -48,7 +47,7 @@ def sections(run: Run) -> Iterator[Section]:
     every = results_of(run)
     for number, found in enumerate(every, 1):
         parts = {
-            "test": ("The verdict, and the alternative annotator test", _test(found)),
+            "test": ("The verdict on each judge", _test(found)),
             "recall": ("The answers that a judge finds", _recall(found)),
             "judge-agreement": ("Agreement with the humans", _agreement(found)),
             "served": ("Whom the judges serve", _served(found)),
@@ -71,51 +70,70 @@ def _numbered(block: Block, number: int) -> Block:
     """A block whose exported file does not replace that of another question."""
     if isinstance(block, Roster):
         return replace(block, table=replace(block.table, name=f"{block.table.name}-{number}"))
-    return (
-        replace(block, name=f"{block.name}-{number}")
-        if isinstance(block, Table | Quotes)
-        else block
-    )
+    return replace(block, name=f"{block.name}-{number}") if isinstance(block, Table) else block
 
 
 def _test(found: Results) -> Iterator[Block]:
     judges = found.tables[tables.JUDGES]
-    columns = _JUDGE | {
-        "verdict": ("Verdict", ""),
-        "reason": ("Reason", ""),
-        "winning_rate": ("Winning rate", ".2f"),
-        "advantage": ("Advantage probability", ""),
-    }
-    caption = (
-        "The winning rate is the share of annotators against whom the judge holds its own in the "
-        "published test. A yes needs 0.5, and more besides. The advantage probability is how often "
-        "it does at least as well as an annotator, with its 95% interval."
-    )
-    if judges["missing"].any():
-        caption += " *With missing answers counted as lost."
-        columns |= {"strict_winning_rate": ("Winning rate*", ".2f"), "strict": ("Advantage*", "")}
+    columns = _JUDGE | {"verdict": ("Verdict", ""), "reason": ("Reason", "")}
+    caption = "The judges, the best first."
+    if judges["loss"].notna().any():
+        columns["closeness"] = ("Matches" if found.is_exact else "RMSE", "")
+        caption += " A missing or unreadable answer counts as the worst. Intervals are 95%."
+    if not found.is_single:
+        columns |= {
+            "winning_rate": ("Winning rate", ".2f"),
+            "advantage": ("Advantage probability", ""),
+        }
+        caption += (
+            " The winning rate is the share of annotators against whom the judge holds its own in "
+            "the published test. A yes needs 0.5, and more besides. The advantage probability is "
+            "how often it does at least as well as an annotator."
+        )
+        if judges["missing"].any():
+            caption += " *With missing answers counted as lost."
+            columns |= {
+                "strict_winning_rate": ("Winning rate*", ".2f"),
+                "strict": ("Advantage*", ""),
+            }
     columns |= {
         n: (n.capitalize().replace("_", " "), COUNT) for n in ("answered", "missing", "off_scale")
     }
     shown = judges.assign(
         verdict=[*map(word_of, found.judges)],
+        closeness=[_closeness(found, each) for each in found.judges],
         advantage=[cell(each, "advantage_probability") for each in found.judges],
         strict=[cell(each, "strict_advantage_probability") for each in found.judges],
     )
     yield Table.picked("judges", caption, shown, columns)
     if len(found.tables[tables.ALLOWANCES]):
         yield _allowances(found.tables[tables.ALLOWANCES])
-    yield Table.of(
-        "judge-pairs",
-        "Differences in advantage probability, with missing answers as lost. "
-        "Intervals are 95%, and P is Holm-adjusted.",
-        {"Judge": "", "Against": "", "Lead": "", "p": P_VALUE},
-        (
-            (e["first"], e["second"], cell(e, "difference", ".3f"), e["p"])
-            for e in found.rows(tables.PAIRS)
-        ),
-        "Each pair of judges",
-    )
+    yield _pairs(found)
+
+
+def _closeness(found: Results, judge: Row) -> str:
+    loss = Estimate.in_row(judge, "loss")
+    if found.is_exact:
+        return in_cell(loss.scaled(-1, offset=1), ".1%")
+    return in_cell(Estimate(*np.sqrt(loss)))
+
+
+def _pairs(found: Results) -> Table:
+    pairs, rows = found.tables[tables.PAIRS], found.rows(tables.PAIRS)
+    lead, measure = "lead", "the share of matches" if found.is_exact else "mean squared error"
+    if pairs["lead"].isna().all():
+        lead, measure = "difference", "advantage probability"  # An earlier release's test.
+    caption = f"Leads in {measure}. Intervals are 95%, and P is Holm-adjusted."
+    columns = {"first": ("Judge", ""), "second": ("Against", ""), "shown": ("Lead", "")}
+    columns["p"] = ("p", P_VALUE)
+    if pairs["mcnemar_p"].notna().any():
+        columns["only_first"] = ("Only the judge is right", COUNT)
+        columns["only_second"] = ("Only the other is", COUNT)
+        columns["mcnemar_p"] = ("McNemar's p", P_VALUE)
+        caption += " McNemar's is not adjusted, and takes the texts for independent."
+    shown = pairs.assign(shown=[cell(row, lead, ".3f") for row in rows])
+    folded = "Each pair of judges" if len(pairs) > _MOST_UNFOLDED else ""
+    return Table.picked("judge-pairs", caption, shown, columns, folded)
 
 
 def _allowances(rates: pd.DataFrame) -> Table:
@@ -136,42 +154,57 @@ def _allowances(rates: pd.DataFrame) -> Table:
 def _recall(found: Results) -> Iterator[Block]:
     shares = {"recall": "Recall", "human_recall": "A human's recall"}
     shares |= {"precision": "Precision", "human_precision": "A human's precision"}
-    yield Table.of(
-        "judge-recall",
+    caption = (
         "Recall is the share of the texts with an answer that the judge gives it to. Precision is "
-        "the share of its uses of that answer that are right. A rater is left out, and both they "
-        "and the judge are held to the other raters' commonest answer. Intervals are 95%. P tests "
-        "for a recall below the humans', with Holm's correction.",
-        {"Judge": "", "Answer": "", "Texts": COUNT, "Found": COUNT}
-        | dict.fromkeys(shares.values(), "")
-        | {"p": P_VALUE},
-        (
-            (
-                *(row[name] for name in ("judge", "answer", "texts", "found")),
-                *(cell(row, name, SHARE) for name in shares),
-                row["p_holm"],
-            )
-            for row in found.rows(tables.RECALL)
-        ),
+        "the share of its uses of that answer that are right. Intervals are 95%."
     )
+    columns = _JUDGE | {
+        "answer": ("Answer", ""),
+        "texts": ("Texts", COUNT),
+        "found": ("Found", COUNT),
+    }
+    if found.is_single:
+        columns |= {name: (shares[name], "") for name in ("recall", "precision")}
+    else:
+        columns |= {name: (title, "") for name, title in shares.items()}
+        columns["p_holm"] = ("p", P_VALUE)
+        caption += (
+            " A rater is left out, and both they and the judge are held to the other raters' "
+            "commonest answer. P tests for a recall below the humans', with Holm's correction."
+        )
+    rows = found.rows(tables.RECALL)
+    cells = {name: [cell(row, name, SHARE) for row in rows] for name in shares}
+    yield Table.picked(
+        "judge-recall", caption, found.tables[tables.RECALL].assign(**cells), columns
+    )
+    yield from _confusion(found)
+
+
+def _confusion(found: Results) -> Iterator[Block]:
     confusion = found.tables[tables.CONFUSION]
     if confusion.empty:
         return
     caption = "The confusion matrix: texts by the whole panel's commonest answer and the judge's."
+    reference, shares = "The panel", {"share": ("By the judge", SHARE)}
+    if found.is_single:
+        caption = "The confusion matrix: texts by the human's answer and the judge's."
+        reference = "The human"
+    else:
+        shares["human_share"] = ("By a human", SHARE)
     answers = [*dict.fromkeys([*confusion["panel"], *confusion["answer"]])]
     if len(answers) <= _MOST_CONFUSED:
         counts = confusion.pivot_table("texts", ["judge", "panel"], "answer", "sum", 0, sort=False)
         rows = counts.reindex(columns=answers, fill_value=0).reset_index(allow_duplicates=True)
-        headings = {"Judge": "", "The panel": ""} | {f"Said {each}": COUNT for each in answers}
+        headings = {"Judge": "", reference: ""} | {f"Said {each}": COUNT for each in answers}
         yield Table.of("judge-confusion", caption, headings, rows.itertuples(index=False))
     yield Table.picked(
         "judge-confusion-cells",
-        f"{caption} The shares are against the other raters, as recall is.",
+        f"{caption} The shares have the same reference as recall.",
         confusion,
         _JUDGE
-        | {"panel": ("The panel", ""), "answer": ("Answer", ""), "texts": ("Texts", COUNT)}
-        | {"share": ("By the judge", SHARE), "human_share": ("By a human", SHARE)},
-        "Each cell of the confusion matrix, beside a human's",
+        | {"panel": (reference, ""), "answer": ("Answer", ""), "texts": ("Texts", COUNT)}
+        | shares,
+        "Each cell of the confusion matrix",
     )
 
 
@@ -188,19 +221,21 @@ def _agreement(found: Results) -> Iterator[Block]:
         caption = "Right of the line, a judge agrees with the humans more than one of them does."
         yield Plot("judge-agreement", caption, chart)
     caption, folded = "Each judge beside a human, on the same ratings, with 95% intervals.", ""
+    scores = {"score": "Its score", "human": "A human's", "difference": "Difference"}
     if every["human"].isna().all():
-        caption += " Too few texts have two raters: a judge is compared with single ratings."
+        caption = "Each judge against single ratings, with 95% intervals."
+        scores = {"score": scores["score"]}
     if len(every) > _MOST_UNFOLDED:
         folded = "Every measure of agreement"
     yield Table.of(
         "judge-agreement",
         caption,
-        dict.fromkeys(["Judge", "Measure", "Its score", "A human's", "Difference"], ""),
+        dict.fromkeys(["Judge", "Measure", *scores.values()], ""),
         (
             (
                 row["judge"],
                 title,
-                *(cell(row, n) for n in ("score", "human", "difference")),
+                *(cell(row, n) for n in scores),
             )
             for name, title in _MEASURES.items()
             for row in found.rows(tables.AGREEMENT, measure=name)
@@ -252,17 +287,25 @@ def _served(found: Results) -> Iterator[Block]:
 def _habits(found: Results) -> Iterator[Block]:
     judges = found.tables[tables.JUDGES]
     columns = _JUDGE | {"united": ("United texts", COUNT), "overruled": ("Overruled", COUNT)}
-    caption = "Of the texts that unite the panel, how many each judge overrules."
+    caption = (
+        "Of the texts that unite the whole panel, how many each judge answered and overrules. An "
+        "answer that is unreadable or off the scale overrules it."
+    )
+    if found.is_single:
+        columns, caption = {**_JUDGE}, "How far each judge's answers lie above the human's."
     if judges["leaning"].notna().any() and not found.is_exact:
         judges = judges.assign(above=[cell(e, "leaning", "+.2f") for e in found.judges])
         columns["above"] = ("Rates above the humans by", "")
-    yield Table.picked("judge-habits", caption, judges, columns)
+    if len(columns) > 1:
+        yield Table.picked("judge-habits", caption, judges, columns)
+    consensus = found.tables[tables.CONSENSUS]
     yield _compared(
         found,
         "contested",
-        "The judge and each human in turn against the other raters, where those are united or not.",
-        found.tables[tables.CONSENSUS],
-        _JUDGE | {"kind": ("The others", ""), "texts": ("Texts", COUNT)},
+        "Each human is left out in turn, and they and the judge are held to the other raters. "
+        "Whether those agree depends on who is left out, so this counts ratings and not texts.",
+        consensus.assign(kind=consensus["kind"].map(portraits.OTHERS)),
+        _JUDGE | {"kind": ("The others", ""), "share": ("Ratings", SHARE)},
     )
     yield Table.picked(
         "judge-answers",
@@ -283,19 +326,3 @@ def _habits(found: Results) -> Iterator[Block]:
         yield Table.picked(
             "off-scale", caption, strays.groupby("judge").head(_MOST_STRAYS), columns
         )
-    for number, judge in enumerate(found.judges, 1):
-        name = judge["judge"]
-        quotes = [*map(_overruling, found.rows(tables.OVERRULED, judge=name)[:_MOST_QUOTED])]
-        title = f"Where {name} overrules a united panel"
-        caption = (
-            f"{title}: the starkest {len(quotes)} of {judge['overruled']:,}. "
-            f"{tables.OVERRULED.name}.parquet has them all."
-        )
-        yield Quotes(f"overruled-{number}", caption, quotes, title if number > 1 else "")
-
-
-def _overruling(row: Row) -> Quote:
-    note = f"{row['judge']} answered {quote(row['answer'])}."
-    if row["item"].split("\n")[0] not in row["text"]:
-        note += f" Item {row['item']}."
-    return Quote(row["text"], {"The humans": json.loads(row["votes"])}, note)

@@ -14,7 +14,7 @@ from perspectivist.runs.schema import Schema
 from perspectivist.runs.tables.judges import GROUPS, JUDGES, QUESTIONS, TABLES
 from perspectivist.stats.estimate import Estimate
 from perspectivist.study.disclosure import Disclosure
-from perspectivist.study.result import Run, table_of
+from perspectivist.study.result import Run, once_per_run, table_of
 
 Row = Mapping[Any, Any]
 _OF_MEMBERS = GroupColumns(
@@ -49,6 +49,16 @@ class Results:
         return bool(self.about["scoring"] == "accuracy")
 
     @property
+    def is_single(self) -> bool:
+        """Whether one human's answers are the reference. Earlier releases did not say."""
+        return bool(pd.notna(self.about["single"]) and self.about["single"])
+
+    @property
+    def reference(self) -> str:
+        """Who says what is right, as a sentence names them."""
+        return "the human" if self.is_single else "the panel"
+
+    @property
     def measure(self) -> str:
         """The measure of agreement that chance does not inflate."""
         return "kappa" if self.is_exact else "correlation"
@@ -73,6 +83,7 @@ class Results:
         return number(self.closeness(loss), ".0%" if self.is_exact else ".2f")
 
 
+@once_per_run
 def results_of(run: Run) -> list[Results]:
     """The results of each question that has a judge, as a reader of this report may see them."""
     tables, rounding = {name: table_of(run, name) for name in TABLES}, ""

@@ -10,6 +10,7 @@ from perspectivist.measures.annotators.flags import FLAGS
 from perspectivist.measures.judges.answers import OneAnswerEach, one_per_text
 from perspectivist.measures.judges.assessment import default_scoring
 from perspectivist.measures.judges.bench import Bench, Scoring, sides_of
+from perspectivist.measures.judges.bounds import NO_BOUNDS, Bounds
 from perspectivist.readers.judges.texts import Texts
 from perspectivist.study.subject import Subject
 
@@ -23,6 +24,7 @@ class Setting:
         reading_notes: The choices made in reading the judges.
         epsilon: The judges' allowance in the test.
         scoring: By default, what suits each scale.
+        bounds: The least recall and precision that the user stated.
     """
 
     answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
@@ -30,10 +32,12 @@ class Setting:
     reading_notes: Sequence[str] = ()
     epsilon: float = 0.0
     scoring: Scoring | None = None
+    bounds: Bounds = NO_BOUNDS
 
     def bench(self, subject: Subject) -> Bench:
         """The humans' ratings of one question, as the judges are held to them."""
-        ratings, scoring = subject.ratings, self.scoring or default_scoring(subject.ratings)
+        ratings = subject.ratings
+        scoring = self.scoring or default_scoring(ratings, self.answers[subject.name])
         words = dict(ratings.scale.words)
         if scoring == "accuracy" and sides_of(ratings.scale) and [*words] == [0, 1, 2]:
             # Where answers only match or differ, a tie is not halfway between the sides.

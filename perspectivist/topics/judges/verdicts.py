@@ -12,7 +12,7 @@ from perspectivist.measures.judges.signoff import CANNOT_TELL, NO, YES, Reason
 from perspectivist.reporting.numbers import number, with_interval
 from perspectivist.runs.tables import judges as tables
 from perspectivist.stats.estimate import Estimate
-from perspectivist.stats.significance import LEVEL
+from perspectivist.topics.judges import bounded
 from perspectivist.topics.judges.results import Results, Row, figure, in_words
 
 NO_VERDICT = "no verdict"
@@ -43,19 +43,41 @@ def verdict(found: Results) -> str:
     """The best verdict of any judge, and the reason for it. `on_each` has the other judges."""
     judges = found.judges
     approved = [each["judge"] for each in judges if each["verdict"] == YES]
+    if len(approved) > 1 and found.is_single:
+        return f"Yes. {in_words(approved)} are shown to reach {bounded.asked(judges[0])}."
     if len(approved) > 1:
         return (
             f"Yes. {in_words(approved)} pass {_TEST.format_map(judges[0])}, and miss no answer "
-            "clearly more often than a human does."
+            f"clearly more often than a human does.{_allowed_gap(found, best_of(found))}"
         )
-    best = _best(found)
+    best = best_of(found)
     opening = f"{word_of(best).capitalize()}."
     if len(judges) > 1 and not approved:
         opening += f" None of the {len(judges)} judges is approved."
-    return f"{opening} {_why(found, best)}"
+    return f"{opening} {_why(found, best)}{_allowed_gap(found, best)}"
 
 
-def _best(found: Results) -> Row:
+def _allowed_gap(found: Results, row: Row) -> str:
+    """What a yes concedes: the allowance may pass a judge that is clearly behind the humans."""
+    if row["reason"] != Reason.APPROVED:
+        return ""
+    name = "accuracy" if found.is_exact else "rmse"
+    for scores in found.rows(tables.AGREEMENT, judge=row["judge"], measure=name):
+        if found.is_exact and scores["difference_high"] < 0:
+            gap = f"matches {scores['score']:.1%} of the ratings, and a human {scores['human']:.1%}"
+        elif not found.is_exact and scores["difference_low"] > 0:
+            gap = f"has an RMSE of {scores['score']:.2f}, and a human {scores['human']:.2f}"
+        else:
+            continue
+        return (
+            f" That is good enough, but not as good: {row['judge']} {gap}. The allowance accepts "
+            "that gap for its lower cost."
+        )
+    return ""
+
+
+def best_of(found: Results) -> Row:
+    """The first in rank of the judges with the best verdict."""
     return min(found.judges, key=lambda row: (YES, CANNOT_TELL, NO, NO_VERDICT).index(word_of(row)))
 
 
@@ -66,6 +88,8 @@ def word_of(row: Row) -> str:
 
 def _why(found: Results, row: Row) -> str:
     name, reason = row["judge"], Reason(row["reason"])
+    if reason in bounded.REASONS:
+        return bounded.why(found, row)
     if reason in (Reason.MISSES, Reason.MAY_MISS):
         return _on_missed(found, row)
     if reason is Reason.UNTESTED:
@@ -128,10 +152,6 @@ def _on_few_cases(found: Results, row: Row) -> str:
 
 
 def _lack(about: Row) -> str:
-    if about["annotators"] == 1:
-        return "There is only one annotator"
-    if not about["shared_texts"]:
-        return "No text has two raters"
     if about["most_items"] < FEWEST_ITEMS:
         return f"No annotator shares more than {counted(about['most_items'], 'text')} here"
     return "It answered too few of their texts"
@@ -144,7 +164,7 @@ def on_each(found: Results) -> Iterator[str]:
         if len(found.judges) > 1:
             said.append(f"{row['judge']}: {word_of(row)}.")
         # The headline has given the best one's reason.
-        if row["verdict"] != YES and row is not _best(found):
+        if row["verdict"] != YES and row is not best_of(found):
             said.append(f"It{_why(found, row).removeprefix(row['judge'])}")
         if row["tested"]:
             said += _on_the_test(row)
@@ -170,6 +190,9 @@ def _on_the_test(row: Row) -> Iterator[str]:
 def on_recall(found: Results) -> Iterator[str]:
     """The answer that each judge finds least often beside a human, and what a yes leaves open."""
     for judge in found.judges:
+        if found.is_single:
+            yield from filter(None, [bounded.on_weakest_answer(found, judge)])
+            continue
         name = judge["judge"]
         rows = [each for each in found.rows(tables.RECALL, judge=name) if pd.notna(each["recall"])]
         if not rows:
@@ -188,38 +211,6 @@ def on_recall(found: Results) -> Iterator[str]:
         if judge["verdict"] == YES and unchecked:
             said += f". There are too few cases to vouch for it on {listing(unchecked)}"
         yield f"{said}."
-
-
-def on_ranking(found: Results) -> str:
-    """The judge that leads, and those that cannot be told apart from it."""
-    pairs = found.rows(tables.PAIRS)
-    if not pairs:
-        return ""
-    best = pairs[0]["first"]
-    behind = [each["second"] for each in pairs if each["first"] == best and each["p"] < LEVEL]
-    level = [e["second"] for e in pairs if e["first"] == best and e["second"] not in behind]
-    row = found.rows(tables.JUDGES, judge=best)[0]
-    said = f"{best} leads."
-    if row["verdict"] != YES:
-        said = f"{best} leads, but is not approved."
-    if row["strict_tested"]:
-        share = figure(row, "strict_advantage_probability", ".0%")
-        said += (
-            f" It does at least as well as an annotator on {share} of their texts, and they do at "
-            f"least as well as it on {row['strict_human_advantage']:.0%}: a draw counts for both."
-        )
-    if level:
-        said += f" It cannot be told apart from {in_words(level)}."
-    if behind:
-        said += f" It is clearly ahead of {in_words(behind)}."
-    if any(each["missing"] and each["answered"] for each in found.judges):
-        said += " A missing answer counts as lost here."
-    if found.about["constant_advantage_probability"] >= row["strict_advantage_probability"]:
-        said += (
-            f" But always answering {quote(found.about['constant'])} would score "
-            f"{found.about['constant_advantage_probability']:.0%}."
-        )
-    return said
 
 
 def on_agreement(found: Results) -> Iterator[str]:
@@ -263,7 +254,7 @@ def on_answers(found: Results) -> Iterator[str]:
     for row in found.judges:
         faults = [*_faults(found, row)]
         if faults:
-            texts = counted(found.about["texts"], "text")
+            texts = counted(found.about["texts"], "rated text")
             yield (
                 f"{row['judge']} has a usable answer for {row['answered']:,} of {texts}. "
                 + " ".join(faults)
@@ -272,7 +263,7 @@ def on_answers(found: Results) -> Iterator[str]:
 
 def _faults(found: Results, row: Row) -> Iterator[str]:
     if row["missing"]:
-        yield f"Missing: {row['missing']:,}; the test leaves those out, which can flatter it."
+        yield f"Missing: {row['missing']:,}; a yes must hold with those counted as wrong."
     if row["off_scale"]:
         strays = found.rows(tables.STRAYS, judge=row["judge"])[:_MOST_STRAYS]
         some = ", ".join(quote(each["answer"]) for each in strays)
@@ -280,10 +271,11 @@ def _faults(found: Results, row: Row) -> Iterator[str]:
         if found.is_exact and re.fullmatch(r"0?\.\d+|\d\.5", strays[0]["answer"]):
             yield "For scores between the humans' answers, pass --scoring neg_rmse."
         elif row["answered"]:
-            yield f"The test counts those as wrong. {row['problem']}".strip()
+            yield f"Those count as wrong. {row['problem']}".strip()
         elif not row["problem"]:
             yield "If those are the humans' answers by other names, say which with --judge-labels."
     if row["repeated"]:
         yield f"Further answers to a text: {row['repeated']:,}; one was drawn at random for each."
     if row["unmatched"]:
-        yield f"Left out, since no human rated their text: {counted(row['unmatched'], 'answer')}."
+        unrated = counted(row["unmatched"], "answer")
+        yield f"Not in the verdict, since no human rated their text: {unrated}."
