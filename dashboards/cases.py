@@ -132,7 +132,7 @@ def _note(cases: Cases, shown: int) -> str:
     if shown < total:
         note = f"This page holds {shown:,} of the {total:,}: the starkest of each kind. {note}"
     if cases.fields.columns.empty:
-        return f"{note} The texts have no wording: --texts FILE joins it in."
+        return f"{note} The texts have no wording: `--texts FILE` joins it in."
     if not _has_wordings_in_sheet(cases):
         return f"{note} Their wording is too long for it, and is in the run's Parquet files."
     return note

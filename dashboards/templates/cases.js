@@ -7,7 +7,8 @@ function browseCases(figure, view) {
     const [judge, kind, item, votes, answer, written, ...texts] = codes.map((code) => data.words[code]);
     return { isUnited, judge, kind, item, votes, answer, written, texts };
   });
-  const [EXAMPLES, EVERY] = ["examples", "every"];
+  // Any other choice of kind is a position among the judge's kinds.
+  const [EXAMPLES, EVERY] = ["examples", "all"];
   // Without a wording, a case is one line.
   const page = data.fields.length ? data.examples : 25;
   const count = (number) => number.toLocaleString("en");
@@ -42,10 +43,11 @@ function browseCases(figure, view) {
     const end = view.start + shown.length;
     part(".shown").replaceChildren(...shown.map(caseOf));
     let words = found.length ? `${count(view.start + 1)} to ${count(end)} of ${count(found.length)}.` : "None matches.";
+    if (view.kind === EXAMPLES && found.length) words = `${words.slice(0, -1)} kinds, with one example each. Next goes on to all the mistakes.`;
     if (unseen) words += ` ${count(unseen)} more are not on this page, and are not searched.`;
     part("output").textContent = words;
     for (const each of figure.querySelectorAll(".previous")) each.ariaDisabled = String(view.start === 0);
-    for (const each of figure.querySelectorAll(".next")) each.ariaDisabled = String(end === found.length);
+    for (const each of figure.querySelectorAll(".next")) each.ariaDisabled = String(end === found.length && view.kind !== EXAMPLES);
     save();
   }
 
@@ -77,8 +79,11 @@ function browseCases(figure, view) {
 
   function turn(step) {
     const start = view.start + step * page;
-    if (start <= -page || start >= found.length) return;
-    show(Math.max(start, 0));
+    if (start >= found.length && view.kind === EXAMPLES) {
+      part(".kind").value = view.kind = EVERY;
+      filter(0);
+    } else if (start > -page && start < found.length) show(Math.max(start, 0));
+    else return;
     if (part(".controls").getBoundingClientRect().top < 0) part(".controls").scrollIntoView();
   }
 

@@ -17,7 +17,7 @@ def own_ids(ratings: Ratings, texts: IntArray) -> "pd.Series[str]":
     listed = entries[entries["id"] != ""]
     is_shared = listed["key"].duplicated(keep=False)
     joined = listed[is_shared].groupby("key")["id"].agg(", ".join)
-    ids = pd.concat([listed[~is_shared].set_index("key")["id"], joined])
+    ids: pd.Series[str] = pd.concat([listed[~is_shared].set_index("key")["id"], joined])
     return ids.reindex(keys).fillna("").astype("str").set_axis(pd.Index(texts))
 
 

@@ -29,8 +29,8 @@ def blocks(run: Run) -> Iterator[Block]:
     for number, (dataset, tallies) in enumerate(every.items(), 1):
         suffix = f"-{number}" if len(every) > 1 else ""
         if tallies:
-            own = (table[table["dataset"] == dataset] for table in (mistakes, texts))
-            shown = [*_of_question(tallies, *own, suffix=suffix)]
+            own, wordings = (table[table["dataset"] == dataset] for table in (mistakes, texts))
+            shown = [*_of_question(tallies, own, wordings, suffix)]
         else:
             shown = [*_of_earlier_release(run, dataset, ranked[dataset], suffix)]
         if suffix and shown:
@@ -55,12 +55,14 @@ def _of_question(
 def _kinds(tally: Tally, name: str) -> Table:
     kinds = tally.kinds
     columns = {"name": ("People → judge", ""), "texts": ("Texts", COUNT)}
-    columns["share"] = ("Share of those texts", SHARE)
+    columns["share"] = ("Share", SHARE)
     caption = (
         f"The mistakes of {tally.judge} by kind. People's answer is the commonest among the raters "
-        "without a flag, as in the confusion matrix. A share is of the texts with that answer that "
-        "the judge answered on the scale or, for a kind without an arrow, of all texts."
+        "without a flag, as in the confusion matrix. A share is of the texts with that answer to "
+        "which the judge gave one on the scale."
     )
+    if kinds["panel"].hasnans:
+        caption += " For a kind without an arrow, it is of all texts."
     if tally.overruled:
         columns["overruled"] = ("Against a united panel", COUNT)
     if tally.close:

@@ -41,8 +41,8 @@ def answer(tallies: Sequence[Tally]) -> str:
     worst = sorted(tallies, key=lambda tally: -tally.clear_mistakes / tally.texts)
     sentences = [summary(tally) for tally in worst[:_MOST_QUESTIONS]]
     if len(worst) > _MOST_QUESTIONS:
-        rest = counted(len(worst) - _MOST_QUESTIONS, "question")
-        sentences.append(f"The report has {rest} more.")
+        rest = counted(len(worst) - _MOST_QUESTIONS, "other question")
+        sentences.append(f"The report also has {rest}.")
     return " ".join(sentences)
 
 
@@ -60,10 +60,11 @@ def summary(tally: Tally) -> str:
         kind = tally.commonest
         sentences.append(f"{lead} {_when(kind)} ({counted(kind['texts'], 'text')}).")
     if tally.overruled:
-        sentences.append(f"It overrules a united panel on {tally.overruled:,}.")
+        sentences.append(f"It overrules a united panel on {counted(tally.overruled, 'text')}.")
     if tally.split:
-        split = counted(tally.split, "text")
-        sentences.append(f"The panel is split on {split} more, where no answer is a mistake.")
+        sentences.append(
+            f"Not counted: {counted(tally.split, 'text')} on which the panel is split."
+        )
     return " ".join(sentences)
 
 
