@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perspectivist.arrays import FloatArray
+from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.measures.estimates.intervals import Intervals, intervals_of
 from perspectivist.measures.estimates.regression import Slopes, fit_slopes
 from perspectivist.measures.estimates.sample import Sample
@@ -37,6 +37,7 @@ def corrected(scores: FloatArray, features: FloatArray, sample: Sample, step: fl
     lacking = sample.means_of_all(predictions) - sample.means(predictions[sample.rated])
     weights = _weights(targets, held_out, sample)
     residuals = targets - weights[sample.rated_slices] * held_out
+    residuals *= np.sqrt(_optimism(targets, residuals, sample))[sample.rated_slices]
     return intervals_of(sample.means(scores) + weights * lacking, residuals, scores, sample, step)
 
 
@@ -58,10 +59,24 @@ def more_to_halve(rated: int, texts: int) -> int:
     return -(-4 * rated * texts // (texts + 3 * rated)) - rated
 
 
+def _optimism(targets: FloatArray, residuals: FloatArray, sample: Sample) -> FloatArray:
+    """The factor on the variance, where λ or the fit was chosen by the residuals that give it.
+
+    For one parameter and m units, Akaike's final prediction error has 1 + 2/(m − 1). The second
+    term is scaled by the fit's correlation, so that a judge that goes unused costs nothing.
+    """
+    total = sample.sums(targets**2)
+    explained = (total - sample.sums(residuals**2)) / np.where(total > 0, total, np.inf)
+    chosen = np.where(_is_tuned(sample), 1, sample.clumping)
+    return 1 + 2 * chosen * np.sqrt(explained.clip(min=0)) / np.maximum(sample.unit_counts - 1, 1)
+
+
+def _is_tuned(sample: Sample) -> BoolArray:
+    return (sample.counts >= _FEWEST_TO_TUNE) & (len(sample.sizes) > 1)
+
+
 def _weights(targets: FloatArray, held_out: FloatArray, sample: Sample) -> FloatArray:
     """λ: each slice's slope of the scores on the predictions, kept between 0 and 1."""
-    if len(sample.sizes) == 1:
-        return np.ones(1)
     squares = sample.sums(held_out**2)
     slopes = sample.sums(targets * held_out) / np.where(squares > 0, squares, np.inf)
-    return np.where(sample.counts >= _FEWEST_TO_TUNE, slopes.clip(0, 1), 1)
+    return np.where(_is_tuned(sample), slopes.clip(0, 1), 1)

@@ -36,6 +36,8 @@ def intervals_of(
 
     - Its ends are at a ± √(a² + t²V), with a = z²/2 · V · m₃/m₂² from the residuals'
       moments. For a share that is Wilson's shift, and otherwise close to Hall's (1992).
+    - A judge that seldom errs leaves V to a few residuals. So 1/df grows by (κ − 3 − γ²) / 2n, if
+      their kurtosis κ and skewness γ make that positive.
     - Residuals that are all zero do not show that a judge never errs, or that a label never occurs.
       So each margin is at least u·r/(u + r), where u = 3·step/n and r is the room on that side.
     - Neither end goes beyond what would follow if all unrated texts had the score 0, or all 1.
@@ -52,9 +54,12 @@ def intervals_of(
     most = least + sample.unrated_share
     estimate = estimate.clip(least, most)
     variance, design_effect, freedom = _variance(residuals, sample)
-    t = stdtrit(freedom, 0.975)
-    second, third = sample.means(residuals**2), sample.means(residuals**3)
-    shift = _Z**2 / 2 * variance * third / np.maximum(second**2, _TINY)
+    spread = np.sqrt(sample.means(residuals**2) + _TINY)
+    standard = residuals / spread[sample.rated_slices]
+    skewness, kurtosis = sample.means(standard**3), sample.means(standard**4)
+    heaviness = np.maximum(kurtosis - 3 - skewness**2, 0)
+    t = stdtrit(1 / (1 / freedom + heaviness / (2 * counts)), 0.975)
+    shift = _Z**2 / 2 * variance * skewness / spread
     margin = np.sqrt(shift**2 + t**2 * variance)
     unseen = _UNSEEN * step * design_effect * np.sqrt(sample.unrated_share) / counts
     below, above = (unseen * room / (unseen + room + _TINY) for room in (estimate, 1 - estimate))

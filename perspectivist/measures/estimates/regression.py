@@ -15,8 +15,8 @@ _PENALTIES = (10.0, 30.0, 100.0, 1000.0)
 _SLIGHT_PENALTY = 1e-6
 # Fewer rated texts cannot both fit a slope and check it.
 FEWEST_TO_FIT = 10
-# With this many clusters, their totals count for half. A few would choose the fit by chance.
-_CLUSTERS_FOR_HALF = 30
+# In log-likelihood. To go by every chance difference in a few totals would understate the variance.
+_CHANCE_EVIDENCE = 1.5
 # Less is rounding error.
 _TINY = 1e-18
 
@@ -61,9 +61,6 @@ def fit_slopes(features: FloatArray, targets: FloatArray, sample: Sample) -> Slo
     fits under each penalty, and β = 0, are averaged with weights ∝ (held-out loss)^(−n/2): their
     likelihoods. So a useless judge gets next to no weight.
 
-    Where whole clusters are rated, the variance is that of their totals. So those count in the
-    held-out loss too, the more as there are more of them.
-
     Args:
         features: (rated texts, features), centred.
         targets: The humans' score of each, centred.
@@ -80,14 +77,25 @@ def fit_slopes(features: FloatArray, targets: FloatArray, sample: Sample) -> Slo
         fits = np.linalg.solve(products[:, :-1, :-1] + ridge, products[:, :-1, -1:])[:, 1:, 0]
         slopes.append(fits[-1])
         held_out.append(np.einsum("ij,ij->i", features, fits[folds]))
-    weight = sample.clumping * units / (units + _CLUSTERS_FOR_HALF)
-    losses = [
-        (1 - weight) * errors @ errors + weight * np.sum(np.bincount(sample.units, errors) ** 2)
-        for errors in targets - np.array(held_out)
-    ]
-    draws = texts / (1 + weight * (texts / units - 1))
-    shares = softmax(-draws / 2 * np.log(np.maximum(losses, _TINY)))
+    losses = np.sum((targets - np.array(held_out)) ** 2, axis=1)
+    shares = softmax(-texts / 2 * np.log(np.maximum(losses, _TINY)))
+    shares *= _use_for_totals(targets, shares @ np.array(held_out), sample)
     return Slopes(shares @ np.array(slopes), shares @ np.array(held_out))
+
+
+def _use_for_totals(targets: FloatArray, held_out: FloatArray, sample: Sample) -> float:
+    """How much of the fit to keep where the variance is that of the clusters' totals.
+
+    A judge may tell a cluster's texts apart and yet add only noise to their total. So the fit is
+    shrunk by the likelihood ratio of the held-out totals, if that is clearly against it.
+    """
+    weight = sample.clumping
+    without, with_fit = (
+        (1 - weight) * errors @ errors + weight * np.sum(np.bincount(sample.units, errors) ** 2)
+        for errors in (targets, targets - held_out)
+    )
+    evidence = group_count(sample.units) / 2 * np.log((without + _TINY) / (with_fit + _TINY))
+    return float(np.exp(weight * min(evidence + _CHANCE_EVIDENCE, 0)))
 
 
 def _products(columns: FloatArray, folds: IntArray) -> FloatArray:

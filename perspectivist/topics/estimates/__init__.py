@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.data.keys import Keys
-from perspectivist.errors import counted, listing, quote
+from perspectivist.errors import listing, quote
 from perspectivist.measures.estimates.answers import JudgeAnswers
 from perspectivist.measures.estimates.quantities import leading_quantity
 from perspectivist.measures.estimates.question import ALL, FACTION, GROUP, Question, Voice
@@ -125,9 +125,9 @@ def _reservations(question: Question) -> Iterator[str]:
     gaps = (answers.counts == 0).sum(axis=0)
     if gaps.any():
         yield (
-            f"For up to {counted(int(gaps.max()), 'text')} of {answers.texts:,}, there is no "
-            f"answer on the scale from {listing(judges[gaps > 0].tolist())}. Those texts still "
-            "count in the corrected figures, but not in a judge's own."
+            f"Some texts lack an answer on the scale from {listing(judges[gaps > 0].tolist())}: at "
+            f"most {gaps.max():,} of {answers.texts:,}. They still count in the corrected figures, "
+            "but not in a judge's own."
         )
     is_uneven = answers.favours_rated(rated)
     if is_uneven.any():
