@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 _MOST_COMPARED = 250
 _COLUMNS = ("metrics.`nmse`", "params.`algorithm`", "params.`dataset`", "params.`seed`")
 _JUDGES = "judges"
-_OF_JUDGES = ("accuracy", "kappa", "correlation", "winning_rate")
+_OF_JUDGES = ("loss", "accuracy", "kappa", "correlation", "winning_rate")
 
 
 @dataclass(frozen=True)
