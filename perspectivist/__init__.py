@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from perspectivist.api.analyses import annotators, groups, run, withhold
     from perspectivist.api.judging import judge
     from perspectivist.api.labelling import fit, labels, next_ratings
+    from perspectivist.api.ranking import rank
     from perspectivist.api.results import analyze, report, score
     from perspectivist.catalog.loading import load
     from perspectivist.data.ratings import Ratings
@@ -35,6 +36,7 @@ __all__ = [
     "load_model",
     "next_ratings",
     "open_run",
+    "rank",
     "read",
     "read_all",
     "report",
@@ -58,6 +60,7 @@ _HOMES = {
     "load_model": "prediction.model",
     "next_ratings": "api.labelling",
     "open_run": "study.result",
+    "rank": "api.ranking",
     "read": "readers.reading",
     "read_all": "readers.reading",
     "report": "api.results",

@@ -29,4 +29,5 @@ ANALYSES = {
     "annotators": "perspectivist.analyses.annotators:MeasureAnnotators",
     "groups": "perspectivist.analyses.groups:CompareGroups",
     "judge": "perspectivist.analyses.judge:Judge",
+    "rank": "perspectivist.analyses.rank:Rank",
 }

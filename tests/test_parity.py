@@ -43,6 +43,7 @@ IN_PYTHON = {
         "annotators",
         "groups",
         "judge",
+        "rank",
         "labels",
         "fit",
         "score",
@@ -53,6 +54,9 @@ IN_PYTHON = {
 def test_a_command_and_its_function_have_the_same_options(name):
     flags = {IN_PYTHON.get(each.name, each.name) for each in COMMANDS[name].params} - ONLY_FLAGS
     arguments = set(signature(getattr(perspectivist, name)).parameters) - {"executor", "caller"}
+    if name in ("judge", "rank"):
+        # Here `--cluster` is a column, and not Ray's. `--require` only sets the exit status.
+        flags = flags - {"require"} | {each.name for each in COMMANDS[name].params} & {"cluster"}
     if "reading" in arguments:
         arguments = arguments - {"reading"} | set(Keywords.__annotations__)
     assert flags == arguments

@@ -7,7 +7,16 @@ from io import TextIOWrapper
 
 import typer
 
-from perspectivist.cli import analyses, datasets, files, judging, labelling, models, results
+from perspectivist.cli import (
+    analyses,
+    datasets,
+    files,
+    judging,
+    labelling,
+    models,
+    ranking,
+    results,
+)
 from perspectivist.cli.console import err, say
 from perspectivist.errors import PerspectivistError
 from perspectivist.io.paths import is_storage_fault
@@ -34,6 +43,7 @@ for command in (
     analyses.annotators,
     analyses.groups,
     judging.judge,
+    ranking.rank,
     results.analyze,
     results.score,
     results.report,
@@ -43,7 +53,7 @@ for command in (
     app.command()(command)
 app.command("next")(labelling.next_ratings)
 for name, analysis in ANALYSES.items():
-    if not hasattr(analyses, name) and not hasattr(judging, name):
+    if not any(hasattr(module, name) for module in (analyses, judging, ranking)):
         app.command(name)(analyses.command_for(analysis))
 app.add_typer(datasets.app, name="datasets")
 

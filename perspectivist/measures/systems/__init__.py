@@ -1,0 +1,1 @@
+"""Rankings of systems: scores, ranks, where two sources disagree, and their biases."""

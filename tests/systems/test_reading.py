@@ -1,0 +1,161 @@
+"""Each answer reaches the right system, whatever the layout, or is counted or refused."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import perspectivist
+from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.systems import read_contests
+from tests.systems import simulated
+
+SIDES = ["left", "right"]
+OTHER_SIDE = {"left": "right", "right": "left"}
+
+
+def contest(humans, judges=None, systems=SIDES, reading=None, **options):
+    how = ReadOptions.checked(**reading or {})
+    (found,) = read_contests(humans, judges, how, systems=systems, **options).by_dataset.values()
+    return found
+
+
+def shown(found, source="humans"):
+    """Each answer as (the first system, the second, the first's share)."""
+    rows = found.answers[found.answers["source"] == source]
+    names = (found.systems[rows[column]] for column in ("system_0", "system_1"))
+    return sorted(zip(*names, rows["value"], strict=True))
+
+
+def written(rows):
+    shares = rows["winner"].map({"left": 1, "tie": 0.5, "right": 0})
+    return sorted(zip(rows["left"], rows["right"], shares, strict=True))
+
+
+def turned(rows, which):
+    other = rows.rename(columns=OTHER_SIDE).assign(winner=rows["winner"].replace(OTHER_SIDE))
+    return pd.concat([rows[~which], other[which]]).sort_index()
+
+
+@pytest.fixture(scope="module")
+def votes():
+    rows = simulated.comparisons(np.random.default_rng(0), np.linspace(-1, 1, 8), 6, 9, 8)
+    rows.loc[::7, "value"] = 0.5
+    pairs = np.sort(rows[SIDES], axis=1) @ [8, 1] + 64 * rows["prompt"]
+    return simulated.as_written(rows[rows["id"] == rows.groupby(pairs)["id"].transform("min")])
+
+
+def with_outputs(rows):
+    outputs = {
+        f"response_{letter}": rows[side] + " says " + rows[side].str[-1].map(lambda n: "a" * int(n))
+        for letter, side in zip("ab", SIDES, strict=True)
+    }
+    return rows.assign(**outputs).rename(columns={"left": "model_a", "right": "model_b"})
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+@pytest.mark.parametrize("has_outputs", [True, False])
+@pytest.mark.parametrize("has_judge", [True, False])
+def test_pairs_in_both_orders_come_back_as_they_were_shown(votes, has_ids, has_outputs, has_judge):
+    rng = np.random.default_rng(1)
+    judge = votes.drop_duplicates("id").drop(columns="worker").assign(judge="gpt")
+    humans = votes[votes["id"] % 5 > 0]
+    both = [turned(rows, rng.random(len(rows)) < 0.4) for rows in (humans, judge)]
+    files = [with_outputs(rows) if has_outputs else rows for rows in both]
+    files = [rows if has_ids else rows.drop(columns="id") for rows in files]
+    systems = ["model_a", "model_b"] if has_outputs else SIDES
+    found = contest(files[0], files[1] if has_judge else None, systems)
+    assert shown(found) == written(both[0])
+    assert shown(found, "gpt") == (written(both[1]) if has_judge else [])
+    assert (found.cluster, found.answers["cluster"].nunique()) == ("'prompt'", 6)
+    if has_outputs:
+        rows = found.answers
+        assert (
+            (rows["length_0"] > rows["length_1"]) == (rows["system_0"] > rows["system_1"])
+        ).all()
+
+
+@pytest.mark.parametrize("raters", [[], ["worker"]])
+def test_a_bare_list_of_winners_counts_every_row(votes, raters):
+    rows = votes[[*SIDES, *raters, "winner"]]
+    assert shown(contest(rows)) == written(votes)
+    assert "each row" in read_contests(rows, None, ReadOptions(), systems=SIDES).notes[0]
+
+
+def test_a_pair_of_systems_is_one_text_if_each_rater_saw_it_once(votes):
+    rows = votes[votes["prompt"] == 0]
+    found = contest(rows.drop(columns=["id", "prompt"]))
+    assert found.answers["text"].nunique() == rows["id"].nunique()
+
+
+def test_a_system_is_never_the_default_cluster_but_a_shared_id_is(votes):
+    assert contest(votes.drop(columns="prompt")).cluster == ""
+    assert contest(votes.assign(id=votes["prompt"]).drop(columns="prompt")).cluster == "'id'"
+    assert contest(votes, cluster="none").cluster == ""
+
+
+def test_two_systems_with_one_output_both_keep_their_ratings():
+    rows = pd.DataFrame(
+        [(f"q{n}", model, "yes", "ann", score) for n in range(6) for model, score in ("a1", "b5")],
+        columns=["prompt", "model", "response", "annotator", "score"],
+    )
+    found = contest(rows, systems=["model"])
+    assert found.answers.groupby("system_0")["value"].agg(["mean", "size"]).values.tolist() == [
+        [1, 6],
+        [5, 6],
+    ]
+
+
+def test_what_is_left_out_is_counted(votes):
+    judge = votes.drop_duplicates("id").drop(columns="worker").assign(judge="gpt")
+    judge.iloc[-1, judge.columns.get_loc("winner")] = "I cannot say"
+    rows = votes.copy()
+    rows.loc[rows["id"] == 0, "left"] = ""
+    rows.loc[rows["id"] == 1, "left"] = rows["right"]
+    found = contest(rows, judge[judge["id"] > 1])
+    said = " ".join(found.notes)
+    assert "'gpt' leaves out 1 of its" in said
+    assert "3 answers whose system is blank" in said
+    assert "3 answers on a system against itself" in said
+    assert len(shown(found)) == len(votes) - 6
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"system": ["lefty", "right"]}, "no column 'lefty'. Did you mean 'left'"),
+        ({"system": [*SIDES, "id"]}, "given 3 times"),
+        ({"system": ["left", "left"]}, "'left' is named twice"),
+        ({"system": ["right", "left"]}, "second side first"),
+        ({"system": "left"}, "Give --system twice"),
+        ({"cluster": "right"}, "'right' is named twice"),
+        ({"cluster": "topic"}, "no column 'topic'"),
+        ({"length": "id"}, "once for each --system"),
+        ({"judge_labels": "1=left"}, "needs judges"),
+        ({"labels": {"model 3": 0, "model 4": 1}}, "need no --labels"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(votes, tmp_path, options, said):
+    with pytest.raises(perspectivist.InputError, match=said):
+        perspectivist.rank(votes, out=tmp_path / "out", **{"system": SIDES} | options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_labels_that_name_no_side_cannot_be_turned(votes):
+    rows = turned(votes, votes.index % 3 == 0)
+    rows["winner"] = rows["winner"].replace({"left": "this", "right": "that"})
+    with pytest.raises(perspectivist.InputError, match="both orders"):
+        contest(rows, reading={"labels": "this,tie,that"})
+
+
+@pytest.mark.parametrize(
+    ("models", "answers", "said"),
+    [
+        (["a"] * 6, [1, 2, 3] * 2, "fewer than two systems"),
+        (["a", "b"] * 3, ["cat", "dog", "fish"] * 2, "no order"),
+        ([f"m{n}" for n in range(2001)], [1, 2, 3] * 667, "at most 2,000"),
+    ],
+)
+def test_what_cannot_be_ranked_is_refused(models, answers, said, tmp_path):
+    rows = pd.DataFrame({"model": models, "rating": answers, "annotator": "ann"})
+    with pytest.raises(perspectivist.InputError, match=said):
+        perspectivist.rank(rows.reset_index(names="id"), system="model", out=tmp_path)
