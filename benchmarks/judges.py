@@ -66,6 +66,34 @@ def verdicts(panels: int = 100, first_seed: int = 3000) -> None:
 
 
 @app.command()
+def one_human(sheets: int = 200, first_seed: int = 5000) -> None:
+    """Beside one human: how often a judge of known recall gets a yes, and two equal ones differ."""
+    for texts, documents in ((100, None), (300, None), (1000, None), (1000, 20)):
+        rows = []
+        for seed in range(first_seed, first_seed + sheets):
+            panel = simulated("yes/no", seed, texts=texts, humans=1, documents=documents)
+            bench = panel.bench(clusters=panel.document if documents else None)
+            rng = np.random.default_rng([seed, 1])
+            judges = {f"{r:.0%}": _with_recall(panel, r, rng) for r in (0.7, 0.8, 0.9, 0.95)}
+            found = evidence(bench, judges)
+            row = {f"yes at {n}": each.reason(0).verdict == "yes" for n, each in found.items()}
+            row |= {f"no at {n}": each.reason(0).verdict == "no" for n, each in found.items()}
+            twins = {n: losses_of(bench, _with_recall(panel, 0.8, rng)) for n in "ab"}
+            pair = paired_differences(bench, twins).iloc[0]
+            rows.append(row | {name: pair[name] < LEVEL for name in ("p", "mcnemar_p")})
+        shares = pd.DataFrame(rows).mean().map("{:.1%}".format).to_dict()
+        print(f"{texts:,} texts from {documents or texts:,} documents: {shares}", flush=True)
+
+
+def _with_recall(panel: Simulated, recall: float, rng: np.random.Generator) -> np.ndarray:
+    """A judge with this recall of the rarer answer, which does better on some documents."""
+    human = panel.ratings.values
+    care = rng.uniform(0, 2, panel.document.max() + 1)[panel.document]
+    slips = np.where(human == 0, 1 - recall, 0.03) * care
+    return np.where(rng.random(len(human)) < slips, 1 - human, human)
+
+
+@app.command()
 def clusters(panels: int = 200, first_seed: int = 4000) -> None:
     """With 600 texts from a few documents: how often 95% intervals hold, and judges get a yes."""
     for kind in ("yes/no", "categories", ORDERED):

@@ -13,6 +13,7 @@ from perspectivist.study.config import Settings
 from perspectivist.topics.agreement import LabelQuality
 from perspectivist.topics.attributes import Attributes
 from perspectivist.topics.contested import ContestedTexts
+from perspectivist.topics.estimates import Estimates
 from perspectivist.topics.factions import Factions
 from perspectivist.topics.flags import Flags
 from perspectivist.topics.judges import Judges
@@ -76,6 +77,7 @@ class Judge(Analysis):
             )
         self.topics = (
             Judges(self._setting),
+            Estimates(self._setting.answers, self._setting.texts, options.by),
             Mistakes(self._setting),
             *self.background,
             Attributes(),

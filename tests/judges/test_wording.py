@@ -65,7 +65,7 @@ def judge(reason=Reason.APPROVED, name="gpt", **facts):
 
 
 def recall(answer="fail", value=0.4, **facts):
-    row = {"judge": "gpt", "answer": answer, "texts": 20, "found": 8, "human_recall": 0.9}
+    row = {"judge": "gpt", "answer": answer, "texts": 20, "found": 8, "human_recall": 0.9, "bounded": True}
     return (
         row | figure("recall", value) | figure("precision", 0.8) | {"human_precision": 0.7} | facts
     )
@@ -95,7 +95,7 @@ VERDICTS = {
     Reason.FEW_ANNOTATORS: "Cannot tell. gpt did well, but only 3 annotators could be tested.",
     Reason.BELOW_BOUND: "No. gpt finds 40% (95% interval 35% to 45%) of the texts that the panel calls 'fail', and --min-recall asks for 80%.",
     Reason.NEAR_BOUND: "Cannot tell. gpt finds 40% (95% interval 35% to 45%) of the texts that the panel calls 'fail', and --min-recall asks for 80%. That may be chance, but more rated texts are unlikely",
-    Reason.WITHIN_BOUNDS: "Yes. gpt is shown to reach a recall of 80% (--min-recall) and a precision of 50% (--min-precision).",
+    Reason.WITHIN_BOUNDS: "Yes. gpt is shown to reach a recall of 80% and a precision of 50% on every answer, except for 'fail', 'pass': too rare to vouch for.",
     Reason.EARLIER_RELEASE: "Cannot tell. gpt was tested by an earlier release",
 }  # fmt: skip
 
@@ -119,7 +119,7 @@ def test_the_printed_answer_is_the_verdict(reason):
         (results(judge(Reason.FEW_CASES, unproven="fail"), recall=[recall(texts=0, human_recall=NAN)]), "some raters answer 'fail', but it is no text's commonest answer. Rate more such texts."),
         (results(judge(Reason.NEAR_BOUND), recall=[recall(value=0.9)], about={"clusters": 0}), "it takes about 62 such texts to show it, and there are 20."),
         (results(judge(Reason.NEAR_BOUND, short_in="precision"), recall=[recall()]), "is right about 80% (95% interval 75% to 85%) of the texts that it calls 'fail', and --min-precision asks for 50%. Rate more such texts, from as many sources as you can."),
-        (results(*(judge(Reason.WITHIN_BOUNDS, n) for n in "ab"), about={"single": True}), "a and b are shown to reach a recall of 80% (--min-recall) and a precision of 50% (--min-precision)."),
+        (results(*(judge(Reason.WITHIN_BOUNDS, n) for n in "ab"), about={"single": True}, recall=[recall("1", judge="a", bounded=False), recall("1 to 2", 0.9, judge="a")]), "a and b are shown to reach a recall of 80% and a precision of 50% on the scale's ends, '1 to 2'. --min-recall and --min-precision set those bounds."),
         (results(judge(Reason.BEHIND, tested=0)), "behind the humans by clearly more than ε = 0.15."),
         (results(judge(Reason.UNREAD, problem="The scales differ.")), "scale. The scales differ."),
         (results(judge(Reason.UNTESTED), about={"most_items": 9}), "shares more than 9 texts here."),
@@ -271,7 +271,7 @@ def test_agreement_stands_beside_a_humans(rows, said):
         ({"off_scale": 4, "answered": 0}, "safe", "say which with --judge-labels."),
         ({"off_scale": 4, "answered": 0, "problem": "Codes."}, "1", "such as '1'."),
         ({"repeated": 4}, "", "Further answers to a text: 4; one was drawn at random for each."),
-        ({"unmatched": 1}, "", "no human rated their text: 1 answer."),
+        ({"unmatched": 1, "missing": 1}, "", "1 answer about texts that no human rated: check that the ids agree."),
     ],
 )
 def test_faulty_answers_are_named(facts, stray, ending):

@@ -38,11 +38,11 @@ class Bounds:
 
     def failed(self, recall: Recall) -> Shortfall | None:
         """The widest gap by which a whole 95% interval lies below its bound."""
-        return self._widest_gap(recall.decisive, "high")
+        return self._widest_gap(recall.bounded, "high")
 
     def unproven(self, recall: Recall) -> Shortfall | None:
         """The widest gap by which an interval reaches below its bound."""
-        answers = recall.decisive
+        answers = recall.bounded
         if answers.empty:
             return None
         answers = answers.sort_values("texts", kind="stable")

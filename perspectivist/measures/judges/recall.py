@@ -53,15 +53,17 @@ class Recall:
             pooled = self._by_end._answer_rows
             added = [row for row in pooled if row["answer"] not in self._reference.words]
             table = pd.concat([table, pd.DataFrame(added)], ignore_index=True)
-        return table.assign(p_holm=holm(table["p"])) if len(table) else table
+        if table.empty:
+            return table
+        ends = self._reference.ends
+        is_bounded = table["answer"].isin([ends.words[0], ends.words[-1]]) if ends else True
+        return table.assign(p_holm=holm(table["p"]), bounded=is_bounded)
 
     @cached_property
-    def decisive(self) -> pd.DataFrame:
+    def bounded(self) -> pd.DataFrame:
         """The rows of `by_answer` that bounds apply to: all, or the two ends of a long scale."""
-        ends = self._reference.ends
-        if not ends or self.by_answer.empty:
-            return self.by_answer
-        return self.by_answer[self.by_answer["answer"].isin([ends.words[0], ends.words[-1]])]
+        table = self.by_answer
+        return table if table.empty else table[table["bounded"]]
 
     @cached_property
     def _by_end(self) -> "Recall | None":

@@ -153,7 +153,7 @@ class Evidence:
         if obstacle:
             return obstacle
         # Low bounds, or a human who gave only one answer, ask nothing of a judge.
-        if not self.agreement["score_low"] > 0 or self.recall.decisive.empty:
+        if not self.agreement["score_low"] > 0 or self.recall.bounded.empty:
             return Reason.CHANCE
         return Reason.WITHIN_BOUNDS
 

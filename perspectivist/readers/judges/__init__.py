@@ -11,7 +11,7 @@ import pandas as pd
 
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.scale import Scale
-from perspectivist.errors import InputError, listing, quote
+from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.readers.columns import names
 from perspectivist.readers.converting import FileMetadata
 from perspectivist.readers.formats.load import Loaded, load
@@ -233,6 +233,12 @@ def _placed(
         rows["mirrored"] = rows["swapped"] & is_by_side(labels)
         rows = _in_own_order(on_scale(rows, ratings, vocabulary, notes), turned, ratings.scale)
         is_empty = (rows["text"] == "") & (rows["status"] == MISSING)
+        is_nameless = (rows["key"] == "") & ~is_empty
+        if is_nameless.any():
+            notes.note(
+                "Left out, since no id or wording says which text they are about: "
+                f"{counted(int(is_nameless.sum()), 'answer')} of the judges."
+            )
         placed[ratings.origin.name] = rows[~is_empty].reset_index(drop=True)
     if not is_known.all():
         unknown, scale = [*stated.values()][is_known.argmin()], questions[0].every.scale

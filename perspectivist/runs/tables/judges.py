@@ -245,6 +245,7 @@ RECALL = Schema(
         **estimate("human_precision", "Likewise."),
         "p": number("The p-value of a recall below the humans'."),
         "p_holm": number("That, Holm-adjusted."),
+        **optional({"bounded": truth("Whether `min_recall` and `min_precision` apply to it.")}),
     },
 )
 CONFUSION = Schema(

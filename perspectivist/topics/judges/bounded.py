@@ -1,32 +1,48 @@
 """In plain words: a judge against the least recall and precision that were asked of it."""
 
-import numpy as np
+from collections.abc import Sequence
+
 import pandas as pd
 
-from perspectivist.errors import counted, quote
+from perspectivist.errors import counted, listing, quote
 from perspectivist.measures.judges.bounds import cases_needed
 from perspectivist.measures.judges.signoff import Reason
 from perspectivist.reporting.numbers import with_interval
 from perspectivist.runs.tables import judges as tables
 from perspectivist.stats.estimate import Estimate
-from perspectivist.topics.judges.results import Results, Row
+from perspectivist.topics.judges.results import Results, Row, in_words
 
 REASONS = (Reason.BELOW_BOUND, Reason.NEAR_BOUND, Reason.WITHIN_BOUNDS)
 
 
-def asked(row: Row) -> str:
-    """The bounds that a judge was held to, beside one human."""
-    return (
-        f"a recall of {row['min_recall']:.0%} (--min-recall) and a precision of "
-        f"{row['min_precision']:.0%} (--min-precision)"
+def reached(found: Results, approved: Sequence[Row]) -> str:
+    """What approved judges were shown to reach beside one human, and on which answers."""
+    first, names = approved[0], [row["judge"] for row in approved]
+    rows = [row for row in found.rows(tables.RECALL) if row["judge"] in names]
+    bounded = [row for row in rows if row["bounded"]]
+    answers = "every answer"
+    if len(bounded) < len(rows):
+        ends = dict.fromkeys(quote(row["answer"]) for row in bounded)
+        answers = f"the scale's ends, {in_words(ends)}"
+    said = (
+        f"{in_words(names)} {'is' if len(names) == 1 else 'are'} shown to reach a recall of "
+        f"{first['min_recall']:.0%} and a precision of {first['min_precision']:.0%} on {answers}"
     )
+    rare = dict.fromkeys(
+        row["answer"]
+        for row in bounded
+        if row["recall_low"] < first["min_recall"] or row["precision_low"] < first["min_precision"]
+    )
+    if rare:
+        said += f", except for {listing(rare)}: too rare to vouch for"
+    return f"{said}. --min-recall and --min-precision set those bounds."
 
 
 def why(found: Results, row: Row) -> str:
     """The reason for a verdict that rests on the bounds."""
     name = row["judge"]
     if row["reason"] == Reason.WITHIN_BOUNDS:
-        return f"{name} is shown to reach {asked(row)}."
+        return reached(found, [row])
     (short,) = found.rows(tables.RECALL, judge=name, answer=row["short_of"])
     measure, answer = row["short_in"], quote(row["short_of"])
     share, bound = Estimate.in_row(short, measure), row[f"min_{measure}"]
@@ -44,7 +60,7 @@ def why(found: Results, row: Row) -> str:
         return f"{said} Rate more such texts, from as many sources as you can."
     needed = cases_needed(share.value, bound)
     return (
-        f"{said} At that rate it takes about {np.maximum(needed, short['texts'] + 1):,} such texts "
+        f"{said} At that rate it takes about {max(needed, short['texts'] + 1):,} such texts "
         f"to show it, and there are {short['texts']:,}."
     )
 

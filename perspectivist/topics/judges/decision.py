@@ -88,6 +88,8 @@ def picture(found: Results) -> Plot | None:
     best = verdicts.best_of(found)
     recall = found.tables[tables.RECALL]
     own = recall[recall["judge"] == best["judge"]].dropna(subset="recall")
+    if pd.notna(best["min_recall"]):
+        own = own[own["bounded"]]
     own = own.loc[own["texts"].nlargest(_MOST_DRAWN).index.sort_values()]
     if own.empty:
         return None

@@ -34,7 +34,7 @@ _MEASURES = {
     "majority": "Matches the others' majority",
     "decided": "Matches where neither says tie",
     "kappa": "Cohen's κ with a rating",
-    "correlation": "Correlation with the others' mean",
+    "correlation": "Correlation with the other raters",
     "rmse": "RMSE against a rating",
 }
 _WON = {True: "won", False: "not won"}

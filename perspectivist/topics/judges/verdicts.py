@@ -42,12 +42,13 @@ _REASONS = {
 def verdict(found: Results) -> str:
     """The best verdict of any judge, and the reason for it. `on_each` has the other judges."""
     judges = found.judges
-    approved = [each["judge"] for each in judges if each["verdict"] == YES]
+    approved = [each for each in judges if each["verdict"] == YES]
     if len(approved) > 1 and found.is_single:
-        return f"Yes. {in_words(approved)} are shown to reach {bounded.asked(judges[0])}."
+        return f"Yes. {bounded.reached(found, approved)}"
     if len(approved) > 1:
+        names = in_words(each["judge"] for each in approved)
         return (
-            f"Yes. {in_words(approved)} pass {_TEST.format_map(judges[0])}, and miss no answer "
+            f"Yes. {names} pass {_TEST.format_map(judges[0])}, and miss no answer "
             f"clearly more often than a human does.{_allowed_gap(found, best_of(found))}"
         )
     best = best_of(found)
@@ -276,6 +277,7 @@ def _faults(found: Results, row: Row) -> Iterator[str]:
             yield "If those are the humans' answers by other names, say which with --judge-labels."
     if row["repeated"]:
         yield f"Further answers to a text: {row['repeated']:,}; one was drawn at random for each."
-    if row["unmatched"]:
+    # Alone, such answers are what the corrected rate is for.
+    if row["unmatched"] and row["missing"]:
         unrated = counted(row["unmatched"], "answer")
-        yield f"Not in the verdict, since no human rated their text: {unrated}."
+        yield f"It also gave {unrated} about texts that no human rated: check that the ids agree."
