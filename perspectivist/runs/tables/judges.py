@@ -150,14 +150,14 @@ PAIRS = Schema(
         **_QUESTION,
         "first": text("The better one."),
         "second": text("The other."),
+        **estimate("difference", "The first's lead in advantage probability."),
         **optional(estimate("lead", "How much lower the first's `loss` is.")),
-        "p": number("Its p-value, which allows for any groups of texts. Holm-adjusted."),
+        "p": number("The p-value of `lead`, which allows for any groups of texts. Holm-adjusted."),
         **optional(
             {
                 "only_first": count("With one rating a text: those that only the first matches."),
                 "only_second": count("Those that only the second matches."),
                 "mcnemar_p": number("McNemar's exact test of those, as if texts were independent."),
-                **estimate("difference", "The first's lead in advantage probability."),
             }
         ),
     },
