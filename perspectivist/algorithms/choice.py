@@ -96,7 +96,7 @@ class Choice:
 
     @property
     def takes_descriptions(self) -> bool:
-        """Whether it gets attributes and fields. A user's algorithm does, unless it declines."""
+        """Whether it gets attributes, fields and features. By default a user's algorithm does."""
         if self.broken:
             return False
         if self.declared.takes_descriptions is None:

@@ -122,7 +122,8 @@ class Declarations:
         version: A change redoes its stored trials.
         notice: A sentence that users see before it runs, such as a licence.
         takes_categories: Whether it also runs on unordered categories.
-        takes_descriptions: Whether it gets attributes and fields. By default a user's model does.
+        takes_descriptions: Whether it gets attributes, fields and features. By default a user's
+            model does.
     """
 
     slug: str | None = None

@@ -10,6 +10,7 @@ from perspectivist.analyses.groups import SEEDS, CompareGroups
 from perspectivist.analyses.run import Errors
 from perspectivist.analyses.withhold import Withhold
 from perspectivist.api.caller import PYTHON, Caller
+from perspectivist.api.featuring import sharing_ignore, study_with_features
 from perspectivist.api.inputs import PathLike, Sources, listed, require_some, settings_of
 from perspectivist.api.studying import analyse
 from perspectivist.data.ratings import Ratings
@@ -37,6 +38,7 @@ def run(
     refit_on_dev: bool | None = None,
     min_group: int | None = None,
     encoder: str | None = None,
+    features: Any = None,
     focus: str | None = None,
     study: PathLike | None = None,
     data_dir: PathLike | None = None,
@@ -66,6 +68,8 @@ def run(
         refit_on_dev: With a given split, whether every model learns from its dev part too.
         min_group: Errors by attribute hide groups of fewer annotators than this: 5.
         encoder: A pretrained sentence encoder for `chorus`: a name on the hub, or a folder.
+        features: A file or a table with outside numbers or answers for each text, such as a model
+            judge's, for `chorus` and plug-ins. It is matched by id, or else by wording.
         focus: The algorithm or scored model that the report is about.
         study: `paper`, or a study's YAML file. The other arguments override it.
         data_dir: Where the catalogue's files are. Nothing is downloaded if it is given.
@@ -80,9 +84,10 @@ def run(
     Raises:
         InputError: If an argument or a source is unusable. Nothing is written then.
     """
+    how = sharing_ignore(ReadOptions.checked(**reading), features)
     settings, given = settings_of(
         ratings,
-        ReadOptions.checked(**reading),
+        how,
         out=out,
         algorithms=algorithms,
         set=options,
@@ -100,6 +105,7 @@ def run(
         real_names=real_names,
         overwrite=overwrite,
     )
+    settings, given = study_with_features(settings, given, features, how, caller)
     return analyse(Errors(), settings, given, executor, caller)
 
 
@@ -142,6 +148,8 @@ def withhold(
         real_names=real_names,
         overwrite=overwrite,
     )
+    # Only a study's YAML file can name them here.
+    settings, given = study_with_features(settings, given, None, ReadOptions(), caller)
     done = analyse(Withhold(kept), settings, given, executor, caller)
     return table_of(done, CURVES)
 

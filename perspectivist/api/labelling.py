@@ -3,13 +3,15 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
+from perspectivist.algorithms.chorus.algorithm import USELESS_FEATURES
 from perspectivist.analyses.labels.table import label_texts
 from perspectivist.analyses.purchases.table import next_purchases
 from perspectivist.api.caller import PYTHON, Caller
+from perspectivist.api.featuring import featured, guarding, sharing_ignore
 from perspectivist.api.inputs import PathLike, Sources, ratings_in, require_some, settings_of
 from perspectivist.data.ratings import TEST
 from perspectivist.errors import InputError, counted, listing
@@ -32,6 +34,7 @@ def labels(
     target: str = "panel",
     layout: str = "long",
     without: str | Iterable[str] = (),
+    features: Any = None,
     seed: int = 0,
     data_dir: PathLike | None = None,
     pseudonyms: PathLike | None = None,
@@ -50,6 +53,8 @@ def labels(
         layout: `long`, as below; `wide` for a row for each text, with columns for each question; or
             `pairs` for preferences as `prompt`, `chosen` and `rejected`, without the ties.
         without: The ids or pseudonyms of annotators to leave out.
+        features: As in `run`. The texts that only they know are labelled too, with 0 `ratings`, and
+            a warning says how such labels agree with held-out ratings.
         seed: Equal seeds give equal labels.
         data_dir: Where the catalogue's files are.
         pseudonyms: The run folder, or its `pseudonyms.csv`, whose names to use.
@@ -65,15 +70,15 @@ def labels(
         the ratings cannot tell.
     """
     require_some(ratings, "labels")
-    settings, given = settings_of(
-        ratings, ReadOptions.checked(**reading), as_one=True, seed=seed, data_dir=data_dir
-    )
+    how = sharing_ignore(ReadOptions.checked(**reading), features)
+    settings, given = settings_of(ratings, how, as_one=True, seed=seed, data_dir=data_dir)
+    settings = guarding(settings, features)
     file = _claimed(out, "labels", settings, overwrite)
-    datasets = ratings_in(settings, given, caller)
+    datasets = featured([*ratings_in(settings, given, caller).values()], features, how, caller)
     names = [without] if isinstance(without, str) else [*map(str, without)]
     key = None if pseudonyms is None else read_key(Path(pseudonyms))
     found = label_texts(
-        [*datasets.values()], target, names, seed, layout=layout, key=key, real_names=real_names
+        datasets, target, names, seed, layout=layout, key=key, real_names=real_names
     )
     if file:
         file.write(found.table)
@@ -93,6 +98,7 @@ def next_ratings(
     *,
     out: PathLike | None = None,
     target: str = "panel",
+    features: Any = None,
     seed: int = 0,
     data_dir: PathLike | None = None,
     overwrite: bool = False,
@@ -107,6 +113,7 @@ def next_ratings(
         out: A .csv or .parquet file to write the table to.
         target: `panel` to spend on what the design lacks, where people may differ; `truth` to spend
             on the labels that more ratings could put right.
+        features: As in `labels`. Of the texts that only they know, the doubtful ones come first.
         seed: Decides among equally useful texts.
         data_dir: Where the catalogue's files are.
         overwrite: As in `labels`.
@@ -122,11 +129,12 @@ def next_ratings(
         InputError: If the annotators cannot give that many.
     """
     require_some(ratings, "next")
-    settings, given = settings_of(
-        ratings, ReadOptions.checked(**reading), as_one=True, seed=seed, data_dir=data_dir
-    )
+    how = sharing_ignore(ReadOptions.checked(**reading), features)
+    settings, given = settings_of(ratings, how, as_one=True, seed=seed, data_dir=data_dir)
+    settings = guarding(settings, features)
     file = _claimed(out, "purchases", settings, overwrite)
-    found = next_purchases([*ratings_in(settings, given, caller).values()], count, target, seed)
+    datasets = featured([*ratings_in(settings, given, caller).values()], features, how, caller)
+    found = next_purchases(datasets, count, target, seed)
     if file:
         file.write(found.table)
     for note in found.notes:
@@ -151,6 +159,7 @@ def fit(
     ratings: Sources,
     *,
     out: PathLike | None = None,
+    features: Any = None,
     seed: int = 0,
     encoder: PathLike | None = None,
     data_dir: PathLike | None = None,
@@ -162,6 +171,7 @@ def fit(
     Args:
         ratings: As in `labels`. The option `dev` adds a dev part. Repeats are settled as in a run.
         out: A folder to save the model in, as `Model.save` does.
+        features: As in `run`. The model then needs them for every new text.
         seed: Equal seeds give equal models.
         encoder: A pretrained sentence encoder: its name on the Hugging Face Hub, or a folder.
         data_dir: Where the catalogue's files are.
@@ -172,9 +182,9 @@ def fit(
         InputError: If there are too few ratings, or several questions.
     """
     require_some(ratings, "fit")
-    settings, given = settings_of(
-        ratings, ReadOptions.checked(**reading), as_one=True, seed=seed, data_dir=data_dir
-    )
+    how = sharing_ignore(ReadOptions.checked(**reading), features)
+    settings, given = settings_of(ratings, how, as_one=True, seed=seed, data_dir=data_dir)
+    settings = guarding(settings, features)
     if out is not None:
         storage.require_replaceable(locate(out))
         Guard.of(inputs_of(settings)).require_unread(locate(out).glob("*"))
@@ -184,8 +194,11 @@ def fit(
             f"A model is for one question, and there are {len(found)}: {listing(found)}. Choose "
             "one with --rating or --where."
         )
-    (question,) = found.values()
-    model = Model(fit_chorus(question, seed, os.fspath(encoder) if encoder else None))
+    (question,) = featured([*found.values()], features, how, caller)
+    fitted = fit_chorus(question, seed, os.fspath(encoder) if encoder else None)
+    if features is not None and fitted.chorus.parameters.feature_use is None:
+        caller.warn(USELESS_FEATURES)
+    model = Model(fitted)
     if out is not None:
         model.save(out)
     if question.parts is not None and TEST in question.parts:

@@ -9,7 +9,7 @@ import typer
 import perspectivist
 from perspectivist.cli.datasets import DataDir
 from perspectivist.cli.files import Files, with_reading_options
-from perspectivist.cli.flags import Command, Overwrite
+from perspectivist.cli.flags import Command, Features, Overwrite
 from perspectivist.cli.results import Focus, Pseudonyms, RealNames, Verbose
 from perspectivist.cli.studies import with_study_options, with_trial_options
 from perspectivist.errors import InputError, quote
@@ -45,6 +45,7 @@ def run(
     encoder: Annotated[
         str | None, typer.Option(metavar="NAME", help="A pretrained sentence encoder for chorus.")
     ] = None,
+    features: Features = None,
     focus: Focus = None,
     pseudonyms: Pseudonyms = None,
     given: Any,
@@ -58,6 +59,7 @@ def run(
         refit_on_dev=refit_on_dev,
         min_group=min_group,
         encoder=encoder,
+        features=features,
         focus=focus,
         pseudonyms=pseudonyms,
         **given,

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +16,10 @@ OVERWRITE = (
     "Also replace files that this command did not write, or that were edited. Never an input."
 )
 Overwrite = Annotated[bool, typer.Option("--overwrite", help=OVERWRITE)]
+Features = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Numbers or answers for each text, such as a judge's."),
+]
 
 
 def sharing(

@@ -9,7 +9,7 @@ import perspectivist
 from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
 from perspectivist.cli.files import TableOut, with_reading_options
-from perspectivist.cli.flags import Overwrite
+from perspectivist.cli.flags import Features, Overwrite
 from perspectivist.cli.results import Pseudonyms, RealNames
 from perspectivist.errors import counted
 from perspectivist.io.paths import locate
@@ -41,6 +41,7 @@ def labels(
         list[str] | None,
         typer.Option(metavar="NAME", help="Leave out this id or pseudonym. Repeatable."),
     ] = None,
+    features: Features = None,
     seed: Annotated[int, typer.Option(min=0, help="Equal seeds give equal labels.")] = 0,
     data_dir: DataDir = None,
     pseudonyms: Pseudonyms = None,
@@ -57,6 +58,7 @@ def labels(
         target=target,
         layout=layout,
         without=without or (),
+        features=features,
         seed=seed,
         data_dir=data_dir,
         pseudonyms=pseudonyms,
@@ -75,6 +77,7 @@ def next_ratings(
     ratings: Annotated[int, typer.Option(min=1, metavar="N", help="How many ratings to buy.")],
     out: TableOut,
     target: Target = "panel",
+    features: Features = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides among equally useful texts.")] = 0,
     data_dir: DataDir = None,
     overwrite: Overwrite = False,
@@ -88,6 +91,7 @@ def next_ratings(
         ratings,
         out=out,
         target=target,
+        features=features,
         seed=seed,
         data_dir=data_dir,
         overwrite=overwrite,

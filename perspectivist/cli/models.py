@@ -1,5 +1,6 @@
 """`fit` and `predict`: a model to keep."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import perspectivist
 from perspectivist.cli.console import say
 from perspectivist.cli.datasets import DataDir
 from perspectivist.cli.files import TableOut, with_reading_options
-from perspectivist.cli.flags import Overwrite
+from perspectivist.cli.flags import Features, Overwrite
 from perspectivist.errors import InputError, counted
 from perspectivist.io.paths import locate
 from perspectivist.readers.options import Keywords
@@ -27,6 +28,7 @@ def fit(
         str | None,
         typer.Option(metavar="NAME", help="A pretrained sentence encoder, by name or folder."),
     ] = None,
+    features: Features = None,
     data_dir: DataDir = None,
     reading: Keywords,
 ) -> None:
@@ -34,7 +36,14 @@ def fit(
     from perspectivist.cli.terminal import Terminal
 
     perspectivist.fit(
-        files, out=out, seed=seed, encoder=encoder, data_dir=data_dir, caller=Terminal(), **reading
+        files,
+        out=out,
+        seed=seed,
+        encoder=encoder,
+        features=features,
+        data_dir=data_dir,
+        caller=Terminal(),
+        **reading,
     )
     say(f"Saved the model to {locate(out)}. It holds the texts and the annotators' ids.")
 
@@ -60,23 +69,33 @@ def predict(
     ] = None,
     annotator: Column = None,
     item: Column = None,
+    features: Features = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Predict each pair's rating with a 90% interval, or its category."""
     from perspectivist.io.overwriting import Guard, ResultFile
+    from perspectivist.prediction.features import FeaturesWarning
     from perspectivist.prediction.model import load_model
 
     if panel == bool(pairs) or (panel and (distribution or by)):
         raise InputError("Name a table of pairs or of texts, or else pass --panel alone.")
-    guard = Guard.of([model, pairs], overwrite=overwrite)
+    if panel and features:
+        raise InputError("--panel is about known texts, whose features the model has. Drop these.")
+    guard = Guard.of([model, pairs, features], overwrite=overwrite)
     result = ResultFile.claim(out, "predictions", guard, (".csv", ".parquet"))
     fitted = load_model(model)
-    if panel:
-        table = fitted.complete()
-    elif distribution or by:
-        table = fitted.distribution(pairs, by=by, text=text, item=item)
-    else:
-        table = fitted.predict(pairs, text=text, annotator=annotator, item=item)
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always", FeaturesWarning)
+        if panel:
+            table = fitted.complete()
+        elif distribution or by:
+            table = fitted.distribution(pairs, by=by, text=text, item=item, features=features)
+        else:
+            table = fitted.predict(
+                pairs, text=text, annotator=annotator, item=item, features=features
+            )
+    for warning in warned:
+        say(str(warning.message), "yellow")
     for why, count in table.attrs.pop("dropped", {}).items():
         say(f"Left out {counted(count, 'row')}: {why}.", "yellow")
     result.write(table)
@@ -84,7 +103,7 @@ def predict(
         say(note, "yellow")
     say(f"Wrote {counted(len(table), 'row')} to {locate(out)}.")
     guesses = {
-        "text": "its wording alone is read",
+        "text": "its wording and features are read" if features else "its wording alone is read",
         "annotator": "a typical one is assumed",
     }
     for role, guess in guesses.items():

@@ -38,6 +38,7 @@ class Pairs:
     wording: Keys | None = None
     fields: pd.DataFrame | None = None
     attributes: pd.DataFrame | None = None
+    features: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.texts.codes)
@@ -69,11 +70,16 @@ class Pairs:
             return pd.DataFrame({"text": self.wordings()}, index=self.texts.names, dtype="str")
         return self.fields.reindex(self.texts.names).fillna("")
 
+    def text_features(self) -> pd.DataFrame:
+        """A row for each of `texts.names`, and a column for each feature, with NaN for a gap."""
+        features = pd.DataFrame() if self.features is None else self.features
+        return features.reindex(self.texts.names)
+
     def take(self, rows: IntArray | BoolArray) -> Pairs:
         """Select rows."""
         texts, annotators = self.texts.take(rows), self.annotators.take(rows)
         wording = self.wording and self.wording.take(rows)
-        return Pairs(texts, annotators, wording, self.fields, self.attributes)
+        return replace(self, texts=texts, annotators=annotators, wording=wording)
 
     def codes(self) -> IntArray:
         """One number per row, equal for equal pairs and ordered by text, then annotator."""
@@ -114,6 +120,8 @@ class Ratings:
             indexed by `texts.names`. `pairs.text_fields()` gives just those of these rows.
         parts: For each row, its place in `PARTS`, if the ratings came with a split.
         as_written: The file's own ids, words and order of sides, for what is written back.
+        features: Outside numbers or words for each text, such as a model judge's answers, indexed
+            as `fields` is. It may lack some texts, and have others that nobody rated.
     """
 
     texts: Keys
@@ -128,6 +136,7 @@ class Ratings:
     fields: pd.DataFrame | None = None
     parts: IntArray | None = None
     as_written: AsWritten = field(default_factory=AsWritten)
+    features: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -142,7 +151,9 @@ class Ratings:
     @property
     def pairs(self) -> Pairs:
         """The rows without their ratings."""
-        return Pairs(self.texts, self.annotators, self.wording, self.fields, self.attributes)
+        return Pairs(
+            self.texts, self.annotators, self.wording, self.fields, self.attributes, self.features
+        )
 
     def take(self, rows: IntArray | BoolArray) -> Ratings:
         """Select rows. Texts and annotators left without a rating are forgotten."""
@@ -157,6 +168,7 @@ class Ratings:
             fields=self.fields,
             parts=None if self.parts is None else self.parts[rows],
             as_written=self.as_written,
+            features=self.features,
         )
 
     def to_pandas(self) -> pd.DataFrame:
@@ -178,7 +190,9 @@ def joined(first: Ratings, second: Ratings) -> Ratings:
     """The rows of two parts of one dataset, such as its training and dev ratings."""
     both = pa.concat_tables(to_arrow(replace(each, parts=None)) for each in (first, second))
     ratings = in_order(from_arrow(both, first.scale, first.origin))
-    return replace(ratings, attributes=first.attributes, fields=first.fields)
+    return replace(
+        ratings, attributes=first.attributes, fields=first.fields, features=first.features
+    )
 
 
 def renumbered(ratings: Ratings, scale: Scale, new: IntArray) -> Ratings:

@@ -18,6 +18,7 @@ from perspectivist.errors import InputError, counted, listing
 from perspectivist.evaluation.fitting import limit_blas_threads
 from perspectivist.io.paths import locate
 from perspectivist.prediction import storage
+from perspectivist.prediction.features import with_features_of_new
 from perspectivist.prediction.queries import Matches, attributes_of, crossed, groups, texts_of
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.queries import Queries, read_queries
@@ -47,6 +48,7 @@ class Model:
         text: Columns = None,
         annotator: str | None = None,
         item: str | None = None,
+        features: Any = None,
     ) -> pd.DataFrame:
         """Predict how each annotator would rate each text.
 
@@ -56,6 +58,7 @@ class Model:
             text: The column, or columns, of the wording, if its name is unusual.
             annotator: The column of annotator ids, if its name is unusual.
             item: The column of text ids, for a model that has them, if its name is unusual.
+            features: A file or a table with those of the new texts, if `fit` was given features.
 
         Returns:
             The same rows in the same order, with `label` and the flags `unseen_text`,
@@ -67,7 +70,7 @@ class Model:
         """
         asked = self._read(pairs, pairs=True, text=text, annotator=annotator, item=item)
         people, attributes = Keys.encode(asked.annotators), attributes_of(self._fitted, asked)
-        matches = texts_of(self._fitted, asked)
+        matches = self._matches(asked, features)
         known = replace(matches.pairs, annotators=people.take(matches.rows), attributes=attributes)
         found = self._spelt(self._mirrored(self._pooled(known, matches.rows), matches.mirrored))
         rows = asked.rows
@@ -111,6 +114,7 @@ class Model:
         annotators: Iterable[Any] | None = None,
         text: Columns = None,
         item: str | None = None,
+        features: Any = None,
     ) -> pd.DataFrame:
         """Predict the share of the annotators who would give each rating.
 
@@ -122,13 +126,14 @@ class Model:
             annotators: Only these, in place of all whom the model knows.
             text: The column, or columns, of the wording, if its name is unusual.
             item: The column of text ids, for a model that has them, if its name is unusual.
+            features: A file or a table with those of the new texts, if `fit` was given features.
 
         Returns:
             A row for each text, `group` and `rating`, with its `probability`, the number of
             `annotators` in the group, and `unseen_text`. Categories are in `label`, not `rating`.
         """
         asked = self._read(texts, pairs=False, text=text, item=item)
-        matches = texts_of(self._fitted, asked)
+        matches = self._matches(asked, features)
         named = {"item": asked.items, "text": asked.texts}
         rows = pd.DataFrame({name: each for name, each in named.items() if each is not None})
         is_unseen = matches.pairs.texts.positions_in(self._chorus.texts) == UNSEEN
@@ -149,6 +154,9 @@ class Model:
         return read_queries(
             source, options, pairs=pairs, has_items=has_items, fields=fields, item_column=own
         )
+
+    def _matches(self, asked: Queries, features: Any) -> Matches:
+        return with_features_of_new(self._fitted, asked, texts_of(self._fitted, asked), features)
 
     def _pooled(self, pairs: Pairs, rows: IntArray) -> pd.DataFrame:
         """A prediction for each row, from those for its pairs. Its interval covers all theirs."""

@@ -27,7 +27,7 @@ from perspectivist.prediction.parameters import flattened, rebuilt
 from perspectivist.records import Record
 from perspectivist.stats.seeds import generator
 
-FORMAT = FolderFormat("perspectivist-model", 3, "model.json")
+FORMAT = FolderFormat("perspectivist-model", 4, "model.json")
 
 _ARRAYS = "parameters.npz"
 _TEXTS, _ANNOTATORS, _ATTRIBUTES = "texts.parquet", "annotators.parquet", "attributes.parquet"

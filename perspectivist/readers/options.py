@@ -156,6 +156,8 @@ class ReadOptions(Record):
     is_gold_converted: bool = Field(default=False, exclude=True)
     # Patterns for the annotators who are model judges, and whose answers are no ratings.
     judges: Names = Field(default=(), exclude=True)
+    # Whether `ignore` is also for another file, and so need not name a column of this one.
+    ignores_elsewhere: bool = Field(default=False, exclude=True)
     # The words for the first side, a tie and the second, once preferences have become 0, 1 and 2.
     preferences: tuple[str, ...] = Field(default=(), exclude=True)
 

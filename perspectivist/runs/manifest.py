@@ -108,7 +108,7 @@ class DatasetRecord(Origin):
     scale: tuple[float, float]
     scale_kind: str = Scale.kind
     words: Words = ()
-    descriptions: tuple[str, ...] = ()  # The keys of its attributes and fields.
+    descriptions: tuple[str, ...] = ()  # The keys of its attributes, fields and features.
     texts: int
     annotators: int
     ratings: int

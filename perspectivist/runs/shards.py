@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -33,6 +34,7 @@ class Dataset:
         fetch: Returns the ratings as they were read.
         is_given: Whether the caller of the study holds its ratings.
         as_given: A hash of what it has besides those rows, such as times and the order of sides.
+        features: The key of its outside features among the descriptions, if it has any.
     """
 
     outline: Ratings
@@ -40,6 +42,7 @@ class Dataset:
     fetch: Callable[[], Ratings]
     is_given: bool = False
     as_given: str = ""
+    features: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, ratings: Ratings, *, is_given: bool = False) -> Self:
@@ -49,7 +52,8 @@ class Dataset:
         outline = replace(nothing, source_digest=ratings.source_digest, parts=parts)
         annotations = ratings.annotations.digest() if ratings.annotations else ""
         as_given = key_of(annotations, ratings.as_written.sides)
-        return cls(outline, fingerprint(ratings), partial(replace, ratings), is_given, as_given)
+        fetch, features = partial(replace, ratings), tuple(_features_of(ratings))
+        return cls(outline, fingerprint(ratings), fetch, is_given, as_given, features)
 
     @property
     def origin(self) -> Origin:
@@ -89,8 +93,14 @@ class Shard:
         origin = self.dataset.origin.model_copy(update=unread)
         ratings = self.dataset.with_origin(origin).ratings()
         made = self.splitter.split(clean(ratings, self.seed), self.seed)
-        store_descriptions(folder, descriptions_of(ratings))
+        store_descriptions(folder, descriptions_of(ratings) | _features_of(ratings))
         write_part(folder.part(RATINGS, self.key), _rows(made, self.seed), _record(made, self.seed))
+
+
+def _features_of(ratings: Ratings) -> dict[str, pd.DataFrame]:
+    """The features as a description. Like fields, they are stored with a row for each text."""
+    found = descriptions_of(replace(ratings, attributes=None, fields=ratings.features))
+    return {key.replace("fields", "features"): rows for key, rows in found.items()}
 
 
 def _released() -> Ratings:

@@ -15,6 +15,7 @@ from perspectivist.registry import SPLITTERS
 
 PAPER, GIVEN = "paper", "given"
 _LARGEST_SEED = 2**62
+_INTERNAL = ("other_inputs", "are_sources_read")
 
 
 class Source(Record):
@@ -39,11 +40,14 @@ class Settings(Record):
     refit_on_dev: bool = False
     min_group: int = Field(5, ge=2)
     encoder: str | None = None
+    features: Path | None = None
     focus: str | None = None
 
     out: Path | None = Field(None, exclude=True)
     # Files that were read besides the sources. Like those, they are never replaced.
     other_inputs: tuple[Path, ...] = Field((), exclude=True)
+    # Whether the sources' ratings are handed to the study, so that it does not read them again.
+    are_sources_read: bool = Field(False, exclude=True)
     pseudonyms: Path | None = Field(None, exclude=True)
     real_names: bool = Field(False, exclude=True)
     overwrite: bool = Field(False, exclude=True)
@@ -61,7 +65,7 @@ class Settings(Record):
     def of(cls, values: Mapping[str, Any], where: str = "the options") -> Self:
         """Validate options. One that is None keeps its default."""
         given = {name: value for name, value in values.items() if value is not None}
-        options = [name for name in cls.model_fields if name != "other_inputs"]
+        options = [name for name in cls.model_fields if name not in _INTERNAL]
         if unknown := sorted(given.keys() - set(options)):
             name = unknown[0]
             raise InputError(
@@ -159,7 +163,7 @@ def read_study(path: Path) -> Settings:
     entries = values.get("sources") or []
     entries = entries if isinstance(entries, list) else [entries]
     values["sources"] = [_source(entry, folder, name) for entry in entries]
-    for option in ("out", "data_dir", "cluster", "pseudonyms"):
+    for option in ("out", "data_dir", "cluster", "pseudonyms", "features"):
         if isinstance(values.get(option), str):
             values[option] = beside(folder, values[option])
     settings = Settings.of(values, name)

@@ -207,8 +207,9 @@ def _identity(dataset: Dataset) -> list[object]:
 def _shards(dataset: Dataset, profile: Profile, splitter: Splitter, seeds: range) -> list[Shard]:
     data = _identity(dataset)
     how = [splitter.name, splitter.known] if splitter.known else splitter.name
+    descriptions = (*profile.descriptions, *dataset.features)
     return [
-        Shard(key_of(data, how, seed), key_of(data), dataset, splitter, seed, profile.descriptions)
+        Shard(key_of(data, how, seed), key_of(data), dataset, splitter, seed, descriptions)
         for seed in seeds
     ]
 

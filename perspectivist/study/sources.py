@@ -201,6 +201,8 @@ def _size(places: "Iterable[str | Location]") -> int | None:
 
 
 def _jobs(settings: Settings, *, with_receipts: bool) -> Iterator[SourceJob]:
+    if settings.are_sources_read:
+        return
     if settings.study == PAPER:
         in_paper = (slug for slug, dataset in DATASETS.items() if dataset.in_paper)
         for _, slugs in groupby(in_paper, key=lambda slug: DATASETS[slug].corpus):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 from perspectivist.algorithms.choice import Choice
@@ -83,6 +84,14 @@ class AlgorithmTests:
             train = replace(_panel(), values=_panel().values - 1, scale=Categories.of("abcdef"))
             shares = checked(self._fitted(train).distribution(train.pairs), len(train))
             assert_equal({*shares.columns} <= {*range(6)}, True, "Head each column by its code.")
+
+    def test_it_takes_features_with_words_and_gaps(self) -> None:
+        texts = _panel().texts.names[1:]
+        numbers = np.r_[np.nan, np.arange(1.0, len(texts))]
+        words = np.resize(["good", "bad"], len(texts))
+        train = replace(_panel(), features=pd.DataFrame({"score": numbers, "word": words}, texts))
+        if self._choice().takes_descriptions:
+            self._predicted(train, train.pairs)
 
     def test_its_cost_is_usable(self) -> None:
         cost = self._choice().cost(Size(texts=1000, annotators=50, ratings=5000))

@@ -13,6 +13,9 @@ from perspectivist.algorithms.chorus.fallback import Fallback
 from perspectivist.algorithms.chorus.folds import CASES, EncodedPairs, TrainingData
 from perspectivist.algorithms.chorus.intervals import COVERAGE, shortest
 from perspectivist.algorithms.chorus.ordered import Ordered
+from perspectivist.algorithms.chorus.outside.design import Feature, features_in
+from perspectivist.algorithms.chorus.outside.use import FeatureUse
+from perspectivist.algorithms.chorus.ridge import Single
 from perspectivist.algorithms.chorus.unordered import Unordered
 from perspectivist.algorithms.chorus.wording.description import Wording
 from perspectivist.algorithms.chorus.wording.features import Texts
@@ -20,7 +23,7 @@ from perspectivist.algorithms.chorus.wording.meaning import Encode, Encoding, en
 from perspectivist.algorithms.protocol import Context, Cost, Size
 from perspectivist.algorithms.text.finding import folders_of
 from perspectivist.algorithms.text.hub import MINILM
-from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.collection import Collection, collection_of
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Pairs, Ratings, joined
@@ -28,10 +31,22 @@ from perspectivist.models.thresholds import Thresholds
 from perspectivist.records import Record
 
 Part = Literal[
-    "wording", "attributes", "slopes", "noise", "tastes", "circles", "blend", "habits", "correction"
+    "wording",
+    "attributes",
+    "slopes",
+    "noise",
+    "tastes",
+    "circles",
+    "blend",
+    "habits",
+    "correction",
+    "features",
+    "personal",
 ]
 
 Answer = tuple[FloatArray, FloatArray, IntArray]
+
+USELESS_FEATURES = "The features predict no held-out rating better, so chorus does without them."
 
 _PAIRS_AT_ONCE = 4000
 _MOST_SHARES_KEPT = 2_000_000
@@ -62,18 +77,21 @@ class Inputs(Record):
         mirrored: Whether two points were swapped. They are if the first rating is the higher, so
             that it is no matter which is which.
         encoding: How its encoder is used, if it has one.
+        features: The outside features that it reads of a new text.
     """
 
     fields: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     mirrored: bool = False
     encoding: Encoding | None = None
+    features: tuple[Feature, ...] = ()
 
 
 class Chorus:
     """The text's value, seen through each annotator's offset, slope, noise and tastes.
 
-    An unseen text is judged by its wording, and an unseen annotator by their attributes.
+    An unseen text is judged by its wording and any outside features, and an unseen annotator by
+    their attributes.
     """
 
     slug: ClassVar[str] = "chorus"
@@ -110,12 +128,14 @@ class Chorus:
             context.details["refit_on_dev"] = "yes"
         self.texts, self.annotators, scale = train.texts.names, train.annotators.names, train.scale
         attributes = None if "attributes" in without else train.attributes
+        takes_features = train.features is not None and "features" not in without
         is_binary = scale.has_order and len(Thresholds.of(train).values) == 2
         self.inputs = Inputs(
             fields=() if train.fields is None else tuple(train.fields.columns),
             groups=groups_of(attributes, self.annotators),
             mirrored=bool(is_binary and train.values[0] == scale.high),
             encoding=Encoding.of(self.config.encoder, context) if self.config.encoder else None,
+            features=features_in(train.pairs.text_features()) if takes_features else (),
         )
         if self.inputs.mirrored:
             swapped = np.where(train.values == scale.low, scale.high, scale.low)
@@ -125,13 +145,23 @@ class Chorus:
         wording, described = Wording.fit(train, texts, self._encode, context.rng, guess=guess)
         text, annotator = train.texts.codes, train.annotators.codes
         groups = members(attributes, self.annotators, self.inputs.groups)
-        pairs = EncodedPairs(text, annotator, described[text], groups[annotator])
+        use, (personal, is_covered) = None, _no_features(len(train))
+        features = self.inputs.features
+        found = FeatureUse.fit(train, features, described, without) if features else None
+        if found is not None:
+            use, described, personal = found
+            is_covered = use.is_covered[text, None]
+        elif takes_features:
+            context.warnings.append(USELESS_FEATURES)
+        pairs = EncodedPairs(
+            text, annotator, described[text], groups[annotator], personal, is_covered
+        )
         training = TrainingData(train, pairs, without, for_new_texts, context)
         learnt = (Ordered if scale.has_order else Unordered).learn(training, wording, described)
         fallback = Fallback.of(train)
         if collection_of(train) != Collection.ORDINARY or _is_lost(learnt, training, fallback):
             fallback = fallback.everywhere()
-        self.parameters = replace(learnt, fallback=fallback)
+        self.parameters = replace(learnt, fallback=fallback, feature_use=use)
 
     @property
     def levels(self) -> FloatArray:
@@ -168,6 +198,11 @@ class Chorus:
             described[new] = self.parameters.wording.describe(
                 self._fields(pairs)[new], self._encode
             )
+        use = self.parameters.feature_use
+        if use is not None:
+            table = pairs.text_features().iloc[new]
+            design, is_covered = use.of_texts(known, table, self.inputs.features)
+            described[new] = use.with_guesses(described[new], design[new], is_covered[new])
         people, attributes = self.annotators, pairs.attributes
         if blind:
             people, attributes = people[:0], None
@@ -177,7 +212,12 @@ class Chorus:
             text, who = (
                 each.codes[start:][:_PAIRS_AT_ONCE] for each in (pairs.texts, pairs.annotators)
             )
-            queries = EncodedPairs(known[text], annotator[who], described[text], groups[who])
+            outside = _no_features(len(text))
+            if use is not None:
+                outside = use.personal_terms(design[text], annotator[who]), is_covered[text, None]
+            queries = EncodedPairs(
+                known[text], annotator[who], described[text], groups[who], *outside
+            )
             prediction, shares, cases = self._answer(queries)
             if self.inputs.mirrored:
                 prediction, shares = self.levels.sum() - prediction, shares[:, ::-1]
@@ -231,6 +271,11 @@ class Chorus:
         count = len(names) or 1
         lines = ([""] * count + text.split("\n", count - 1) for text in pairs.wordings())
         return np.array([each[-count:] for each in lines], object).reshape(-1, count)
+
+
+def _no_features(pairs: int) -> tuple[Single, BoolArray]:
+    """`personal` and `is_covered` of `EncodedPairs`, without any columns."""
+    return np.zeros((pairs, 0), np.float32), np.zeros((pairs, 0), bool)
 
 
 def _is_lost(learnt: Ordered | Unordered, training: TrainingData, fallback: Fallback) -> bool:

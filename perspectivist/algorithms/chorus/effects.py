@@ -83,7 +83,9 @@ class FittedEffects:
             of_texts[:] = of_people[:] = 0
         shape = texts - 1, annotators - 1, len(thresholds.values)
         usage = Usage.of(pairs, thresholds.level_index(ratings), _kinds(fit.value), shape)
-        residual = (ratings - thresholds.expected(*fit.opinions())) / np.ptp(thresholds.values)
+        mean, sd = fit.opinions()
+        expected = thresholds.expected(mean + pairs.personal.sum(axis=1), sd)
+        residual = (ratings - expected) / np.ptp(thresholds.values)
         if "circles" in without:
             residual[:] = 0
         circles = Circles.of(pairs, places, residual, (texts, annotators))
@@ -95,12 +97,14 @@ class FittedEffects:
         guess, topics = queries.described[:, 0].astype(np.float64), queries.described[:, 1:]
         value = self.probit.value(text, guess)
         mean, sd = self.probit.opinion(text, annotator, value)
+        mean = mean + queries.personal.sum(axis=1)
         rating = thresholds.expected(mean, sd)
         shift, turn = np.einsum("kpt,pt->kp", self.tastes[:, annotator], topics)
         # How far the rating moves with the opinion: hardly, at an end of the scale.
         response = thresholds.expected(mean + 0.5, sd) - rating
         signals = [rating, sd, value, guess, *self.probit.traits[:, annotator]]
         signals += [response * shift, response * turn * value]
+        signals += [*queries.personal.T, *queries.is_covered.T]
         habits = self.text_habits[text], self.annotator_habits[annotator]
         usage = np.empty((len(text), 0, 0), np.float32)
         if self.usage and self.circles and self.of_groups is not None:

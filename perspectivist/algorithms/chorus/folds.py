@@ -9,7 +9,7 @@ from scipy import sparse
 
 from perspectivist.algorithms.chorus.ridge import Single
 from perspectivist.algorithms.protocol import Context
-from perspectivist.arrays import IntArray
+from perspectivist.arrays import BoolArray, IntArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import deal
@@ -33,12 +33,17 @@ class EncodedPairs:
         text, annotator: Their codes, or `UNSEEN`, of shape (pairs,).
         described: What the text's wording tells, of shape (pairs, guesses + topics).
         groups: The annotator's groups, of shape (pairs, groups).
+        personal: How far the annotator departs from the panel on the text's outside features, of
+            shape (pairs, guesses). Without features it has no columns, and nor has the next.
+        is_covered: Whether the text has any of them, of shape (pairs, 1).
     """
 
     text: IntArray
     annotator: IntArray
     described: Single
     groups: sparse.csr_array
+    personal: Single
+    is_covered: BoolArray
 
     @property
     def cases(self) -> IntArray:
@@ -103,4 +108,6 @@ class TrainingData:
         # Half of the hidden annotators come without attributes, as in a blind prediction.
         told = (hidden < NEW_ANNOTATOR) | (np.arange(len(rows)) % 2 == 0)
         groups.data *= np.repeat(told, np.diff(groups.indptr))
-        return EncodedPairs(text, annotator, self.pairs.described[rows], groups)
+        personal = self.pairs.personal[rows] * (annotator != UNSEEN)[:, None]
+        described, is_covered = self.pairs.described[rows], self.pairs.is_covered[rows]
+        return EncodedPairs(text, annotator, described, groups, personal, is_covered)

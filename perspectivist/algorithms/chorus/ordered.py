@@ -11,6 +11,7 @@ from perspectivist.algorithms.chorus.effects import FittedEffects, ProbitPredict
 from perspectivist.algorithms.chorus.fallback import Fallback
 from perspectivist.algorithms.chorus.folds import CASES, EncodedPairs, TrainingData
 from perspectivist.algorithms.chorus.intervals import calibrated_mass
+from perspectivist.algorithms.chorus.outside.use import FeatureUse
 from perspectivist.algorithms.chorus.ridge import Single
 from perspectivist.algorithms.chorus.wording.description import Wording
 from perspectivist.arrays import FloatArray, IntArray
@@ -29,6 +30,7 @@ class Ordered:
         masses: The probability that an interval must hold, for each of `EncodedPairs.cases`.
         blend: None in a model of format 1.
         fallback: None in a model of format 1 or 2.
+        feature_use: None without outside features, or if they tell nothing.
     """
 
     thresholds: Thresholds
@@ -39,6 +41,7 @@ class Ordered:
     masses: FloatArray
     blend: Blend | None = None
     fallback: Fallback | None = None
+    feature_use: FeatureUse | None = None
 
     @classmethod
     def learn(cls, training: TrainingData, wording: Wording, described: Single) -> Self:
@@ -83,7 +86,9 @@ def _cross_fit(
 ) -> tuple[FittedEffects, FloatArray, IntArray, ProbitPrediction]:
     """What all ratings tell; then held-out ratings, their cases, and what the rest tell."""
     train, pairs, without = training.train, training.pairs, training.without
-    rated = CensoredOpinions(pairs.text, pairs.annotator, *thresholds.bounds(train.values))
+    # What an annotator makes of the features is a known part of their opinion.
+    lower, upper = (cuts - pairs.personal.sum(axis=1) for cuts in thresholds.bounds(train.values))
+    rated = CensoredOpinions(pairs.text, pairs.annotator, lower, upper)
     guess, annotators = described[:, 0].astype(np.float64), train.annotators.count
     whole = OrderedProbitFit(rated, guess, annotators, without)
     effects, found = FittedEffects.of(whole, thresholds, pairs, train.values, without), []

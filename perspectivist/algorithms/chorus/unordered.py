@@ -10,6 +10,7 @@ from perspectivist.algorithms.chorus.blend import Blend, Clues
 from perspectivist.algorithms.chorus.circles import pooled
 from perspectivist.algorithms.chorus.fallback import Fallback
 from perspectivist.algorithms.chorus.folds import EncodedPairs, TrainingData
+from perspectivist.algorithms.chorus.outside.use import FeatureUse
 from perspectivist.algorithms.chorus.ridge import Single, by_annotator
 from perspectivist.algorithms.chorus.usage import Kinds, Usage
 from perspectivist.algorithms.chorus.wording.description import TOPICS, Wording
@@ -93,6 +94,10 @@ class Votes:
         clues = [np.log(typical), np.log(shares), 3 * shares, 3 * guess, 5 * taste, *departures]
         if len(self.of_groups):
             clues.append(5 * queries.groups @ self.of_groups)
+        if queries.personal.shape[1]:
+            own = (guess + queries.personal).clip(0) + 0.1 / levels
+            clues += [np.log(own), 5 * queries.personal]
+            signals += [*queries.is_covered.T]
         return Clues.of(clues, np.column_stack(signals))
 
 
@@ -103,6 +108,7 @@ class Unordered:
     Attributes:
         described: The description of each training text.
         fallback: None in a model of format 2.
+        feature_use: None without outside features, or if they tell nothing.
     """
 
     wording: Wording
@@ -110,6 +116,7 @@ class Unordered:
     votes: Votes
     blend: Blend
     fallback: Fallback | None = None
+    feature_use: FeatureUse | None = None
 
     @classmethod
     def learn(cls, training: TrainingData, wording: Wording, described: Single) -> Self:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from perspectivist.errors import counted
 from perspectivist.measures.labels.choosing import Choice
 from perspectivist.measures.labels.estimates import Obstacle
+from perspectivist.measures.labels.handover import AGREEMENT, Handover
+from perspectivist.measures.labels.unrated import FEWEST_TEXTS, UnratedLabels
 
 ON_UNLINKED_TEAMS = (
     "Some teams rate differently and share no texts, so the ratings cannot tell whether their "
@@ -55,6 +57,59 @@ def on_pairs(ties: int, pairs: int, merged: int) -> Iterable[str]:
         yield f"Left out {ties:,} of {counted(pairs, 'pair')}, in which no side clearly wins."
     if merged:
         yield f"Each pair has one row, under its first id: that leaves out {merged:,} more."
+
+
+def on_features_in_pairs(*, has_features: bool) -> Iterable[str]:
+    """Why the texts that only the features know have no row."""
+    if has_features:
+        yield "A pair needs votes, so any that only the features know have no row in this layout."
+
+
+def on_unrated(found: UnratedLabels | None, texts: int, target: str) -> Iterable[str]:
+    """How far the labels of texts that only the features know can be trusted."""
+    unrated = counted(texts, "unrated text")
+    if found is None:
+        yield (
+            f"Nothing can be said of {unrated}: it takes {FEWEST_TEXTS} rated texts with features "
+            "to learn how people use those, and to check it."
+        )
+        return
+    if not found.uses_features:
+        yield (
+            f"The features predict no held-out rating better, so what is said of {unrated} rests "
+            "on any wording and on the usual answers."
+        )
+    if found.handover is None:
+        yield (
+            f"The scale is too fine for agreement. For {unrated}, go by the 90% intervals: on "
+            f"held-out texts, they held {found.coverage:.0%} of the mean ratings."
+        )
+        return
+    check, answers = found.handover, "ratings" if target == "panel" else "labels from people"
+    yield (
+        f"The features label {unrated}. Tried on {counted(check.texts, 'held-out text')}, such "
+        f"labels equal {check.agreement:.0%} of the {answers}, at a mean confidence of "
+        f"{check.confidence:.0%}. That holds if the unrated texts are like the rated ones."
+    )
+    yield _on_handover(check, int(found.is_sure.sum()), texts)
+
+
+def _on_handover(check: Handover, sure: int, texts: int) -> str:
+    if check.threshold is not None:
+        return (
+            f"At {AGREEMENT:.0%} agreement, {sure:,} of {texts:,} can be left to the judge: those "
+            f"with a confidence of {check.threshold:.2f} or more. Of the held-out texts, "
+            f"{check.share:.0%} were that sure, and their agreement was {check.of_share:.0%}."
+        )
+    said = f"Nothing can be left to the judge at {AGREEMENT:.0%} agreement"
+    if check.of_surest < AGREEMENT:
+        return (
+            f"{said}: even on the surest fifth of the held-out texts it is {check.of_surest:.0%}."
+        )
+    return (
+        f"{said} yet. On the surest fifth of the held-out texts it is {check.of_surest:.0%}, but "
+        "they are too few to rule out luck."
+    )
 
 
 def on_gold(texts: int, *, is_used: bool) -> Iterable[str]:

@@ -29,13 +29,20 @@ def reasons(
 ) -> list[str]:
     """For each row, what its text lacks on the question that lacks most, and why this rater."""
     sizes, sureness = np.full(count, np.inf), np.full(count, np.inf)
+    by_features = np.full(count, np.inf)
     for question in questions:
         np.minimum.at(sizes, question.texts, question.sizes)
+        unrated, confidence = question.unrated, question.of_unrated.confidence
+        np.minimum.at(by_features, unrated[confidence > 0], confidence[confidence > 0])
         if isinstance(question.gains, MoreAccuracy):
             leading = question.gains.leading
             np.minimum.at(sureness, question.texts[: len(leading)], leading)
 
     def lack(text: int) -> str:
+        if np.isfinite(by_features[text]):
+            return (
+                f"it has no rating, and its features give a confidence of {by_features[text]:.0%}"
+            )
         if np.isfinite(sureness[text]):
             return f"its likeliest answer has a probability of {min(sureness[text], 0.99):.0%}"
         if not sizes[text]:
@@ -45,11 +52,24 @@ def reasons(
     return [lack(text) + _OF_CHOICES[choice] for text, choice in zip(texts, choices, strict=True)]
 
 
+def on_features(questions: Sequence[Question]) -> Iterator[str]:
+    """How far the features can be trusted with the texts that nobody has rated."""
+    for question in questions:
+        name = f"For {question.ratings.origin.name}: " if len(questions) > 1 else ""
+        yield from (name + note for note in question.notes)
+
+
 def on_gain(questions: Sequence[Question], bought: IntArray, target: str) -> Iterator[str]:
     """The expected gain, beside that of spreading as many ratings evenly over the texts."""
-    first = np.unique(np.concatenate([each.texts[each.sizes == 0] for each in questions]))
+    waiting = [
+        np.setdiff1d(each.texts[each.sizes == 0], each.unrated[each.of_unrated.is_sure])
+        for each in questions
+    ]
+    first = np.unique(np.concatenate(waiting))
     if started := np.count_nonzero(bought[first]):
         yield f"Texts without a rating that counts come first: {started:,} of {len(first):,}."
+    if any(each.notes for each in questions) and bought[first].sum() == bought.sum():
+        return  # No rated text gains.
     modelled = [each for each in questions if isinstance(each.gains, MoreAccuracy)]
     if modelled:
         yield _on_accuracy(modelled, bought)

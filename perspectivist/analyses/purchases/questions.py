@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from perspectivist.analyses.labels.unrated import from_features
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.annotations import annotations_of
 from perspectivist.data.ratings import Ratings
@@ -13,8 +14,9 @@ from perspectivist.measures.annotators.flags import FLAGS
 from perspectivist.measures.annotators.reliability import ACCURACY
 from perspectivist.measures.batches.changes import COLLAPSES
 from perspectivist.measures.labels.truth import truth_levels
+from perspectivist.measures.labels.unrated import UnratedLabels, as_one_rater
 from perspectivist.measures.purchases import lacks
-from perspectivist.measures.purchases.gains import Gains, LessNoise, MoreAccuracy
+from perspectivist.measures.purchases.gains import FirstRatings, Gains, LessNoise, MoreAccuracy
 from perspectivist.measures.purchases.people import NOBODY
 from perspectivist.study.subject import Subject
 
@@ -36,6 +38,8 @@ class Question:
         is_barred: Which of its people are flagged, have collapsed in a batch, or fail the gold.
         weights: The share of the work that each should get, up to a factor.
         factions, voices, wanted: As in `Lacks`, for its own people and rated texts.
+        of_unrated: The gains of its unrated texts.
+        notes: Sentences on how far the features can be trusted with those.
     """
 
     ratings: Ratings
@@ -49,10 +53,19 @@ class Question:
     factions: IntArray
     voices: IntArray
     wanted: IntArray
+    of_unrated: FirstRatings
+    notes: list[str]
 
     @classmethod
-    def of(cls, subject: Subject, target: str, texts: IntArray, people: IntArray) -> Self:
-        """Measure a dataset. `texts` and `people` are as in the class."""
+    def of(
+        cls,
+        subject: Subject,
+        target: str,
+        texts: IntArray,
+        people: IntArray,
+        names: "pd.Index[str]",
+    ) -> Self:
+        """Measure a dataset. `texts`, which have these `names`, and `people` are as above."""
         ratings, profiles, batches = (
             subject.ratings,
             subject.profiles(target),
@@ -71,6 +84,7 @@ class Question:
                 gains = MoreAccuracy.of(truth.ratings, truth.levels, truth.shares)
             weights *= _favour(profiles, len(truth_levels(ratings)))
         unrated = (0, len(texts) - len(counted))
+        labels, notes = _from_features(subject, target)
         return cls(
             ratings,
             texts,
@@ -83,12 +97,19 @@ class Question:
             factions,
             lacks.missing_voices(ratings, factions),
             lacks.wanted_of_newcomers(ratings, batches, profiles["shared"]),
+            _first_ratings(labels, names[len(counted) :], ratings.scale.width),
+            notes,
         )
+
+    @property
+    def unrated(self) -> IntArray:
+        """The end of `texts`: those that nobody has rated."""
+        return self.texts[self.ratings.texts.count :]
 
     def after(self, more: IntArray) -> FloatArray:
         """The gain of each of `texts` from more ratings."""
         rated = self.ratings.texts.count
-        first = LessNoise(self.sizes[rated:]).after(more[rated:])
+        first = self.of_unrated.after(more[rated:])
         gains = np.concatenate([self.gains.after(more[:rated]), first])
         return np.where(self.is_settled[:, None], 0.0, gains)
 
@@ -102,6 +123,31 @@ class Question:
         people = np.concatenate([each.annotators.positions_in(names[1]) for each in parts])
         is_known = (texts >= 0) & (people >= 0)
         return self.texts[texts[is_known]], self.people[people[is_known]]
+
+
+def _from_features(subject: Subject, target: str) -> tuple[UnratedLabels | None, list[str]]:
+    ratings = subject.ratings
+    if ratings.features is None:
+        return None, []
+    truth = subject.truth if target == "truth" else None
+    if truth:
+        taught = as_one_rater(truth.ratings, truth.levels[truth.shares.argmax(axis=1)])
+    else:
+        taught = ratings.take(subject.assessment.is_counted[ratings.annotators.codes])
+    return from_features(ratings, ratings, taught, target, subject.seed)
+
+
+def _first_ratings(
+    labels: UnratedLabels | None, names: "pd.Index[str]", width: float
+) -> FirstRatings:
+    if labels is None:
+        return FirstRatings(np.zeros(len(names)), np.zeros(len(names), bool))
+    confidence = labels.confidence
+    if labels.level is None:
+        # A fine scale has no likeliest answer, so a narrow interval stands for confidence.
+        confidence = 1 - (labels.upper - labels.lower) / width
+    at = labels.texts.get_indexer(names)
+    return FirstRatings(np.where(at < 0, 0, confidence[at]), (at >= 0) & labels.is_sure[at])
 
 
 def _barred(subject: Subject, profiles: pd.DataFrame) -> BoolArray:

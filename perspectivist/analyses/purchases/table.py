@@ -82,7 +82,8 @@ def next_purchases(
     table["annotator"] = typed_ids(pd.Series(people[raters]))
     table["reason"] = notes.reasons(questions, texts, choices, len(rows))
     bought = np.bincount(texts, minlength=len(rows))
-    said = [*notes.on_gain(questions, bought, target), *notes.on_people(choices, is_barred)]
+    said = [*notes.on_features(questions), *notes.on_gain(questions, bought, target)]
+    said += notes.on_people(choices, is_barred)
     return Purchases(table, said)
 
 
@@ -134,6 +135,7 @@ def _questions(
             target,
             rows.index.get_indexer(own.index),
             people.get_indexer(subject.ratings.annotators.names),
+            own.index,
         )
         for subject, own in zip(subjects, listed, strict=True)
     ]

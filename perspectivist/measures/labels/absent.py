@@ -11,9 +11,11 @@ from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
 from perspectivist.algorithms.chorus.fallback import Fallback
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.as_written import are_three_words
 from perspectivist.data.collection import Collection, collection_of
 from perspectivist.data.keys import Keys
 from perspectivist.data.levels import on_levels
+from perspectivist.data.preferences import Preferences
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.evaluation.fitting import limit_blas_threads
 from perspectivist.evaluation.scores import scored_levels
@@ -56,6 +58,14 @@ def levels_of(ratings: Ratings) -> FloatArray:
     """The points of the scale or, if it is continuous, evenly spaced ones that stand for it."""
     scale, levels = ratings.scale, scored_levels(ratings)
     return np.linspace(scale.low, scale.high, _POINTS_IF_CONTINUOUS) if levels is None else levels
+
+
+def is_graded(ratings: Ratings) -> bool:
+    """Whether the scale is one on which a panel's label is its median."""
+    scale, levels = ratings.scale, levels_of(ratings)
+    if len(levels) == 3 and are_three_words(ratings.as_written.spellings):
+        return False
+    return scale.has_order and len(levels) > 2 and not isinstance(scale, Preferences)
 
 
 def predict_absent(
@@ -153,14 +163,14 @@ def _averaged(
     """Average a model's distributions over the absent annotators of each text."""
     train = ratings.take(known)
     texts, places = ratings.texts.count, (levels - ratings.scale.low) / ratings.scale.width
-    people = _representatives(train, max(most_pairs // texts, _FEWEST_ASKED))
+    people = representatives(train, max(most_pairs // texts, _FEWEST_ASKED))
     rated = ratings.pairs.codes()[known]
     codes = ratings.annotators.names.get_indexer(people)
     row_of = np.unique(ratings.texts.codes, return_index=True)[1]
     shares, variance = np.zeros((texts, len(levels))), np.zeros(texts)
     batches = 1 + texts * len(people) * len(levels) // _SHARES_AT_ONCE
     for some in np.array_split(np.arange(texts), min(batches, texts)):
-        offered = distribution(_crossed(ratings.pairs.take(row_of[some]), people))
+        offered = distribution(crossed(ratings.pairs.take(row_of[some]), people))
         each = on_levels(offered, levels).reshape(len(some), len(people), -1)
         pairs = some[:, None] * ratings.annotators.count + codes
         # Where all of them rated a text, they stand for the absent themselves.
@@ -172,7 +182,8 @@ def _averaged(
     return Absent(train.annotators.count - present, shares, variance.clip(1e-12))
 
 
-def _representatives(train: Ratings, most: int) -> "pd.Index[str]":
+def representatives(train: Ratings, most: int) -> "pd.Index[str]":
+    """The annotators or, of too many, an even spread from the lowest rater to the highest."""
     people, texts = train.annotators, train.texts
     if people.count <= most:
         return people.names
@@ -183,6 +194,7 @@ def _representatives(train: Ratings, most: int) -> "pd.Index[str]":
     return people.names[np.sort(order[((np.arange(most) + 0.5) * people.count / most).astype(int)])]
 
 
-def _crossed(texts: Pairs, people: "pd.Index[str]") -> Pairs:
+def crossed(texts: Pairs, people: "pd.Index[str]") -> Pairs:
+    """Each row's text with each of these annotators."""
     rows = np.repeat(np.arange(len(texts)), len(people))
     return replace(texts.take(rows), annotators=Keys(people, np.arange(len(rows)) % len(people)))

@@ -14,13 +14,16 @@ from perspectivist.data.as_written import (
     wording_of,
 )
 from perspectivist.data.categories import Categories
+from perspectivist.data.features import unrated_keys
 from perspectivist.data.ratings import Ratings, hash_of_wording
 
 _OURS = ("item", "text", "question", "rating")
 _OF_PURCHASES = ["annotator", "reason"]
 
 
-def as_in_file(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
+def as_in_file(
+    ratings: Ratings, table: pd.DataFrame, of_unrated: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """Give labels the ids, the words and the order of sides that the user's file has.
 
     Args:
@@ -28,6 +31,7 @@ def as_in_file(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
         table: A row for each of `ratings.texts.names`, in that order. `label` is a value of the
             scale, `p_VALUE` its distribution, and `mean`, `lower` and `upper` are optional. Other
             columns are passed through.
+        of_unrated: The same columns for texts that the file lists as unrated, by their keys.
 
     Returns:
         A row for each of the file's ids or, without ids, for each text in each order of its sides.
@@ -35,7 +39,7 @@ def as_in_file(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
         text without an id has a row for each way in which it was spaced. The column of ids
         follows under its own heading, and a text's fields do where no id tells what they were.
         Where `label` is not its own number on an ordered scale, `rating` is. A text without any
-        rating has 0 `ratings` and no label.
+        rating has 0 `ratings`, and no label unless `of_unrated` gives one.
     """
     entries = _entries(ratings)
     at = ratings.texts.names.get_indexer(pd.Index(entries["key"]))
@@ -44,7 +48,7 @@ def as_in_file(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
         found = _mirrored(ratings, found, entries["mirrored"])
     rows = _names(ratings, entries, taken=[*found]).join(_worded(ratings, found))
     rows = _untidied(ratings, rows, taken=[*found])
-    return _with_own_column(ratings, _with_unrated(ratings, rows, taken=[*found]))
+    return _with_own_column(ratings, _with_unrated(ratings, rows, [*found], of_unrated))
 
 
 def texts_in_file(ratings: Ratings) -> pd.DataFrame:
@@ -108,7 +112,7 @@ def _names(ratings: Ratings, entries: pd.DataFrame, taken: list[Any]) -> pd.Data
 
 def _worded(ratings: Ratings, table: pd.DataFrame) -> pd.DataFrame:
     """The table with its labels as the file spells them. Blank ones stay blank."""
-    is_rated = table["ratings"] > 0
+    is_rated = table["label"].notna()
     if is_rated.all():
         return _spelt(ratings, table)
     rated = _spelt(ratings, table[is_rated].reset_index(drop=True))
@@ -158,7 +162,9 @@ def _shown(
     return [*names]
 
 
-def _with_unrated(ratings: Ratings, rows: pd.DataFrame, taken: list[Any]) -> pd.DataFrame:
+def _with_unrated(
+    ratings: Ratings, rows: pd.DataFrame, taken: list[Any], labels: pd.DataFrame | None = None
+) -> pd.DataFrame:
     unrated = ratings.as_written.unrated
     if unrated is None:
         return rows
@@ -166,7 +172,14 @@ def _with_unrated(ratings: Ratings, rows: pd.DataFrame, taken: list[Any]) -> pd.
     item = ids.mask(ids == "", wording.map(hash_of_wording))
     added = {"item": item, "text": wording, ID: ids, "ratings": 0}
     added |= {name: unrated[name] for name in _shown(ratings, unrated, rows, taken)}
-    return pd.concat([allowing_gaps(rows), pd.DataFrame(added)], ignore_index=True)
+    listed = pd.DataFrame(added)
+    if labels is not None and len(labels):
+        worded = allowing_gaps(_spelt(ratings, labels.reset_index(drop=True))).set_axis(
+            labels.index
+        )
+        own = worded.drop(columns="ratings").reindex(unrated_keys(ratings, unrated))
+        listed = listed.join(own.set_axis(listed.index))
+    return pd.concat([allowing_gaps(rows), listed], ignore_index=True)
 
 
 def _with_own_column(ratings: Ratings, rows: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 from scipy.special import ndtr
 
-from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.stats.grouping import sums_by
 
@@ -41,6 +41,27 @@ class LessNoise:
             for each in (sizes, sizes + more)
         )
         return now - then
+
+
+@dataclass(frozen=True, eq=False)
+class FirstRatings:
+    """The gain on texts without a rating, of which features may tell something.
+
+    They come before all others, the least confident first. One that can be left to the features
+    does not: its k ratings gain (1 − confidence) k / (k + 1), as if it had one already.
+
+    Attributes:
+        confidence: The probability of each text's label; 0 if nothing tells.
+        is_sure: Which can be left to the features.
+    """
+
+    confidence: FloatArray
+    is_sure: BoolArray
+
+    def after(self, more: IntArray) -> FloatArray:
+        confidence = self.confidence[:, None]
+        first = LessNoise(np.zeros(len(more))).after(more) - np.where(more > 0, confidence, 0)
+        return np.where(self.is_sure[:, None], (1 - confidence) * more / (more + 1), first)
 
 
 @dataclass(frozen=True, eq=False)

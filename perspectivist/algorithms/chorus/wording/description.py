@@ -64,7 +64,7 @@ class Wording:
         most = _MOST_ENCODED_LEARNT_FROM if encode else len(texts)
         learnt, others = np.split(order, [min(int(room), most)])
         features, vocabulary = Features.of(texts[learnt], None, encode)
-        means, roots = _text_means(train)[learnt], _roots(train, learnt)
+        means, roots = text_means(train)[learnt], _roots(train, learnt)
         level = np.average(means, axis=0, weights=roots.max(axis=1) ** 2)
         targets = means - level
         guesses, emphasis = len(level), _emphasis(features, targets, roots)
@@ -75,7 +75,7 @@ class Wording:
         by_measures = cross_fitted((features.measures - middle) / spread / 3, targets, roots)
         by_meaning = Meaning.fit(vectors, targets, roots) if encode else (None, 0 * targets)
         held_out = np.stack([by_ngrams[1], by_measures[1], by_meaning[1]], -1, dtype=np.float32)
-        trust = _trust(held_out, targets, roots).astype(np.float32) * guess
+        trust = trust_in(held_out, targets, roots).astype(np.float32) * guess
         meaning = by_meaning[0] and replace(by_meaning[0], weights=trust[2] * by_meaning[0].weights)
 
         weights = np.zeros((ngrams.shape[1], guesses + TOPICS), np.float32)
@@ -112,7 +112,7 @@ class Wording:
         return described
 
 
-def _text_means(train: Ratings) -> FloatArray:
+def text_means(train: Ratings) -> FloatArray:
     """Each text's mean standardised rating, less the offsets of those who rated it.
 
     On categories, a column for each: its share of the text's ratings.
@@ -148,12 +148,12 @@ def _emphasis(features: Features, targets: FloatArray, roots: Single) -> Single:
         return _ONE
     main = targets[:, np.argsort(-targets.var(axis=0), kind="stable")[:2]]
     guesses = np.stack([cross_fitted(each, main, roots, 6)[1] for each in features.ngrams], axis=-1)
-    told = (_trust(guesses, main, roots) * guesses.std(axis=(0, 1))) + 0.05 * main.std() + 1e-9
+    told = (trust_in(guesses, main, roots) * guesses.std(axis=(0, 1))) + 0.05 * main.std() + 1e-9
     emphasis: Single = np.sqrt(told / told.sum(), dtype=np.float32)
     return emphasis
 
 
-def _trust(guesses: Single, targets: FloatArray, roots: Single) -> FloatArray:
+def trust_in(guesses: Single, targets: FloatArray, roots: Single | FloatArray) -> FloatArray:
     """The weights, none negative, with which several guesses, the last axis, add up best."""
     weigh, count = roots.max(axis=1, keepdims=True), guesses.shape[-1]
     columns = np.r_[(guesses * weigh[..., None]).reshape(-1, count), np.eye(count) * targets.std()]
