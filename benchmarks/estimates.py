@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -155,10 +155,12 @@ def simulations(populations: int = 40, draws: int = 50, first_seed: int = FIRST_
             samples = (population.drawn(seed * draws + n, design, rated) for n in range(draws))
             parts.append(outcomes(population, samples))
         print(f"{title}: {_summary(pd.concat(parts))}", flush=True)
+    seeds = range(first_seed, first_seed + populations * draws // 2)
+    population = simulated(first_seed)
+    gaps = pd.concat(_with_gaps(population, seed) for seed in seeds)
+    print(f"judges that skip texts: {_summary(gaps)}", flush=True)
     for count in (3, 10, 25):
-        population = simulated(first_seed)
         slices = np.arange(len(population.humans)) % count
-        seeds = range(first_seed, first_seed + populations * draws // 2)
         samples = (Sample(population.drawn(n).rated, slices, population.clusters) for n in seeds)
         print(f"{count} slices: {_summary(outcomes(population, samples))}", flush=True)
 
@@ -217,6 +219,16 @@ def alt_test(data: Path, name: str) -> Iterator[tuple[str, Population]]:
     for label in given.value_counts().index:
         shares = (humans == label).sum(axis=1) / humans.notna().sum(axis=1)
         yield str(label), Population(shares.to_numpy(), (judges == label).to_numpy(float), clusters)
+
+
+def _with_gaps(population: Population, seed: int) -> pd.DataFrame:
+    """One judge skips half of the yeses. The others answer 30% and none of the unrated texts."""
+    sample, random = population.drawn(seed), np.random.default_rng(seed)
+    is_unrated = ~np.isin(np.arange(len(population.humans)), sample.rated)
+    skipped = np.column_stack([0.5 * population.humans, 0.7 * is_unrated, is_unrated])
+    judges = np.where(random.random(skipped.shape) < skipped, np.nan, population.judges)
+    evened = replace(population, judges=judges).answers().evened(sample, random)
+    return outcomes(replace(population, judges=evened.scores(Quantity(MEAN))), [sample])
 
 
 def _summary(rows: pd.DataFrame) -> str:

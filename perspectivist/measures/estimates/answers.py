@@ -10,6 +10,7 @@ from scipy.special import bdtrc
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.measures.estimates.quantities import Quantity
+from perspectivist.measures.estimates.sample import Sample
 from perspectivist.readers.judges.values import ANSWERED
 from perspectivist.stats.grouping import cross_counts
 from perspectivist.stats.significance import LEVEL
@@ -58,17 +59,28 @@ class JudgeAnswers:
         p: FloatArray = bdtrc(gaps - rated_gaps - 1, gaps, 1 - len(rated) / self.texts)
         return p < LEVEL
 
-    def evened(self, rated: IntArray, random: np.random.Generator) -> Self:
+    def evened(self, sample: Sample, random: np.random.Generator) -> Self:
         """These answers, with as many gaps among the rated texts as among the others.
 
         A judge that was run on the rated texts alone would seem to predict every text, and its
         interval would be far too narrow. So for the judges that `favours_rated`, each rated text
-        takes on the gaps of an unrated one.
+        takes on the gaps of an unrated one in its slice.
         """
-        is_uneven = self.favours_rated(rated)
+        is_uneven = self.favours_rated(sample.rated)
         if not is_uneven.any():
             return self
-        donors = np.arange(self.texts)
-        donors[rated] = random.choice(np.delete(donors, rated), len(rated))
+        donors = _donors(sample, random)
         kept = ~is_uneven[self.judge] | (self.counts[donors[self.text], self.judge] > 0)
         return replace(self, text=self.text[kept], judge=self.judge[kept], values=self.values[kept])
+
+
+def _donors(sample: Sample, random: np.random.Generator) -> IntArray:
+    """For each rated text, an unrated one of its slice if there is any. For any other, itself."""
+    donors = np.arange(len(sample.slices))
+    unrated = np.delete(donors, sample.rated)
+    unrated = unrated[np.argsort(sample.slices[unrated], kind="stable")]
+    sizes = sample.sizes - sample.counts
+    takers = sample.rated[sizes[sample.rated_slices] > 0]
+    slices = sample.slices[takers]
+    donors[takers] = unrated[(np.cumsum(sizes) - sizes)[slices] + random.integers(sizes[slices])]
+    return donors

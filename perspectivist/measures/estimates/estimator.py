@@ -51,7 +51,7 @@ def worth_of(alone: Intervals, helped: Intervals, sample: Sample) -> FloatArray:
     """The number of rated texts times the ratio of the two variances."""
     has_variance = helped.variance > 0
     ratio = alone.variance / np.where(has_variance, helped.variance, 1)
-    return sample.counts * np.where(has_variance, ratio, 1)
+    return np.asarray(sample.counts * np.where(has_variance, ratio, 1), np.float64)
 
 
 def more_to_halve(rated: int, texts: int) -> int:
@@ -68,7 +68,8 @@ def _optimism(targets: FloatArray, residuals: FloatArray, sample: Sample) -> Flo
     total = sample.sums(targets**2)
     explained = (total - sample.sums(residuals**2)) / np.where(total > 0, total, np.inf)
     chosen = np.where(_is_tuned(sample), 1, sample.clumping)
-    return 1 + 2 * chosen * np.sqrt(explained.clip(min=0)) / np.maximum(sample.unit_counts - 1, 1)
+    cost = 2 * np.sqrt(explained.clip(min=0)) / np.maximum(sample.unit_counts - 1, 1)
+    return np.asarray(1 + chosen * cost, np.float64)
 
 
 def _is_tuned(sample: Sample) -> BoolArray:

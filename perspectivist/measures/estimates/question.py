@@ -16,7 +16,7 @@ from perspectivist.measures.estimates.answers import JudgeAnswers
 from perspectivist.measures.estimates.checks import checks_of
 from perspectivist.measures.estimates.estimator import corrected, fitted, humans_alone, worth_of
 from perspectivist.measures.estimates.intervals import Intervals
-from perspectivist.measures.estimates.quantities import Quantity, quantities_of
+from perspectivist.measures.estimates.quantities import Quantity, leading_quantity, quantities_of
 from perspectivist.measures.estimates.randomness import RANDOMNESS_LEVEL
 from perspectivist.measures.estimates.raters import raters_effects
 from perspectivist.measures.estimates.regression import FEWEST_TO_FIT, features_of
@@ -62,7 +62,7 @@ class _Target:
     is_whole_panel: bool = True
 
     @cached_property
-    def statuses(self) -> Any:
+    def statuses(self) -> list[str]:
         sample = self.sample
         cases = {
             Status.ALL_RATED.value: sample.counts == sample.sizes,
@@ -70,7 +70,7 @@ class _Target:
             Status.FEW_CLUSTERS.value: sample.unit_counts < FEWEST_CLUSTERS,
             Status.NOT_RANDOM.value: np.full(len(sample.sizes), not self.is_random),
         }
-        return np.select([*cases.values()], [*cases], Status.SOUND.value)
+        return [*map(str, np.select([*cases.values()], [*cases], Status.SOUND.value))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,10 @@ class Question:
     @cached_property
     def checks(self) -> pd.DataFrame:
         """The rows of `estimate_checks`."""
-        return checks_of(self.sample, self._evened, self.quantities, self.slices)
+        # Of equal findings, the one on the leading quantity comes first.
+        leading = leading_quantity(self.ratings)
+        quantities = sorted(self.quantities, key=lambda quantity: quantity != leading)
+        return checks_of(self.sample, self._evened, quantities, self.slices)
 
     def estimates(self) -> pd.DataFrame:
         """The rows of `estimates`. A judge that is called `all` becomes `all (judge)`."""
@@ -116,7 +119,13 @@ class Question:
 
     @cached_property
     def _evened(self) -> JudgeAnswers:
-        return self.answers.evened(self.sample.rated, generator(self.seed, "estimates", "gaps"))
+        return self.answers.evened(self._sliced, generator(self.seed, "estimates", "gaps"))
+
+    @cached_property
+    def _sliced(self) -> Sample:
+        if self.slices is None:
+            return self.sample
+        return Sample(self.sample.rated, self.slices.codes, self.clusters)
 
     def _sample_of(self, ratings: Ratings) -> Sample:
         rated = self.keys.get_indexer(ratings.texts.names)
@@ -128,8 +137,7 @@ class Question:
         if self.slices is not None:
             names = self.slices.names
             columns = {"slice": names, "slice_of": COLUMN, "attribute": self.by, "level": names}
-            sample = Sample(self.sample.rated, self.slices.codes, self.clusters)
-            yield _Target(columns, self.ratings, sample, is_random)
+            yield _Target(columns, self.ratings, self._sliced, is_random)
         for voice in self.voices:
             ratings = self.ratings.take(voice.members[self.ratings.annotators.codes])
             sample = self._sample_of(ratings)
@@ -137,7 +145,9 @@ class Question:
                 checks_of(sample, self._evened, self.quantities, self.slices)
             )
             columns = {**voice.columns, "annotators": int(voice.members.sum())}
-            yield _Target(columns, ratings, sample, is_random and is_own_random, False)
+            yield _Target(
+                columns, ratings, sample, is_random and is_own_random, is_whole_panel=False
+            )
 
     def _rows(self, quantity: Quantity, targets: Sequence[_Target]) -> Iterator[pd.DataFrame]:
         """One quantity's rows, for all the judges together and then for each."""

@@ -95,7 +95,7 @@ def _use_for_totals(targets: FloatArray, held_out: FloatArray, sample: Sample) -
         for errors in (targets, targets - held_out)
     )
     evidence = group_count(sample.units) / 2 * np.log((without + _TINY) / (with_fit + _TINY))
-    return float(np.exp(weight * min(evidence + _CHANCE_EVIDENCE, 0)))
+    return float(np.exp(weight * min(float(evidence) + _CHANCE_EVIDENCE, 0.0)))
 
 
 def _products(columns: FloatArray, folds: IntArray) -> FloatArray:

@@ -75,7 +75,8 @@ class Results:
         return number(row[column], self.spec(row["quantity"]))
 
     def _leading(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[(rows["judge"] == ALL) & (rows["quantity"] == self.about["quantity"])]
+        quantity = str(self.about["quantity"])
+        return rows[(rows["judge"] == ALL) & (rows["quantity"] == quantity)]
 
 
 @once_per_run
