@@ -35,7 +35,7 @@ class Rank(Analysis):
         humans = sources[0].outcomes
         if not humans.are_pairs and (sides_in(ratings.scale) or ratings.as_written.sides):
             return "Its answers compare two sides. Give --system twice, once for each."
-        if isinstance(ratings.scale, Categories):
+        if isinstance(ratings.scale, Categories) and not sides_in(ratings.scale):
             order = "the first side, a tie, the second" if humans.are_pairs else "the worst first"
             return f"Its answers have no order. Give them to --labels: {order}."
         sizes = [

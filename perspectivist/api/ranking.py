@@ -95,4 +95,4 @@ def rank(
 
 
 def _listed(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+    return [names] if isinstance(names, str) else names or ()

@@ -95,6 +95,7 @@ def system_columns(
         fields = [_ROW, *fields]
         notes.append("No column tells a system's outputs apart, so each row is taken for another.")
     if sides:
+        _require_readable_winners(table, systems, options)
         _require_side_labels(table, [n for n in fields if n != _ROW], sides, systems, options)
     options = options.model_copy(update={"text": tuple(fields), "sides": tuple(sides)})
     return SystemColumns(systems, lengths or outputs, bool(lengths), shared, source, options, notes)
@@ -175,6 +176,18 @@ def _has_several(table: Table, ids: str, systems: Sequence[str]) -> bool:
         {"id": table[ids], "low": first.mask(is_turned, last), "high": last.mask(is_turned, first)}
     )
     return bool((rows.drop_duplicates()["id"].value_counts() > 1).mean() > 0.5)
+
+
+def _require_readable_winners(table: Table, systems: Sequence[str], options: ReadOptions) -> None:
+    """A winner's name is read as a side only beside two columns that are headed as a pair."""
+    if column_pairs(systems):
+        return
+    for name in table.named(options.rating) or called(table.names, *names.RATING):
+        if ((table[name] == table[systems[0]]) & (table[name] != "")).any():
+            raise InputError(
+                f"{quote(name)} names the winning system. For that, head {listing(systems)} as a "
+                "pair, such as model_a and model_b. Or write first, tie and second."
+            )
 
 
 def _require_side_labels(

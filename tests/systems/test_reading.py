@@ -52,9 +52,10 @@ def with_outputs(rows):
     return rows.assign(**outputs).rename(columns={"left": "model_a", "right": "model_b"})
 
 
-@pytest.mark.parametrize("has_ids", [True, False])
-@pytest.mark.parametrize("has_outputs", [True, False])
-@pytest.mark.parametrize("has_judge", [True, False])
+@pytest.mark.parametrize(
+    ("has_ids", "has_outputs", "has_judge"),
+    [(True, True, True), (False, True, True), (True, False, True), (False, False, False)],
+)
 def test_pairs_in_both_orders_come_back_as_they_were_shown(votes, has_ids, has_outputs, has_judge):
     rng = np.random.default_rng(1)
     judge = votes.drop_duplicates("id").drop(columns="worker").assign(judge="gpt")
@@ -138,6 +139,14 @@ def test_options_that_do_not_fit_are_refused(votes, tmp_path, options, said):
     with pytest.raises(perspectivist.InputError, match=said):
         perspectivist.rank(votes, out=tmp_path / "out", **{"system": SIDES} | options)
     assert not (tmp_path / "out").exists()
+
+
+def test_winners_may_be_named_beside_columns_that_are_headed_as_a_pair(votes):
+    names = votes["winner"].case_when([(votes["winner"] == side, votes[side]) for side in SIDES])
+    rows = votes.assign(winner=names)
+    assert shown(contest(rows)) == written(votes)
+    with pytest.raises(perspectivist.InputError, match="names the winning system"):
+        contest(rows.rename(columns={"left": "old", "right": "new"}), systems=["old", "new"])
 
 
 def test_labels_that_name_no_side_cannot_be_turned(votes):

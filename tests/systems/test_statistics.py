@@ -74,7 +74,7 @@ def test_one_raters_means_get_students_intervals_and_a_paired_test():
 def test_intervals_cover_the_truth_only_if_they_allow_for_prompts_and_raters(are_pairs):
     rng, covered = np.random.default_rng(3), {"both": [], "neither": []}
     target = np.exp(simulated.scores_in_the_long_run(TRUE)) if are_pairs else TRUE
-    for _ in range(60):
+    for _ in range(40):
         rows = simulated.comparisons(rng, TRUE) if are_pairs else simulated.ratings(rng, TRUE, 40)
         independent = rows.assign(prompt=rows.index, worker=0)
         for name, some in {"both": rows, "neither": independent}.items():

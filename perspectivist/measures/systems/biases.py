@@ -76,7 +76,7 @@ def _mean_answers(humans: Outcomes, judge: Outcomes) -> FloatArray:
         return np.where(outcomes.systems[:, 0] > outcomes.systems[:, -1], 1 - values, values)
 
     means = pd.Series(in_one_order(humans, humans.values)).groupby(humans.texts).mean()
-    return in_one_order(judge, means.reindex(judge.texts).to_numpy(np.float64))
+    return in_one_order(judge, np.asarray(means.reindex(judge.texts), np.float64))
 
 
 def _without_systems(outcomes: Outcomes, columns: FloatArray) -> FloatArray:

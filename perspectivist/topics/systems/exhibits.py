@@ -139,7 +139,7 @@ def _by_others(ranking: Ranking) -> Iterator[Block]:
 def _biases(ranking: Ranking) -> Table:
     if ranking.are_pairs:
         about = "The share of wins that goes to the side shown first, or to the longer one."
-        spec, excess = ".0%", "+.0%"
+        spec, excess = ".1%", "+.1%"
     else:
         about = "The change in the rating when an output is twice as long."
         spec, excess = "+.2f", "+.2f"

@@ -35,7 +35,7 @@ def headlines(rankings: Sequence[Ranking]) -> Iterator[Headline]:
     for ranking in rankings[:_MOST_HEADLINES]:
         name = ranking.on("First, by the humans")
         if ranking.sets > 1:
-            yield Headline(name, "No one ranking", f"{ranking.sets:,} sets that nothing links")
+            yield Headline(name, "No single ranking", f"{ranking.sets:,} sets that nothing links")
         else:
             others = len(ranking.contenders) - 1
             detail = f"{counted(others, 'other')} may be first" if others else "clearly"
@@ -136,7 +136,10 @@ def _sample(ranking: Ranking) -> str:
 def _how_to_narrow(ranking: Ranking) -> str:
     humans = ranking.sources.loc[HUMANS].to_dict()
     if humans["cluster"] and humans["clusters"] < FEWEST_CLUSTERS:
-        return f"There are only {humans['clusters']} values of {humans['cluster']}: add new ones."
+        return (
+            f"There are only {humans['clusters']} values of {humans['cluster']}. New ones would "
+            "narrow the ranges, and so may more raters."
+        )
     return "More texts and more raters would narrow the ranges."
 
 

@@ -87,7 +87,9 @@ def rankings_of(run: Run) -> list[Ranking]:
     disclosure, is_group, caption = Disclosure.of(run), sources["kind"] == GROUP, ""
     if is_group.any():
         shown = disclosure.groups(sources[is_group], _OF_GROUPS)
-        sources, caption = pd.concat([sources[~is_group], shown]), disclosure.caption()
+        blanked = shown["same_order"].isna() & sources["same_order"][is_group].notna()
+        caption = disclosure.caption(has_blanks=bool(blanked.any()))
+        sources = pd.concat([sources[~is_group], shown])
         if not disclosure.is_private:
             systems = systems[~systems["source"].isin(shown["source"])]
     datasets, names = sources["dataset"].unique(), titles(manifest_of(run))
