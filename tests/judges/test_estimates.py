@@ -78,7 +78,13 @@ def test_whole_clusters_give_students_interval_of_their_means():
 def test_clumping_tells_how_the_texts_were_drawn():
     population = simulated(0, size=20)
     found = [population.drawn(0, how, 300).clumping for how in ("texts", "halves", "clusters")]
-    assert found == [0, pytest.approx(0.9, abs=0.05), 1]
+    assert found == [0, pytest.approx(0.9, abs=0.05), pytest.approx(1)]
+
+
+def test_a_slice_that_is_one_cluster_is_a_plain_sample_of_it():
+    clusters, rated = np.arange(1000) // 100, np.r_[0:40, 100:120]
+    assert sample_of(rated, 1000, clusters).clumping > 0.8
+    assert Sample(rated, clusters, clusters).unit_counts[:3].tolist() == [40, 20, 0]
 
 
 @pytest.mark.thorough

@@ -205,6 +205,12 @@ def test_whole_clusters_are_a_sound_sample(measure):
     assert "They bunch in 24 clusters" in found.answer
 
 
+def test_the_rated_texts_are_not_said_to_be_worth_more_than_all(measure):
+    found = measure(sheet(texts=130))
+    assert found.row()["worth"] > 130
+    assert "The judges' answers remove" in found.answer
+
+
 def test_judges_with_gaps_or_called_all_are_noted(judge):
     table = sheet().rename(columns={"gpt-a": "all"})
     table.loc[100:, "gpt-b"] = ""
@@ -242,7 +248,9 @@ def test_a_lenient_rater_who_had_one_slice_is_pointed_out(is_confounded, measure
 
 
 def test_two_raters_of_all_texts_get_no_word_on_an_interval(measure):
-    found = measure(sheet(texts=100).assign(annotator=np.resize(["p", "q"], 100)))
+    table = sheet(texts=100).assign(annotator=np.resize(["p", "q"], 100))
+    found = measure(table.assign(half=table.index // 50), by="half")
+    assert "By half, it runs from" in found.answer
     assert "interval" not in found.answer
 
 

@@ -73,19 +73,25 @@ class Sample:
         Let f be the share of texts that is rated, and q that share among the other texts of a
         rated text's cluster. In Horvitz and Thompson's variance, two rated texts of one cluster
         then have the weight w = (1 − f/q) / (1 − f), relative to a text with itself. It is taken
-        as 0 unless Pearson's χ² shows that the clusters are rated unevenly.
+        as 0 unless Pearson's χ² shows that the clusters are rated unevenly. Both are worked out
+        within the slices, so a slice that is one cluster is a plain sample of its own texts.
         """
-        share = len(self.rated) / len(self.slices)
-        if self.clusters is None or share == 1:
+        if self.clusters is None:
             return 0.0
-        sizes = np.bincount(self.clusters)
-        counts = np.bincount(self.clusters[self.rated], minlength=len(sizes))
-        pearson = ((counts - share * sizes) ** 2 / sizes).sum() / (share * (1 - share))
-        pairs = counts @ (counts - 1)
-        if not (pairs and chdtrc(len(sizes) - 1, pearson) < LEVEL):
+        slices = len(self.sizes)
+        cell, distinct = pd.factorize(self.clusters * slices + self.slices)
+        cell_slice = distinct % slices
+        sizes, counts = np.bincount(cell), np.bincount(cell[self.rated], minlength=len(distinct))
+        share = (self.counts / self.sizes)[cell_slice]
+        is_partial = (share > 0) & (share < 1)
+        freedom = is_partial.sum() - len(np.unique(cell_slice[is_partial]))
+        sizes, counts, share = sizes[is_partial], counts[is_partial], share[is_partial]
+        pearson = np.sum((counts - share * sizes) ** 2 / (sizes * share * (1 - share)))
+        pairs = counts * (counts - 1)
+        if not (pairs.any() and freedom and chdtrc(freedom, pearson) < LEVEL):
             return 0.0
-        among_mates = pairs / (counts @ (sizes - 1))
-        return float(np.clip((1 - share / among_mates) / (1 - share), 0, 1))
+        by_chance = share * counts * (sizes - 1)
+        return float(np.clip(np.sum(pairs - by_chance) / (pairs @ (1 - share)), 0, 1))
 
     @cached_property
     def units(self) -> IntArray:

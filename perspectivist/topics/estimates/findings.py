@@ -128,6 +128,11 @@ def _gain(found: Results) -> str:
     lead = found.lead
     if lead["worth"] < _LEAST_GAIN * lead["rated"]:
         return "No judge adds much to them."
+    if lead["worth"] > lead["texts"]:
+        # To be worth more texts than there are would puzzle a reader.
+        return (
+            f"The judges' answers remove {1 - lead['rated'] / lead['worth']:.0%} of the variance."
+        )
     return f"With the judges' answers, they are worth {lead['worth']:,.0f}."
 
 
