@@ -25,7 +25,7 @@ test-all: test test-thorough test-slow
 
 # A tier runs as two halves at once. The second has Ray's tests.
 FINDINGS := $(addprefix tests/,analyses dashboards evaluation judges labels measures pinned \
-	projects stats study topics)
+	projects stats study systems topics)
 PYTEST := $(BIN)/pytest
 
 findings:

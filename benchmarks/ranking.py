@@ -60,7 +60,7 @@ def beside_evalica(data: Path) -> None:
     rows = _coded(rows.assign(value=rows["value"].map(_SHARES)))
     rows["id"] = rows.groupby(["left", "right"]).ngroup()
     ours, seconds = _timed(lambda: _ranked(rows))
-    _, whole = _command(path, system=["arg1", "arg2"], rating="value", labels="a1=0,equal=1,a2=2")
+    _, whole = _command(path, system=["arg1", "arg2"])
 
     def votes(some: pd.DataFrame) -> tuple[list[Any], ...]:
         return [*some["left"]], [*some["right"]], [*some["value"].map(_WINNERS)]

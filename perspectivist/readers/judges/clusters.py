@@ -51,8 +51,8 @@ def clusters_of(described: Described, stated: str | None, ledger: Ledger) -> Clu
         if groups < FEWEST_CLUSTERS:
             raise InputError(
                 f"--cluster {quote(stated)} puts the rated texts in {counted(groups, 'group')}, "
-                f"and an interval needs {FEWEST_CLUSTERS}. Rate texts from more of them or, for a "
-                "result on each, pass the column to --by."
+                f"and an interval needs {FEWEST_CLUSTERS}. Rate texts from more of them. If they "
+                "are kinds of text, and no sample, drop --cluster."
             )
         return Clusters(quote(stated), values)
     for name, values in _candidates(described):

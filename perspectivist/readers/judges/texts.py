@@ -85,12 +85,20 @@ class Described:
         return values
 
     def _of_humans(self, name: str) -> pd.DataFrame:
-        humans = self.humans
-        rows = humans.texts.assign(value=tidy_ids(humans.sheet.table.get(name))).drop_duplicates()
+        values, rows = tidy_ids(self.humans.sheet.table.get(name)), self._humans_rows
+        return rows[["key", "swapped"]].assign(value=values.iloc[rows["row"]].array)
+
+    @cached_property
+    def _humans_rows(self) -> pd.DataFrame:
+        """The `key` of each `row` of the humans' sheet, and whether its sides are `swapped`."""
+        stated = self.humans.texts
+        kinds = stated.groupby([*stated], sort=False).ngroup()
+        rows = stated.assign(kind=kinds)[~kinds.duplicated()]
         rows = rows.assign(judge="", id_item="", id_wording="", id_mirror="", id_exchanged=False)
         rows = on_texts(rows, self.ratings, Ledger(), self.turned)
-        swapped = rows["swapped"] != rows["text"].isin(self.turned)
-        return pd.DataFrame({"key": rows["text"], "value": rows["value"], "swapped": swapped})
+        rows["swapped"] = rows["swapped"] != rows["text"].isin(self.turned)
+        placed = rows[["kind", "text", "swapped"]].rename(columns={"text": "key"})
+        return pd.DataFrame({"row": range(len(kinds)), "kind": kinds}).merge(placed, on="kind")
 
     def _of_judges(self, name: str) -> pd.DataFrame:
         values = self.answers.get(CARRIED + name, "")

@@ -9,8 +9,8 @@ from perspectivist.readers.columns.names import key
 _THING = "(response|answer|output|completion|summary|option|candidate|model|system|text|side)?"
 # Any noun with a number may name a side, as `translation 1` does, except those of a failed call.
 _NOUN = "(?!.*(error|fail|code|status|retry|attempt|timeout|step))[a-z]{4,}"
-_FIRST = re.compile(rf"{_THING}(a|left|first){_THING}(isbetter|better)?|{_NOUN}1")
-_SECOND = re.compile(rf"{_THING}(b|right|second){_THING}(isbetter|better)?|{_NOUN}2")
+_FIRST = re.compile(rf"{_THING}(a|left|first){_THING}(isbetter|better)?|({_NOUN}|a)1")
+_SECOND = re.compile(rf"{_THING}(b|right|second){_THING}(isbetter|better)?|({_NOUN}|a)2")
 _TIE = re.compile("tie.*|draw|equal(ly.*)?|same|similar|both.*|neither|nopreference")
 
 BINARY = {"no": 0, "n": 0, "false": 0, "reject": 0, "yes": 1, "y": 1, "true": 1, "accept": 1}
