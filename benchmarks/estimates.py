@@ -195,7 +195,7 @@ def scale(most: int = 1_000_000) -> None:
         population = simulated(FIRST_SEED, texts=answers // 3)
         sheet = pd.DataFrame(population.judges.astype(int)).add_prefix("judge_")
         sheet["human"] = pd.Series(population.humans[:1000]).astype("Int64")
-        sheet = sheet.assign(document=population.clusters, topic=sheet.index % 10)
+        sheet = sheet.assign(query=population.clusters, topic=sheet.index % 10)
         with tempfile.TemporaryDirectory() as folder:
             sheet.to_csv(f"{folder}/sheet.csv", index_label="item")
             command = [sys.executable, "-m", "perspectivist", "judge", f"{folder}/sheet.csv"]

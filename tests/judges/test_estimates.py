@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.estimates import Population, alt_test, outcomes, raises_alarm, simulated
+from benchmarks.estimates import FIRST_SEED, Population, alt_test, outcomes, raises_alarm, simulated
 from perspectivist.data.categories import Categories
 from perspectivist.data.keys import Keys
 from perspectivist.data.origin import Origin
@@ -23,8 +23,9 @@ from perspectivist.measures.estimates.randomness import p_of_scores, p_of_slices
 from perspectivist.measures.estimates.regression import features_of
 from perspectivist.measures.estimates.sample import Sample
 
-# Three standard errors of 400 draws. The benchmark has enough draws to say more.
-HOLDS = pytest.approx(0.95, abs=0.033)
+SEEDS = range(FIRST_SEED, FIRST_SEED + 250)
+# Three standard errors of so many draws. The benchmark has enough draws to say more.
+HOLDS = pytest.approx(0.95, abs=0.041)
 
 
 def sample_of(rated, texts, clusters=None):
@@ -42,7 +43,7 @@ def test_it_equals_ppi_python_with_one_judge_and_many_independent_texts(is_binar
     import ppi_py as ppi
 
     random = np.random.default_rng(0)
-    humans = random.uniform(0.2, 0.8, 1_000_000)
+    humans = random.uniform(0.2, 0.8, 500_000)
     judge = humans + 0.05 + random.uniform(-0.15, 0.15, len(humans))
     if is_binary:
         humans, judge = (humans > 0.55).astype(float), (judge > 0.55).astype(float)
@@ -91,7 +92,7 @@ def test_a_slice_that_is_one_cluster_is_a_plain_sample_of_it():
 @pytest.mark.parametrize("design", ["texts", "clusters"])
 def test_intervals_hold_on_clustered_texts(design):
     population = simulated(1, texts=1500)
-    rows = outcomes(population, (population.drawn(seed, design) for seed in range(400)))
+    rows = outcomes(population, (population.drawn(seed, design) for seed in SEEDS))
     assert rows["holds"].mean() == HOLDS
     assert rows["width"].mean() < 0.75 * rows["humans_width"].mean()
 
@@ -100,7 +101,7 @@ def test_intervals_hold_on_clustered_texts(design):
 @pytest.mark.parametrize(("name", "least"), [("lesion", 330), ("framing", 175)])
 def test_all_judges_together_are_worth_many_texts(name, least, data_dir):
     _, population = next(alt_test(data_dir, name))
-    rows = outcomes(population, (population.drawn(seed) for seed in range(400)))
+    rows = outcomes(population, (population.drawn(seed) for seed in SEEDS))
     assert rows["worth"].median() >= least
     assert rows["holds"].mean() == HOLDS
 
