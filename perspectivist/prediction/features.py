@@ -39,10 +39,11 @@ def with_features_of_new(fitted: Fitted, asked: Queries, matches: Matches, sourc
                 f". Pass --features FILE, with {listing(kinds)}."
             )
         return matches
+    if not kinds and fitted.chorus.inputs.had_features:
+        return matches
     if not kinds:
         raise InputError(
-            "The model was fitted without features, or with none that vary. Drop --features, or "
-            "fit it again with them."
+            "The model was fitted without features. Drop --features, or fit it again with them."
         )
     ledger = Ledger()
     pairs = _apart(matches.pairs, asked, matches, is_new)

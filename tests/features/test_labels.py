@@ -11,6 +11,7 @@ import pytest
 import perspectivist
 from perspectivist.analyses.labels import notes
 from perspectivist.measures.labels.handover import Handover
+from perspectivist.measures.labels.shift import shifted_features
 from perspectivist.measures.labels.unrated import UnratedLabels
 from perspectivist.measures.purchases.gains import FirstRatings
 from tests.features.simulated import project, topics
@@ -36,6 +37,7 @@ def test_unrated_texts_get_a_label_and_an_interval_that_holds_the_panels_mean():
     agreement = (hidden["rating"] == hidden["item"].map(unrated["label"])).mean()
     assert agreement == pytest.approx(unrated["confidence"].mean(), abs=0.05)
     assert "Nothing can be left to the judge at 90% agreement" in said
+    assert "unlike the rated" not in said
 
 
 @pytest.mark.parametrize("target", ["panel", pytest.param("truth", marks=pytest.mark.thorough)])
@@ -71,6 +73,15 @@ def test_without_ids_the_unrated_texts_come_back_by_their_wording_and_in_the_fil
     assert {*table.query("quality < -0.5")["label"]} == {"no"}
 
 
+@pytest.mark.thorough
+def test_texts_of_a_topic_that_nobody_rated_have_a_label_and_no_confidence():
+    _, rated, features = topics()
+    table, said = labelled(rated, features.assign(topic=["old"] * 300 + ["new"] * 100))
+    assert table["label"].notna().all()
+    assert table["confidence"].isna().tolist() == [False] * 300 + [True] * 100
+    assert "unlike the rated ones in 'topic'" in said
+
+
 def test_with_too_few_rated_texts_the_others_stay_blank():
     _, rated, features = project(texts=30, rated=12)
     table, said = labelled(rated, features)
@@ -89,6 +100,13 @@ def test_a_lucky_few_are_not_enough_to_leave_anything_to_the_judge():
     assert (found.threshold, found.share, found.of_share, found.agreement) == (0.51, 0.6, 1, 0.6)
 
 
+def test_features_in_which_the_unrated_texts_differ_are_named():
+    rated = pd.DataFrame({"size": range(100), "same": range(100), "topic": [*"ab"] * 50})
+    unrated = rated.assign(size=rated["size"] + 40, topic=[*"ac"] * 50)
+    assert shifted_features(rated, unrated) == ["size", "topic"]
+    assert shifted_features(rated[::20], unrated[::20]) == []
+
+
 def test_first_ratings_go_to_unknown_then_doubtful_texts_and_sure_ones_wait():
     gains = FirstRatings(np.array([0, 0.4, 0.7, 0.9]), np.array([False, False, False, True]))
     np.testing.assert_allclose(gains.after(np.ones((4, 1), int))[:, 0], [9, 8.6, 8.3, 0.05])
@@ -98,13 +116,15 @@ def test_the_notes_say_what_the_check_could_not():
     one = np.ones(1)
     lucky = Handover(30, 0.7, 0.7, 1.0)
     found = UnratedLabels(
-        pd.Index(["a"]), one[None], np.zeros(1, int), one, one, one, lucky, 0.9, True
+        pd.Index(["a"]), one[None], np.zeros(1, int), one, one, one, lucky, 0.9, True, (), one < 0
     )
 
     def said(**changes):
         return " ".join(notes.on_unrated(replace(found, **changes), 1, "truth"))
 
     assert "too few to rule out luck" in said()
+    assert "unlike the rated ones in 'size'" in said(shifted=["size"])
+    assert "`confidence` is blank" in said(is_unchecked=one > 0)
     assert "rests on any wording" in said(uses_features=False)
     assert "held 90% of the mean ratings" in said(handover=None)
     assert "needs votes" in next(iter(notes.on_features_in_pairs(has_features=True)))

@@ -68,8 +68,9 @@ def test_a_few_good_features_are_found_among_many_useless_ones():
     assert rmse(perspectivist.fit(RATED, features=many).predict(NEW, features=many)) < 0.65
 
 
-def test_useless_features_are_dropped_with_a_warning():
-    useless = FEATURES[["item"]].assign(size=np.random.default_rng(0).normal(size=120))
+@pytest.mark.parametrize("size", [np.random.default_rng(1).normal(size=120), 1])
+def test_useless_features_are_dropped_with_a_warning(size):
+    useless = FEATURES[["item"]].assign(size=size)
     with pytest.warns(UserWarning, match="chorus does without them"):
         model = perspectivist.fit(RATED, features=useless)
     plain = perspectivist.fit(RATED)

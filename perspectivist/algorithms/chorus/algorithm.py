@@ -78,6 +78,7 @@ class Inputs(Record):
             that it is no matter which is which.
         encoding: How its encoder is used, if it has one.
         features: The outside features that it reads of a new text.
+        had_features: Whether it was given any, even if none varied.
     """
 
     fields: tuple[str, ...] = ()
@@ -85,6 +86,7 @@ class Inputs(Record):
     mirrored: bool = False
     encoding: Encoding | None = None
     features: tuple[Feature, ...] = ()
+    had_features: bool = False
 
 
 class Chorus:
@@ -136,6 +138,7 @@ class Chorus:
             mirrored=bool(is_binary and train.values[0] == scale.high),
             encoding=Encoding.of(self.config.encoder, context) if self.config.encoder else None,
             features=features_in(train.pairs.text_features()) if takes_features else (),
+            had_features=takes_features,
         )
         if self.inputs.mirrored:
             swapped = np.where(train.values == scale.low, scale.high, scale.low)

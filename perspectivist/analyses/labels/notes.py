@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from perspectivist.errors import counted
+from perspectivist.errors import counted, listing
 from perspectivist.measures.labels.choosing import Choice
 from perspectivist.measures.labels.estimates import Obstacle
 from perspectivist.measures.labels.handover import AGREEMENT, Handover
@@ -78,6 +78,16 @@ def on_unrated(found: UnratedLabels | None, texts: int, target: str) -> Iterable
         yield (
             f"The features predict no held-out rating better, so what is said of {unrated} rests "
             "on any wording and on the usual answers."
+        )
+    if found.shifted:
+        yield (
+            f"The unrated texts are unlike the rated ones in {listing(found.shifted)}, so the "
+            "figures that follow may not hold for them. To find out, have a random sample rated."
+        )
+    if found.is_unchecked.any():
+        yield (
+            f"No rated text shares those features' answers with {int(found.is_unchecked.sum()):,} "
+            "of them. Their `confidence` is blank, and none is left to the judge."
         )
     if found.handover is None:
         yield (

@@ -189,6 +189,7 @@ def _of_unrated(every: Ratings, ratings: Ratings, unrated: UnratedLabels) -> pd.
     columns: dict[str, Any] = {"ratings": 0, "label": unrated.mean, "confidence": np.nan}
     if unrated.level is not None:
         columns |= _columns(every, ratings, unrated.shares, unrated.level)
+        columns["confidence"] = unrated.confidence
     if not isinstance(ratings.scale, Categories):
         columns |= {"mean": unrated.mean, "lower": unrated.lower, "upper": unrated.upper}
     return pd.DataFrame(columns, unrated.texts)

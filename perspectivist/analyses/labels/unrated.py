@@ -19,6 +19,6 @@ def from_features(
     texts = unrated_texts(every, rated)
     if not len(texts):
         return None, []
-    by_median = target == "panel" and is_graded(taught)
-    found = label_unrated(taught, texts, seed, by_median=by_median)
+    by_median = target == "panel" and is_graded(rated)
+    found = label_unrated(taught, texts, rated, seed, by_median=by_median)
     return found, [*notes.on_unrated(found, len(texts), target)]

@@ -8,6 +8,7 @@ import pandas as pd
 from perspectivist.analyses.purchases.questions import Question
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.errors import counted
+from perspectivist.evaluation.scores import scored_levels
 from perspectivist.measures.purchases.gains import LessNoise, MoreAccuracy, evenly
 from perspectivist.measures.purchases.people import BRIDGE, NEWCOMER, PLAIN, VOICE
 
@@ -33,7 +34,8 @@ def reasons(
     for question in questions:
         np.minimum.at(sizes, question.texts, question.sizes)
         unrated, confidence = question.unrated, question.of_unrated.confidence
-        np.minimum.at(by_features, unrated[confidence > 0], confidence[confidence > 0])
+        if confidence.any() and scored_levels(question.ratings) is not None:
+            np.minimum.at(by_features, unrated[confidence > 0], confidence[confidence > 0])
         if isinstance(question.gains, MoreAccuracy):
             leading = question.gains.leading
             np.minimum.at(sureness, question.texts[: len(leading)], leading)

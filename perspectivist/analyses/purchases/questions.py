@@ -142,7 +142,7 @@ def _first_ratings(
 ) -> FirstRatings:
     if labels is None:
         return FirstRatings(np.zeros(len(names)), np.zeros(len(names), bool))
-    confidence = labels.confidence
+    confidence = np.nan_to_num(labels.confidence)
     if labels.level is None:
         # A fine scale has no likeliest answer, so a narrow interval stands for confidence.
         confidence = 1 - (labels.upper - labels.lower) / width

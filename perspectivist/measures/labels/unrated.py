@@ -1,6 +1,6 @@
 """Labels for texts that have features and no rating, and how well such labels hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,6 +19,7 @@ from perspectivist.evaluation.fitting import limit_blas_threads
 from perspectivist.evaluation.scores import scored_levels
 from perspectivist.measures.labels.absent import crossed, levels_of, representatives
 from perspectivist.measures.labels.handover import Handover
+from perspectivist.measures.labels.shift import of_another_kind, shifted_features
 from perspectivist.stats.seeds import generator
 
 FEWEST_TEXTS = 20
@@ -41,6 +42,8 @@ class UnratedLabels:
         handover: How the labels of held-out texts agreed with their ratings. None where `level` is.
         coverage: How often the intervals held the mean rating of those texts. NaN for categories.
         uses_features: False if the features predicted no held-out rating.
+        shifted: The features in which these texts are unlike the rated ones.
+        is_unchecked: Which texts are of a kind that nobody has rated.
     """
 
     texts: "pd.Index[str]"
@@ -52,13 +55,17 @@ class UnratedLabels:
     handover: Handover | None
     coverage: float
     uses_features: bool
+    shifted: Sequence[str]
+    is_unchecked: BoolArray
 
     @property
     def confidence(self) -> FloatArray:
-        """The probability of each label; NaN on a scale that is too fine."""
+        """The probability of each label; NaN if it is unchecked, or the scale is too fine."""
         if self.level is None:
             return np.full(len(self.texts), np.nan)
-        return self.shares[np.arange(len(self.level)), self.level]
+        return np.where(
+            self.is_unchecked, np.nan, self.shares[np.arange(len(self.level)), self.level]
+        )
 
     @property
     def is_sure(self) -> BoolArray:
@@ -124,20 +131,21 @@ def as_one_rater(ratings: Ratings, labels: FloatArray) -> Ratings:
 
 
 def label_unrated(
-    ratings: Ratings, texts: Pairs, seed: int, *, by_median: bool
+    ratings: Ratings, texts: Pairs, whole: Ratings, seed: int, *, by_median: bool
 ) -> UnratedLabels | None:
     """Ask `chorus` what each annotator would say, and try the same on held-out texts.
 
     Args:
         ratings: One cleaned dataset, with features.
         texts: A row for each text to label, in the order of their names.
+        whole: The dataset whose levels the labels have. `ratings` may lack some.
         seed: Decides the folds, and the fits.
         by_median: Whether a label is the median, and not the most probable answer.
 
     Returns:
         None if fewer than `FEWEST_TEXTS` rated texts have features.
     """
-    scale, levels = ratings.scale, levels_of(ratings)
+    scale, levels = ratings.scale, levels_of(whole)
     with limit_blas_threads():
         held_out = _held_out(ratings, levels, seed)
         if held_out is None:
@@ -145,7 +153,7 @@ def label_unrated(
         model = _fitted(ratings, seed)
         shares = _panel_shares(model, ratings, texts, levels)
     level, handover, steps = None, None, None
-    if scored_levels(ratings) is not None:
+    if scored_levels(whole) is not None:
         choose = scale.best_guess if by_median else most_probable
         level, tried = (levels.searchsorted(choose(s, levels)) for s in (shares, held_out.shares))
         confidence = held_out.shares[np.arange(len(tried)), tried]
@@ -160,9 +168,21 @@ def label_unrated(
         bounds = spread.bounds(shares @ places, _variances(shares, places), panel, steps)
         lower, upper = scale.low + scale.width * bounds
     uses_features = model.parameters.feature_use is not None
+    features = ratings.pairs.text_features(), texts.text_features()
+    shifted = shifted_features(*features)
+    is_unchecked = of_another_kind(*features, shifted)
     bounded = np.minimum(lower, mean), np.maximum(upper, mean)
     return UnratedLabels(
-        texts.texts.names, shares, level, mean, *bounded, handover, coverage, uses_features
+        texts.texts.names,
+        shares,
+        level,
+        mean,
+        *bounded,
+        handover,
+        coverage,
+        uses_features,
+        shifted,
+        is_unchecked,
     )
 
 

@@ -14,7 +14,7 @@ from perspectivist.readers.features.columns import (
     Cleanup,
     by_text,
     criteria_columns,
-    is_bookkeeping,
+    is_no_feature,
     once_each,
     without_people,
     without_their_columns,
@@ -140,7 +140,7 @@ def _read(
     columns = [name for name in free if name not in criteria]
     unread = []
     if kinds is None:
-        unread = [name for name in columns if is_bookkeeping(table, name)]
+        unread = [name for name in columns if is_no_feature(table, name)]
         columns = [name for name in columns if name not in unread]
         columns = without_their_columns(columns, people, cleanup)
     values = by_text(table, codes, criteria, columns, kinds, cleanup)

@@ -13,7 +13,7 @@ from perspectivist.data.features import feature_name
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids
 from perspectivist.readers.columns import names
-from perspectivist.readers.columns.names import is_called, is_metadata, key
+from perspectivist.readers.columns.names import called, is_called, is_metadata, key
 from perspectivist.readers.judges.headings import AGAIN, JUDGE, is_reference
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.table import FILE, Table
@@ -78,8 +78,10 @@ class Cleanup:
             )
 
 
-def is_bookkeeping(table: Table, name: str) -> bool:
-    """Whether a column is an id, a time or a remark. One with fractions is not."""
+def is_no_feature(table: Table, name: str) -> bool:
+    """Whether a column is empty, or is an id, a time or a remark. One with fractions is not."""
+    if not table.sample(name):
+        return True
     if not (is_metadata(name) or is_called(name, AGAIN)):
         return False
     return not np.any(plain_numbers(pd.Series(table.sample(name), dtype="str")) % 1 > 0)
@@ -102,10 +104,12 @@ def without_people(
         if not is_human.any() or _holds_answers(table, who):
             continue
         if is_human.all():
+            asked = table.frame(called(free, names.QUESTION)[:1]).assign(**{"@text": texts})
+            calls = asked.groupby([*asked.columns]).ngroup()
             others = (name for name in free if name != who)
-            differing = [n for n in others if table[n].groupby(texts).nunique().max() > 1]
+            differing = [n for n in others if table[n].groupby(calls).nunique().max() > 1]
             cleanup.theirs += differing
-            table, kept = table.with_columns({}, [who, *differing]), ~texts.duplicated()
+            table, kept = table.with_columns({}, [who, *differing]), ~calls.duplicated()
         else:
             cleanup.annotators += people[is_human].nunique()
             kept = ~is_human
