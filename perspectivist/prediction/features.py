@@ -62,7 +62,9 @@ def _apart(pairs: Pairs, asked: Queries, matches: Matches, is_new: BoolArray) ->
     apart = keys.mask(is_new, keys + "\n" + asked.items.iloc[matches.rows].set_axis(keys.index))
     fields = pairs.fields
     if fields is not None:
-        fields = fields.loc[keys].set_axis(pd.Index(apart))[~apart.duplicated().to_numpy()]
+        fields = fields.loc[pd.Index(keys)].set_axis(pd.Index(apart))[
+            ~apart.duplicated().to_numpy()
+        ]
     return replace(pairs, texts=Keys.encode(apart), fields=fields)
 
 

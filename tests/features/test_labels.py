@@ -25,6 +25,7 @@ def labelled(rows, features, **options):
     return table.set_index("item"), " ".join(str(each.message) for each in said)
 
 
+@pytest.mark.thorough
 def test_unrated_texts_get_a_label_and_an_interval_that_holds_the_panels_mean():
     every, rated, features = project(texts=400, per_text=4)
     table, said = labelled(rated, features[["item", "humour"]].join(features["quality"].round()))
@@ -40,7 +41,8 @@ def test_unrated_texts_get_a_label_and_an_interval_that_holds_the_panels_mean():
     assert "unlike the rated" not in said
 
 
-@pytest.mark.parametrize("target", ["panel", pytest.param("truth", marks=pytest.mark.thorough)])
+@pytest.mark.thorough
+@pytest.mark.parametrize("target", ["panel", "truth"])
 def test_the_texts_that_are_left_to_the_judge_agree_with_people_nine_times_in_ten(target):
     every, rated, features = topics()
     table, said = labelled(rated, features, target=target)
@@ -80,6 +82,13 @@ def test_texts_of_a_topic_that_nobody_rated_have_a_label_and_no_confidence():
     assert table["label"].notna().all()
     assert table["confidence"].isna().tolist() == [False] * 300 + [True] * 100
     assert "unlike the rated ones in 'topic'" in said
+
+
+def test_an_unrated_text_gets_a_whole_row():
+    _, rated, features = project(texts=41, rated=40)
+    table, _ = labelled(rated, features)
+    assert table["ratings"].tolist() == [3] * 40 + [0]
+    assert table.notna().all(axis=None)
 
 
 def test_with_too_few_rated_texts_the_others_stay_blank():
@@ -125,6 +134,10 @@ def test_the_notes_say_what_the_check_could_not():
     assert "too few to rule out luck" in said()
     assert "unlike the rated ones in 'size'" in said(shifted=["size"])
     assert "`confidence` is blank" in said(is_unchecked=one > 0)
+    assert "surest fifth of the held-out texts it is 80%." in said(
+        handover=replace(lucky, of_surest=0.8)
+    )
+    assert "1 of 1 can be left to the judge" in said(handover=replace(lucky, threshold=0.9))
     assert "rests on any wording" in said(uses_features=False)
     assert "held 90% of the mean ratings" in said(handover=None)
     assert "needs votes" in next(iter(notes.on_features_in_pairs(has_features=True)))

@@ -70,7 +70,7 @@ class UnratedLabels:
     @property
     def is_sure(self) -> BoolArray:
         """Which texts can be left to the features."""
-        threshold = self.handover and self.handover.threshold
+        threshold = self.handover.threshold if self.handover else None
         return self.confidence >= (np.inf if threshold is None else threshold)
 
 

@@ -163,7 +163,8 @@ def _are_numbers(table: Table, name: str) -> bool:
 
 def _is_crossed(rows: pd.DataFrame, name: str) -> bool:
     """Whether most texts have most of a column's values, as they have criteria."""
-    return 2 * len(rows[["@text", name]].drop_duplicates()) > rows[["@text", name]].nunique().prod()
+    cells = rows["@text"].nunique() * rows[name].nunique()
+    return 2 * len(rows[["@text", name]].drop_duplicates()) > cells
 
 
 def by_text(
@@ -220,8 +221,11 @@ class _Parsed:
         words = pd.Series(found, dtype="str")
         if words.str.fullmatch(_AS_PROGRAMS_WRITE).all():
             # Allowing for every other spelling takes ten times as long, in each of many columns.
-            numbers, is_filled = words.astype("float64[pyarrow]").to_numpy(np.float64), words != ""
-            return cls(codes, words, numbers, is_filled.to_numpy(), np.zeros(len(words), bool), [])
+            plain, every = (
+                np.asarray(words.astype("float64[pyarrow]"), np.float64),
+                np.ones(len(words), bool),
+            )
+            return cls(codes, words, plain, every, ~every, [])
         words = folded(words)
         is_filled = ~words.isin(MISSING).to_numpy()
         words = words.where(is_filled, "")

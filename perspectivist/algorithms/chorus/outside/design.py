@@ -137,4 +137,5 @@ class Scaling:
 
     def __call__(self, numbers: FloatArray) -> Single:
         scaled = (numbers.clip(self.low, self.high) - self.centre) / self.unit
-        return np.nan_to_num(scaled.astype(np.float32))
+        design: Single = np.nan_to_num(scaled.astype(np.float32))
+        return design

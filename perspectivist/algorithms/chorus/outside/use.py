@@ -67,7 +67,7 @@ class FeatureUse:
         """
         numbers = as_numbers(train.pairs.text_features(), features)
         is_detail = detail_columns(features)
-        scaling, is_covered = Scaling.of(numbers), ~np.isnan(numbers).all(axis=1)
+        scaling, is_covered = Scaling.of(numbers), _has_any(numbers)
         design, texts = scaling(numbers), np.flatnonzero(is_covered)
         sizes, means = train.texts.sizes()[texts], text_means(train)[texts]
         roots = np.sqrt(sizes / (sizes + 2))
@@ -102,7 +102,7 @@ class FeatureUse:
         """`design` and `is_covered` of some texts. `table` has a row for each that is unseen."""
         design, is_covered = self.design[known], self.is_covered[known]
         numbers = as_numbers(table, features)
-        design[known < 0], is_covered[known < 0] = self.scaling(numbers), ~np.isnan(numbers).all(1)
+        design[known < 0], is_covered[known < 0] = self.scaling(numbers), _has_any(numbers)
         return design, is_covered
 
     def with_guesses(self, described: Single, design: Single, is_covered: BoolArray) -> Single:
@@ -116,6 +116,10 @@ class FeatureUse:
         """How far each pair's annotator departs from the panel on these features."""
         terms: Single = np.einsum("pc,pcg->pg", design, self.personal[annotator])
         return terms
+
+
+def _has_any(numbers: FloatArray) -> BoolArray:
+    return np.asarray(~np.isnan(numbers).all(axis=1))
 
 
 def _of_people(
