@@ -3,6 +3,7 @@
 Trials run in this process here. The tests of `ray_jobs` show that Ray gives the same.
 """
 
+import json
 import re
 import runpy
 import shlex
@@ -148,6 +149,20 @@ def test_the_readmes_judge(paste, readme):
     paste(readme["judge"])
     verdicts = pd.read_parquet("judged/judges.parquet").set_index("judge")["verdict"]
     assert verdicts.to_dict() == {"faithful": "yes", "contrary": "no"}
+
+
+@pytest.mark.thorough
+def test_the_guide_from_a_sheet_to_a_gate_and_a_rate(paste, data_dir):
+    shutil.copy(data_dir / "llmjudge-trec/labels.csv", ".")
+    exec(*blocks("judges.md", "python"), {})
+    verdict, gate, rate = map(paste, commands("judges.md")[:3])
+    page = text_of("judges.md")
+    for claim in ("finds 45%", "30% to 61%", "p = 0.00082", "p = 0.082", "651 of its 962 mistakes"):
+        assert claim in page
+        assert claim in verdict
+    assert json.loads(gate)[0]["verdict"] == "yes"
+    (published,) = blocks("judges.md", "text")
+    assert " ".join(published.split()) in rate
 
 
 @pytest.mark.thorough

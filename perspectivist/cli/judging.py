@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -81,6 +81,7 @@ def judge(
 ) -> None:
     """Find out whether a model judge may replace a rater, and whom it serves."""
     from perspectivist.cli.terminal import Terminal
+    from perspectivist.study.result import manifest_of, open_run
 
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
         table = perspectivist.judge(
@@ -103,7 +104,8 @@ def judge(
             caller=Terminal(is_verbose=True),
             **reading,
         )
-    refusals = _refusals(table, require or ())
+    left_out = manifest_of(open_run(out)).left_out
+    refusals = _refusals(table, left_out, require or ())
     if as_json:
         print_json(json.loads(table.to_json(orient="records", double_precision=15)))
     for refusal in refusals:
@@ -112,7 +114,7 @@ def judge(
         raise typer.Exit(NOT_APPROVED)
 
 
-def _refusals(table: "pd.DataFrame", required: Sequence[str]) -> list[str]:
+def _refusals(table: "pd.DataFrame", left_out: Iterable[str], required: Sequence[str]) -> list[str]:
     """A sentence for each question on which a required judge lacks a yes."""
     names, refusals = [*table["judge"].unique()], []
     for name in required:
@@ -121,13 +123,14 @@ def _refusals(table: "pd.DataFrame", required: Sequence[str]) -> list[str]:
                 f"--require names {quote(name)}, but the judges are {listing(names)}."
                 f"{suggestion(name, names)}"
             )
-        reasons = table[table["judge"] == name].set_index("question")
-        for question in table["question"].unique():
-            where = f" on {quote(question)}" if table["question"].nunique() > 1 else ""
-            if question not in reasons.index:
-                refusals.append(f"{name} is not approved{where}: it gave no answers.")
-            elif not reasons.loc[question, "passes"]:
-                refusals.append(
-                    f"{name} is not approved{where}: {reasons.loc[question, 'reason']}."
-                )
+        own = table[table["judge"] == name].set_index("question")
+        questions = [*table["question"].unique(), *left_out]
+        for question in questions:
+            refused = f"{name} is not approved"
+            if len(questions) > 1:
+                refused += f" on {quote(question)}"
+            if question not in own.index:
+                refusals.append(f"{refused}: it was not tested there.")
+            elif not own.loc[question, "passes"]:
+                refusals.append(f"{refused}: {own.loc[question, 'reason']}.")
     return refusals

@@ -77,7 +77,7 @@ def analyses_of(
         "annotators": _analysis(tiny or alone, only_labels),
         "groups": _analysis(nobody or _lacks_groups(ratings) or tiny),
         "labels": _analysis(tiny, alone and "but no text has two ratings to combine"),
-        "judge": _analysis(tiny, sharing and untested),
+        "judge": _analysis(tiny, bool(sharing) and untested),
     }
 
 

@@ -168,7 +168,7 @@ def test_the_command_loads_neither_ray_nor_mlflow_nor_torch(tmp_path):
 @pytest.mark.thorough
 def test_the_guide_says_what_its_command_prints(cli, data_dir, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (command,) = commands("guides/judges.md")
+    *_, command = commands("guides/judges.md")
     outcome = cli(*(data_dir / "llmfao" / w if w.endswith(".csv") else w for w in command))
     guide = (ROOT / "docs" / "guides" / "judges.md").read_text()
     figures = "misses 95%", "3 of 49 tested", "ε ≥ 0.35", "κ = 0.16", "cannot be told apart"

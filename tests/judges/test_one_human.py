@@ -1,6 +1,7 @@
 """A sheet with one human: its reading, the verdict against bounds, and the gate."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,14 @@ def test_texts_that_nobody_rated_keep_their_ids_and_columns(in_one_sheet):
     assert {*answers["judge"]} == {"v1", "v2"}
 
 
+@pytest.mark.parametrize("heading", ["document", "doc_id", "query"])
+@pytest.mark.parametrize("rated", [slice(None, None, 10), slice(30)])
+def test_groups_are_found_though_the_rated_texts_do_not_show_them(heading, rated):
+    table = sheet(300).assign(**{heading: [f"d{n // 10}" for n in range(300)]})
+    texts = only(read(table.assign(human=table["human"][rated])).texts)
+    assert (len(texts.keys), texts.rated, texts.clusters.of_text.nunique()) == (300, 30, 30)
+
+
 def test_one_unrated_text_has_one_key_whether_a_judge_gives_its_id_or_its_wording():
     table = sheet(12).assign(text=lambda rows: "Text " + rows["item"])
     judges = [table[["item", "text", "v1"]], table[["text", "v2"]]]
@@ -133,6 +142,7 @@ def test_the_verdict_follows_the_bounds():
     assert reason(bench, with_failures_as(1, 0.4)) is Reason.BELOW_BOUND
     assert reason(bench, with_failures_as(1, 0.4), Bounds(0.4)) is Reason.WITHIN_BOUNDS
     assert reason(bench, with_failures_as(np.nan, 0.4)) is Reason.GAPS
+    assert reason(replace(bench, clusters=np.arange(300) % 3), human) is Reason.FEW_CLUSTERS
     assert reason(bench, np.ones_like(human), Bounds(0)) is Reason.CHANCE
 
 
@@ -141,6 +151,62 @@ def test_a_judge_that_finds_a_rare_answer_by_crying_wolf_gets_no_yes():
     judge = np.where(np.arange(2000) % 10, bench.ratings.values, 0)
     assert reason(bench, judge) is Reason.BELOW_BOUND
     assert reason(bench, judge, Bounds(precision=0.05)) is Reason.WITHIN_BOUNDS
+
+
+def test_the_middle_of_a_scale_must_be_answered_too():
+    bench = simulated(ORDERED, 0, humans=1).bench()
+    human = bench.ratings.values
+    assert reason(bench, np.where(human == 3, np.nan, human)) is Reason.GAPS
+    assert reason(bench, np.where(human == 3, 99, human)) is Reason.GAPS
+    assert reason(bench, np.where(human < 3, 1.0, 5.0)) is Reason.CONSTANT
+
+
+def test_a_rare_answer_cannot_be_skipped_but_one_slip_on_it_is_no_proof():
+    bench = simulated("categories", 0, humans=1, texts=1000).bench()
+    human = bench.ratings.values.copy()
+    human[np.flatnonzero(human == 4)[10:]] = 1
+    bench = replace(bench, ratings=replace(bench.ratings, values=human))
+    assert reason(bench, np.where(human == 4, np.inf, human)) is Reason.GAPS
+    human = np.r_[4, np.where(human == 4, 1, human)[1:]]
+    bench = replace(bench, ratings=replace(bench.ratings, values=human))
+    assert reason(bench, np.where(human == 4, 1, human)) is Reason.WITHIN_BOUNDS
+
+
+def test_a_perfect_judge_is_approved_on_few_groups_as_a_nearly_perfect_one_is():
+    bench = simulated("yes/no", 0, humans=1).bench(clusters=np.arange(300) % 10)
+    assert reason(bench, bench.ratings.values) is Reason.WITHIN_BOUNDS
+
+
+def test_a_stated_bound_counts_the_texts_with_one_rater():
+    panel = simulated("yes/no", 0, texts=1000)
+    ratings = panel.ratings
+    kept = ratings.take((ratings.texts.codes < 300) | (ratings.annotators.codes == 0))
+    judge = np.where(np.arange(1000) < 300, panel.judges["better"], 1)
+    assert reason(Bench(kept, "accuracy"), judge) is Reason.APPROVED
+    assert reason(Bench(kept, "accuracy"), judge, Bounds(0.6)) is Reason.BELOW_BOUND
+
+
+def test_answers_between_the_points_get_the_verdict_of_the_nearest():
+    panel = simulated(ORDERED, 0)
+    shrunk = 3 + 0.9 * (panel.judges["human-like"] - 3)
+    assert reason(panel.bench(), shrunk) is Reason.APPROVED
+
+
+def test_rival_columns_are_refused_unless_one_is_called_human():
+    table = sheet(40).assign(label=lambda rows: rows["v1"], reference="The answer is 4.")
+    assert read(table).humans.ledger.columns["rating"] == ["human"]
+    with pytest.raises(perspectivist.InputError, match="'label', 'sme' may hold a human's"):
+        read(table.rename(columns={"human": "sme"}).drop(columns="reference"))
+
+
+@pytest.mark.thorough
+def test_the_gate_fails_on_a_question_that_the_judge_never_answered(cli, tmp_path):
+    rows = pd.concat([sheet().assign(criterion=name) for name in ("helpful", "safe")])
+    rows[["item", "criterion", "human"]].to_csv(humans := tmp_path / "humans.csv", index=False)
+    rows[["item", "criterion", "v1"]][:400].to_csv(judge := tmp_path / "judge.csv", index=False)
+    outcome = cli("judge", humans, judge, "--require", "v1", "--out", tmp_path / "out")
+    assert outcome.status == 3
+    assert "safe': it was not tested there" in outcome.err
 
 
 def test_a_stated_bound_holds_beside_a_panel_too():

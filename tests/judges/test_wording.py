@@ -61,11 +61,19 @@ def judge(reason=Reason.APPROVED, name="gpt", **facts):
     }
     row |= {"strict_tested": 3, "strict_winning_rate": 1 / 3, "strict_human_advantage": 0.7}
     row |= {"min_recall": 0.8, "min_precision": 0.5, "short_of": "fail", "short_in": "recall", "loss": 0.2}  # fmt: skip
+    row |= figure("short", 0.4) | {"short_cases": 20, "rounded": 0}
     return row | figure("strict_advantage_probability", 0.8) | facts
 
 
 def recall(answer="fail", value=0.4, **facts):
-    row = {"judge": "gpt", "answer": answer, "texts": 20, "found": 8, "human_recall": 0.9, "bounded": True}
+    row = {
+        "judge": "gpt",
+        "answer": answer,
+        "texts": 20,
+        "found": 8,
+        "human_recall": 0.9,
+        "bounded": True,
+    }
     return (
         row | figure("recall", value) | figure("precision", 0.8) | {"human_precision": 0.7} | facts
     )
@@ -87,15 +95,16 @@ VERDICTS = {
     Reason.GAPS: "Cannot tell. gpt has too many missing or unreadable answers",
     Reason.FEW_TEXTS: "Cannot tell. gpt does not pass the alternative annotator test, with an allowance of ε = 0.15, but is not clearly behind",
     Reason.CARELESS: "Cannot tell. gpt holds its own only against annotators who are flagged",
-    Reason.FEW_CLUSTERS: "Cannot tell. gpt would meet the test if the texts were independent, but they come in only 6 groups",
+    Reason.FEW_CLUSTERS: "Cannot tell. gpt cannot be approved on texts that come in only 6 groups",
     Reason.MAY_MISS: "Cannot tell. gpt misses 60%",
     Reason.CHANCE: "Cannot tell. gpt is not shown to agree with the humans more than chance",
+    Reason.CONSTANT: "Cannot tell. gpt meets the bounds at the ends of the scale, but over all the texts it is no nearer than always answering 'pass'.",
     Reason.EASY_TEST: "Cannot tell. gpt agrees with the humans clearly less than they do, and the test is so easy here that always answering 'pass'",
     Reason.FEW_CASES: "Cannot tell. gpt might miss half of what a human finds. There are too few cases to rule that out: of the 20 texts that the panel calls 'fail', it finds 8.",
     Reason.FEW_ANNOTATORS: "Cannot tell. gpt did well, but only 3 annotators could be tested.",
     Reason.BELOW_BOUND: "No. gpt finds 40% (95% interval 35% to 45%) of the texts that the panel calls 'fail', and --min-recall asks for 80%.",
     Reason.NEAR_BOUND: "Cannot tell. gpt finds 40% (95% interval 35% to 45%) of the texts that the panel calls 'fail', and --min-recall asks for 80%. That may be chance, but more rated texts are unlikely",
-    Reason.WITHIN_BOUNDS: "Yes. gpt is shown to reach a recall of 80% and a precision of 50% on every answer, except for 'fail', 'pass': too rare to vouch for.",
+    Reason.WITHIN_BOUNDS: "Yes. gpt is shown to reach a recall of 80% and a precision of 50% on every answer. --min-recall",
     Reason.EARLIER_RELEASE: "Cannot tell. gpt was tested by an earlier release",
 }  # fmt: skip
 
@@ -117,9 +126,10 @@ def test_the_printed_answer_is_the_verdict(reason):
         (results(judge(Reason.FEW_CASES, unproven="tie"), recall=[recall(texts=2), recall("tie", texts=9, human_recall=0.5)]), "of the 9 texts that the panel calls 'tie', it finds 8. A judge as good as a human needs about 53 such texts."),
         (results(judge(Reason.FEW_CASES, unproven="fail"), recall=[recall()]), "it finds 8. Rate more such texts."),
         (results(judge(Reason.FEW_CASES, unproven="fail"), recall=[recall(texts=0, human_recall=NAN)]), "some raters answer 'fail', but it is no text's commonest answer. Rate more such texts."),
-        (results(judge(Reason.NEAR_BOUND), recall=[recall(value=0.9)], about={"clusters": 0}), "it takes about 62 such texts to show it, and there are 20."),
-        (results(judge(Reason.NEAR_BOUND, short_in="precision"), recall=[recall()]), "is right about 80% (95% interval 75% to 85%) of the texts that it calls 'fail', and --min-precision asks for 50%. Rate more such texts, from as many sources as you can."),
+        (results(judge(Reason.NEAR_BOUND, short=0.9), about={"clusters": 0}), "it takes about 62 such texts to show it, and there are 20."),
+        (results(judge(Reason.NEAR_BOUND, short_in="precision", **figure("short", 0.8))), "is right about 80% (95% interval 75% to 85%) of the texts that it calls 'fail', and --min-precision asks for 50%. Rate more such texts, from as many sources as you can."),
         (results(*(judge(Reason.WITHIN_BOUNDS, n) for n in "ab"), about={"single": True}, recall=[recall("1", judge="a", bounded=False), recall("1 to 2", 0.9, judge="a")]), "a and b are shown to reach a recall of 80% and a precision of 50% on the scale's ends, '1 to 2'. --min-recall and --min-precision set those bounds."),
+        (results(judge(Reason.WITHIN_BOUNDS, unproven="odd")), "except the rarest, such as 'odd': they have too few cases. --min-recall and --min-precision set those bounds."),
         (results(judge(Reason.BEHIND, tested=0)), "behind the humans by clearly more than ε = 0.15."),
         (results(judge(Reason.UNREAD, problem="The scales differ.")), "scale. The scales differ."),
         (results(judge(Reason.UNTESTED), about={"most_items": 9}), "shares more than 9 texts here."),
@@ -139,6 +149,7 @@ def test_each_of_several_judges_gets_its_verdict():
     assert second == "b: yes. Its winning rate in the published test is 1.00: 3 of 3 tested annotators. Reaching 0.5 takes ε ≥ 0.1."  # fmt: skip
     assert third.startswith("c: no. It is clearly behind the humans")
     assert third.endswith("0 of 3 tested annotators. No allowance brings that to 0.5.")
+    assert next(verdicts.on_each(results(judge(rounded=5)))).endswith("takes each at the nearest.")
     none = verdicts.verdict(results(behind, judge(Reason.GAPS)))
     assert none.startswith("Cannot tell. None of the 2 judges is approved. gpt has too many")
     assert not [*verdicts.on_each(results(judge(Reason.UNREAD, tested=0)))]
@@ -271,7 +282,11 @@ def test_agreement_stands_beside_a_humans(rows, said):
         ({"off_scale": 4, "answered": 0}, "safe", "say which with --judge-labels."),
         ({"off_scale": 4, "answered": 0, "problem": "Codes."}, "1", "such as '1'."),
         ({"repeated": 4}, "", "Further answers to a text: 4; one was drawn at random for each."),
-        ({"unmatched": 1, "missing": 1}, "", "1 answer about texts that no human rated: check that the ids agree."),
+        (
+            {"unmatched": 1, "missing": 1},
+            "",
+            "1 answer about texts that no human rated: check that the ids agree.",
+        ),
     ],
 )
 def test_faulty_answers_are_named(facts, stray, ending):
@@ -434,6 +449,8 @@ def test_the_page_of_several_questions(monkeypatch):
     assert blocks["judge-agreement-2"].caption.startswith("Each judge against single ratings")
     assert blocks["judges-3"].cells()[0][1:4] == ["no verdict", "no readable answers", "–"]
     assert "judge-annotators-1" in blocks
+    assert "Whom does it serve?" not in page(monkeypatch, lone, lone)[0]
+    page(monkeypatch, safe, lone, unread)
     sections = [block for each in report.sections(None) for block in each.blocks]
     assert Text("Does it overuse an answer?", "heading") in sections
     assert not any(isinstance(block, Plot) for block in sections)

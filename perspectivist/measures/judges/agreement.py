@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray
-from perspectivist.measures.judges.alt_test import FEWEST_ITEMS
-from perspectivist.measures.judges.bench import Bench, sides_of
+from perspectivist.measures.judges.bench import FEWEST_ITEMS, Bench, sides_of
 from perspectivist.measures.judges.resampling import FEWEST_TEXTS
 from perspectivist.stats.bootstrap import CORRELATION, SHARE, ClusterBootstrap
 
@@ -44,17 +43,18 @@ def _measures(
 ) -> Iterator[tuple[str, FloatArray, FloatArray]]:
     ratings, answers = bench.ratings.values, judge[bench.text]
     if bench.ratings.scale.levels(ratings) is not None:
-        matched = bootstrap.mean(answers == ratings, rows)
+        points = bench.rounded(judge)[bench.text]
+        matched = bootstrap.mean(points == ratings, rows)
         among = bootstrap.mean(bench.per_other(bench.votes_of_others(ratings)), rows)
         yield "accuracy", matched, among
         own, theirs = (
             bootstrap.shares(bench.codes(each), len(bench.used) + 1, rows)
-            for each in (answers, ratings)
+            for each in (points, ratings)
         )
         yield "kappa", _kappa(matched, own, theirs), _kappa(among, theirs, theirs)
         if is_paired:
             most, tied = bench.others_majority
-            credits = ((bench.votes_of_others(each) == most) / tied for each in (answers, ratings))
+            credits = ((bench.votes_of_others(each) == most) / tied for each in (points, ratings))
             score, human = (bootstrap.mean(each, rows) for each in credits)
             yield "majority", score, human
         if (sides := sides_of(bench.ratings.scale)) and len(bench.used) > len(sides):

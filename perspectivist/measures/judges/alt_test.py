@@ -10,11 +10,9 @@ from scipy.special import stdtr
 
 from perspectivist.arrays import BoolArray, FloatArray
 from perspectivist.data.keys import Keys
-from perspectivist.measures.judges.bench import Bench
+from perspectivist.measures.judges.bench import ADVISED_HUMANS, FEWEST_ITEMS, Bench
 from perspectivist.stats.significance import LEVEL
 
-FEWEST_ITEMS = 30
-ADVISED_HUMANS = 3
 PASS_MARK = 0.5
 NEEDS = (
     f"The test needs {ADVISED_HUMANS} annotators, each with {FEWEST_ITEMS} texts that the judge "

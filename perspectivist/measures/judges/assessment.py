@@ -141,15 +141,14 @@ def _assessed(
     score = scores.set_index("measure")["score"]
     losses = losses_of(bench, judge)
     loss = bootstrap.mean(losses, np.full(len(losses), is_read))
-    short_of, short_in = evidence.shortfall or (None, None)
     row = {
         "judge": name,
         **reason.columns(),
         "missed": evidence.missed,
         **given.counts,
-        "unproven": None if bench.is_single else evidence.recall.unproven,
-        "short_of": short_of,
-        "short_in": short_in,
+        "unproven": evidence.unproven,
+        **(evidence.shortfall.columns() if evidence.shortfall else {}),
+        "rounded": int((np.isfinite(judge) & (bench.rounded(judge) != judge)).sum()),
         "min_recall": evidence.bounds.recall,
         "min_precision": evidence.bounds.precision,
         **bootstrap.estimate(loss, (0, np.inf)).columns("loss"),

@@ -18,8 +18,8 @@ from perspectivist.readers.judges.vocabulary import sides_in
 
 Scoring = Literal["accuracy", "neg_rmse"]
 UNREADABLE = np.inf
-# As many as the alternative annotator test asks of one person.
-_FEWEST_SHARED = 30
+# What the alternative annotator test needs: so many humans, each with so many shared texts.
+ADVISED_HUMANS, FEWEST_ITEMS = 3, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,9 @@ class Bench:
 
     @cached_property
     def is_single(self) -> bool:
-        """Whether one human's answer is all that there is, on all but a few texts."""
-        is_shared = self.ratings.texts.sizes() > 1
-        return bool(is_shared.sum() < min(_FEWEST_SHARED, len(is_shared) / 2))
+        """Whether most texts have one rater, and too few are shared to test against a panel."""
+        testable = (self.ratings.annotators.sums(self.others > 0) >= FEWEST_ITEMS).sum()
+        return bool(testable < ADVISED_HUMANS and (self.ratings.texts.sizes() > 1).mean() < 0.5)
 
     @property
     def text(self) -> IntArray:
@@ -152,6 +152,14 @@ class Bench:
         if self.is_exact and (levels := scale.levels(self.ratings.values)) is not None:
             return np.isin(judge, levels) | np.isin(judge, self.used)
         return scale.holds(judge)
+
+    def rounded(self, judge: FloatArray) -> FloatArray:
+        """A judge's answers, with those between two points of the scale at the nearer one."""
+        levels = self.ratings.scale.levels(self.ratings.values)
+        if self.is_exact or levels is None:
+            return judge
+        nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, judge, side="right")]
+        return np.where(self.is_on_scale(judge), nearest, judge)
 
     def charged(self, judge: FloatArray) -> FloatArray:
         """A judge's answer for each rating, for means of losses. NaN marks one that has no loss.

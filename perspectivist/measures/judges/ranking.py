@@ -19,13 +19,16 @@ from perspectivist.stats.significance import t_test
 
 
 def losses_of(bench: Bench, judge: FloatArray) -> FloatArray:
-    """The judge's loss on each rating. A missing or unreadable answer counts as the worst."""
+    """The judge's loss on each rating. None is above that of the worst answer on the scale.
+
+    That is what a missing or unreadable answer gets.
+    """
     losses, scale = bench.loss(bench.charged(judge)), bench.ratings.scale
     if bench.is_exact:
         return losses
     values = bench.ratings.values
     worst = np.maximum(values - scale.low, scale.high - values) ** 2
-    return np.where(np.isnan(losses), worst, losses)
+    return np.fmin(losses, worst)
 
 
 def paired_differences(bench: Bench, losses: Mapping[str, FloatArray]) -> pd.DataFrame:

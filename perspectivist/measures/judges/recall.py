@@ -82,10 +82,10 @@ class Recall:
             cases = rows[wanted[rows]]
             row = {"answer": reference.words[code], "texts": int((panel == code).sum())}
             row["found"] = int(((panel == code) & (judged == code)).sum())
+            row["given"] = int(((panel != NO_ANSWER) & (judged == code)).sum())
             row |= self._share("recall", self._answer == code, cases)
             row |= self._share("precision", wanted, rows[self._answer[rows] == code])
-            # A single human is the reference, and so has no recall to compare.
-            own = rows[:0] if self._bench.is_single else rows
+            own = rows if reference.leaves_one_out else rows[:0]
             row |= self._share("human_recall", reference.own == code, own[wanted[own]])
             row |= self._share("human_precision", wanted, own[reference.own[own] == code])
             table.append(row | {"p": self._shortfall_p(own[wanted[own]])})
@@ -168,7 +168,7 @@ class Recall:
         table = pd.DataFrame(cells).sort_index().reset_index().fillna({"texts": 0})
         has_reference = table["panel"].isin(reference.of_others[rows])
         table[has_reference] = table[has_reference].fillna(0)
-        if self._bench.is_single:
+        if not reference.leaves_one_out:
             table["human_share"] = np.nan
         words = np.array([*reference.words, OFF_SCALE])
         named = {name: words[table[name].to_numpy(np.intp)] for name in pairs}
@@ -272,12 +272,13 @@ def _size_of_clusters(sums: FloatArray, weights: FloatArray) -> float:
     """How many independent cases clusters with these hits and weights are worth."""
     count, share = len(sums), sums.sum() / weights.sum()
     squares = ((sums - share * weights) ** 2).sum()
-    if np.isclose(squares, 0):
-        # Nothing shows how alike the texts of a cluster are, so each cluster counts once.
-        return _effective_size(weights)
-    variance = squares / weights.sum() ** 2 * count / (count - 1)
-    size = share * (1 - share) / variance * (ndtri(0.975) / stdtrit(count - 1, 0.975)) ** 2
-    return float(size)
+    if count < 2:
+        return 1.0
+    # Without a miss this is about what one miss would give, so that no judge gains by erring.
+    size = weights.sum()
+    if not np.isclose(squares, 0):
+        size = share * (1 - share) / (squares / weights.sum() ** 2 * count / (count - 1))
+    return float(size * (ndtri(0.975) / stdtrit(count - 1, 0.975)) ** 2)
 
 
 def _spread_between(annotators: IntArray, hits: FloatArray) -> float:

@@ -7,7 +7,7 @@ themselves. Where the others tie there is no reference. A text weighs at most on
 Where texts have a single rater, that rater's answer is the reference, and no human is scored.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,17 +28,29 @@ class Reference:
 
     Attributes:
         by_end: Whether an ordered scale is cut only into its low end, middle and high end.
+        whole: Whether nobody is left out, so that the reference is the whole panel's answer.
     """
 
     bench: Bench
     by_end: bool = False
+    whole: bool = False
+
+    @property
+    def leaves_one_out(self) -> bool:
+        """Whether a human can be scored too."""
+        return not (self.whole or self.bench.is_single)
+
+    @cached_property
+    def of_whole_panel(self) -> "Reference":
+        """The same with nobody left out, so that a text with one rater counts too."""
+        return replace(self, whole=True) if self.leaves_one_out else self
 
     @cached_property
     def ends(self) -> "Reference | None":
         """The same by end, on a long ordered scale. Raters who say 1 and 2 agree that it is low."""
         if self.by_end or self.bench.is_exact or len(self.words) < _FEWEST_LEVELS_FOR_ENDS:
             return None
-        return Reference(self.bench, by_end=True)
+        return replace(self, by_end=True)
 
     @property
     def words(self) -> list[str]:
@@ -57,8 +69,8 @@ class Reference:
 
     @cached_property
     def of_others(self) -> IntArray:
-        """The commonest answer of the other raters, or of a single one; or `NO_ANSWER`."""
-        if self.bench.is_single:
+        """The commonest answer of the other raters, or of all; or `NO_ANSWER`."""
+        if not self.leaves_one_out:
             return np.where(self.bench.trusted, self.of_panel[self.bench.text], NO_ANSWER)
         answers, votes = (each[self.bench.text] for each in self._leading)
         commonest = _commonest(answers, votes - (answers == self.own[:, None]))

@@ -14,10 +14,13 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray
-from perspectivist.measures.judges.alt_test import ADVISED_HUMANS, PASS_MARK, Duels
+from perspectivist.measures.judges.alt_test import PASS_MARK, Duels
+from perspectivist.measures.judges.bench import ADVISED_HUMANS
 from perspectivist.measures.judges.bounds import NO_BOUNDS, Bounds, Shortfall
+from perspectivist.measures.judges.ranking import losses_of
 from perspectivist.measures.judges.recall import Recall
 from perspectivist.measures.judges.reference import Reference
+from perspectivist.readers.judges.clusters import FEWEST_CLUSTERS
 from perspectivist.stats.bootstrap import ClusterBootstrap
 from perspectivist.stats.significance import LEVEL
 
@@ -45,6 +48,7 @@ class Reason(StrEnum):
     FEW_CLUSTERS = "too few clusters"
     MAY_MISS = "may miss an answer"
     CHANCE = "not above chance"
+    CONSTANT = "no better than a constant"
     EASY_TEST = "easy test"
     FEW_CASES = "too few cases"
     NEAR_BOUND = "too near a bound"
@@ -74,17 +78,24 @@ class Evidence:
 
     Attributes:
         published: The duels of the published test.
-        readable: The same, without the answers that could not be read.
-        strict: The same, with missing answers as lost.
+        given: The same with each answer at the nearest point of the scale, as all those below
+            have it. The test counts draws, so a judge that says 3.9 would lose to a human's 4.
+        readable: Those without the answers that could not be read.
+        strict: Those with missing answers as lost.
         constant: The duels of a judge that always gives the most usual answer.
         lead_low: The lower 95% bound of the humans' lead, W_human − W_judge, on readable answers.
         recall: On the texts with a readable answer.
         strict_recall: On all texts.
         agreement: The judge's row of `agreement` for κ or, on an ordered scale, the correlation.
         bounds: The least recall and precision that are asked of it.
+        whole_recall, strict_whole_recall: What they apply to: against the whole panel's answer.
+        unusable: The share of the texts without an answer on the scale.
+        beats_constant: Whether its loss is lower than that of the best constant answer. It is only
+            asked where the bounds leave out the middle of a scale.
     """
 
     published: Duels
+    given: Duels
     readable: Duels
     strict: Duels
     constant: Duels
@@ -93,6 +104,10 @@ class Evidence:
     strict_recall: Recall
     agreement: Mapping[Any, Any]
     bounds: Bounds
+    whole_recall: Recall
+    strict_whole_recall: Recall
+    unusable: float
+    beats_constant: bool
 
     @classmethod
     def of(
@@ -105,30 +120,43 @@ class Evidence:
         bounds: Bounds = NO_BOUNDS,
     ) -> "Evidence":
         """`readable` says which of the judge's answers are clear, on the scale or off it."""
-        bench = reference.bench
-        published = Duels.of(bench, judge)
-        clear = Duels.of(bench, np.where(readable, judge, np.nan))
+        bench, everywhere = reference.bench, np.ones_like(readable)
+        points, constant = bench.rounded(judge), np.full(len(judge), bench.constant)
+        clear = Duels.of(bench, np.where(readable, points, np.nan))
         lead = bootstrap.mean(1.0 * clear.lost - clear.won, clear.held & bench.trusted)
         recall = Recall(reference, judge, readable)
         measure = "kappa" if bench.is_exact else "correlation"
-        everywhere = np.ones_like(readable)
+        is_nearer = losses_of(bench, judge).mean() < losses_of(bench, constant).mean()
         return cls(
-            published,
-            clear,
+            published=Duels.of(bench, judge),
+            given=Duels.of(bench, points),
+            readable=clear,
             # A judge without any answer loses no duel: it has no scores.
-            Duels.of(bench, judge, missing_loses=bool(readable.any())),
-            Duels.of(bench, np.full(len(judge), bench.constant)),
-            bootstrap.estimate(lead).low,
-            recall,
-            recall if readable.all() else Recall(reference, judge, everywhere),
-            agreement.set_index("measure").loc[measure].to_dict(),
-            bounds.for_one_human() if bench.is_single else bounds,
+            strict=Duels.of(bench, points, missing_loses=bool(readable.any())),
+            constant=Duels.of(bench, constant),
+            lead_low=bootstrap.estimate(lead).low,
+            recall=recall,
+            strict_recall=recall if readable.all() else Recall(reference, judge, everywhere),
+            agreement=agreement.set_index("measure").loc[measure].to_dict(),
+            bounds=bounds.for_one_human() if bench.is_single else bounds,
+            whole_recall=Recall(reference.of_whole_panel, judge, readable),
+            strict_whole_recall=Recall(reference.of_whole_panel, judge, everywhere),
+            unusable=float(1 - bench.is_on_scale(judge).mean()),
+            beats_constant=bool(is_nearer or reference.ends is None),
         )
 
     @cached_property
     def shortfall(self) -> Shortfall | None:
         """What is clearly below its bound or else not clearly above it, if anything is."""
-        return self.bounds.failed(self.recall) or self.bounds.unproven(self.recall)
+        return self.bounds.failed(self.whole_recall) or self.bounds.unproven(self.whole_recall)
+
+    @property
+    def unproven(self) -> str | None:
+        """An answer with too few cases to show that the judge finds it."""
+        if not self.published.bench.is_single:
+            return self.recall.unproven
+        shortfall = self.bounds.unproven(self.strict_whole_recall, with_rarest=True)
+        return shortfall.answer if shortfall else None
 
     @property
     def missed(self) -> str | None:
@@ -139,8 +167,10 @@ class Evidence:
         """The first thing that stands between the judge and a yes."""
         if _missed(self.recall, is_clear=True):
             return Reason.MISSES
-        if self.bounds.failed(self.recall):
+        if self.bounds.failed(self.whole_recall):
             return Reason.BELOW_BOUND
+        if 0 < self.published.bench.cluster_count < FEWEST_CLUSTERS:
+            return Reason.FEW_CLUSTERS
         if self.published.bench.is_single:
             return self._beside_one_human()
         if not self.published.tested.any():
@@ -152,22 +182,26 @@ class Evidence:
         obstacle = self._from_bounds()
         if obstacle:
             return obstacle
-        # Low bounds, or a human who gave only one answer, ask nothing of a judge.
-        if not self.agreement["score_low"] > 0 or self.recall.bounded.empty:
+        # Low bounds ask nothing of a judge.
+        if not self.agreement["score_low"] > 0 or self.whole_recall.bounded.empty:
             return Reason.CHANCE
-        return Reason.WITHIN_BOUNDS
+        return Reason.WITHIN_BOUNDS if self.beats_constant else Reason.CONSTANT
 
     def _from_bounds(self) -> Reason | None:
         if self.shortfall:
             return Reason.NEAR_BOUND
-        return Reason.GAPS if self.bounds.unproven(self.strict_recall) else None
+        bounds, strict = self.bounds, self.strict_whole_recall
+        if bounds.failed(strict) or bounds.unproven(strict):
+            return Reason.GAPS
+        # The middle of a scale has no bound of its own, but must be answered.
+        return Reason.GAPS if self.unusable > 1 - (bounds.recall or 0) else None
 
     @property
     def _is_mostly_unread(self) -> bool:
         return bool(2 * self.readable.held.sum() < self.strict.held.sum())
 
     def _from_duels(self, epsilon: float) -> Reason | None:
-        if self.published.winning_rate(epsilon) < PASS_MARK:
+        if self.given.winning_rate(epsilon) < PASS_MARK:
             if self.lead_low > 0:
                 return Reason.BEHIND
             if self.readable.winning_rate(epsilon) >= PASS_MARK or self._is_mostly_unread:

@@ -38,7 +38,7 @@ def columns_to_carry(humans: Humans, stated: str | None) -> list[str]:
 
 
 def clusters_of(described: Described, stated: str | None, ledger: Ledger) -> Clusters | None:
-    """What the user named, or else the first thing that groups the rated texts.
+    """What the user named, or else the first thing that groups the rated texts, or all texts.
 
     That takes five or more groups, of two or more texts on average.
     """
@@ -46,20 +46,24 @@ def clusters_of(described: Described, stated: str | None, ledger: Ledger) -> Clu
     if stated == NO_CLUSTERS:
         return None
     if stated is not None:
-        values = _apart_if_blank(described.column(stated, ledger))
-        groups = values[:rated].nunique()
+        values = described.column(stated, ledger)
+        groups = values[values != ""].nunique()
         if groups < FEWEST_CLUSTERS:
             raise InputError(
-                f"--cluster {quote(stated)} puts the rated texts in {counted(groups, 'group')}, "
+                f"--cluster {quote(stated)} puts the texts in {counted(groups, 'group')}, "
                 f"and an interval needs {FEWEST_CLUSTERS}. Rate texts from more of them. If they "
                 "are kinds of text, and no sample, drop --cluster."
             )
-        return Clusters(quote(stated), values)
+        return Clusters(quote(stated), _apart_if_blank(values))
     for name, values in _candidates(described):
-        values = _apart_if_blank(values)
-        if FEWEST_CLUSTERS <= values[:rated].nunique() <= rated / 2:
-            return Clusters(name, values)
+        apart = _apart_if_blank(values)
+        if _are_groups(apart[:rated]) or _are_groups(apart):
+            return Clusters(name, apart)
     return None
+
+
+def _are_groups(values: Cells) -> bool:
+    return FEWEST_CLUSTERS <= values.nunique() <= len(values) / 2
 
 
 def _apart_if_blank(values: Cells) -> Cells:
@@ -70,7 +74,10 @@ def _apart_if_blank(values: Cells) -> Cells:
 def _candidates(described: Described) -> Iterator[tuple[str, Cells]]:
     """Columns with a usual name, then other fields from the longest, then the start of the ids."""
     ratings = described.ratings
-    fields, unread = ratings.pairs.text_fields(), described.humans.roles.get(UNREAD, [])
+    fields, roles = ratings.pairs.text_fields(), described.humans.roles
+    unread = roles.get(UNREAD, [])
+    # A lone wording has lost its heading, and several items may share it.
+    others = [*(name for name in roles.get("text", []) if name not in fields), *unread]
 
     def field(name: str) -> Cells:
         values = fields[name].reindex(described.keys)
@@ -78,7 +85,7 @@ def _candidates(described: Described) -> Iterator[tuple[str, Cells]]:
 
     for tier in _SHARED:
         yield from ((quote(n), field(n)) for n in fields.columns if is_called(n, tier))
-        yield from ((quote(n), described.column(n)) for n in unread if is_called(n, tier))
+        yield from ((quote(n), described.column(n)) for n in others if is_called(n, tier))
     if len(fields.columns) > 1:
         for name in sorted(fields.columns, key=lambda name: -fields[name].str.len().mean()):
             yield quote(name), field(name)

@@ -59,6 +59,11 @@ JUDGES = Schema(
                 "min_precision": number("The least precision."),
                 "short_of": text("An answer on which it is not shown to reach those."),
                 "short_in": text("`recall` or `precision`: which of them."),
+                **estimate("short", "That share, against the whole panel's answer."),
+                "short_cases": count("The texts that it is a share of."),
+                "rounded": count(
+                    "Answers between two points, which the verdict takes as the nearer."
+                ),
             }
         ),
         "answered": count("Texts with an answer on the scale."),
@@ -112,7 +117,7 @@ QUESTIONS = Schema(
         **optional(
             {
                 "constant_loss": number("The constant's `loss`."),
-                "single": truth("Whether nearly every text has one rater, who is the reference."),
+                "single": truth("Whether most texts have one rater, who is the reference."),
             }
         ),
     },
@@ -245,7 +250,14 @@ RECALL = Schema(
         **estimate("human_precision", "Likewise."),
         "p": number("The p-value of a recall below the humans'."),
         "p_holm": number("That, Holm-adjusted."),
-        **optional({"bounded": truth("Whether `min_recall` and `min_precision` apply to it.")}),
+        **optional(
+            {
+                "given": count(
+                    "The texts that the judge gives it, of those with a commonest answer."
+                ),
+                "bounded": truth("Whether `min_recall` and `min_precision` apply to it."),
+            }
+        ),
     },
 )
 CONFUSION = Schema(

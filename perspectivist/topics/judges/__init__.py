@@ -8,8 +8,9 @@ import pandas as pd
 
 from perspectivist.errors import counted, quote
 from perspectivist.measures.annotators.flags import FLAGS
-from perspectivist.measures.judges.alt_test import ADVISED_HUMANS, FEWEST_ITEMS, NEEDS
+from perspectivist.measures.judges.alt_test import NEEDS
 from perspectivist.measures.judges.assessment import JudgesOfQuestion, assess_judges
+from perspectivist.measures.judges.bench import ADVISED_HUMANS, FEWEST_ITEMS
 from perspectivist.measures.judges.serving import FACTION
 from perspectivist.reporting.blocks import Action, Block, Headline, Plot, Section
 from perspectivist.runs.schema import Schema
@@ -52,7 +53,7 @@ _METHOD_OF_RANKING = (
     "McNemar's exact test, with Holm's correction."
 )
 _SINGLE = (
-    "Nearly every text has one rater, so their slips count against the judge, and nothing shows "
+    "Most texts have one rater, so their slips count against the judge, and nothing shows "
     "how well another person would do. For that, have three people rate the same texts."
 )
 
@@ -78,7 +79,7 @@ class Judges(Topic):
         profiles = subject.assessment.profiles.set_index("annotator")
         levels = pd.DataFrame({FACTION: profiles["faction"]}).join(subject.groups.levels)
         clusters = setting.texts[subject.name].clusters
-        if clusters is not None:
+        if clusters is not None and bench.clusters is not None:
             yield Note(
                 f"The texts come in {bench.cluster_count:,} groups by {clusters.name}, so they are "
                 "not independent. Intervals and verdicts allow for that, and --cluster names "

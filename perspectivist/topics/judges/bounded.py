@@ -28,13 +28,9 @@ def reached(found: Results, approved: Sequence[Row]) -> str:
         f"{in_words(names)} {'is' if len(names) == 1 else 'are'} shown to reach a recall of "
         f"{first['min_recall']:.0%} and a precision of {first['min_precision']:.0%} on {answers}"
     )
-    rare = dict.fromkeys(
-        row["answer"]
-        for row in bounded
-        if row["recall_low"] < first["min_recall"] or row["precision_low"] < first["min_precision"]
-    )
+    rare = dict.fromkeys(row["unproven"] for row in approved if pd.notna(row["unproven"]))
     if rare:
-        said += f", except for {listing(rare)}: too rare to vouch for"
+        said += f", except the rarest, such as {listing(rare)}: they have too few cases"
     return f"{said}. --min-recall and --min-precision set those bounds."
 
 
@@ -43,9 +39,8 @@ def why(found: Results, row: Row) -> str:
     name = row["judge"]
     if row["reason"] == Reason.WITHIN_BOUNDS:
         return reached(found, [row])
-    (short,) = found.rows(tables.RECALL, judge=name, answer=row["short_of"])
     measure, answer = row["short_in"], quote(row["short_of"])
-    share, bound = Estimate.in_row(short, measure), row[f"min_{measure}"]
+    share, bound = Estimate.in_row(row, "short"), row[f"min_{measure}"]
     shown = with_interval(share, ".0%")
     if measure == "recall":
         said = f"{name} finds {shown} of the texts that {found.reference} calls {answer}"
@@ -56,12 +51,13 @@ def why(found: Results, row: Row) -> str:
         return said
     if share.value <= bound:
         return f"{said} That may be chance, but more rated texts are unlikely to bring a yes."
-    if found.about["clusters"] or measure != "recall":
+    if found.about["clusters"]:
         return f"{said} Rate more such texts, from as many sources as you can."
-    needed = cases_needed(share.value, bound)
+    cases = int(row["short_cases"])
+    needed = max(cases_needed(share.value, bound), cases + 1)
     return (
-        f"{said} At that rate it takes about {max(needed, short['texts'] + 1):,} such texts "
-        f"to show it, and there are {short['texts']:,}."
+        f"{said} At that rate it takes about {needed:,} such texts "
+        f"to show it, and there are {cases:,}."
     )
 
 

@@ -88,7 +88,7 @@ def picture(found: Results) -> Plot | None:
     best = verdicts.best_of(found)
     recall = found.tables[tables.RECALL]
     own = recall[recall["judge"] == best["judge"]].dropna(subset="recall")
-    if pd.notna(best["min_recall"]):
+    if found.is_single:
         own = own[own["bounded"]]
     own = own.loc[own["texts"].nlargest(_MOST_DRAWN).index.sort_values()]
     if own.empty:
@@ -102,7 +102,7 @@ def picture(found: Results) -> Plot | None:
                 row, "human_recall"
             ).scaled(100)
     bound = None
-    if pd.notna(best["min_recall"]):
+    if found.is_single:
         bound, caption = 100 * best["min_recall"], f"{caption} The line is --min-recall."
     chart = Forest([*shares], {"Recall, %": pd.DataFrame(shares.values())}, mark=bound)
     return Plot("judge-finds", caption, chart)

@@ -22,9 +22,12 @@ def findings(run: Run) -> Iterator[Block]:
     if len(every) == 1:
         yield from answers(every[0])
         return
-    for heading, answer in {_REPLACE: verdicts.verdict, _SERVE: portraits.on_factions}.items():
-        yield Text(heading, "heading")
-        yield Points([f"{each.about['question']}: {answer(each)}" for each in every])
+    yield Text(_REPLACE, "heading")
+    yield Points([f"{each.about['question']}: {verdicts.verdict(each)}" for each in every])
+    panels = [each for each in every if not each.is_single]
+    if panels:
+        yield Text(_SERVE, "heading")
+        yield Points([f"{e.about['question']}: {portraits.on_factions(e)}" for e in panels])
 
 
 def answers(found: Results) -> Iterator[Block]:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from perspectivist.errors import counted, quote
-from perspectivist.measures.judges.alt_test import FEWEST_ITEMS
+from perspectivist.measures.judges.bench import FEWEST_ITEMS
 from perspectivist.measures.judges.serving import FACTION, SIDING_LEVEL
 from perspectivist.measures.judges.siding import FEWEST_TEXTS
 from perspectivist.measures.judges.signoff import YES

@@ -45,7 +45,8 @@ class Setting:
         is_flagged = subject.assessment.profiles["flag"].isin(FLAGS).to_numpy()
         clusters, codes = self.texts[subject.name].clusters, None
         if clusters is not None:
-            codes, _ = pd.factorize(clusters.of_text.reindex(ratings.texts.names), sort=True)
+            shared = clusters.of_text.reindex(ratings.texts.names)
+            codes = None if shared.is_unique else pd.factorize(shared, sort=True)[0]
         return Bench(ratings, scoring, codes, is_flagged)
 
     def judges(self, subject: Subject) -> dict[str, OneAnswerEach]:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from perspectivist.errors import counted, listing, quote
-from perspectivist.measures.judges.alt_test import FEWEST_ITEMS, NEEDS, PASS_MARK
+from perspectivist.measures.judges.alt_test import NEEDS, PASS_MARK
+from perspectivist.measures.judges.bench import FEWEST_ITEMS
 from perspectivist.measures.judges.recall import texts_needed
 from perspectivist.measures.judges.signoff import CANNOT_TELL, NO, YES, Reason
 from perspectivist.reporting.numbers import number, with_interval
@@ -28,9 +29,11 @@ _REASONS = {
     Reason.FEW_TEXTS: f"does not pass {_TEST}, but is not clearly behind the humans either. More "
     "rated texts would tell.",
     Reason.CARELESS: "holds its own only against annotators who are flagged as worth a look.",
-    Reason.FEW_CLUSTERS: "would meet the test if the texts were independent, but they come in only "
-    "{clusters:,} groups. Rate texts from more of them.",
+    Reason.FEW_CLUSTERS: "cannot be approved on texts that come in only {clusters}, and so are not "
+    "independent. Rate texts from more groups.",
     Reason.CHANCE: "is not shown to agree with the humans more than chance does.",
+    Reason.CONSTANT: "meets the bounds at the ends of the scale, but over all the texts it is no "
+    "nearer than always answering {constant}.",
     Reason.EASY_TEST: "agrees with the humans clearly less than they do, and the test is so easy "
     "here that always answering {constant} would meet it.",
     Reason.FEW_ANNOTATORS: "did well, but only {tested} could be tested. " + NEEDS,
@@ -100,7 +103,8 @@ def _why(found: Results, row: Row) -> str:
     if reason is Reason.BEHIND and not row["tested"]:
         return f"{name} is behind the humans by clearly more than ε = {row['epsilon']:g}."
     facts = {"epsilon": row["epsilon"], "tested": counted(row["tested"], "annotator")}
-    facts |= {"constant": quote(found.about["constant"]), "clusters": found.about["clusters"]}
+    facts["constant"] = quote(found.about["constant"])
+    facts["clusters"] = counted(found.about["clusters"], "group")
     said = f"{name} {_REASONS[reason].format_map(facts)}"
     if reason is Reason.UNREAD and row["problem"]:
         said += f" {row['problem']}"
@@ -183,6 +187,11 @@ def _on_the_test(row: Row) -> Iterator[str]:
         yield f"No allowance brings that to {PASS_MARK:g}."
     elif least:
         yield f"Reaching {PASS_MARK:g} takes ε ≥ {least:g}."
+    if pd.notna(row["rounded"]) and row["rounded"]:
+        yield (
+            "That test punishes answers between the scale's points, so the verdict takes each at "
+            "the nearest."
+        )
     if row["missing"]:
         missing = counted(row["missing"], "missing answer")
         yield f"With its {missing} counted as lost, the rate is {row['strict_winning_rate']:.2f}."

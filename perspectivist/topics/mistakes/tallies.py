@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from perspectivist.measures.judges.mistakes import NO_MISTAKES, Kind
-from perspectivist.runs.tables.judges import JUDGES
 from perspectivist.runs.tables.mistakes import OUTCOMES
-from perspectivist.study.result import Run, rows_if_any, table_of
+from perspectivist.study.result import Run, rows_if_any
+from perspectivist.topics.judges.results import results_of
+from perspectivist.topics.judges.verdicts import best_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +66,13 @@ class Tally:
 
 
 def judges_by_question(run: Run) -> dict[str, list[str]]:
-    """The judges of each dataset, the best first."""
-    judges = table_of(run, JUDGES).groupby("dataset", sort=False)["judge"]
-    return {str(dataset): [*names] for dataset, names in judges}
+    """The judges of each dataset, the one that the decision is about first."""
+    return {
+        found.about["dataset"]: [
+            *dict.fromkeys(row["judge"] for row in (best_of(found), *found.judges))
+        ]
+        for found in results_of(run)
+    }
 
 
 def tallies_of(run: Run) -> dict[str, list[Tally]]:
