@@ -123,14 +123,14 @@ def _refusals(table: "pd.DataFrame", left_out: Iterable[str], required: Sequence
                 f"--require names {quote(name)}, but the judges are {listing(names)}."
                 f"{suggestion(name, names)}"
             )
-        own = table[table["judge"] == name].set_index("question")
+        own = {row["question"]: row for row in table.to_dict("records") if row["judge"] == name}
         questions = [*table["question"].unique(), *left_out]
         for question in questions:
             refused = f"{name} is not approved"
             if len(questions) > 1:
                 refused += f" on {quote(question)}"
-            if question not in own.index:
+            if question not in own:
                 refusals.append(f"{refused}: it was not tested there.")
-            elif not own.loc[question, "passes"]:
-                refusals.append(f"{refused}: {own.loc[question, 'reason']}.")
+            elif not own[question]["passes"]:
+                refusals.append(f"{refused}: {own[question]['reason']}.")
     return refusals

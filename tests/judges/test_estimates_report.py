@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import perspectivist
 from benchmarks.estimates import simulated
@@ -117,6 +118,7 @@ def measure(monkeypatch):
         texts = Texts(keys, len(rated), columns, Clusters(cluster, columns[cluster]))
         answers = pd.DataFrame({"judge": "gpt-a", "key": table.index, "status": "answered"})
         answers["value"] = (table["gpt-a"] == "yes").to_numpy(float)
+        answers = answers.assign(text=answers["key"].where(table["human"].notna().array, ""), swapped=False)  # fmt: skip
         outputs = about(
             origin, Estimates({"q": answers}, {"q": texts}, by).measure(Subject(ratings))
         )
@@ -151,7 +153,9 @@ def test_a_sheet_gives_a_rate_to_publish(judge):
     assert found.row(piece="(blank)")["rated"] == 33
     assert np.isnan(found.row(piece="new")["estimate"])
     assert found.row(piece="new")["judge_only"] >= 0
-    words = found.actions[f"Publish {row['estimate']:.1%} as the share of “yes”"]
+    words = found.actions[
+        f"Publish {row['estimate']:.1%} as the share of “yes”, but only if the rows were shuffled"
+    ]
     assert "Rating 167 more texts at random would halve the interval." in words
     assert [each.figure for each in found.headlines] == [f"{row['estimate']:.1%}"]
     assert f"they are worth {row['worth']:.0f}." in found.answer
@@ -229,9 +233,61 @@ def test_an_unreadable_judge_leaves_the_humans_figure(judge):
     table = sheet()[["item", "human"]].assign(gpt="I would rather not say anything")
     found = judge(table, names="gpt")
     assert found.row()["estimate"] == pytest.approx(found.row()["humans_only"])
+    assert found.row()["status"] == "unchecked"
+    assert "nothing shows whether the rated texts are like the others" in found.answer
+    assert [*found.actions] == ["Mend the judges' file before you publish a rate"]
+    found = judge(table[:100], names="gpt")
     assert "No judge has an answer on the scale." in found.answer
+
+
+def test_a_random_sample_is_published_without_a_condition_though_the_judge_is_useless(measure):
+    rng = np.random.default_rng(0)
+    table = sheet(rng.choice(600, 100, replace=False))
+    found = measure(table.assign(**{"gpt-a": rng.permutation(table["gpt-a"].to_numpy())}))
+    assert [*found.actions] == [f"Publish {found.row()['estimate']:.1%} as the share of “yes”"]
     assert "No judge adds much" in found.answer
-    assert "could test whether the rated ones are random" in found.answer
+
+
+def hard_samples():
+    rng = np.random.default_rng(0)
+    latent = rng.normal(size=1000)
+    sure = expit(3 * latent).round(3)
+    first, second = ((latent + rng.normal(0, 0.6, 1000) > 0).astype(int) for _ in range(2))
+    failed = np.where((latent > 0) & (rng.random(1000) < 0.7), "It did not work out", first)
+    return latent, {
+        "doubt, from 0 at an end": (np.abs(sure - 0.5) < 0.12, {"gpt": sure}),
+        "of the scale apart on them": (first != second, {"gpt1": first, "gpt2": second}),
+        "no judge has a usable answer for 0%": ((np.char.str_len(failed) == 1) & (rng.random(1000) < 0.2), {"gpt": failed}),
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize("reason", hard_samples()[1])
+def test_a_sample_of_hard_or_easy_texts_is_not_random(reason, judge):
+    latent, samples = hard_samples()
+    is_rated, judges = samples[reason]
+    human = pd.Series((latent > 0.1).astype(int)).where(is_rated)
+    found = judge(pd.DataFrame({"item": range(1000), "human": human, **judges}), names="gpt*")
+    assert found.row("1")["status"] == "not random"
+    assert reason in found.answer
+
+
+def test_a_stock_reply_in_many_rows_needs_ids(judge):
+    table = sheet().drop(columns="query").rename(columns={"item": "text"})
+    table.loc[400:, "text"] = "I cannot help with that."
+    assert judge(table, names="gpt*").row()["status"] == "repeated texts"
+
+
+def test_pairs_that_the_judge_saw_in_any_order_have_no_first_side(judge):
+    sides = {
+        name: [f"{name} says {n}" for n in range(300)] for name in ("response_a", "response_b")
+    }
+    pairs = pd.DataFrame(sides).assign(winner=np.resize(["A", "A", "B"], 300))
+    turned = pairs.set_axis(["response_b", "response_a", "winner"], axis=1)
+    turned["winner"] = turned["winner"].map({"A": "B", "B": "A"})
+    answers = pd.concat([pairs[::2], turned[1::2]]).assign(judge="gpt")
+    found = judge(pairs[::5].assign(annotator="p"), answers)
+    assert found.row("A")["status"] == "sides unknown"
+    assert not found.headlines
 
 
 @pytest.mark.parametrize("is_confounded", [True, False])

@@ -279,7 +279,9 @@ def questions(**columns):
     ],
 )  # fmt: skip
 def test_what_texts_share_is_found_in_the_file(table, options, shared):
-    clusters = only(read_judged(table, None, ReadOptions.checked(**options), ["gpt"]).texts).clusters
+    clusters = only(
+        read_judged(table, None, ReadOptions.checked(**options), ["gpt"]).texts
+    ).clusters
     assert (clusters and clusters.name) == shared
     assert not shared or clusters.of_text.value_counts().tolist() == [4] * 6
 

@@ -13,7 +13,7 @@ from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Ratings
 from perspectivist.measures.estimates.answers import JudgeAnswers
-from perspectivist.measures.estimates.checks import checks_of
+from perspectivist.measures.estimates.checks import JUDGE, checks_of
 from perspectivist.measures.estimates.estimator import corrected, fitted, humans_alone, worth_of
 from perspectivist.measures.estimates.intervals import Intervals
 from perspectivist.measures.estimates.quantities import Quantity, leading_quantity, quantities_of
@@ -34,7 +34,10 @@ class Status(StrEnum):
     ALL_RATED = "all rated"
     FEW_TEXTS = "few texts"
     FEW_CLUSTERS = "few clusters"
+    OTHER_SIDES = "sides unknown"
+    REPEATS = "repeated texts"
     NOT_RANDOM = "not random"
+    UNCHECKED = "unchecked"
     SOUND = "sound"
 
 
@@ -53,12 +56,12 @@ class Voice:
 
 @dataclass(frozen=True, eq=False)
 class _Target:
-    """Some ratings, as a sample of the texts in their slices."""
+    """Some ratings, as a sample of the texts in their slices. Slices with enough have `status`."""
 
     columns: Mapping[str, Any]
     ratings: Ratings
     sample: Sample
-    is_random: bool
+    status: Status
     is_whole_panel: bool = True
 
     @cached_property
@@ -68,9 +71,8 @@ class _Target:
             Status.ALL_RATED.value: sample.counts == sample.sizes,
             Status.FEW_TEXTS.value: sample.counts < FEWEST_TO_FIT,
             Status.FEW_CLUSTERS.value: sample.unit_counts < FEWEST_CLUSTERS,
-            Status.NOT_RANDOM.value: np.full(len(sample.sizes), not self.is_random),
         }
-        return [*map(str, np.select([*cases.values()], [*cases], Status.SOUND.value))]
+        return [*map(str, np.select([*cases.values()], [*cases], self.status.value))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,7 @@ class Question:
         clusters: Each text's cluster, if they have any.
         slices: Each text's value of `by`, the column that the user asked for.
         voices: The factions and groups.
+        obstacle: What keeps the judges' rows from standing for all the texts, if anything.
     """
 
     ratings: Ratings
@@ -93,6 +96,7 @@ class Question:
     by: str | None = None
     voices: Sequence[Voice] = ()
     seed: int = 0
+    obstacle: Status | None = None
 
     @cached_property
     def quantities(self) -> list[Quantity]:
@@ -109,7 +113,7 @@ class Question:
         # Of equal findings, the one on the leading quantity comes first.
         leading = leading_quantity(self.ratings)
         quantities = sorted(self.quantities, key=lambda quantity: quantity != leading)
-        return checks_of(self.sample, self._evened, quantities, self.slices)
+        return checks_of(self.sample, self._evened, quantities, self.slices, self.answers)
 
     def estimates(self) -> pd.DataFrame:
         """The rows of `estimates`. A judge that is called `all` becomes `all (judge)`."""
@@ -132,22 +136,26 @@ class Question:
         return Sample(rated, np.zeros(len(self.keys), np.intp), self.clusters)
 
     def _targets(self) -> Iterator[_Target]:
-        is_random = _is_random(self.checks)
-        yield _Target({"slice": None}, self.ratings, self.sample, is_random)
+        status = self._status(self.checks)
+        yield _Target({"slice": None}, self.ratings, self.sample, status)
         if self.slices is not None:
             names = self.slices.names
             columns = {"slice": names, "slice_of": COLUMN, "attribute": self.by, "level": names}
-            yield _Target(columns, self.ratings, self._sliced, is_random)
+            yield _Target(columns, self.ratings, self._sliced, status)
         for voice in self.voices:
             ratings = self.ratings.take(voice.members[self.ratings.annotators.codes])
             sample = self._sample_of(ratings)
-            is_own_random = _is_random(
-                checks_of(sample, self._evened, self.quantities, self.slices)
-            )
+            own = self._status(checks_of(sample, self._evened, self.quantities, self.slices))
             columns = {**voice.columns, "annotators": int(voice.members.sum())}
-            yield _Target(
-                columns, ratings, sample, is_random and is_own_random, is_whole_panel=False
-            )
+            own = own if status is Status.SOUND else status
+            yield _Target(columns, ratings, sample, own, is_whole_panel=False)
+
+    def _status(self, checks: pd.DataFrame) -> Status:
+        if self.obstacle:
+            return self.obstacle
+        if (checks["p"] < RANDOMNESS_LEVEL).any():
+            return Status.NOT_RANDOM
+        return Status.SOUND if (checks["check"] == JUDGE).any() else Status.UNCHECKED
 
     def _rows(self, quantity: Quantity, targets: Sequence[_Target]) -> Iterator[pd.DataFrame]:
         """One quantity's rows, for all the judges together and then for each."""
@@ -177,10 +185,6 @@ class Question:
     ) -> FloatArray:
         predictions = features[self.sample.rated] @ fitted(of_humans, features, self.sample).slopes
         return raters_effects(self.ratings, quantity.scores(self.ratings.values), predictions)
-
-
-def _is_random(checks: pd.DataFrame) -> bool:
-    return not (checks["p"] < RANDOMNESS_LEVEL).any()
 
 
 def _text_scores(ratings: Ratings, quantity: Quantity) -> FloatArray:

@@ -28,7 +28,8 @@ def losses_of(bench: Bench, judge: FloatArray) -> FloatArray:
         return losses
     values = bench.ratings.values
     worst = np.maximum(values - scale.low, scale.high - values) ** 2
-    return np.fmin(losses, worst)
+    capped: FloatArray = np.fmin(losses, worst)
+    return capped
 
 
 def paired_differences(bench: Bench, losses: Mapping[str, FloatArray]) -> pd.DataFrame:

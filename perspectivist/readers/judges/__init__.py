@@ -117,7 +117,10 @@ def read_judged(
     carried = [*columns, *columns_to_carry(panel, cluster)]
     answers = answers_of_judges(sheets, panel, patterns, notes, carried)
     if is_one_sheet:
-        answers = _once_each(answers)
+        # Reading the humans has looked at what else tells this sheet's rows apart.
+        answers = answers[[name for name in answers.columns if not name.startswith(UNREAD)]]
+        if len(panel.annotators) > 1:
+            answers = _once_each(answers)
     # Answers are matched with one order for each pair, and then given each id's own.
     shown = panel.reading.in_own_order()
     placed = _placed(answers, panel, shown, stated, notes)
@@ -326,8 +329,6 @@ def _own_sheets(
 
 def _once_each(answers: pd.DataFrame) -> pd.DataFrame:
     """A long sheet repeats a judge's answer beside each human's, or leaves it blank there."""
-    # Reading the humans has looked at what else tells this sheet's rows apart.
-    answers = answers[[name for name in answers.columns if not name.startswith(UNREAD)]]
     answers = answers.drop_duplicates()
     is_filled = answers["answer"].str.strip() != ""
     by_text = is_filled.groupby([answers[name] for name in answers.columns.drop("answer")])

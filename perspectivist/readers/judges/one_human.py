@@ -127,6 +127,6 @@ def require_one_human(reading: Reading) -> None:
             raise InputError(
                 f"{quote(reading.name)} does not say who gave each rating, and has several for "
                 f"{counted(int(is_repeated.sum()), 'text')}, such as "
-                f"{quote(texts.names[is_repeated.argmax()])}. If several people rated, name their "
+                f"{quote(texts.names[is_repeated][0])}. If several people rated, name their "
                 "column with --annotator. If those are different texts, name their ids with --item."
             )

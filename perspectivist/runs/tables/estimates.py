@@ -1,6 +1,6 @@
 """The tables of what the panel would say of all the texts."""
 
-from perspectivist.runs.schema import DATASET, Schema, count, number, optional, text
+from perspectivist.runs.schema import DATASET, Schema, count, number, optional, text, truth
 
 _QUESTION = {**DATASET, "question": text("The same name.")}
 
@@ -22,7 +22,9 @@ ESTIMATES = Schema(
         "humans_high": number("Its upper end."),
         "rated": count("The slice's texts that are rated; for a faction or a group, by a member."),
         "texts": count("All of the slice's texts."),
-        "status": text("`sound`, `all rated`, `not random`, `few clusters` or `few texts`."),
+        "status": text(
+            "`sound` or `all rated`; or else why it cannot be relied on, such as `not random`."
+        ),
         **optional(
             {
                 "slice_of": text("`column`, `faction` or `group`."),
@@ -45,6 +47,7 @@ SAMPLES = Schema(
         "quantity": text("The one that the report leads with."),
         "scale_low": number("The lowest rating."),
         "scale_high": number("The highest."),
+        "one_run": truth("Whether the rated texts stand together in the judges' file."),
         "panel": count("The annotators."),
         "units": count("The clusters with a rated text if `clumping` is above 0; else the texts."),
         "clumping": number("0 if texts were drawn one by one, and 1 if whole clusters were."),
@@ -56,7 +59,7 @@ CHECKS = Schema(
     "A row for each question and test of whether its rated texts are a random sample.",
     {
         **_QUESTION,
-        "check": text("What is compared: `judge`, `slice` or `cluster size`."),
+        "check": text("`judge`, `slice`, `cluster size`, `doubt`, `disagreement` or `no answer`."),
         "name": text("The judge, or the value of `--by`."),
         "quantity": text("For a judge, `mean` or a label's word."),
         "of_rated": number("The mean or the share among the rated texts."),

@@ -8,9 +8,10 @@ import pandas as pd
 
 from perspectivist.data.keys import Keys
 from perspectivist.errors import listing, quote
+from perspectivist.measures.estimates import population
 from perspectivist.measures.estimates.answers import JudgeAnswers
 from perspectivist.measures.estimates.quantities import leading_quantity
-from perspectivist.measures.estimates.question import ALL, FACTION, GROUP, Question, Voice
+from perspectivist.measures.estimates.question import ALL, FACTION, GROUP, Question, Status, Voice
 from perspectivist.readers.judges.texts import Texts
 from perspectivist.reporting.blocks import Action, Block, Headline, Section, section
 from perspectivist.runs.tables.estimates import CHECKS, ESTIMATES, SAMPLES, TABLES
@@ -64,6 +65,7 @@ class Estimates(Topic):
             "panel": subject.ratings.annotators.count,
             "units": question.sample.unit_counts[0],
             "clumping": question.sample.clumping,
+            "one_run": population.is_rated_in_one_run(self.answers[subject.name]),
         }
         tables = {
             ESTIMATES: question.estimates(),
@@ -99,8 +101,24 @@ class Estimates(Topic):
         answers = JudgeAnswers.of(self.answers[subject.name], texts.keys)
         voices = [*_voices(subject)]
         return Question(
-            subject.ratings, answers, texts.keys, clusters, slices, self.by, voices, subject.seed
+            subject.ratings,
+            answers,
+            texts.keys,
+            clusters,
+            slices,
+            self.by,
+            voices,
+            subject.seed,
+            self._obstacle(subject),
         )
+
+    def _obstacle(self, subject: Subject) -> Status | None:
+        answers = self.answers[subject.name]
+        if population.has_other_sides(answers):
+            return Status.OTHER_SIDES
+        if subject.ratings.wording is None and population.has_uneven_repeats(answers):
+            return Status.REPEATS
+        return None
 
 
 def _voices(subject: Subject) -> Iterator[Voice]:

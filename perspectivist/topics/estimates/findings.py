@@ -27,6 +27,26 @@ _LEAST_GAIN = 1.1
 # A share of the scale. Who rated is not worth a word if it moves a figure by less.
 _LEAST_EFFECT = 0.02
 _MOST_NAMED = 3
+_ONE_RUN = (
+    "The rated texts stand together in the file, which is no random sample unless you shuffled it."
+)
+_OF_THE_FILE = {
+    Status.OTHER_SIDES: "The judges saw rated pairs in the other order than the humans, so nothing "
+    "says which side of the other pairs is the first. Give the judges' file one order of sides, "
+    "with its answers turned to fit, or compare the systems with `perspectivist rank`.",
+    Status.REPEATS: "Some texts fill many more rows than others, and each counts once, so a rate "
+    "over the texts is not that over your rows. Give each row an id, or drop the repeats.",
+    Status.UNCHECKED: "No judge has varying answers on the humans' scale, so nothing shows whether "
+    "the rated texts are like the others. If the scale is wider than their ratings, pass --scale.",
+}
+_HARD = {
+    checks.DOUBT: "{name}'s doubt, from 0 at an end of the scale to 1 in its middle, is "
+    "{of_rated:.2f} on them and {of_all:.2f} on all texts",
+    checks.DISAGREEMENT: "the judges are {of_rated:.0%} of the scale apart on them, and "
+    "{of_all:.0%} on all texts",
+    checks.NO_ANSWER: "no judge has a usable answer for {of_rated:.0%} of them, and for "
+    "{of_all:.0%} of all texts",
+}
 
 
 def answers(results: Sequence[Results]) -> Iterator[Block]:
@@ -80,6 +100,8 @@ def actions(results: Sequence[Results]) -> Iterator[Action]:
     unsound = [found for found in results if found.status not in (Status.SOUND, Status.ALL_RATED)]
     if unsound:
         title = "Rate a random sample before you publish a rate"
+        if unsound[0].status in _OF_THE_FILE:
+            title = "Mend the judges' file before you publish a rate"
         words = _about(unsound, results) + obstacle(unsound[0])
         yield Action(Urgency.TEXTS, title, words, SECTION)
     if sound:
@@ -89,7 +111,10 @@ def actions(results: Sequence[Results]) -> Iterator[Action]:
             f"{_about(sound, results)}{_figure(found)}, if the rated texts were drawn at random."
             f"{_judges_alone(found)} {_halving(found.lead)}"
         )
-        yield Action(Urgency.LABELS, f"Publish {figure} as the {what}", words, SECTION)
+        title = f"Publish {figure} as the {what}"
+        if found.about["one_run"]:
+            title, words = f"{title}, but only if the rows were shuffled", f"{_ONE_RUN} {words}"
+        yield Action(Urgency.LABELS, title, words, SECTION)
 
 
 def headlines(results: Sequence[Results]) -> Iterator[Headline]:
@@ -101,7 +126,10 @@ def headlines(results: Sequence[Results]) -> Iterator[Headline]:
         if len(results) > 1:
             name += f", {found.title}"
         bounds = interval(estimate_in(lead), found.spec(lead["quantity"]))
-        yield Headline(name, found.shown(lead, "estimate"), f"{bounds}, {lead['texts']:,} texts")
+        extent = (
+            "if the rows were shuffled" if found.about["one_run"] else f"{lead['texts']:,} texts"
+        )
+        yield Headline(name, found.shown(lead, "estimate"), f"{bounds}, {extent}")
 
 
 def _about(some: Sequence[Results], results: Sequence[Results]) -> str:
@@ -142,12 +170,12 @@ def _halving(lead: Row) -> str:
 
 
 def _sampling(found: Results) -> str:
-    said = "Nothing that is known of all the texts could test whether the rated ones are random."
-    if len(found.checks):
-        said = (
-            "The rated texts look like a random sample, though a choice by something that the "
-            "judges miss would not show."
-        )
+    said = (
+        "The rated texts look like a random sample, though a choice by something that the judges "
+        "miss would not show."
+    )
+    if found.about["one_run"]:
+        said = f"{_ONE_RUN} The judges' answers show no difference, but they may miss one."
     if found.about["clumping"]:
         said += (
             f" They bunch in {found.about['units']:,} clusters, and the interval allows for that."
@@ -158,6 +186,8 @@ def _sampling(found: Results) -> str:
 def obstacle(found: Results) -> str:
     """Why a figure is not sound, and the remedy."""
     lead = found.lead
+    if found.status in _OF_THE_FILE:
+        return _OF_THE_FILE[found.status]
     if found.status is Status.FEW_TEXTS:
         return (
             f"Humans rated only {lead['rated']:,} of the {lead['texts']:,} texts. Rate at least "
@@ -181,6 +211,8 @@ def _gap(found: Results, check: Row) -> str:
         rated, everywhere = (found.shown(check, name) for name in ("of_rated", "of_all"))
         what = called(check["quantity"])
         return f"the {what} by {check['name']} is {rated} on them and {everywhere} on all texts"
+    if check["check"] in _HARD:
+        return _HARD[check["check"]].format_map(check)
     if check["check"] == checks.SLICE:
         return (
             f"“{check['name']}” makes up {check['of_rated']:.0%} of them and "

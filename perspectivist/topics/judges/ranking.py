@@ -58,7 +58,7 @@ def on_rivals(found: Results) -> str:
 def on_each_rival(found: Results) -> list[str]:
     """Beside one human, the texts that only one of two judges gets right, and the paired test."""
     pairs = found.rows(tables.PAIRS)
-    said = []
+    said: list[str] = []
     for pair in pairs[: min(_MOST_COUNTED, len(found.judges) - 1)]:
         if pd.isna(pair["mcnemar_p"]):
             continue
