@@ -37,3 +37,14 @@ def topics(texts=400, rated=200, seed=0):
     rows = pd.DataFrame({"item": items[text], "annotator": who, "rating": words[given]})
     answers = np.where(is_sure, words[said], np.char.add("maybe ", words[said]))
     return rows, rows[text < rated], pd.DataFrame({"item": items, "answer": answers})
+
+
+def scored(texts=1000, sharpness=3.0, bias=0.0, seed=0):
+    """One yes or no for each text, a judge's `score` beside `noise`, and each chance of a yes."""
+    rng = np.random.default_rng(seed)
+    score, noise = rng.normal(size=(2, texts))
+    items = np.array([f"t{number:04}" for number in range(texts)])
+    chance = pd.Series(1 / (1 + np.exp(-sharpness * score - bias)), items)
+    rating = (rng.random(texts) < chance.to_numpy()).astype(int)
+    rows = pd.DataFrame({"item": items, "annotator": np.resize(PEOPLE, texts), "rating": rating})
+    return rows, pd.DataFrame({"item": items, "score": score, "noise": noise}), chance

@@ -14,7 +14,7 @@ from perspectivist.measures.labels.handover import Handover
 from perspectivist.measures.labels.shift import shifted_features
 from perspectivist.measures.labels.unrated import UnratedLabels
 from perspectivist.measures.purchases.gains import FirstRatings
-from tests.features.simulated import project, topics
+from tests.features.simulated import project, scored, topics
 from tests.panels import ratings_of
 
 
@@ -84,6 +84,22 @@ def test_texts_of_a_topic_that_nobody_rated_have_a_label_and_no_confidence():
     assert "unlike the rated ones in 'topic'" in said
 
 
+def left_to_the_judge(table, said):
+    found = re.search(r"([\d,]+) of [\d,]+ can be left.*? of ([\d.]+) or more", said)
+    sure = table.query(f"ratings == 0 and confidence >= {found[2] if found else 2}")
+    assert len(sure) == (int(found[1].replace(",", "")) if found else 0)
+    return sure
+
+
+def test_a_text_that_the_judge_did_not_answer_is_not_left_to_it():
+    rows, features, _ = scored(texts=400, sharpness=6, bias=4)
+    features.loc[300:319, "score"] = features.loc[320:339, "noise"] = np.nan
+    table, said = labelled(rows[:300], features)
+    assert [*np.flatnonzero(table["confidence"][300:].isna())] == [*range(20)]
+    assert "For 20 unrated texts, a feature that matters is missing" in said
+    assert len(left_to_the_judge(table, said)) > 40
+
+
 def test_an_unrated_text_gets_a_whole_row():
     _, rated, features = project(texts=41, rated=40)
     table, _ = labelled(rated, features)
@@ -124,9 +140,8 @@ def test_first_ratings_go_to_unknown_then_doubtful_texts_and_sure_ones_wait():
 def test_the_notes_say_what_the_check_could_not():
     one = np.ones(1)
     lucky = Handover(30, 0.7, 0.7, 1.0)
-    found = UnratedLabels(
-        pd.Index(["a"]), one[None], np.zeros(1, int), one, one, one, lucky, 0.9, True, (), one < 0
-    )
+    row = pd.Index(["a"]), one[None], np.zeros(1, int), one, one, one
+    found = UnratedLabels(*row, lucky, 0.9, True, (), one < 0, one < 0)
 
     def said(**changes):
         return " ".join(notes.on_unrated(replace(found, **changes), 1, "truth"))
@@ -134,6 +149,7 @@ def test_the_notes_say_what_the_check_could_not():
     assert "too few to rule out luck" in said()
     assert "unlike the rated ones in 'size'" in said(shifted=["size"])
     assert "`confidence` is blank" in said(is_unchecked=one > 0)
+    assert "a feature that matters is missing" in said(is_incomplete=one > 0)
     assert "surest fifth of the held-out texts it is 80%." in said(
         handover=replace(lucky, of_surest=0.8)
     )

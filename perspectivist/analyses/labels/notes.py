@@ -89,6 +89,12 @@ def on_unrated(found: UnratedLabels | None, texts: int, target: str) -> Iterable
             f"No rated text shares those features' answers with {int(found.is_unchecked.sum()):,} "
             "of them. Their `confidence` is blank, and none is left to the judge."
         )
+    if found.is_incomplete.any():
+        yield (
+            f"For {counted(int(found.is_incomplete.sum()), 'unrated text')}, a feature that "
+            "matters is missing, or has an answer that no rated text has. Their `confidence` is "
+            "blank, and none is left to the judge."
+        )
     if found.handover is None:
         yield (
             f"The scale is too fine for agreement. For {unrated}, go by the 90% intervals: on "

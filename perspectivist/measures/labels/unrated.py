@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
+from perspectivist.algorithms.chorus.outside.design import gaps_in
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.keys import Keys
@@ -29,6 +30,8 @@ _COVERAGE = 0.9
 _WIDENINGS = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 3.0, 5.0)
 _MOST_CHECKED, _MOST_PAIRS, _FEWEST_ASKED = 20_000, 300_000, 12
 _SHARES_AT_ONCE = 1_000_000
+# A useless feature gets about this share of the importance by chance.
+_LEAST_IMPORTANCE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,7 @@ class UnratedLabels:
         uses_features: False if the features predicted no held-out rating.
         shifted: The features in which these texts are unlike the rated ones.
         is_unchecked: Which texts are of a kind that nobody has rated.
+        is_incomplete: Which texts lack features that the labels rest on.
     """
 
     texts: "pd.Index[str]"
@@ -57,15 +61,15 @@ class UnratedLabels:
     uses_features: bool
     shifted: Sequence[str]
     is_unchecked: BoolArray
+    is_incomplete: BoolArray
 
     @property
     def confidence(self) -> FloatArray:
-        """The probability of each label; NaN if it is unchecked, or the scale is too fine."""
+        """The probability of each label; NaN if nothing vouches for it, or on a fine scale."""
         if self.level is None:
             return np.full(len(self.texts), np.nan)
-        return np.where(
-            self.is_unchecked, np.nan, self.shares[np.arange(len(self.level)), self.level]
-        )
+        of_label = self.shares[np.arange(len(self.level)), self.level]
+        return np.where(self.is_unchecked | self.is_incomplete, np.nan, of_label)
 
     @property
     def is_sure(self) -> BoolArray:
@@ -183,7 +187,19 @@ def label_unrated(
         uses_features,
         shifted,
         is_unchecked,
+        _is_incomplete(model, texts),
     )
+
+
+def _is_incomplete(model: Chorus, texts: Pairs) -> BoolArray:
+    """Mask of the texts that lack features which matter to the model.
+
+    A gap stands for the mean, and the model is as sure of that as of an answer that was given.
+    """
+    use, features = model.parameters.feature_use, model.inputs.features
+    if use is None:
+        return np.zeros(texts.texts.count, bool)
+    return gaps_in(texts.text_features(), features) @ use.importances(features) > _LEAST_IMPORTANCE
 
 
 def _fitted(ratings: Ratings, seed: int) -> Chorus:

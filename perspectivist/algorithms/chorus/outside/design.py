@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from perspectivist.algorithms.chorus.ridge import Single
-from perspectivist.arrays import BoolArray, FloatArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.features import criterion_of
 from perspectivist.records import Record
 
@@ -112,6 +112,18 @@ def detail_columns(features: Sequence[Feature]) -> BoolArray:
     for feature in features:
         is_detail += [feature.is_detail] * (len(feature.words) or 1) + [True] * len(feature.points)
     return np.array(is_detail)
+
+
+def feature_of_columns(features: Sequence[Feature]) -> IntArray:
+    """For each column of `as_numbers`, the place of its feature."""
+    widths = [(len(each.words) or 1) + len(each.points) for each in features]
+    return np.repeat(np.arange(len(features)), widths)
+
+
+def gaps_in(table: pd.DataFrame, features: Sequence[Feature]) -> BoolArray:
+    """Mask of shape (texts, features): where one is absent, or is an unknown word."""
+    first = np.searchsorted(feature_of_columns(features), np.arange(len(features)))
+    return np.isnan(as_numbers(table, features)[:, first])
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from perspectivist.algorithms.chorus.outside.design import (
     Scaling,
     as_numbers,
     detail_columns,
+    feature_of_columns,
 )
 from perspectivist.algorithms.chorus.outside.regression import Problem, RidgeFit
 from perspectivist.algorithms.chorus.ridge import Single
@@ -104,6 +105,14 @@ class FeatureUse:
         numbers = as_numbers(table, features)
         design[known < 0], is_covered[known < 0] = self.scaling(numbers), _has_any(numbers)
         return design, is_covered
+
+    def importances(self, features: Sequence[Feature]) -> FloatArray:
+        """Each feature's share of Σ variance × coefficient², shared and personal. 0 if unused."""
+        squares = np.sum(self.shared**2 + np.mean(self.personal[:-1] ** 2, axis=0), axis=1)
+        of_columns = self.design.var(axis=0, dtype=np.float64) * squares
+        totals = np.bincount(feature_of_columns(features), of_columns)
+        shares: FloatArray = totals / (totals.sum() or 1.0)
+        return shares
 
     def with_guesses(self, described: Single, design: Single, is_covered: BoolArray) -> Single:
         """The descriptions of new texts, with the features' part in each guess."""
