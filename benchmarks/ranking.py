@@ -1,6 +1,6 @@
 """`rank` beside Evalica, and how often its intervals hold.
 
-    python -m benchmarks.ranking DATA [evalica] [halves] [simulated] [biases] [scale]
+    python -m benchmarks.ranking DATA [evalica] [halves] [simulated] [few] [biases] [scale]
 
 DATA holds `llmfao` and `ukpconvarg1`. Times are CPU seconds.
 """
@@ -141,6 +141,37 @@ def simulations(_: Path) -> None:
         print(f"A judge that {name} is said to move a system in {np.mean(moved):.1%}")
 
 
+def few(_: Path) -> None:
+    """Few raters, few prompts, and systems that saw different prompts."""
+    rng, true, everywhere = np.random.default_rng(0), np.linspace(-1, 1, 10), (-np.inf, np.inf)
+
+    def covered(found: pd.DataFrame, target: Any) -> float:
+        found = found.sort_index()
+        return float(((found["low"] <= target) & (target <= found["high"])).mean())
+
+    strengths = np.exp(simulated.scores_in_the_long_run(true))
+    for raters in (2, 3, 4, 5):
+        pairs, ratings = [], []
+        for _run in range(_SIMULATIONS):
+            rows = simulated.comparisons(rng, true, 60, raters, votes=2)
+            pairs.append(covered(_ranked(rows), strengths))
+            rows = simulated.ratings(rng, true, 60, raters)
+            ratings.append(covered(_ranked(rows, everywhere), true))
+        print(f"{raters} raters: pairs {np.mean(pairs):.1%}, ratings {np.mean(ratings):.1%}")
+    for prompts in (2, 3, 4):
+        is_first = []
+        for _run in range(_SIMULATIONS):
+            rows = simulated.comparisons(rng, np.zeros(2), prompts, 10, 40, spread=0.7)
+            is_first.append(_ranked(rows)["rank_low"].max() > 1)
+        print(f"{prompts} prompts: one of two equals is clearly first in {np.mean(is_first):.1%}")
+    shares = []
+    for _run in range(_SIMULATIONS):
+        rows = simulated.ratings(rng, true, 60, 20)
+        rows = rows[rows["prompt"] < 15 + 5 * rows["system"]]
+        shares.append(covered(_ranked(rows, everywhere), true))
+    print(f"Systems on 15 to 60 prompts: adjusted means {np.mean(shares):.1%}")
+
+
 def biases(data: Path) -> None:
     """The whole of llmfao, with the lengths of its outputs."""
     folder = data / "llmfao"
@@ -170,6 +201,7 @@ PARTS = {
     "evalica": beside_evalica,
     "halves": halves,
     "simulated": simulations,
+    "few": few,
     "biases": biases,
     "scale": scale,
 }

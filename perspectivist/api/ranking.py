@@ -27,6 +27,8 @@ def rank(
     system: str | Sequence[str],
     cluster: str | None = None,
     length: str | Sequence[str] = (),
+    high_wins: str | None = None,
+    lowest_first: bool | None = None,
     names: str | Sequence[str] = (),
     judge_labels: str | Mapping[Any, Any] | None = None,
     seed: int | None = None,
@@ -49,6 +51,9 @@ def rank(
             looked for.
         length: For each `system`, a column with the output or its length. By default the outputs
             are looked for.
+        high_wins: For pairs whose answers name no side, the column of `system` that the highest
+            number, `yes`, `win` or `better` favours.
+        lowest_first: Whether a low rating is best. By default only in a column such as `rank`.
         names: The judges' columns in `humans`, or their ids among the annotators. `*` is allowed.
         judge_labels: The humans' answer for each of the judges' own: `{1: "A", 2: "B", 0: "tie"}`.
         seed: Decides the search for factions, and which of repeated ratings counts.
@@ -84,6 +89,8 @@ def rank(
         cluster=cluster,
         patterns=_listed(names),
         judge_labels=judge_labels,
+        high_wins=high_wins,
+        lowest_first=lowest_first,
         seed=settings.seed,
     )
     if caller.wants_receipts:

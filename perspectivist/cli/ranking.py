@@ -40,6 +40,17 @@ def rank(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="For each --system, its output or that one's length."),
     ] = None,
+    high_wins: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="For pairs: the --system that 1, yes or win favours."),
+    ] = None,
+    lowest_first: Annotated[
+        bool | None,
+        typer.Option(
+            "--lowest-first/--highest-first",
+            help="Which rating is best. By default the highest, except in a column such as rank.",
+        ),
+    ] = None,
     judges: Annotated[
         list[str] | None,
         typer.Option(
@@ -74,6 +85,8 @@ def rank(
             system=system,
             cluster=cluster,
             length=length or (),
+            high_wins=high_wins,
+            lowest_first=lowest_first,
             names=judges or (),
             judge_labels=judge_labels,
             seed=seed,

@@ -4,6 +4,7 @@ Two systems may give one output, and one system many. So a text is its prompt, i
 their systems together.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,12 +16,19 @@ from perspectivist.readers.cells import column
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called, is_called
 from perspectivist.readers.gathering import load_parts, sheets_of
-from perspectivist.readers.judges.clusters import NO_CLUSTERS
+from perspectivist.readers.judges.clusters import FEWEST_CLUSTERS, NO_CLUSTERS
 from perspectivist.readers.judges.texts import require_columns
 from perspectivist.readers.layouts.pairwise import column_pairs, is_by_side
 from perspectivist.readers.ledger import Ledger
-from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.options import ReadOptions, option
 from perspectivist.readers.sheet import merge
+from perspectivist.readers.system_winners import (
+    WINNER,
+    Winners,
+    is_sorted_by_outcome,
+    winners_of,
+    with_winner_column,
+)
 from perspectivist.readers.table import Table
 
 _SHARED = (
@@ -45,6 +53,8 @@ class SystemColumns:
         shared: What several outputs respond to, such as a prompt; the likeliest first.
         source: The user's, or its table with numbered rows if nothing else tells them apart.
         options: The user's, with the text and the sides that follow.
+        is_high_first: Whether the top of the scale is a win of a pair's first side.
+        is_sorted: Whether the systems' columns are the winner's and the loser's.
         notes: The choices made.
     """
 
@@ -54,6 +64,8 @@ class SystemColumns:
     shared: Sequence[str]
     source: Any
     options: ReadOptions
+    is_high_first: bool = False
+    is_sorted: bool = False
     notes: Sequence[str] = ()
 
 
@@ -63,13 +75,14 @@ def system_columns(
     systems: Sequence[str],
     lengths: Sequence[str],
     cluster: str | None,
+    high_wins: str | None = None,
 ) -> SystemColumns:
     """Settle the columns of the humans' source.
 
     Raises:
         InputError: If a column is absent, or the options do not fit together.
     """
-    _require_counts(systems, lengths)
+    _require_counts(systems, lengths, high_wins)
     ledger = Ledger()
     tables = [t for part in load_parts(source, options, ledger).values() for t in part.tables]
     platforms, sheets = zip(*sheets_of(tables, options, Ledger()), strict=True)
@@ -82,23 +95,56 @@ def system_columns(
             f"The column {quote(stated if stated in systems else systems[0])} is named twice. Give "
             "--system each side's column once, and --cluster what several outputs respond to."
         )
-    if any(platforms) or options.texts:
-        # The platform or the file of texts says what a text is.
-        return SystemColumns(systems, lengths, True, (), source, options)
-    shared, outputs, fields = _fields(table, systems, stated, options)
-    sides = (outputs or systems) if len(systems) == 2 else []
-    notes = []
-    # The numbered table would hide from the receipt any row that loading dropped.
-    if {*fields} == {*systems} and not ledger.dropped and _lacks_ids(table, systems, options):
-        source = table.frame(table.headings).assign(**{_ROW: range(1, len(table) + 1)})
+    notes, loaded, winners = [], table, Winners(options)
+    is_sorted = not any(platforms) and is_sorted_by_outcome(table, systems, options)
+    if len(systems) == 2:
+        rewritten = None if any(platforms) else with_winner_column(table, systems, options)
+        if rewritten is not None:
+            table, options = rewritten, options.model_copy(update={"rating": (WINNER,)})
+            notes.append("No one column holds the answers, so the headings say which side won.")
+        winners = winners_of(table, systems, options, high_wins)
+        options = winners.options
+    shared, outputs = _few_prompts(table, systems), list[str]()
+    # Else the platform or the file of texts says what a text is.
+    if not (any(platforms) or options.texts):
+        responded_to, outputs, fields = _fields(table, systems, stated, options)
+        shared = [*dict.fromkeys([*responded_to, *shared])]
+        sides = (outputs or systems) if len(systems) == 2 else []
+        if sides:
+            _require_readable_winners(table, systems, options)
+            _require_side_labels(table, fields, sides, systems, options)
+            if not (options.sides or is_sorted or (winners.is_by_column and not outputs)):
+                _require_order_of_file(table, systems, sides)
+        is_bare = {*fields} == {*systems} or (is_sorted and not _raters(table, options))
+        # The numbered table would hide from the receipt any row that loading dropped.
+        if is_bare and not ledger.dropped and _lacks_ids(table, systems, options):
+            table = table.with_columns({_ROW: column(map(str, range(1, len(table) + 1)))})
+            fields = [_ROW, *fields]
+            notes.append(
+                "No column tells a system's outputs apart, so each row is taken for another."
+            )
+        options = options.model_copy(update={"text": tuple(fields), "sides": tuple(sides)})
+    if table is not loaded:
+        source = table.frame(table.headings)
         options = options.model_copy(update={"sheet": None, "encoding": None})
-        fields = [_ROW, *fields]
-        notes.append("No column tells a system's outputs apart, so each row is taken for another.")
-    if sides:
-        _require_readable_winners(table, systems, options)
-        _require_side_labels(table, [n for n in fields if n != _ROW], sides, systems, options)
-    options = options.model_copy(update={"text": tuple(fields), "sides": tuple(sides)})
-    return SystemColumns(systems, lengths or outputs, bool(lengths), shared, source, options, notes)
+        notes += [f"Rows left out: {rows:,} ({why})." for why, rows in ledger.dropped.items()]
+    return SystemColumns(
+        systems,
+        lengths or outputs,
+        bool(lengths),
+        shared,
+        source,
+        options,
+        winners.is_high_first,
+        is_sorted,
+        notes,
+    )
+
+
+def _few_prompts(table: Table, systems: Sequence[str]) -> list[str]:
+    """Columns of prompts with too few values for reading to take them for clusters."""
+    prompts = [n for n in table.headings if n not in systems and is_called(n, _SHARED[0])]
+    return [name for name in prompts if 1 < len(table.sample(name)) < FEWEST_CLUSTERS]
 
 
 def _fields(
@@ -118,22 +164,38 @@ def _fields(
     if not fields:
         # Else a judge's answer about another output of a system would pass for one about this.
         fields = table.named(filter(None, [options.item])) or ids
-    if len(outputs) < 2:
+    item = table.named(filter(None, [options.item])) or ids
+    if len(outputs) < 2 or _share_outputs(table, [*fields, *item], outputs, systems):
         fields = [*fields, *systems]
     return shared, outputs, [*dict.fromkeys(fields)]
+
+
+def _share_outputs(
+    table: Table, fields: Sequence[str], outputs: Sequence[str], systems: Sequence[str]
+) -> bool:
+    """Whether different systems gave the very same pair of outputs, in either order."""
+    fields = [*dict.fromkeys(fields)]
+    shown = table.frame([*fields, *systems]).drop_duplicates()
+    other = {a: b for pair in (outputs, systems) for a, b in zip(pair, pair[::-1], strict=True)}
+    turned = shown[shown[outputs[0]] != shown[outputs[1]]].rename(columns=other)
+    return bool(pd.concat([shown, turned]).drop_duplicates().duplicated(fields).any())
+
+
+def _raters(table: Table, options: ReadOptions) -> list[str]:
+    return table.named(options.annotator) or called(table.names, *names.ANNOTATOR)
 
 
 def _lacks_ids(table: Table, systems: Sequence[str], options: ReadOptions) -> bool:
     """Whether the systems' names stand for several outputs. Ranked arguments, say, have one."""
     if len(systems) == 1:
         return True
-    raters = table.named(options.annotator) or called(table.names, *names.ANNOTATOR)
+    raters = _raters(table, options)
     questions = table.named(filter(None, [options.question]))
     is_repeat = table.frame([*systems, *raters[:1], *questions]).duplicated()
     return bool(is_repeat.mean() > (_MOST_REPEATS if raters else 0))
 
 
-def _require_counts(systems: Sequence[str], lengths: Sequence[str]) -> None:
+def _require_counts(systems: Sequence[str], lengths: Sequence[str], high_wins: str | None) -> None:
     if len(systems) not in (1, 2):
         raise InputError(
             f"--system was given {len(systems)} times. Give it once for ratings of single outputs, "
@@ -141,6 +203,8 @@ def _require_counts(systems: Sequence[str], lengths: Sequence[str]) -> None:
         )
     if lengths and len(lengths) != len(systems):
         raise InputError("Give --length once for each --system, in the same order.")
+    if high_wins and len(systems) == 1:
+        raise InputError("--high-wins is for pairs. If a low rating is best, pass --lowest-first.")
 
 
 def _outputs(
@@ -158,7 +222,9 @@ def _outputs(
             name for name in free if not is_called(name, *names.RATING) or holds_sentences(name)
         ]
         return (called(worded, _OUTPUT) or called(worded, *names.TEXT))[:1]
-    pairs = [pair for pair in column_pairs(free) if options.text or holds_sentences(pair[0])]
+    pairs = column_pairs(free)
+    if not options.text:
+        pairs = [pair for pair in pairs if holds_sentences(pair[0]) and not _is_remark(pair[0])]
     outputs = table.select(options.sides, "--sides") or next(iter(pairs), [])
     if [*reversed(systems)] in (outputs, *column_pairs(systems)):
         raise InputError(
@@ -166,6 +232,21 @@ def _outputs(
             f"{quote(systems[0])}, or every win would go to the loser."
         )
     return [] if outputs == [*systems] else outputs
+
+
+def _is_remark(name: str) -> bool:
+    return bool(re.search(names.REMARK, names.key(name)))
+
+
+def _require_order_of_file(table: Table, systems: Sequence[str], sides: Sequence[str]) -> None:
+    """Where no heading says which side is the first, --system must agree with the file."""
+    if column_pairs(systems) or table.names.index(systems[0]) < table.names.index(systems[1]):
+        return
+    raise InputError(
+        f"The file has {quote(systems[1])} before {quote(systems[0])}, and --system the reverse, "
+        "so every win might go to the loser. Give --system in the file's order. Or, if "
+        f"{quote(systems[0])} is the first side, confirm it with {option('--sides', *sides)}"
+    )
 
 
 def _has_several(table: Table, ids: str, systems: Sequence[str]) -> bool:

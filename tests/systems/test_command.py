@@ -145,7 +145,7 @@ def test_each_question_has_its_own_ranking_and_length_bias(said):
     for expected in (
         "“fluent”: Which system is best?",
         "a system's rating changes by +1.0",
-        "None of the 7 systems is clearly ahead",
+        "Of the systems with an interval: None of the 6 systems is clearly ahead",
         "no evidence that length matters",
         "to give “rare” an interval",
         "take the texts for independent",
@@ -164,6 +164,55 @@ def test_json_is_the_table_and_the_report_can_be_made_again(cli, tmp_path):
     assert "Flagged as worth a look: 1 annotator" in perspectivist.report(out).read_text()
     narrower = perspectivist.rank(source, system=SIDES, cluster="none", out=out)
     assert narrower["low"].mean() > stored["low"].mean()
+
+
+def single(rows):
+    return pd.DataFrame(rows, columns=["prompt", "model", "annotator", "rating"])
+
+
+def test_shared_prompts_decide_the_order_and_one_rating_takes_no_headline(said):
+    rows = [(n, "A", who, 4 - n % 2) for n in range(8) for who in "xy"]
+    rows += [(n, "B", who, 5 - n % 2 if n < 8 else 1) for n in range(24) for who in "xy"]
+    words = said({"humans": single([*rows, (99, "Z", "x", 5)])}, "--system", "model")
+    for expected in (
+        "Of the systems with an interval: “B” is clearly first",
+        "clearly, of those with an interval",
+        "Higher is taken for better",
+        "so their means are adjusted",
+        "holds only if theirs are equally hard",
+        "Only 2 people rated",
+    ):
+        assert expected in words
+
+
+def test_places_put_the_lowest_first_and_a_judges_uneven_losses_are_told(said, tmp_path):
+    rows = [(n, model, "x", 1 + 2 * k + n % 2) for n in range(20) for k, model in enumerate("AB")]
+    rows = single(rows).assign(response=lambda own: ["a" * 2**place for place in own["rating"]])
+    rows["gpt"] = rows["rating"].astype(str).mask(rows.index % 4 == 0, "no idea")
+    rows = rows.rename(columns={"rating": "rank"})
+    options = "--system", "model", "--rating", "rank", "--judges", "gpt", "--length", "response"
+    words = said({"humans": rows}, *options)
+    for expected in (
+        "“A” is clearly first. Lower is taken for better",
+        "changes by +1.00",
+        "leaves out 50% of its answers about “A”, and 0% of those about “B”",
+    ):
+        assert expected in words
+    best = pd.read_parquet(tmp_path / "out" / "systems.parquet").iloc[0]
+    assert best["low"] < best["score"] == 1.5 < best["high"]
+
+
+def test_means_in_another_order_than_within_prompts_are_told(said):
+    cells = [(0, "A", "wxyz", 4), (1, "A", "w", 1), (0, "B", "w", 5), (1, "B", "wxyz", 2)]
+    rows = [(n, model, who, rating) for n, model, people, rating in cells for who in people]
+    assert "never called clear" in said({"humans": single(rows)}, "--system", "model")
+
+
+def test_chosen_and_rejected_have_no_positions_and_one_vote_names_no_winner(said):
+    rows = pd.DataFrame({"chosen_model": ["a", "a"], "rejected_model": ["b", "c"]})
+    words = said({"humans": rows}, "--system", "chosen_model", "--system", "rejected_model")
+    assert "cannot tell which system is first" in words
+    assert "does not say which side was shown first" in words
 
 
 @pytest.mark.thorough

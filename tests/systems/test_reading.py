@@ -131,6 +131,10 @@ def test_what_is_left_out_is_counted(votes):
         ({"cluster": "right"}, "'right' is named twice"),
         ({"cluster": "topic"}, "no column 'topic'"),
         ({"length": "id"}, "once for each --system"),
+        ({"high_wins": "id"}, "Name one of 'left', 'right'"),
+        ({"high_wins": "left"}, "name their side"),
+        ({"system": "left", "high_wins": "left"}, "is for pairs"),
+        ({"lowest_first": True}, "is for single outputs"),
         ({"judge_labels": "1=left"}, "needs judges"),
         ({"labels": {"model 3": 0, "model 4": 1}}, "need no --labels"),
     ],
@@ -147,6 +151,95 @@ def test_winners_may_be_named_beside_columns_that_are_headed_as_a_pair(votes):
     assert shown(contest(rows)) == written(votes)
     with pytest.raises(perspectivist.InputError, match="names the winning system"):
         contest(rows.rename(columns={"left": "old", "right": "new"}), systems=["old", "new"])
+
+
+def in_words(rows, words):
+    return rows.assign(
+        winner=rows["winner"].map(dict(zip(["left", "tie", "right"], words, strict=True)))
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "side", "reading"),
+    [
+        ((1, 0.5, 0), "left", {"scale": "0:1"}),
+        ((-1, 0, 1), "right", {}),
+        (("win", "tie", "loss"), "left", {"labels": "win=1,tie=0.5,loss=0"}),
+        (("win", "tie", "loss"), "left", {"labels": "loss,tie,win"}),
+        (("worse", "same", "better"), "right", {}),
+    ],
+)
+def test_answers_that_may_be_about_either_side_need_to_be_told(votes, words, side, reading):
+    rows = turned(votes, votes.index % 3 == 0)
+    with pytest.raises(perspectivist.InputError, match=f"--high-wins {side}"):
+        contest(in_words(rows, words), reading=reading)
+    judge = turned(votes, votes.index % 2 == 0).drop_duplicates("id").drop(columns="worker")
+    found = contest(
+        in_words(rows, words),
+        in_words(judge, words).assign(judge="gpt"),
+        reading=reading,
+        high_wins=side,
+    )
+    assert (shown(found), shown(found, "gpt")) == (written(rows), written(judge))
+    assert found.remarks["humans"].startswith(f"“{words[0]}” means that 'left' won")
+
+
+def test_a_heading_or_labels_may_say_that_one_is_the_first_side(votes):
+    rows = in_words(votes, (1, 0.5, 0))
+    assert shown(contest(rows.rename(columns={"winner": "left_wins"}))) == written(votes)
+    assert shown(contest(rows, reading={"labels": "1=0,0.5=1,0=2"})) == written(votes)
+    rows["winner"] = np.linspace(0.1, 0.9, len(rows))
+    found = contest(rows, high_wins="left")
+    assert sorted(found.answers["value"]) == pytest.approx([*rows["winner"]])
+    assert [each[:2] for each in shown(found) if each[2] < 0.101] == [tuple(rows[SIDES].iloc[0])]
+
+
+def test_systems_against_the_files_order_need_confirming_unless_answers_name_them(votes):
+    rows, systems = votes.rename(columns={"left": "new", "right": "old"}), ["old", "new"]
+    with pytest.raises(perspectivist.InputError, match="--sides old --sides new"):
+        contest(rows, systems=systems)
+    assert contest(rows, systems=systems, reading={"sides": systems})
+    found = contest(in_words(rows, ("new", "tie", "old")), systems=systems)
+    assert shown(found) == written(turned(votes, votes.index >= 0))
+
+
+def test_marks_for_each_side_and_columns_of_winners_and_losers_are_read(votes):
+    marks = pd.get_dummies(votes, columns=["winner"], dtype=int)
+    assert shown(contest(marks)) == written(votes)
+    rows = turned(votes, votes["winner"] == "right").query("winner == 'left'")
+    pairs = rows[["prompt", *SIDES]].set_axis(["prompt", "winner", "loser"], axis=1)
+    assert shown(contest(pairs, systems=["winner", "loser"])) == written(rows)
+
+
+@pytest.mark.parametrize("ids", [[], ["id"]])
+def test_several_systems_may_give_the_same_pair_of_outputs(votes, ids):
+    rows = with_outputs(votes).drop(columns=ids)
+    rows.loc[rows["prompt"] < 3, ["response_a", "response_b"]] = "I cannot help"
+    assert shown(contest(rows, systems=["model_a", "model_b"])) == written(votes)
+
+
+def test_a_name_in_another_letter_case_is_the_same_system(votes):
+    rows = votes.copy()
+    rows.loc[rows["prompt"] == 0, "left"] = rows["left"].str.upper()
+    found = contest(rows)
+    assert shown(found) == written(votes)
+    assert "differ only in letter case" in found.notes[0]
+
+
+def test_two_prompts_are_clusters_and_one_is_not(votes):
+    rows = votes[votes["prompt"] < 2]
+    assert contest(rows).cluster == contest(rows, cluster="prompt").cluster == "'prompt'"
+    with pytest.raises(perspectivist.InputError, match="fewer than two values"):
+        contest(rows[rows["prompt"] == 0], cluster="prompt")
+
+
+def test_a_judges_rating_beyond_those_that_humans_gave_needs_the_scale():
+    rows = pd.DataFrame({"prompt": np.arange(24) // 2, "model": ["a", "b"] * 12})
+    rows = rows.assign(human=[2, 3, 4, 5] * 6, gpt=[1, 4, 5, 4] * 6)
+    with pytest.raises(perspectivist.InputError, match="--scale 1:5"):
+        contest(rows, systems=["model"], patterns=["gpt"])
+    found = contest(rows, None, ["model"], {"scale": "1:5"}, patterns=["gpt"], lowest_first=True)
+    assert found.answers.query("source == 'gpt'")["value"].sum() == -rows["gpt"].sum()
 
 
 def test_labels_that_name_no_side_cannot_be_turned(votes):

@@ -120,6 +120,49 @@ def test_a_system_on_one_prompt_has_no_interval_and_any_rank():
     assert (found["rank_low"], found["rank_high"]) == (1, 3)
 
 
+def uneven_ratings(seed):
+    rows = simulated.ratings(np.random.default_rng(seed), [0, 0.5, 1], 40, 8)
+    return rows[rows["prompt"] < np.array([20, 30, 40])[rows["system"]]]
+
+
+def adjusted_by_least_squares(rows):
+    design = pd.get_dummies(rows[["system", "prompt"]].astype(str)).to_numpy(float)
+    effects = np.linalg.lstsq(design, rows["value"])[0][:3]
+    return effects + (rows["value"] - effects[rows["system"]]).mean()
+
+
+def test_means_on_different_prompts_are_least_squares_with_a_jackknife_that_refits():
+    rows = uneven_ratings(11)
+
+    def variances(by):
+        refits = [adjusted_by_least_squares(rows.drop(own.index)) for _, own in rows.groupby(by)]
+        return np.var(refits, axis=0) * (len(refits) - 1)
+
+    (scores,) = scores_of(rows)
+    assert scores.values == pytest.approx(adjusted_by_least_squares(rows))
+    of_raters = (variances("worker") - variances(["prompt", "worker"])).clip(min=0)
+    errors, _ = scores.covariance.of_scores()
+    assert errors == pytest.approx(np.sqrt(variances("prompt") + of_raters), rel=0.06)
+
+
+def test_means_on_the_same_prompts_are_plain_and_never_clear_against_each_prompts_order():
+    easy = np.arange(60) % 2
+    cells = [(n, k, 4 * easy[n] + k / 4) for n in range(60) for k in (0, 1)]
+    rows = pd.DataFrame(cells, columns=["prompt", "system", "value"])
+    rows = rows.loc[rows.index.repeat(np.where(easy[rows["prompt"]] == rows["system"], 1, 9))]
+    found = ranked(rows.assign(id=rows.index), OPEN)
+    assert [*found["score"]] == pytest.approx([*rows.groupby("system")["value"].mean()])
+    assert ([*found["rank"]], [*found["rank_low"]]) == ([1, 2], [1, 1])
+
+
+def test_two_shared_prompts_of_many_do_not_decide_the_means():
+    rows = simulated.ratings(np.random.default_rng(12), [0, 1], 40)
+    rows = rows[(rows["prompt"] < 2) | (rows["prompt"] % 2 == rows["system"])]
+    (scores,) = scores_of(rows)
+    assert scores.values == pytest.approx([*rows.groupby("system")["value"].mean()])
+    assert scores.overlap.rests_on_unshared
+
+
 def test_twenty_passes_of_twenty_get_about_the_exact_interval():
     rows = pd.DataFrame({"id": range(40), "system": [0, 1] * 20, "value": [1, 1, 1, 0] * 10})
     found = ranked(rows, (0, 1)).loc[0]

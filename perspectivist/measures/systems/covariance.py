@@ -16,6 +16,34 @@ from scipy import sparse
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.measures.systems.outcomes import Outcomes
 
+_TINY = 1e-300
+
+
+@dataclass(frozen=True, eq=False)
+class Leverage:
+    """How much of the information on each system each group of rows has.
+
+    Attributes:
+        factors: √((G − 1) / G) / (1 − h_g), for each side of each row and its system's G groups.
+        freedom: See `Grouping`.
+    """
+
+    factors: FloatArray
+    freedom: FloatArray
+
+    @classmethod
+    def of(cls, groups: IntArray, systems: IntArray, weights: FloatArray, count: int) -> Self:
+        """For `count` systems, from each row's group, systems and weight."""
+        cell_of_side, cells = pd.factorize((groups[:, None] * count + systems).ravel())
+        system = cells % count
+        information = np.bincount(cell_of_side, np.repeat(weights, systems.shape[1]))
+        shares = information / np.maximum(np.bincount(system, information), _TINY)[system]
+        sizes = np.maximum(np.bincount(system, information > 0), 1)
+        factors = np.sqrt(1 - 1 / sizes[system]) / np.maximum(1 - shares, 0.01)
+        freedom = np.maximum(1 / np.maximum(np.bincount(system, shares**2), _TINY) - 1, 1)
+        freedom = np.where(sizes > 1, freedom, np.nan)
+        return cls(factors[cell_of_side].reshape(systems.shape), freedom)
+
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
@@ -45,19 +73,12 @@ class Grouping:
     ) -> Self:
         count, sides = len(inverse), outcomes.systems.shape[1]
         group_of_row, groups = pd.factorize(codes)
-        cell_of_side, cells = pd.factorize(
-            (group_of_row[:, None] * count + outcomes.systems).ravel()
-        )
-        group, system = np.divmod(cells, count)
-        sums = np.bincount(cell_of_side, np.outer(residuals, [1, -1][:sides]).ravel())
-        information = np.bincount(cell_of_side, np.repeat(weights, sides))
-        shares = information / np.bincount(system, information)[system]
-        sizes = np.bincount(system)
-        scaled = sums * np.sqrt(1 - 1 / sizes[system]) / np.maximum(1 - shares, 0.01)
-        moves = sparse.csr_array((scaled, (group, system)), (len(groups), count))
-        freedom = np.maximum(1 / np.bincount(system, shares**2) - 1, 1)
+        leverage = Leverage.of(group_of_row, outcomes.systems, weights, count)
+        scaled = np.outer(residuals, [1, -1][:sides]) * leverage.factors
+        cells = np.repeat(group_of_row, sides), outcomes.systems.ravel()
+        moves = sparse.csr_array((scaled.ravel(), cells), (len(groups), count))
         covariance = inverse @ (moves.T @ moves).toarray() @ inverse
-        return cls(groups, moves, covariance, np.where(sizes > 1, freedom, np.nan))
+        return cls(groups, moves, covariance, leverage.freedom)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +90,7 @@ class Covariance:
     The two terms' degrees of freedom are combined by Satterthwaite's rule.
 
     Attributes:
-        inverse: H⁺.
+        inverse: H⁺, or whatever else turns a group's moves into those of the scores.
         least: V_least, for where a few answers happen to agree.
         clusters: By cluster; or by text, if these systems have only one cluster.
         raters: By rater; None if there is only one, for whom the scores then hold.
@@ -96,6 +117,17 @@ class Covariance:
         def by(codes: IntArray) -> Grouping:
             return Grouping.of(codes, outcomes, residuals, weights, inverse)
 
+        return cls.by_groupings(outcomes, by, inverse, least)
+
+    @classmethod
+    def by_groupings(
+        cls,
+        outcomes: Outcomes,
+        by: Callable[[IntArray], Grouping],
+        inverse: FloatArray,
+        least: FloatArray,
+    ) -> Self:
+        """From a function that gives the `Grouping` of any codes of the rows."""
         is_by_text = bool(np.ptp(outcomes.clusters) == 0)
         clusters = outcomes.texts if is_by_text else outcomes.clusters
         if np.ptp(outcomes.raters) == 0:
@@ -128,7 +160,7 @@ class Covariance:
             self.clusters.groups, other.clusters.groups, assume_unique=True, return_indices=True
         )
         products = (self.clusters.moves[ours].T @ other.clusters.moves[others]).toarray()
-        return _of_centred(self.inverse[own] @ products @ other.inverse[:, theirs])
+        return _of_centred(self.inverse[own] @ products @ other.inverse[theirs].T)
 
     def _combined(
         self,

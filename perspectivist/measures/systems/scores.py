@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, stdtr
 
-from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.measures.systems.covariance import Covariance
+from perspectivist.measures.systems.means import Overlap, adjusted_means, plain_means
 from perspectivist.measures.systems.outcomes import Outcomes
 from perspectivist.models import bradley_terry
 from perspectivist.stats.grouping import cross_counts
@@ -25,6 +26,7 @@ class Scores:
         covariance: That of `values`.
         answers: How many answers are about the system.
         separation: Why the comparisons give it no finite strength; empty if they do.
+        overlap: How single outputs share clusters.
     """
 
     systems: IntArray
@@ -32,6 +34,14 @@ class Scores:
     covariance: Covariance
     answers: IntArray
     separation: list[str]
+    overlap: Overlap | None = None
+
+    @property
+    def is_contradicted(self) -> BoolArray:
+        """Whether each lead goes against the order on the clusters that the systems share."""
+        if self.overlap is None:
+            return np.zeros(self.leads.shape, bool)
+        return self.overlap.contradicts(self.values)
 
     @cached_property
     def leads(self) -> FloatArray:
@@ -40,9 +50,10 @@ class Scores:
 
     @cached_property
     def p_values(self) -> FloatArray:
-        """The two-sided t-test of each lead; NaN if there is none."""
+        """The two-sided t-test of each lead; NaN if there is none, or the lead is contradicted."""
         errors, freedom = self.covariance.of_differences()
-        return np.asarray(2 * stdtr(freedom, -np.abs(self.leads) / errors))
+        p_values = 2 * stdtr(freedom, -np.abs(self.leads) / errors)
+        return np.where(self.is_contradicted, np.nan, p_values)
 
 
 def score_systems(outcomes: Outcomes) -> list[Scores]:
@@ -52,21 +63,13 @@ def score_systems(outcomes: Outcomes) -> list[Scores]:
 
 
 def _means(systems: IntArray, outcomes: Outcomes) -> Scores:
-    """θ_k is the mean of system k's n_k ratings.
-
-    Its variance is at least 2 · (step / n_k)², what two ratings a step away would add. So 20
-    passes of 20 get about the interval of an exact test, and not one without width.
-    """
-    system = outcomes.systems[:, 0]
-    sizes = np.bincount(system)
-    means = np.bincount(system, outcomes.values) / sizes
-    residuals = outcomes.values - means[system]
-    steps = np.diff(np.unique(outcomes.values))
-    least = np.diag(2 * ((steps.min() if len(steps) else np.nan) / sizes) ** 2)
-    covariance = Covariance.of(
-        outcomes, residuals, np.ones(len(outcomes)), np.diag(1 / sizes), least
-    )
-    return Scores(systems, means, covariance, sizes, [""] * len(systems))
+    overlap = Overlap.of(outcomes)
+    if overlap.is_adjusted.any():
+        means, covariance = adjusted_means(outcomes, overlap)
+    else:
+        means, covariance = plain_means(outcomes)
+    sizes = np.bincount(outcomes.systems[:, 0])
+    return Scores(systems, means, covariance, sizes, [""] * len(systems), overlap)
 
 
 def _strengths(systems: IntArray, outcomes: Outcomes) -> Scores:

@@ -75,6 +75,9 @@ def with_preferences(sheet: Sheet, rating: str, sides: Sequence[str]) -> Sheet:
         if len(codes) > 1:
             ends = option("--scale", f"{codes[0]}:{codes[-1]}")
             remedy = f"If they are in that order already, pass {ends}"
+            if codes in ([0, 1], [-1, 1], [-1, 0, 1]):
+                turned = f"1=0,{(codes[0] + 1) / 2:g}=1,{codes[0]}=2"
+                remedy = f"If 1 means that the first won, pass --labels {turned}. {remedy}"
             if codes == [0, 1, 2]:
                 remedy = f"If 0 is the tie, pass --labels 1=0,0=1,2=2 to move it. {remedy}"
         raise InputError(

@@ -24,7 +24,8 @@ SYSTEMS = Schema(
         **_SOURCE,
         "system": text("The system's name."),
         "score": number(
-            "Its mean rating. For pairs, its Bradley-Terry strength: the odds that it beats an "
+            "Its mean rating, adjusted for the clusters if systems were rated on different ones. "
+            "For pairs, its Bradley-Terry strength: the odds that it beats an "
             "average system. A linked set's strengths have a geometric mean of 1."
         ),
         "low": number(
@@ -32,7 +33,7 @@ SYSTEMS = Schema(
             "system has only one cluster, or only one of several raters."
         ),
         "high": number("Its upper end. Infinite for a system that never lost."),
-        "rank": count("From 1 for the highest score of its linked set. Equals share a rank."),
+        "rank": count("From 1 for the best score of its linked set. Equals share a rank."),
         "rank_low": count("The best rank in its 95% interval."),
         "rank_high": count("The worst."),
         "linked_set": count(
@@ -62,6 +63,8 @@ SOURCES = Schema(
         "clusters": count("How many of those it answered about, or else how many texts."),
         **optional(
             {
+                "is_adjusted": truth("Whether its means are adjusted for the clusters."),
+                "remark": text("How its answers were read and scored, or why to doubt them."),
                 "compared_with": text("The source or the rest that it is compared with."),
                 "pairs": count("The pairs of systems that both put in an order."),
                 "same_order": number("The share of those in the same order."),

@@ -19,7 +19,10 @@ _OF_PAIRS = (
     "We fitted Bradley and Terry's (1952) model by maximum likelihood, with a tie as half a win "
     "for each side, to each set of systems that comparisons link."
 )
-_OF_RATINGS = "A system's score is its mean rating."
+_OF_RATINGS = (
+    "A system's score is its mean rating. Where systems were rated on different clusters of texts "
+    "and shared enough of them, it is the least-squares mean with an effect for each cluster."
+)
 _OF_INTERVALS = (
     "Intervals come from a linearised jackknife over the clusters of texts and over the raters "
     "(Cameron et al., 2011), with Student's t. A rank's interval counts the systems that are "

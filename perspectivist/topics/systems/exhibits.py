@@ -26,6 +26,7 @@ from perspectivist.topics.systems.results import Ranking
 _MOST_LEADERS = 10
 _STRENGTH = "A score is the odds of beating an average system."
 _MEAN = "A score is the mean rating."
+_ADJUSTED = "A score is the mean rating, adjusted where systems were rated on different prompts."
 
 
 def picture(ranking: Ranking) -> Plot:
@@ -64,7 +65,9 @@ def _about_leaders(ranking: Ranking) -> str:
 
 
 def _meaning(ranking: Ranking) -> str:
-    return _STRENGTH if ranking.are_pairs else _MEAN
+    if ranking.are_pairs:
+        return _STRENGTH
+    return _ADJUSTED if ranking.is_adjusted else _MEAN
 
 
 def _by_humans(ranking: Ranking) -> Roster:

@@ -16,6 +16,7 @@ from perspectivist.topics.systems.results import Ranking
 _MOST_NAMED = 3
 _MOST_HEADLINES = 4
 _SIDES = {POSITION: "the side shown first", LENGTH: "the longer side"}
+_OTHER_SIDES = {POSITION: "the side shown second", LENGTH: "the shorter side"}
 
 
 def answers(rankings: Sequence[Ranking]) -> Iterator[Block]:
@@ -36,10 +37,14 @@ def headlines(rankings: Sequence[Ranking]) -> Iterator[Headline]:
         name = ranking.on("First, by the humans")
         if ranking.sets > 1:
             yield Headline(name, "No single ranking", f"{ranking.sets:,} sets that nothing links")
+        elif not ranking.contenders:
+            yield Headline(name, "Cannot tell", "too few answers for intervals")
         else:
             others = len(ranking.contenders) - 1
             detail = f"{counted(others, 'other')} may be first" if others else "clearly"
-            yield Headline(name, ranking.largest_set["system"].iloc[0], detail)
+            if len(ranking.placed) < len(ranking.largest_set):
+                detail += ", of those with an interval"
+            yield Headline(name, ranking.contenders[0], detail)
     if len(rankings) > 1:
         return
     ranking = rankings[0]
@@ -85,7 +90,7 @@ def _advice(ranking: Ranking) -> Iterator[tuple[Urgency, str, str, str]]:
             "biases",
         )
     if biased := _clear_biases(ranking, LENGTH):
-        words = f"{_first_few(biased)} Length may be a merit, or may only look like one."
+        words = f"{_first_few(biased)} That may be a merit, or may only look like one."
         yield Urgency.TEXTS, "Check that length should count", words, "biases"
 
 
@@ -93,7 +98,8 @@ def _on_the_best(ranking: Ranking) -> Iterator[str]:
     if ranking.sets > 1:
         yield f"This data cannot tell. {_on_sets(ranking)} In the largest:"
     yield _lead(ranking)
-    yield f"That rests on {_sample(ranking)}."
+    yield str(ranking.sources["remark"][HUMANS])
+    yield f"The ranking rests on {_sample(ranking)}."
     rows = ranking.by_humans
     if separated := [*rows["system"][rows["separation"] != ""]]:
         yield (
@@ -112,17 +118,22 @@ def _on_sets(ranking: Ranking) -> str:
 
 
 def _lead(ranking: Ranking) -> str:
-    rows = ranking.largest_set
-    leader = rows["system"].iloc[0]
-    others = [name for name in ranking.contenders if name != leader]
+    rows = ranking.placed
+    if not ranking.contenders:
+        return "This data cannot tell which system is first."
+    leader, *others = ranking.contenders
     if not others:
-        return f"“{leader}” is clearly first."
-    if len(others) == len(rows) - 1:
-        return f"None of the {len(rows):,} systems is clearly ahead of another."
-    return (
-        f"No score is above that of “{leader}”, but {len(others):,} more of the {len(rows):,} "
-        f"may be first: {_named(others)}."
-    )
+        words = f"“{leader}” is clearly first."
+    elif len(others) == len(rows) - 1:
+        words = f"None of the {len(rows):,} systems is clearly ahead of another."
+    else:
+        words = (
+            f"No score is better than that of “{leader}”, but {len(others):,} more of the "
+            f"{len(rows):,} may be first: {_named(others)}."
+        )
+    if len(rows) < len(ranking.largest_set):
+        return f"Of the systems with an interval: {words}"
+    return words
 
 
 def _sample(ranking: Ranking) -> str:
@@ -160,6 +171,7 @@ def _on_others(ranking: Ranking) -> Iterator[str]:
         )
     if untested := [*compared.index[~is_tested]]:
         yield f"This data cannot tell for {_named(untested)}: too few answers are comparable."
+    yield from filter(None, compared["remark"][compared["kind"] == JUDGE])
 
 
 def _on_moves(ranking: Ranking, source: str) -> str:
@@ -182,6 +194,8 @@ def _on_biases(ranking: Ranking) -> Iterator[str]:
             yield f"There is no evidence that {kind} matters, with the systems held equal."
         elif len(rows):
             yield f"This data cannot tell the effect of {kind} from that of the systems."
+        elif kind == POSITION:
+            yield "The file does not say which side was shown first."
         else:
             yield "No lengths are known to differ. Name the outputs' columns with --length."
 
@@ -200,8 +214,10 @@ def _clear_biases(ranking: Ranking, kind: str) -> list[str]:
 def _on_bias(ranking: Ranking, row: dict[Any, Any]) -> str:
     figure, who = ranking.bias(row, "adjusted"), _called(row["source"])
     if ranking.are_pairs:
-        share = with_interval(figure, ".0%")
-        return f"With {who}, {_SIDES[row['bias']]} wins {share} between equal systems."
+        side = _SIDES[row["bias"]]
+        if figure.value < 0.5:
+            side, figure = _OTHER_SIDES[row["bias"]], figure.scaled(-1, offset=1)
+        return f"With {who}, {side} wins {with_interval(figure, '.0%')} between equal systems."
     change = with_interval(figure, "+.2f")
     return f"With {who}, a system's rating changes by {change} when its output is twice as long."
 

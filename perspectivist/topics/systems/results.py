@@ -58,10 +58,22 @@ class Ranking:
         """The humans' number of linked sets."""
         return int(self.by_humans["linked_set"].max())
 
+    @cached_property
+    def placed(self) -> pd.DataFrame:
+        """Those of the largest set that have an interval, without which no place is known."""
+        return self.largest_set[self.largest_set["low"].notna()]
+
     @property
     def contenders(self) -> list[str]:
-        """Those of the largest set that no other is clearly ahead of."""
-        return [*self.largest_set["system"][self.largest_set["rank_low"] == 1]]
+        """Those of `placed` that no other is clearly ahead of; none unless two are placed."""
+        if len(self.placed) < 2:
+            return []
+        return [*self.placed["system"][self.placed["rank_low"] == 1]]
+
+    @property
+    def is_adjusted(self) -> bool:
+        """Whether any source's means are adjusted for the clusters."""
+        return bool(self.sources["is_adjusted"].any())
 
     @property
     def compared(self) -> pd.DataFrame:
