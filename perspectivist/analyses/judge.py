@@ -66,6 +66,7 @@ class Judge(Analysis):
             epsilon=float(options.epsilon),
             scoring=cast(Scoring | None, options.scoring),
             bounds=Bounds(options.min_recall, options.min_precision),
+            by=options.by,
         )
         if judged:
             self.other_inputs = judged.digest()

@@ -271,6 +271,15 @@ def test_a_sample_of_hard_or_easy_texts_is_not_random(reason, judge):
     assert reason in found.answer
 
 
+def test_among_categories_each_label_gets_its_rate(judge):
+    labels = np.random.default_rng(0).choice(["fine", "spam", "abuse"], 400, p=[0.7, 0.2, 0.1])
+    table = pd.DataFrame({"item": range(400), "human": labels, "gpt": labels})
+    table.loc[table.index % 4 > 0, "human"] = ""
+    found = judge(table, names="gpt")
+    assert "the panel's share of “fine”" in found.answer
+    assert f"The next largest shares are {found.row('spam')['estimate']:.1%} (95%" in found.answer
+
+
 def test_a_stock_reply_in_many_rows_needs_ids(judge):
     table = sheet().drop(columns="query").rename(columns={"item": "text"})
     table.loc[400:, "text"] = "I cannot help with that."

@@ -217,6 +217,21 @@ def test_a_continuous_scale_is_cut_into_bands_and_a_near_miss_is_told_apart():
     assert Tally("gpt", "", found.counts()).close == 1
 
 
+@pytest.mark.parametrize(
+    ("standing", "answer"),
+    [
+        ({"missed": np.nan, "short_of": None}, "1"),
+        ({"missed": "2"}, "2"),
+        ({"short_of": "2", "short_in": "recall"}, "2"),
+        ({"short_of": "1", "short_in": "precision"}, "2"),
+    ],
+)
+def test_the_prompt_is_mended_first_where_it_blocks_a_yes(standing, answer):
+    counts = outcomes(Scale(1, 3), [(1,)] * 5 + [(2,)] * 2, [3] * 5 + [1] * 2).counts()
+    title, _ = wording.action(Tally("gpt", "", counts, standing))
+    assert title == f"Tell gpt when people say '{answer}'"
+
+
 def test_of_many_questions_the_worst_are_told_and_silence_has_its_own_remedy():
     def tally(missing):
         answers = [np.nan] * missing + [1] * (5 - missing)

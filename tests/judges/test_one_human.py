@@ -258,6 +258,19 @@ def test_skipping_hard_texts_does_not_raise_a_judges_rank():
     assert (losses_of(bench, skipping) >= losses_of(bench, judge)).all()
 
 
+def test_the_gate_stays_shut_if_the_rated_texts_were_chosen_by_the_judges_answer(cli, tmp_path):
+    table = sheet(1200).drop(columns="v2")
+    # It misses most failures, but hardly any of the texts that it passed were rated.
+    table.loc[400:, "v1"] = "pass"
+    table.loc[400:, "human"] = ""
+    table.sample(frac=1, random_state=0).to_csv(tmp_path / "sheet.csv", index=False)
+    command = "judge", tmp_path / "sheet.csv", "--judges", "v*", "--out", tmp_path / "out"
+    done = cli(*command, "--json", "--require", "v1")
+    (row,) = json.loads(done.out)
+    assert (done.status, row["verdict"], row["reason"]) == (3, "cannot tell", "no random sample")
+    assert row["reason_on_rated"] == "within the bounds"
+
+
 def test_the_gate_and_its_figures(cli, tmp_path):
     table, out = sheet(), tmp_path / "out"
     table.to_csv(tmp_path / "sheet.csv", index=False)

@@ -51,6 +51,7 @@ def judge(reason=Reason.APPROVED, name="gpt", **facts):
         "epsilon": 0.15,
     }
     row |= {"answered": 100, "missing": 0, "off_scale": 0, "repeated": 0, "unmatched": 0}
+    row |= {"absent": 1, "reason_on_rated": Reason.BEHIND.value}
     row |= {
         "tested": 3,
         "winning_rate": 1.0,
@@ -105,6 +106,7 @@ VERDICTS = {
     Reason.BELOW_BOUND: "No. gpt finds 40% (95% interval 35% to 45%) of the texts that the panel calls 'fail', and --min-recall asks for 80%.",
     Reason.NEAR_BOUND: "Cannot tell. gpt finds 40% (95% interval 35% to 45%) of the texts that the panel calls 'fail', and --min-recall asks for 80%. That may be chance, but more rated texts are unlikely",
     Reason.WITHIN_BOUNDS: "Yes. gpt is shown to reach a recall of 80% and a precision of 50% on every answer. --min-recall",
+    Reason.NOT_RANDOM: "Cannot tell. gpt was tested on texts that are no random sample, so it may do better or worse on the rest. Rate a random sample, or leave the unrated texts out of the file. On the rated ones alone it gets a no: gpt is clearly behind",
     Reason.EARLIER_RELEASE: "Cannot tell. gpt was tested by an earlier release",
 }  # fmt: skip
 
@@ -176,7 +178,7 @@ def test_the_ranking_says_whether_the_leader_is_approved():
         "gpt leads, but is not approved. It matches 80% of the ratings. It is clearly ahead of b. A missing or "
         "unreadable answer counts as the worst here. But always answering 'pass' would do as well: 90%."
     )
-    assert ranking.advice(found) == "Go on with gpt, which is clearly the best judge"
+    assert ranking.advice(found) == "Work on gpt, which is clearly the best judge"
     assert not ranking.advice(results(judge(Reason.MISSES), judge(name="b"), pairs=pairs))
     assert ranking.on_ranking(results(judge())) == ""
 
@@ -277,6 +279,7 @@ def test_agreement_stands_beside_a_humans(rows, said):
     ("facts", "stray", "ending"),
     [
         ({"missing": 4}, "", "Missing: 4; a yes must hold with those counted as wrong."),
+        ({"missing": 4, "absent": 0, "unmatched": 9}, "", "with those counted as wrong."),
         ({"off_scale": 4}, "Hm", "such as 'Hm'. Those count as wrong."),
         ({"off_scale": 4}, "0.7", "pass --scoring neg_rmse."),
         ({"off_scale": 4, "answered": 0}, "safe", "say which with --judge-labels."),
@@ -352,6 +355,14 @@ def test_a_leaning_has_its_direction(leaning, words):
     assert next(portraits.on_leaning(found)).startswith(f"gpt {words}")
 
 
+def test_a_rare_answer_is_overused_at_twice_the_humans_rate():
+    shares = [
+        {"judge": "gpt", "answer": "spam", "share": 0.05, "human_share": 0.02, "error": 0.001}
+    ]
+    (said,) = portraits.on_leaning(results(judge(), shares=shares))
+    assert said == "gpt answers 'spam' 5% of the time (the humans: 2%)."
+
+
 def test_an_answer_is_overused_only_beyond_its_error():
     shares = [
         {"judge": name, "answer": "tie", "share": 0.1, "human_share": 0.4, "error": error}
@@ -359,7 +370,7 @@ def test_an_answer_is_overused_only_beyond_its_error():
     ]
     assert [*portraits.on_leaning(results(judge(name="a"), judge(name="b"), shares=shares))] == [
         "a answers 'tie' 10% of the time (the humans: 40%).",
-        "b gives no answer clearly more or less often than the humans do.",
+        "b is not shown to give any answer much more or less often than the humans do.",
     ]
 
 

@@ -115,6 +115,11 @@ class Question:
         quantities = sorted(self.quantities, key=lambda quantity: quantity != leading)
         return checks_of(self.sample, self._evened, quantities, self.slices, self.answers)
 
+    @property
+    def status(self) -> Status:
+        """That of an estimate with enough rated texts."""
+        return self._status(self.checks)
+
     def estimates(self) -> pd.DataFrame:
         """The rows of `estimates`. A judge that is called `all` becomes `all (judge)`."""
         targets = [*self._targets()]
@@ -136,7 +141,7 @@ class Question:
         return Sample(rated, np.zeros(len(self.keys), np.intp), self.clusters)
 
     def _targets(self) -> Iterator[_Target]:
-        status = self._status(self.checks)
+        status = self.status
         yield _Target({"slice": None}, self.ratings, self.sample, status)
         if self.slices is not None:
             names = self.slices.names

@@ -48,6 +48,7 @@ def one_per_text(bench: Bench, answers: pd.DataFrame, seed: int) -> OneAnswerEac
     counts = {
         "answered": answered,
         "missing": missing,
+        "absent": len(names) - len(drawn),
         "off_scale": len(judge) - answered - missing,
         "repeated": len(rows) - len(drawn),
         "unmatched": len(text) - len(rows),

@@ -18,7 +18,7 @@ from perspectivist.measures.judges.bounds import NO_BOUNDS, Bounds
 from perspectivist.measures.judges.ranking import losses_of, paired_differences
 from perspectivist.measures.judges.reference import Reference
 from perspectivist.measures.judges.resampling import bootstrap_of
-from perspectivist.measures.judges.signoff import Evidence, Reason
+from perspectivist.measures.judges.signoff import CANNOT_TELL, NO, YES, Evidence, Reason
 from perspectivist.stats.bootstrap import SHARE, ClusterBootstrap
 
 _EPSILONS = (0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
@@ -73,6 +73,13 @@ class Assessed:
     consensus: pd.DataFrame = field(default_factory=pd.DataFrame)
     shares: pd.DataFrame = field(default_factory=pd.DataFrame)
 
+    def on_skewed_sample(self) -> "Assessed":
+        """Without a yes or a no, since the choice of the rated texts may have made either."""
+        row = self.row
+        if row["verdict"] in (YES, NO):
+            row = row | {"reason_on_rated": row["reason"]} | Reason.NOT_RANDOM.columns()
+        return replace(self, row=row, allowances=self.allowances.assign(verdict=CANNOT_TELL))
+
 
 @dataclass(frozen=True, eq=False)
 class JudgesOfQuestion:
@@ -81,6 +88,10 @@ class JudgesOfQuestion:
     judges: list[Assessed]
     pairs: pd.DataFrame
     humans: dict[str, Any]
+
+    def on_skewed_sample(self) -> "JudgesOfQuestion":
+        """The same, where the rated texts do not stand for the others."""
+        return replace(self, judges=[judge.on_skewed_sample() for judge in self.judges])
 
     def ranked(self) -> pd.DataFrame:
         """The judges' rows, the best first."""

@@ -53,6 +53,7 @@ class Reason(StrEnum):
     FEW_CASES = "too few cases"
     NEAR_BOUND = "too near a bound"
     FEW_ANNOTATORS = "too few annotators"
+    NOT_RANDOM = "no random sample"
     EARLIER_RELEASE = "earlier release"
     WITHIN_BOUNDS = "within the bounds"
     APPROVED = "approved"

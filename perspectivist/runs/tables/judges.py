@@ -49,6 +49,10 @@ JUDGES = Schema(
         "missed": text("The answer that it misses more often than a human."),
         **optional(
             {
+                "reason_on_rated": text(
+                    "If the rated texts are no random sample, the `reason` that they alone give."
+                ),
+                "absent": count("Those of `missing` that have no row in its file."),
                 "rank": count("Its place by `loss`."),
                 **estimate(
                     "loss",

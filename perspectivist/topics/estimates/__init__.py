@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from perspectivist.data.keys import Keys
 from perspectivist.errors import listing, quote
 from perspectivist.measures.estimates import population
-from perspectivist.measures.estimates.answers import JudgeAnswers
 from perspectivist.measures.estimates.quantities import leading_quantity
-from perspectivist.measures.estimates.question import ALL, FACTION, GROUP, Question, Status, Voice
+from perspectivist.measures.estimates.question import ALL, Question
 from perspectivist.readers.judges.texts import Texts
 from perspectivist.reporting.blocks import Action, Block, Headline, Section, section
 from perspectivist.runs.tables.estimates import CHECKS, ESTIMATES, SAMPLES, TABLES
@@ -20,9 +18,9 @@ from perspectivist.study.result import Run
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Method, Need, Topic
 from perspectivist.topics.estimates import findings, report
+from perspectivist.topics.estimates.question import question_of
 from perspectivist.topics.estimates.results import results_of
 
-_BLANK = "(blank)"
 _METHOD = Method(
     "We estimated what the panel would say of all the texts by prediction-powered inference "
     "(Angelopoulos et al., 2023): the mean over the rated texts, plus the difference between the "
@@ -57,7 +55,8 @@ class Estimates(Topic):
     by: str | None = None
 
     def measure(self, subject: Subject) -> Iterator[Output]:
-        question, scale = self._question(subject), subject.ratings.scale
+        answers, scale = self.answers[subject.name], subject.ratings.scale
+        question = question_of(subject, answers, self.texts[subject.name], self.by)
         about = {
             "quantity": leading_quantity(subject.ratings).name,
             "scale_low": scale.low,
@@ -65,7 +64,7 @@ class Estimates(Topic):
             "panel": subject.ratings.annotators.count,
             "units": question.sample.unit_counts[0],
             "clumping": question.sample.clumping,
-            "one_run": population.is_rated_in_one_run(self.answers[subject.name]),
+            "one_run": population.is_rated_in_one_run(answers),
         }
         tables = {
             ESTIMATES: question.estimates(),
@@ -91,46 +90,6 @@ class Estimates(Topic):
 
     def method(self, run: Run) -> Method | None:
         return _METHOD if results_of(run) else None
-
-    def _question(self, subject: Subject) -> Question:
-        texts, clusters, slices = self.texts[subject.name], None, None
-        if texts.clusters is not None:
-            clusters, _ = pd.factorize(texts.clusters.of_text.reindex(texts.keys), sort=True)
-        if self.by is not None:
-            slices = Keys.encode(texts.columns[self.by].replace("", _BLANK))
-        answers = JudgeAnswers.of(self.answers[subject.name], texts.keys)
-        voices = [*_voices(subject)]
-        return Question(
-            subject.ratings,
-            answers,
-            texts.keys,
-            clusters,
-            slices,
-            self.by,
-            voices,
-            subject.seed,
-            self._obstacle(subject),
-        )
-
-    def _obstacle(self, subject: Subject) -> Status | None:
-        answers = self.answers[subject.name]
-        if population.has_other_sides(answers):
-            return Status.OTHER_SIDES
-        if subject.ratings.wording is None and population.has_uneven_repeats(answers):
-            return Status.REPEATS
-        return None
-
-
-def _voices(subject: Subject) -> Iterator[Voice]:
-    """Each faction, and each group that is large enough to be shown."""
-    names = subject.ratings.annotators.names
-    factions = subject.assessment.profiles.set_index("annotator")["faction"].dropna()
-    for number, members in factions.groupby(factions.astype(int)):
-        columns = {"slice": f"faction {number}", "slice_of": FACTION, "level": str(number)}
-        yield Voice(columns, names.isin(members.index))
-    for (attribute, level), people in subject.groups.members().items():
-        columns = {"slice": f"{attribute} = {level}", "slice_of": GROUP}
-        yield Voice({**columns, "attribute": attribute, "level": level}, names.isin(people))
 
 
 def _reservations(question: Question) -> Iterator[str]:

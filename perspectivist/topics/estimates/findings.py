@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from perspectivist.errors import counted, listing
 from perspectivist.measures.estimates import checks
 from perspectivist.measures.estimates.estimator import more_to_halve
-from perspectivist.measures.estimates.question import COLUMN, FACTION, Status
+from perspectivist.measures.estimates.quantities import MEAN
+from perspectivist.measures.estimates.question import ALL, COLUMN, FACTION, Status
 from perspectivist.measures.estimates.randomness import RANDOMNESS_LEVEL
 from perspectivist.measures.estimates.regression import FEWEST_TO_FIT
 from perspectivist.readers.judges.clusters import FEWEST_CLUSTERS
@@ -26,7 +27,7 @@ SECTION = "estimates"
 _LEAST_GAIN = 1.1
 # A share of the scale. Who rated is not worth a word if it moves a figure by less.
 _LEAST_EFFECT = 0.02
-_MOST_NAMED = 3
+_MOST_NAMED, _MOST_LABELS = 3, 5
 _ONE_RUN = (
     "The rated texts stand together in the file, which is no random sample unless you shuffled it."
 )
@@ -89,6 +90,7 @@ def details(found: Results) -> Iterator[str]:
         yield _halving(lead)
         yield _sampling(found)
     if found.status in (Status.SOUND, Status.ALL_RATED):
+        yield from _on_other_labels(found)
         yield from _on_slices(found)
         yield from _on_factions(found)
         yield from _on_raters(found)
@@ -224,6 +226,16 @@ def _gap(found: Results, check: Row) -> str:
     )
 
 
+def _on_other_labels(found: Results) -> Iterator[str]:
+    """Among categories, the commonest is seldom the one that matters most."""
+    rows = found.overall[found.overall["judge"] == ALL]
+    others = rows[~rows["quantity"].isin([MEAN, found.lead["quantity"]])]
+    if found.lead["quantity"] != MEAN and len(others) > 1:
+        shown = others.nlargest(_MOST_LABELS, "estimate").to_dict("records")
+        shares = (f"{_with_margin(found, row)} for “{row['quantity']}”" for row in shown)
+        yield f"The next largest shares are {', '.join(shares)}."
+
+
 def _on_slices(found: Results) -> Iterator[str]:
     rows = found.slices[found.slices["slice_of"] == COLUMN]
     is_usable = rows["status"].isin([Status.SOUND, Status.ALL_RATED])
@@ -246,10 +258,13 @@ def _on_factions(found: Results) -> Iterator[str]:
 
 
 def _of_slice(found: Results, row: Row) -> str:
-    figure = found.shown(row, "estimate")
-    if row["status"] != Status.ALL_RATED:
-        figure = with_interval(estimate_in(row), found.spec(row["quantity"]))
-    return f"{figure} for “{row['slice']}”"
+    return f"{_with_margin(found, row)} for “{row['slice']}”"
+
+
+def _with_margin(found: Results, row: Row) -> str:
+    if row["status"] == Status.ALL_RATED:
+        return found.shown(row, "estimate")
+    return with_interval(estimate_in(row), found.spec(row["quantity"]))
 
 
 def _on_raters(found: Results) -> Iterator[str]:

@@ -45,8 +45,8 @@ def _by_judge(found: Results, name: str) -> Table:
     rows = found.overall[found.overall["quantity"] == found.about["quantity"]]
     ranked = rows.sort_values("worth", ascending=False, kind="stable").to_dict("records")
     caption = (
-        f"The {called(found.about['quantity'])}, with the help of each judge and of all. Publish "
-        f"that of all: the narrowest of several intervals is too narrow. {_BRACKETS}"
+        f"The {called(found.about['quantity'])}, with the help of each judge and of all. Use the "
+        f"row “{ALL}”: picking the narrowest interval would overstate the precision. {_BRACKETS}"
     )
     cells = [(row["judge"], *_figures(found, row)) for row in ranked]
     return Table.of(name, caption, {"Judge": "", **_FIGURES}, cells)

@@ -91,6 +91,8 @@ class Judges(Topic):
         result = assess_judges(
             bench, answers, levels, setting.epsilon, subject.seed, setting.bounds
         )
+        if setting.is_skewed(subject):
+            result = result.on_skewed_sample()
         yield from map(Note, _reservations(result.ranked()["tested"].max(), profiles))
         factions_sought = not np.isnan(subject.assessment.factions.division.p)
         for schema, rows in _tables(result, factions_sought):

@@ -1,5 +1,6 @@
 """In plain words: a judge against the least recall and precision that were asked of it."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -55,6 +56,8 @@ def why(found: Results, row: Row) -> str:
         return f"{said} Rate more such texts, from as many sources as you can."
     cases = int(row["short_cases"])
     needed = max(cases_needed(share.value, bound), cases + 1)
+    step = 10 ** max(len(str(needed)) - 2, 0)
+    needed = math.ceil(needed / step) * step
     return (
         f"{said} At that rate it takes about {needed:,} such texts "
         f"to show it, and there are {cases:,}."

@@ -170,14 +170,17 @@ def on_leaning(found: Results) -> Iterator[str]:
 
 
 def _on_shares(rows: list[Row]) -> str:
-    gaps = [(each["share"] - each["human_share"], each) for each in rows]
     errors = ndtri(1 - LEVEL / 2 / max(len(rows), 1))
-    clear = [
-        (gap, e) for gap, e in gaps if abs(gap) > np.maximum(_NOTABLE_SHARE, errors * e["error"])
-    ]
+    clear = []
+    for row in rows:
+        gap = abs(row["share"] - row["human_share"])
+        # Twice or half as often matters for a rare answer, too.
+        notable = min(_NOTABLE_SHARE, row["share"], row["human_share"])
+        if gap > np.maximum(notable, errors * row["error"]):
+            clear.append((gap, row))
     if not clear:
-        return "gives no answer clearly more or less often than the humans do"
-    clear.sort(key=lambda pair: -abs(pair[0]))
+        return "is not shown to give any answer much more or less often than the humans do"
+    clear.sort(key=lambda pair: -pair[0])
     said = (
         f"{quote(each['answer'])} {each['share']:.0%} of the time (the humans: "
         f"{each['human_share']:.0%})"

@@ -32,10 +32,11 @@ def advice(found: Results) -> str:
     """What follows for the choice of a judge, as a title. A yes counts for more than a lead."""
     if not found.rows(tables.PAIRS) or _leader(found) is not best_of(found):
         return ""
-    best = _leader(found)["judge"]
+    best = _leader(found)
+    step = "Go on with" if best["verdict"] == YES else "Work on"
     if _rivals(found, is_behind=False):
-        return f"Go on with {best}, though its lead is not clear"
-    return f"Go on with {best}, which is clearly the best judge"
+        return f"{step} {best['judge']}, though its lead is not clear"
+    return f"{step} {best['judge']}, which is clearly the best judge"
 
 
 def on_rivals(found: Results) -> str:

@@ -7,12 +7,17 @@ import pandas as pd
 
 from perspectivist.data.categories import Categories
 from perspectivist.measures.annotators.flags import FLAGS
+from perspectivist.measures.estimates.question import Status
 from perspectivist.measures.judges.answers import OneAnswerEach, one_per_text
 from perspectivist.measures.judges.assessment import default_scoring
 from perspectivist.measures.judges.bench import Bench, Scoring, sides_of
 from perspectivist.measures.judges.bounds import NO_BOUNDS, Bounds
 from perspectivist.readers.judges.texts import Texts
 from perspectivist.study.subject import Subject
+from perspectivist.topics.estimates.question import question_of
+
+# People skip a few odd texts in any project, and a verdict hardly depends on those.
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,7 @@ class Setting:
         epsilon: The judges' allowance in the test.
         scoring: By default, what suits each scale.
         bounds: The least recall and precision that the user stated.
+        by: The column of `Texts.columns` whose values are the slices.
     """
 
     answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
@@ -33,6 +39,7 @@ class Setting:
     epsilon: float = 0.0
     scoring: Scoring | None = None
     bounds: Bounds = NO_BOUNDS
+    by: str | None = None
 
     def bench(self, subject: Subject) -> Bench:
         """The humans' ratings of one question, as the judges are held to them."""
@@ -48,6 +55,14 @@ class Setting:
             shared = clusters.of_text.reindex(ratings.texts.names)
             codes = None if shared.is_unique else pd.factorize(shared, sort=True)[0]
         return Bench(ratings, scoring, codes, is_flagged)
+
+    def is_skewed(self, subject: Subject) -> bool:
+        """Whether many texts are unrated, and the rated ones are clearly no random sample."""
+        texts = self.texts[subject.name]
+        if subject.ratings.texts.count >= _NEARLY_ALL * len(texts.keys):
+            return False
+        question = question_of(subject, self.answers[subject.name], texts, self.by)
+        return question.status is Status.NOT_RANDOM
 
     def judges(self, subject: Subject) -> dict[str, OneAnswerEach]:
         """The answers that each judge's verdict rests on."""

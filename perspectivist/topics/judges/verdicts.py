@@ -82,7 +82,16 @@ def _allowed_gap(found: Results, row: Row) -> str:
 
 def best_of(found: Results) -> Row:
     """The first in rank of the judges with the best verdict."""
-    return min(found.judges, key=lambda row: (YES, CANNOT_TELL, NO, NO_VERDICT).index(word_of(row)))
+    return min(
+        found.judges, key=lambda row: (YES, CANNOT_TELL, NO, NO_VERDICT).index(_at_face(row))
+    )
+
+
+def _at_face(row: Row) -> str:
+    """The verdict on the rated texts, however those were chosen."""
+    if row["reason"] == Reason.NOT_RANDOM:
+        return str(Reason(row["reason_on_rated"]).verdict)
+    return word_of(row)
 
 
 def word_of(row: Row) -> str:
@@ -92,6 +101,8 @@ def word_of(row: Row) -> str:
 
 def _why(found: Results, row: Row) -> str:
     name, reason = row["judge"], Reason(row["reason"])
+    if reason is Reason.NOT_RANDOM:
+        return _on_skewed_sample(found, row)
     if reason in bounded.REASONS:
         return bounded.why(found, row)
     if reason in (Reason.MISSES, Reason.MAY_MISS):
@@ -109,6 +120,15 @@ def _why(found: Results, row: Row) -> str:
     if reason is Reason.UNREAD and row["problem"]:
         said += f" {row['problem']}"
     return said
+
+
+def _on_skewed_sample(found: Results, row: Row) -> str:
+    on_rated = {**row, **Reason(row["reason_on_rated"]).columns()}
+    return (
+        f"{row['judge']} was tested on texts that are no random sample, so it may do better or "
+        "worse on the rest. Rate a random sample, or leave the unrated texts out of the file. On "
+        f"the rated ones alone it gets a {on_rated['verdict']}: {_why(found, on_rated)}"
+    )
 
 
 def _on_missed(found: Results, row: Row) -> str:
@@ -287,6 +307,6 @@ def _faults(found: Results, row: Row) -> Iterator[str]:
     if row["repeated"]:
         yield f"Further answers to a text: {row['repeated']:,}; one was drawn at random for each."
     # Alone, such answers are what the corrected rate is for.
-    if row["unmatched"] and row["missing"]:
+    if row["unmatched"] and row["missing"] and row["absent"] != 0:
         unrated = counted(row["unmatched"], "answer")
         yield f"It also gave {unrated} about texts that no human rated: check that the ids agree."

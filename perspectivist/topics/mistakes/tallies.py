@@ -1,16 +1,14 @@
 """The stored counts of one judge's outcomes on one question."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
 from perspectivist.measures.judges.mistakes import NO_MISTAKES, Kind
 from perspectivist.runs.tables.mistakes import OUTCOMES
 from perspectivist.study.result import Run, rows_if_any
-from perspectivist.topics.judges.results import results_of
+from perspectivist.topics.judges.results import Row, results_of
 from perspectivist.topics.judges.verdicts import best_of
 
 
@@ -20,11 +18,13 @@ class Tally:
 
     Attributes:
         question: Its name, if the run has several, and else blank.
+        standing: The judge's row of `judges`.
     """
 
     judge: str
     question: str
     outcomes: pd.DataFrame
+    standing: Row = field(default_factory=dict)
 
     @cached_property
     def kinds(self) -> pd.DataFrame:
@@ -32,8 +32,19 @@ class Tally:
         return self.outcomes[~self.outcomes["kind"].isin(NO_MISTAKES)]
 
     @property
-    def commonest(self) -> Mapping[Any, Any]:
+    def commonest(self) -> Row:
         return self.kinds.iloc[0].to_dict()
+
+    @property
+    def most_pressing(self) -> Row:
+        """The commonest kind on the answer that keeps the judge from a yes, or else of all."""
+        kinds = self.kinds
+        short_side = "answer" if self.standing.get("short_in") == "precision" else "panel"
+        for side, column in (("panel", "missed"), (short_side, "short_of")):
+            blocking = kinds[kinds[side].notna() & (kinds[side] == self.standing.get(column))]
+            if len(blocking):
+                return blocking.iloc[0].to_dict()
+        return self.commonest
 
     @property
     def texts(self) -> int:
@@ -79,9 +90,15 @@ def tallies_of(run: Run) -> dict[str, list[Tally]]:
     """The tallies of each dataset, the best judge's first. An earlier release stored none."""
     ranked = judges_by_question(run)
     stored = dict(iter(rows_if_any(run, OUTCOMES).groupby(["dataset", "judge"])))
+    standings = {(r["dataset"], r["judge"]): r for found in results_of(run) for r in found.judges}
     return {
         dataset: [
-            Tally(judge, dataset if len(ranked) > 1 else "", stored[dataset, judge])
+            Tally(
+                judge,
+                dataset if len(ranked) > 1 else "",
+                stored[dataset, judge],
+                standings[dataset, judge],
+            )
             for judge in judges
             if (dataset, judge) in stored
         ]

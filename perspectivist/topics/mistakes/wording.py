@@ -69,8 +69,8 @@ def summary(tally: Tally) -> str:
 
 
 def action(tally: Tally) -> tuple[str, str]:
-    """The title and the words of what to do about a judge's commonest kind of mistake."""
-    kind = tally.commonest
+    """The title and the words of what to do about a judge's most pressing mistakes."""
+    kind = tally.most_pressing
     if kind["kind"] == Kind.DIFFERS:
         title = f"Tell {tally.judge} when people say {quote(kind['panel'])}"
     else:
