@@ -10,7 +10,7 @@ from perspectivist.analyses.groups import SEEDS, CompareGroups
 from perspectivist.analyses.run import Errors
 from perspectivist.analyses.withhold import Withhold
 from perspectivist.api.caller import PYTHON, Caller
-from perspectivist.api.featuring import sharing_ignore, study_with_features
+from perspectivist.api.featuring import beside_features, study_with_features
 from perspectivist.api.inputs import PathLike, Sources, listed, require_some, settings_of
 from perspectivist.api.studying import analyse
 from perspectivist.data.ratings import Ratings
@@ -84,7 +84,7 @@ def run(
     Raises:
         InputError: If an argument or a source is unusable. Nothing is written then.
     """
-    how = sharing_ignore(ReadOptions.checked(**reading), features)
+    how = beside_features(ReadOptions.checked(**reading), features)
     settings, given = settings_of(
         ratings,
         how,

@@ -13,11 +13,9 @@ from perspectivist.readers.options import ReadOptions
 from perspectivist.study.config import Settings
 
 
-def sharing_ignore(reading: ReadOptions, features: Any) -> ReadOptions:
-    """The options for the ratings. `ignore` may name columns that only the features have."""
-    if features is None or not reading.ignore:
-        return reading
-    return reading.model_copy(update={"ignores_elsewhere": True})
+def beside_features(reading: ReadOptions, features: Any) -> ReadOptions:
+    """The options for the ratings, which know whether features go with them."""
+    return reading.model_copy(update={"beside_features": features is not None})
 
 
 def guarding(settings: Settings, features: Any) -> Settings:

@@ -8,8 +8,8 @@ from typing import Any
 from perspectivist.api.caller import Caller
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
+from perspectivist.readers.features.rated import read_rated
 from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.reading import read_source
 from perspectivist.study.config import GIVEN, PAPER, Settings, Source, read_study
 from perspectivist.study.sources import gather_datasets, is_slug
 
@@ -39,7 +39,7 @@ def settings_of(
     given = [each for each in each_source if isinstance(each, Ratings)]
     paths = [os.fspath(each) for each in each_source if isinstance(each, str | os.PathLike)]
     tables = [each for each in each_source if not isinstance(each, Ratings | str | os.PathLike)]
-    if reading != ReadOptions() and not paths and not tables:
+    if not reading.are_defaults and not paths and not tables:
         raise InputError(
             "Options for reading were given, but no file. Name it after the command or, for "
             "ratings that were read already, pass the options to read()."
@@ -60,7 +60,7 @@ def settings_of(
         tables = [tables]
     for table in tables:
         how = reading.with_split() if settings.split == GIVEN else reading
-        given += read_source(table, how).datasets
+        given += read_rated(table, how).datasets
     return settings.model_copy(update={"other_inputs": (*reading.files.values(),)}), given
 
 

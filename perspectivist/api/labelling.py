@@ -11,7 +11,7 @@ from perspectivist.algorithms.chorus.algorithm import USELESS_FEATURES
 from perspectivist.analyses.labels.table import label_texts
 from perspectivist.analyses.purchases.table import next_purchases
 from perspectivist.api.caller import PYTHON, Caller
-from perspectivist.api.featuring import featured, guarding, sharing_ignore
+from perspectivist.api.featuring import beside_features, featured, guarding
 from perspectivist.api.inputs import PathLike, Sources, ratings_in, require_some, settings_of
 from perspectivist.data.ratings import TEST
 from perspectivist.errors import InputError, counted, listing
@@ -70,7 +70,7 @@ def labels(
         the ratings cannot tell.
     """
     require_some(ratings, "labels")
-    how = sharing_ignore(ReadOptions.checked(**reading), features)
+    how = beside_features(ReadOptions.checked(**reading), features)
     settings, given = settings_of(ratings, how, as_one=True, seed=seed, data_dir=data_dir)
     settings = guarding(settings, features)
     file = _claimed(out, "labels", settings, overwrite)
@@ -129,7 +129,7 @@ def next_ratings(
         InputError: If the annotators cannot give that many.
     """
     require_some(ratings, "next")
-    how = sharing_ignore(ReadOptions.checked(**reading), features)
+    how = beside_features(ReadOptions.checked(**reading), features)
     settings, given = settings_of(ratings, how, as_one=True, seed=seed, data_dir=data_dir)
     settings = guarding(settings, features)
     file = _claimed(out, "purchases", settings, overwrite)
@@ -182,7 +182,7 @@ def fit(
         InputError: If there are too few ratings, or several questions.
     """
     require_some(ratings, "fit")
-    how = sharing_ignore(ReadOptions.checked(**reading), features)
+    how = beside_features(ReadOptions.checked(**reading), features)
     settings, given = settings_of(ratings, how, as_one=True, seed=seed, data_dir=data_dir)
     settings = guarding(settings, features)
     if out is not None:

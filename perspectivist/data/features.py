@@ -18,6 +18,11 @@ def feature_name(criteria: Iterable[str], column: str) -> str:
     return _BETWEEN.join([*criteria, column])
 
 
+def name_parts(name: str) -> list[str]:
+    """The criteria in a `feature_name`, and then the column."""
+    return name.split(_BETWEEN)
+
+
 def criterion_of(name: str) -> str:
     """The criterion in a `feature_name`; blank for a column of a wide table."""
     return name.rpartition(_BETWEEN)[0]

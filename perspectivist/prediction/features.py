@@ -1,22 +1,32 @@
 """The outside features of the texts that a model is asked about."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.algorithms.chorus.outside.design import columns_read
-from perspectivist.arrays import BoolArray
+from perspectivist.algorithms.chorus.outside.design import (
+    Feature,
+    as_numbers,
+    columns_read,
+    first_columns,
+)
+from perspectivist.algorithms.chorus.outside.use import LEAST_IMPORTANCE, FeatureUse
+from perspectivist.arrays import BoolArray, IntArray
 from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.ratings import Pairs
-from perspectivist.errors import InputError, counted, listing
+from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.prediction.queries import Matches
 from perspectivist.prediction.storage import Fitted
 from perspectivist.readers.features import KnownTexts, features_of
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.queries import Queries
+
+_ROUNDING = 1e-3
+_FEWEST_RESCALED = 5
 
 
 class FeaturesWarning(UserWarning):
@@ -29,26 +39,34 @@ def with_features_of_new(fitted: Fitted, asked: Queries, matches: Matches, sourc
     Raises:
         InputError: If the model needs features that are not given, or takes none.
     """
+    use = fitted.chorus.parameters.feature_use
+    if use is None:
+        if source is not None and not fitted.chorus.inputs.had_features:
+            raise InputError(
+                "The model was fitted without features. Drop --features, or fit it again with them."
+            )
+        return matches
     kinds = columns_read(fitted.chorus.inputs.features)
     is_new = matches.pairs.texts.positions_in(fitted.chorus.texts) == UNSEEN
     if source is None:
-        if kinds and is_new.any():
+        if is_new.any():
             new = matches.pairs.texts.take(is_new).count
             raise InputError(
                 f"The model was fitted with features, and needs them for {counted(new, 'new text')}"
                 f". Pass --features FILE, with {listing(kinds)}."
             )
         return matches
-    if not kinds and fitted.chorus.inputs.had_features:
-        return matches
-    if not kinds:
-        raise InputError(
-            "The model was fitted without features. Drop --features, or fit it again with them."
-        )
     ledger = Ledger()
     pairs = _apart(matches.pairs, asked, matches, is_new)
-    features = features_of(_texts(fitted, asked, matches, pairs), source, kinds, ledger)
-    _note_gaps(fitted, pairs, features, ledger)
+    texts, people = _texts(fitted, asked, matches, pairs), {*fitted.chorus.annotators}
+    features = features_of(texts, source, people, kinds, ledger)
+    known = fitted.chorus.texts.get_indexer(pairs.texts.names)
+    table, described = features.reindex(pairs.texts.names), fitted.chorus.inputs.features
+    is_known = known != UNSEEN
+    _note_gaps(described, table[~is_known], ledger)
+    _check_ranges(use, described, table[~is_known], ledger)
+    by_ids_alone = bool((asked.texts == "").all() or (fitted.texts["text"] == "").all())
+    _check_known(use, described, table[is_known], known[is_known], ledger, may_differ=by_ids_alone)
     for note in ledger.notes:
         warnings.warn(note, FeaturesWarning, stacklevel=4)
     return replace(matches, pairs=replace(pairs, features=features))
@@ -78,11 +96,7 @@ def _texts(fitted: Fitted, asked: Queries, matches: Matches, pairs: Pairs) -> Kn
     return KnownTexts(texts, about.item_column, fields, about.sides)
 
 
-def _note_gaps(fitted: Fitted, pairs: Pairs, features: pd.DataFrame, ledger: Ledger) -> None:
-    chorus, names = fitted.chorus, pairs.texts.names
-    known = chorus.texts.get_indexer(names)
-    table = features.reindex(names)
-    of_new = table[known == UNSEEN]
+def _note_gaps(features: Sequence[Feature], of_new: pd.DataFrame, ledger: Ledger) -> None:
     lacking = int(of_new.isna().all(axis=1).sum())
     if lacking and lacking == len(of_new):
         raise InputError(
@@ -94,7 +108,7 @@ def _note_gaps(fitted: Fitted, pairs: Pairs, features: pd.DataFrame, ledger: Led
             f"There are no features for {lacking:,} of {counted(len(of_new), 'new text')}, which "
             "are predicted without."
         )
-    for feature in (each for each in chorus.inputs.features if each.words):
+    for feature in (each for each in features if each.words):
         words = of_new[feature.name].dropna()
         unknown = words[~words.isin(feature.words)]
         if len(unknown):
@@ -103,15 +117,57 @@ def _note_gaps(fitted: Fitted, pairs: Pairs, features: pd.DataFrame, ledger: Led
                 f"{counted(len(unknown), 'text')}, which counts as a gap: "
                 f"{listing(unknown.unique())}."
             )
-    use = chorus.parameters.feature_use
-    if use is not None:
-        design, is_covered = use.of_texts(
-            np.full(len(table), UNSEEN), table, chorus.inputs.features
+
+
+def _check_ranges(
+    use: FeatureUse, features: Sequence[Feature], of_new: pd.DataFrame, ledger: Ledger
+) -> None:
+    """Count the values that the model would hold to its range, or refuse them if most are."""
+    numbers, first = as_numbers(of_new, features), first_columns(features)
+    is_far = use.scaling.is_far(numbers)[:, first] & (use.importances(features) > LEAST_IMPORTANCE)
+    counts, texts = is_far.sum(axis=0), counted(len(of_new), "new text")
+    if counts.max() >= _FEWEST_RESCALED and 2 * counts.max() > len(of_new):
+        at = counts.argmax()
+        low, high = use.scaling.low[first[at]], use.scaling.high[first[at]]
+        raise InputError(
+            f"The feature {quote(features[at].name)} ran from {low:.3g} to {high:.3g} in the fit, "
+            f"and lies far outside that for {counts[at]:,} of {texts}. Give it on the same scale, "
+            "or fit again on texts like these."
         )
-        differ = ~np.isclose(design, use.design[known], atol=1e-3).all(axis=1)
-        changed = int(np.sum(differ & is_covered & (known != UNSEEN)))
-        if changed:
-            ledger.note(
-                f"The model knows {counted(changed, 'text')} with other features than these, and "
-                "keeps those. If they are new texts, give them new ids."
-            )
+    if counts.any():
+        names = listing(features[at].name for at in np.flatnonzero(counts))
+        ledger.note(
+            f"For {is_far.any(axis=1).sum():,} of {texts}, a feature lies far outside its range in "
+            f"the fit, and counts as the nearer end: {names}."
+        )
+
+
+def _check_known(
+    use: FeatureUse,
+    features: Sequence[Feature],
+    table: pd.DataFrame,
+    known: IntArray,
+    ledger: Ledger,
+    *,
+    may_differ: bool,
+) -> None:
+    """Count the known texts whose features have changed, or refuse other texts with their ids."""
+    design, is_covered = use.of_texts(np.full(len(table), UNSEEN), table, features)
+    is_compared = is_covered & use.is_covered[known]
+    differences = (design - use.design[known])[is_compared]
+    changed = int(np.sum(np.abs(differences).max(axis=1, initial=0) > _ROUNDING))
+    changed += int(np.sum(is_covered & ~is_compared))
+    if not changed:
+        return
+    # Two unrelated texts differ by twice the variance, and two calls on one text by far less.
+    spread = use.design[use.is_covered].var(axis=0).sum()
+    are_unrelated = np.sum(differences**2) > spread * len(differences)
+    if are_unrelated and may_differ:
+        raise InputError(
+            f"The model knows the ids of {counted(changed, 'text')}, with quite other features. If "
+            "they are new texts, give them new ids. If the judge has changed, fit again."
+        )
+    ledger.note(
+        f"The model knows {counted(changed, 'text')} with other features than these, and keeps "
+        "those. If they are new texts, give them new ids."
+    )

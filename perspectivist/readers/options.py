@@ -156,8 +156,8 @@ class ReadOptions(Record):
     is_gold_converted: bool = Field(default=False, exclude=True)
     # Patterns for the annotators who are model judges, and whose answers are no ratings.
     judges: Names = Field(default=(), exclude=True)
-    # Whether `ignore` is also for another file, and so need not name a column of this one.
-    ignores_elsewhere: bool = Field(default=False, exclude=True)
+    # Whether a file of features goes with this one. `ignore` may then name only columns of that.
+    beside_features: bool = Field(default=False, exclude=True)
     # The words for the first side, a tie and the second, once preferences have become 0, 1 and 2.
     preferences: tuple[str, ...] = Field(default=(), exclude=True)
 
@@ -187,6 +187,11 @@ class ReadOptions(Record):
         if isinstance(self.gold, Path):
             named["gold"] = self.gold
         return {name: path for name, path in named.items() if path}
+
+    @property
+    def are_defaults(self) -> bool:
+        """Whether the user gave no option."""
+        return self == ReadOptions(beside_features=self.beside_features)
 
     @property
     def gives_split(self) -> bool:

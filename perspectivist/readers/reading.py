@@ -122,7 +122,7 @@ def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) 
 
 def _note_ignored(options: ReadOptions, formats: Sequence[str], ledger: Ledger) -> None:
     used = ledger.used | ({"format"} if format_named(options.format) in formats else set())
-    if options.ignores_elsewhere:
+    if options.beside_features:
         used.add("ignore")
     for name, reason in _WHY_IGNORED.items():
         if getattr(options, name) and name not in used:

@@ -13,8 +13,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.errors import InputError, quote
 from perspectivist.io.paths import Location, is_address, local_copy, stamp
-from perspectivist.readers.options import ReadOptions
-from perspectivist.readers.reading import read_source
+from perspectivist.readers.features.rated import read_rated
 from perspectivist.readers.receipt import Receipt, receipt_of
 from perspectivist.runs.shards import Dataset
 from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
@@ -149,7 +148,7 @@ class _FilesJob:
         return _size([*self.source.paths, *self.source.reading.files.values()])
 
     def run(self) -> Contents:
-        reading = read_source([Path(path) for path in self.source.paths], self.source.reading)
+        reading = read_rated([Path(path) for path in self.source.paths], self.source.reading)
         receipt = receipt_of(reading) if self.with_receipt else None
         return Contents([*map(Dataset.of, reading.datasets)], receipt=receipt)
 
@@ -227,7 +226,7 @@ def is_slug(source: Source) -> bool:
 
 def _slug(source: Source) -> str:
     slug = find_dataset(source.paths[0]).slug
-    if source.reading != ReadOptions():
+    if not source.reading.are_defaults:
         raise InputError(
             f"{quote(slug)} is a catalogue dataset, so options for reading files do not apply to "
             "it. Remove them, or give each file its own in a study's YAML file."

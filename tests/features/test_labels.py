@@ -11,7 +11,7 @@ import pytest
 import perspectivist
 from perspectivist.analyses.labels import notes
 from perspectivist.measures.labels.handover import Handover
-from perspectivist.measures.labels.shift import shifted_features
+from perspectivist.measures.labels.shift import of_another_kind, shifted_features
 from perspectivist.measures.labels.unrated import UnratedLabels
 from perspectivist.measures.purchases.gains import FirstRatings
 from tests.features.simulated import project, scored, topics
@@ -31,7 +31,8 @@ def test_unrated_texts_get_a_label_and_an_interval_that_holds_the_panels_mean():
     table, said = labelled(rated, features[["item", "humour"]].join(features["quality"].round()))
     unrated, hidden = table.query("ratings == 0"), every.drop(rated.index)
     assert [*unrated.index] == [*features["item"][80:]]
-    assert unrated.notna().all(axis=None)
+    assert unrated.drop(columns="confidence").notna().all(axis=None)
+    assert unrated["confidence"].notna().mean() > 0.97
     means = hidden.groupby("item")["rating"].mean()
     assert 0.86 < means.between(unrated["lower"], unrated["upper"]).mean() < 0.98
     assert (unrated["upper"] - unrated["lower"]).mean() < 1.5
@@ -91,13 +92,27 @@ def left_to_the_judge(table, said):
     return sure
 
 
-def test_a_text_that_the_judge_did_not_answer_is_not_left_to_it():
+def test_a_text_with_no_answer_or_a_far_one_is_not_left_to_the_judge():
     rows, features, _ = scored(texts=400, sharpness=6, bias=4)
     features.loc[300:319, "score"] = features.loc[320:339, "noise"] = np.nan
+    features.loc[340:344, "score"] = 50
     table, said = labelled(rows[:300], features)
-    assert [*np.flatnonzero(table["confidence"][300:].isna())] == [*range(20)]
+    assert [*np.flatnonzero(table["confidence"][300:].isna())] == [*range(20), *range(40, 45)]
+    assert "features of 5 unrated texts have a new answer, or lie far outside" in said
     assert "For 20 unrated texts, a feature that matters is missing" in said
     assert len(left_to_the_judge(table, said)) > 40
+
+
+@pytest.mark.parametrize("judges", [["Judge"], ["judge_1", "judge_2"]])
+def test_one_labellers_sheet_is_both_the_ratings_and_the_features(judges):
+    rows, features, _ = scored(texts=80, sharpness=6)
+    said, given = np.where(features["score"] > 0, "yes", "no"), rows["rating"][:60]
+    sheet = rows[["item"]].assign(
+        human=given.map({0: "no", 1: "yes"}), **dict.fromkeys(judges, said)
+    )
+    table, _ = labelled(sheet, sheet)
+    assert table["ratings"].tolist() == [1] * 60 + [0] * 20
+    assert table["label"].tolist() == [*sheet["human"][:60], *said[60:]]
 
 
 def test_an_unrated_text_gets_a_whole_row():
@@ -130,6 +145,7 @@ def test_features_in_which_the_unrated_texts_differ_are_named():
     unrated = rated.assign(size=rated["size"] + 40, topic=[*"ac"] * 50)
     assert shifted_features(rated, unrated) == ["size", "topic"]
     assert shifted_features(rated[::20], unrated[::20]) == []
+    assert unrated["size"][of_another_kind(rated, unrated, ["size"])].min() == 124
 
 
 def test_first_ratings_go_to_unknown_then_doubtful_texts_and_sure_ones_wait():

@@ -9,9 +9,16 @@ from sklearn.linear_model import Ridge
 
 import perspectivist
 from perspectivist.algorithms.chorus.outside import regression
-from perspectivist.algorithms.chorus.outside.design import as_numbers, detail_columns, features_in
+from perspectivist.algorithms.chorus.outside.design import (
+    Scaling,
+    as_numbers,
+    detail_columns,
+    features_in,
+)
 from perspectivist.errors import InputError
 from tests.features.simulated import project
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*lies far outside")
 
 EVERY, RATED, FEATURES = project()
 NEW = EVERY.drop(RATED.index)
@@ -75,15 +82,55 @@ def test_useless_features_are_dropped_with_a_warning(size):
         model = perspectivist.fit(RATED, features=useless)
     plain = perspectivist.fit(RATED)
     pd.testing.assert_frame_equal(model.predict(NEW, features=useless), plain.predict(NEW))
+    pd.testing.assert_frame_equal(model.predict(NEW), plain.predict(NEW))
     with pytest.raises(InputError, match="fitted without features"):
         plain.predict(NEW, features=useless)
 
 
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([*range(40), 1e9], (0, 39)),
+        ([1, 2, 3, 4, 5] * 8 + [-999], (1, 5)),
+        ([0.1, 0.9] * 20 + [85], (0.1, 0.9)),
+        ([0] * 90 + [10, 20, 30, 40, 9999], (0, 40)),
+        ([9, 10] * 20 + [0], (0, 10)),
+    ],
+)
+def test_an_outlier_is_no_part_of_a_features_range(values, expected):
+    scaling = Scaling.of(np.array([*values, np.nan])[:, None])
+    assert (scaling.low[0], scaling.high[0]) == expected
+
+
+def test_one_outlier_does_not_disable_a_feature():
+    wild = FEATURES.assign(quality=FEATURES["quality"].mask(FEATURES.index == 3, 1e6))
+    assert rmse(perspectivist.fit(RATED, features=wild).predict(NEW, features=wild)) < 0.65
+
+
 def test_nothing_is_extrapolated(model, features):
-    far = [
-        features.assign(quality=value).iloc[80:] for value in (FEATURES["quality"][:80].max(), 99)
-    ]
-    pd.testing.assert_frame_equal(*(model.predict(NEW, features=each) for each in far))
+    def with_first(quality):
+        return features.assign(quality=features["quality"].mask(features.index == 80, quality))
+
+    at_the_end = model.predict(NEW, features=with_first(FEATURES["quality"][:80].max()))
+    with pytest.warns(UserWarning, match="For 2 of 40 new texts, a feature lies far outside"):
+        pd.testing.assert_frame_equal(model.predict(NEW, features=with_first(99)), at_the_end)
+
+
+def test_one_judge_of_a_long_file_is_read_as_in_the_fit_whatever_its_case():
+    long = FEATURES.melt("item", var_name="judge", value_name="score")
+    model = perspectivist.fit(RATED, features=long.assign(score=long["score"][:120]))
+    expected = model.predict(NEW, features=long)
+    retyped = long[:120].assign(judge="QUALITY").rename(columns={"score": "Score"})
+    pd.testing.assert_frame_equal(model.predict(NEW, features=retyped), expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*own answers")
+def test_the_humans_rows_among_the_features_reach_no_prediction():
+    judge = FEATURES[["item"]].assign(annotator="gpt", rating=FEATURES["quality"])
+    model = perspectivist.fit(RATED, features=judge)
+    with pytest.warns(UserWarning, match="the ratings of 4 annotators"):
+        found = model.predict(NEW, features=pd.concat([EVERY, judge]))
+    pd.testing.assert_frame_equal(found, model.predict(NEW, features=judge))
 
 
 def test_a_saved_model_needs_features_for_new_texts_only(model, features, cli, tmp_path):
@@ -109,13 +156,15 @@ def test_features_that_do_not_fit_the_model_are_refused_or_counted(model, featur
         (features.drop(columns="humour"), "lacks: 'humour'"),
         (features.assign(humour="high"), "takes numbers for the feature 'humour'"),
         (features[:80], "about none of the 40 new texts"),
+        (features.assign(quality=100 * features["quality"]), "Give it on the same scale"),
+        (features.assign(item=np.roll(features["item"], 7)), "ids of 80 texts, with quite other"),
     ]:
         with pytest.raises(InputError, match=cause):
             model.predict(EVERY, features=changed)
     with pytest.warns(UserWarning, match="never saw for 40 texts"):
         model.predict(NEW, features=features.assign(tone="odd"))
-    with pytest.warns(UserWarning, match="knows 80 texts with other features"):
-        model.predict(RATED, features=features.assign(quality=0.0))
+    with pytest.warns(UserWarning, match="knows 79 texts with other features"):
+        model.predict(RATED, features=features.assign(quality=features["quality"] * 0.9))
 
 
 def test_new_ids_with_one_wording_keep_their_own_features(model):

@@ -136,3 +136,25 @@ def test_of_the_humans_own_rows_only_a_models_column_or_rows_are_read():
     table, said = read(pd.concat([FEW, FEW[::2].assign(annotator="gpt", rating=[9, 8, 7])]))
     assert table["rating"].tolist() == [9, 8, 7]
     assert "ratings of 2 annotators" in said
+
+
+def test_with_one_rating_a_text_only_a_heading_tells_a_models_column_from_the_humans():
+    own = FEW[::2].assign(fluency=[3, 1, 2], gpt=[1, 2, 2])
+    table, said = read(own, own, rating="rating")
+    assert [*table] == ["gpt"]
+    assert "own answers: 'rating', 'fluency'" in said
+
+
+def test_a_judge_called_human_is_left_out_but_not_a_text_that_a_human_wrote():
+    long = {"item": [*"aabb"], "judge": ["Human", "gpt"] * 2, "score": [9, 1, 8, 2]}
+    assert read(long)[0].to_dict("list") == {"score": [1, 2]}
+    wide = {"item": [*"ab"], "model": ["human", "gpt"], "human_likeness": [5, 1]}
+    assert read(wide)[0].to_dict("list") == {"model": ["human", "gpt"], "human_likeness": [5, 1]}
+
+
+@pytest.mark.parametrize("pattern", ["size", "size: value", "si*"])
+def test_ignore_names_a_criterion_and_one_that_names_nothing_is_told(pattern):
+    long = {"item": [*"aabb"], "criterion": ["size", "tone"] * 2, "value": [1, 2, 3, 4]}
+    table, said = read(long, ignore=[pattern, "tine"])
+    assert [*table] == ["tone: value"]
+    assert "--ignore names nothing there by 'tine'." in said

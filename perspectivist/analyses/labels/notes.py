@@ -86,8 +86,9 @@ def on_unrated(found: UnratedLabels | None, texts: int, target: str) -> Iterable
         )
     if found.is_unchecked.any():
         yield (
-            f"No rated text shares those features' answers with {int(found.is_unchecked.sum()):,} "
-            "of them. Their `confidence` is blank, and none is left to the judge."
+            f"The features of {counted(int(found.is_unchecked.sum()), 'unrated text')} have a new "
+            "answer, or lie far outside the rated texts' range. Their `confidence` is blank, and "
+            "none is left to the judge."
         )
     if found.is_incomplete.any():
         yield (

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency, ks_2samp
 
+from perspectivist.algorithms.chorus.outside.design import Scaling
 from perspectivist.arrays import BoolArray
 
 _BY_CHANCE = 0.01
@@ -29,13 +30,16 @@ def shifted_features(rated: pd.DataFrame, unrated: pd.DataFrame) -> list[str]:
 def of_another_kind(
     rated: pd.DataFrame, unrated: pd.DataFrame, shifted: Sequence[str]
 ) -> BoolArray:
-    """Mask of the unrated texts that have, in a shifted feature, a word that no rated text has.
+    """Mask of the unrated texts that have, in a shifted feature, a value like no rated text's.
 
     They are, say, of a new topic. No held-out text stands for them, so nothing checks their labels.
     """
     is_other = np.zeros(len(unrated), bool)
     for name in shifted:
-        if not pd.api.types.is_numeric_dtype(rated[name]):
+        if pd.api.types.is_numeric_dtype(rated[name]):
+            usual = Scaling.of(rated[[name]].to_numpy(np.float64))
+            is_other |= usual.is_far(unrated[[name]].to_numpy(np.float64))[:, 0]
+        else:
             is_other |= (
                 unrated[name].notna() & ~unrated[name].isin(rated[name].unique())
             ).to_numpy()

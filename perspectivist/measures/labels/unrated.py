@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
-from perspectivist.algorithms.chorus.outside.design import gaps_in
+from perspectivist.algorithms.chorus.outside.design import as_numbers, first_columns
+from perspectivist.algorithms.chorus.outside.use import LEAST_IMPORTANCE
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.keys import Keys
@@ -30,8 +31,6 @@ _COVERAGE = 0.9
 _WIDENINGS = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 3.0, 5.0)
 _MOST_CHECKED, _MOST_PAIRS, _FEWEST_ASKED = 20_000, 300_000, 12
 _SHARES_AT_ONCE = 1_000_000
-# A useless feature gets about this share of the importance by chance.
-_LEAST_IMPORTANCE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +173,8 @@ def label_unrated(
     uses_features = model.parameters.feature_use is not None
     features = ratings.pairs.text_features(), texts.text_features()
     shifted = shifted_features(*features)
-    is_unchecked = of_another_kind(*features, shifted)
+    is_incomplete, is_far = _beyond_the_model(model, texts)
+    is_unchecked = is_far | of_another_kind(*features, shifted)
     bounded = np.minimum(lower, mean), np.maximum(upper, mean)
     return UnratedLabels(
         texts.texts.names,
@@ -187,19 +187,24 @@ def label_unrated(
         uses_features,
         shifted,
         is_unchecked,
-        _is_incomplete(model, texts),
+        is_incomplete,
     )
 
 
-def _is_incomplete(model: Chorus, texts: Pairs) -> BoolArray:
-    """Mask of the texts that lack features which matter to the model.
+def _beyond_the_model(model: Chorus, texts: Pairs) -> tuple[BoolArray, BoolArray]:
+    """Masks of the texts whose features that matter are missing, and are far out of range.
 
-    A gap stands for the mean, and the model is as sure of that as of an answer that was given.
+    The model takes the mean for the first and the end of the range for the second, and is as sure
+    of those as of real values.
     """
     use, features = model.parameters.feature_use, model.inputs.features
     if use is None:
-        return np.zeros(texts.texts.count, bool)
-    return gaps_in(texts.text_features(), features) @ use.importances(features) > _LEAST_IMPORTANCE
+        return np.zeros(len(texts), bool), np.zeros(len(texts), bool)
+    numbers, first = as_numbers(texts.text_features(), features), first_columns(features)
+    importances = use.importances(features)
+    lacking = np.isnan(numbers)[:, first] @ importances
+    far = use.scaling.is_far(numbers)[:, first] @ importances
+    return lacking > LEAST_IMPORTANCE, far > LEAST_IMPORTANCE
 
 
 def _fitted(ratings: Ratings, seed: int) -> Chorus:

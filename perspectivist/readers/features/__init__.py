@@ -1,19 +1,21 @@
 """Reading a file of outside features, and putting them on the texts that people rated."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from perspectivist.data.as_written import ID, TIDIED
-from perspectivist.data.features import unrated_keys
+from perspectivist.data.features import name_parts, unrated_keys
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError, counted, listing, quote
+from perspectivist.readers.columns.names import matching
 from perspectivist.readers.features.columns import (
     Cleanup,
     by_text,
     criteria_columns,
+    criteria_of_model,
     is_no_feature,
     once_each,
     without_people,
@@ -45,12 +47,18 @@ class Featured:
 
 @dataclass(frozen=True, eq=False)
 class _File:
-    """A features file: its texts, their `values` by the same index, and its other columns."""
+    """A features file: its texts, and their `values` by the same index.
+
+    Attributes:
+        unread: Its other columns.
+        idle: The patterns of `--ignore` that name nothing in it.
+    """
 
     title: str
     texts: StatedTexts
     values: pd.DataFrame
     unread: list[str]
+    idle: list[str]
 
 
 def with_features(datasets: Sequence[Ratings], source: Any, options: ReadOptions) -> Featured:
@@ -92,6 +100,8 @@ def with_features(datasets: Sequence[Ratings], source: Any, options: ReadOptions
     )
     if file.unread:
         receipt += f" Not read: {listing(file.unread)}."
+    if file.idle:
+        receipt += f" --ignore names nothing there by {listing(file.idle)}."
     said = (receipt, *ledger.notes)
     noted = [
         replace(r, origin=r.origin.model_copy(update={"notes": (*r.origin.notes, *said)}))
@@ -101,14 +111,18 @@ def with_features(datasets: Sequence[Ratings], source: Any, options: ReadOptions
 
 
 def features_of(
-    known: KnownTexts, source: Any, kinds: Mapping[str, bool], ledger: Ledger
+    known: KnownTexts,
+    source: Any,
+    people: Collection[str],
+    kinds: Mapping[str, bool],
+    ledger: Ledger,
 ) -> pd.DataFrame:
     """The features of texts to predict, by their keys. `kinds` says which are needed, as words.
 
     Raises:
         InputError: If one is absent, or none is about any of these texts.
     """
-    file = _read(source, ReadOptions(), known, (), kinds, ledger)
+    file = _read(source, ReadOptions(), known, people, kinds, ledger)
     absent = [name for name in kinds if name not in file.values]
     if absent:
         raise InputError(
@@ -131,12 +145,17 @@ def _read(
 ) -> _File:
     table = stack(load(source, ReadOptions(encoding=options.encoding), Ledger()).tables)
     title = "the table" if table.title == quote(IN_MEMORY) else table.title
+    idle = [pattern for pattern in options.ignore if not table.named([pattern])]
     table = table.with_columns({}, table.named(options.ignore))
     texts, cleanup = texts_in(table, known), Cleanup()
     free = [name for name in table.headings if name not in texts.columns]
-    table, codes = without_people(table, texts.codes, free, people, cleanup)
+    in_doubt = [name for name in free if name not in (kinds or ())]
+    table, codes = without_people(table, texts.codes, in_doubt, people, cleanup)
     free = [name for name in free if name in table.columns]
-    criteria = criteria_columns(table, codes, free)
+    if kinds is None:
+        criteria = criteria_columns(table, codes, free)
+    else:
+        criteria = criteria_of_model(table, codes, free, kinds)
     columns = [name for name in free if name not in criteria]
     unread = []
     if kinds is None:
@@ -145,6 +164,8 @@ def _read(
         columns = without_their_columns(columns, people, cleanup)
     values = by_text(table, codes, criteria, columns, kinds, cleanup)
     cleanup.report(ledger)
+    ignored = {pattern: _named_by(pattern, values.columns) for pattern in idle}
+    values = values.drop(columns=[name for names in ignored.values() for name in names])
     if kinds is None:
         _require_some([*values.columns], title, ledger)
     is_named = (texts.rows["item"] != "") | (texts.rows["wording"] != "")
@@ -152,7 +173,12 @@ def _read(
     if nameless:
         ledger.note(f"Left out {counted(nameless, 'row')} of features without an id or a wording.")
     values = values[is_named.to_numpy()[values.index.to_numpy(int)]].dropna(how="all")
-    return _File(title, texts, values, unread)
+    return _File(title, texts, values, unread, [each for each in idle if not ignored[each]])
+
+
+def _named_by(pattern: str, features: Iterable[str]) -> list[str]:
+    """The features that a pattern names, in whole or by a criterion or a judge."""
+    return [name for name in features if matching(pattern, [name, *name_parts(name)], {})]
 
 
 def _require_some(names: Sequence[str], title: str, ledger: Ledger) -> None:

@@ -9,23 +9,26 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
-from perspectivist.data.features import feature_name
+from perspectivist.data.features import feature_name, name_parts
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.readers.cells import MISSING, Cells, folded, tidy_ids
 from perspectivist.readers.columns import names
 from perspectivist.readers.columns.names import called, is_called, is_metadata, key
-from perspectivist.readers.judges.headings import AGAIN, JUDGE, is_reference
+from perspectivist.readers.judges.headings import AGAIN, JUDGE, is_reference, names_a_model
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.table import FILE, Table
 from perspectivist.readers.values.numbers import plain_numbers, rating_numbers, unsettled
 
 _MOST_CRITERIA = 2000
+# With fewer second ratings, the humans may agree on them all by chance.
+_FEWEST_SHARED = 20
 # Words that differ in more than half of the cells, and in more than these, are prose.
 _MOST_WORDS = 20
 # Not `45.000`, whose point may group thousands.
 _AS_PROGRAMS_WRITE = r"-?(\d{1,15}(\.\d{1,2}|\.\d{4,})?|\d\.\d{3})(e-\d+)?"
 # Not `expected` or `true`, which a judge's own numbers are often called.
 _OF_PEOPLE = re.compile("human|gold|truth|majority|consensus|adjudicated|annotator|crowd|expert")
+_OF_THE_TEXT = re.compile("human(like|ness|sounding|written|readab)|expertise")
 
 
 @dataclass
@@ -96,23 +99,34 @@ def without_people(
 ) -> tuple[Table, "pd.Series[int]"]:
     """A long table without what the humans said, and the texts of its rows.
 
-    In the humans' own rows, only what is the same for all who rated a text can be a model's.
+    In the humans' own rows, only what is the same for all who rated a text can be a model's. With
+    one rating a text that shows nothing, and only a heading can.
     """
-    for who in (name for name in free if is_called(name, *names.ANNOTATOR)):
+    for who in (name for name in free if is_called(name, *names.ANNOTATOR, JUDGE)):
         people = tidy_ids(table[who])
-        is_human = people.isin([*annotators])
+        humans = [*annotators] if is_called(who, *names.ANNOTATOR) else []
+        # With one row a text, `human` in a column such as `model` is who wrote it.
+        if people.groupby(texts).nunique().max() > 1:
+            humans += filter(_names_people, people.unique())
+        is_human = people.isin(humans)
         if not is_human.any() or _holds_answers(table, who):
             continue
         if is_human.all():
-            asked = table.frame(called(free, names.QUESTION)[:1]).assign(**{"@text": texts})
+            questions = called(free, names.QUESTION)[:1]
+            asked = table.frame(questions).assign(**{"@text": texts})
             calls = asked.groupby([*asked.columns]).ngroup()
-            others = (name for name in free if name != who)
-            differing = [n for n in others if table[n].groupby(calls).nunique().max() > 1]
+            others = [name for name in free if name not in (who, *questions)]
+            if calls.duplicated().sum() >= min(_FEWEST_SHARED, calls.nunique()):
+                differing = [n for n in others if table[n].groupby(calls).nunique().max() > 1]
+            else:
+                differing = [name for name in others if not names_a_model(name)]
             cleanup.theirs += differing
             table, kept = table.with_columns({}, [who, *differing]), ~calls.duplicated()
         else:
             cleanup.annotators += people[is_human].nunique()
             kept = ~is_human
+            if people[kept].nunique() == 1:
+                table = table.with_columns({}, [who])
         return table.take(kept), texts[kept].reset_index(drop=True)
     return table, texts
 
@@ -123,10 +137,17 @@ def without_their_columns(
     """The columns that are headed neither by an annotator nor like `human_label`."""
     # A bare `3` may as well be an answer or a dimension.
     others = [name for name in columns if name not in annotators or name.isdecimal()]
-    theirs = [name for name in others if _OF_PEOPLE.search(key(name)) and is_reference(name)]
+    theirs = [name for name in others if _names_people(name)]
     cleanup.annotators += len(columns) - len(others)
     cleanup.theirs += theirs
     return [name for name in others if name not in theirs]
+
+
+def _names_people(name: str) -> bool:
+    """True of `human_label` and `gold`, and not of `human_likeness`."""
+    if _OF_THE_TEXT.search(key(name)):
+        return False
+    return bool(_OF_PEOPLE.search(key(name))) and is_reference(name)
 
 
 def _holds_answers(table: Table, name: str) -> bool:
@@ -154,7 +175,23 @@ def criteria_columns(table: Table, texts: "pd.Series[int]", free: Sequence[str])
             tells = not left and not _are_numbers(table, name) and _is_crossed(longer, name)
         if tells:
             chosen, rows, repeats = [*chosen, name], longer, left
-    return sorted(chosen)
+    return sorted(chosen, key=str.casefold)
+
+
+def criteria_of_model(
+    table: Table, texts: "pd.Series[int]", free: Sequence[str], features: Collection[str]
+) -> list[str]:
+    """The columns that hold the criteria in a model's features, even if no text repeats here."""
+    parts = {part.casefold() for name in features for part in name_parts(name)[:-1]}
+    own = criteria_columns(table, texts, free)
+    chosen = []
+    for name in free if parts else ():
+        # Any column of answers may have the numbers that criteria have.
+        if name in own or is_called(name, names.QUESTION) or not _are_numbers(table, name):
+            cells = tidy_ids(pd.Series(table[name].unique(), dtype="str"))
+            if any(name_parts(cell)[0].casefold() in parts for cell in cells):
+                chosen.append(name)
+    return sorted(chosen, key=str.casefold)
 
 
 def _are_numbers(table: Table, name: str) -> bool:
@@ -180,11 +217,14 @@ def by_text(
     With `kinds`, only those features are read, each as words if it says so and else as numbers.
     """
     features, parsed = {}, {name: _Parsed.of(table[name]) for name in columns}
+    as_fitted = {name.casefold(): name for name in kinds or ()}
     for criterion, rows in _by_criterion(table, criteria):
         own = texts.to_numpy()[rows]
         cleanup.repeats += len(own) - len(np.unique(own))
         for column, cells in parsed.items():
             name, codes = feature_name(criterion, column), cells.codes[rows]
+            if name not in (kinds or ()):
+                name = as_fitted.get(name.casefold(), name)
             filled = codes[cells.is_filled[codes]]
             strays = rows[cells.is_word[codes]]
             are_words = 2 * len(strays) > len(filled)

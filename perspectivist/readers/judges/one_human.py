@@ -61,6 +61,11 @@ def with_one_human(
     return named, options.model_copy(update=update)
 
 
+def human_columns(names: Sequence[str]) -> list[str]:
+    """Those such as `human` and `human_label`."""
+    return called(names, _HUMANS)
+
+
 def _id_of_rows(tables: Sequence[Table]) -> str | None:
     """The column of ids that tells all rows apart. With one rating a text, it names the texts."""
     for tier in ITEM:
@@ -99,7 +104,7 @@ def _likeliest(sheet: Sheet) -> tuple[str, ...]:
     """The one column that is named for a human or, if no other is like it, for an answer."""
     table, answers = sheet.table, likely_annotators(sheet)
     free = [name for name in table.headings if not is_aside(name)]
-    humans = called(free, _HUMANS)
+    humans = human_columns(free)
     if len(humans) == 1:
         return tuple(humans)
     references = [name for name in free if is_reference(name) and holds_answers(table, name)]

@@ -19,6 +19,11 @@ _MOST_WORDS, _MOST_POINTS = 200, 20
 _DEVIATIONS = 4
 _NUMBERED = re.compile(r"(.*?)(\d{1,3})(\D*)")
 _ROUNDING = 0.05
+# Whole numbers that span no more than this are answers on a scale, and none is an outlier.
+_WIDEST_SCALE = 10
+_TRIMMED, _FEWEST_TRIMMED = 0.05, 4
+# Far outside a range is by this share of it and, for a probability, by the second at least.
+_FAR, _FAR_FOR_SHARES = 0.25, 0.1
 
 
 class Feature(Record):
@@ -120,10 +125,25 @@ def feature_of_columns(features: Sequence[Feature]) -> IntArray:
     return np.repeat(np.arange(len(features)), widths)
 
 
-def gaps_in(table: pd.DataFrame, features: Sequence[Feature]) -> BoolArray:
-    """Mask of shape (texts, features): where one is absent, or is an unknown word."""
-    first = np.searchsorted(feature_of_columns(features), np.arange(len(features)))
-    return np.isnan(as_numbers(table, features)[:, first])
+def first_columns(features: Sequence[Feature]) -> IntArray:
+    """Each feature's first column in `as_numbers`. It has any number, and is NaN for a gap."""
+    return np.searchsorted(feature_of_columns(features), np.arange(len(features)))
+
+
+def _range_without_outliers(column: FloatArray) -> tuple[float, float]:
+    """The least and the greatest value within one width of the middle 90% of the values."""
+    values = np.sort(column[~np.isnan(column)])
+    if values[-1] - values[0] <= _WIDEST_SCALE and not np.any(values % 1):
+        return values[0], values[-1]
+    median = values[len(values) // 2]
+    # Where most values are one, as in a count of rare things, the others show what is usual.
+    telling = values[values != median] if np.mean(values == median) > 0.5 else values
+    if len(telling) < _FEWEST_TRIMMED:
+        return values[0], values[-1]
+    cut = max(1, int(_TRIMMED * len(telling)))
+    low, high = min(telling[cut], median), max(telling[-1 - cut], median)
+    usual = values[(values >= 2 * low - high) & (values <= 2 * high - low)]
+    return usual[0], usual[-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +151,9 @@ class Scaling:
     """(value − centre) / unit for each column, and 0 for a gap.
 
     A value is first held to the range of the training texts, so nothing is extrapolated to texts
-    of another kind. Probabilities keep their own unit: standardising one that is always near 0
-    would give its noise the weight of a real answer.
+    of another kind. Outliers are no part of that range: one would flatten all other values.
+    Probabilities keep their own unit: standardising one that is always near 0 would give its noise
+    the weight of a real answer.
     """
 
     low: FloatArray
@@ -143,11 +164,23 @@ class Scaling:
     @classmethod
     def of(cls, numbers: FloatArray) -> Self:
         low, high = np.nanmin(numbers, axis=0), np.nanmax(numbers, axis=0)
-        is_share = (low >= 0) & (high <= 1)
-        unit = np.where(is_share, 1, _DEVIATIONS * np.nanstd(numbers, axis=0))
+        for at in np.flatnonzero(~_is_share(low, high)):
+            low[at], high[at] = _range_without_outliers(numbers[:, at])
+        numbers = numbers.clip(low, high)
+        unit = np.where(_is_share(low, high), 1, _DEVIATIONS * np.nanstd(numbers, axis=0))
         return cls(low, high, np.nanmean(numbers, axis=0), unit)
+
+    def is_far(self, numbers: FloatArray) -> BoolArray:
+        """Mask of the values so far from their column's range that its end is no stand-in."""
+        least = np.where(_is_share(self.low, self.high), _FAR_FOR_SHARES, 0)
+        margin = np.maximum(_FAR * (self.high - self.low), least)
+        return (numbers < self.low - margin) | (numbers > self.high + margin)
 
     def __call__(self, numbers: FloatArray) -> Single:
         scaled = (numbers.clip(self.low, self.high) - self.centre) / self.unit
         design: Single = np.nan_to_num(scaled.astype(np.float32))
         return design
+
+
+def _is_share(low: FloatArray, high: FloatArray) -> BoolArray:
+    return (low >= 0) & (high <= 1)

@@ -28,6 +28,9 @@ from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.stats.grouping import sums_by
 
+# A useless feature gets about this share of the importance by chance.
+LEAST_IMPORTANCE = 0.02
+
 # An annotator's offset is shrunk by so many imagined ratings, as in `text_means`.
 _IMAGINED = 3
 
