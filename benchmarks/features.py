@@ -4,6 +4,7 @@ import re
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -131,15 +132,24 @@ def useless(data: Path) -> None:
             print(f"{name}, {split}: judges {gain:+.1%}, noise {cost:+.2%}", flush=True)
 
 
+def _unrated_labels(
+    rows: pd.DataFrame, features: Any, how: dict[str, Any]
+) -> tuple[pd.DataFrame, float]:
+    """The labels by item, and the confidence from which they are said to be left to the judge."""
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        labels = perspectivist.labels(rows, features=features, **how)
+    stated = re.search(r"confidence of ([\d.]+) or more", str([w.message for w in said]))
+    labels = labels.query("ratings == 0").astype({"item": "str"}).set_index("item")
+    return labels, float(stated[1]) if stated else np.inf
+
+
 def handover(data: Path) -> None:
     """Label with some texts rated, and compare with the hidden ratings of the rest."""
     for name, rows, how, features in _datasets(data):
         items = np.random.default_rng(0).permutation(np.array(rows["item"].unique(), object))
         is_rated = rows["item"].isin(items[: min(_RATED, len(items) // 2)])
-        with warnings.catch_warnings(record=True) as said:
-            warnings.simplefilter("always")
-            labels = perspectivist.labels(rows[is_rated], features=features, **how)
-        labels = labels.query("ratings == 0").astype({"item": "str"}).set_index("item")
+        labels, threshold = _unrated_labels(rows[is_rated], features, how)
         hidden = rows[~is_rated & rows["item"].isin(labels.index)]
         is_right = hidden["rating"] == hidden["item"].map(labels["label"])
         labels = labels.join(
@@ -149,8 +159,7 @@ def handover(data: Path) -> None:
             f"{name}: {rows['item'][is_rated].nunique()} rated, {len(labels)} not; confidence "
             f"{labels['confidence'].mean():.0%}, agreement {labels['agreement'].mean():.0%}"
         )
-        stated = re.search(r"confidence of ([\d.]+) or more", str([w.message for w in said]))
-        sure = labels[labels["confidence"] >= (float(stated[1]) if stated else np.inf)]
+        sure = labels[labels["confidence"] >= threshold]
         line += f"; left to the judge {len(sure) / len(labels):.0%}"
         if len(sure):
             line += f", with agreement {sure['agreement'].mean():.1%}"
@@ -161,6 +170,29 @@ def handover(data: Path) -> None:
             held = by_text.mean()[is_whole].between(whole["lower"] - 1e-9, whole["upper"] + 1e-9)
             line += f"; intervals hold {held.mean():.0%} of {len(held)} whole panels' means"
         print(line, flush=True)
+
+
+def simulated(_: Path) -> None:
+    """How often the texts that are left to a simulated judge truly fall short of 90% agreement."""
+    agreements = []
+    designs = product((100, 300, 600), (2, 3, 5), (0, 1), range(15))
+    for seed, (rated, sharpness, bias, _repeat) in enumerate(designs, start=1000):
+        rng = np.random.default_rng(seed)
+        judge = pd.DataFrame(rng.normal(size=(rated + 1000, 2)), columns=["score", "noise"])
+        judge = judge.rename(index=str).rename_axis("item")
+        chance = 1 / (1 + np.exp(-sharpness * judge["score"] - bias))
+        given = (rng.random(len(judge)) < chance).astype(int).rename("rating")[:rated]
+        rows = given.reset_index().assign(annotator=np.resize([*"abcd"], rated))
+        labels, threshold = _unrated_labels(rows, judge.reset_index(), {})
+        sure = labels["label"][labels["confidence"] >= threshold]
+        if len(sure):
+            agreements.append(
+                np.where(sure == 1, chance[sure.index], 1 - chance[sure.index]).mean()
+            )
+    print(
+        f"Texts were left to the judge in {len(agreements)} projects. Their agreement was under "
+        f"90% in {np.mean(np.array(agreements) < 0.9):.1%}, and at worst {min(agreements):.1%}."
+    )
 
 
 def scaling(_: Path) -> None:
@@ -181,9 +213,9 @@ def scaling(_: Path) -> None:
 
 
 def main(data: Path, part: str = "") -> None:
-    """Print every figure of the guide, or those of rubric, useless, handover or scaling."""
+    """Print every figure, or those of rubric, useless, handover, simulated or scaling."""
     warnings.simplefilter("ignore", UserWarning)
-    for job in (rubric, useless, handover, scaling):
+    for job in (rubric, useless, handover, simulated, scaling):
         if part in ("", job.__name__):
             job(data)
 

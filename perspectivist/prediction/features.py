@@ -127,7 +127,7 @@ def _check_ranges(
     is_far = use.scaling.is_far(numbers)[:, first] & (use.importances(features) > LEAST_IMPORTANCE)
     counts, texts = is_far.sum(axis=0), counted(len(of_new), "new text")
     if counts.max() >= _FEWEST_RESCALED and 2 * counts.max() > len(of_new):
-        at = counts.argmax()
+        at = int(counts.argmax())
         low, high = use.scaling.low[first[at]], use.scaling.high[first[at]]
         raise InputError(
             f"The feature {quote(features[at].name)} ran from {low:.3g} to {high:.3g} in the fit, "

@@ -286,7 +286,7 @@ def _in_one_spelling(systems: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     usual = written.groupby(folded(written)).transform("first")
     if (usual == written).all():
         return systems
-    joined = systems.apply(lambda names: names.map(usual))
+    joined: pd.DataFrame = systems.apply(lambda names: names.map(usual))
     is_compared = (joined.iloc[:, 0] == joined.iloc[:, -1]) & (
         systems.iloc[:, 0] != systems.iloc[:, -1]
     )

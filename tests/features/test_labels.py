@@ -138,6 +138,16 @@ def test_a_lucky_few_are_not_enough_to_leave_anything_to_the_judge():
     assert handover(10, 40).threshold is None
     found = handover(60, 40)
     assert (found.threshold, found.share, found.of_share, found.agreement) == (0.51, 0.6, 1, 0.6)
+    assert found.of_usual == pytest.approx(0.6)
+    assert found.for_final_model(np.linspace(0.5, 0.995, 100)).threshold == 0.7
+    assert found.for_final_model(np.full(100, 0.4)).threshold == 0.51
+
+
+def test_nothing_is_left_to_a_useless_judge_however_usual_one_answer_is():
+    rows, features, _ = scored(texts=400, sharpness=0, bias=4)
+    table, said = labelled(rows[:300], features.assign(score=1, noise=1))
+    assert "these labels do not rest on its answers" in said
+    assert left_to_the_judge(table, said).empty
 
 
 def test_features_in_which_the_unrated_texts_differ_are_named():
@@ -155,7 +165,7 @@ def test_first_ratings_go_to_unknown_then_doubtful_texts_and_sure_ones_wait():
 
 def test_the_notes_say_what_the_check_could_not():
     one = np.ones(1)
-    lucky = Handover(30, 0.7, 0.7, 1.0)
+    lucky = Handover(30, 0.7, 0.7, 1.0, 0.5)
     row = pd.Index(["a"]), one[None], np.zeros(1, int), one, one, one
     found = UnratedLabels(*row, lucky, 0.9, True, (), one < 0, one < 0)
 
@@ -170,6 +180,9 @@ def test_the_notes_say_what_the_check_could_not():
         handover=replace(lucky, of_surest=0.8)
     )
     assert "1 of 1 can be left to the judge" in said(handover=replace(lucky, threshold=0.9))
+    assert "would agree 95% of the time" in said(
+        handover=replace(lucky, threshold=0.9, of_usual=0.95)
+    )
     assert "rests on any wording" in said(uses_features=False)
     assert "held 90% of the mean ratings" in said(handover=None)
     assert "needs votes" in next(iter(notes.on_features_in_pairs(has_features=True)))

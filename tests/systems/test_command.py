@@ -74,6 +74,15 @@ def test_judges_that_disagree_or_are_biased_are_named(said, tmp_path):
         assert ("no evidence" in answer) == (judge == "fair")
 
 
+def test_a_bias_is_told_by_the_side_that_wins(said):
+    rng = np.random.default_rng(0)
+    rows = simulated.comparisons(rng, TRUE, 30, 3, 14, spread=0.2)
+    rows["size_x"], rows["size_y"] = rng.integers(50, 500, (2, 420))[:, rows["id"]]
+    tables = {"humans": simulated.as_written(rows), "terse": as_judge(rng, rows, TRUE, longer=-1)}
+    words = said(tables, *FLAGS, "--length", "size_x", "--length", "size_y")
+    assert "With “terse”, the shorter side wins 6" in words
+
+
 @pytest.fixture(scope="module")
 def divided():
     """Ratings by two teams with opposite tastes, and by two guests."""

@@ -108,7 +108,15 @@ def on_unrated(found: UnratedLabels | None, texts: int, target: str) -> Iterable
         f"labels equal {check.agreement:.0%} of the {answers}, at a mean confidence of "
         f"{check.confidence:.0%}. That holds if the unrated texts are like the rated ones."
     )
+    if not found.uses_features:
+        yield "Nothing can be left to the judge, since these labels do not rest on its answers."
+        return
     yield _on_handover(check, int(found.is_sure.sum()), texts)
+    if check.threshold is not None and check.of_usual >= AGREEMENT:
+        yield (
+            f"Always giving the commonest answer would agree {check.of_usual:.0%} of the time, so "
+            "this does not show that the rare ones are found. `judge` gives their recall."
+        )
 
 
 def _on_handover(check: Handover, sure: int, texts: int) -> str:

@@ -84,7 +84,7 @@ def _without_rarest(answers: pd.DataFrame) -> pd.DataFrame:
     is_negligible = answers["texts"].cumsum() < _NEGLIGIBLE_SHARE * answers["texts"].sum()
     # The rarer of two answers is often the one that matters.
     is_negligible.iloc[-2:] = False
-    return answers.loc[~is_negligible.to_numpy(bool)]
+    return answers.iloc[int(is_negligible.sum()) :]
 
 
 def _lowest(answers: pd.DataFrame, measure: str, by: str) -> Shortfall:

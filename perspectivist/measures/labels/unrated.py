@@ -73,7 +73,7 @@ class UnratedLabels:
     @property
     def is_sure(self) -> BoolArray:
         """Which texts can be left to the features."""
-        threshold = self.handover.threshold if self.handover else None
+        threshold = self.handover.threshold if self.handover and self.uses_features else None
         return self.confidence >= (np.inf if threshold is None else threshold)
 
 
@@ -155,12 +155,17 @@ def label_unrated(
             return None
         model = _fitted(ratings, seed)
         shares = _panel_shares(model, ratings, texts, levels)
+        of_rated = _panel_shares(model, ratings, _as_new(held_out.ratings), levels)
     level, handover, steps = None, None, None
     if scored_levels(whole) is not None:
         choose = scale.best_guess if by_median else most_probable
-        level, tried = (levels.searchsorted(choose(s, levels)) for s in (shares, held_out.shares))
-        confidence = held_out.shares[np.arange(len(tried)), tried]
-        handover = Handover.of(held_out.ratings, levels[tried], confidence)
+        level, tried, final = (
+            levels.searchsorted(choose(each, levels))
+            for each in (shares, held_out.shares, of_rated)
+        )
+        rows = np.arange(len(tried))
+        handover = Handover.of(held_out.ratings, levels[tried], held_out.shares[rows, tried])
+        handover = handover.for_final_model(of_rated[rows, final])
         steps = len(levels) - 1
     mean, coverage = shares @ levels, np.nan
     lower = upper = mean
@@ -205,6 +210,19 @@ def _beyond_the_model(model: Chorus, texts: Pairs) -> tuple[BoolArray, BoolArray
     lacking = np.isnan(numbers)[:, first] @ importances
     far = use.scaling.is_far(numbers)[:, first] @ importances
     return lacking > LEAST_IMPORTANCE, far > LEAST_IMPORTANCE
+
+
+def _as_new(ratings: Ratings) -> Pairs:
+    """A row for each text, under a name that no model knows: no tidied one starts with a space."""
+    texts = ratings.pairs.take(np.unique(ratings.texts.codes, return_index=True)[1])
+    names = " " + texts.texts.names
+    return replace(
+        texts,
+        texts=Keys(names, texts.texts.codes),
+        wording=texts.wording or texts.texts,
+        fields=None if texts.fields is None else texts.text_fields().set_axis(names),
+        features=texts.text_features().set_axis(names),
+    )
 
 
 def _fitted(ratings: Ratings, seed: int) -> Chorus:

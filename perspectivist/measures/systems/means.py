@@ -118,8 +118,8 @@ def adjusted_means(outcomes: Outcomes, overlap: Overlap) -> tuple[FloatArray, Co
         levels = sparse.csr_array((residuals * of_levels.factors[:, 0], (group, block_of_row)))
         own = sparse.hstack([sparse.csr_array((scaled, (group, system))), levels], format="csr")
         by_cluster = sparse.csr_array((scaled, (group, overlap.clusters)))
-        shares = overlap.shares.copy()
-        shares.resize((shares.shape[0], own.shape[1]))
+        of_no_level = sparse.csr_array((overlap.shares.shape[0], levels.shape[1]))
+        shares = sparse.hstack([overlap.shares, of_no_level], format="csr")
         products = _products(own, by_cluster, shares)
         freedom = np.where(overlap.is_adjusted, of_contrasts.freedom, of_levels.freedom[blocks])
         # Only the clusters' moves are used again, and within a cluster the residuals sum to 0.
