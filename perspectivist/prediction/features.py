@@ -122,23 +122,30 @@ def _note_gaps(features: Sequence[Feature], of_new: pd.DataFrame, ledger: Ledger
 def _check_ranges(
     use: FeatureUse, features: Sequence[Feature], of_new: pd.DataFrame, ledger: Ledger
 ) -> None:
-    """Count the values that the model would hold to its range, or refuse them if most are."""
-    numbers, first = as_numbers(of_new, features), first_columns(features)
-    is_far = use.scaling.is_far(numbers)[:, first] & (use.importances(features) > LEAST_IMPORTANCE)
-    counts, texts = is_far.sum(axis=0), counted(len(of_new), "new text")
-    if counts.max() >= _FEWEST_RESCALED and 2 * counts.max() > len(of_new):
-        at = int(counts.argmax())
-        low, high = use.scaling.low[first[at]], use.scaling.high[first[at]]
+    """Count the values that the model holds to its range, and refuse a feature in other units."""
+    numbers, first, scaling = as_numbers(of_new, features), first_columns(features), use.scaling
+    matters, texts = use.importances(features) > LEAST_IMPORTANCE, counted(len(of_new), "new text")
+
+    def of_most(is_so: BoolArray) -> BoolArray:
+        counts = is_so[:, first].sum(axis=0)
+        return np.asarray(matters & (counts >= _FEWEST_RESCALED) & (2 * counts > len(of_new)))
+
+    is_rescaled = of_most(scaling.is_in_other_units(numbers))
+    if is_rescaled.any():
+        at = int(is_rescaled.argmax())
         raise InputError(
-            f"The feature {quote(features[at].name)} ran from {low:.3g} to {high:.3g} in the fit, "
-            f"and lies far outside that for {counts[at]:,} of {texts}. Give it on the same scale, "
-            "or fit again on texts like these."
+            f"The feature {quote(features[at].name)} ran from {scaling.low[first[at]]:.3g} to "
+            f"{scaling.high[first[at]]:.3g} in the fit, and is many times that for most of the "
+            f"{texts}. Give it on the same scale, or fit again on texts like these."
         )
-    if counts.any():
-        names = listing(features[at].name for at in np.flatnonzero(counts))
+    is_outside = (numbers < scaling.low) | (numbers > scaling.high)
+    is_far = scaling.is_far(numbers)[:, first] & matters
+    is_far |= is_outside[:, first] & of_most(is_outside)
+    if is_far.any():
+        names = listing(features[at].name for at in np.flatnonzero(is_far.any(axis=0)))
         ledger.note(
-            f"For {is_far.any(axis=1).sum():,} of {texts}, a feature lies far outside its range in "
-            f"the fit, and counts as the nearer end: {names}."
+            f"For {is_far.any(axis=1).sum():,} of {texts}, a feature lies outside its range in the "
+            f"fit, and counts as the nearer end: {names}."
         )
 
 

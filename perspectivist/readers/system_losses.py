@@ -47,7 +47,7 @@ def uneven_losses(rows: pd.DataFrame, systems: pd.Index) -> dict[str, str]:
         shares, overall = by_system.mean(), is_lost.mean()
         spread = (by_system.size() * (shares - overall) ** 2).sum()
         if spread > 0 and chdtrc(len(shares) - 1, spread / (overall * (1 - overall))) < LEVEL:
-            most, least = systems[shares.index[[shares.argmax(), shares.argmin()]]]
+            least, *_, most = systems[shares.sort_values(kind="stable").index]
             warnings[str(source)] = (
                 f"Do not trust the ranking by “{source}”: it leaves out {shares.max():.0%} of its "
                 f"answers about “{most}”, and {shares.min():.0%} of those about “{least}”."

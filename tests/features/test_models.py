@@ -18,7 +18,7 @@ from perspectivist.algorithms.chorus.outside.design import (
 from perspectivist.errors import InputError
 from tests.features.simulated import project
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*lies far outside")
+pytestmark = pytest.mark.filterwarnings("ignore:.*lies outside")
 
 EVERY, RATED, FEATURES = project()
 NEW = EVERY.drop(RATED.index)
@@ -112,8 +112,16 @@ def test_nothing_is_extrapolated(model, features):
         return features.assign(quality=features["quality"].mask(features.index == 80, quality))
 
     at_the_end = model.predict(NEW, features=with_first(FEATURES["quality"][:80].max()))
-    with pytest.warns(UserWarning, match="For 2 of 40 new texts, a feature lies far outside"):
+    with pytest.warns(UserWarning, match="For 2 of 40 new texts, a feature lies outside"):
         pd.testing.assert_frame_equal(model.predict(NEW, features=with_first(99)), at_the_end)
+
+
+def test_probabilities_of_another_kind_of_texts_are_predicted_with_a_warning():
+    chance = 0.2 + FEATURES["quality"] / 20 + np.where(FEATURES.index < 80, 0, 0.6)
+    judge = FEATURES[["item"]].assign(chance=chance)
+    with pytest.warns(UserWarning, match="For 40 of 40 new texts"):
+        found = perspectivist.fit(RATED, features=judge).predict(NEW, features=judge)
+    assert found["prediction"].min() > RATED["rating"].mean()
 
 
 def test_one_judge_of_a_long_file_is_read_as_in_the_fit_whatever_its_case():

@@ -24,6 +24,7 @@ _WIDEST_SCALE = 10
 _TRIMMED, _FEWEST_TRIMMED = 0.05, 4
 # Far outside a range is by this share of it and, for a probability, by the second at least.
 _FAR, _FAR_FOR_SHARES = 0.25, 0.1
+_RESCALED = 3
 
 
 class Feature(Record):
@@ -174,6 +175,12 @@ class Scaling:
         """Mask of the values so far from their column's range that its end is no stand-in."""
         least = np.where(_is_share(self.low, self.high), _FAR_FOR_SHARES, 0)
         margin = np.maximum(_FAR * (self.high - self.low), least)
+        return (numbers < self.low - margin) | (numbers > self.high + margin)
+
+    def is_in_other_units(self, numbers: FloatArray) -> BoolArray:
+        """Mask of the values that texts of another kind would not explain. No probability is."""
+        width = np.where(_is_share(self.low, self.high), 1, self.high - self.low)
+        margin = _RESCALED * width
         return (numbers < self.low - margin) | (numbers > self.high + margin)
 
     def __call__(self, numbers: FloatArray) -> Single:
