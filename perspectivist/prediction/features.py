@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -142,7 +143,7 @@ def _check_ranges(
     is_far = scaling.is_far(numbers)[:, first] & matters
     is_far |= is_outside[:, first] & of_most(is_outside)
     if is_far.any():
-        names = listing(features[at].name for at in np.flatnonzero(is_far.any(axis=0)))
+        names = listing(each.name for each in compress(features, is_far.any(axis=0)))
         ledger.note(
             f"For {is_far.any(axis=1).sum():,} of {texts}, a feature lies outside its range in the "
             f"fit, and counts as the nearer end: {names}."

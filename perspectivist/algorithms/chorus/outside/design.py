@@ -181,7 +181,7 @@ class Scaling:
         """Mask of the values that texts of another kind would not explain. No probability is."""
         width = np.where(_is_share(self.low, self.high), 1, self.high - self.low)
         margin = _RESCALED * width
-        return (numbers < self.low - margin) | (numbers > self.high + margin)
+        return np.asarray((numbers < self.low - margin) | (numbers > self.high + margin))
 
     def __call__(self, numbers: FloatArray) -> Single:
         scaled = (numbers.clip(self.low, self.high) - self.centre) / self.unit
