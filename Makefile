@@ -24,8 +24,8 @@ test-slow: $(READY)
 test-all: test test-thorough test-slow
 
 # A tier runs as two halves at once. The second has Ray's tests.
-FINDINGS := $(addprefix tests/,analyses dashboards evaluation judges labels measures pinned \
-	projects stats study systems topics)
+FINDINGS := $(addprefix tests/,analyses dashboards evaluation features judges labels measures \
+	pinned projects stats study systems topics)
 PYTEST := $(BIN)/pytest
 
 findings:

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.queries import Queries
 
 _ROUNDING = 1e-3
-_FEWEST_RESCALED = 5
+_FEWEST_TELLING = 5
 
 
 class FeaturesWarning(UserWarning):
@@ -129,7 +128,7 @@ def _check_ranges(
 
     def of_most(is_so: BoolArray) -> BoolArray:
         counts = is_so[:, first].sum(axis=0)
-        return np.asarray(matters & (counts >= _FEWEST_RESCALED) & (2 * counts > len(of_new)))
+        return np.asarray(matters & (counts >= _FEWEST_TELLING) & (2 * counts > len(of_new)))
 
     is_rescaled = of_most(scaling.is_in_other_units(numbers))
     if is_rescaled.any():
@@ -143,7 +142,7 @@ def _check_ranges(
     is_far = scaling.is_far(numbers)[:, first] & matters
     is_far |= is_outside[:, first] & of_most(is_outside)
     if is_far.any():
-        names = listing(each.name for each in compress(features, is_far.any(axis=0)))
+        names = listing(features[at].name for at in np.flatnonzero(is_far.any(axis=0)).tolist())
         ledger.note(
             f"For {is_far.any(axis=1).sum():,} of {texts}, a feature lies outside its range in the "
             f"fit, and counts as the nearer end: {names}."
@@ -170,7 +169,7 @@ def _check_known(
     # Two unrelated texts differ by twice the variance, and two calls on one text by far less.
     spread = use.design[use.is_covered].var(axis=0).sum()
     are_unrelated = np.sum(differences**2) > spread * len(differences)
-    if are_unrelated and may_differ:
+    if are_unrelated and may_differ and changed >= _FEWEST_TELLING:
         raise InputError(
             f"The model knows the ids of {counted(changed, 'text')}, with quite other features. If "
             "they are new texts, give them new ids. If the judge has changed, fit again."

@@ -107,7 +107,8 @@ def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) 
         replace(each, every=with_listings(each.every, absent, untidy)) for each in questions
     ]
     datasets = [each.every for each in questions]
-    for note in filter(None, [note_on_unrated(datasets), *map(note_on_shown, datasets)]):
+    on_unrated = note_on_unrated(datasets, has_features=options.beside_features)
+    for note in filter(None, [on_unrated, *map(note_on_shown, datasets)]):
         ledger.note(note)
     named = [_with_origin(each, loaded, stored, ledger, attributes) for each in questions]
     wanted = set(parts) if given.gives_split else set()

@@ -1,13 +1,49 @@
 """The judges' answers that a ranking cannot use, and whether leaving them out tilts it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, counted, quote
+from perspectivist.readers.columns.names import called
 from perspectivist.readers.options import option
+from perspectivist.readers.table import Table
 from perspectivist.stats.significance import LEVEL
+
+PLACE = "(human|final|overall|model|system|output)?(rank(ing)?|place|placing|position)"
+_GRADE = ".*(score|rating|grade)"
+
+
+def require_one_direction(table: Table, of_humans: Sequence[str]) -> None:
+    """Refuse a judge's scores beside the humans' ranks, or the reverse: they run opposite ways."""
+    own = [name for name in table.headings if name not in of_humans]
+    places, grades = called(table.headings, PLACE), called(own, _GRADE)
+    if called(of_humans, PLACE):
+        contrary = [] if places else grades
+    else:
+        contrary = [] if called(table.headings, _GRADE) else called(own, "rank(ing)?")
+    if contrary and len(of_humans) == 1:
+        raise InputError(
+            f"The humans gave {quote(of_humans[0])}, and {table.title} has {quote(contrary[0])}: "
+            "the best is the lowest in one, and the highest in the other. Give the humans' answer "
+            "for each of the judge's: on three points, --judge-labels 1=3,2=2,3=1. If both run the "
+            "same way, head them alike."
+        )
+
+
+def require_usable(answers: pd.DataFrame) -> None:
+    """Refuse judges of whose answers none can be read."""
+    given = answers[answers["status"] != "missing"]
+    if len(given) and not (given["status"] == "answered").any():
+        first = given.iloc[0]
+        raise InputError(
+            f"No answer of {quote(first['judge'])} is one of the humans', such as "
+            f"{quote(first['answer'])}. Say what each means with --judge-labels or, for pairs, "
+            "write first, tie and second."
+        )
 
 
 def require_known_scale(answers: pd.DataFrame, scale: Scale) -> None:

@@ -22,6 +22,8 @@ _LOST = "loss|loses?|lost|worse|no|n|false"
 _WINS = "(?:is)?(?:wins?|won|better|preferred|winner)"
 _CHOSEN, _REJECTED = "chosen|winner|winning|preferred", "rejected|loser|losing"
 WINNER = "winning side"
+_SIDES = "first", "tie", "second"
+_MARKED, _UNMARKED = ("1", "1.0", "true", "yes", "y", "x"), ("0", "0.0", "false", "no", "n")
 # More numbers than this are a slider or a probability, and get no label each.
 _MOST_LEVELS = 11
 
@@ -42,33 +44,71 @@ class Winners:
 
 
 def is_sorted_by_outcome(table: Table, systems: Sequence[str], options: ReadOptions) -> bool:
-    """Whether there are no answers, but a column of winners and one of losers."""
-    others = [name for name in table.headings if name not in systems]
-    if len(systems) != 2 or options.rating or called(others, *names.RATING[:2], "humans?"):
+    """Whether there are no answers, but a column of winners and one of losers.
+
+    Raises:
+        InputError: If a column of grades beside those may or may not say which side won.
+    """
+    if len(systems) != 2 or options.rating:
         return False
-    return all(any(re.search(each, key(n)) for n in systems) for each in (_CHOSEN, _REJECTED))
+    if not all(any(re.search(each, key(n)) for n in systems) for each in (_CHOSEN, _REJECTED)):
+        return False
+    others = [n for n in table.headings if n not in (*systems, *table.named(options.ignore))]
+    answers = called(others, *names.RATING[:2], "humans?")
+    for name in answers:
+        numbers = plain_numbers(column(table.sample(name)))
+        if len(numbers) > len(_SIDES) and np.isfinite(numbers).all():
+            raise InputError(
+                f"{listing(systems)} seem to say which side won. If so, pass "
+                f"{option('--ignore', name)}\nIf {quote(name)} says it, pass "
+                f"{option('--rating', name)}"
+            )
+    return not answers
 
 
 def with_winner_column(table: Table, systems: Sequence[str], options: ReadOptions) -> Table | None:
     """The table with a column `WINNER`, if it has a mark for each side or is sorted by outcome."""
     if is_sorted_by_outcome(table, systems, options):
         side = "first" if re.search(_CHOSEN, key(systems[0])) else "second"
-        return table.with_columns({WINNER: column([side] * len(table))})
-    if options.rating or table.has("winner"):
+        ties = called(table.headings, "(is|was)?(tied?|draw)")
+        is_tie = folded(table[ties[0]] if ties else table.get()).isin(_MARKED)
+        return table.with_columns({WINNER: column(np.where(is_tie, "tie", side))}, ties[:1])
+    if options.rating:
+        return None
+    return _from_marks(table, systems, WINNER)
+
+
+def with_sides_named(table: Table, systems: Sequence[str]) -> Table:
+    """A judge's table, with `first` and `second` for marks under headings such as `b_wins`."""
+    marked = _from_marks(table, systems, "winner")
+    if marked is not None:
+        return marked
+    for name in table.headings:
+        side = _side_headed(name, systems)
+        if side is None:
+            continue
+        words = {"": "", "0.5": "tie", "tie": "tie"} | dict.fromkeys(_MARKED, _SIDES[2 * side])
+        answers = folded(table[name]).map(words | dict.fromkeys(_UNMARKED, _SIDES[2 - 2 * side]))
+        if answers.notna().mean() > 0.5:
+            table = table.with_columns({name: column(answers.fillna(table[name]))})
+    return table
+
+
+def _from_marks(table: Table, systems: Sequence[str], heading: str) -> Table | None:
+    """The table with one column for those that mark each side's wins, if it has such."""
+    if table.has("winner"):
         return None
     marks = [n for n in table.headings if re.search(_WINS, key(n)) or side_of(n.lower()) == "1"]
     for first, second in column_pairs([name for name in marks if name not in systems]):
         cells = {cell.lower() for name in (first, second) for cell in table.sample(name)}
         if cells <= {"0", "1", "0.0", "1.0", "true", "false"}:
             ties = [name for name in marks if re.search("tie|draw", key(name))]
-            won = [
-                folded(table[name]).isin(["1", "1.0", "true"]) for name in (first, second, *ties)
-            ]
+            won = [folded(table[name]).isin(_MARKED) for name in (first, second, *ties)]
             is_tie = np.any(won[2:], axis=0) if ties else table[first] != ""
             sides = np.select(
                 [won[0] & ~won[1], won[1] & ~won[0], is_tie], ["first", "second", "tie"], ""
             )
-            return table.with_columns({WINNER: column(sides)}, [first, second, *ties])
+            return table.with_columns({heading: column(sides)}, [first, second, *ties])
     return None
 
 

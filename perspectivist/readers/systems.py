@@ -22,12 +22,19 @@ from perspectivist.readers.ledger import UNREAD
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.reading import Reading
 from perspectivist.readers.system_columns import SystemColumns, system_columns
-from perspectivist.readers.system_losses import require_known_scale, uneven_losses
+from perspectivist.readers.system_losses import (
+    PLACE,
+    require_known_scale,
+    require_one_direction,
+    require_usable,
+    uneven_losses,
+)
+from perspectivist.readers.system_winners import with_sides_named
+from perspectivist.readers.table import Table
 from perspectivist.readers.values.numbers import plain_numbers
 from perspectivist.readers.values.repeats import Question
 
 HUMANS = "humans"
-_PLACE = "(human|final|overall|model|system|output)?(rank(ing)?|place|placing|position)"
 # With only a few values, such a column holds kinds of text, and no prompts.
 _KIND = "source"
 
@@ -112,9 +119,7 @@ def read_contests(
             raise InputError("--judge-labels needs judges. Name their file, or use --judges.")
         judged = _humans_alone(columns.source, columns.options, wanted, sought)
     else:
-        judged = read_judged(
-            columns.source, judges, columns.options, patterns, judge_labels, wanted, sought
-        )
+        judged = _with_judges(columns, judges, patterns, judge_labels, wanted, sought)
     contests = {
         question.every.origin.name: _contest(question, judged, columns, cluster, lowest_first, seed)
         for question in judged.humans.questions
@@ -124,6 +129,32 @@ def read_contests(
             if name in judged.humans.ledger.columns.get(UNREAD, []):
                 judged.humans.ledger.read_after_all(name, role)
     return Contests(judged.humans, contests, [*columns.notes, *judged.notes])
+
+
+def _with_judges(
+    columns: SystemColumns,
+    judges: Any,
+    patterns: Sequence[str],
+    labels: str | Mapping[Any, Any] | None,
+    wanted: Sequence[str],
+    cluster: str | None,
+) -> Judged:
+    """`read_judged`, heeding what the judges' own headings say of which answer is best."""
+    tables: list[Table] = []
+
+    def prepare(table: Table) -> Table:
+        if labels:
+            return table
+        tables.append(table)
+        return with_sides_named(table, columns.systems) if len(columns.systems) == 2 else table
+
+    source, options = columns.source, columns.options
+    judged = read_judged(source, judges, options, patterns, labels, wanted, cluster, prepare)
+    if len(columns.systems) == 1:
+        for table in tables:
+            require_one_direction(table, judged.humans.ledger.columns.get("rating", []))
+    require_usable(pd.concat(judged.answers.values()))
+    return judged
 
 
 def _humans_alone(
@@ -174,7 +205,7 @@ def _contest(
     else:
         heading = question.name or "".join(judged.humans.ledger.columns.get("rating", []))
         if lowest_first is None and not is_numbered:
-            is_lowest_first = is_called(heading, _PLACE)
+            is_lowest_first = is_called(heading, PLACE)
         if is_lowest_first:
             rows["value"] = -rows["value"]
         how_read = _how_ratings_are_read(scale, is_lowest_first=is_lowest_first)

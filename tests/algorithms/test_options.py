@@ -62,7 +62,7 @@ def test_a_plug_ins_options_are_read_by_their_types():
         ("kmf.epochs=1.5", "epochs must be a whole number, not '1.5'."),
         ("kmf.decay=nan", "decay must be a finite number, not 'nan'."),
         ("kmf.kernels=cubic", "kernels must be 'linear', 'rbf' or 'sigmoid', not 'cubic'."),
-        ("chorus.without=taste", "'habits' or 'correction', not 'taste'."),
+        ("chorus.without=taste", "'features' or 'personal', not 'taste'."),
         ("masda.frozen=maybe", "frozen must be true or false, not 'maybe'."),
         ("sklearn.arguments={alpha: 1}", "arguments must be a mapping of names to values"),
         ("sklearn.regressor=Rige", "regressor: scikit-learn has no such regressor. Did you mean 'Ridge'?"),

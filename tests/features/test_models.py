@@ -95,6 +95,7 @@ def test_useless_features_are_dropped_with_a_warning(size):
         ([0.1, 0.9] * 20 + [85], (0.1, 0.9)),
         ([0] * 90 + [10, 20, 30, 40, 9999], (0, 40)),
         ([9, 10] * 20 + [0], (0, 10)),
+        ([0, 1, 2, 3, 4] * 20 + [80, 90, 99], (0, 99)),
     ],
 )
 def test_an_outlier_is_no_part_of_a_features_range(values, expected):
@@ -171,6 +172,8 @@ def test_features_that_do_not_fit_the_model_are_refused_or_counted(model, featur
             model.predict(EVERY, features=changed)
     with pytest.warns(UserWarning, match="never saw for 40 texts"):
         model.predict(NEW, features=features.assign(tone="odd"))
+    with pytest.warns(UserWarning, match="knows 1 text with other features"):
+        model.predict(RATED[:1], features=features.assign(quality=-2, humour=-2))
     with pytest.warns(UserWarning, match="knows 79 texts with other features"):
         model.predict(RATED, features=features.assign(quality=features["quality"] * 0.9))
 

@@ -7,6 +7,7 @@ import pytest
 import perspectivist
 from perspectivist.errors import InputError
 from perspectivist.readers.features import with_features
+from perspectivist.readers.features.rated import read_rated
 from perspectivist.readers.options import ReadOptions
 from tests.features.simulated import project, topics
 
@@ -146,7 +147,7 @@ def test_with_one_rating_a_text_only_a_heading_tells_a_models_column_from_the_hu
 
 
 def test_a_judge_called_human_is_left_out_but_not_a_text_that_a_human_wrote():
-    long = {"item": [*"aabb"], "judge": ["Human", "gpt"] * 2, "score": [9, 1, 8, 2]}
+    long = {"item": [*"aabb"], "judge": ["Human", "expert-prompt"] * 2, "score": [9, 1, 8, 2]}
     assert read(long)[0].to_dict("list") == {"score": [1, 2]}
     wide = {"item": [*"ab"], "model": ["human", "gpt"], "human_likeness": [5, 1]}
     assert read(wide)[0].to_dict("list") == {"model": ["human", "gpt"], "human_likeness": [5, 1]}
@@ -158,3 +159,19 @@ def test_ignore_names_a_criterion_and_one_that_names_nothing_is_told(pattern):
     table, said = read(long, ignore=[pattern, "tine"])
     assert [*table] == ["tone: value"]
     assert "--ignore names nothing there by 'tine'." in said
+
+
+def test_in_the_humans_own_sheet_answers_are_a_models_only_by_their_heading():
+    label = [1] * 3 + [0] * 27
+    sheet = pd.DataFrame({"item": range(30), "label": label, "final": label[::-1], "gpt": label})
+    ratings = read_rated(sheet, ReadOptions(rating="label", beside_features=True)).datasets
+    found = with_features(ratings, sheet, ReadOptions())
+    assert [*found.datasets[0].features] == ["gpt"]
+    assert "own answers: 'label', 'final'" in found.warnings[0]
+    assert "all but equal the humans' ratings: 'gpt'" in found.warnings[1]
+
+
+def test_a_column_called_judge_may_name_the_humans():
+    rows = FEW.rename(columns={"annotator": "judge", "rating": "human_score"})
+    options = ReadOptions(rating="human_score", beside_features=True)
+    assert [*read_rated(rows, options).datasets[0].annotators.names] == ["ann", "bob"]

@@ -44,8 +44,11 @@ def traced(tmp_path):
     calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
     strace = ["strace", "-f", "--seccomp-bpf", "-e", calls, "-o", tmp_path / "trace"]
 
+    # These choose the routines of arithmetic, and so the last digit of a result.
+    kernels = {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
+
     def run(*arguments):
-        # Nothing is inherited: neither a wrapper's switches, nor CI's, which silence MLflow.
+        # Nothing else is inherited: neither a wrapper's switches, nor CI's, which silence MLflow.
         done = subprocess.run(
             [
                 *isolated,
@@ -56,7 +59,7 @@ def traced(tmp_path):
                 sys.executable,
                 *arguments,
             ],
-            env={"PATH": os.environ["PATH"], "HOME": str(home)},
+            env={"PATH": os.environ["PATH"], "HOME": str(home)} | kernels,
             cwd=home,
             capture_output=True,
             text=True,

@@ -261,3 +261,38 @@ def test_what_cannot_be_ranked_is_refused(models, answers, said, tmp_path):
     rows = pd.DataFrame({"model": models, "rating": answers, "annotator": "ann"})
     with pytest.raises(perspectivist.InputError, match=said):
         perspectivist.rank(rows.reset_index(names="id"), system="model", out=tmp_path)
+
+
+def test_a_judges_marks_go_by_its_own_headings(votes):
+    rows, marks = votes.rename(columns={"left": "model_a", "right": "model_b"}), votes[["id"]]
+    for name, winner in {"model_a": "left", "model_b": "right", "tie": "tie"}.items():
+        marks[f"winner_{name}"] = (votes["winner"] == winner).astype(int)
+    shares = votes[["id"]].assign(b_wins=votes["winner"].map({"left": 0, "tie": 0.5, "right": 1}))
+    for judge in (marks, shares):
+        found = contest(rows, judge.drop_duplicates("id"), ["model_a", "model_b"])
+        (name,) = {*found.answers["source"]} - {"humans"}
+        assert shown(found, name) == written(votes.drop_duplicates("id"))
+
+
+@pytest.mark.parametrize(("theirs", "own"), [("rank", "score"), ("rating", "rank")])
+def test_ranks_beside_scores_are_refused_until_they_are_mapped(theirs, own):
+    rows = pd.DataFrame({"id": range(12), "model": [*"abc"] * 4, "annotator": "ann"})
+    rows, judge = (
+        rows.assign(**{theirs: [1, 2, 3] * 4}),
+        rows[["id"]].assign(**{own: [3, 2, 1] * 4}),
+    )
+    with pytest.raises(perspectivist.InputError, match="the best is the lowest in one"):
+        contest(rows, judge, ["model"])
+    answers = contest(rows, judge, ["model"], judge_labels="1=3,2=2,3=1").answers
+    assert answers.value_counts(["text", "value"]).tolist() == [2] * 12
+
+
+def test_beside_winners_and_losers_ties_count_and_what_is_unclear_is_refused():
+    sides = ["chosen", "rejected"]
+    rows = pd.DataFrame({"id": range(4), "chosen": [*"aabb"], "rejected": [*"bcac"]})
+    found = contest(rows.assign(tie=[1, 0, 0, 0]), systems=sides)
+    assert shown(found) == [("a", "b", 0.5), ("a", "c", 1), ("b", "a", 1), ("b", "c", 1)]
+    with pytest.raises(perspectivist.InputError, match="--ignore rating"):
+        contest(rows.assign(rating=[1, 2, 4, 5]), systems=sides)
+    with pytest.raises(perspectivist.InputError, match="No answer of"):
+        contest(rows, rows[["id"]].assign(verdict=["good", "poor"] * 2), sides)

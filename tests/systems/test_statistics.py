@@ -163,6 +163,15 @@ def test_two_shared_prompts_of_many_do_not_decide_the_means():
     assert scores.overlap.rests_on_unshared
 
 
+def test_one_shared_prompt_does_not_place_a_system_among_others_that_share_many():
+    rows = uneven_ratings(13)
+    rows["prompt"] += 100 * ((rows["system"] == 2) & (rows["prompt"] > 0))
+    (scores,) = scores_of(rows)
+    assert scores.values[2] == pytest.approx(rows.query("system == 2")["value"].mean())
+    assert [*scores.overlap.is_adjusted] == [True, True, False]
+    assert scores.overlap.rests_on_unshared
+
+
 def test_twenty_passes_of_twenty_get_about_the_exact_interval():
     rows = pd.DataFrame({"id": range(40), "system": [0, 1] * 20, "value": [1, 1, 1, 0] * 10})
     found = ranked(rows, (0, 1)).loc[0]

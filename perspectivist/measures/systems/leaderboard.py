@@ -29,7 +29,9 @@ def leaderboard(sets: Sequence[Scores], scale: Interval | None = None) -> pd.Dat
     rows = pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
     figures = ["score", "low", "high"]
     if scale:
-        rows[figures] = rows[figures].clip(*scale)
+        # An adjusted mean may pass an end of the scale, and would be left with no interval.
+        if rows["score"].round(8).between(*scale).all():
+            rows[figures] = rows[figures].clip(*scale)
     else:
         rows[figures] = np.exp(rows[figures].clip(-_LARGEST_LOG, _LARGEST_LOG))
         has_interval = rows["low"].notna()

@@ -1,8 +1,8 @@
 """Mean ratings, adjusted where systems were rated on different clusters, such as prompts.
 
 The model is y = θ_system + γ_cluster, by least squares. With X̃ the systems' indicators less their
-cluster's mean, the contrasts are δ = H⁺X̃′y for H = X̃′X̃, so only shared clusters decide them. Among
-systems that shared clusters link, θ = ȳ + δ − w′δ, for each system's share w of their ratings.
+cluster's mean, the contrasts are δ = H⁺X̃′y for H = X̃′X̃, so only shared clusters decide them. In a
+block of systems that share enough, θ = ȳ + δ − w′δ, for each system's share w of their ratings.
 """
 
 from dataclasses import dataclass
@@ -33,8 +33,8 @@ class Overlap:
         links: Systems with one number are linked by a chain of shared clusters.
         inverse: H⁺.
         contrasts: δ.
-        is_adjusted: Whether the linked systems differ in their clusters, and share enough of them.
-        rests_on_unshared: Whether some systems are compared mostly on clusters of their own.
+        blocks: Systems with one number share enough clusters for those to decide their order.
+        is_adjusted: Whether the systems of its block differ in their clusters.
     """
 
     clusters: IntArray
@@ -42,27 +42,29 @@ class Overlap:
     links: IntArray
     inverse: FloatArray
     contrasts: FloatArray
+    blocks: IntArray
     is_adjusted: BoolArray
-    rests_on_unshared: bool
 
     @classmethod
     def of(cls, outcomes: Outcomes) -> Self:
         system, clusters = outcomes.systems[:, 0], pd.factorize(outcomes.clusters)[0]
         counts = sparse.csr_array((np.ones(len(system)), (clusters, system)))
         shares = sparse.csr_array(counts.multiply(1 / np.bincount(clusters)[:, None]))
-        together = (counts.T @ shares).toarray()
-        links = connected_components(together > 0, directed=False)[1].astype(np.intp)
-        information = np.diag(np.bincount(system)) - together
-        inverse, is_adjusted = np.zeros_like(together), np.zeros(len(links), bool)
-        for link in np.flatnonzero(np.bincount(links) > 1):
-            members = np.flatnonzero(links == link)
-            block = np.ix_(members, members)
-            inverse[block] = centred_inverse(information[block])
-            is_adjusted[members] = _needs_adjusting(counts[:, members])
+        links = connected_components(counts.T @ counts, directed=False)[1].astype(np.intp)
+        inverse = _inverse(counts, links)
         contrasts = inverse @ np.bincount(system, _within(clusters, outcomes.values))
-        is_complete = counts.nnz == counts.shape[0] * counts.shape[1]
-        rests_on_unshared = bool(links.any() or not (is_complete or is_adjusted.all()))
-        return cls(clusters, shares, links, inverse, contrasts, is_adjusted, rests_on_unshared)
+        is_rated = sparse.csr_array((counts > 0).astype(float))
+        blocks, is_adjusted = _blocks(is_rated, links), np.zeros(len(links), bool)
+        for block in np.flatnonzero(np.bincount(blocks) > 1):
+            members = np.flatnonzero(blocks == block)
+            sharing = is_rated[:, members].sum(axis=1)
+            is_adjusted[members] = (sharing[sharing > 0] < len(members)).any()
+        return cls(clusters, shares, links, inverse, contrasts, blocks, is_adjusted)
+
+    @property
+    def rests_on_unshared(self) -> bool:
+        """Whether some systems are compared mostly on clusters of their own."""
+        return bool(self.blocks.any())
 
     def contradicts(self, means: FloatArray) -> BoolArray:
         """Whether each two systems' means are in another order than on their shared clusters."""
@@ -70,14 +72,32 @@ class Overlap:
         return np.asarray(np.equal.outer(self.links, self.links) & (leads * within < 0))
 
 
-def _needs_adjusting(counts: sparse.csr_array) -> bool:
-    is_rated = (counts > 0).astype(float)
-    sharing = is_rated.sum(axis=1)
-    if (sharing[sharing > 0] == counts.shape[1]).all():
-        return False
-    is_shared = sharing > 1
-    is_mostly_shared = 2 * (is_shared @ is_rated) >= is_rated.sum(axis=0)
-    return bool(is_shared.sum() >= _FEWEST_SHARED or is_mostly_shared.any())
+def _inverse(counts: sparse.csr_array, links: IntArray) -> FloatArray:
+    """H⁺, from the number of ratings in each cluster for each system."""
+    shares = sparse.csr_array(counts.multiply(1 / counts.sum(axis=1)[:, None]))
+    information = np.diag(counts.sum(axis=0)) - (counts.T @ shares).toarray()
+    inverse = np.zeros(information.shape)
+    for link in np.flatnonzero(np.bincount(links) > 1):
+        members = np.ix_(links == link, links == link)
+        inverse[members] = centred_inverse(information[members])
+    return inverse
+
+
+def _blocks(is_rated: sparse.csr_array, links: IntArray) -> IntArray:
+    """Put each system with the first, by its number of clusters, that it shares enough with.
+
+    With a rating a cluster, a contrast has the variance H⁺_ii + H⁺_jj − 2H⁺_ij, which is 2 / m for
+    m shared clusters. Enough is `_FEWEST_SHARED`, or at most twice the variance of plain means.
+    """
+    inverse, sizes = _inverse(is_rated, links), is_rated.sum(axis=0)
+    own, blocks = np.diag(inverse), np.full(len(links), -1)
+    for first in np.argsort(-sizes, kind="stable"):
+        if blocks[first] < 0:
+            variances = own + own[first] - 2 * inverse[first]
+            most = np.maximum(2 / _FEWEST_SHARED, 2 * (1 / sizes + 1 / sizes[first]))
+            is_close = (links == links[first]) & (variances <= most + 1e-9)
+            blocks[is_close & (blocks < 0)] = blocks.max() + 1
+    return blocks
 
 
 def _within(clusters: IntArray, values: FloatArray) -> FloatArray:
@@ -100,7 +120,7 @@ def adjusted_means(outcomes: Outcomes, overlap: Overlap) -> tuple[FloatArray, Co
     Leaving out a group of rows moves δ by H⁺X̃_g′r_g, and a block's ȳ by Σ_g (y − θ) / n.
     """
     system, count = outcomes.systems[:, 0], len(overlap.links)
-    blocks = pd.factorize(np.where(overlap.is_adjusted, overlap.links, -1 - np.arange(count)))[0]
+    blocks = pd.factorize(np.where(overlap.is_adjusted, overlap.blocks, -1 - np.arange(count)))[0]
     block_of_row, sizes = blocks[system], np.bincount(system)
     of_blocks = np.eye(blocks.max() + 1)[blocks] / np.bincount(block_of_row)
     centring = np.eye(count) - of_blocks[:, blocks] * sizes

@@ -24,6 +24,7 @@ from perspectivist.readers.features.columns import (
 from perspectivist.readers.features.leaks import SUSPECT, Leaks
 from perspectivist.readers.features.texts import KnownTexts, StatedTexts, matched, texts_in
 from perspectivist.readers.formats.load import IN_MEMORY, load
+from perspectivist.readers.judges.headings import names_a_model
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.table import stack
@@ -55,6 +56,7 @@ class _File:
     """
 
     title: str
+    digest: str
     texts: StatedTexts
     values: pd.DataFrame
     unread: list[str]
@@ -80,7 +82,8 @@ def with_features(datasets: Sequence[Ratings], source: Any, options: ReadOptions
     ]
     if not any(covered):
         raise _no_match(file, everything, "that the humans rated")
-    copies = _copies(datasets, tables, ledger)
+    theirs = _beside_the_ratings(file, datasets, tables, ledger)
+    copies = [*theirs, *_copies(datasets, [each.drop(columns=theirs) for each in tables], ledger)]
     names = [name for name in file.values.columns if name not in copies]
     _require_some(names, file.title, ledger)
     featured, unrated = [], 0
@@ -143,7 +146,8 @@ def _read(
     kinds: Mapping[str, bool] | None,
     ledger: Ledger,
 ) -> _File:
-    table = stack(load(source, ReadOptions(encoding=options.encoding), Ledger()).tables)
+    loaded = load(source, ReadOptions(encoding=options.encoding), Ledger())
+    table = stack(loaded.tables)
     title = "the table" if table.title == quote(IN_MEMORY) else table.title
     idle = [pattern for pattern in options.ignore if not table.named([pattern])]
     table = table.with_columns({}, table.named(options.ignore))
@@ -173,7 +177,8 @@ def _read(
     if nameless:
         ledger.note(f"Left out {counted(nameless, 'row')} of features without an id or a wording.")
     values = values[is_named.to_numpy()[values.index.to_numpy(int)]].dropna(how="all")
-    return _File(title, texts, values, unread, [each for each in idle if not ignored[each]])
+    idle = [pattern for pattern in idle if not ignored[pattern]]
+    return _File(title, loaded.digest, texts, values, unread, idle)
 
 
 def _named_by(pattern: str, features: Iterable[str]) -> list[str]:
@@ -258,6 +263,22 @@ def _with_others(
         return ratings, values
     unrated = pd.concat([ratings.as_written.unrated, listed[is_new]], ignore_index=True).fillna("")
     return replace(ratings, as_written=replace(ratings.as_written, unrated=unrated)), values
+
+
+def _beside_the_ratings(
+    file: _File, datasets: Sequence[Ratings], tables: Sequence[pd.DataFrame], ledger: Ledger
+) -> list[str]:
+    """In the humans' own sheet with a row a text, the columns of answers that name no model."""
+    if not file.texts.codes.is_unique:
+        return []
+    theirs: dict[str, None] = {}
+    for ratings, table in zip(datasets, tables, strict=True):
+        if ratings.source_digest == file.digest:
+            leaks = Leaks(ratings)
+            unnamed = (name for name in table.columns if not names_a_model(name))
+            theirs |= {name: None for name in unnamed if leaks.has_their_answers(table[name])}
+    Cleanup(theirs=[*theirs]).report(ledger)
+    return [*theirs]
 
 
 def _copies(

@@ -28,6 +28,7 @@ _MOST_WORDS = 20
 _AS_PROGRAMS_WRITE = r"-?(\d{1,15}(\.\d{1,2}|\.\d{4,})?|\d\.\d{3})(e-\d+)?"
 # Not `expected` or `true`, which a judge's own numbers are often called.
 _OF_PEOPLE = re.compile("human|gold|truth|majority|consensus|adjudicated|annotator|crowd|expert")
+_ONLY_PEOPLE = re.compile(rf"(ground|({_OF_PEOPLE.pattern})s?)+(label|rating|score|vote)?s?\d*")
 _OF_THE_TEXT = re.compile("human(like|ness|sounding|written|readab)|expertise")
 
 
@@ -107,7 +108,7 @@ def without_people(
         humans = [*annotators] if is_called(who, *names.ANNOTATOR) else []
         # With one row a text, `human` in a column such as `model` is who wrote it.
         if people.groupby(texts).nunique().max() > 1:
-            humans += filter(_names_people, people.unique())
+            humans += [name for name in people.unique() if _ONLY_PEOPLE.fullmatch(key(name))]
         is_human = people.isin(humans)
         if not is_human.any() or _holds_answers(table, who):
             continue

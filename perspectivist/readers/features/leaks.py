@@ -16,6 +16,7 @@ SUSPECT = 0.97
 
 # A good judge may be perfect on fewer texts than this, those with the usual answer aside.
 _FEWEST_TELLING = 15
+_NEARLY_ALL = 0.9
 _MOST_LEVELS, _MOST_TEXTS = 30, 20_000
 _ROUNDING, _NEARLY_PROPORTIONAL = 0.051, 0.99
 
@@ -45,6 +46,13 @@ class Leaks:
             counts = cross_counts(texts.codes, level, (texts.count, len(levels))).T
             summaries += [*counts, *(counts / texts.sizes())]
         self._summaries = np.reshape(summaries, (-1, texts.count))
+
+    def has_their_answers(self, feature: "pd.Series[Any]") -> bool:
+        """Whether nearly all of a feature's values are answers that the humans give."""
+        values = feature.dropna()
+        if not pd.api.types.is_numeric_dtype(values):
+            values = values.map(self._by_word)
+        return bool(values.isin(np.unique(self._ratings.values)).mean() >= _NEARLY_ALL)
 
     def likeness(self, feature: "pd.Series[Any]") -> float:
         """1 if a feature repeats the ratings wherever both are known, and less the less it does."""
@@ -81,6 +89,8 @@ class Leaks:
         # One of many annotators may equal a good judge on their few texts by chance.
         can_tell &= people.sums(compared) > is_known.sum() / 2
         yield from 1 - people.sums(compared & ~is_same)[can_tell] / unusual[can_tell]
+        if compared.sum() >= _FEWEST_TELLING and unusual.any() and is_same[compared].all():
+            yield SUSPECT
         telling = np.sum(is_known & (texts.sums(self._is_unusual) > texts.sizes() / 2))
         if telling >= _FEWEST_TELLING:
             rounding = min(_ROUNDING, ratings.scale.width / 100)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from perspectivist.readers.cells import column, folded
+from perspectivist.readers.columns.names import ANNOTATOR, ITEM, TEXT, called, is_called
 from perspectivist.readers.columns.ratings import holds_answers
 from perspectivist.readers.gathering import load_parts
 from perspectivist.readers.judges.headings import names_a_model
@@ -32,9 +34,19 @@ def read_rated(source: Any, options: ReadOptions) -> Reading:
 
 
 def _without_models(table: Table, options: ReadOptions) -> Table:
-    """Beside a column such as `human`, one such as `judge` is a model's, and names no annotator."""
-    if not human_columns(table.headings):
+    """Beside `human`, a column such as `judge` may hold a model's answers, or who rated."""
+    humans = human_columns(table.headings)
+    if not humans:
         return table
     stated = table.named([*options.annotator, *options.rating, *options.text])
-    models = [name for name in table.headings if names_a_model(name) and name not in stated]
-    return table.with_columns({}, [name for name in models if holds_answers(table, name)])
+    has_one_row_each = any(table[name].is_unique for name in called(table.names, *ITEM, *TEXT))
+
+    def holds_a_models_answers(name: str) -> bool:
+        if name in stated or not (names_a_model(name) and holds_answers(table, name)):
+            return False
+        if not is_called(name, *ANNOTATOR):
+            return True
+        is_like_theirs = folded(column(table.sample(name))).isin(folded(table[humans[0]]))
+        return has_one_row_each and bool(is_like_theirs.mean() > 0.5)
+
+    return table.with_columns({}, [*filter(holds_a_models_answers, table.headings)])

@@ -1,7 +1,7 @@
 """Reading what model judges answered, beside the humans' ratings. No answer is ever refused."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any
@@ -80,6 +80,7 @@ def read_judged(
     judge_labels: str | Mapping[Any, Any] | None = None,
     columns: Sequence[str] = (),
     cluster: str | None = None,
+    prepare: Callable[[Table], Table] = lambda table: table,
 ) -> Judged:
     """Read the humans' ratings, and put the judges' answers on their texts and their scale.
 
@@ -91,6 +92,7 @@ def read_judged(
         judge_labels: The humans' answer for each of the judges' own, as in `1=A,2=B,0=tie`.
         columns: Those to give for each text.
         cluster: The column with what texts share, or `none`. By default it is looked for.
+        prepare: Applied to each table of `judges` before it is read.
 
     Raises:
         InputError: If there is no judge, or none answered about any text that the humans rated.
@@ -108,7 +110,7 @@ def read_judged(
         options = options.model_copy(update={"judges": tuple(patterns)})
     else:
         plain = ReadOptions(encoding=options.encoding, where=options.where)
-        sheets = [Sheet(each, plain, Ledger()) for each in _tables_of(judges, plain)]
+        sheets = [Sheet(prepare(each), plain, Ledger()) for each in _tables_of(judges, plain)]
         options = _for_humans(options, tables, sheets)
         if any(sheet.table.named(options.ignore) for sheet in sheets):
             ledger.used.add("ignore")

@@ -113,16 +113,16 @@ def with_listings(
     return replace(ratings, as_written=replace(ratings.as_written, unrated=unrated, untidy=untidy))
 
 
-def note_on_unrated(datasets: Sequence[Ratings]) -> str | None:
+def note_on_unrated(datasets: Sequence[Ratings], *, has_features: bool) -> str | None:
     """A sentence on the items that have no rating, if there are any."""
     unrated = _together([each.as_written.unrated for each in datasets])
     if unrated is None:
         return None
     question = " on one question or more" if len(datasets) > 1 else ""
-    return (
-        f"There is no rating of {counted(len(unrated), 'item')}{question}. The table of labels "
-        "gives each a row without a label."
-    )
+    said = f"There is no rating of {counted(len(unrated), 'item')}{question}."
+    if has_features:
+        return said
+    return f"{said} The table of labels gives each a row without a label."
 
 
 def _answered(sheet: Sheet, table: Table) -> pd.DataFrame:

@@ -91,7 +91,7 @@ def _on_overlap(source: Source, cluster: str) -> Iterator[str]:
             f"{whose} systems were not all rated on the same values of {cluster}, so their means "
             "are adjusted: those that they share decide the order."
         )
-    elif scores.is_contradicted.any():
+    if scores.is_contradicted.any():
         yield (
             f"{whose} order of some means is not that within the values of {cluster} that the "
             "systems share. Such a lead is never called clear."

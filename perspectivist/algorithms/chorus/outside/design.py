@@ -22,6 +22,8 @@ _ROUNDING = 0.05
 # Whole numbers that span no more than this are answers on a scale, and none is an outlier.
 _WIDEST_SCALE = 10
 _TRIMMED, _FEWEST_TRIMMED = 0.05, 4
+# So many far values are no slips but a rare kind of text, such as the few that a judge flags.
+_FEWEST_OF_A_KIND, _RAREST_KIND = 3, 0.002
 # Far outside a range is by this share of it and, for a probability, by the second at least.
 _FAR, _FAR_FOR_SHARES = 0.25, 0.1
 _RESCALED = 3
@@ -144,6 +146,8 @@ def _range_without_outliers(column: FloatArray) -> tuple[float, float]:
     cut = max(1, int(_TRIMMED * len(telling)))
     low, high = min(telling[cut], median), max(telling[-1 - cut], median)
     usual = values[(values >= 2 * low - high) & (values <= 2 * high - low)]
+    if len(values) - len(usual) >= max(_FEWEST_OF_A_KIND, _RAREST_KIND * len(values)):
+        return values[0], values[-1]
     return usual[0], usual[-1]
 
 
