@@ -41,6 +41,12 @@ def test_a_long_table_has_a_feature_for_each_criterion_and_each_has_its_own_kind
     assert read(long)[0].to_dict("list") == {"size: value": [1, 2], "tone: value": ["rude", "kind"]}
 
 
+def test_a_criterion_is_one_however_it_is_typed():
+    long = {"item": [*"aabbcc"], "criterion": ["size", "tone"] * 2 + ["Size", "tone."]}
+    table, _ = read(long | {"value": [7, 8, 9, 7, 8, 9]})
+    assert table.to_dict("list") == {"size: value": [7, 9, 8], "tone: value": [8, 7, 9]}
+
+
 def test_repeated_calls_are_averaged():
     calls = {"item": [*"aaab"], "sample": [1, 2, 3, 1], "score": [1, 2, 6, 4], "tone": [*"xyyx"]}
     table, said = read(calls)

@@ -17,6 +17,7 @@ from perspectivist.readers.columns.names import called, is_called, is_metadata, 
 from perspectivist.readers.judges.headings import AGAIN, JUDGE, is_reference, names_a_model
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.table import FILE, Table
+from perspectivist.readers.values.categories import in_one_spelling
 from perspectivist.readers.values.numbers import plain_numbers, rating_numbers, unsettled
 
 _MOST_CRITERIA = 2000
@@ -280,7 +281,8 @@ def _by_criterion(table: Table, criteria: Sequence[str]) -> Iterator[tuple[list[
     if not criteria:
         yield [], np.arange(len(table))
         return
-    for criterion, rows in table.frame(criteria).apply(tidy_ids).groupby([*criteria]):
+    named = table.frame(criteria).apply(tidy_ids).apply(in_one_spelling)
+    for criterion, rows in named.groupby([*criteria]):
         yield [*map(str, criterion)], rows.index.to_numpy()
 
 

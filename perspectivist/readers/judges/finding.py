@@ -25,7 +25,7 @@ from perspectivist.readers.layouts.pairwise import column_pairs, is_by_side
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.sheet import CARRIED, Sheet, filtered
 from perspectivist.readers.table import FILE, FOLDER, KEY, Table
-from perspectivist.readers.values.categories import spelling
+from perspectivist.readers.values.categories import in_one_spelling
 
 
 def answers_of_judges(
@@ -120,7 +120,7 @@ def _answers(
         judge, question = _judge_and_question(name, questions, layout.columns)
         answer = _by_side(table, name, pairs)
         yield about.assign(judge=judge, answer=answer, question=question or about["question"])
-    judges = _one_spelling(tidy_ids(table[layout.who or by_file]))
+    judges = in_one_spelling(tidy_ids(table[layout.who or by_file]))
     wanted, people = _judges_among([*judges.unique()], patterns, humans if layout.who else None)
     for name in layout.rated:
         rows = about.assign(judge=judges, answer=_by_side(table, name, pairs))
@@ -132,13 +132,6 @@ def _answers(
             f"Left out as people's answers, and no judge's: {listing(people)}. "
             "A name that --judges gives in full counts as a judge."
         )
-
-
-def _one_spelling(judges: Cells) -> Cells:
-    """Each name in its commonest spelling: `GPT` and `gpt` are one judge."""
-    distinct = pd.Series(judges.value_counts().index, dtype="str")
-    commonest = distinct.groupby(spelling(distinct)).transform("first")
-    return judges.map(dict(zip(distinct, commonest, strict=True))).astype("str")
 
 
 def _judges_among(

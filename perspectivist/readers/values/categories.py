@@ -23,6 +23,13 @@ def spelling(answers: Cells) -> Cells:
     return plain.str.casefold()
 
 
+def in_one_spelling(names: Cells) -> Cells:
+    """Each name in its commonest spelling: `GPT` and `gpt` are one."""
+    distinct = pd.Series(names.value_counts().index, dtype="str")
+    commonest = distinct.groupby(spelling(distinct)).transform("first")
+    return names.map(dict(zip(distinct, commonest, strict=True))).astype("str")
+
+
 def categories_of(
     answers: Cells, counts: IntArray, numbers: FloatArray, where: str
 ) -> tuple[FloatArray, Categories]:
