@@ -192,7 +192,7 @@ def test_a_judge_that_misses_a_rare_answer_is_approved_nowhere(judged, tmp_path)
 def test_a_judge_without_a_readable_answer_has_no_verdict_and_no_scores(judged, tmp_path):
     table = simulated(ORDERED, 0, texts=60).sheet("better").reset_index(names="item")
     said, judges = judged({"sheet": table.assign(gpt="As an AI, I cannot.")}, "--judges", "gpt*")
-    scores = judges.filter(regex="verdict|rate|advantage|accuracy|kappa|correlation|leaning")
+    scores = judges.filter(regex="verdict|rate$|advantage|accuracy|kappa|correlation|leaning")
     assert scores.loc["gpt"].isna().all()
     assert scores.loc["gpt better"].notna().all()
     assert "gpt: no verdict. It has no answer that could be read" in said

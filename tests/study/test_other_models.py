@@ -98,6 +98,7 @@ def test_models_of_classes_are_skipped_on_a_continuous_scale(tmp_path):
 @pytest.mark.thorough
 def test_the_papers_study_has_fifteen_algorithms_and_shows_their_cost(cli, data_dir):
     ready = "--set", "tabfm.download=true", "--set", "multitask.encoder=any"
+    ready += "--set", "tabfm-column-bert.encoder=any"
     printed = cli("run", "--study", "paper", "--data-dir", data_dir, *ready, "--dry-run").out
     assert "25 datasets × 15 algorithms" in printed
     assert "On one CPU core" in printed
