@@ -138,7 +138,7 @@ def _check_ranges(
             f"{scaling.high[first[at]]:.3g} in the fit, and is many times that for most of the "
             f"{texts}. Give it on the same scale, or fit again on texts like these."
         )
-    is_outside = (numbers < scaling.low) | (numbers > scaling.high)
+    is_outside = scaling.is_outside(numbers)
     is_far = scaling.is_far(numbers)[:, first] & matters
     is_far |= is_outside[:, first] & of_most(is_outside)
     if is_far.any():

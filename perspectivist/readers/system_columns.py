@@ -161,10 +161,10 @@ def _fields(
     if ids and not shared and _has_several(table, ids[0], systems):
         shared = ids
     fields = [*(texts or shared), *filter(None, [cluster]), *outputs]
+    item = table.named(filter(None, [options.item])) or ids
     if not fields:
         # Else a judge's answer about another output of a system would pass for one about this.
-        fields = table.named(filter(None, [options.item])) or ids
-    item = table.named(filter(None, [options.item])) or ids
+        fields = item
     if len(outputs) < 2 or _share_outputs(table, [*fields, *item], outputs, systems):
         fields = [*fields, *systems]
     return shared, outputs, [*dict.fromkeys(fields)]

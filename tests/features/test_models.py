@@ -174,8 +174,8 @@ def test_features_that_do_not_fit_the_model_are_refused_or_counted(model, featur
         model.predict(NEW, features=features.assign(tone="odd"))
     with pytest.warns(UserWarning, match="knows 1 text with other features"):
         model.predict(RATED[:1], features=features.assign(quality=-2, humour=-2))
-    with pytest.warns(UserWarning, match="knows 79 texts with other features"):
-        model.predict(RATED, features=features.assign(quality=features["quality"] * 0.9))
+    with pytest.warns(UserWarning, match="knows 80 texts with other features"):
+        model.predict(RATED, features=features.assign(quality=0.0))
 
 
 def test_new_ids_with_one_wording_keep_their_own_features(model):

@@ -146,7 +146,7 @@ def _first_ratings(
     if labels.level is None:
         # A fine scale has no likeliest answer, so a narrow interval stands for confidence.
         confidence = 1 - (labels.upper - labels.lower) / width
-        confidence[labels.is_unchecked | labels.is_incomplete] = 0
+        confidence[labels.is_unvouched] = 0
     at = labels.texts.get_indexer(names)
     return FirstRatings(np.where(at < 0, 0, confidence[at]), (at >= 0) & labels.is_sure[at])
 

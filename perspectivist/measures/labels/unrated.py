@@ -63,12 +63,17 @@ class UnratedLabels:
     is_incomplete: BoolArray
 
     @property
+    def is_unvouched(self) -> BoolArray:
+        """Which texts the held-out check says nothing about."""
+        return self.is_unchecked | self.is_incomplete
+
+    @property
     def confidence(self) -> FloatArray:
         """The probability of each label; NaN if nothing vouches for it, or on a fine scale."""
         if self.level is None:
             return np.full(len(self.texts), np.nan)
         of_label = self.shares[np.arange(len(self.level)), self.level]
-        return np.where(self.is_unchecked | self.is_incomplete, np.nan, of_label)
+        return np.where(self.is_unvouched, np.nan, of_label)
 
     @property
     def is_sure(self) -> BoolArray:
@@ -128,7 +133,7 @@ class _Spread:
 
 def as_one_rater(ratings: Ratings, labels: FloatArray) -> Ratings:
     """A label for each text as the ratings of one annotator, who stands for the right answer."""
-    first = ratings.take(np.unique(ratings.texts.codes, return_index=True)[1])
+    first = ratings.take(_first_rows(ratings.texts))
     one = Keys.encode(["truth"]).take(np.zeros(len(first), np.intp))
     return replace(first, annotators=one, values=labels, attributes=None)
 
@@ -155,17 +160,17 @@ def label_unrated(
             return None
         model = _fitted(ratings, seed)
         shares = _panel_shares(model, ratings, texts, levels)
-        of_rated = _panel_shares(model, ratings, _as_new(held_out.ratings), levels)
     level, handover, steps = None, None, None
     if scored_levels(whole) is not None:
         choose = scale.best_guess if by_median else most_probable
-        level, tried, final = (
-            levels.searchsorted(choose(each, levels))
-            for each in (shares, held_out.shares, of_rated)
-        )
+        level, tried = (levels.searchsorted(choose(s, levels)) for s in (shares, held_out.shares))
         rows = np.arange(len(tried))
         handover = Handover.of(held_out.ratings, levels[tried], held_out.shares[rows, tried])
-        handover = handover.for_final_model(of_rated[rows, final])
+        if handover.threshold is not None:
+            with limit_blas_threads():
+                of_rated = _panel_shares(model, ratings, _as_new(held_out.ratings), levels)
+            final = levels.searchsorted(choose(of_rated, levels))
+            handover = handover.for_final_model(of_rated[rows, final])
         steps = len(levels) - 1
     mean, coverage = shares @ levels, np.nan
     lower = upper = mean
@@ -214,7 +219,7 @@ def _beyond_the_model(model: Chorus, texts: Pairs) -> tuple[BoolArray, BoolArray
 
 def _as_new(ratings: Ratings) -> Pairs:
     """A row for each text, under a name that no model knows: no tidied one starts with a space."""
-    texts = ratings.pairs.take(np.unique(ratings.texts.codes, return_index=True)[1])
+    texts = ratings.pairs.take(_first_rows(ratings.texts))
     names = " " + texts.texts.names
     return replace(
         texts,
@@ -223,6 +228,10 @@ def _as_new(ratings: Ratings) -> Pairs:
         fields=None if texts.fields is None else texts.text_fields().set_axis(names),
         features=texts.text_features().set_axis(names),
     )
+
+
+def _first_rows(texts: Keys) -> IntArray:
+    return np.unique(texts.codes, return_index=True)[1]
 
 
 def _fitted(ratings: Ratings, seed: int) -> Chorus:
@@ -259,7 +268,7 @@ def _held_out(ratings: Ratings, levels: FloatArray, seed: int) -> _HeldOut | Non
     for is_tested in _folds(ratings, rng):
         train, test = ratings.take(~is_tested), ratings.pairs.take(is_tested)
         model = _fitted(train, seed)
-        texts = test.take(np.unique(test.texts.codes, return_index=True)[1])
+        texts = test.take(_first_rows(test.texts))
         shares[np.unique(ratings.texts.codes[is_tested])] = _panel_shares(
             model, train, texts, levels
         )

@@ -49,7 +49,6 @@ class Overlap:
     def of(cls, outcomes: Outcomes) -> Self:
         system, clusters = outcomes.systems[:, 0], pd.factorize(outcomes.clusters)[0]
         counts = sparse.csr_array((np.ones(len(system)), (clusters, system)))
-        shares = sparse.csr_array(counts.multiply(1 / np.bincount(clusters)[:, None]))
         links = connected_components(counts.T @ counts, directed=False)[1].astype(np.intp)
         inverse = _inverse(counts, links)
         contrasts = inverse @ np.bincount(system, _within(clusters, outcomes.values))
@@ -59,7 +58,7 @@ class Overlap:
             members = np.flatnonzero(blocks == block)
             sharing = is_rated[:, members].sum(axis=1)
             is_adjusted[members] = (sharing[sharing > 0] < len(members)).any()
-        return cls(clusters, shares, links, inverse, contrasts, blocks, is_adjusted)
+        return cls(clusters, _shares(counts), links, inverse, contrasts, blocks, is_adjusted)
 
     @property
     def rests_on_unshared(self) -> bool:
@@ -72,10 +71,13 @@ class Overlap:
         return np.asarray(np.equal.outer(self.links, self.links) & (leads * within < 0))
 
 
+def _shares(counts: sparse.csr_array) -> sparse.csr_array:
+    return sparse.csr_array(counts.multiply(1 / counts.sum(axis=1)[:, None]))
+
+
 def _inverse(counts: sparse.csr_array, links: IntArray) -> FloatArray:
     """H⁺, from the number of ratings in each cluster for each system."""
-    shares = sparse.csr_array(counts.multiply(1 / counts.sum(axis=1)[:, None]))
-    information = np.diag(counts.sum(axis=0)) - (counts.T @ shares).toarray()
+    information = np.diag(counts.sum(axis=0)) - (counts.T @ _shares(counts)).toarray()
     inverse = np.zeros(information.shape)
     for link in np.flatnonzero(np.bincount(links) > 1):
         members = np.ix_(links == link, links == link)

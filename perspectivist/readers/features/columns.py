@@ -185,9 +185,11 @@ def criteria_of_model(
 ) -> list[str]:
     """The columns that hold the criteria in a model's features, even if no text repeats here."""
     parts = {part.casefold() for name in features for part in name_parts(name)[:-1]}
+    if not parts:
+        return []
     own = criteria_columns(table, texts, free)
     chosen = []
-    for name in free if parts else ():
+    for name in free:
         # Any column of answers may have the numbers that criteria have.
         if name in own or is_called(name, names.QUESTION) or not _are_numbers(table, name):
             cells = tidy_ids(pd.Series(table[name].unique(), dtype="str"))

@@ -175,17 +175,19 @@ class Scaling:
         unit = np.where(_is_share(low, high), 1, _DEVIATIONS * np.nanstd(numbers, axis=0))
         return cls(low, high, np.nanmean(numbers, axis=0), unit)
 
+    def is_outside(self, numbers: FloatArray, margin: FloatArray | float = 0.0) -> BoolArray:
+        """Mask of the values that pass their column's range by more than the margin."""
+        return np.asarray((numbers < self.low - margin) | (numbers > self.high + margin))
+
     def is_far(self, numbers: FloatArray) -> BoolArray:
         """Mask of the values so far from their column's range that its end is no stand-in."""
         least = np.where(_is_share(self.low, self.high), _FAR_FOR_SHARES, 0)
-        margin = np.maximum(_FAR * (self.high - self.low), least)
-        return (numbers < self.low - margin) | (numbers > self.high + margin)
+        return self.is_outside(numbers, np.maximum(_FAR * (self.high - self.low), least))
 
     def is_in_other_units(self, numbers: FloatArray) -> BoolArray:
         """Mask of the values that texts of another kind would not explain. No probability is."""
         width = np.where(_is_share(self.low, self.high), 1, self.high - self.low)
-        margin = _RESCALED * width
-        return np.asarray((numbers < self.low - margin) | (numbers > self.high + margin))
+        return self.is_outside(numbers, _RESCALED * width)
 
     def __call__(self, numbers: FloatArray) -> Single:
         scaled = (numbers.clip(self.low, self.high) - self.centre) / self.unit
