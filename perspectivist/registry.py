@@ -20,6 +20,7 @@ SPLITTERS = {
 # Analyses choose these themselves, and `--split` does not offer them.
 OTHER_SPLITTERS = {
     "fixed-fifth": "perspectivist.data.splitters:FixedFifth",
+    "given-dev": "perspectivist.data.splitters:GivenDev",
     "whole": "perspectivist.data.splitters:Whole",
 }
 

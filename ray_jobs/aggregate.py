@@ -8,8 +8,8 @@ import ray
 from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, WorkerCrashedError
 
 from perspectivist.errors import PerspectivistError
+from perspectivist.gathering import Tasks
 from perspectivist.io.paths import is_storage_fault
-from perspectivist.tasks import Tasks
 from ray_jobs.cluster import Shape
 from ray_jobs.scheduling.node_timeout import NodeTimeout
 

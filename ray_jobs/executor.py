@@ -10,13 +10,13 @@ from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from perspectivist.errors import InputError, PerspectivistError
+from perspectivist.gathering import Tasks
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.lease import locked
 from perspectivist.runs.shards import Shard
 from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.executor import Executor, Observer
 from perspectivist.study.sources import Contents, SourceJob
-from perspectivist.tasks import Tasks
 from ray_jobs.cluster import Cluster, Shape
 from ray_jobs.local import joined, local_ray
 from ray_jobs.nodes import connected_node_types, read_node_types

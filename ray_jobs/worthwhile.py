@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
+from perspectivist.gathering import Tasks
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.shards import Shard
 from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.executor import Executor
 from perspectivist.study.sources import Contents, SourceJob
-from perspectivist.tasks import Tasks
 from ray_jobs.executor import RayExecutor, is_connected
 
 # What Ray, Ray Data and Tune take to start, and to pass a trial, in round figures: see

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from perspectivist.algorithms.registry import DEFAULT, IN_PAPER
-from perspectivist.data.ratings import TEST, Ratings
+from perspectivist.data.ratings import DEV, TEST, Ratings
 from perspectivist.data.splits import Splitter
-from perspectivist.data.splitters import Given
+from perspectivist.data.splitters import Given, GivenDev
 from perspectivist.errors import InputError, listing
 from perspectivist.runs.manifest import MAIN_JOB, Manifest
 from perspectivist.study.analysis import Analysis
-from perspectivist.study.config import Settings
+from perspectivist.study.config import PAPER, Settings
 from perspectivist.study.topic import Topic
 from perspectivist.topics.agreement import LabelQuality
 from perspectivist.topics.attributes import Attributes
@@ -60,7 +60,7 @@ class Errors(Analysis):
     topics = (*_OPENING, *_ON_RATINGS, *_ON_MODELS, Spreads())
 
     def algorithms(self, settings: Settings) -> tuple[str, ...]:
-        return IN_PAPER if settings.study else DEFAULT
+        return IN_PAPER if settings.study == PAPER else DEFAULT
 
     def splitter(self, settings: Settings, datasets: Sequence[Ratings]) -> Splitter:
         name = settings.split or _default_split(settings, datasets)
@@ -70,6 +70,10 @@ class Errors(Analysis):
                 f"{listing(tested)} came with a split, and the {name} split would train on its "
                 "test ratings. Use --split given, or read the training ratings alone."
             )
+        if settings.score_on == "dev" and name != Given.name:
+            raise InputError(f"The {name} split has no dev part to score. Use --split given.")
+        if name == Given.name and _scores_dev(settings, datasets):
+            name = GivenDev.name
         splitter = Splitter.named(name, settings.known or 0)
         if settings.known is not None and not splitter.holds_out_annotators:
             raise InputError("--known belongs to --split new-annotators. Add that, or drop it.")
@@ -83,6 +87,12 @@ class Errors(Analysis):
             return self.topics
         first = (*_OPENING, *_ON_MODELS)
         return [*first, *(topic for topic in self.topics if topic not in first)]
+
+
+def _scores_dev(settings: Settings, datasets: Sequence[Ratings]) -> bool:
+    """Whether dev is asked for, or is all that there is to score."""
+    has_dev_alone = (r.parts is not None and r.parts.max() == DEV for r in datasets)
+    return settings.score_on == "dev" or all(has_dev_alone)
 
 
 def _default_split(settings: Settings, datasets: Sequence[Ratings]) -> str:

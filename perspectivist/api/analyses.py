@@ -36,8 +36,10 @@ def run(
     split: str | None = None,
     known: int | None = None,
     refit_on_dev: bool | None = None,
+    score_on: str | None = None,
+    metric: str | None = None,
     min_group: int | None = None,
-    encoder: str | None = None,
+    encoder: str | Sequence[str] | None = None,
     features: Any = None,
     focus: str | None = None,
     study: PathLike | None = None,
@@ -66,12 +68,15 @@ def run(
             all else; a resumed run keeps its own.
         known: With `new-annotators`, how many ratings of each new annotator are trained on.
         refit_on_dev: With a given split, whether every model learns from its dev part too.
+        score_on: `dev` scores the dev part of a given split, and no model meets its test part.
+        metric: The metric of the benchmark table, and of tuning. By default each dataset's own.
         min_group: Errors by attribute hide groups of fewer annotators than this: 5.
-        encoder: A pretrained sentence encoder for `chorus`: a name on the hub, or a folder.
+        encoder: A pretrained sentence encoder or pair classifier for `chorus`, or a list of them:
+            each a name on the hub, or a folder.
         features: A file or a table with outside numbers or answers for each text, such as a model
             judge's, for `chorus` and plug-ins. It is matched by id, or else by wording.
         focus: The algorithm or scored model that the report is about.
-        study: `paper`, or a study's YAML file. The other arguments override it.
+        study: `paper`, `lewidi-2025`, or a study's YAML file. The other arguments override it.
         data_dir: Where the catalogue's files are. Nothing is downloaded if it is given.
         executor: `ray_jobs.RayExecutor()` runs on Ray and tracks in MLflow. Without one,
             everything runs in this process, with the same numbers.
@@ -96,6 +101,8 @@ def run(
         split=split,
         known=known,
         refit_on_dev=refit_on_dev,
+        score_on=score_on,
+        metric=metric,
         min_group=min_group,
         encoder=encoder,
         focus=focus,

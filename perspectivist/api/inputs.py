@@ -10,7 +10,7 @@ from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
 from perspectivist.readers.features.rated import read_rated
 from perspectivist.readers.options import ReadOptions
-from perspectivist.study.config import GIVEN, PAPER, Settings, Source, read_study
+from perspectivist.study.config import GIVEN, PUBLISHED, Settings, Source, read_study
 from perspectivist.study.sources import gather_datasets, is_slug
 
 PathLike = str | os.PathLike[str]
@@ -50,8 +50,8 @@ def settings_of(
 
     study = chosen.get("study")
     base = defaults or Settings()
-    if study == PAPER:
-        base = Settings(study=PAPER)
+    if study in PUBLISHED:
+        base = Settings.of({"study": study})
     elif study:
         base = read_study(Path(study))
     settings = base.overridden({**chosen, "study": None, "sources": named})

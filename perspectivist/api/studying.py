@@ -7,6 +7,7 @@ from functools import partial
 from dashboards.report import write_report
 from perspectivist.algorithms.text.finding import revision_of
 from perspectivist.api.caller import Caller
+from perspectivist.api.inputs import listed
 from perspectivist.data.ratings import Ratings
 from perspectivist.errors import InputError
 from perspectivist.io.overwriting import Guard
@@ -72,8 +73,9 @@ def analyse(
 def _require_encoders(trials: Iterable[Trial]) -> None:
     """A mistyped name would otherwise show only when its trial starts."""
     choices = (trial.choice for trial in trials if trial.choice.slug == "chorus")
-    for name in filter(None, {choice.options.get("encoder") for choice in choices}):
-        revision_of(name)
+    for names in filter(None, (choice.options.get("encoder") for choice in choices)):
+        for name in listed(names):
+            revision_of(name)
 
 
 def carry_out(

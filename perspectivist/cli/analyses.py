@@ -41,9 +41,16 @@ def run(
     refit_on_dev: Annotated[
         bool | None, typer.Option("--refit-on-dev", help="Every model learns from dev too.")
     ] = None,
+    score_on: Annotated[
+        str | None, typer.Option(metavar="test|dev", help="The part of a given split to score.")
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For the table and tuning: each task's own.")
+    ] = None,
     min_group: MinGroup = None,
     encoder: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A pretrained sentence encoder for chorus.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A sentence encoder or pair classifier for chorus."),
     ] = None,
     features: Features = None,
     focus: Focus = None,
@@ -57,8 +64,10 @@ def run(
         split=split,
         known=known,
         refit_on_dev=refit_on_dev,
+        score_on=score_on,
+        metric=metric,
         min_group=min_group,
-        encoder=encoder,
+        encoder=encoder or None,
         features=features,
         focus=focus,
         pseudonyms=pseudonyms,

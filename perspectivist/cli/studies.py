@@ -19,7 +19,7 @@ _WHAT: Flags = {
     "overwrite": (bool | None, None, OVERWRITE),
 }
 _SOURCES: Flags = {
-    "study": (str | None, "paper|YAML", "The paper's study, or your own."),
+    "study": (str | None, "NAME|YAML", "paper, lewidi-2025, or a study of your own."),
     "data_dir": (Path | None, "DIR", "The catalogue's raw files. Nothing is downloaded then."),
     "real_names": (bool | None, None, REAL_NAMES),
 }

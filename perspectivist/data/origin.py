@@ -21,6 +21,8 @@ class Origin(Record):
         name: The dataset's name in every table.
         family: Datasets of one family share texts or annotators, and are resampled together.
         question: What the annotators were asked, as far as the file says.
+        label_set: Where one answer may hold several labels, each is a yes/no dataset whose
+            `question` is the label. This is then the name of them all together.
         partial: Why this copy is not the whole dataset, if it is not.
         simulated: Whether a program made the ratings up.
         in_catalogue: Whether it is a public dataset of ours, and not a user's file.
@@ -35,6 +37,7 @@ class Origin(Record):
     name: str
     family: str
     question: str = ""
+    label_set: str = ""
     partial: str | None = None
     simulated: bool = False
     in_catalogue: bool = False
@@ -48,7 +51,7 @@ class Origin(Record):
     def _dump(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         # A trial's id hashes these fields, and the ids of stored trials must hold.
         fields: dict[str, Any] = dump(self)
-        for name in ("positional", "order_is_assumed"):
+        for name in ("positional", "order_is_assumed", "label_set"):
             if not getattr(self, name):
                 fields.pop(name, None)
         return fields

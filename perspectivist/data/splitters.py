@@ -147,6 +147,32 @@ class Given(Splitter):
         return np.select([parts == TEST, parts == DEV], [0, FOR_TUNING], NEVER_TESTED)
 
 
+class GivenDev(Splitter):
+    """Tests on the dev part that came with the ratings, and leaves their test part out."""
+
+    name = "given-dev"
+    method = (
+        "We kept the split that came with the ratings: models learnt from its training part, and "
+        "were scored on its dev part. No model saw or was scored on a test part."
+    )
+
+    def split(self, ratings: Ratings, seed: int) -> Split:
+        if ratings.parts is not None:
+            ratings = ratings.take(ratings.parts != TEST)
+        if ratings.parts is None or DEV not in ratings.parts:
+            raise InputError(
+                f"{quote(ratings.origin.name)} has no dev ratings. Name their file with --dev, or "
+                "mark them in the column that --split-column names."
+            )
+        return super().split(ratings, seed)
+
+    def assign(self, ratings: Ratings, seed: int) -> IntArray:
+        return one_fold(ratings, np.equal(ratings.parts, DEV))
+
+    def warnings(self, split: Split) -> tuple[str, ...]:
+        return ("Every score is of the dev part, and not of a test part.",)
+
+
 class Whole(Splitter):
     """Tests nothing, and takes a dataset of any size: for analyses that fit no model."""
 

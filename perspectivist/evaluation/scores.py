@@ -1,12 +1,13 @@
 """The field's metrics, as the LeWiDi shared tasks define them, with intervals over texts."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
+from perspectivist.data.scale import Scale
 from perspectivist.stats.bootstrap import ClusterBootstrap
 from perspectivist.stats.estimate import Estimate
 from perspectivist.stats.grouping import cross_counts
@@ -39,6 +40,13 @@ def scored_levels(ratings: Ratings) -> FloatArray | None:
     """The points of the scale, or None if it is too fine for a label to mean anything."""
     levels = ratings.scale.levels(ratings.values)
     return None if levels is None or len(levels) > MOST_POINTS else levels
+
+
+def own_metric(scale: Scale, metrics: Collection[str]) -> str:
+    """The one of these metrics that the shared tasks rank by on such a scale."""
+    if "absolute_distance" in metrics and scale.width > 1:
+        return "absolute_distance"
+    return "error_rate" if "error_rate" in metrics else "nmse"
 
 
 def scores(

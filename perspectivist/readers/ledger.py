@@ -21,12 +21,14 @@ class Ledger:
         dropped: The number of rows or cells that were left out, by reason.
         columns: The columns that were read as the text, the rating, and so on.
         used: The options that had an effect, of those that may have none.
+        label_set: The questions that are the labels of one answer, which could hold several.
     """
 
     notes: list[str] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     columns: dict[str, list[str]] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
+    label_set: set[str] = field(default_factory=set)
 
     def note(self, choice: str) -> None:
         """Record a choice, once."""
@@ -46,6 +48,7 @@ class Ledger:
         """Take over another ledger's notes, and the options that it saw used."""
         self.notes[:] = _extended(self.notes, other.notes)
         self.used |= other.used
+        self.label_set |= other.label_set
 
     def read_after_all(self, column: str, role: str) -> None:
         """Give a role to a column that had none. One that reading added is not shown."""

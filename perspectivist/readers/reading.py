@@ -141,6 +141,7 @@ def _with_origin(
         name=f"{source.name}/{question.name}" if question.name else source.name,
         family=source.name,
         question=question.name or _asked(ledger.columns.get("rating", [])),
+        label_set=source.name if question.name in ledger.label_set else "",
         partial=stored.partial,
         positional=stored.positional or question.every.origin.positional,
         simulated=stored.simulated,

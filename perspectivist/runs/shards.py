@@ -117,6 +117,7 @@ def describe_shard(shard: Shard, folder: RunFolder) -> DatasetRecord | None:
     read: dict[str, object] = {
         "source_digest": digest,
         "notes": origin.notes,
+        "label_set": origin.label_set,
         "words": outline.scale.words,
     }
     read |= {"descriptions": shard.descriptions, "order_is_assumed": origin.order_is_assumed}
@@ -147,7 +148,8 @@ def read_shard(path: Location) -> Split:
 def read_split(folder: RunFolder, dataset: DatasetRecord) -> Split:
     """Read a dataset's shard, with the words and descriptions that the manifest gives it."""
     split = read_shard(folder.part(RATINGS, dataset.key))
-    origin = split.ratings.origin.model_copy(update={"question": dataset.question})
+    asked = {"question": dataset.question, "label_set": dataset.label_set}
+    origin = split.ratings.origin.model_copy(update=asked)
     ratings = replace(split.ratings, scale=dataset.rating_scale(), origin=origin)
     return replace(split, ratings=described(ratings, folder, dataset.descriptions))
 

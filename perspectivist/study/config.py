@@ -8,12 +8,14 @@ import yaml
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
 
 from perspectivist.errors import InputError, problems, quote, suggestion
+from perspectivist.evaluation.scores import METRICS
 from perspectivist.io.paths import beside, is_address, local_copy, locate
 from perspectivist.readers.options import ReadOptions
 from perspectivist.records import Record
 from perspectivist.registry import SPLITTERS
 
-PAPER, GIVEN = "paper", "given"
+PAPER, LEWIDI, GIVEN = "paper", "lewidi-2025", "given"
+PUBLISHED = (PAPER, LEWIDI)
 _LARGEST_SEED = 2**62
 _INTERNAL = ("other_inputs", "are_sources_read")
 
@@ -28,7 +30,7 @@ class Source(Record):
 class Settings(Record):
     """The options of `run`, by name."""
 
-    study: Literal["paper"] | None = None
+    study: Literal["paper", "lewidi-2025"] | None = None
     sources: tuple[Source, ...] = ()
     data_dir: Path | None = None
     algorithms: tuple[str | type[Any], ...] | None = None
@@ -38,8 +40,10 @@ class Settings(Record):
     split: str | None = None
     known: NonNegativeInt | None = None
     refit_on_dev: bool = False
+    score_on: Literal["test", "dev"] = "test"
+    metric: str | None = None
     min_group: int = Field(5, ge=2)
-    encoder: str | None = None
+    encoder: str | tuple[str, ...] | None = None
     features: Path | None = None
     focus: str | None = None
 
@@ -96,7 +100,9 @@ class Settings(Record):
         settings = self
         if self.encoder:
             settings = self.overridden({"set": {"chorus.encoder": self.encoder}})
-        if self.split == GIVEN:
+        if not self.split and (self.study == LEWIDI or self.score_on == "dev"):
+            settings = settings.model_copy(update={"split": GIVEN})
+        if settings.split == GIVEN:
             sources = [Source(paths=s.paths, reading=s.reading.with_split()) for s in self.sources]
             return settings.model_copy(update={"sources": tuple(sources)})
         if not self.split and any(each.reading.gives_split for each in self.sources):
@@ -109,6 +115,18 @@ class Settings(Record):
         if name is not None and name not in SPLITTERS:
             raise ValueError(f"choose one of {', '.join(SPLITTERS)}")
         return name
+
+    @field_validator("metric")
+    @classmethod
+    def _require_metric(cls, name: str | None) -> str | None:
+        if name is not None and name not in METRICS:
+            raise ValueError(f"choose one of {', '.join(METRICS)}")
+        return name
+
+    @field_validator("encoder")
+    @classmethod
+    def _unwrap_one(cls, names: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
+        return names[0] if isinstance(names, tuple) and len(names) == 1 else names
 
     @field_validator("algorithms", mode="before")
     @classmethod
@@ -153,7 +171,8 @@ def read_study(path: Path) -> Settings:
         content = yaml.safe_load(local_copy(path).read_bytes())
     except OSError as error:
         raise InputError(
-            f"Cannot read the study {name}: {error.strerror}. --study takes {PAPER} or a YAML file."
+            f"Cannot read the study {name}: {error.strerror}. --study takes "
+            f"{', '.join(PUBLISHED)} or a YAML file."
         ) from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"Correct the YAML of {name}: {' '.join(str(error).split())}") from None

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from perspectivist.gathering import Tasks, in_turn
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import Manifest, TrialRecord
 from perspectivist.runs.shards import Shard
 from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.result import Run
 from perspectivist.study.sources import Contents, SourceJob, read_here
-from perspectivist.tasks import Tasks, in_turn
 
 
 def best_device() -> str:

@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from perspectivist.gathering import Gather, in_turn
 from perspectivist.runs.folder import RunFolder, Stored
 from perspectivist.runs.manifest import Manifest
 from perspectivist.runs.pseudonyms import pseudonyms
@@ -14,7 +15,6 @@ from perspectivist.study.outputs import Output, collected
 from perspectivist.study.subject import Subject
 from perspectivist.study.topic import Topic
 from perspectivist.study.trials import Trials
-from perspectivist.tasks import Gather, in_turn
 
 # Brings one dataset into whichever process calls it.
 Fetch = Callable[[], Subject]

@@ -12,7 +12,9 @@ from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import choose
 from perspectivist.data.ratings import DEV, Ratings
 from perspectivist.data.splits import Splitter
+from perspectivist.data.splitters import GivenDev
 from perspectivist.errors import InputError, quote, suggestion
+from perspectivist.gathering import Gather
 from perspectivist.readers.receipt import Receipt
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import MAIN_JOB, TrialRecord
@@ -25,12 +27,11 @@ from perspectivist.study.executor import Executor
 from perspectivist.study.keys import read_key
 from perspectivist.study.sources import Datasets, gather_datasets
 from perspectivist.study.survey import Profile, Survey, survey
-from perspectivist.tasks import Gather
 
 # Raised whenever cleaning, splitting or scoring changes, so that stored results are redone.
 _PROTOCOL_VERSION = 1
 # Raised whenever a topic's tables change, so that a resumed run computes them again.
-_ANALYSIS_VERSION = 6
+_ANALYSIS_VERSION = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ class Plan:
     @property
     def analysis_key(self) -> str:
         """Changes whenever the same trials would be concluded differently."""
-        return key_of(self.measures_key, self.config.focus)
+        return key_of(self.measures_key, self.config.focus, self.config.metric)
 
 
 def plan_study(
@@ -179,6 +180,8 @@ def _expand(
         )
     options = {choice.slug: choice.options for choice in choices}
     resolved = {"algorithms": tuple(options), "set": options, "split": splitter.name}
+    if isinstance(splitter, GivenDev):
+        resolved |= {"split": GIVEN, "score_on": "dev"}
     config = settings.model_copy(update=resolved)
     hidden = [group for found in surveys.values() for group in found.hidden_groups]
     return Plan(analysis, config, splitter, datasets, shards, trials, skipped, hidden)
@@ -199,7 +202,7 @@ def pseudonym_key(ratings: Ratings) -> str:
 
 
 def _identity(dataset: Dataset) -> list[object]:
-    incidental = {"dropped", "notes", "in_catalogue", "question", "order_is_assumed"}
+    incidental = {"dropped", "notes", "in_catalogue", "question", "label_set", "order_is_assumed"}
     origin = dataset.origin.model_dump(exclude=incidental)
     return [_PROTOCOL_VERSION, dataset.fingerprint, dataset.outline.scale.identity, origin]
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from perspectivist.gathering import Gather, in_turn
 from perspectivist.measures.screening import Silence, beats_the_mean
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord
@@ -13,7 +14,6 @@ from perspectivist.runs.schema import Schema
 from perspectivist.runs.shards import read_split
 from perspectivist.runs.tables.panel import SCREENING
 from perspectivist.runs.trials import read_predictions
-from perspectivist.tasks import Gather, in_turn
 
 T = TypeVar("T")
 

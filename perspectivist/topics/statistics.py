@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from perspectivist.data.splits import Split
 from perspectivist.evaluation.dev import REFIT_ON_DEV
+from perspectivist.gathering import Tasks
 from perspectivist.measures.errors import fairness
 from perspectivist.measures.errors.per_dataset import DatasetStatistics, Predictions, statistics_of
 from perspectivist.measures.groups.errors import group_errors, served_worse
@@ -31,7 +32,6 @@ from perspectivist.runs.shards import read_split
 from perspectivist.runs.tables.panel import ATTRIBUTES, NOTES
 from perspectivist.runs.trials import read_predictions
 from perspectivist.study.trials import Trials
-from perspectivist.tasks import Tasks
 
 _NO_FOCUS = "The focus, {}, has no trial that is done, so the report is about the best algorithm."
 _UNTESTED_GROUPS = "Groups with fewer than {} annotators who have a test rating are hidden."

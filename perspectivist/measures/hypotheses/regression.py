@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.arrays import FloatArray, IntArray
+from perspectivist.gathering import Gather
 from perspectivist.measures.hypotheses.bootstrap import (
     BLOCKS,
     FEWEST_FAMILIES,
@@ -36,7 +37,6 @@ from perspectivist.stats.jackknife import cluster_weights, jackknife
 from perspectivist.stats.least_squares import clustered_covariance, least_squares
 from perspectivist.stats.multiple_testing import holm
 from perspectivist.stats.significance import FEWEST_CLUSTERS, NO_VARIANCE, t_test
-from perspectivist.tasks import Gather
 
 BY_ANNOTATOR = "dataset × annotator"
 BY_CELL = "dataset × algorithm"

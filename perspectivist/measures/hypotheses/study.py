@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import pandas as pd
 
 from perspectivist.data.splits import cross_fits
+from perspectivist.gathering import Gather, in_turn
 from perspectivist.measures.errors.comparison import (
     compare,
     fifths_by_disagreement,
@@ -15,7 +16,6 @@ from perspectivist.measures.hypotheses.halves import Half
 from perspectivist.measures.hypotheses.regression import paper_tests
 from perspectivist.measures.hypotheses.summary import Summary, Tests, no_tests
 from perspectivist.measures.hypotheses.within_text import within_text_tests
-from perspectivist.tasks import Gather, in_turn
 
 _NEEDS_THE_RUN = (
     "These errors are cross-fitted. The paper's regression would find H1 true even of identical "

@@ -77,6 +77,7 @@ def _by_label(sheet: Sheet, labels: list[str]) -> Sheet:
         for label in labels
     }
     sheet.ledger.note("Several labels could be chosen, so each is a yes/no question. See --rating.")
+    sheet.ledger.label_set.update(labels)
     without = ["annotations", *sheet.table.starting("annotations.")]
     return sheet.with_columns(columns, without).with_options(
         rating=sheet.options.rating or tuple(labels)
