@@ -1,13 +1,16 @@
 """The additive model: a global mean, an offset per text and an offset per annotator."""
 
+from dataclasses import dataclass
 from itertools import product
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pydantic import Field, PositiveFloat
 
 from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
+from perspectivist.algorithms.state import Arrays
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.levels import between_neighbours
@@ -55,8 +58,7 @@ class Bias:
     def fit(self, train: Ratings, context: Context) -> None:
         text_strength, annotator_strength = self._choose_strengths(train, context)
         context.details.update(text_strength=text_strength, annotator_strength=annotator_strength)
-        self._offsets = _Offsets(train)
-        self._offsets.solve(text_strength, annotator_strength)
+        self._offsets = _OffsetFit(train).solved(text_strength, annotator_strength)
         self._has_order, levels = train.scale.has_order, train.scale.levels(train.values)
         self._levels = np.array([train.scale.low, train.scale.high]) if levels is None else levels
 
@@ -75,6 +77,17 @@ class Bias:
     def distribution_blind(self, pairs: Pairs) -> pd.DataFrame:
         return pd.DataFrame(self._blind(pairs))
 
+    def to_arrays(self) -> dict[str, ArrayLike]:
+        return vars(self._offsets) | {"has_order": self._has_order, "levels": self._levels}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self._has_order, self._levels = bool(arrays["has_order"]), arrays["levels"]
+        self._offsets = _Offsets(
+            pd.Index(arrays["text_names"], dtype="str"),
+            pd.Index(arrays["annotator_names"], dtype="str"),
+            *(arrays[name] for name in ("mean", "text", "annotator", "bounds")),
+        )
+
     def _blind(self, pairs: Pairs) -> FloatArray:
         texts, _ = self._offsets.locate(pairs)
         return self._offsets.predict(texts, np.full_like(texts, UNSEEN))
@@ -85,18 +98,17 @@ class Bias:
         if not len(validation):
             context.warnings.append(f"{NO_VALIDATION}: took the first strengths.")
             return grid[0]
-        offsets = _Offsets(fitted)
-        positions = offsets.locate(validation.pairs)
+        fit = _OffsetFit(fitted)
+        positions = fit.offsets().locate(validation.pairs)
         errors, targets = [], _targets(validation)
         for strengths in grid:
-            offsets.solve(*strengths)
-            errors.append(np.mean((offsets.predict(*positions) - targets) ** 2))
+            errors.append(np.mean((fit.solved(*strengths).predict(*positions) - targets) ** 2))
         context.details["validation_rmse"] = float(np.sqrt(min(errors)))
         return grid[int(np.argmin(errors))]
 
     def _in_numbers(self, train: Ratings) -> list[tuple[float, float]]:
         wanted = any(isinstance(each, str) for pair in self._grid for each in pair)
-        text, annotator = _Offsets(train).estimated_strengths(train) if wanted else (0.0, 0.0)
+        text, annotator = _OffsetFit(train).estimated_strengths(train) if wanted else (0.0, 0.0)
         return [
             (text if isinstance(t, str) else t, annotator if isinstance(a, str) else a)
             for t, a in self._grid
@@ -109,18 +121,49 @@ def _targets(ratings: Ratings) -> FloatArray:
     return values if ratings.scale.has_order else 1.0 * (values == ratings.scale.levels(values))
 
 
-class _Offsets(AdditiveFit):
-    """The fit of a dataset's targets, which predicts pairs by their names."""
+@dataclass(frozen=True, eq=False)
+class _Offsets:
+    """The terms of `AdditiveFit`, which predict pairs by their names, within `bounds`."""
+
+    text_names: "pd.Index[str]"
+    annotator_names: "pd.Index[str]"
+    mean: FloatArray
+    text: FloatArray
+    annotator: FloatArray
+    bounds: FloatArray
+
+    def locate(self, pairs: Pairs) -> tuple[IntArray, IntArray]:
+        texts = pairs.texts.positions_in(self.text_names)
+        return texts, pairs.annotators.positions_in(self.annotator_names)
+
+    def predict(self, texts: IntArray, annotators: IntArray) -> FloatArray:
+        """A row of targets for each pair. Probabilities add up to 1."""
+        text = np.where(texts[:, None] == UNSEEN, 0.0, self.text[texts])
+        annotator = np.where(annotators[:, None] == UNSEEN, 0.0, self.annotator[annotators])
+        rows: FloatArray = np.clip(self.mean + text + annotator, *self.bounds)
+        return rows / rows.sum(axis=1, keepdims=True) if len(self.mean) > 1 else rows
+
+
+class _OffsetFit(AdditiveFit):
+    """The fit of a dataset's targets."""
 
     def __init__(self, ratings: Ratings) -> None:
         targets = _targets(ratings)
         super().__init__(ratings.texts, ratings.annotators, targets)
         self._names = ratings.texts.names, ratings.annotators.names
-        self._range = targets.min(), targets.max()
+        self._bounds = np.array([targets.min(), targets.max()])
+
+    def offsets(self) -> _Offsets:
+        return _Offsets(*self._names, self.mean, self.text, self.annotator, self._bounds)
+
+    def solved(self, text_strength: float, annotator_strength: float) -> _Offsets:
+        self.solve(text_strength, annotator_strength)
+        return self.offsets()
 
     def estimated_strengths(self, ratings: Ratings) -> tuple[float, float]:
         """Estimate both strengths from the fitted ratings, by MacKay's (1992) fixed point."""
-        strengths, codes, targets = np.full(2, 2.0), self.locate(ratings.pairs), _targets(ratings)
+        strengths, targets = np.full(2, 2.0), _targets(ratings)
+        codes = ratings.texts.codes, ratings.annotators.codes
         for _ in range(_ESTIMATING_STEPS):
             self.solve(*strengths)
             fitted = self.mean + self.text[codes[0]] + self.annotator[codes[1]]
@@ -129,14 +172,3 @@ class _Offsets(AdditiveFit):
             spreads = np.divide([np.sum(self.text**2), np.sum(self.annotator**2)], free)
             strengths = np.clip(noise / (spreads + 1e-30), min(_GRID), max(_GRID))
         return float(strengths[0]), float(strengths[1])
-
-    def locate(self, pairs: Pairs) -> tuple[IntArray, IntArray]:
-        texts, annotators = self._names
-        return pairs.texts.positions_in(texts), pairs.annotators.positions_in(annotators)
-
-    def predict(self, texts: IntArray, annotators: IntArray) -> FloatArray:
-        """A row of targets for each pair. Probabilities add up to 1."""
-        text = np.where(texts[:, None] == UNSEEN, 0.0, self.text[texts])
-        annotator = np.where(annotators[:, None] == UNSEEN, 0.0, self.annotator[annotators])
-        rows: FloatArray = np.clip(self.mean + text + annotator, *self._range)
-        return rows / rows.sum(axis=1, keepdims=True) if len(self.mean) > 1 else rows

@@ -4,9 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from perspectivist.algorithms.protocol import Context
+from perspectivist.algorithms.state import Arrays
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.keys import Keys
 from perspectivist.data.ratings import Pairs, Ratings
@@ -37,6 +39,22 @@ class _Mean:
     def distribution(self, pairs: Pairs) -> pd.DataFrame:
         counts = self._counts[self._groups(pairs)].toarray()
         return pd.DataFrame(counts / counts.sum(axis=1, keepdims=True), columns=self._levels)
+
+    def to_arrays(self) -> dict[str, ArrayLike]:
+        counts = self._counts.tocoo()
+        return {
+            "levels": self._levels,
+            "means": self._means,
+            "counts": counts.data,
+            "cells": np.array(counts.coords),
+            "names": self._names if self._column else [],
+        }
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self._levels, self._means = arrays["levels"], arrays["means"]
+        groups, levels = arrays["cells"]
+        self._counts = sparse.csr_array((arrays["counts"], (groups, levels)))
+        self._names = pd.Index(arrays["names"], dtype="str")
 
     def _groups(self, pairs: Pairs) -> IntArray:
         if not self._column:

@@ -1,6 +1,6 @@
 """What an algorithm must provide, and what it is given."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from perspectivist.algorithms.state import Arrays
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.splits import validation_split
 from perspectivist.errors import PerspectivistError
@@ -211,6 +212,17 @@ class KnowsUnusedOptions(Protocol):
         """Why each option that has no effect, given the others, has none."""
 
 
+@runtime_checkable
+class CanBeSaved(Protocol):
+    """`fit --out` saves it, as plain arrays."""
+
+    def to_arrays(self) -> Mapping[str, ArrayLike]:
+        """All that it has learnt: numbers, strings, or arrays of either, by any names."""
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        """Take those back as NumPy arrays, in place of `fit`, in a new model of equal options."""
+
+
 _CAPABILITIES = (
     GivesDistributions,
     GivesIntervals,
@@ -221,6 +233,7 @@ _CAPABILITIES = (
     MayBeUnsuitable,
     LoadsWeights,
     KnowsUnusedOptions,
+    CanBeSaved,
 )
 OPTIONAL_MEMBERS = (
     "Config",

@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 from perspectivist.algorithms.choice import Choice
-from perspectivist.algorithms.protocol import Context, Size
+from perspectivist.algorithms.protocol import CanBeSaved, Context, Size
 from perspectivist.algorithms.registry import choose
+from perspectivist.algorithms.state import decoded, encoded
 from perspectivist.arrays import FloatArray
 from perspectivist.data.categories import Categories
 from perspectivist.data.origin import Origin
@@ -93,9 +94,34 @@ class AlgorithmTests:
         if self._choice().takes_descriptions:
             self._predicted(train, train.pairs)
 
+    def test_it_is_the_same_once_saved_if_it_can_be(self) -> None:
+        algorithm = self._choice().locate()
+        both = "Define both to_arrays and load_arrays, or neither."
+        assert_equal(hasattr(algorithm, "to_arrays"), hasattr(algorithm, "load_arrays"), both)
+        if not issubclass(algorithm, CanBeSaved):
+            return
+        # The first text and the first annotator stay unseen.
+        panel = _panel()
+        train = panel.take((panel.texts.codes > 0) & (panel.annotators.codes > 0))
+        methods = ["predict", "predict_interval", "distribution"]
+        self._check_saving(train, panel.pairs, methods)
+        if self._choice().declared.takes_categories:
+            train = replace(train, values=train.values - 1, scale=Categories.of("abcdef"))
+            self._check_saving(train, panel.pairs, ["distribution"])
+
     def test_its_cost_is_usable(self) -> None:
         cost = self._choice().cost(Size(texts=1000, annotators=50, ratings=5000))
         assert_equal(cost.cpus >= 1 and min(vars(cost).values()) >= 0, True, f"Correct {cost}.")
+
+    def _check_saving(self, train: Ratings, pairs: Pairs, methods: list[str]) -> None:
+        model = self._fitted(train)
+        loaded: Any = self._choice().build()
+        loaded.load_arrays(decoded(encoded(model.to_arrays())))
+        for method in methods:
+            if hasattr(model, method):
+                before, after = (getattr(each, method)(pairs) for each in (model, loaded))
+                remedy = f"Put all that {method}() needs in to_arrays()."
+                assert_allclose(after, before, atol=1e-6, err_msg=remedy)
 
     def _choice(self) -> Choice:
         (choice,) = choose([self.algorithm], {})

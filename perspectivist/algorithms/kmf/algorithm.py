@@ -5,9 +5,12 @@ from itertools import product
 from typing import ClassVar, Literal
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
+from perspectivist.algorithms.state import Arrays
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.splits import validation_split
@@ -88,6 +91,42 @@ class KMF:
 
     def predict(self, pairs: Pairs) -> FloatArray:
         return self._best.predict(pairs)
+
+    def to_arrays(self) -> dict[str, ArrayLike]:
+        """The chosen run alone, without the others of its bundle."""
+        bundle, lane = self._best.bundle, self._best.lane
+        run = bundle.runs[lane]
+        return {
+            "run": self._config.runs().index(run),
+            "epoch": self._best.epoch,
+            "text_names": bundle.text_names,
+            "annotator_names": bundle.annotator_names,
+            "bounds": [bundle.low, bundle.high],
+            "texts": bundle.texts[:, : 1 + run.factors, lane],
+            "annotators": bundle.annotators[:, : 1 + run.factors, lane],
+            "settings": bundle.settings[:, lane],
+        }
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        from perspectivist.algorithms.kmf.lanes import WIDTH
+        from perspectivist.algorithms.kmf.search import Bundle, Candidate
+
+        text_names = pd.Index(arrays["text_names"], dtype="str")
+        annotator_names = pd.Index(arrays["annotator_names"], dtype="str")
+        texts, annotators, settings = (
+            np.repeat(arrays[name][..., None], WIDTH, axis=-1)
+            for name in ("texts", "annotators", "settings")
+        )
+        run = self._config.runs()[int(arrays["run"])]
+        # The kernel checks no index.
+        shapes = [
+            (len(names) + 1, 1 + run.factors, WIDTH) for names in (text_names, annotator_names)
+        ]
+        if [texts.shape, annotators.shape] != shapes:
+            raise ValueError("the tables do not fit their names")
+        low, high = arrays["bounds"]
+        bundle = Bundle([run], text_names, annotator_names, low, high, texts, annotators, settings)
+        self._best = Candidate(bundle, 0, int(arrays["epoch"]))
 
 
 def inner_split(train: Ratings, rng: np.random.Generator) -> tuple[Ratings, Ratings, Ratings]:

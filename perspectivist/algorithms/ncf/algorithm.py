@@ -5,9 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from perspectivist.algorithms.protocol import NO_VALIDATION, Context, Cost, Size
+from perspectivist.algorithms.state import Arrays
 from perspectivist.arrays import FloatArray
 from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Pairs, Ratings
@@ -78,6 +81,25 @@ class NCF:
 
     def predict(self, pairs: Pairs) -> FloatArray:
         return self._predict(self._network, pairs)
+
+    def to_arrays(self) -> dict[str, ArrayLike]:
+        return vars(self._network) | {
+            "annotator_names": self._names[0],
+            "text_names": self._names[1],
+            "bounds": self._range,
+            "step": self._step or 0.0,
+        }
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        from perspectivist.algorithms.ncf.network import Network
+
+        self._network = Network(arrays["annotators"], arrays["texts"], arrays["dense"])
+        self._names = (
+            pd.Index(arrays["annotator_names"], dtype="str"),
+            pd.Index(arrays["text_names"], dtype="str"),
+        )
+        low, high = arrays["bounds"]
+        self._range, self._step = (low, high), float(arrays["step"]) or None
 
     def _predict(self, network: Network, pairs: Pairs) -> FloatArray:
         annotators, texts = self._names
