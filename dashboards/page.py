@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from dashboards.cases import BYTES_OF_CASES, embedded_cases, sheet_of
 from dashboards.images import FOR_A_PHONE, LACKS, rendered
-from dashboards.latex import as_latex
+from dashboards.latex import as_floats, as_latex
 from dashboards.roster import PAGE, embedded, embedded_answers
 from perspectivist.io.spreadsheets import as_csv
 from perspectivist.reporting.blocks import (
@@ -23,6 +23,7 @@ from perspectivist.reporting.blocks import (
     Quote,
     Quotes,
     Roster,
+    ScoreTable,
     Section,
     Table,
     split_at_mentions,
@@ -131,6 +132,8 @@ def _labels(quote: Quote) -> list[str]:
 
 
 def _tables(block: Table | Roster | Answers | Quotes) -> dict[str, str]:
+    if isinstance(block, ScoreTable):
+        return {f"{block.name}.csv": as_csv(block.sheet), f"{block.name}.tex": as_floats(block)}
     table = block if isinstance(block, Table) else block.table
     tables = {f"{table.name}.csv": as_csv(table.frame)}
     if len(table.frame) <= _MOST_ROWS_SHOWN and not isinstance(block, Answers):

@@ -1,13 +1,42 @@
-"""What can be had without a model: one label for every rating, or each text's average."""
+"""What can be had without a model: one label for every rating, or for each annotator's."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.arrays import BoolArray, IntArray
+from perspectivist.arrays import BoolArray, FloatArray, IntArray
+from perspectivist.data.categories import Categories
 from perspectivist.data.splits import FOR_TUNING, Split
 from perspectivist.evaluation.scores import LABEL_METRICS, Labelling, label_scores, scored_levels
+
+# No algorithm's name has a space.
+MOST_FREQUENT = "most frequent"
+
+
+def most_frequent(split: Split, refit_on_dev: bool = False) -> Labelling | None:
+    """The baseline of LeWiDi-2025 (arXiv 2510.08460) on the test ratings. None if continuous.
+
+    An annotator's label is their most frequent in training; of several, the lowest, or the
+    category that is used first. A new annotator gets the most frequent of all. Every text's shares
+    are the mean of the training texts' shares.
+    """
+    ratings, levels = split.ratings, scored_levels(split.ratings)
+    if levels is None:
+        return None
+    level, people = levels.searchsorted(ratings.values), ratings.annotators
+    labels, shares = np.empty(len(ratings)), None
+    for known, tested in _folds(split, refit_on_dev):
+        preference = np.arange(len(levels))
+        if isinstance(ratings.scale, Categories):
+            _, preference = ratings.scale.by_first_use(ratings.values[known])
+        modes = _modes(people.codes[known], level[known], people.count, preference)
+        labels[tested] = levels[modes[people.codes[tested]]]
+        if not split.is_cross_fitted:
+            usual = _text_weighted_counts(level[known], ratings.texts.codes[known], len(levels))
+            sizes = ratings.texts.sums(tested)
+            shares = np.outer(sizes[sizes > 0], usual / usual.sum())
+    return Labelling(levels, labels[split.is_test], shares)
 
 
 def constant_scores(split: Split, refit_on_dev: bool = False) -> pd.DataFrame:
@@ -55,12 +84,32 @@ def _folds(split: Split, refit_on_dev: bool) -> Iterator[tuple[BoolArray, BoolAr
         yield ~tested & (refit_on_dev | (split.fold != FOR_TUNING)), tested
 
 
+def _modes(person: IntArray, level: IntArray, people: int, preference: IntArray) -> IntArray:
+    """Each person's commonest level, or else everyone's. Ties go to the lowest `preference`."""
+    points = len(preference)
+    cells, counts = np.unique(person * points + level, return_counts=True)
+    ranked = cells[np.lexsort((preference[cells % points], -counts))]
+    rated, best = np.unique(ranked // points, return_index=True)
+    modes = np.full(people, _commonest(level))
+    modes[rated] = ranked[best] % points
+    return modes
+
+
+def _commonest(level: IntArray) -> int:
+    used = pd.unique(level)
+    return int(used[np.bincount(level)[used].argmax()])
+
+
+def _text_weighted_counts(level: IntArray, text: IntArray, points: int) -> FloatArray:
+    """How many ratings are at each level, if those of each text count as one together."""
+    return np.asarray(np.bincount(level, 1 / np.bincount(text)[text], points), np.float64)
+
+
 def _best_constants(level: IntArray, text: IntArray, points: int) -> dict[str, int]:
     """The position on the scale of each metric's best constant for these ratings."""
     # Ties go to the first that is used, so that the names of categories decide nothing.
-    used = pd.unique(level)
-    commonest = int(used[np.bincount(level)[used].argmax()])
-    weights = np.bincount(level, 1 / np.bincount(text)[text], points)
+    used, commonest = pd.unique(level), _commonest(level)
+    weights = _text_weighted_counts(level, text, points)
     return {
         "accuracy": commonest,
         "macro_f1": commonest,

@@ -30,6 +30,9 @@ from perspectivist.evaluation.scores import best_labels
 
 OPTIONAL = ("blind", "lower", "upper")
 
+# The probabilities that a trial keeps on an ordered scale: 160 MB.
+MOST_PROBABILITIES = 20_000_000
+
 _SHARES_AT_ONCE = 10_000_000
 
 
@@ -50,11 +53,14 @@ class Predictions:
             on a discrete scale its `label`. Without an order, the prediction is the label.
         by_text: On a discrete scale, the probability of each point, summed over each text's pairs.
         shares: Without an order, each pair's probabilities as `prediction`, and as `blind`.
+        distributions: On a discrete scale, each pair's probability of each point. With an order
+            there are none if they would be more than `MOST_PROBABILITIES`.
     """
 
     columns: pd.DataFrame
     by_text: FloatArray | None
     shares: dict[str, FloatArray]
+    distributions: FloatArray | None = None
 
 
 def fit_and_predict(
@@ -77,14 +83,18 @@ def fit_and_predict(
     for name in {"prediction", "label", *OPTIONAL} & {*columns}:
         columns[name] = np.interp(columns[name], codes, np.argsort(new))
     shares = {name: each[:, new] for name, each in found.shares.items()}
-    return Predictions(columns, None if found.by_text is None else found.by_text[:, new], shares)
+    by_text = None if found.by_text is None else found.by_text[:, new]
+    distributions = shares.get("prediction")
+    if distributions is None and found.distributions is not None:
+        distributions = found.distributions[:, new]
+    return Predictions(columns, by_text, shares, distributions)
 
 
 def _fit_and_predict(
     choice: Choice, train: Ratings, pairs: Pairs, context: Context, levels: FloatArray | None
 ) -> Predictions:
     model = choice.build()
-    scale, shares, by_text = train.scale, {}, None
+    scale, shares, by_text, distributions = train.scale, {}, None, None
     with limit_blas_threads(context.threads):
         model.fit(train, context)
         found = _numbers(model, pairs) if scale.has_order else {}
@@ -92,14 +102,14 @@ def _fit_and_predict(
             if not scale.has_order:
                 shares = _categories(model, pairs, levels)
             known = shares.get("prediction", found.get("prediction"))
-            found["label"], by_text = _labelled(model, train, pairs, levels, known)
+            found["label"], by_text, distributions = _labelled(model, train, pairs, levels, known)
     found.setdefault("prediction", found.get("label"))
     columns = pd.DataFrame({name: scale.nearest(values) for name, values in found.items()})
     unseen = _unseen(pairs, train)
     if choice.refit_on_dev and context.dev is not None:
         unseen = _unseen(pairs, joined(train, context.dev))
     columns = columns.assign(unseen=unseen, clipped=~scale.holds(found["prediction"]))
-    return Predictions(columns, by_text, shares)
+    return Predictions(columns, by_text, shares, distributions)
 
 
 def _numbers(model: Algorithm, pairs: Pairs) -> dict[str, Any]:
@@ -123,8 +133,11 @@ def _categories(model: Algorithm, pairs: Pairs, levels: FloatArray) -> dict[str,
 
 def _labelled(
     model: Algorithm, train: Ratings, pairs: Pairs, levels: FloatArray, predicted: Any
-) -> tuple[FloatArray, FloatArray]:
-    """Each pair's label, and each text's summed probabilities, a batch at a time."""
+) -> tuple[FloatArray, FloatArray, FloatArray | None]:
+    """Each pair's label, each text's summed probabilities and each pair's, a batch at a time."""
+    kept = None
+    if train.scale.has_order and len(pairs) * len(levels) <= MOST_PROBABILITIES:
+        kept = np.empty((len(pairs), len(levels)))
     labels, by_text = np.empty(len(pairs)), np.zeros((pairs.texts.count, len(levels)))
     stated = model.stated_labels(pairs) if isinstance(model, StatesLabels) else None
     for rows in np.array_split(
@@ -137,12 +150,14 @@ def _labelled(
             shares = _on_levels(model.distribution(some), some, levels)
         else:
             shares = between_neighbours(predicted[rows], levels).to_numpy()
+        if kept is not None:
+            kept[rows] = shares
         deciding = shares if stated is None else between_neighbours(stated[rows], levels).to_numpy()
         labels[rows] = best_labels(train, deciding, levels)
         texts, place = np.unique(pairs.texts.codes[rows], return_inverse=True)
         cells = np.ones(len(rows)), (place, np.arange(len(rows)))
         by_text[texts] += sparse.csr_array(cells, (len(texts), len(rows))) @ shares
-    return labels, by_text
+    return labels, by_text, kept if train.scale.has_order else predicted
 
 
 def _on_levels(distributions: object, pairs: Pairs, levels: FloatArray) -> FloatArray:

@@ -15,6 +15,9 @@ from perspectivist.stats.grouping import cross_counts
 SOFT_LABEL_METRICS = ("cross_entropy", "manhattan", "wasserstein")
 LABEL_METRICS = ("accuracy", "macro_f1", "error_rate", "absolute_distance")
 METRICS = ("nmse", *LABEL_METRICS, *SOFT_LABEL_METRICS)
+HIGHER_IS_BETTER = ("accuracy", "macro_f1")
+# Those that are a mean of errors of single ratings, and so exist for one annotator too.
+RATING_METRICS = ("nmse", "error_rate", "absolute_distance")
 MOST_POINTS = 201
 
 _NUDGE = 1e-6
@@ -47,6 +50,13 @@ def own_metric(scale: Scale, metrics: Collection[str]) -> str:
     if "absolute_distance" in metrics and scale.width > 1:
         return "absolute_distance"
     return "error_rate" if "error_rate" in metrics else "nmse"
+
+
+def soft_metric(scale: Scale, metrics: Collection[str]) -> str | None:
+    """The one of these metrics that the shared tasks rank soft labels by, if there is one."""
+    if "wasserstein" in metrics and scale.width > 1:
+        return "wasserstein"
+    return "manhattan" if "manhattan" in metrics else None
 
 
 def scores(
@@ -86,23 +96,33 @@ def _of_labelling(
     # Each text counts once, by its first rating.
     is_first = np.zeros(len(test), bool)
     is_first[np.unique(test.texts.codes, return_index=True)[1]] = True
-    for name, of_text in _by_text(test, given, said, labelling):
+    for name, of_text in scores_by_text(test, given, said, labelling):
         results[name] = bootstrap.mean(of_text[test.texts.codes], is_first)
     return results
 
 
 def _macro_f1(bootstrap: ClusterBootstrap, given: IntArray, said: IntArray) -> FloatArray:
-    """The mean of F1 = 2 · hits / (given + predicted), over the labels that occur in either."""
     labels = int(max(given.max(), said.max())) + 1
     hits = bootstrap.counts(given, labels, given == said)
-    uses = bootstrap.counts(given, labels) + bootstrap.counts(said, labels)
-    means: FloatArray = (2 * hits / uses.clip(1)).sum(axis=1) / (uses > 0).sum(axis=1)
+    return macro_f1(hits, bootstrap.counts(given, labels) + bootstrap.counts(said, labels))
+
+
+def macro_f1(hits: FloatArray, uses: FloatArray) -> FloatArray:
+    """The mean of F1 = 2 · hits / (given + predicted), over the labels that occur in either.
+
+    Both counts have the shape (samples, labels).
+    """
+    means: FloatArray = (2 * hits / uses.clip(1)).sum(axis=1) / (uses > 0).sum(axis=1).clip(1)
     return means
 
 
-def _by_text(
+def scores_by_text(
     test: Ratings, given: IntArray, said: IntArray, labelling: Labelling
 ) -> Iterator[tuple[str, FloatArray]]:
+    """Each metric that is a mean over texts, with its value on each.
+
+    `given` and `said` are the positions on the scale of each rating and of its label.
+    """
     texts, sizes, points = test.texts, test.texts.sizes(), len(labelling.levels)
     yield "error_rate", texts.sums(given != said) / sizes
     if test.scale.has_order:

@@ -20,7 +20,12 @@ from perspectivist.data.splits import Fold, Split
 from perspectivist.errors import printable
 from perspectivist.evaluation.behaviour import behaviour
 from perspectivist.evaluation.dev import REFIT_ON_DEV, as_given_to
-from perspectivist.evaluation.fitting import OPTIONAL, Predictions, fit_and_predict
+from perspectivist.evaluation.fitting import (
+    MOST_PROBABILITIES,
+    OPTIONAL,
+    Predictions,
+    fit_and_predict,
+)
 from perspectivist.evaluation.metrics import annotator_errors, interval_metrics, trial_metrics
 from perspectivist.evaluation.scores import Labelling, scored_levels, scores
 from perspectivist.stats.seeds import generator
@@ -28,6 +33,9 @@ from perspectivist.stats.seeds import generator
 Details = dict[str, int | float | str]
 _LISTS = pd.ArrowDtype(pa.list_(pa.float64()))
 _LONGEST_DETAIL = 5000  # MLflow keeps 6,000 characters.
+_TOO_MANY = (
+    f"Its distributions would be over {MOST_PROBABILITIES:,} numbers, so predictions/ lacks them."
+)
 
 
 class Condition(Protocol):
@@ -131,12 +139,18 @@ def evaluate(
     ratings, details, columns, conduct = split.ratings, [], [], behaviour(split)
     levels, warnings = scored_levels(ratings), dict[str, None]()
     shares = np.zeros((ratings.texts.count, 0 if levels is None else len(levels)))
+    has_too_many = ratings.scale.has_order and (
+        split.is_test.sum() * shares.shape[1] > MOST_PROBABILITIES
+    )
     for number, fold in enumerate(folds):
         context = (place or Workplace()).context(seed, choice.slug, number, fits)
         fitted = ahead(number) or fit_fold(ratings, fold, choice, context)
         details.append(fitted.details)
         warnings |= dict.fromkeys(str(_storable(each)) for each in fitted.warnings)
         columns.append(fitted.columns.assign(fold=number))
+        if has_too_many:
+            columns[-1] = columns[-1].drop(columns="probabilities", errors="ignore")
+            warnings[_TOO_MANY] = None
         if fitted.by_text is not None:
             shares[np.unique(ratings.texts.codes[fold.tested])] += fitted.by_text
     answered = pd.concat(columns).sort_index()
@@ -172,7 +186,7 @@ def _with_losses(predicted: Predictions, ratings: Ratings, fold: Fold) -> pd.Dat
             columns[loss] = ratings.scale.loss(values, predicted.shares[name])
         elif name in columns:
             columns[loss] = ratings.scale.loss(values, columns[name].to_numpy())
-    if (shares := predicted.shares.get("prediction")) is not None:
+    if (shares := predicted.distributions) is not None:
         lists = pa.FixedSizeListArray.from_arrays(shares.ravel(), shares.shape[1])
         columns["probabilities"] = pd.array(lists.cast(_LISTS.pyarrow_dtype), _LISTS)
     return columns.set_axis(fold.tested)

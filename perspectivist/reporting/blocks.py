@@ -110,6 +110,23 @@ class Table:
         ]
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScoreTable(Table):
+    """A table for a paper: a row for each model, and a column of scores for each dataset.
+
+    Attributes:
+        marks: For each cell of the frame, `best`, `tied` or anything else.
+        headings: Each column's heading, as its two lines.
+        sheet: The same scores as numbers, for the CSV file.
+        baselines: How many of the first rows are baselines.
+    """
+
+    marks: pd.DataFrame
+    headings: Sequence[tuple[str, str]]
+    sheet: pd.DataFrame
+    baselines: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Roster:
     """A table that can be sorted and searched, however long it is."""

@@ -19,8 +19,13 @@ _HEAD_STARTS = {
 }
 
 
-def on_model(summary: Summary, detail: str = "") -> dict[str, str]:
-    """How well the subject predicts, by its question. `detail` is said before its lead."""
+def on_model(
+    summary: Summary, detail: str = "", doubt: str = "", part: str = "test"
+) -> dict[str, str]:
+    """How well the subject predicts, by its question.
+
+    `detail` is said before its lead, and `doubt` after it. `part` is the one that was scored.
+    """
     name = summary.subject
     if name is None or name not in summary.algorithms:
         return {}
@@ -28,16 +33,18 @@ def on_model(summary: Summary, detail: str = "") -> dict[str, str]:
     error = f"an NMSE of {own.nmse.mean:.4f}"
     if own.datasets > 1:
         error += f" on average over {own.datasets} datasets"
-    sentences = [f"{who} {_standing(summary, name)}, with {error}."]
+    sentences = [f"{who} {_standing(summary, name, part)}, with {error}."]
     if detail:
         sentences.append(detail)
     sentences += _leads(summary)
+    if doubt:
+        sentences.append(doubt)
     if summary.focus:
         return {f"How well does {who} predict?": " ".join(sentences)}
     return {"Which model predicts best?": " ".join(sentences)}
 
 
-def choice_of_model(summary: Summary) -> Action | None:
+def choice_of_model(summary: Summary, part: str = "test") -> Action | None:
     """Whether the best model's lead is a reason to choose it."""
     leads = _contests(summary)
     if not leads or not summary.tells_anything:
@@ -49,8 +56,18 @@ def choice_of_model(summary: Summary) -> Action | None:
         title = f"Do not choose {best} on this ranking alone"
     words = _on_lead((doubtful or leads)[0], summary)
     if summary.subject != leads[0].better:
-        words = f"{called(summary, leads[0].worse)} {_standing(summary, leads[0].worse)}. {words}"
+        subject = leads[0].worse
+        words = f"{called(summary, subject)} {_standing(summary, subject, part)}. {words}"
     return Action(Urgency.MODEL, title, words, "algorithms")
+
+
+def real_leads(summary: Summary) -> list[Comparison]:
+    """The best one's leads that the answer claims, in words or by naming no doubtful one."""
+    leads = _contests(summary) if summary.tells_anything else []
+    real = [lead for lead in leads if not _could_be_chance(lead) and not lead.head_start]
+    if len(real) == len(leads):
+        return real
+    return [lead for lead in real if lead.worse == _TEXT_AVERAGE]
 
 
 def called(summary: Summary, name: str) -> str:
@@ -58,13 +75,13 @@ def called(summary: Summary, name: str) -> str:
     return f"“{label(name, summary.algorithms[name].variant)}”"
 
 
-def _standing(summary: Summary, name: str) -> str:
+def _standing(summary: Summary, name: str, part: str) -> str:
     place, count = [*summary.algorithms].index(name) + 1, len(summary.algorithms)
     if count == 1:
         return "was the only algorithm"
     if place == 1:
-        return "has the lowest test error"
-    return f"ranks {place} of {count} by test error"
+        return f"has the lowest {part} error"
+    return f"ranks {place} of {count} by {part} error"
 
 
 def _contests(summary: Summary) -> list[Comparison]:

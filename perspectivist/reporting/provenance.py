@@ -121,6 +121,11 @@ def _losses(origins: Sequence[Origin]) -> Iterator[Block]:
     )
 
 
+def scored_part(manifest: Manifest) -> str:
+    """What sentences call the ratings that were scored: `test` or `dev`."""
+    return str(manifest.config.get("score_on") or "test")
+
+
 def span(scale: Scale) -> str:
     """A scale in a few words."""
     if not scale.has_order:

@@ -15,8 +15,12 @@ import pandas as pd
 from perspectivist.errors import InputError
 from perspectivist.io.files import read_frames
 from perspectivist.io.paths import Location, locate, require_reachable
+from perspectivist.measures.errors.standings import OWN
 from perspectivist.measures.hypotheses.summary import Summary
 from perspectivist.reporting.findings import answers
+from perspectivist.reporting.leads import on_model
+from perspectivist.reporting.own_metrics import Doubt, doubt_on_lead
+from perspectivist.reporting.provenance import scored_part
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, SUMMARY, RunFolder, name_of
 from perspectivist.runs.manifest import MAIN_JOB, Manifest
 from perspectivist.runs.migrations import (
@@ -26,7 +30,15 @@ from perspectivist.runs.migrations import (
     migrated_table,
 )
 from perspectivist.runs.schema import Schema
-from perspectivist.runs.tables.models import ERRORS, GROUP_ERRORS
+from perspectivist.runs.tables.models import (
+    COMPARISONS,
+    ERRORS,
+    GAINS,
+    GROUP_ERRORS,
+    METRICS,
+    PAPER_TABLE,
+    POINTS,
+)
 from perspectivist.runs.tables.panel import PROFILES, TEXTS
 
 T = TypeVar("T")
@@ -56,7 +68,9 @@ class Run:
         summary = summary_if_any(self) if self._manifest.complete else None
         parts = [f"<p><code>{escape(repr(self))}</code></p>"]
         if summary:
-            said = answers(summary).items()
+            part = scored_part(self._manifest)
+            on_subject = on_model(summary, doubt=doubt_of(self).words, part=part)
+            said = (answers(summary) | on_subject).items()
             parts += [f"<p><b>{escape(q)}</b><br>{escape(words)}</p>" for q, words in said]
             errors = {name: (e.nmse.mean, e.nrmse.mean) for name, e in summary.labelled().items()}
             table = pd.DataFrame(errors, index=["NMSE", "NRMSE"]).T
@@ -93,8 +107,35 @@ class Run:
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
-        """A row for each dataset, algorithm and metric, with its 95% interval."""
-        return manifest_of(self).scores()
+        """A row for each dataset, algorithm and metric, with its 95% interval.
+
+        Where an answer may hold several labels, the mean over them has rows too.
+        """
+        manifest = manifest_of(self)
+        has_label_sets = any(dataset.label_set for dataset in manifest.datasets)
+        if has_label_sets and METRICS.name in manifest.outputs:
+            return table_of(self, METRICS)
+        return manifest.scores()
+
+    @cached_property
+    def metric_comparisons(self) -> pd.DataFrame:
+        """A row for each dataset, metric and pair of algorithms: a test on the same texts."""
+        return table_of(self, COMPARISONS)
+
+    @cached_property
+    def paper_table(self) -> pd.DataFrame:
+        """A row for each cell of the tables for a paper: its mean, SD over seeds and mark."""
+        return table_of(self, PAPER_TABLE)
+
+    @cached_property
+    def annotator_gains(self) -> pd.DataFrame:
+        """A row for each dataset and annotator: whether the focus, or the best, helps them."""
+        return table_of(self, GAINS)
+
+    @cached_property
+    def scale_points(self) -> pd.DataFrame:
+        """A row for each dataset, seed and entry of the `probabilities` in `predictions`."""
+        return table_of(self, POINTS)
 
     @cached_property
     def annotator_profiles(self) -> pd.DataFrame:
@@ -175,6 +216,13 @@ def summary_if_any(run: Run) -> Summary | None:
     return None
 
 
+def doubt_of(run: Run) -> Doubt:
+    """What the datasets' own metrics say against the best model's lead in NMSE."""
+    cells = rows_if_any(run, PAPER_TABLE)
+    own = cells.loc[cells["table"] == OWN, ["dataset", "metric"]].drop_duplicates()
+    return doubt_on_lead(summary_of(run), own.merge(rows_if_any(run, COMPARISONS)))
+
+
 def table_of(run: Run, schema: Schema) -> pd.DataFrame:
     """Read one of a run's tables.
 
@@ -206,7 +254,7 @@ def stored(run: Run, output: Schema | str) -> Location:
         cause = "has lost a file"
     elif not manifest.with_status("done") and (manifest.trials or manifest.experiment == MAIN_JOB):
         cause = "lacks trials that are done"
-    elif is_outdated(manifest) and manifest.experiment == MAIN_JOB:
+    elif manifest.experiment == MAIN_JOB:
         cause = "was made by an earlier release"
         remedy = "`perspectivist report` on its folder adds it."
     else:

@@ -44,12 +44,76 @@ ERRORS = Schema(
 )
 METRICS = Schema(
     "metrics",
-    "A row for each dataset, algorithm and metric. `metrics.csv` has the same.",
+    "A row for each dataset, algorithm and metric. Where an answer may hold several labels, the "
+    "mean over them has rows too, under the name of the whole. `metrics.csv` has the same.",
     {
         **DATASET,
         **_ALGORITHM,
         "metric": text("Its name."),
         **estimate("value", "The mean over seeds.", "ci"),
+    },
+)
+COMPARISONS = Schema(
+    "metric_comparisons",
+    "A row for each dataset of `metrics`, metric and pair of algorithms, in both orders.",
+    {
+        **DATASET,
+        "metric": text("Its name."),
+        **_ALGORITHM,
+        "against": text("The other algorithm."),
+        **estimate("difference", "The score of `algorithm` less that of `against`.", "ci"),
+        "p": number("Its two-sided p-value, paired on the same texts. Null if it has no test."),
+        "p_holm": number("That, adjusted for all the pairs on this dataset and metric."),
+        "seeds": count("The seeds that both finished. The difference is their mean."),
+        "over": text("The units that are taken to be independent: `texts` or `documents`."),
+        "is_fair": truth("False if the one that leads may have learnt from more ratings."),
+    },
+)
+PAPER_TABLE = Schema(
+    "paper_table",
+    "A row for each cell of the tables for a paper.",
+    {
+        "table": text("`own` metric, `soft` metric, or the own metric for the `dissenters`."),
+        **DATASET,
+        "metric": text("Its name."),
+        "algorithm": text("Its slug, the name of a scored model, or `most frequent`."),
+        "value": number("The mean over seeds. Null unless it has every seed that the others have."),
+        "sd": number("The sample standard deviation over seeds. Null with one."),
+        "seeds": count("The seeds that it finished."),
+        "p": number("The two-sided p-value of its difference from the best."),
+        "p_holm": number("That, adjusted for all of its column's comparisons with the best."),
+        "mark": text("`best`, `tied` if it is not significantly worse, `untested`, or empty."),
+        "over": text("The units that are taken to be independent: `texts` or `documents`."),
+        "is_fair": truth("False if the best may have learnt from more ratings than it did."),
+    },
+)
+GAINS = Schema(
+    "annotator_gains",
+    "A row for each dataset and annotator: the report's subject against its strongest rival.",
+    {
+        **DATASET,
+        "metric": text("The dataset's own, or the nearest that one annotator has."),
+        **_ALGORITHM,
+        "against": text("The rival."),
+        **ANNOTATOR,
+        "n_texts": count("Their tested texts, or documents."),
+        "error": number("Their mean error under `algorithm`."),
+        "error_against": number("Their mean error under `against`."),
+        **estimate("difference", "The first less the second: they gain if it is negative.", "ci"),
+        "p": number("Its two-sided p-value. It and the interval take 10 texts."),
+        "p_holm": number("That, adjusted for all the rows."),
+        "verdict": text("`gains`, `loses`, `no clear change` or `cannot tell`."),
+    },
+)
+POINTS = Schema(
+    "scale_points",
+    "A row for each dataset, seed and entry of the lists `probabilities` in `predictions/`.",
+    {
+        **DATASET,
+        "seed": count("The split's seed."),
+        "position": count("The place in a list, from 0."),
+        "rating": number("The point of the scale, or the category's code."),
+        "label": text("The word that the annotators knew it by, or else the number."),
     },
 )
 CONSTANTS = Schema(

@@ -13,6 +13,7 @@ from perspectivist.measures.hypotheses.summary import Comparison, Summary
 from perspectivist.reporting.blocks import COUNT, ERROR, P_VALUE, Block, Plot, Table
 from perspectivist.reporting.charts import Bars, Forest, Heatmap
 from perspectivist.reporting.leads import called
+from perspectivist.reporting.provenance import scored_part
 from perspectivist.runs.manifest import Manifest
 from perspectivist.stats.estimate import Estimate
 from perspectivist.topics.models.scores import constant_table, score_tables
@@ -22,7 +23,7 @@ _MOST_ON_THE_FIRST_SCREEN = 10
 _INTERVAL_METRICS = ("coverage", "coverage_off_mode", "interval_width")
 
 
-def ranking_table(summary: Summary) -> Table:
+def ranking_table(summary: Summary, part: str = "test") -> Table:
     """Each algorithm's error, and how far it is behind the best."""
     best = next(iter(summary.algorithms), None)
     behind = {each.worse: each for each in summary.comparisons if each.better == best}
@@ -32,21 +33,21 @@ def ranking_table(summary: Summary) -> Table:
         rows.append((label, errors.nmse.mean, errors.nrmse.mean, *lead))
     columns = {"Algorithm": "", "NMSE": ERROR, "NRMSE": ".3f", "Lead of the best": _LEAD}
     datasets = max((each.datasets for each in summary.algorithms.values()), default=0)
-    what = "Test error"
+    what = f"{part.capitalize()} error"
     if datasets > 1:
-        what = f"Mean test error over {datasets:,} datasets"
+        what = f"Mean {part} error over {datasets:,} datasets"
     caption = f"{what}, and the best one's lead with its paired 95% interval."
     caption += _on_head_starts(summary, behind.values())
     return Table.of("algorithms", caption, columns | {"From": _LEAD, "To": _LEAD}, rows)
 
 
-def overview(summary: Summary) -> Plot | None:
+def overview(summary: Summary, part: str = "test") -> Plot | None:
     """The errors of the best few algorithms."""
     errors = pd.Series({label: each.nmse.mean for label, each in summary.labelled().items()})
     if len(errors) < 2:
         return None
     drawn = errors.head(_MOST_ON_THE_FIRST_SCREEN)
-    caption = f"The test error of the best {len(drawn)} of {len(errors)} algorithms."
+    caption = f"The {part} error of the best {len(drawn)} of {len(errors)} algorithms."
     return Plot("overview", caption, Bars(drawn, "NMSE (lower is better)"))
 
 
@@ -57,10 +58,11 @@ def algorithms(
     if summary.algorithms:
         yield _errors(summary, manifest)
     scores = [*score_tables(manifest, summary), *constant_table(manifest, constants)]
+    ranking = ranking_table(summary, scored_part(manifest))
     if len(manifest.labels()) > 1:
-        yield from (ranking_table(summary), *_by_dataset(manifest, errors), *scores)
+        yield from (ranking, *_by_dataset(manifest, errors), *scores)
     else:
-        yield from (*scores, replace(ranking_table(summary), folded="The lead of the best"))
+        yield from (*scores, replace(ranking, folded="The lead of the best"))
     yield from _checks(summary, manifest)
 
 
@@ -90,8 +92,8 @@ def _errors(summary: Summary, manifest: Manifest) -> Plot:
         scores = manifest.scores().query("metric == 'nmse'").set_index("algorithm")
         panels = {title: scores.loc[[*summary.algorithms], ["value", "ci_low", "ci_high"]]}
     caption = (
-        f"Each algorithm's test error, {over}. All are tested on the same ratings, so one can lead "
-        "another although their intervals overlap."
+        f"Each algorithm's {scored_part(manifest)} error, {over}. All are tested on the same "
+        "ratings, so one can lead another although their intervals overlap."
     )
     focus = manifest.algorithms().get(summary.focus or "")
     return Plot("algorithms", caption, Forest([*found], panels, None, focus=focus))
@@ -139,8 +141,9 @@ def _checks(summary: Summary, manifest: Manifest) -> Iterator[Block]:
     shares = dict.fromkeys(["Covered", "Covered off the mode", "Width"], ".1%")
     table = Table.of(
         "intervals",
-        "How many test ratings lie within their 90% intervals; how many of those that differ from "
-        "their text's commonest rating do; and the mean width, as a share of the scale.",
+        f"How many {scored_part(manifest)} ratings lie within their 90% intervals; how many of "
+        "those that differ from their text's commonest rating do; and the mean width, as a share "
+        "of the scale.",
         {"Algorithm": "", "Dataset": ""} | shares,
         [
             (

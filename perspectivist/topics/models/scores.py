@@ -9,7 +9,7 @@ from perspectivist.evaluation.scores import LABEL_METRICS
 from perspectivist.measures.hypotheses.summary import Summary
 from perspectivist.reporting.blocks import ERROR, Block, Table, Text
 from perspectivist.reporting.numbers import NOTHING, in_cell, with_interval
-from perspectivist.reporting.provenance import span, titles
+from perspectivist.reporting.provenance import scored_part, span, titles
 from perspectivist.runs.manifest import Manifest
 from perspectivist.stats.estimate import Estimate
 
@@ -23,7 +23,7 @@ _NO_SHARES = (
 # By the name of its table: a caption, and each metric's heading.
 _TABLES = {
     "scores": (
-        "Each algorithm on the test ratings. A lower NMSE is better.",
+        "Each algorithm on the {part} ratings. A lower NMSE is better.",
         {"nmse": "NMSE", "accuracy": "Accuracy"},
     ),
     "labels": (
@@ -56,8 +56,9 @@ def in_units(manifest: Manifest, summary: Summary, constants: pd.DataFrame) -> s
         own = Estimate.in_row(accuracy.to_dict("index")[summary.subject], "value", "ci")
         constant = constants.loc[constants["metric"] == "accuracy", "value"].mean()
         said.append(
-            f"Its label is the annotator's own in {with_interval(own, '.1%')} of the test ratings; "
-            f"one label for all of them gets {constant:.1%}, if it is the commonest in training."
+            f"Its label is the annotator's own in {with_interval(own, '.1%')} of the "
+            f"{scored_part(manifest)} ratings; one label for all of them gets {constant:.1%}, if "
+            "it is the commonest in training."
         )
     return " ".join(said)
 
@@ -66,7 +67,7 @@ def score_tables(manifest: Manifest, summary: Summary) -> Iterator[Block]:
     """Every metric: a row for each trial or, if those are many, a grid for each metric."""
     cells = _cells(manifest, summary)
     if len(cells) <= _MOST_ROWS:
-        yield from (_long(name, cells) for name in _TABLES)
+        yield from (_long(manifest, name, cells) for name in _TABLES)
     else:
         for metric in cells.filter([*_HEADINGS]):
             grid = cells[metric].dropna().unstack("Algorithm", sort=False).reset_index()
@@ -95,13 +96,13 @@ def brief_scores(manifest: Manifest, summary: Summary, *, every_metric: bool) ->
     if len(cells) > _MOST_ROWS:
         subject = manifest.algorithms().get(summary.subject or "")
         own = cells[cells.index.get_level_values("Algorithm") == subject]
-        table = _long("scores", own, " metrics.csv has every algorithm and metric.")
+        table = _long(manifest, "scores", own, " metrics.csv has every algorithm and metric.")
         caption = table.caption.replace("Each algorithm", f"“{subject}”")
         yield Table(table.name, caption, table.frame.drop(columns="Algorithm"))
     elif every_metric and not cross_fits(manifest.config["split"]):
-        yield from (_long(name, cells) for name in _TABLES)
+        yield from (_long(manifest, name, cells) for name in _TABLES)
     else:
-        yield _long("scores", cells, more)
+        yield _long(manifest, "scores", cells, more)
 
 
 def _cells(manifest: Manifest, summary: Summary) -> pd.DataFrame:
@@ -119,8 +120,9 @@ def _cells(manifest: Manifest, summary: Summary) -> pd.DataFrame:
     return cells.rename(titles(manifest), level=0).rename(manifest.algorithms(), level=1)
 
 
-def _long(name: str, cells: pd.DataFrame, more: str = "") -> Table:
+def _long(manifest: Manifest, name: str, cells: pd.DataFrame, more: str = "") -> Table:
     caption, headings = _TABLES[name]
+    caption = caption.format(part=scored_part(manifest))
     shown = cells.filter([*headings]).dropna(how="all").rename(columns=headings).fillna(NOTHING)
     frame = shown.rename_axis(columns=None).reset_index()
     if frame["Dataset"].nunique() == 1:

@@ -1,0 +1,106 @@
+"""Who gains and who loses if one model takes another's place."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from perspectivist.errors import counted
+from perspectivist.measures.errors.gains import GAINS, LOSES
+from perspectivist.measures.errors.served import FEWEST_RATINGS
+from perspectivist.reporting.blocks import (
+    ANNOTATOR,
+    COUNT,
+    Block,
+    Points,
+    Table,
+    answered,
+    person,
+)
+from perspectivist.reporting.numbers import with_interval
+from perspectivist.reporting.own_metrics import METRIC_NAMES
+from perspectivist.reporting.provenance import scored_part
+from perspectivist.runs.manifest import Manifest
+from perspectivist.stats.estimate import Estimate
+from perspectivist.topics.models.paper import task_titles
+
+QUESTION = "Who gains and who loses?"
+
+_NAMED, _MOST_ROWS = 2, 50
+_CHANGE = "+.3f"
+_COLUMNS = {
+    "annotator": (ANNOTATOR, ""),
+    "dataset": ("Dataset", ""),
+    "metric": ("Metric", ""),
+    "verdict": ("Verdict", ""),
+    "difference": ("Change", _CHANGE),
+    "ci_low": ("From", _CHANGE),
+    "ci_high": ("To", _CHANGE),
+    "n_texts": ("Texts", COUNT),
+}
+
+
+def on_gains(manifest: Manifest, gains: pd.DataFrame, *, is_fair: bool) -> str:
+    """How many annotators gain and lose beyond chance, from at least one row."""
+    tested = gains.dropna(subset="p")
+    if tested.empty:
+        return (
+            f"{_swap(manifest, gains)}, there is no telling who gains: nobody has "
+            f"{FEWEST_RATINGS} {scored_part(manifest)} texts."
+        )
+    who = "annotator" if gains["dataset"].nunique() == 1 else "annotator–dataset pair"
+    among, verdicts = counted(len(tested), who), tested["verdict"].tolist()
+    if GAINS in verdicts or LOSES in verdicts:
+        said = (
+            f"the error falls beyond chance for {verdicts.count(GAINS):,} of {among}, and rises "
+            f"for {verdicts.count(LOSES) or 'none'}."
+        )
+    else:
+        said = (
+            f"the error changes beyond chance for none of {among}. A small change could be missed."
+        )
+    if len(tested) < len(gains):
+        said += (
+            f" For {len(gains) - len(tested):,} more there is no telling, with fewer than "
+            f"{FEWEST_RATINGS} {scored_part(manifest)} texts."
+        )
+    if not is_fair:
+        said += " The one that leads may have learnt from more ratings, so this is no fair test."
+    return f"{_swap(manifest, gains)}, {said}"
+
+
+def gains_answer(manifest: Manifest, gains: pd.DataFrame, *, is_fair: bool) -> Iterator[Block]:
+    """The answer, with those who lose most clearly and those who gain most clearly."""
+    yield from answered({QUESTION: on_gains(manifest, gains, is_fair=is_fair)})
+    names, points = task_titles(manifest), []
+    for verdict in (LOSES, GAINS):
+        for row in gains[gains["verdict"] == verdict].nsmallest(_NAMED, "p").to_dict("records"):
+            change = with_interval(Estimate.in_row(row, "difference", "ci"), _CHANGE)
+            points.append(
+                f"{person(row['annotator'])} {verdict} on “{names[row['dataset']]}”: their "
+                f"{METRIC_NAMES[row['metric']]} changes by {change}."
+            )
+    if points:
+        yield Points(points)
+
+
+def gains_table(manifest: Manifest, gains: pd.DataFrame) -> Table:
+    """The annotators whose change is clearest, from the largest gain to the largest loss."""
+    tested = gains.dropna(subset="p")
+    # Of those who tie for the last place none is shown, or their ids would decide.
+    rows = tested[tested["p"].rank(method="max") <= _MOST_ROWS].sort_values("difference")
+    caption = (
+        f"{_swap(manifest, gains)}: the change in each annotator's error, with its 95% interval. "
+        "They gain if it is below zero. A verdict counts every annotator (Holm), so it takes more "
+        "than an interval that excludes zero."
+    )
+    if len(rows) < len(tested):
+        caption += f" These are the {len(rows)} clearest; annotator_gains.parquet has all."
+    rows = rows.assign(
+        dataset=rows["dataset"].map(task_titles(manifest)), metric=rows["metric"].map(METRIC_NAMES)
+    )
+    return Table.picked("gains", caption, rows, _COLUMNS, folded=QUESTION)
+
+
+def _swap(manifest: Manifest, gains: pd.DataFrame) -> str:
+    labels, pair = manifest.algorithms(), gains.iloc[0]
+    return f"With “{labels[pair['algorithm']]}” in place of “{labels[pair['against']]}”"
