@@ -11,7 +11,7 @@ from textwrap import dedent
 from typing import Any
 
 import perspectivist
-from perspectivist.registry import ANALYSES
+from perspectivist.registry import ANALYSES, OTHER_ANALYSES
 from perspectivist.runs.schema import Schema
 from perspectivist.study.analysis import Analysis
 
@@ -143,7 +143,8 @@ def _link(name: str) -> str:
 
 
 def _tables() -> Iterator[str]:
-    analyses: dict[str, Analysis] = {name: resolve_name(path)() for name, path in ANALYSES.items()}
+    paths = ANALYSES | OTHER_ANALYSES
+    analyses: dict[str, Analysis] = {name: resolve_name(path)() for name, path in paths.items()}
     commands: dict[Schema, list[str]] = {}
     for command, analysis in analyses.items():
         for output in analysis.outputs:

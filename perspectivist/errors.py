@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _MOST_LISTED = 12
 _LONGEST_QUOTED = 60
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_TYPE_NAMES = {"str", "int", "float", "bool", "bytes", "none", "callable"}
+_TYPE_NAMES = {"str", "int", "float", "bool", "bytes", "none", "callable", "list", "dict"}
 # What a value must be, by the start of pydantic's name for the error.
 _EXPECTED = {
     "int_": "a whole number",

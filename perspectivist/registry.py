@@ -21,6 +21,7 @@ SPLITTERS = {
 OTHER_SPLITTERS = {
     "fixed-fifth": "perspectivist.data.splitters:FixedFifth",
     "given-dev": "perspectivist.data.splitters:GivenDev",
+    "newcomers": "perspectivist.data.newcomers:Newcomers",
     "whole": "perspectivist.data.splitters:Whole",
 }
 
@@ -32,3 +33,5 @@ ANALYSES = {
     "judge": "perspectivist.analyses.judge:Judge",
     "rank": "perspectivist.analyses.rank:Rank",
 }
+# An option of a command chooses these, and they are no commands themselves.
+OTHER_ANALYSES = {"run --known": "perspectivist.analyses.learning:Learning"}

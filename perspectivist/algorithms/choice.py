@@ -1,7 +1,7 @@
 """An algorithm chosen for a study, with its options. A worker builds the model from it."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from inspect import signature
@@ -43,6 +43,9 @@ class Choice:
         weights: A hash of each folder of pretrained weights that its options name.
         ignored: A sentence for each option or misspelt member of the study that has no effect.
         refit_on_dev: Whether it is to learn from the dev part of a given split too.
+        base: If it is a study's variant, the slug of the algorithm that it is a variant of.
+        tuned: The names of the options that are chosen on dev.
+        candidates: The settings to choose among. Until then, its options are those of the first.
     """
 
     slug: str
@@ -56,6 +59,9 @@ class Choice:
     weights: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
     refit_on_dev: bool = False
+    base: str = ""
+    tuned: tuple[str, ...] = ()
+    candidates: tuple["Choice", ...] = ()
 
     @classmethod
     def of(cls, algorithm: type[Any] | Locator, slug: str | None = None) -> Self:
@@ -78,6 +84,21 @@ class Choice:
             parts.append(source_digest(found, loaded))
         slug = slug or str(declared.slug or fallback)
         return cls(slug, str(declared.family or slug), "+".join(filter(None, parts)), locate)
+
+    @property
+    def algorithm(self) -> str:
+        """The slug of its class, whatever the study calls it."""
+        return self.base or self.slug
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those that its options can be set under. A later one overrides an earlier."""
+        return tuple(dict.fromkeys([self.family, self.algorithm, self.slug]))
+
+    @property
+    def fixed_options(self) -> dict[str, Any]:
+        """The options that are not tuned."""
+        return {name: value for name, value in self.options.items() if name not in self.tuned}
 
     @property
     def declared(self) -> Declarations:
@@ -119,7 +140,12 @@ class Choice:
     @property
     def variant(self) -> str:
         """The options that differ from the defaults, as its results are labelled."""
-        values = ((name, self.options[name]) for name in self.changed)
+        # A study's variant has a name to say so.
+        return "" if self.base else self.spelt(self.changed)
+
+    def spelt(self, names: Iterable[str]) -> str:
+        """Some options with their values, in words."""
+        values = ((name, self.options[name]) for name in names)
         return ", ".join(name if value is True else f"{name}={value}" for name, value in values)
 
     def configured(

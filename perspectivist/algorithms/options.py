@@ -54,6 +54,19 @@ def validated(
         raise InputError(message + remedies) from None
 
 
+def whole_options(schema: type[BaseModel]) -> set[str]:
+    """The options that take whole numbers, or lists of them, and no fractions."""
+    types = {name: _inner_types(field.annotation) for name, field in schema.model_fields.items()}
+    return {name for name, inner in types.items() if int in inner and float not in inner}
+
+
+def _inner_types(annotation: Any) -> set[Any]:
+    arguments = get_args(annotation)
+    if get_origin(annotation) is Annotated:
+        arguments = arguments[:1]
+    return set().union(*map(_inner_types, arguments)) if arguments else {annotation}
+
+
 def _parsed(value: Any, annotation: Any) -> Any:
     """Read `1,2`, `[1, 2]`, JSON objects and `none` where the option's type calls for them."""
     kinds = _kinds(annotation)

@@ -31,6 +31,7 @@ from perspectivist.topics.reliability import Reliability
 from perspectivist.topics.screening import Screening
 from perspectivist.topics.served import ServedWorst
 from perspectivist.topics.spreads import Spreads
+from perspectivist.topics.tuning import Tuning
 
 _OPENING = (Questions(), Screening())
 _ON_RATINGS = (
@@ -48,7 +49,7 @@ _ON_RATINGS = (
     Attributes(),
     Odds(),
 )
-_ON_MODELS = (Models(), ServedWorst(), GroupErrors(), Hypotheses())
+_ON_MODELS = (Models(), Tuning(), ServedWorst(), GroupErrors(), Hypotheses())
 
 
 class Errors(Analysis):
@@ -74,7 +75,7 @@ class Errors(Analysis):
             raise InputError(f"The {name} split has no dev part to score. Use --split given.")
         if name == Given.name and _scores_dev(settings, datasets):
             name = GivenDev.name
-        splitter = Splitter.named(name, settings.known or 0)
+        splitter = Splitter.named(name, settings.known if isinstance(settings.known, int) else 0)
         if settings.known is not None and not splitter.holds_out_annotators:
             raise InputError("--known belongs to --split new-annotators. Add that, or drop it.")
         return splitter

@@ -7,6 +7,7 @@ import pandas as pd
 
 from perspectivist.analyses.annotators import MeasureAnnotators
 from perspectivist.analyses.groups import SEEDS, CompareGroups
+from perspectivist.analyses.learning import Learning
 from perspectivist.analyses.run import Errors
 from perspectivist.analyses.withhold import Withhold
 from perspectivist.api.caller import PYTHON, Caller
@@ -31,10 +32,11 @@ def run(
     out: PathLike | None = None,
     algorithms: Algorithms | None = None,
     options: Mapping[str, Any] | Sequence[str] | None = None,
+    variants: Mapping[str, Mapping[str, Any]] | None = None,
     seed: int | None = None,
     seeds: int | None = None,
     split: str | None = None,
-    known: int | None = None,
+    known: int | str | Sequence[int] | None = None,
     refit_on_dev: bool | None = None,
     score_on: str | None = None,
     metric: str | None = None,
@@ -61,12 +63,15 @@ def run(
         out: The run folder: new, empty, or an earlier run. It may be `s3://…`.
         algorithms: Slugs, family names, classes, or references such as `"my_model.py:MyModel"`.
         options: Options of the algorithms, such as `{"kmf.epochs": 64}`.
+        variants: Further algorithms by name, as in a study file: each has an `algorithm`, and may
+            have options to `set` and to `tune` on dev.
         seed: The first seed: 0.
         seeds: How many seeds to run, counting up from the first: 1.
         split: `crossfit`, `paper`, `new-texts`, `new-annotators` or `given`. The default is `given`
             for ratings that were read with a split, `paper` for the catalogue and `crossfit` for
             all else; a resumed run keeps its own.
         known: With `new-annotators`, how many ratings of each new annotator are trained on.
+            Several, such as `[0, 5, 10, 20]`, give `Run.learning_curve` in place of the usual tables.
         refit_on_dev: With a given split, whether every model learns from its dev part too.
         score_on: `dev` scores the dev part of a given split, and no model meets its test part.
         metric: The metric of the benchmark table, and of tuning. By default each dataset's own.
@@ -96,6 +101,7 @@ def run(
         out=out,
         algorithms=algorithms,
         set=options,
+        variants=variants,
         seed=seed,
         seeds=seeds,
         split=split,
@@ -113,7 +119,7 @@ def run(
         overwrite=overwrite,
     )
     settings, given = study_with_features(settings, given, features, how, caller)
-    return analyse(Errors(), settings, given, executor, caller)
+    return analyse(Learning() if settings.curve else Errors(), settings, given, executor, caller)
 
 
 def withhold(

@@ -47,7 +47,7 @@ def study_with_features(
     if settings.study or not (settings.sources or given):
         raise InputError("--features describes the texts of your own ratings. Name those too.")
     if settings.algorithms is not None:
-        choices = choose(settings.algorithms, settings.set)
+        choices = choose(settings.algorithms, settings.set, settings.variants)
         if not any(each.takes_descriptions or each.broken for each in choices):
             caller.warn("--features has no effect: only chorus and plug-ins read features.")
     settings = guarding(caller.completed(settings), features)

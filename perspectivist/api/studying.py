@@ -17,7 +17,7 @@ from perspectivist.runs.trials import Trial
 from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import Executor, Observer
-from perspectivist.study.pipeline import done_already, execute, seconds_ahead
+from perspectivist.study.pipeline import execute, seconds_ahead, work_ahead, work_done
 from perspectivist.study.plan import Plan, plan_study
 from perspectivist.study.result import Run
 from perspectivist.study.sources import NoPaperDataError, inputs_of
@@ -54,14 +54,15 @@ def analyse(
                 raise
             caller.planned_without_data(settings)
             raise SystemExit(0) from None
-        done = done_already(plan, folder) if folder else {}
-        place = executor.weigh(seconds_ahead(plan, done), len(plan.trials) - len(done))
+        done = work_done(plan, folder) if folder else set()
+        ahead = work_ahead(plan, done)
+        place = executor.weigh(seconds_ahead(plan, done), len(ahead))
         caller.planned(plan, done, executor)
         if settings.dry_run or not folder:
             # Not an `Exception`, of which an executor would keep a log in the folder.
             raise SystemExit(0)
         if executor.is_on_this_machine:
-            _require_encoders(trial for trial in plan.trials if trial.trial_id not in done)
+            _require_encoders(ahead)
         if place:
             caller.note(place)
         with caller.watching(plan, folder) as observer:
@@ -72,7 +73,7 @@ def analyse(
 
 def _require_encoders(trials: Iterable[Trial]) -> None:
     """A mistyped name would otherwise show only when its trial starts."""
-    choices = (trial.choice for trial in trials if trial.choice.slug == "chorus")
+    choices = (trial.choice for trial in trials if trial.choice.algorithm == "chorus")
     for names in filter(None, (choice.options.get("encoder") for choice in choices)):
         for name in listed(names):
             revision_of(name)

@@ -36,7 +36,8 @@ def run(
         typer.Option(metavar="NAME", help=f"One of {', '.join(SPLITTERS)}."),
     ] = None,
     known: Annotated[
-        int | None, typer.Option(metavar="K", help="Ratings known of each new annotator: 0.")
+        str | None,
+        typer.Option(metavar="K,…", help="Ratings known of each new annotator. Several: a curve."),
     ] = None,
     refit_on_dev: Annotated[
         bool | None, typer.Option("--refit-on-dev", help="Every model learns from dev too.")

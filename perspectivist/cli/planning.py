@@ -13,7 +13,9 @@ from perspectivist.measures.hypotheses.summary import label
 from perspectivist.runs.trials import Trial
 from perspectivist.study.config import PAPER
 from perspectivist.study.paper_sizes import paper_trials
+from perspectivist.study.pipeline import work_ahead
 from perspectivist.study.plan import Plan
+from perspectivist.study.tuning import candidates_of
 from ray_jobs.cluster import Cluster, Shape
 from ray_jobs.nodes import CARD_SIZE, NodeType
 
@@ -61,7 +63,10 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
         f"{skipped}, on the {plan.splitter} split.",
         "bold",
     )
-    pending = [trial for trial in plan.trials if trial.trial_id not in done]
+    candidates = candidates_of(plan.trials)
+    if candidates:
+        say(f"Tuning first scores {counted(len(candidates), 'candidate')} on dev.")
+    pending = work_ahead(plan, done)
     if done:
         say(f"{len(done):,} done already, {len(pending):,} to run.")
     _print_cost(pending)
@@ -70,7 +75,7 @@ def print_plan(plan: Plan, done: Collection[str]) -> None:
 def print_shapes(plan: Plan, done: Collection[str], cluster: Cluster | None) -> None:
     """Print the CPUs and GPU shares that the remaining trials need, and for how long."""
     shapes: dict[Shape, list[Trial]] = {}
-    for trial in (each for each in plan.trials if each.trial_id not in done):
+    for trial in work_ahead(plan, done):
         shapes.setdefault((cluster or _ASSUMED).shapes(trial)[0], []).append(trial)
     rows, totals = [], np.zeros(3)
     for shape in sorted(shapes, key=lambda each: (each.gpu, each.gigabytes or 0, each.cpus)):

@@ -14,6 +14,7 @@ from perspectivist.runs.checkpoints import progress_of
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import TrialRecord
 from perspectivist.study.executor import Observer
+from perspectivist.study.pipeline import work_ahead
 from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
 
@@ -26,7 +27,9 @@ class _Display(Observer):
         self, bar: Progress, plan: Plan, folder: RunFolder, answer: Callable[[Run], None]
     ) -> None:
         self._bar, self._folder, self._answer = bar, folder, answer
-        self._waiting = {trial.trial_id: trial for trial in plan.trials}
+        self._waiting = {trial.trial_id: trial for trial in work_ahead(plan, ())}
+        self._candidates = sum(trial.is_candidate for trial in self._waiting.values())
+        self._scored = 0
         self._trials = trials = len(plan.trials)
         self._ended = 0
         self._task = bar.add_task("Starting", total=trials)
@@ -42,6 +45,12 @@ class _Display(Observer):
     def measured(self, run: Run) -> None:
         self._answer(run)
         self._show("Running trials")
+
+    def candidate_ended(self, candidate: TrialRecord) -> None:
+        self._scored += 1
+        self._waiting.pop(candidate.trial_id, None)
+        if self._scored % max(1, self._candidates // _LINES_IN_A_LOG) == 0:
+            self._show(f"Tuning on dev, {counted(self._scored, 'candidate')} scored")
 
     def trial_ended(self, trial: TrialRecord) -> None:
         self._ended += 1

@@ -25,6 +25,16 @@ _ONLY_UNSEEN_TEXTS = (
 )
 
 
+def wordings_of(ratings: Ratings) -> Keys:
+    """Keys that are equal for rows of which one would not be new once the other is seen."""
+    texts = ratings.pairs.alike()
+    if not ratings.as_written.sides:
+        return texts
+    # A pair is not new for having its sides exchanged.
+    lines = ["\n".join(sorted(text.split("\n"))) for text in texts.names]
+    return Keys.encode(lines).take(texts.codes)
+
+
 class CrossFit(Splitter):
     """Tests every rating once, spreading each text's ratings over five folds."""
 
@@ -90,11 +100,7 @@ class NewTexts(Splitter):
     method = "We tested on a fifth of the texts, none of whose ratings were trained on."
 
     def assign(self, ratings: Ratings, seed: int) -> IntArray:
-        texts = ratings.pairs.alike()
-        if ratings.as_written.sides:
-            # A pair is not new for having its sides exchanged.
-            lines = ["\n".join(sorted(text.split("\n"))) for text in texts.names]
-            texts = Keys.encode(lines).take(texts.codes)
+        texts = wordings_of(ratings)
         if texts.count < FOLDS:
             lack = f"{texts.count}. Testing on a fifth of them needs at least {FOLDS}"
             raise too_few(ratings, "texts", f"{lack}. Add more texts, or use --split crossfit.")

@@ -28,4 +28,4 @@ def dev_identity(choice: Choice) -> list[str]:
 
 
 def _gets_both_parts(choice: Choice) -> bool:
-    return choice.refit_on_dev == (choice.slug in _JOIN_DEV_THEMSELVES)
+    return choice.refit_on_dev == (choice.algorithm in _JOIN_DEV_THEMSELVES)

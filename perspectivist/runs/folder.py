@@ -31,7 +31,7 @@ from perspectivist.runs.ownership import EXPORTED, Ownership
 from perspectivist.runs.schema import Schema
 
 RATINGS, PREDICTIONS, TRIALS = "ratings", "predictions", "trials"
-DESCRIPTIONS = "descriptions"
+DESCRIPTIONS, CANDIDATES = "descriptions", "candidates"
 SUMMARY = "summary.json"
 REPORT, PSEUDONYMS = ownership.REPORT, ownership.PSEUDONYMS
 
@@ -156,7 +156,7 @@ class RunFolder:
 
     def require_parts_unread(self) -> None:
         """Refuse to read a study's ratings from the parts that it would set aside."""
-        for kind in (RATINGS, DESCRIPTIONS, PREDICTIONS, TRIALS):
+        for kind in (RATINGS, DESCRIPTIONS, PREDICTIONS, TRIALS, CANDIDATES):
             self.guard.require_unread([*self.parts(kind), *self.parts(kind, superseded=True)])
 
     def table(self, schema: Schema) -> pd.DataFrame:

@@ -18,12 +18,17 @@ from perspectivist.records import Record
 
 # Each version only added fields, so the same records read all of them.
 FORMAT = FolderFormat("perspectivist-run", 4, "manifest.json")
-MAIN_JOB = "run"
+MAIN_JOB, LEARNING_JOB = "run", "run --known"
 SCORED = "outside-"
 # The detail that names the columns which `score` read.
 SCORED_COLUMNS = "scored_columns"
 # The detail of a scored file that repeats every test rating.
 REPEATS_RATINGS = "repeats_test_ratings"
+# The details of a tuned trial: the id of the candidate whose options it has, and what chose it.
+CHOSEN_CANDIDATE, TUNED_ON = "chosen_candidate", "tuned_on"
+# The detail of a study's variant: its algorithm, with the options that it fixes.
+VARIANT_OF = "variant_of"
+CANDIDATE = "candidate-"
 
 Status = Literal["done", "failed", "skipped"]
 
@@ -48,7 +53,8 @@ class TrialRecord(Record):
 
     Attributes:
         shard: The key of its ratings.
-        variant: Its options that differ from the defaults.
+        variant: Its options that differ from the defaults; of a candidate, the tuned ones.
+        tuned: The names of the options that are chosen on dev.
         condition: What its analysis varied between trials.
         reason: Why it failed or was skipped.
         metrics: Its test errors.
@@ -70,6 +76,7 @@ class TrialRecord(Record):
     status: Status
     shard: str = ""
     variant: str = ""
+    tuned: tuple[str, ...] = ()
     condition: dict[str, int | str] = Field(default_factory=dict)
     reason: str | None = None
     seconds: float = 0.0
@@ -90,6 +97,11 @@ class TrialRecord(Record):
     def is_scored(self) -> bool:
         """Whether its predictions were made elsewhere, and added by `score`."""
         return self.trial_id.startswith(SCORED)
+
+    @property
+    def is_candidate(self) -> bool:
+        """Whether it is a candidate of a search, and so was scored on dev."""
+        return self.trial_id.startswith(CANDIDATE)
 
     @property
     def case(self) -> str:
@@ -136,6 +148,7 @@ class Manifest(Record):
         analysis_key: Changes whenever the same trials would be concluded differently.
         left_out: Why each dataset that could not take part was left out.
         outputs: The names of the tables and records that the analysis stored.
+        candidates: Those of the tuned variants that have ended. Their metrics are of dev.
     """
 
     format: str = FORMAT.name
@@ -151,6 +164,7 @@ class Manifest(Record):
     datasets: tuple[DatasetRecord, ...]
     trials: tuple[TrialRecord, ...]
     left_out: dict[str, str] = Field(default_factory=dict)
+    candidates: tuple[TrialRecord, ...] = ()
 
     @property
     def is_public(self) -> bool:
@@ -184,16 +198,21 @@ class Manifest(Record):
         return {trial.algorithm: trial.label for trial in self.with_status("done")}
 
     def scores(self) -> pd.DataFrame:
-        """The field's metrics by dataset and algorithm. Values and bounds are means over seeds."""
-        keys, unknown = ["dataset", "algorithm", "metric"], (float("nan"),) * 2
-        rows = [
-            (t.dataset, t.algorithm, name, t.metrics[name], *t.intervals.get(name, unknown))
-            for t in sorted(self.with_status("done"), key=lambda t: (t.dataset, t.algorithm))
-            for name in METRICS
-            if name in t.metrics
-        ]
+        """The field's metrics by dataset and algorithm. Values and bounds are means over seeds.
+
+        Trials under different conditions are kept apart, by a column for each.
+        """
+        done = sorted(self.with_status("done"), key=lambda trial: (trial.dataset, trial.algorithm))
+        varied = list(dict.fromkeys(name for trial in done for name in trial.condition))
+        keys, unknown, rows = ["dataset", "algorithm", *varied, "metric"], (float("nan"),) * 2, []
+        for trial in done:
+            which = trial.dataset, trial.algorithm, *map(trial.condition.get, varied)
+            for name in filter(trial.metrics.__contains__, METRICS):
+                rows.append(
+                    (*which, name, trial.metrics[name], *trial.intervals.get(name, unknown))
+                )
         table = pd.DataFrame(rows, columns=[*keys, "value", "ci_low", "ci_high"])
-        return table.groupby(keys, sort=False).mean().reset_index()
+        return table.groupby(keys, sort=False, dropna=False).mean().reset_index()
 
     def warnings(self) -> list[str]:
         """The warnings of the splits and the algorithms, each once."""

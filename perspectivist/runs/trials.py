@@ -3,8 +3,8 @@
 import re
 import time
 import traceback
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,13 +19,22 @@ from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale
 from perspectivist.data.splits import Split
 from perspectivist.errors import PerspectivistError, printable
+from perspectivist.evaluation.candidates import OnDev
 from perspectivist.evaluation.dev import dev_identity
 from perspectivist.evaluation.trial import Condition, Fitted, Workplace, evaluate, fit_fold
 from perspectivist.io.paths import is_storage_fault
+from perspectivist.measures.hypotheses.summary import label
 from perspectivist.runs.checkpoints import workspace
 from perspectivist.runs.descriptions import described
-from perspectivist.runs.folder import PREDICTIONS, RATINGS, TRIALS, RunFolder
-from perspectivist.runs.manifest import SCORED, Status, TrialRecord, this_worker
+from perspectivist.runs.folder import CANDIDATES, PREDICTIONS, RATINGS, TRIALS, RunFolder
+from perspectivist.runs.manifest import (
+    CANDIDATE,
+    SCORED,
+    VARIANT_OF,
+    Status,
+    TrialRecord,
+    this_worker,
+)
 from perspectivist.runs.parts import constant, key_of, read_record, read_table, write_part
 from perspectivist.runs.shards import read_shard
 
@@ -37,7 +46,13 @@ Ahead = tuple[Fitted, float]
 
 @dataclass(frozen=True)
 class Trial:
-    """One dataset × algorithm × seed, and in some analyses one condition."""
+    """One dataset × algorithm × seed, and in some analyses one condition.
+
+    Attributes:
+        candidates: If it is tuned, the trials on dev that decide its options.
+        details: What it is a variant of and what the search chose, to store with its algorithm's.
+        warnings: Likewise.
+    """
 
     trial_id: str
     shard_key: str
@@ -48,6 +63,9 @@ class Trial:
     condition: Condition | None
     descriptions: tuple[str, ...] = ()
     folds: int = 1  # Of its split, if no condition changes them.
+    candidates: tuple["Trial", ...] = ()
+    details: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -68,21 +86,41 @@ class Trial:
         changed = [*([condition.identity] if condition else []), *choice.weights, *read]
         if has_dev:
             changed += dev_identity(choice)
+        details = {}
+        if choice.base:
+            changed.append(choice.base)
+            fixed = (name for name in choice.changed if name not in choice.tuned)
+            details[VARIANT_OF] = label(choice.base, choice.spelt(fixed))
         trial_id = key_of(shard_key, choice.slug, choice.family, choice.version, options, *changed)
-        return cls(trial_id, shard_key, dataset, choice, seed, cost, condition, read)
+        if isinstance(condition, OnDev):
+            trial_id = CANDIDATE + trial_id
+        return cls(
+            trial_id, shard_key, dataset, choice, seed, cost, condition, read, details=details
+        )
+
+    @property
+    def is_candidate(self) -> bool:
+        return isinstance(self.condition, OnDev)
+
+    def chosen_among(self, candidates: Sequence["Trial"], metric: str | None) -> Self:
+        """This trial, with options that a search will choose. Its id covers the whole search."""
+        trial_id = key_of(self.trial_id, [candidate.trial_id for candidate in candidates], metric)
+        return replace(self, trial_id=trial_id, candidates=tuple(candidates))
 
     def record(self, status: Status, **outcome: Any) -> TrialRecord:
         """This trial as the manifest lists it."""
+        choice = self.choice
         return TrialRecord(
             trial_id=self.trial_id,
             dataset=self.dataset,
-            algorithm=self.choice.slug,
-            algorithm_family=self.choice.family,
-            options=self.choice.options,
+            algorithm=choice.slug,
+            algorithm_family=choice.family,
+            options=choice.fixed_options if choice.candidates else choice.options,
             seed=self.seed,
             status=status,
             shard=self.shard_key,
-            variant=self.choice.variant,
+            variant=choice.spelt(choice.tuned) if self.is_candidate else choice.variant,
+            tuned=choice.tuned,
             condition=self.condition.labels if self.condition else {},
             **outcome,
         )
@@ -93,11 +131,16 @@ class TrialJob:
     """A trial and its folder: all that a worker needs.
 
     The file in `trials/`, which holds the per-annotator errors, is written last. A trial counts
-    as ended once that file exists.
+    as ended once that file exists. A candidate has only such a file, in `candidates/`.
     """
 
     trial: Trial
     folder: RunFolder
+
+    @property
+    def kind(self) -> str:
+        """The folder that holds its outcome."""
+        return CANDIDATES if self.trial.is_candidate else TRIALS
 
     def run(
         self, device: str = "cpu", gpu_share: float = 0.0, ahead: Mapping[int, Ahead] | None = None
@@ -122,8 +165,14 @@ class TrialJob:
                 found = evaluate(
                     split, trial.choice, trial.seed, place, trial.condition, fitted.get
                 )
-                said = {name: getattr(found, name) for name in ("metrics", "intervals", "details")}
-                record = trial.record("done", **said, warnings=found.warnings, **where())
+                record = trial.record(
+                    "done",
+                    metrics=found.metrics,
+                    intervals=found.intervals,
+                    details={**found.details, **trial.details},
+                    warnings=(*trial.warnings, *found.warnings),
+                    **where(),
+                )
             except (Exception, SystemExit) as error:
                 if is_storage_fault(error):
                     raise
@@ -136,8 +185,9 @@ class TrialJob:
                     **where(),
                 )
                 return
-            self._write(PREDICTIONS, _prediction_rows(found.predictions, record), record)
-            self._write(TRIALS, _error_rows(found.errors, record, split.ratings.origin), record)
+            if not trial.is_candidate:
+                self._write(PREDICTIONS, _prediction_rows(found.predictions, record), record)
+            self._write(self.kind, _error_rows(found.errors, record, split.ratings.origin), record)
             space.discard()
 
     def fit_ahead(self, number: int) -> Ahead:
@@ -146,7 +196,7 @@ class TrialJob:
         with workspace(self.folder, trial.trial_id) as space:
             folders = space.checkpoints, self.folder.cache
             place = Workplace(trial.cost.cpus, "cpu", *folders, space.report)
-            context = place.context(trial.seed, trial.choice.slug, number, trial.folds)
+            context = place.context(trial.seed, trial.choice.algorithm, number, trial.folds)
             fold = next(islice(split.folds(), number, None))
             fitted = fit_fold(split.ratings, fold, trial.choice, context)
         return fitted, time.perf_counter() - started
@@ -158,24 +208,24 @@ class TrialJob:
         with TemporaryDirectory(prefix="perspectivist-") as scratch:
             folders = Path(scratch, "checkpoints"), Path(scratch, "cache")
             place = Workplace(trial.cost.cpus, device, *folders, progress)
-            context = place.context(trial.seed, trial.choice.slug, 0, trial.folds)
+            context = place.context(trial.seed, trial.choice.algorithm, 0, trial.folds)
             fit_fold(split.ratings, next(iter(folds)), trial.choice, context)
 
     def forget(self) -> None:
         """Remove an earlier failure, which must not pass for the outcome of the next attempt."""
-        self.folder.part(TRIALS, self.trial.trial_id).unlink(missing_ok=True)
+        self.folder.part(self.kind, self.trial.trial_id).unlink(missing_ok=True)
 
     def end(self, status: Status, reason: str, **outcome: Any) -> None:
         """Record why the trial is not done. It is tried again when the run is resumed."""
         self.folder.part(PREDICTIONS, self.trial.trial_id).unlink(missing_ok=True)
         nothing = pa.table({"annotator": pa.array([], pa.string())})
-        self._write(TRIALS, nothing, self.trial.record(status, reason=reason, **outcome))
+        self._write(self.kind, nothing, self.trial.record(status, reason=reason, **outcome))
 
     def outcome(self) -> TrialRecord | None:
         """How the trial ended, or None if it has not or its files are not whole."""
-        record = self._read(TRIALS)
-        if record and record.status == "done" and not self._read(PREDICTIONS):
-            return None
+        record = self._read(self.kind)
+        if record and record.status == "done" and not self.trial.is_candidate:
+            return record if self._read(PREDICTIONS) else None
         return record
 
     def _split(self) -> Split:

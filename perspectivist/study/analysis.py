@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import Splitter
 from perspectivist.evaluation.trial import Condition
-from perspectivist.registry import ANALYSES
+from perspectivist.registry import ANALYSES, OTHER_ANALYSES
 from perspectivist.runs.manifest import Manifest
 from perspectivist.runs.schema import Schema
 from perspectivist.runs.shards import Dataset
@@ -95,5 +95,5 @@ class Analysis:
 
 def analysis_of(manifest: Manifest) -> Analysis:
     """The analysis that made a run."""
-    kind: type[Analysis] = resolve_name(ANALYSES[manifest.experiment])
+    kind: type[Analysis] = resolve_name((ANALYSES | OTHER_ANALYSES)[manifest.experiment])
     return kind.of_stored(manifest.config)

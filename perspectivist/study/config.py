@@ -1,5 +1,6 @@
 """What a user asks for: on the command line, in a YAML file or from Python."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -7,6 +8,7 @@ from typing import Any, Literal, Self
 import yaml
 from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
 
+from perspectivist.algorithms.variants import Variant
 from perspectivist.errors import InputError, problems, quote, suggestion
 from perspectivist.evaluation.scores import METRICS
 from perspectivist.io.paths import beside, is_address, local_copy, locate
@@ -17,6 +19,11 @@ from perspectivist.registry import SPLITTERS
 PAPER, LEWIDI, GIVEN = "paper", "lewidi-2025", "given"
 PUBLISHED = (PAPER, LEWIDI)
 _LARGEST_SEED = 2**62
+_VARIANT_NAME = re.compile(r"\w[\w.+-]{0,63}")
+_A_VARIANT = (
+    "`my-kmf: {algorithm: kmf, set: {epochs: 64}, "
+    "tune: {factors: [2, 8], decay: {low: 0.001, high: 1, log: true}}}`"
+)
 _INTERNAL = ("other_inputs", "are_sources_read")
 
 
@@ -35,10 +42,11 @@ class Settings(Record):
     data_dir: Path | None = None
     algorithms: tuple[str | type[Any], ...] | None = None
     set: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    variants: dict[str, Variant] = Field(default_factory=dict)
     seed: NonNegativeInt = Field(0, lt=_LARGEST_SEED)
     seeds: PositiveInt = 1
     split: str | None = None
-    known: NonNegativeInt | None = None
+    known: NonNegativeInt | tuple[NonNegativeInt, ...] | None = None
     refit_on_dev: bool = False
     score_on: Literal["test", "dev"] = "test"
     metric: str | None = None
@@ -77,23 +85,32 @@ class Settings(Record):
                 f"The options are {', '.join(options)}."
             )
         try:
-            return cls.model_validate(given)
+            settings = cls.model_validate(given | _variants(given.get("variants"), where))
         except ValidationError as error:
             raise InputError(f"Correct {where}: {problems(error)}.") from None
+        if not settings.variants:
+            return settings
+        algorithms = tuple(dict.fromkeys([*(settings.algorithms or ()), *settings.variants]))
+        return settings.model_copy(update={"algorithms": algorithms})
 
     @property
     def every_seed(self) -> range:
         return range(self.seed, self.seed + self.seeds)
 
+    @property
+    def curve(self) -> tuple[int, ...]:
+        """The numbers of known ratings, ascending, if there are several: a learning curve."""
+        return self.known if isinstance(self.known, tuple) else ()
+
     def overridden(self, values: Mapping[str, Any]) -> Self:
-        """These settings, with other options in their place. Sources and `set` are added to."""
+        """These settings, with other options in their place. Sources, `set` and variants grow."""
         new = self.of(values)
         merged = {
             name: self.set.get(name, {}) | new.set.get(name, {}) for name in self.set | new.set
         }
         changes = {name: getattr(new, name) for name in new.model_fields_set}
-        sources = self.sources + new.sources
-        return self.model_copy(update=changes | {"set": merged, "sources": sources})
+        changes |= {"sources": self.sources + new.sources, "variants": self.variants | new.variants}
+        return self.model_copy(update=changes | {"set": merged})
 
     def spelt_out(self) -> Self:
         """These settings, with what `encoder` and a given split imply."""
@@ -115,6 +132,20 @@ class Settings(Record):
         if name is not None and name not in SPLITTERS:
             raise ValueError(f"choose one of {', '.join(SPLITTERS)}")
         return name
+
+    @field_validator("known", mode="before")
+    @classmethod
+    def _read_counts(cls, known: Any) -> Any:
+        """Accept `5`, `0,5,20` and `[0, 5, 20]`."""
+        if not isinstance(known, str | list | tuple | range):
+            return known
+        words = [
+            str(word).strip() for word in (known.split(",") if isinstance(known, str) else known)
+        ]
+        if not words or not all(word.isdecimal() and len(word) < 10 for word in words):
+            raise ValueError(f"give a count of ratings, or several like 0,5,20; not {quote(known)}")
+        counts = sorted({int(word) for word in words})
+        return counts[0] if len(counts) == 1 else tuple(counts)
 
     @field_validator("metric")
     @classmethod
@@ -144,6 +175,30 @@ class Settings(Record):
         assignments = options if isinstance(options, list | tuple) else [options]
         parts = [str(assignment).partition("=") for assignment in assignments]
         return _nest((name.strip(), value if equals else None) for name, equals, value in parts)
+
+
+def _variants(entries: Any, where: str) -> dict[str, dict[str, Variant]]:
+    """The option `variants`, checked one by one so that a message can name the faulty one."""
+    if not entries:
+        return {"variants": {}}
+    if not isinstance(entries, Mapping):
+        raise InputError(f"In {where}, give each variant a name: {_A_VARIANT}.")
+    variants = {}
+    for key, entry in entries.items():
+        name = str(key)
+        if not _VARIANT_NAME.fullmatch(name) or not isinstance(entry, Mapping | Variant):
+            raise InputError(
+                f"Correct the variant {quote(name)} in {where}. Name it in at most 64 letters, "
+                f"digits, dots, dashes and underscores, and give its algorithm: {_A_VARIANT}."
+            )
+        try:
+            variants[name] = Variant.model_validate(entry)
+        except ValidationError as error:
+            said = problems(error, Variant.model_fields)
+            raise InputError(
+                f"Correct the variant {quote(name)} in {where}: {said}. Write it as {_A_VARIANT}."
+            ) from None
+    return {"variants": variants}
 
 
 def looks_like_slug(name: str) -> bool:
@@ -186,11 +241,19 @@ def read_study(path: Path) -> Settings:
         if isinstance(values.get(option), str):
             values[option] = beside(folder, values[option])
     settings = Settings.of(values, name)
-    # A plug-in's file, too, lies beside the study.
-    named = [
-        str(beside(folder, n)) if ".py:" in n else n for n in map(str, settings.algorithms or ())
-    ]
-    return settings.model_copy(update={"algorithms": tuple(named)}) if named else settings
+    if settings.algorithms is None:
+        return settings
+    variants = {
+        name: variant.model_copy(update={"algorithm": _plug_in(folder, variant.algorithm)})
+        for name, variant in settings.variants.items()
+    }
+    algorithms = tuple(_plug_in(folder, str(name)) for name in settings.algorithms)
+    return settings.model_copy(update={"algorithms": algorithms, "variants": variants})
+
+
+def _plug_in(folder: Path, name: str) -> str:
+    """A plug-in's file, too, lies beside the study."""
+    return str(beside(folder, name)) if ".py:" in name else name
 
 
 def _by_name(options: dict[Any, Any]) -> dict[str, Any]:

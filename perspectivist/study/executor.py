@@ -34,6 +34,9 @@ class Observer:
     def measured(self, run: Run) -> None:
         """Called before any trial starts, with a run that has only the tables that need none."""
 
+    def candidate_ended(self, candidate: TrialRecord) -> None:
+        """Called when a candidate of a search is done, or has failed."""
+
     def trial_ended(self, trial: TrialRecord) -> None:
         """Called when a trial is done, or has failed."""
 

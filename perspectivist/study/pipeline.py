@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from perspectivist.errors import PerspectivistError
 from perspectivist.runs.folder import (
+    CANDIDATES,
     DESCRIPTIONS,
     PREDICTIONS,
     RATINGS,
@@ -27,6 +28,7 @@ from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
 from perspectivist.study.subject import Subject
 from perspectivist.study.trials import Trials
+from perspectivist.study.tuning import candidates_of, ended_candidates, with_winner
 
 # Besides the fits: scoring and storing a trial, and measuring and concluding a small dataset.
 _SECONDS_PER_TRIAL, _SECONDS_PER_DATASET = 0.06, 0.4
@@ -53,9 +55,21 @@ def done_already(plan: Plan, folder: RunFolder) -> dict[str, TrialRecord]:
     return {each.trial_id: each for each in outcomes if each and each.status == "done"}
 
 
+def work_done(plan: Plan, folder: RunFolder) -> set[str]:
+    """The ids of the planned trials and candidates that need not run again."""
+    candidates = ended_candidates(plan.trials, folder).values()
+    return {*done_already(plan, folder), *(c.trial_id for c in candidates if c.status == "done")}
+
+
+def work_ahead(plan: Plan, done: Collection[str]) -> list[Trial]:
+    """The trials that are not done, after their candidates that are not."""
+    pending = [trial for trial in plan.trials if trial.trial_id not in done]
+    return [*(each for each in candidates_of(pending) if each.trial_id not in done), *pending]
+
+
 def seconds_ahead(plan: Plan, done: Collection[str]) -> float | None:
     """Roughly how long the rest of a plan takes on one core. None if an algorithm does not say."""
-    pending = [trial for trial in plan.trials if trial.trial_id not in done]
+    pending = work_ahead(plan, done)
     if not all(trial.choice.states_cost for trial in pending):
         return None
     of_trials = sum(trial.cost.seconds * trial.cost.cpus + _SECONDS_PER_TRIAL for trial in pending)
@@ -76,6 +90,7 @@ class _Pipeline:
         self._versions = versions()
         self._is_measured = self._were_measured()
         self._ended = done_already(plan, folder)
+        self._candidates = ended_candidates(plan.trials, folder)
         self._datasets: dict[Shard, DatasetRecord] = {}
         scored = scored_trials(folder, {shard.key for shard in plan.shards})
         self._scored = [each for each in scored if each.algorithm not in plan.config.set]
@@ -83,7 +98,7 @@ class _Pipeline:
     def run(self) -> Run:
         is_concluded = self._is_concluded()
         if not is_concluded:
-            self._executor.admit(self._pending())
+            self._executor.admit(work_ahead(self._plan, self._ended))
         # A folder of an earlier release has its key only in the ratings that may now be set aside.
         keep_key(self._folder, (), self._plan.key)
         # Even with the same trials, the report's account of the data may change.
@@ -98,7 +113,8 @@ class _Pipeline:
             dataset.release()
         if not is_concluded:
             self._tell_of_measures()
-            self._run_trials()
+            self._run(self._unscored_candidates(), self._candidate_ended)
+            self._run(self._with_chosen_options(), self._trial_ended)
             self._conclude()
         run = Run(self._folder, self._save(complete=True))
         for observer in self._observers:
@@ -141,6 +157,10 @@ class _Pipeline:
         described = {key for shard in self._plan.shards for key in shard.descriptions}
         if described or self._folder.parts(DESCRIPTIONS):
             self._folder.keep_only(DESCRIPTIONS, described)
+        candidates = {candidate.trial_id for candidate in candidates_of(self._plan.trials)}
+        if candidates or self._folder.parts(CANDIDATES):
+            self._folder.keep_only(CANDIDATES, candidates)
+            self._candidates = ended_candidates(self._plan.trials, self._folder)
         self._folder.keep_only(PREDICTIONS, trial_ids)
         superseded = self._folder.keep_only(TRIALS, trial_ids)
         self._ended |= done_already(replace(self._plan, trials=self._pending()), self._folder)
@@ -167,17 +187,46 @@ class _Pipeline:
             for observer in self._observers:
                 observer.measured(Run(self._folder, so_far))
 
-    def _run_trials(self) -> None:
-        jobs = [TrialJob(trial, self._folder) for trial in self._pending()]
-        stored = {part.stem for part in self._folder.parts(TRIALS)}
+    def _unscored_candidates(self) -> list[Trial]:
+        """Once a search has had its turn on test, it is over: its failures are not tried again."""
+        closed = candidates_of(
+            trial for trial in self._plan.trials if trial.trial_id in self._ended
+        )
+        over = {candidate.trial_id for candidate in closed} & self._candidates.keys()
+        over |= {key for key, record in self._candidates.items() if record.status == "done"}
+        return [each for each in candidates_of(self._pending()) if each.trial_id not in over]
+
+    def _with_chosen_options(self) -> list[Trial]:
+        """The pending trials. A tuned one gets its best candidate's options, or ends without."""
+        ready = []
+        for trial in self._pending():
+            if not trial.candidates:
+                ready.append(trial)
+                continue
+            scale = self._plan.datasets.held[trial.dataset].outline.scale
+            tuned = with_winner(trial, self._candidates, scale, self._plan.config)
+            if tuned:
+                ready.append(tuned)
+            else:
+                job, first = TrialJob(trial, self._folder), trial.candidates[0].trial_id
+                cause = self._candidates[first]
+                job.end(cause.status, f"No candidate finished. The first: {cause.reason}")
+                self._trial_ended(job)
+        return ready
+
+    def _run(self, trials: Sequence[Trial], ended: Callable[[TrialJob], None]) -> None:
+        jobs = [TrialJob(trial, self._folder) for trial in trials]
+        if not jobs:
+            return
+        stored = {part.stem for part in self._folder.parts(jobs[0].kind)}
         for job in jobs:
             if job.trial.trial_id in stored:
                 job.forget()
+        earlier = (*self._ended.values(), *self._candidates.values())
+        proven = {each.algorithm for each in earlier if each.gpu_share}
         try:
-            if jobs:
-                proven = {each.algorithm for each in self._ended.values() if each.gpu_share}
-                self._executor.try_out([j for j in jobs if j.trial.choice.slug not in proven])
-                self._executor.run_trials(jobs, self._trial_ended)
+            self._executor.try_out([job for job in jobs if job.trial.choice.slug not in proven])
+            self._executor.run_trials(jobs, ended)
         except BaseException:
             # Only a courtesy, which must not hide the cause: the trials' own files are the record.
             with suppress(OSError, PerspectivistError):
@@ -208,10 +257,14 @@ class _Pipeline:
         self._folder.store(outputs)
         self._outputs += tuple(map(name_of, outputs))
 
+    def _candidate_ended(self, job: TrialJob) -> None:
+        record = _outcome(job)
+        self._candidates[record.trial_id] = record
+        for observer in self._observers:
+            observer.candidate_ended(record)
+
     def _trial_ended(self, job: TrialJob) -> None:
-        record = job.outcome() or job.trial.record(
-            "failed", reason="Its result did not reach the run folder, which every node must share."
-        )
+        record = _outcome(job)
         self._ended[record.trial_id] = record
         for observer in self._observers:
             observer.trial_ended(record)
@@ -224,6 +277,7 @@ class _Pipeline:
     def _save(self, *, complete: bool) -> Manifest:
         datasets = map(self._described, self._plan.shards)
         ended = (self._ended.get(trial.trial_id) for trial in self._plan.trials)
+        tried = (self._candidates.get(each.trial_id) for each in candidates_of(self._plan.trials))
         manifest = Manifest(
             run_id=self._run_id,
             experiment=self._plan.analysis.name,
@@ -236,10 +290,17 @@ class _Pipeline:
             datasets=tuple(filter(None, datasets)),
             left_out=self._plan.datasets.skipped,
             trials=(*filter(None, ended), *self._scored, *self._plan.skipped),
+            candidates=tuple(filter(None, tried)),
         )
         manifest = migrated_manifest(manifest, self._folder)
         self._folder.write_manifest(manifest)
         return manifest
+
+
+def _outcome(job: TrialJob) -> TrialRecord:
+    return job.outcome() or job.trial.record(
+        "failed", reason="Its result did not reach the run folder, which every node must share."
+    )
 
 
 def _subject(dataset: Dataset, seed: int, min_group: int, datasets: int) -> Subject:

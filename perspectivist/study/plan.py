@@ -14,6 +14,8 @@ from perspectivist.data.ratings import DEV, Ratings
 from perspectivist.data.splits import Splitter
 from perspectivist.data.splitters import GivenDev
 from perspectivist.errors import InputError, quote, suggestion
+from perspectivist.evaluation.candidates import OnDev
+from perspectivist.evaluation.scores import SOFT_LABEL_METRICS
 from perspectivist.gathering import Gather
 from perspectivist.readers.receipt import Receipt
 from perspectivist.runs.folder import RunFolder
@@ -137,14 +139,13 @@ def _choose_algorithms(settings: Settings, analysis: Analysis) -> list[Choice]:
     default = analysis.algorithms(settings)
     if not default and settings.algorithms is None:
         return []
-    choices = choose(default if settings.algorithms is None else settings.algorithms, settings.set)
-    configured = []
-    for choice in choices:
-        if choice.slug in analysis.presets:
-            options = analysis.presets[choice.slug] | settings.set.get(choice.slug, {})
-            choice = choice.configured(options)
-        configured.append(replace(choice, refit_on_dev=settings.refit_on_dev))
-    return configured
+    names = default if settings.algorithms is None else settings.algorithms
+    choices = choose(names, settings.set, settings.variants)
+    preset = {choice.algorithm for choice in choices} & analysis.presets.keys()
+    if preset:
+        options = {name: analysis.presets[name] | settings.set.get(name, {}) for name in preset}
+        choices = choose(names, settings.set | options, settings.variants)
+    return [replace(choice, refit_on_dev=settings.refit_on_dev) for choice in choices]
 
 
 def _expand(
@@ -165,7 +166,8 @@ def _expand(
     for name, profile in profiles.items():
         own = _shards(for_trials[name], profile, splitter, seeds)
         shards += own
-        for trial, obstacle in _trials(own, profile, choices):
+        _require_metric(settings.metric, name, profile, splitter)
+        for trial, obstacle in _trials(own, profile, choices, settings.metric):
             if obstacle:
                 skipped.append(trial.record("skipped", reason=obstacle))
             else:
@@ -178,7 +180,7 @@ def _expand(
         raise InputError(
             "--refit-on-dev needs a given split with a dev part. Add --dev FILE, or drop it."
         )
-    options = {choice.slug: choice.options for choice in choices}
+    options = {choice.slug: choice.fixed_options for choice in choices}
     resolved = {"algorithms": tuple(options), "set": options, "split": splitter.name}
     if isinstance(splitter, GivenDev):
         resolved |= {"split": GIVEN, "score_on": "dev"}
@@ -217,17 +219,47 @@ def _shards(dataset: Dataset, profile: Profile, splitter: Splitter, seeds: range
     ]
 
 
+def _require_metric(metric: str | None, name: str, profile: Profile, splitter: Splitter) -> None:
+    if metric is None:
+        return
+    usable = [m for m in profile.metrics if splitter.folds == 1 or m not in SOFT_LABEL_METRICS]
+    if metric not in usable:
+        raise InputError(
+            f"{quote(name)} has no {metric} on its scale and the {splitter.name} split. Drop "
+            f"--metric, or choose among {', '.join(usable)}."
+        )
+
+
 def _trials(
-    shards: Sequence[Shard], profile: Profile, choices: Sequence[Choice]
+    shards: Sequence[Shard], profile: Profile, choices: Sequence[Choice], metric: str | None
 ) -> Iterator[tuple[Trial, str | None]]:
     """Yield the trials of one dataset, each with the reason to skip it, if any."""
     asked = [(each, each.cost(profile.size), each.obstacle(profile.size)) for each in choices]
+    searches = {each.slug: _candidates(shards[0], profile, each) for each in choices if each.tuned}
     for shard, (choice, one, obstacle), condition in product(shards, asked, profile.conditions):
         fits = condition.fits if condition else shard.splitter.folds
         cost = replace(one, seconds=fits * one.seconds, gpu_seconds=fits * one.gpu_seconds)
         what = shard.key, shard.dataset.origin.name, choice, shard.seed
         trial = Trial.of(*what, cost, condition, shard.descriptions, has_dev=_has_dev(shard))
+        if choice.tuned:
+            trial = trial.chosen_among(searches[choice.slug], metric)
         yield replace(trial, folds=1 if condition else fits), obstacle
+
+
+def _candidates(shard: Shard, profile: Profile, choice: Choice) -> list[Trial]:
+    """The trials on dev of a tuned variant. Those of the first seed choose for every seed."""
+    name = shard.dataset.origin.name
+    if not _has_dev(shard) and not isinstance(shard.splitter, GivenDev):
+        raise InputError(
+            f"{choice.slug} tunes {', '.join(choice.tuned)} on dev ratings, and {quote(name)} has "
+            f"none under the {shard.splitter.name} split. Give it a split with a dev part (--dev "
+            "or --split-column, or for the catalogue --split given), or fix the values under set."
+        )
+    candidates = []
+    for number, candidate in enumerate(choice.candidates, 1):
+        what = shard.key, name, candidate, shard.seed, candidate.cost(profile.size)
+        candidates.append(Trial.of(*what, OnDev(number), shard.descriptions))
+    return candidates
 
 
 def _has_dev(shard: Shard) -> bool:

@@ -10,6 +10,7 @@ from perspectivist.algorithms.protocol import Size
 from perspectivist.data.levels import levels_between
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splits import Splitter
+from perspectivist.evaluation.scores import METRICS, scored_levels
 from perspectivist.evaluation.trial import Condition
 from perspectivist.runs.descriptions import descriptions_of
 from perspectivist.runs.shards import Dataset
@@ -21,11 +22,12 @@ from perspectivist.study.subject import Subject
 
 @dataclass(frozen=True)
 class Profile:
-    """What decides a dataset's trials: its size, its conditions and its descriptions' keys."""
+    """What decides a dataset's trials: its size, conditions, descriptions' keys and metrics."""
 
     size: Size
     conditions: Sequence[Condition | None]
     descriptions: tuple[str, ...]
+    metrics: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,22 @@ def survey(analysis: Analysis, settings: Settings, splitter: Splitter, dataset: 
     for seed in settings.every_seed:
         splitter.check(ratings, seed)
     conditions = analysis.conditions(ratings, settings)
-    profile = Profile(_size(ratings), conditions, tuple(descriptions_of(ratings)))
+    profile = Profile(
+        _size(ratings), conditions, tuple(descriptions_of(ratings)), _metrics(ratings)
+    )
     if ratings.attributes is None or ATTRIBUTES not in analysis.tables:
         return Survey(profile)
     return Survey(
         profile, hidden_groups=Subject(ratings, settings.seed, settings.min_group).groups.hidden
     )
+
+
+def _metrics(ratings: Ratings) -> tuple[str, ...]:
+    if scored_levels(ratings) is None:
+        return ("nmse",)
+    if ratings.scale.has_order:
+        return METRICS
+    return tuple(name for name in METRICS if name not in ("absolute_distance", "wasserstein"))
 
 
 def _size(ratings: Ratings) -> Size:

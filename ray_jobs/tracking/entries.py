@@ -26,6 +26,8 @@ def parameters(trial: TrialRecord, dataset: DatasetRecord) -> dict[str, str]:
     params |= {f"option.{name}": value for name, value in trial.options.items()}
     # Named to sort after `dataset`: MLflow's comparison plots the first three parameters.
     params |= {f"selected.{name}": value for name, value in trial.details.items()}
+    # Those that were tuned are named to sort first.
+    params |= {f"_{name}": trial.options[name] for name in trial.tuned if trial.is_candidate}
     return fitly_named({name: as_text(value) for name, value in params.items()})
 
 
@@ -38,6 +40,9 @@ def metrics(trial: TrialRecord) -> dict[str, float]:
     found |= trial.metrics
     for name, (low, high) in trial.intervals.items():
         found |= {f"{name}_ci_low": low, f"{name}_ci_high": high}
+    if trial.is_candidate:
+        # So that no chart or sorted table puts a score of dev among those of test.
+        found = {re.sub("^_?", r"\g<0>dev_", name, count=1): value for name, value in found.items()}
     return fitly_named(found | trial.model_dump(include={"seconds", "gpu_share"}))
 
 

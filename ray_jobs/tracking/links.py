@@ -1,8 +1,8 @@
 """The addresses of a study's pages in MLflow, and of the judges'."""
 
 import json
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 # MLflow's comparison fetches each run by itself.
@@ -14,18 +14,27 @@ _OF_JUDGES = ("loss", "accuracy", "kappa", "correlation", "winning_rate")
 
 @dataclass(frozen=True)
 class Links:
-    """A server's address, and its ids of the experiment, the study and the trials that are done."""
+    """A server's address, and its ids of the experiment, the study and the trials that are done.
+
+    Attributes:
+        searches: The ids of the candidates of each tuned variant on each dataset.
+    """
 
     address: str
     experiment: str
     study: str
     trials: list[str]
+    searches: Mapping[str, list[str]] = field(default_factory=dict)
 
     def useful(self) -> dict[str, str]:
         """The pages that have something to show, by what they are for."""
         some = f"first {_MOST_COMPARED} " if len(self.trials) > _MOST_COMPARED else ""
         links = {f"Compare the {some}trials": self._comparison} if len(self.trials) > 1 else {}
         links |= {"The trials, best first": self._table} if self.trials else {}
+        for search, candidates in self.searches.items():
+            some = f"first {_MOST_COMPARED} " if len(candidates) > _MOST_COMPARED else ""
+            page = _comparison(self.address, self.experiment, candidates[:_MOST_COMPARED])
+            links[f"Compare the {some}candidates of {search}"] = page
         return links | {"The study and its files": f"{self._runs}/{self.study}"}
 
     @property

@@ -81,7 +81,8 @@ class Store:
                 self._client.delete_run(run_id)
             self._with_tables.discard(trial.trial_id)
             run_id = self._add(trial)
-        if trial.status == "done" and trial.trial_id not in self._with_tables:
+        lacks_table = trial.trial_id not in self._with_tables and not trial.is_candidate
+        if trial.status == "done" and lacks_table:
             errors = read_table(self._folder.part(TRIALS, trial.trial_id))
             exact = BytesIO()
             pq.write_table(errors, exact)
@@ -110,7 +111,12 @@ class Store:
         """The study's pages on a server that shows this store."""
         done = sorted(manifest.with_status("done"), key=lambda trial: trial.seed)
         trials = [self._children[each.trial_id][0] for each in done]
-        return Links(address, self._experiment, self._parent, trials)
+        searches: dict[str, list[str]] = {}
+        for candidate in manifest.candidates:
+            if candidate.status == "done":
+                search = searches.setdefault(f"{candidate.algorithm} on {candidate.dataset}", [])
+                search.append(self._children[candidate.trial_id][0])
+        return Links(address, self._experiment, self._parent, trials, searches)
 
     def _add(self, trial: TrialRecord) -> str:
         dataset = self._datasets[trial.dataset]
@@ -126,7 +132,8 @@ class Store:
         return run_id
 
     def _match(self, manifest: Manifest, summary: Summary | None) -> None:
-        current = {each.trial_id: each for each in manifest.trials if each.status != "skipped"}
+        ended = (*manifest.candidates, *manifest.trials)
+        current = {each.trial_id: each for each in ended if each.status != "skipped"}
         for trial_id, trial in current.items():
             if trial.status == "done" or trial_id not in self._children:
                 self.record(trial)

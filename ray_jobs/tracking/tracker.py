@@ -31,6 +31,9 @@ class Tracker(Observer):
     def prepared(self, manifest: Manifest) -> None:
         self._thread.submit(self._take, "open", manifest)
 
+    def candidate_ended(self, candidate: TrialRecord) -> None:
+        self._thread.submit(self._take, "record", candidate)
+
     def trial_ended(self, trial: TrialRecord) -> None:
         self._thread.submit(self._take, "record", trial)
 
