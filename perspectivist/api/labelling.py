@@ -1,25 +1,24 @@
 """`labels`, `next_ratings` and `fit`, which need no run folder."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
 import pandas as pd
 
-from perspectivist.algorithms.chorus.algorithm import USELESS_FEATURES
 from perspectivist.analyses.labels.table import label_texts
 from perspectivist.analyses.purchases.table import next_purchases
 from perspectivist.api.caller import PYTHON, Caller
 from perspectivist.api.featuring import beside_features, featured, guarding
+from perspectivist.api.fitting import chosen, fit_model, of_one_answer
 from perspectivist.api.inputs import PathLike, Sources, ratings_in, require_some, settings_of
-from perspectivist.data.ratings import TEST
-from perspectivist.errors import InputError, counted, listing
+from perspectivist.errors import InputError
 from perspectivist.io.authorship import Kind
 from perspectivist.io.overwriting import Guard, ResultFile
 from perspectivist.io.paths import locate
 from perspectivist.prediction import storage
-from perspectivist.prediction.fitting import fit_chorus
+from perspectivist.prediction.algorithms import can_be_saved, cannot_be_saved
+from perspectivist.prediction.fitting import has_dev
 from perspectivist.prediction.model import Model
 from perspectivist.readers.options import Keywords, ReadOptions
 from perspectivist.study.config import Settings
@@ -159,49 +158,56 @@ def fit(
     ratings: Sources,
     *,
     out: PathLike | None = None,
+    algorithm: str | type[Any] = "chorus",
+    options: Any = None,
+    refit_on_dev: bool | None = None,
     features: Any = None,
     seed: int = 0,
-    encoder: PathLike | None = None,
+    encoder: PathLike | Sequence[PathLike] | None = None,
     data_dir: PathLike | None = None,
     caller: Caller = PYTHON,
     **reading: Unpack[Keywords],
 ) -> Model:
-    """Fit `chorus` on the ratings of one question: all, except a given split's test part.
+    """Fit an algorithm on the ratings of one question: all, except a given split's test part.
+
+    Where an answer may hold several labels, one model is fitted for them all.
 
     Args:
         ratings: As in `labels`. The option `dev` adds a dev part. Repeats are settled as in a run.
-        out: A folder to save the model in, as `Model.save` does.
+        out: A folder to save the model in, as `Model.save` does. Without it, any algorithm will do.
+        algorithm: A slug, a class, or `"file.py:Class"`.
+        options: The algorithm's, as in `run`: `{"kmf.epochs": 64}`.
+        refit_on_dev: Whether to learn from a dev part, and not only to tune on it. By default
+            `chorus` does, since it tunes nothing, and the others do not.
         features: As in `run`. The model then needs them for every new text.
         seed: Equal seeds give equal models.
-        encoder: A pretrained sentence encoder: its name on the Hugging Face Hub, or a folder.
+        encoder: As in `run`: one for `chorus`, or a list.
         data_dir: Where the catalogue's files are.
         caller: As in `run`.
         **reading: The options of `read`.
 
     Raises:
-        InputError: If there are too few ratings, or several questions.
+        InputError: If there are too few ratings or several questions, or if `out` is given and the
+            algorithm cannot be saved.
     """
     require_some(ratings, "fit")
+    choice = chosen(algorithm, options, encoder, refit_on_dev)
+    if out is not None and not can_be_saved(choice):
+        raise cannot_be_saved(choice, algorithm)
+    if features is not None and not choice.takes_descriptions:
+        raise InputError(f"{choice.slug} reads no features. Drop --features, or fit chorus.")
     how = beside_features(ReadOptions.checked(**reading), features)
     settings, given = settings_of(ratings, how, as_one=True, seed=seed, data_dir=data_dir)
     settings = guarding(settings, features)
     if out is not None:
         storage.require_replaceable(locate(out))
         Guard.of(inputs_of(settings)).require_unread(locate(out).glob("*"))
-    found = ratings_in(settings, given, caller)
-    if len(found) > 1:
+    questions = of_one_answer(ratings_in(settings, given, caller))
+    if refit_on_dev and not all(map(has_dev, questions)):
         raise InputError(
-            f"A model is for one question, and there are {len(found)}: {listing(found)}. Choose "
-            "one with --rating or --where."
+            "--refit-on-dev needs dev ratings. Name their file with --dev, or drop it."
         )
-    (question,) = featured([*found.values()], features, how, caller)
-    fitted = fit_chorus(question, seed, os.fspath(encoder) if encoder else None)
-    if features is not None and fitted.chorus.parameters.feature_use is None:
-        caller.warn(USELESS_FEATURES)
-    model = Model(fitted)
+    model = fit_model(featured(questions, features, how, caller), choice, seed, caller)
     if out is not None:
         model.save(out)
-    if question.parts is not None and TEST in question.parts:
-        tested = int((question.parts == TEST).sum())
-        caller.note(f"Left out the {counted(tested, 'rating')} of the test part.")
     return model

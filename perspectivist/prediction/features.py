@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
+from perspectivist.algorithms.chorus.algorithm import Chorus
 from perspectivist.algorithms.chorus.outside.design import (
     Feature,
     as_numbers,
@@ -19,6 +21,9 @@ from perspectivist.arrays import BoolArray, IntArray
 from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.ratings import Pairs
 from perspectivist.errors import InputError, counted, listing, quote
+from perspectivist.prediction.chorus import ChorusPredictor
+from perspectivist.prediction.general import GeneralPredictor
+from perspectivist.prediction.predictor import Predictor
 from perspectivist.prediction.queries import Matches
 from perspectivist.prediction.storage import Fitted
 from perspectivist.readers.features import KnownTexts, features_of
@@ -39,15 +44,15 @@ def with_features_of_new(fitted: Fitted, asked: Queries, matches: Matches, sourc
     Raises:
         InputError: If the model needs features that are not given, or takes none.
     """
-    use = fitted.chorus.parameters.feature_use
-    if use is None:
-        if source is not None and not fitted.chorus.inputs.had_features:
+    predictor = fitted.predictor
+    kinds, had_features = _columns_needed(predictor)
+    if not kinds:
+        if source is not None and not had_features:
             raise InputError(
                 "The model was fitted without features. Drop --features, or fit it again with them."
             )
         return matches
-    kinds = columns_read(fitted.chorus.inputs.features)
-    is_new = matches.pairs.texts.positions_in(fitted.chorus.texts) == UNSEEN
+    is_new = matches.pairs.texts.positions_in(predictor.texts) == UNSEEN
     if source is None:
         if is_new.any():
             new = matches.pairs.texts.take(is_new).count
@@ -58,18 +63,41 @@ def with_features_of_new(fitted: Fitted, asked: Queries, matches: Matches, sourc
         return matches
     ledger = Ledger()
     pairs = _apart(matches.pairs, asked, matches, is_new)
-    texts, people = _texts(fitted, asked, matches, pairs), {*fitted.chorus.annotators}
-    features = features_of(texts, source, people, kinds, ledger)
-    known = fitted.chorus.texts.get_indexer(pairs.texts.names)
-    table, described = features.reindex(pairs.texts.names), fitted.chorus.inputs.features
-    is_known = known != UNSEEN
-    _note_gaps(described, table[~is_known], ledger)
-    _check_ranges(use, described, table[~is_known], ledger)
-    by_ids_alone = bool((asked.texts == "").all() or (fitted.texts["text"] == "").all())
-    _check_known(use, described, table[is_known], known[is_known], ledger, may_differ=by_ids_alone)
+    texts = _texts(fitted, asked, matches, pairs)
+    features = features_of(texts, source, {*predictor.annotators}, kinds, ledger)
+    known, table = (
+        predictor.texts.get_indexer(pairs.texts.names),
+        features.reindex(pairs.texts.names),
+    )
+    _note_gaps(table[known == UNSEEN], ledger)
+    if isinstance(predictor, ChorusPredictor):
+        by_ids_alone = bool((asked.texts == "").all() or (fitted.texts["text"] == "").all())
+        _check_for_chorus(predictor.chorus, table, known, ledger, by_ids_alone=by_ids_alone)
     for note in ledger.notes:
-        warnings.warn(note, FeaturesWarning, stacklevel=4)
+        warnings.warn(note, FeaturesWarning, stacklevel=6)
     return replace(matches, pairs=replace(pairs, features=features))
+
+
+def _columns_needed(predictor: Predictor) -> tuple[dict[str, bool], bool]:
+    """Whether each feature that a model reads holds words, and whether it was given any."""
+    if isinstance(predictor, ChorusPredictor):
+        inputs, use = predictor.chorus.inputs, predictor.chorus.parameters.feature_use
+        return {} if use is None else columns_read(inputs.features), inputs.had_features
+    if not isinstance(predictor, GeneralPredictor) or predictor.descriptions.features is None:
+        return {}, False
+    table = predictor.descriptions.features
+    return {name: not is_numeric_dtype(table[name]) for name in table.columns}, True
+
+
+def _check_for_chorus(
+    chorus: Chorus, table: pd.DataFrame, known: IntArray, ledger: Ledger, *, by_ids_alone: bool
+) -> None:
+    """Compare the features of the texts that are asked about with those of the fit."""
+    use, features = cast(FeatureUse, chorus.parameters.feature_use), chorus.inputs.features
+    is_known = known != UNSEEN
+    _note_unknown_words(features, table[~is_known], ledger)
+    _check_ranges(use, features, table[~is_known], ledger)
+    _check_known(use, features, table[is_known], known[is_known], ledger, may_differ=by_ids_alone)
 
 
 def _apart(pairs: Pairs, asked: Queries, matches: Matches, is_new: BoolArray) -> Pairs:
@@ -91,12 +119,12 @@ def _texts(fitted: Fitted, asked: Queries, matches: Matches, pairs: Pairs) -> Kn
         {"item": "" if asked.items is None else asked.items, "wording": asked.texts}
     )
     rows = rows.iloc[matches.rows].assign(key=pairs.texts.names[pairs.texts.codes])
-    about, fields = fitted.about, fitted.chorus.inputs.fields
+    about, fields = fitted.about, fitted.predictor.fields
     texts = rows.astype("str").drop_duplicates(ignore_index=True)
     return KnownTexts(texts, about.item_column, fields, about.sides)
 
 
-def _note_gaps(features: Sequence[Feature], of_new: pd.DataFrame, ledger: Ledger) -> None:
+def _note_gaps(of_new: pd.DataFrame, ledger: Ledger) -> None:
     lacking = int(of_new.isna().all(axis=1).sum())
     if lacking and lacking == len(of_new):
         raise InputError(
@@ -108,6 +136,9 @@ def _note_gaps(features: Sequence[Feature], of_new: pd.DataFrame, ledger: Ledger
             f"There are no features for {lacking:,} of {counted(len(of_new), 'new text')}, which "
             "are predicted without."
         )
+
+
+def _note_unknown_words(features: Sequence[Feature], of_new: pd.DataFrame, ledger: Ledger) -> None:
     for feature in (each for each in features if each.words):
         words = of_new[feature.name].dropna()
         unknown = words[~words.isin(feature.words)]

@@ -36,8 +36,8 @@ class Matches:
     mirrored: BoolArray
 
 
-def texts_of(fitted: Fitted, asked: Queries) -> Matches:
-    """Find each row's text among those that the model knows."""
+def texts_of(fitted: Fitted, asked: Queries, *, match_wording: bool) -> Matches:
+    """Find each row's text among the known ones; with `match_wording`, even under a new id."""
     known, fields = fitted.texts, _fields(fitted, asked)
     texts, mirrored = _respelt(asked.texts, known), np.zeros(len(asked.texts), dtype=bool)
     if (sides := fitted.about.sides) and fields is not None:
@@ -48,7 +48,7 @@ def texts_of(fitted: Fitted, asked: Queries) -> Matches:
         if asked.items is not None and known["text"].equals(known["item"]):
             # A model of format 1 read an id as the wording of a text that had none.
             texts = texts.where(texts != "", asked.items)
-        keys = _items(known, texts, asked.items)
+        keys = _items(known, texts, asked.items, match_wording=match_wording)
     else:
         keys = texts
     rows = keys.index.to_numpy(np.intp)
@@ -81,7 +81,7 @@ def _wording_of_items(known: pd.DataFrame, items: Cells) -> Cells:
     return items.map(known.set_index("item")["text"]).astype("str")
 
 
-def _items(known: pd.DataFrame, texts: Cells, items: Cells | None) -> Cells:
+def _items(known: pd.DataFrame, texts: Cells, items: Cells | None, *, match_wording: bool) -> Cells:
     """The item of each row, indexed by the row: by its id, or else all that have its wording."""
     # No tidied id starts with a space, so a new text cannot pass for a known item.
     keys, by_wording = " " + texts, texts != ""
@@ -89,7 +89,7 @@ def _items(known: pd.DataFrame, texts: Cells, items: Cells | None) -> Cells:
         stored = _wording_of_items(known, items)
         by_id = stored.notna() & ((stored == "") | (texts == "") | (stored == texts))
         keys = items.where(by_id, keys.where(by_wording, " " + items))
-        by_wording &= ~by_id
+        by_wording &= ~by_id if match_wording else items == ""
     wanted = pd.DataFrame({"text": texts[by_wording]}).reset_index(names="row")
     found = wanted.merge(_some_of_each_wording(known), on="text").set_index("row")["item"]
     matched: Cells = pd.concat([keys.drop(found.index), found])
@@ -105,7 +105,7 @@ def _some_of_each_wording(known: pd.DataFrame) -> pd.DataFrame:
 
 def _fields(fitted: Fitted, asked: Queries) -> pd.DataFrame | None:
     """The fields under their names in training. Columns of other names are taken in order."""
-    names, found = [*fitted.chorus.inputs.fields], asked.fields
+    names, found = [*fitted.predictor.fields], asked.fields
     if not names or found is None:
         return None
     if {*names} <= {*found}:
@@ -120,8 +120,10 @@ def _fields(fitted: Fitted, asked: Queries) -> pd.DataFrame | None:
 
 def attributes_of(fitted: Fitted, asked: Queries | None = None) -> pd.DataFrame:
     """The known annotators' attributes, and what columns of the same names say of new ones."""
-    known = fitted.attributes.reset_index(drop=True).reindex(range(len(fitted.chorus.annotators)))
-    known = known.set_axis(fitted.chorus.annotators)
+    known = fitted.attributes.reset_index(drop=True).reindex(
+        range(len(fitted.predictor.annotators))
+    )
+    known = known.set_axis(fitted.predictor.annotators)
     if asked is None or asked.annotators is None:
         return known
     told = asked.rows.filter([*known]).set_axis(asked.annotators)
@@ -133,7 +135,7 @@ def groups(
     fitted: Fitted, by: str | None, chosen: Iterable[Any] | None
 ) -> "dict[str, pd.Index[str]]":
     """Group the chosen annotators, or all, by an attribute's levels, or into one group."""
-    people, attributes = fitted.chorus.annotators, fitted.attributes
+    people, attributes = fitted.predictor.annotators, fitted.attributes
     wanted = people
     if chosen is not None:
         wanted = pd.Index(tidy_ids(column([chosen] if isinstance(chosen, str) else chosen)))

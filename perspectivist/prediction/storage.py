@@ -1,19 +1,21 @@
-"""A saved model: a folder of JSON, Parquet and plain arrays. Opening one runs no code."""
+"""A saved model: a folder of JSON, Parquet and plain arrays. Opening one runs no code of its own.
+
+A model of several labels has the same files. Its header lists each label's entries under `labels`,
+and that label's number starts the names of its arrays and marks its rows.
+"""
 
 import json
-import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig, Inputs
-from perspectivist.algorithms.chorus.ordered import Ordered
-from perspectivist.algorithms.chorus.unordered import Unordered
-from perspectivist.algorithms.chorus.wording.meaning import layers_of
-from perspectivist.algorithms.protocol import Context
+from perspectivist.algorithms.choice import Choice
+from perspectivist.algorithms.state import Arrays
 from perspectivist.data.categories import Categories
 from perspectivist.data.origin import Origin
 from perspectivist.data.preferences import Preferences
@@ -22,16 +24,20 @@ from perspectivist.errors import InputError, quote
 from perspectivist.io.authorship import is_as_written, is_cut_short
 from perspectivist.io.files import replacing, write_frame
 from perspectivist.io.guard import FolderFormat, require_free
-from perspectivist.io.paths import Location, folder_digest, local_copy, require_reachable
-from perspectivist.prediction.parameters import flattened, rebuilt
+from perspectivist.io.paths import Location, local_copy, require_reachable
+from perspectivist.prediction.algorithms import AlgorithmName, is_chorus, trusted
+from perspectivist.prediction.chorus import ChorusPredictor
+from perspectivist.prediction.general import GeneralPredictor
+from perspectivist.prediction.predictor import Predictor
 from perspectivist.records import Record
-from perspectivist.stats.seeds import generator
 
 FORMAT = FolderFormat("perspectivist-model", 4, "model.json")
 
 _ARRAYS = "parameters.npz"
 _TEXTS, _ANNOTATORS, _ATTRIBUTES = "texts.parquet", "annotators.parquet", "attributes.parquet"
-_DATA = (_ARRAYS, _TEXTS, _ANNOTATORS, _ATTRIBUTES)
+_TABLES = (_TEXTS, _ANNOTATORS, _ATTRIBUTES)
+_DATA = (_ARRAYS, *_TABLES)
+_LABEL = "@label"
 
 
 class About(Record):
@@ -65,7 +71,7 @@ class About(Record):
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """Everything that is saved of a model. It holds no rating.
+    """Everything that is saved of one question's model. It holds no rating.
 
     Attributes:
         texts: A row for each training text: its `text`, after its `item` if there are items.
@@ -73,9 +79,18 @@ class Fitted:
     """
 
     about: About
-    chorus: Chorus
+    predictor: Predictor
     texts: pd.DataFrame
     attributes: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class _Content:
+    """What a folder holds of one question, or of all: its tables are by their files' names."""
+
+    header: Mapping[str, Any]
+    arrays: Arrays
+    tables: Mapping[str, pd.DataFrame]
 
 
 def require_replaceable(path: Location) -> None:
@@ -83,7 +98,7 @@ def require_replaceable(path: Location) -> None:
     require_free(
         path, "model", lambda names: names <= {FORMAT.file, *_DATA} and FORMAT.header(path)
     )
-    for file in (path / name for name in (_TEXTS, _ANNOTATORS, _ATTRIBUTES)):
+    for file in (path / name for name in _TABLES):
         if file.is_file() and not (
             is_as_written(local_copy(file)) or is_cut_short(local_copy(file))
         ):
@@ -93,69 +108,101 @@ def require_replaceable(path: Location) -> None:
             )
 
 
-def save(fitted: Fitted, path: Location) -> None:
+def save(questions: Sequence[Fitted], path: Location) -> None:
     """Write the folder whole, and only then put it in the place of an earlier model."""
     require_replaceable(path)
+    content = _joined([*map(_content_of, questions)])
     with replacing(path) as draft:
         draft.mkdir()
-        np.savez(draft / _ARRAYS, allow_pickle=False, **dict(flattened(fitted.chorus.parameters)))
-        write_frame(draft / _TEXTS, fitted.texts)
-        write_frame(draft / _ANNOTATORS, pd.DataFrame({"annotator": fitted.chorus.annotators}))
-        write_frame(draft / _ATTRIBUTES, fitted.attributes)
+        np.savez(draft / _ARRAYS, allow_pickle=False, **content.arrays)
+        for name, table in content.tables.items():
+            write_frame(draft / name, table)
         header = {
             "format": FORMAT.name,
             "format_version": FORMAT.version,
-            "algorithm": Chorus.slug,
-            "options": fitted.chorus.config.model_dump(mode="json"),
-            "inputs": fitted.chorus.inputs.model_dump(mode="json"),
-            "weights": _weights(fitted.chorus),
-            "about": fitted.about.model_dump(mode="json"),
+            "algorithm": questions[0].predictor.slug,
+            **content.header,
             "sha256": {name: sha256((draft / name).read_bytes()).hexdigest() for name in _DATA},
         }
         (draft / FORMAT.file).write_text(json.dumps(header, indent=1))
 
 
-def load(path: Location) -> Fitted:
-    """Open a saved model, if it is whole."""
+def is_model(path: Location) -> bool:
+    """Whether a place holds a saved model, whole or not."""
+    require_reachable(path)
+    return bool(FORMAT.header(path))
+
+
+def load(path: Location, algorithm: AlgorithmName | None = None) -> list[Fitted]:
+    """Open a saved model, if it is whole, and its algorithm is ours or the one that is named."""
     require_reachable(path)
     if not (header := FORMAT.header(path)):
         raise InputError(f"{path} is not a saved model. Give the folder that `fit` wrote.")
+    choice = trusted(str(header.get("algorithm", ChorusPredictor.slug)), algorithm)
     try:
         files = {name: BytesIO((path / name).read_bytes()) for name in _DATA}
         for name, content in files.items():
             if sha256(content.getbuffer()).hexdigest() != header["sha256"][name]:
                 raise ValueError(f"{name} has changed")
-        about, texts = About.model_validate(header["about"]), pd.read_parquet(files[_TEXTS])
-        # Format 1 has neither options nor inputs, and their defaults are what it assumed.
-        chorus = Chorus(ChorusConfig.model_validate(header.get("options", {})), local(about.seed))
-        chorus.inputs = Inputs.model_validate(header.get("inputs", {}))
-        kind = Ordered if about.to_scale().has_order else Unordered
-        chorus.parameters = rebuilt(kind, np.load(files[_ARRAYS], allow_pickle=False))
-        chorus.texts = pd.Index(texts.iloc[:, 0])
-        chorus.annotators = pd.Index(pd.read_parquet(files[_ANNOTATORS])["annotator"])
-        fitted = Fitted(about, chorus, texts, pd.read_parquet(files[_ATTRIBUTES]))
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        arrays = np.load(files[_ARRAYS], allow_pickle=False)
+        whole = _Content(header, arrays, {name: pd.read_parquet(files[name]) for name in _TABLES})
+        return [_fitted(content, choice) for content in _apart(whole)]
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(
             f"The model {path} is damaged: {quote(error)}. Copy it again, or fit it again."
         ) from None
-    if header.get("weights") != _weights(chorus) or _has_other_layers(chorus):
-        raise InputError(
-            f"The model {path} was fitted with the encoder in {chorus.config.encoder}, which has "
-            "changed or is gone. Put it back, or fit the model again."
-        )
-    return fitted
 
 
-def local(seed: int) -> Context:
-    """The context of a fit or a prediction outside a run: an encoder may use every core."""
-    return Context(generator(seed, "algorithm", Chorus.slug), threads=os.cpu_count() or 1)
+def _content_of(fitted: Fitted) -> _Content:
+    header, arrays = fitted.predictor.stored()
+    annotators = pd.DataFrame({"annotator": fitted.predictor.annotators})
+    tables = {_TEXTS: fitted.texts, _ANNOTATORS: annotators, _ATTRIBUTES: fitted.attributes}
+    return _Content(header | {"about": fitted.about.model_dump(mode="json")}, arrays, tables)
 
 
-def _has_other_layers(chorus: Chorus) -> bool:
-    name, encoding = chorus.config.encoder, chorus.inputs.encoding
-    return bool(name and encoding and encoding.layers != layers_of(name))
+def _fitted(content: _Content, choice: Choice) -> Fitted:
+    header, arrays, texts = content.header, content.arrays, content.tables[_TEXTS]
+    about = About.model_validate(header["about"])
+    annotators, scale = pd.Index(content.tables[_ANNOTATORS]["annotator"]), about.to_scale()
+    predictor: Predictor
+    if is_chorus(choice):
+        names = pd.Index(texts.iloc[:, 0]), annotators
+        predictor = ChorusPredictor.load(header, arrays, names, scale, about.seed)
+    else:
+        predictor = GeneralPredictor.load(choice, header, arrays, texts, annotators, scale)
+    return Fitted(about, predictor, texts, content.tables[_ATTRIBUTES])
 
 
-def _weights(chorus: Chorus) -> str | None:
-    """A hash of the encoder, if it is a folder."""
-    return folder_digest(chorus.config.encoder) if chorus.config.encoder else None
+def _joined(labels: Sequence[_Content]) -> _Content:
+    if len(labels) == 1:
+        return labels[0]
+    arrays = {
+        f"{number}.{name}": cells
+        for number, label in enumerate(labels)
+        for name, cells in label.arrays.items()
+    }
+    tables = {
+        name: pd.concat(label.tables[name].assign(**{_LABEL: n}) for n, label in enumerate(labels))
+        for name in _TABLES
+    }
+    return _Content({"labels": [label.header for label in labels]}, arrays, tables)
+
+
+def _apart(whole: _Content) -> list[_Content]:
+    """The inverse of `_joined`."""
+    if not whole.header.get("labels"):
+        return [whole]
+    labels = []
+    for number, header in enumerate(whole.header["labels"]):
+        start = f"{number}."
+        arrays = {
+            n.removeprefix(start): whole.arrays[n] for n in whole.arrays if n.startswith(start)
+        }
+        tables = {
+            name: table[table[_LABEL] == number].drop(columns=_LABEL).reset_index(drop=True)
+            for name, table in whole.tables.items()
+        }
+        labels.append(_Content(header, arrays, tables))
+    return labels

@@ -25,9 +25,13 @@ from perspectivist.readers.layouts import to_long
 from perspectivist.readers.layouts.wide import BLANK
 from perspectivist.readers.ledger import Ledger
 from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.platforms import lewidi
 from perspectivist.readers.sheet import FIELD, WORDING, Sheet, filtered, merge
 from perspectivist.readers.table import KEY, Table
 from perspectivist.readers.values.numbers import plain_numbers, unsettled
+
+# The reading options that apply to what a model is asked.
+QUERY_OPTIONS = ("text", "annotator", "item", "texts", "format", "sheet", "where", "encoding")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,7 @@ class Queries:
         annotators: The annotator of each row.
         fields: The separate parts of each row's text, if it has several.
         dropped: The rows that a platform's reader left out, such as rejected work, by reason.
+        ids: The file's own id of each pair's text, even if the model knows no items.
     """
 
     rows: pd.DataFrame
@@ -49,6 +54,7 @@ class Queries:
     annotators: Cells | None
     fields: pd.DataFrame | None
     dropped: Mapping[str, int]
+    ids: Cells | None
 
 
 def read_queries(
@@ -116,13 +122,14 @@ def read_queries(
         keys.get("annotator"),
         apart if len(apart.columns) else None,
         {why: count for why, count in sheet.ledger.dropped.items() if why != BLANK},
+        tidy_ids(table[own]) if own and pairs else None,
     )
 
 
 def _long(tables: Sequence[Table], options: ReadOptions, pairs: bool) -> tuple[Sheet, bool]:
     """A sheet with a row for each query, and whether those are the rows as they were given."""
     sheets, is_as_given = [], True
-    for platform, sheet in sheets_of(tables, options, Ledger()):
+    for platform, sheet in sheets_of([*map(_without_answers, tables)], options, Ledger()):
         if platform or pairs:
             unrated = [
                 n for n in called(sheet.table.names, *names.RATING) if not sheet.table.sample(n)
@@ -136,6 +143,17 @@ def _long(tables: Sequence[Table], options: ReadOptions, pairs: bool) -> tuple[S
         return sheet, True
     order = np.lexsort((sheet.table.rows, pd.factorize(sheet.table.paths)[0]))
     return sheet.updated(table=sheet.table.take(order)), False
+
+
+def _without_answers(table: Table) -> Table:
+    """LeWiDi's items of 2025 with only `annotators` to say who is asked, each once and in order.
+
+    However a test file's answers were blanked, it is then read alike.
+    """
+    if not (lewidi.recognises(table) and table.starting("text.")):
+        return table
+    answers = ("annotations", "soft_label", "other_info")
+    return table.with_columns({}, [name for start in answers for name in table.starting(start)])
 
 
 def _item_and_texts(
