@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from perspectivist.catalog.declarations import Corpus, File
+from perspectivist.catalog.raw_files import GZIP, read_bytes
 from perspectivist.errors import InputError
 from perspectivist.io.paths import (
     Location,
@@ -87,9 +88,9 @@ class Copy:
 
     @cached_property
     def checksums(self) -> dict[File, str]:
-        """The SHA-256 of each file that is there."""
+        """The SHA-256 of each file that is there, once any gzip is undone."""
         return {
-            file: sha256(path.read_bytes()).hexdigest() for file, path in self.local_paths.items()
+            file: sha256(read_bytes(path)).hexdigest() for file, path in self.local_paths.items()
         }
 
     def alterations(self) -> list[str]:
@@ -116,10 +117,41 @@ class Copy:
 
 
 def find_copy(corpus: Corpus, root: Location) -> Copy:
-    """Look for a corpus's files under a data folder or the cache. Nothing is downloaded."""
+    """Look for a corpus's files under a data folder or the cache. Nothing is downloaded.
+
+    A shared task whose own folder holds none of its ratings is looked for as by `gather_copy`.
+    """
     folder = root / corpus.folder
     places = {file: _find(folder, file.name) for file in (*corpus.files, corpus.people) if file}
+    copy = Copy(corpus, folder, {file: path for file, path in places.items() if path})
+    return copy if copy.usable else gather_copy(corpus, root)
+
+
+def gather_copy(corpus: Corpus, root: Location) -> Copy:
+    """As `find_copy`, but a shared task's files may also be gzipped, or lie in `FOLDER-*`.
+
+    A task is released in phases, so its files often come in several folders.
+    """
+    folder = root / corpus.folder
+    find = _find_in_any_release if corpus.is_shared_task else _find
+    places = {file: find(folder, file.name) for file in (*corpus.files, corpus.people) if file}
     return Copy(corpus, folder, {file: path for file, path in places.items() if path})
+
+
+def _find_in_any_release(folder: Location, name: str) -> Location | None:
+    def within(place: Location) -> Location | None:
+        return _find(place, name) or _find(place, name + GZIP)
+
+    if own := within(folder):
+        return own
+    releases = (place for place in folder.parent.glob(f"{folder.name}-*") if place.is_dir())
+    paths = sorted(filter(None, map(within, releases)), key=str)
+    if len(paths) > 1:
+        raise InputError(
+            f"There are several copies of {name}: {', '.join(map(str, paths))}. Move the one to "
+            f"read into {folder}."
+        )
+    return paths[0] if paths else None
 
 
 def _find(folder: Location, name: str) -> Location | None:

@@ -80,6 +80,30 @@ class Counts(Record):
         )
 
 
+class OfficialSplit(Record):
+    """The files of each part of the split that a corpus's makers published.
+
+    Attributes:
+        train: The files to learn from.
+        dev: Those to tune on, if there are any.
+        test: Those to score.
+        is_shared_task: Whether they are LeWiDi's, with one file for each part. They are then read
+            as a user's would be, and keep their own ids and values.
+        notes: Said in place of the corpus's notes.
+    """
+
+    train: Annotated[tuple[File, ...], Field(min_length=1)]
+    dev: tuple[File, ...] = ()
+    test: Annotated[tuple[File, ...], Field(min_length=1)]
+    is_shared_task: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        """The files of all the parts."""
+        return (*self.train, *self.dev, *self.test)
+
+
 class Corpus(Record):
     """Files that are read together, and that hold the ratings of one or more datasets.
 
@@ -88,11 +112,12 @@ class Corpus(Record):
         folder: The folder of its files, in the cache or the data folder.
         credit: Its makers, labellers and terms.
         parts: The files of ratings. A copy that lacks some of them is partial.
+        official: Its makers' split, whose files need not all be among `parts`.
         layout: Reads one file of ratings.
         labels: The columns that its datasets take their ratings from.
         texts: A file of texts. If there is one, the files of ratings name texts by id.
         texts_layout: Reads that file as `id` and `text`.
-        people: A file that describes the annotators. It is read if it is there, and never fetched.
+        people: A file that describes the annotators. It is read if it is there.
         people_layout: Reads that file as `annotator` and columns that start with `TRAIT`.
         archive: The download that holds all the files.
         by_hand: What to do to obtain the files, if no program can.
@@ -106,6 +131,7 @@ class Corpus(Record):
     folder: Slug
     credit: Credit
     parts: Annotated[tuple[File, ...], Field(min_length=1)]
+    official: OfficialSplit | None = None
     layout: Layout
     labels: tuple[str, ...]
     texts: File | None = None
@@ -124,9 +150,26 @@ class Corpus(Record):
         """The files of ratings, and the file of texts if there is one."""
         return (*self.parts, self.texts) if self.texts else self.parts
 
+    @property
+    def is_shared_task(self) -> bool:
+        """Whether it is one of LeWiDi's."""
+        return self.official is not None and self.official.is_shared_task
+
+    def with_parts(self, *files: File) -> Self:
+        """This corpus, with other files to find or fetch."""
+        return self.model_copy(update={"parts": tuple(dict.fromkeys(files))})
+
+    def with_every_file(self) -> Self:
+        """This corpus, with its official split's files and any people that can be fetched."""
+        files = [*self.parts, *(self.official.files if self.official else ())]
+        if self.people and self.people.url:
+            files.append(self.people)
+        return self.with_parts(*files)
+
     @model_validator(mode="after")
     def _check_files(self) -> Self:
-        if any(sum(map(bool, (f.url, self.archive, self.by_hand))) != 1 for f in self.files):
+        files = self.with_every_file().files
+        if any(sum(map(bool, (f.url, self.archive, self.by_hand))) != 1 for f in files):
             raise ValueError("each file needs exactly one of a url, an archive and by_hand")
         if (self.texts is None) != (self.texts_layout is None):
             raise ValueError("texts and texts_layout go together")
@@ -145,6 +188,7 @@ class Dataset(Record):
         corpus: The files that hold it.
         scale: The range of its ratings, after mapping. Every rating is a whole number.
         label: The column of its labels.
+        label_set: The name of the whole, if its `label` is one of several that an answer may hold.
         shift: Added to a numeric label.
         factor: Multiplies a numeric label.
         words: Worded labels, from the lowest up.
@@ -157,6 +201,7 @@ class Dataset(Record):
     corpus: Corpus
     scale: Scale
     label: str
+    label_set: str = ""
     shift: int = 0
     factor: int = 1
     words: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from pydantic import BaseModel, RootModel
 from perspectivist.catalog.declarations import FIELD, TRAIT
 from perspectivist.catalog.layouts import frame_of, parsed
 from perspectivist.catalog.raw_files import damaged, read_text
-from perspectivist.errors import quote
+from perspectivist.errors import listing, quote
 from perspectivist.readers.cells import as_cell, nested
 from perspectivist.readers.formats.load import load_table
 from perspectivist.readers.table import KEY
@@ -48,7 +48,10 @@ def lewidi_2023(file: Path, labels: tuple[str, ...]) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Lewidi2025:
-    """Items that map annotators to labels. The text's `fields` are joined by newlines."""
+    """Items that map annotators to labels. The text's `fields` are joined by newlines.
+
+    With several label columns, an answer lists those that apply, and each becomes 0 or 1.
+    """
 
     fields: tuple[str, ...]
 
@@ -60,13 +63,25 @@ class Lewidi2025:
                 raise damaged(file, f"has no {quote(missing[0])} in the text of item {quote(key)}")
             parts = [item.text[field] for field in self.fields]
             text = "\n".join(parts)
-            rows += [(text, who, str(label), *parts) for who, label in item.annotations.items()]
+            for who, answer in item.annotations.items():
+                rows.append((text, who, *_cells(str(answer), labels, file), *parts))
         return frame_of(
             rows, ("text", "annotator", *labels, *(FIELD + name for name in self.fields))
         )
 
 
+def _cells(answer: str, labels: tuple[str, ...], file: Path) -> list[str]:
+    if len(labels) == 1:
+        return [answer]
+    chosen = {word.strip() for word in answer.split(",")} - {""}
+    if unknown := sorted(chosen - {*labels}):
+        raise damaged(file, f"has the label {quote(unknown[0])}, and not one of {listing(labels)}")
+    return [str(int(label in chosen)) if chosen else "" for label in labels]
+
+
 def lewidi_people(file: Path) -> pd.DataFrame:
     """Read the attributes of each annotator's key. Some of these files are not quite JSON."""
     table = load_table(file)
-    return table.frame(table.headings).add_prefix(TRAIT).assign(annotator=table.get(KEY))
+    # The ratings call everyone `Ann` and a number. Some of these files give the number alone.
+    people = table.get(KEY).str.replace(r"^(\d+)$", r"Ann\1", regex=True)
+    return table.frame(table.headings).add_prefix(TRAIT).assign(annotator=people)

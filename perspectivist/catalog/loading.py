@@ -10,16 +10,24 @@ from perspectivist.catalog.copies import (
     cache_dir,
     data_root,
     find_copy,
+    gather_copy,
     reachable,
 )
 from perspectivist.catalog.declarations import Counts, Dataset
 from perspectivist.catalog.fetching import fetch_unless_just_failed
+from perspectivist.catalog.official import (
+    ScoredPart,
+    read_official,
+    require_every_part,
+    require_split,
+    split_corpus,
+)
 from perspectivist.catalog.parsing import parse, to_ratings
 from perspectivist.catalog.registry import DATASETS, find_dataset
 from perspectivist.data.cleaning import clean
 from perspectivist.data.origin import Origin, Sample
 from perspectivist.data.ratings import Ratings
-from perspectivist.errors import InputError
+from perspectivist.errors import InputError, quote
 from perspectivist.io.paths import Location, locate
 from perspectivist.readers.converting import require_parquet, write_questions
 from perspectivist.readers.values.repeats import Question
@@ -33,7 +41,13 @@ UNCHECKED = "This loader follows the documented layout and is unchecked against 
 _COUNT_TOLERANCE = 0.15
 
 
-def load(slug: str, *, data_dir: str | Path | None = None) -> Ratings:
+def load(
+    slug: str,
+    *,
+    split: str | None = None,
+    score_on: str | None = None,
+    data_dir: str | Path | None = None,
+) -> Ratings:
     """Load a public dataset of the catalogue.
 
     The labels are mapped to the dataset's scale, and rows without a rating, a text or an
@@ -42,6 +56,9 @@ def load(slug: str, *, data_dir: str | Path | None = None) -> Ratings:
 
     Args:
         slug: The dataset's name, as `perspectivist datasets list` shows it.
+        split: `given` for the train, dev and test parts that its makers published. A shared task
+            then has its own ids and values, and no sample is ever drawn.
+        score_on: `dev` for that split without its test part, whose file is not needed.
         data_dir: A folder or `s3://…` of raw files, with a subfolder for each source. Nothing
             else is downloaded if it is given.
             Without it the files come from the cache, which the variable
@@ -52,24 +69,33 @@ def load(slug: str, *, data_dir: str | Path | None = None) -> Ratings:
         partial or differs from what is known of the dataset.
 
     Raises:
-        InputError: If the slug is unknown, or its files are damaged or cannot be had.
+        InputError: If the slug is unknown, its files are damaged or cannot be had, or it has no
+            official split and one is asked for.
     """
-    return load_dataset(slug, None if data_dir is None else Path(data_dir).expanduser())
+    if split not in (None, "given"):
+        raise InputError(
+            f"`load` has no split {quote(split)}. Give split='given' for the official train, dev "
+            "and test parts, or pass any other split to `run`."
+        )
+    if score_on not in (None, "test", "dev"):
+        raise InputError(f"score_on must be 'test' or 'dev', not {quote(score_on)}.")
+    scored: ScoredPart | None = None
+    if split or score_on:
+        scored = "dev" if score_on == "dev" else "test"
+    return load_dataset(slug, None if data_dir is None else Path(data_dir).expanduser(), scored)
 
 
-def load_dataset(slug: str, data_dir: Path | None, *, may_fetch: bool = True) -> Ratings:
-    """`load`, with the data folder as a path."""
+def load_dataset(
+    slug: str, data_dir: Path | None, scored: ScoredPart | None = None, *, may_fetch: bool = True
+) -> Ratings:
+    """`load`, with the data folder as a path. With a `scored` part, of the official split."""
     dataset = find_dataset(slug)
-    copy = _usable_copy(dataset, data_dir, may_fetch)
-    origin = Origin(
-        name=dataset.slug,
-        family=dataset.family,
-        partial=copy.partial,
-        in_catalogue=True,
-        sample=PAPER_SAMPLE if dataset.in_paper else None,
-        notes=(*dataset.corpus.notes, *copy.alterations()),
-    )
+    copy = _usable_copy(dataset, data_dir, scored, may_fetch)
     try:
+        if scored:
+            return read_official(dataset, copy, _origin(dataset, copy))
+        sample = PAPER_SAMPLE if dataset.in_paper else None
+        origin = _origin(dataset, copy).model_copy(update={"sample": sample})
         ratings = to_ratings(dataset, parse(copy), origin)
     except InputError as error:
         # Name a bucket's file by its address, not by its temporary copy.
@@ -78,6 +104,13 @@ def load_dataset(slug: str, data_dir: Path | None, *, may_fetch: bool = True) ->
             message = message.replace(str(local), str(copy.paths[file]))
         raise InputError(message) from None
     return _compared_with_paper(ratings, dataset)
+
+
+def copy_of(dataset: Dataset, data_dir: Path | None, scored: ScoredPart | None) -> Copy:
+    """The files that `load_dataset` would read, as far as they are there. None is opened."""
+    if scored and dataset.corpus.official:
+        return gather_copy(split_corpus(dataset.corpus, scored), data_root(data_dir))
+    return find_copy(dataset.corpus, data_root(data_dir))
 
 
 def export(slug: str, out: Path, *, data_dir: Path | None, seed: int) -> Ratings:
@@ -96,14 +129,35 @@ def _require_not_raw(out: Location, root: Location) -> None:
             raise InputError(f"{out} is one of the files that are read. Give another --out.")
 
 
-def _usable_copy(dataset: Dataset, data_dir: Path | None, may_fetch: bool) -> Copy:
-    corpus, root = dataset.corpus, data_root(data_dir)
+def _usable_copy(
+    dataset: Dataset, data_dir: Path | None, scored: ScoredPart | None, may_fetch: bool
+) -> Copy:
+    if scored:
+        require_split(dataset, scored)
+    copy = copy_of(dataset, data_dir, scored)
+    corpus = copy.corpus
     if may_fetch and data_dir is None and not corpus.by_hand:
+        if scored and corpus.people and corpus.people.url:
+            corpus = corpus.with_parts(*corpus.parts, corpus.people)
         fetch_unless_just_failed(corpus, cache_dir())
-    copy = find_copy(corpus, root)
+        copy = copy_of(dataset, data_dir, scored)
+    if scored:
+        require_every_part(copy)
     if not copy.usable:
         raise copy.unavailable()
     return copy
+
+
+def _origin(dataset: Dataset, copy: Copy) -> Origin:
+    return Origin(
+        name=dataset.slug,
+        family=dataset.family,
+        question=dataset.label if dataset.label_set else "",
+        label_set=dataset.label_set,
+        partial=copy.partial,
+        in_catalogue=True,
+        notes=(*copy.corpus.notes, *copy.alterations()),
+    )
 
 
 def _compared_with_paper(ratings: Ratings, dataset: Dataset) -> Ratings:

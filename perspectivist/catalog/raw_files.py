@@ -14,6 +14,8 @@ from pyarrow import csv, parquet
 
 from perspectivist.errors import InputError, listing
 
+GZIP = ".gz"
+
 # Arrow lets an unclosed quote swallow the rest of a file. This extra row would go with it.
 _LAST_ROW = "end of the file"
 
@@ -26,9 +28,20 @@ def damaged(file: Path, problem: str) -> InputError:
     )
 
 
+def read_bytes(file: Path) -> bytes:
+    """A file's content, unpacked if its name says that it is gzipped."""
+    content = file.read_bytes()
+    if file.suffix != GZIP:
+        return content
+    try:
+        return gzip.decompress(content)
+    except (OSError, EOFError, zlib.error):
+        raise damaged(file, "is damaged") from None
+
+
 def read_text(file: Path, content: bytes | None = None, *, latin1: bool = False) -> str:
     """Decode a file, or its `content` if given, as UTF-8. With `latin1`, that is allowed too."""
-    content = file.read_bytes() if content is None else content
+    content = read_bytes(file) if content is None else content
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

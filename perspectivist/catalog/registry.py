@@ -21,7 +21,7 @@ from perspectivist.catalog.families import (
     sentiment,
     wiki_detox,
 )
-from perspectivist.errors import InputError, quote, suggestion
+from perspectivist.errors import InputError, listing, quote, suggestion
 
 _LIST_THEM = " `perspectivist datasets list` shows them all."
 
@@ -54,9 +54,9 @@ DATASETS = by_slug(
     popquorn.DATASET,
     politeness.STACK_EXCHANGE,
     lewidi_2023.ARMIS,
-    lewidi_2025.CSC,
-    lewidi_2025.PARAPHRASE,
+    *lewidi_2025.DATASETS,
 )
+LABEL_SETS = frozenset(dataset.label_set for dataset in DATASETS.values()) - {""}
 
 
 def find_dataset(slug: str) -> Dataset:
@@ -66,6 +66,8 @@ def find_dataset(slug: str) -> Dataset:
         InputError: If there is none. The message offers the nearest slug.
     """
     if slug not in DATASETS:
+        if family := [dataset.slug for dataset in DATASETS.values() if dataset.family == slug]:
+            raise InputError(f"{quote(slug)} is a family. Name its dataset: {listing(family)}.")
         raise _unknown(slug, DATASETS)
     return DATASETS[slug]
 
@@ -76,6 +78,13 @@ def find_datasets(name: str) -> list[Dataset]:
     if not found:
         raise _unknown(name, [*DATASETS, *(dataset.family for dataset in DATASETS.values())])
     return found
+
+
+def datasets_of_source(name: str) -> list[Dataset]:
+    """The dataset with this slug, or each label's if the name is that of a label set."""
+    if name in LABEL_SETS:
+        return [dataset for dataset in DATASETS.values() if dataset.label_set == name]
+    return [find_dataset(name)]
 
 
 def _unknown(name: str, known: Iterable[str]) -> InputError:

@@ -40,8 +40,9 @@ def list_datasets(data_dir: DataDir = None, as_json: AsJson = False) -> None:
     if as_json:
         print_json(entries)
         return
-    print_table(("Dataset", "Paper", "Scale", "Licence", "Files"), map(_row, entries))
+    print_table(("Dataset", "Paper", "Scale", "Split", "Licence", "Files"), map(_row, entries))
     say(f"\n{sum(entry['available'] for entry in entries)} of {len(entries)} are in {root}.")
+    say("Split: the parts that its makers published, which --split given keeps.")
     say("* The loader is unchecked against real files.")
 
 
@@ -98,6 +99,7 @@ def _entry(dataset: "Dataset", copy: "Copy") -> dict[str, Any]:
         "in_paper": dataset.in_paper,
         "scale": [dataset.scale.low, dataset.scale.high],
         **dataset.corpus.credit.model_dump(),
+        "official_split": dataset.corpus.official is not None,
         "available": copy.usable,
         "partial": copy.partial if copy.usable else None,
         "downloadable": not dataset.corpus.by_hand,
@@ -114,7 +116,8 @@ def _row(entry: dict[str, Any]) -> tuple[str, ...]:
         files = "to fetch" if entry["downloadable"] else "by hand"
     name = entry["slug"] + ("" if entry["checked"] else " *")
     scale = "{:g}:{:g}".format(*entry["scale"])
-    return name, "yes" if entry["in_paper"] else "no", scale, entry["licence"], files
+    in_paper, has_split = ("yes" if entry[key] else "no" for key in ("in_paper", "official_split"))
+    return name, in_paper, scale, has_split, entry["licence"], files
 
 
 def _fetch(corpus: "Corpus", root: Location) -> bool:
@@ -125,7 +128,7 @@ def _fetch(corpus: "Corpus", root: Location) -> bool:
     slugs = [slug for slug, dataset in DATASETS.items() if dataset.corpus == corpus]
     name = slugs[0] if len(slugs) == 1 else corpus.family
     try:
-        copy = fetch(corpus, root)
+        copy = fetch(corpus.with_every_file(), root)
     except UnavailableError as error:
         say(f"{name}: {error}", "red", console=err)
         return False

@@ -6,17 +6,20 @@ from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
-from perspectivist.catalog.copies import data_root, find_copy
-from perspectivist.catalog.loading import UnavailableError, load_dataset
-from perspectivist.catalog.registry import DATASETS, find_dataset
+from perspectivist.catalog.copies import Copy
+from perspectivist.catalog.families import lewidi_2025
+from perspectivist.catalog.loading import UnavailableError, copy_of, load_dataset
+from perspectivist.catalog.official import ScoredPart
+from perspectivist.catalog.registry import DATASETS, LABEL_SETS, datasets_of_source
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.simulate import simulate_panel
 from perspectivist.errors import InputError, quote
 from perspectivist.io.paths import Location, is_address, local_copy, stamp
 from perspectivist.readers.features.rated import read_rated
+from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.receipt import Receipt, receipt_of
 from perspectivist.runs.shards import Dataset
-from perspectivist.study.config import PAPER, Settings, Source, looks_like_slug
+from perspectivist.study.config import GIVEN, LEWIDI, PAPER, Settings, Source, looks_like_slug
 
 
 class NoPaperDataError(InputError):
@@ -28,7 +31,7 @@ class Contents:
     """What a source held.
 
     Attributes:
-        skipped: Why each of the paper's datasets that is absent could not be read.
+        skipped: Why each absent dataset of a published study could not be read.
     """
 
     datasets: Sequence[Dataset] = ()
@@ -97,7 +100,7 @@ def gather_datasets(
     """Read every source. A study that names none gets the simulated panel.
 
     Args:
-        settings: The sources, and whether the paper's datasets are wanted.
+        settings: The sources, and any published study whose datasets are wanted.
         given: Ratings that were read already.
         on_read: Told what was read from each of the user's files.
         read: Decides where the sources are read.
@@ -116,6 +119,8 @@ def gather_datasets(
         remedy = "If you have their files, name the folder with --data-dir."
         if settings.data_dir:
             remedy = "Check the folder that --data-dir names."
+        if settings.study == LEWIDI:
+            raise InputError(f"No dataset of {LEWIDI} is available. {remedy} For {name}: {reason}")
         raise NoPaperDataError(
             f"None of the paper's datasets is available. {remedy} For {name}: {reason}"
         )
@@ -129,8 +134,8 @@ def inputs_of(settings: Settings) -> "list[str | Location]":
     inputs: list[str | Location] = [*settings.other_inputs]
     for source in settings.sources:
         if is_slug(source):
-            corpus = find_dataset(source.paths[0]).corpus
-            inputs += find_copy(corpus, data_root(settings.data_dir)).paths.values()
+            first = datasets_of_source(source.paths[0])[0]
+            inputs += copy_of(first, settings.data_dir, _scored(settings, source)).paths.values()
         else:
             inputs += [*source.paths, *source.reading.files.values()]
     return inputs
@@ -159,32 +164,37 @@ class _CatalogueJob:
 
     slugs: tuple[str, ...]
     data_dir: Path | None
+    scored: ScoredPart | None = None
     may_skip: bool = False
     may_fetch: bool = True
 
     def stamps(self) -> list[object]:
-        copy = find_copy(DATASETS[self.slugs[0]].corpus, data_root(self.data_dir))
-        # A download is left to the process that the user watches.
-        return [None if copy.missing and not self.data_dir else stamp(copy.folder)]
+        copy = self._copy()
+        if copy.missing and not self.data_dir:
+            return [None]  # A download is left to the process that the user watches.
+        if all(copy.folder in path.parents for path in copy.paths.values()):
+            return [stamp(copy.folder)]
+        return [*map(stamp, copy.paths.values())]
 
     def size(self) -> int | None:
         if self.data_dir and is_address(self.data_dir):
             return None
-        copy = find_copy(DATASETS[self.slugs[0]].corpus, data_root(self.data_dir))
-        return _size(copy.paths.values())
+        return _size(self._copy().paths.values())
 
     def run(self) -> Contents:
         datasets, skipped = [], {}
         for slug in self.slugs:
             try:
-                datasets.append(
-                    Dataset.of(load_dataset(slug, self.data_dir, may_fetch=self.may_fetch))
-                )
+                ratings = load_dataset(slug, self.data_dir, self.scored, may_fetch=self.may_fetch)
+                datasets.append(Dataset.of(ratings))
             except UnavailableError as reason:
                 if not self.may_skip:
                     raise
                 skipped[slug] = str(reason)
         return Contents(datasets, skipped)
+
+    def _copy(self) -> Copy:
+        return copy_of(DATASETS[self.slugs[0]], self.data_dir, self.scored)
 
 
 def _size(places: "Iterable[str | Location]") -> int | None:
@@ -202,17 +212,31 @@ def _size(places: "Iterable[str | Location]") -> int | None:
 def _jobs(settings: Settings, *, with_receipts: bool) -> Iterator[SourceJob]:
     if settings.are_sources_read:
         return
-    if settings.study == PAPER:
-        in_paper = (slug for slug, dataset in DATASETS.items() if dataset.in_paper)
-        for _, slugs in groupby(in_paper, key=lambda slug: DATASETS[slug].corpus):
-            yield _CatalogueJob(
-                tuple(slugs), settings.data_dir, may_skip=True, may_fetch=not settings.dry_run
-            )
+    data_dir, may_fetch = settings.data_dir, not settings.dry_run
+    for _, slugs in groupby(_slugs_of(settings.study), key=lambda slug: DATASETS[slug].corpus):
+        yield _CatalogueJob(
+            tuple(slugs), data_dir, _scored(settings), may_skip=True, may_fetch=may_fetch
+        )
     for source in settings.sources:
         if is_slug(source):
-            yield _CatalogueJob((_slug(source),), settings.data_dir)
+            yield _CatalogueJob(_slugs(source), data_dir, _scored(settings, source))
         else:
             yield _FilesJob(source, with_receipts)
+
+
+def _slugs_of(study: str | None) -> list[str]:
+    if study == PAPER:
+        return [slug for slug, dataset in DATASETS.items() if dataset.in_paper]
+    if study == LEWIDI:
+        return [dataset.slug for dataset in lewidi_2025.DATASETS]
+    return []
+
+
+def _scored(settings: Settings, source: Source | None = None) -> ScoredPart | None:
+    """The part to score, if a catalogue dataset is wanted with its official split."""
+    if settings.split == GIVEN or (source and source.reading.gives_split):
+        return settings.score_on
+    return None
 
 
 def is_slug(source: Source) -> bool:
@@ -221,14 +245,19 @@ def is_slug(source: Source) -> bool:
     if others or not looks_like_slug(name):
         return False
     # A run folder is often named after its dataset, so only a file hides a slug.
-    return not (Path(name).is_file() if name in DATASETS else Path(name).exists())
+    if name in DATASETS or name in LABEL_SETS:
+        return not Path(name).is_file()
+    return not Path(name).exists()
 
 
-def _slug(source: Source) -> str:
-    slug = find_dataset(source.paths[0]).slug
-    if not source.reading.are_defaults:
+def _slugs(source: Source) -> tuple[str, ...]:
+    name, reading = source.paths[0], source.reading
+    slugs = tuple(dataset.slug for dataset in datasets_of_source(name))
+    # `--split given` reaches every source as an option for reading.
+    only_split = ReadOptions(beside_features=reading.beside_features).with_split()
+    if not reading.are_defaults and reading != only_split:
         raise InputError(
-            f"{quote(slug)} is a catalogue dataset, so options for reading files do not apply to "
+            f"{quote(name)} is a catalogue dataset, so options for reading files do not apply to "
             "it. Remove them, or give each file its own in a study's YAML file."
         )
-    return slug
+    return slugs

@@ -12,7 +12,7 @@ def test_the_list_says_what_is_here(cli, data_dir):
     outcome = cli("datasets", "list", "--json", "--data-dir", data_dir)
     entries = {entry["slug"]: entry for entry in json.loads(outcome.out)}
     assert sum(entry["available"] and entry["in_paper"] for entry in entries.values()) == 25
-    assert sum(entry["available"] for entry in entries.values()) == 30
+    assert sum(entry["available"] for entry in entries.values()) == 34
     expected = {"family": "sbic", "scale": [0, 2], "licence": "CC BY 4.0", "available": True}
     assert entries["sbic"].items() >= expected.items()
     assert entries["sbic"]["partial"] == "lacks SBIC.v2.trn.csv, SBIC.v2.tst.csv"
@@ -21,7 +21,7 @@ def test_the_list_says_what_is_here(cli, data_dir):
 def test_listing_an_empty_cache_creates_nothing(cli, cache):
     outcome = cli("datasets", "list")
     assert outcome.status == 0
-    assert f"0 of 51 are in {cache}" in outcome.out
+    assert f"0 of 55 are in {cache}" in outcome.out
     assert "ghc *" in outcome.out
     assert not cache.exists()
 

@@ -14,7 +14,7 @@ GHC = DATASETS["ghc"]
 
 def test_the_papers_46_come_first_in_its_16_families():
     datasets = list(DATASETS.values())
-    assert [dataset.in_paper for dataset in datasets] == [True] * 46 + [False] * 5
+    assert [dataset.in_paper for dataset in datasets] == [True] * 46 + [False] * 9
     assert list(Counter(dataset.family for dataset in datasets[:46]).items()) == [
         *[("affective-text", 7), ("cockamamie", 1), ("personal-bias", 10), ("wiki-detox", 3)],
         *[("schem", 2), ("sbic", 1), ("ghc", 1), ("sentiment", 1), ("politeness", 1)],

@@ -8,6 +8,7 @@ from perspectivist.catalog.declarations import (
     Credit,
     Dataset,
     File,
+    OfficialSplit,
     on_github,
 )
 from perspectivist.catalog.lewidi import lewidi_2023
@@ -28,7 +29,9 @@ def _corpus(
     labellers: str,
     licence: str = NONE_STATED,
     notes: tuple[str, ...] = (),
+    in_paper: bool = True,
 ) -> Corpus:
+    train, dev, test = on_github(REPOSITORY, COMMIT, f"LeWiDi_2-2023/{name}_dataset", *files)
     return Corpus(
         family=name.lower(),
         folder="lewidi-2023",
@@ -38,10 +41,13 @@ def _corpus(
             licence=licence,
             homepage=HOMEPAGE,
         ),
-        parts=on_github(REPOSITORY, COMMIT, f"LeWiDi_2-2023/{name}_dataset", *files),
+        parts=(train,) if in_paper else (train, dev, test),
+        official=OfficialSplit(
+            train=(train,), dev=(dev,), test=(test,), is_shared_task=True, notes=notes
+        ),
         layout=lewidi_2023,
         labels=("annotations",),
-        notes=notes,
+        notes=(_TRAIN_ONLY, *notes) if in_paper else notes,
     )
 
 
@@ -53,10 +59,18 @@ CONVABUSE = Dataset(
             name="ConvAbuse_train.json",
             sha256="f68d9c1e234afaf7e582103daac4e0f362da6418be3ff38e6cce76cfa3b674fc",
         ),
+        File(
+            name="ConvAbuse_dev.json",
+            sha256="d95f9e740b07076e070ed47a8e010894d7cdbacb3246c89a000c26a17c61a04e",
+        ),
+        File(
+            name="ConvAbuse_test.json",
+            sha256="4a88c6cf2530eb3610bd1e9e7291916ad7fdaedc01dca4e68bcc3e846310afd9",
+        ),
         makers="Cercas Curry et al. (2021)",
         labellers="eight experts in gender studies",
         licence="CC BY 4.0",
-        notes=(_TRAIN_ONLY, "A text is four turns of a conversation, as a JSON string."),
+        notes=("A text is four turns of a conversation, as a JSON string.",),
     ),
     label="annotations",
     shift=3,
@@ -72,9 +86,16 @@ HS_BREXIT = Dataset(
             name="HS-Brexit_train.json",
             sha256="d204d83c7b1a73f037b3aff36aac61357c08a96f96292a37ac7655eb562d81fb",
         ),
+        File(
+            name="HS-Brexit_dev.json",
+            sha256="77c17f95985cbb6db47ffcda637e717a9074f2660e15b5c0c1f9006f50da60a7",
+        ),
+        File(
+            name="HS-Brexit_test.json",
+            sha256="24e5e1615818ff6e3b96e50245cfe10636ef8ec0ea51f2c2a60acb68858fd195",
+        ),
         makers="Akhtar et al. (2021)",
         labellers="three members of the targeted group and three others",
-        notes=(_TRAIN_ONLY,),
     ),
     label="annotations",
     scale=BINARY,
@@ -89,11 +110,18 @@ MD_AGREEMENT = Dataset(
             name="MD-Agreement_train.json",
             sha256="0b100595f7d10fd9b4624c647af2888597472b2dea90643dc788278714f57a6d",
         ),
+        File(
+            name="MD-Agreement_dev.json",
+            sha256="b42b6b54015589504de259241e14c17ff605baab4eb146effcb17a95fbfd69f5",
+        ),
+        File(
+            name="MD-Agreement_test.json",
+            sha256="a30f185ece8bc99a45ce50e0311593ee1a6882a816c93f6915cabd368f3fad53",
+        ),
         makers="Leonardelli et al. (2021)",
         labellers="MTurk workers",
         licence="non-commercial research only",
         notes=(
-            _TRAIN_ONLY,
             "For non-commercial research only, without profiling. Its makers ask users to fill in "
             "the form at https://github.com/dhfbk/annotators-agreement-dataset.",
         ),
@@ -121,6 +149,7 @@ ARMIS = Dataset(
         ),
         makers="Almanea and Poesio (2022)",
         labellers="two women and a man of differing outlook",
+        in_paper=False,
     ),
     label="annotations",
     scale=BINARY,

@@ -1,8 +1,25 @@
 """The Social Bias Inference Corpus: is this post offensive?"""
 
-from perspectivist.catalog.declarations import Archive, Corpus, Counts, Credit, Dataset, File
+from perspectivist.catalog.declarations import (
+    Archive,
+    Corpus,
+    Counts,
+    Credit,
+    Dataset,
+    File,
+    OfficialSplit,
+)
 from perspectivist.catalog.layouts import Long
 from perspectivist.data.scale import Scale
+
+_FILES = (
+    File(name="SBIC.v2.trn.csv"),
+    File(
+        name="SBIC.v2.dev.csv",
+        sha256="502eed536d2026ca7156a5fa137637b873a25d6011a811ff86136609b446c648",
+    ),
+    File(name="SBIC.v2.tst.csv"),
+)
 
 _CORPUS = Corpus(
     family="sbic",
@@ -14,14 +31,8 @@ _CORPUS = Corpus(
         licence="CC BY 4.0",
         homepage="https://maartensap.com/social-bias-frames/",
     ),
-    parts=(
-        File(name="SBIC.v2.trn.csv"),
-        File(
-            name="SBIC.v2.dev.csv",
-            sha256="502eed536d2026ca7156a5fa137637b873a25d6011a811ff86136609b446c648",
-        ),
-        File(name="SBIC.v2.tst.csv"),
-    ),
+    parts=_FILES,
+    official=OfficialSplit(train=_FILES[:1], dev=_FILES[1:2], test=_FILES[2:]),
     archive=Archive(
         url="https://maartensap.com/social-bias-frames/SBIC.v2.tgz",
         sha256="07cabae1ee0289392ea11b494c0012578bd39a582d58dc5ebd8edc3deda6bc5b",

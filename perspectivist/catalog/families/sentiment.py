@@ -1,10 +1,19 @@
 """Sentiment as older adults rate it, from a study of age bias."""
 
-from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset, File
+from perspectivist.catalog.declarations import Corpus, Counts, Credit, Dataset, File, OfficialSplit
 from perspectivist.catalog.layouts import Long, People
 from perspectivist.data.scale import Scale
 
 _HOMEPAGE = "https://doi.org/10.7910/DVN/F6EMTS"
+_NOTES = ("A file that is not valid UTF-8 is read as Latin-1.",)
+
+_FILES = (
+    File(name="train_older_adult_annotations.csv"),
+    File(
+        name="test_annotations.csv",
+        sha256="d5e90afd4b74021083d0d9a375789d52adc3d984c1f27e847aa463c80e5a71dc",
+    ),
+)
 
 _CORPUS = Corpus(
     family="sentiment",
@@ -15,13 +24,8 @@ _CORPUS = Corpus(
         licence="CC0 1.0",
         homepage=_HOMEPAGE,
     ),
-    parts=(
-        File(name="train_older_adult_annotations.csv"),
-        File(
-            name="test_annotations.csv",
-            sha256="d5e90afd4b74021083d0d9a375789d52adc3d984c1f27e847aa463c80e5a71dc",
-        ),
-    ),
+    parts=_FILES,
+    official=OfficialSplit(train=_FILES[:1], test=_FILES[1:], notes=_NOTES),
     by_hand=f"Download the ratings in their original CSV format from {_HOMEPAGE}",
     layout=Long(text=("unit_text",), annotator="respondent_id", latin1=True),
     labels=("annotation",),
@@ -41,7 +45,7 @@ _CORPUS = Corpus(
         ),
     ),
     platform_ids=True,
-    notes=("A file that is not valid UTF-8 is read as Latin-1.",),
+    notes=_NOTES,
 )
 
 DATASET = Dataset(
