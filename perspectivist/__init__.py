@@ -10,6 +10,7 @@ from perspectivist.errors import InputError, PerspectivistError
 
 if TYPE_CHECKING:
     from perspectivist.api.analyses import annotators, groups, run, withhold
+    from perspectivist.api.asking import tasks
     from perspectivist.api.judging import judge
     from perspectivist.api.labelling import fit, labels, next_ratings
     from perspectivist.api.ranking import rank
@@ -42,6 +43,7 @@ __all__ = [
     "report",
     "run",
     "score",
+    "tasks",
     "withhold",
 ]
 
@@ -66,6 +68,7 @@ _HOMES = {
     "report": "api.results",
     "run": "api.analyses",
     "score": "api.results",
+    "tasks": "api.asking",
     "withhold": "api.analyses",
 }
 

@@ -9,6 +9,7 @@ import typer
 
 from perspectivist.cli import (
     analyses,
+    asking,
     datasets,
     files,
     judging,
@@ -45,6 +46,7 @@ for command in (
     judging.judge,
     ranking.rank,
     results.analyze,
+    asking.tasks,
     results.score,
     results.report,
     results.ui,
