@@ -1,6 +1,6 @@
 """`score`, `report` and `analyze`, which work on finished results."""
 
-import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from dashboards.sharing import require_shareable, share_person, share_report
 from perspectivist.analyses.analyze import reanalyse
 from perspectivist.analyses.run import Errors
 from perspectivist.analyses.scoring import trials as scoring
-from perspectivist.api.inputs import PathLike
+from perspectivist.analyses.scoring.inputs import OutsideAnswers
+from perspectivist.api.inputs import PathLike, listed, paths_in
 from perspectivist.errors import InputError
 from perspectivist.io.overwriting import Guard
 from perspectivist.io.paths import Location, locate, require_reachable, translate_storage_errors
@@ -25,9 +26,11 @@ from ray_jobs.tracking.tracker import keeping_current
 
 def score(
     run: Run | PathLike,
-    predictions: pd.DataFrame | PathLike | None = None,
+    predictions: pd.DataFrame | PathLike | Sequence[PathLike] | None = None,
     *,
     name: str | None = None,
+    test: PathLike | Sequence[PathLike] | None = None,
+    refit_on_dev: bool | None = None,
     remove: str | None = None,
     focus: str | None = None,
     real_names: bool = False,
@@ -37,8 +40,11 @@ def score(
 
     Args:
         run: A finished folder of `run`.
-        predictions: A file or table with a prediction, or `p_` columns, for each text or rating.
+        predictions: A file or table with a prediction, or `p_` columns, for each text or rating;
+            or LeWiDi's `NAME_pe.tsv` and `NAME_soft.tsv`. A folder or a list gives several files.
         name: What the model is called in the results. It replaces an earlier one of that name.
+        test: The test files whose order LeWiDi's files follow: by default those that the run read.
+        refit_on_dev: Whether the model learnt from the dev part, in place of a column that says.
         remove: The name of a scored model to take out, in place of `predictions` and `name`.
         focus: What the report is about: by default the new model.
         real_names: Whether the report shows annotators' own ids, and not pseudonyms.
@@ -49,13 +55,14 @@ def score(
     if not adds and not removes:
         raise InputError("Give a file of predictions with --name NAME, or else --remove NAME.")
     model, run = name or remove or "", _path_of(run)
-    file = Path(predictions) if isinstance(predictions, str | os.PathLike) else None
-    folder = RunFolder(open_run(run).path, Guard.of([file], overwrite=overwrite))
+    answers = OutsideAnswers(predictions, listed(test), refit_on_dev)
+    guard = Guard.of(paths_in(predictions, test), overwrite=overwrite)
+    folder = RunFolder(open_run(run).path, guard)
     with translate_storage_errors(folder.path), folder.claimed():
         folder.require_replaceable(Errors().trial_outputs)
         _require_earlier_scores_unread(folder, model)
         if adds:
-            result = scoring.score(folder, predictions, model, focus)
+            result = scoring.score(folder, answers, model, focus)
         else:
             result = scoring.remove(folder, model, focus)
         _update_tracking(folder, result)

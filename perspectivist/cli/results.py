@@ -95,11 +95,19 @@ def ui(
 def score(
     run: RunPath,
     predictions: Annotated[
-        Path | None,
-        typer.Argument(help="A prediction, or p_VALUE columns, for each text or for each rating."),
+        list[Path] | None,
+        typer.Argument(help="A table of answers, or LeWiDi's submission files, or their folder."),
     ] = None,
     name: Annotated[
         str | None, typer.Option(help="What the model is called in the results.")
+    ] = None,
+    test: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A submission's test file, if it has moved. Repeatable."),
+    ] = None,
+    refit_on_dev: Annotated[
+        bool | None,
+        typer.Option("--refit-on-dev/--no-refit-on-dev", help="Whether the model learnt from dev."),
     ] = None,
     remove: Annotated[
         str | None, typer.Option(metavar="NAME", help="Take a scored model out of the run.")
@@ -114,8 +122,10 @@ def score(
 
     result = perspectivist.score(
         run,
-        predictions,
+        predictions or None,
         name=name,
+        test=test or None,
+        refit_on_dev=refit_on_dev,
         remove=remove,
         focus=focus,
         real_names=real_names,

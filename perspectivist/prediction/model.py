@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from perspectivist.errors import InputError, counted, listing
+from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.io.overwriting import Guard
 from perspectivist.io.paths import Location, locate
 from perspectivist.prediction import storage
@@ -109,12 +109,7 @@ class Model:
         Returns:
             The paths of the two files.
         """
-        origin = self._first.about.origin
-        if origin.label_set and len(self._questions) == 1:
-            raise InputError(
-                f"The model answers only {origin.question!r}, and a submission has every label of "
-                f"{origin.label_set}. Fit it without --rating."
-            )
+        self._require_fit_to_submit()
         inputs = [path for path in (pairs, features) if isinstance(path, str | os.PathLike)]
         guard = Guard.of(map(locate, inputs), overwrite=overwrite)
         files = SubmissionFiles.claim(out, name or name_of(pairs), guard)
@@ -166,6 +161,19 @@ class Model:
             InputError: If its algorithm cannot be saved.
         """
         storage.save([question.fitted for question in self._questions], locate(path))
+
+    def _require_fit_to_submit(self) -> None:
+        origin = self._first.about.origin
+        if origin.label_set and len(self._questions) == 1:
+            raise InputError(
+                f"The model answers only {quote(origin.question)}, and a submission has every "
+                f"label of {quote(origin.label_set)}. Fit them all in one call."
+            )
+        if origin.in_catalogue and "item" not in self._first.texts:
+            raise InputError(
+                f"The model was fitted on all of the catalogue's {quote(origin.name)}, with any "
+                "test part and on the catalogue's scale. Fit it on the task's training file."
+            )
 
     def _read(self, source: Any, reading: Mapping[str, Any], *, pairs: bool) -> Queries:
         options, fitted = ReadOptions.checked(**reading), self._first

@@ -1,5 +1,6 @@
 """The model of one question, and the tables in which it answers."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from operator import itemgetter
@@ -14,7 +15,7 @@ from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.levels import on_levels
 from perspectivist.data.ratings import Pairs
 from perspectivist.data.scale import most_probable
-from perspectivist.errors import InputError
+from perspectivist.errors import InputError, counted
 from perspectivist.prediction.features import with_features_of_new
 from perspectivist.prediction.predictor import Answers
 from perspectivist.prediction.queries import Matches, attributes_of, crossed, groups, texts_of
@@ -45,6 +46,12 @@ class QuestionModel:
         """Each row's label, and its probability of each rating that a submission lists."""
         listed = listed_ratings(self._scale, self._predictor.levels)
         matches = self._matches(asked, features, match_wording=False)
+        is_known = matches.pairs.texts.positions_in(self._predictor.texts) != UNSEEN
+        if is_known.any():
+            known = counted(matches.pairs.texts.take(is_known).count, "text")
+            warnings.warn(
+                f"The model was fitted on ratings of {known} that it predicts.", stacklevel=4
+            )
         distributions = self._predictor.distribution(self._pairs(asked, matches))
         distributions = distributions.groupby(matches.rows).mean()
         labels = self._best_guess(distributions.to_numpy())

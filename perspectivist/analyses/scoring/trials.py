@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import BUILT_IN
 from perspectivist.analyses.run import Errors
 from perspectivist.analyses.scoring.given import choice_of
-from perspectivist.analyses.scoring.matching import by_dataset, matched
+from perspectivist.analyses.scoring.inputs import OutsideAnswers
+from perspectivist.analyses.scoring.matching import matched
 from perspectivist.analyses.scoring.values import values_of
 from perspectivist.errors import InputError, listing, quote
-from perspectivist.readers.formats.load import load_table
 from perspectivist.runs.folder import PREDICTIONS, TRIALS, RunFolder
 from perspectivist.runs.manifest import SCORED, Manifest, TrialRecord
 from perspectivist.runs.parts import read_record
@@ -23,7 +22,7 @@ from perspectivist.study.refresh import conclude_again, is_behind, upgrade
 from perspectivist.study.result import Run, manifest_of, open_run
 
 
-def score(folder: RunFolder, predictions: Any, name: str, focus: str | None = None) -> Run:
+def score(folder: RunFolder, answers: OutsideAnswers, name: str, focus: str | None = None) -> Run:
     """Add a model's predictions to a claimed run in place of any earlier ones under its name.
 
     The model becomes the focus, unless another is named.
@@ -36,7 +35,7 @@ def score(folder: RunFolder, predictions: Any, name: str, focus: str | None = No
     _require_free(name, manifest)
     focus = focus or name
     require_focus(focus, [*{**manifest.algorithms(), name: name}])
-    return _replace(folder, manifest, name, [*_jobs(name, predictions, manifest, folder)], focus)
+    return _replace(folder, manifest, name, [*_jobs(name, answers, manifest, folder)], focus)
 
 
 def remove(folder: RunFolder, name: str, focus: str | None = None) -> Run:
@@ -95,14 +94,19 @@ def _require_free(name: str, manifest: Manifest) -> None:
         raise InputError(f"{quote(name)} is the name of an algorithm. Choose another --name.")
 
 
-def _jobs(name: str, predictions: Any, manifest: Manifest, folder: RunFolder) -> Iterator[TrialJob]:
+def _jobs(
+    name: str, answers: OutsideAnswers, manifest: Manifest, folder: RunFolder
+) -> Iterator[TrialJob]:
     """A trial for each seed of each dataset in the file."""
-    for dataset, table in by_dataset(load_table(predictions), manifest).items():
+    tables, notes = answers.by_dataset(manifest, folder)
+    for dataset, table in tables.items():
         shards = {each.seed: each for each in manifest.datasets if each.name == dataset}
         splits = {seed: read_split(folder, shard) for seed, shard in shards.items()}
         found = matched(table, splits)
         for seed, shard in shards.items():
             test = splits[seed].test()
-            choice = choice_of(name, test, values_of(found.rows[seed], test), found.notes)
+            choice = choice_of(
+                name, test, values_of(found.rows[seed], test), [*notes, *found.notes]
+            )
             trial = Trial.of(shard.key, dataset, choice, seed, Cost())
             yield TrialJob(replace(trial, trial_id=SCORED + trial.trial_id), folder)
