@@ -93,6 +93,7 @@ class Variant(Record):
         With a range or too many combinations, they are the first distinct points of a scrambled
         Halton sequence. It fills the space evenly, and a longer search begins with a shorter one.
         """
+        points: Iterator[dict[str, Any]]
         if self._grid is not None and self._count >= math.prod(map(len, self._grid)):
             points = (dict(zip(self.tune, values, strict=True)) for values in product(*self._grid))
         else:

@@ -71,7 +71,7 @@ def run(
             for ratings that were read with a split, `paper` for the catalogue and `crossfit` for
             all else; a resumed run keeps its own.
         known: With `new-annotators`, how many ratings of each new annotator are trained on.
-            Several, such as `[0, 5, 10, 20]`, give `Run.learning_curve` in place of the usual tables.
+            Several, such as `[0, 5, 10, 20]`, give `Run.learning_curve` and no other results.
         refit_on_dev: With a given split, whether every model learns from its dev part too.
         score_on: `dev` scores the dev part of a given split, and no model meets its test part.
         metric: The metric of the benchmark table, and of tuning. By default each dataset's own.

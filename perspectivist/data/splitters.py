@@ -173,7 +173,7 @@ class GivenDev(Splitter):
         return super().split(ratings, seed)
 
     def assign(self, ratings: Ratings, seed: int) -> IntArray:
-        return one_fold(ratings, np.equal(ratings.parts, DEV))
+        return one_fold(ratings, np.asarray(ratings.parts) == DEV)
 
     def warnings(self, split: Split) -> tuple[str, ...]:
         return ("Every score is of the dev part, and not of a test part.",)

@@ -39,7 +39,7 @@ def learning_curve(pairs: pd.DataFrame, losses: pd.DataFrame, *, by_text: bool) 
     weights = np.ones(len(pairs))
     if by_text:
         weights /= pairs.groupby(["seed", "text_id"])["annotator"].transform("size").to_numpy()
-    counts = sorted(losses)
+    counts = sorted(losses.columns.to_numpy())
     first, is_gain, points = losses[counts[0]].to_numpy(), True, []
     for known in reversed(counts):
         loss = losses[known].to_numpy()
