@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.errors import counted, quote
+from perspectivist.errors import counted
 from perspectivist.reporting.blocks import COUNT, ERROR, Block, Section, Table, section
 from perspectivist.runs.manifest import CHOSEN_CANDIDATE, TUNED_ON, VARIANT_OF, Manifest
 from perspectivist.runs.tables.tuning import TUNING
@@ -61,10 +61,10 @@ class Tuning(Topic):
     def method(self, run: Run) -> Method | None:
         done, candidates = manifest_of(run).with_status("done"), rows_if_any(run, TUNING)
         bases = {t.algorithm: t.details[VARIANT_OF] for t in done if VARIANT_OF in t.details}
-        sentences = [f"{quote(name)} is {base}." for name, base in bases.items()]
+        sentences = [f"“{name}” is {base}." for name, base in bases.items()]
         if len(candidates):
             tried = candidates.groupby("algorithm", sort=False)["candidate"].max()
-            searches = [f"{quote(name)} ({counted(n, 'candidate')})" for name, n in tried.items()]
+            searches = [f"“{name}” ({counted(n, 'candidate')})" for name, n in tried.items()]
             sentences.append(f"For each dataset we tuned {', '.join(searches)}. {_METHOD}")
         return Method(" ".join(sentences)) if sentences else None
 

@@ -239,11 +239,11 @@ def test_a_killed_search_resumes(cli, tmp_path, notes):
     [
         (
             {"algorithm": "kmf", "set": {"epocs": 2}},
-            "v has no option “epocs”. Did you mean “epochs”",
+            "v has no option 'epocs'. Did you mean 'epochs'",
         ),
         (
             {"algorithm": "kmf", "tune": {"epocs": [2]}},
-            "v has no option “epocs”. Did you mean “epochs”",
+            "v has no option 'epocs'. Did you mean 'epochs'",
         ),
         ({"algorithm": "kmf", "tune": {"epochs": [2, -1]}}, "epochs must be greater than 0"),
         (
@@ -271,8 +271,8 @@ def test_a_killed_search_resumes(cli, tmp_path, notes):
         ),
         ({"algorithm": "kmf", "tune": dict.fromkeys("abcd", [*range(9)])}, "6,561 combinations"),  # noqa: RUF024
         ({"algorithm": "kmf", "candidates": 3}, "candidates needs options to tune"),
-        ({"algorithm": "kmf", "tunes": {}}, "did you mean “tune”"),
-        ({"algorithm": "kfm"}, "Unknown algorithm “kfm”"),
+        ({"algorithm": "kmf", "tunes": {}}, "did you mean 'tune'"),
+        ({"algorithm": "kfm"}, "Unknown algorithm 'kfm'"),
         ({"algorithm": "mean"}, "Name one of its algorithms: global-mean"),
         ({"set": {}}, "algorithm is missing"),
         ("kmf", "give its algorithm"),
