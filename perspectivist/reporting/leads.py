@@ -20,11 +20,11 @@ _HEAD_STARTS = {
 
 
 def on_model(
-    summary: Summary, detail: str = "", doubt: str = "", part: str = "test"
+    summary: Summary, detail: str = "", afterword: str = "", part: str = "test"
 ) -> dict[str, str]:
     """How well the subject predicts, by its question.
 
-    `detail` is said before its lead, and `doubt` after it. `part` is the one that was scored.
+    `detail` is said before its lead, and `afterword` after it. `part` is the one that was scored.
     """
     name = summary.subject
     if name is None or name not in summary.algorithms:
@@ -37,8 +37,8 @@ def on_model(
     if detail:
         sentences.append(detail)
     sentences += _leads(summary)
-    if doubt:
-        sentences.append(doubt)
+    if afterword:
+        sentences.append(afterword)
     if summary.focus:
         return {f"How well does {who} predict?": " ".join(sentences)}
     return {"Which model predicts best?": " ".join(sentences)}
@@ -68,6 +68,14 @@ def real_leads(summary: Summary) -> list[Comparison]:
     if len(real) == len(leads):
         return real
     return [lead for lead in real if lead.worse == _TEXT_AVERAGE]
+
+
+def chance_lead(summary: Summary) -> Comparison | None:
+    """The best one's lead that the answer says could be chance, if it says so of one."""
+    doubtful = [lead for lead in _contests(summary) if _could_be_chance(lead) or lead.head_start]
+    if doubtful and summary.tells_anything and not doubtful[0].head_start:
+        return doubtful[0]
+    return None
 
 
 def called(summary: Summary, name: str) -> str:

@@ -8,6 +8,7 @@ from perspectivist.catalog.registry import DATASETS
 from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale
 from perspectivist.data.splits import Splitter
+from perspectivist.data.splitters import GivenDev
 from perspectivist.errors import by_reason, counted
 from perspectivist.reporting.blocks import COUNT, Block, Points, Table, Text
 from perspectivist.runs.manifest import Manifest
@@ -27,7 +28,7 @@ PREFERENCES = (
 OWN_SPLIT = "The split that came with the ratings is not used: this analysis draws its own."
 _MOST_UNFOLDED = 3
 _SCORED = (
-    " The predictions of {} were made elsewhere. We only scored them, on the same test ratings, "
+    " The predictions of {} were made elsewhere. We only scored them, on the same {} ratings, "
     "and could not check that they were made without those ratings."
 )
 
@@ -91,6 +92,8 @@ def setup(manifest: Manifest) -> str:
     else:
         named = ", ".join(each.label for each in first)
     splitter = Splitter.named(config["split"], config.get("known") or 0)
+    if scored_part(manifest) == "dev":
+        splitter = GivenDev()
     fitted, scored = (
         ", ".join(dict.fromkeys(each.label for each in done if each.is_scored == wanted))
         for wanted in (False, True)
@@ -101,7 +104,7 @@ def setup(manifest: Manifest) -> str:
         f"({named}), under {counted(config['seeds'], 'seed')}. "
     ) + splitter.method.format(known=counted(splitter.known, "rating"))
     if scored:
-        said += _SCORED.format(scored)
+        said += _SCORED.format(scored, scored_part(manifest))
     return said
 
 

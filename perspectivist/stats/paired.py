@@ -126,6 +126,7 @@ def group_differences(
     typical = (sums**2).sum() / max(np.count_nonzero(sums), 1)
     totals = np.bincount(groups, weights)
     means = np.bincount(groups, sums) / totals
+    means[np.abs(means) <= ROUNDING] = 0
     errors = np.sqrt(np.bincount(groups, sums**2) + typical) / totals
     p = 2 * ndtr(-np.abs(means) / np.where(errors > 0, errors, 1.0))
     return means, ndtri(0.975) * errors, p

@@ -19,7 +19,7 @@ from perspectivist.measures.errors.standings import OWN
 from perspectivist.measures.hypotheses.summary import Summary
 from perspectivist.reporting.findings import answers
 from perspectivist.reporting.leads import on_model
-from perspectivist.reporting.own_metrics import Doubt, doubt_on_lead
+from perspectivist.reporting.own_metrics import SecondOpinion, second_opinion
 from perspectivist.reporting.provenance import scored_part
 from perspectivist.runs.folder import PREDICTIONS, RATINGS, SUMMARY, RunFolder, name_of
 from perspectivist.runs.manifest import MAIN_JOB, Manifest
@@ -69,7 +69,7 @@ class Run:
         parts = [f"<p><code>{escape(repr(self))}</code></p>"]
         if summary:
             part = scored_part(self._manifest)
-            on_subject = on_model(summary, doubt=doubt_of(self).words, part=part)
+            on_subject = on_model(summary, afterword=second_opinion_of(self).words, part=part)
             said = (answers(summary) | on_subject).items()
             parts += [f"<p><b>{escape(q)}</b><br>{escape(words)}</p>" for q, words in said]
             errors = {name: (e.nmse.mean, e.nrmse.mean) for name, e in summary.labelled().items()}
@@ -216,11 +216,11 @@ def summary_if_any(run: Run) -> Summary | None:
     return None
 
 
-def doubt_of(run: Run) -> Doubt:
-    """What the datasets' own metrics say against the best model's lead in NMSE."""
+def second_opinion_of(run: Run) -> SecondOpinion:
+    """What the datasets' own metrics say of the best model's lead in NMSE."""
     cells = rows_if_any(run, PAPER_TABLE)
     own = cells.loc[cells["table"] == OWN, ["dataset", "metric"]].drop_duplicates()
-    return doubt_on_lead(summary_of(run), own.merge(rows_if_any(run, COMPARISONS)))
+    return second_opinion(summary_of(run), own.merge(rows_if_any(run, COMPARISONS)))
 
 
 def table_of(run: Run, schema: Schema) -> pd.DataFrame:

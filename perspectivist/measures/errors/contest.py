@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from perspectivist.data.splits import Split
@@ -91,16 +92,9 @@ def contest(
         for metric in METRICS
         for row in pairwise(_of_models(tally.scores[name, metric]), metric, ahead)
     ]
-    tables = {OWN: task.metric, SOFT: task.soft_metric, DISSENTERS: task.rating_metric}
-    cells = []
-    for table, metric in tables.items():
-        if metric:
-            scores = tally.scores[task.name, DISSENTERS if table == DISSENTERS else metric]
-            due = sorted({seed for by_seed in _of_models(scores).values() for seed in by_seed})
-            if due:
-                cells += [row | {"table": table} for row in column(scores, metric, due, ahead)]
+    cells = [*_cells(task, tally, ahead)]
     return Contest(
-        cells=pd.DataFrame(cells).assign(dataset=task.name, over=tally.over),
+        cells=pd.DataFrame(cells or {"table": []}).assign(dataset=task.name, over=tally.over),
         comparisons=pd.DataFrame(comparisons).assign(over=tally.over),
         means=pd.DataFrame(_means(task, tally)),
         gains=tally.gains(),
@@ -114,6 +108,7 @@ class _Tally:
     Attributes:
         scores: By dataset or task and by metric, each algorithm's score under each seed.
         over: The units that are independent.
+        dissenters: The size of the fifth who disagree most, under each seed.
         points: The rows of the table `scale_points`.
     """
 
@@ -123,10 +118,12 @@ class _Tally:
         self._errors_of_rivals: list[pd.DataFrame] = []
         self.scores: dict[tuple[str, str], dict[str, dict[int, Jackknifed]]] = defaultdict(dict)
         self.over = "texts"
+        self.dissenters: list[int] = []
         self.points: list[Row] = []
 
     def add(self, seed: int, cases: Sequence[Case]) -> None:
         dissenters = _dissenters([split for split, _ in cases])
+        self.dissenters.append(len(dissenters))
         errors = [self._add_case(seed, case, dissenters) for case in cases]
         if self._rivals and all(len(rows) for rows in errors):
             self._errors_of_rivals += errors
@@ -140,7 +137,7 @@ class _Tally:
         gains = annotator_gains(pd.concat(self._errors_of_rivals))
         gains["annotator"] = self._people.names[gains["annotator"]]
         algorithm, against = self._rivals
-        about = {"dataset": self._task.name, "metric": self._task.rating_metric}
+        about = {"dataset": self._task.name, "metric": self._task.rating_metric, "over": self.over}
         return gains.sort_values("annotator").assign(**about, algorithm=algorithm, against=against)
 
     def _add_case(self, seed: int, case: Case, dissenters: "pd.Index[str]") -> pd.DataFrame:
@@ -212,6 +209,21 @@ def _points(split: Split, seed: int) -> Iterator[Row]:
     for position, level in enumerate(() if levels is None else levels):
         point = {"position": position, "rating": level, "label": ratings.scale.word(level)}
         yield {"dataset": ratings.origin.name, "seed": seed, **point}
+
+
+def _cells(task: Task, tally: _Tally, ahead: HeadStarts) -> Iterator[Row]:
+    """The task's column in each table. It is over the seeds that any model finished."""
+    tables = {OWN: task.metric, SOFT: task.soft_metric, DISSENTERS: task.rating_metric}
+    for table, metric in tables.items():
+        if metric is None:
+            continue
+        scores, people = tally.scores[task.name, metric], np.nan
+        if table == DISSENTERS:
+            scores, people = tally.scores[task.name, DISSENTERS], float(np.mean(tally.dissenters))
+        seeds = sorted({seed for by_seed in _of_models(scores).values() for seed in by_seed})
+        if seeds:
+            for row in column(scores, metric, seeds, ahead):
+                yield row | {"table": table, "annotators": people}
 
 
 def _means(task: Task, tally: _Tally) -> Iterator[Row]:

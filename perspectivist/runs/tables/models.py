@@ -84,6 +84,7 @@ PAPER_TABLE = Schema(
         "p_holm": number("That, adjusted for all of its column's comparisons with the best."),
         "mark": text("`best`, `tied` if it is not significantly worse, `untested`, or empty."),
         "over": text("The units that are taken to be independent: `texts` or `documents`."),
+        "annotators": number("For `dissenters`: how many they are, on average over the seeds."),
         "is_fair": truth("False if the best may have learnt from more ratings than it did."),
     },
 )
@@ -97,6 +98,7 @@ GAINS = Schema(
         "against": text("The rival."),
         **ANNOTATOR,
         "n_texts": count("Their tested texts, or documents."),
+        "over": text("Which of the two: `texts` or `documents`."),
         "error": number("Their mean error under `algorithm`."),
         "error_against": number("Their mean error under `against`."),
         **estimate("difference", "The first less the second: they gain if it is negative.", "ci"),

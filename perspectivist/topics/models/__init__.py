@@ -30,7 +30,14 @@ from perspectivist.runs.tables.models import (
 )
 from perspectivist.study.disclosure import Disclosure
 from perspectivist.study.outputs import File, Output, Rows
-from perspectivist.study.result import Run, doubt_of, manifest_of, rows_if_any, summary_of, table_of
+from perspectivist.study.result import (
+    Run,
+    manifest_of,
+    rows_if_any,
+    second_opinion_of,
+    summary_of,
+    table_of,
+)
 from perspectivist.study.topic import Method, Need, Topic
 from perspectivist.study.trials import Trials
 from perspectivist.topics.models.contests import contests
@@ -84,7 +91,9 @@ class Models(Topic):
     def answer(self, run: Run) -> Iterator[Block]:
         manifest, summary = manifest_of(run), summary_of(run)
         detail = in_units(manifest, summary, table_of(run, CONSTANTS))
-        yield from answered(on_model(summary, detail, doubt_of(run).words, scored_part(manifest)))
+        yield from answered(
+            on_model(summary, detail, second_opinion_of(run).words, scored_part(manifest))
+        )
         if all(dataset.rating_scale().has_order for dataset in manifest.datasets):
             yield Text(NMSE, "muted")
         else:
@@ -101,14 +110,14 @@ class Models(Topic):
                 yield Headline(f"{part} error (NMSE)", f"{errors.nmse.mean:.4f}", detail)
 
     def actions(self, run: Run) -> Iterator[Action]:
-        manifest, summary, doubt = manifest_of(run), summary_of(run), doubt_of(run)
+        manifest, summary, opinion = manifest_of(run), summary_of(run), second_opinion_of(run)
         action = choice_of_model(summary, scored_part(manifest))
         if action is None:
             return
-        if _is_benchmark(manifest) and not doubt.is_shown_anywhere:
+        if _is_benchmark(manifest) and opinion.overturns:
             best = called(summary, next(iter(summary.algorithms)))
             action = replace(action, title=f"Do not choose {best} on this ranking alone")
-        yield replace(action, words=f"{action.words} {doubt.words}".strip())
+        yield replace(action, words=f"{action.words} {opinion.words}".strip())
 
     def picture(self, run: Run) -> Plot | None:
         return overview(summary_of(run), scored_part(manifest_of(run)))

@@ -102,9 +102,7 @@ def _rivals(manifest: Manifest, tasks: Sequence[Task], subject: str | None) -> l
 
 def _without_people(result: Contest) -> Contest:
     """For ratings that say nothing about their annotators."""
-    cells = result.cells
-    if len(cells):
-        cells = cells[cells["table"] != DISSENTERS]
+    cells = result.cells[result.cells["table"] != DISSENTERS]
     return replace(result, cells=cells, gains=pd.DataFrame())
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from perspectivist.errors import counted
-from perspectivist.measures.errors.gains import GAINS, LOSES
+from perspectivist.measures.errors.gains import GAINS, LOSES, UNTESTED
 from perspectivist.measures.errors.served import FEWEST_RATINGS
 from perspectivist.reporting.blocks import (
     ANNOTATOR,
@@ -40,32 +40,33 @@ _COLUMNS = {
 
 
 def on_gains(manifest: Manifest, gains: pd.DataFrame, *, is_fair: bool) -> str:
-    """How many annotators gain and lose beyond chance, from at least one row."""
-    tested = gains.dropna(subset="p")
-    if tested.empty:
-        return (
-            f"{_swap(manifest, gains)}, there is no telling who gains: nobody has "
-            f"{FEWEST_RATINGS} {scored_part(manifest)} texts."
-        )
+    """For how many annotators the error falls and rises, and for how many beyond chance."""
     who = "annotator" if gains["dataset"].nunique() == 1 else "annotator–dataset pair"
-    among, verdicts = counted(len(tested), who), tested["verdict"].tolist()
-    if GAINS in verdicts or LOSES in verdicts:
-        said = (
-            f"the error falls beyond chance for {verdicts.count(GAINS):,} of {among}, and rises "
-            f"for {verdicts.count(LOSES) or 'none'}."
-        )
-    else:
-        said = (
-            f"the error changes beyond chance for none of {among}. A small change could be missed."
-        )
-    if len(tested) < len(gains):
-        said += (
-            f" For {len(gains) - len(tested):,} more there is no telling, with fewer than "
-            f"{FEWEST_RATINGS} {scored_part(manifest)} texts."
-        )
+    falls, rises = (gains["difference"] < 0).sum(), (gains["difference"] > 0).sum()
+    sentences = [
+        f"{_swap(manifest, gains)}, the error falls for {falls:,} of {counted(len(gains), who)} "
+        f"and rises for {rises:,}.",
+        *_beyond_chance(gains, scored_part(manifest)),
+    ]
     if not is_fair:
-        said += " The one that leads may have learnt from more ratings, so this is no fair test."
-    return f"{_swap(manifest, gains)}, {said}"
+        sentences.append("The leader may have learnt from more ratings, so this is no fair test.")
+    return " ".join(sentences)
+
+
+def _beyond_chance(gains: pd.DataFrame, part: str) -> Iterator[str]:
+    verdicts = gains["verdict"].tolist()
+    untested = gains[gains["verdict"] == UNTESTED]
+    enough = f"{FEWEST_RATINGS} {part} {' or '.join(untested['over'].unique())}"
+    if len(untested) == len(gains):
+        yield f"For any one of them that could be chance: nobody has the {enough} that tell."
+        return
+    if GAINS in verdicts or LOSES in verdicts:
+        falls, rises = (f"{verdicts.count(verdict):,}" for verdict in (GAINS, LOSES))
+        yield f"Beyond chance, it falls for {falls} and rises for {rises}."
+    else:
+        yield "For nobody is that beyond chance, though a small change could be missed."
+    if len(untested):
+        yield f"With fewer than {enough}, there is no telling for {len(untested):,}."
 
 
 def gains_answer(manifest: Manifest, gains: pd.DataFrame, *, is_fair: bool) -> Iterator[Block]:

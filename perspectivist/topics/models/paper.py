@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from perspectivist.errors import listing
 from perspectivist.evaluation.baselines import MOST_FREQUENT
 from perspectivist.evaluation.scores import HIGHER_IS_BETTER
 from perspectivist.measures.errors.standings import BEST, DISSENTERS, OWN, SOFT, TIED, UNTESTED
@@ -17,6 +16,7 @@ from perspectivist.topics.models.contests import tasks_of
 
 _MODEL = "Model"
 _MOST_COLUMNS_IN_A_TERMINAL = 4
+_FEWEST_IN_A_FIFTH = 5
 _LABELS = "each annotator their most frequent training label"
 # By the stored `table`: its file, what it shows, and what the baseline gives.
 _TABLES = {
@@ -28,7 +28,7 @@ _TABLES = {
     ),
     DISSENTERS: (
         "paper-table-dissenters",
-        "scores for the fifth of annotators who disagree most with the others in training",
+        "scores for the fifth of annotators who disagree most with the other raters",
         _LABELS,
     ),
 }
@@ -147,7 +147,7 @@ def _reservations(manifest: Manifest, cells: pd.DataFrame, table: str) -> Iterat
     labels = {dataset.name: dataset.question for dataset in manifest.datasets}
 
     def where(rows: "pd.Series[bool]") -> str:
-        return listing(names[dataset] for dataset in cells["dataset"][rows].unique())
+        return ", ".join(names[dataset] for dataset in cells["dataset"][rows].unique())
 
     for task in tasks_of(manifest):
         if len(task.datasets) > 1 and task.name in {*cells["dataset"]}:
@@ -155,6 +155,9 @@ def _reservations(manifest: Manifest, cells: pd.DataFrame, table: str) -> Iterat
             yield f"{names[task.name]} is the mean over its labels: {own}."
     if table == OWN and chosen and (cells["metric"] != chosen).any():
         yield f"There is no {METRIC_NAMES[chosen]} on {where(cells['metric'] != chosen)}."
+    is_few = cells["annotators"] < _FEWEST_IN_A_FIFTH
+    if is_few.any():
+        yield f"On {where(is_few)}, that fifth is fewer than {_FEWEST_IN_A_FIFTH} people."
     if (cells["over"] == "documents").any():
         on = where(cells["over"] == "documents")
         yield f"On {on}, the test counts texts about one document as one."
