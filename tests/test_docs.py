@@ -254,7 +254,8 @@ def test_add_a_model_and_score_another(paste):
     model, _ = blocks("add-a-model.md", "python")
     Path("my_model.py").write_text(model)
     paste(*commands("add-a-model.md"))
-    exec(*blocks("score-predictions.md", "python"), {})
+    rows = pd.read_parquet("run/ratings").query("split == 'test'")
+    rows[["text_id", "annotator"]].assign(prediction=3).to_csv("answers.csv", index=False)
     paste(*commands("score-predictions.md"))
     algorithms = perspectivist.open_run("run").summary["algorithms"]
     assert set(algorithms) == {"shrunk-mean", "bias", "always-three"}

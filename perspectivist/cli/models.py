@@ -131,6 +131,8 @@ def predict(
 
     if panel == bool(pairs) or (panel and (distribution or by)):
         raise InputError("Name a table of pairs or of texts, or else pass --panel alone.")
+    if (distribution or by) and "texts" in reading:
+        raise InputError("A distribution is of the texts in PAIRS itself. Drop --texts.")
     is_saved = is_model(locate(model))
     if panel and features and is_saved:
         raise InputError("--panel is about known texts, whose features the model has. Drop these.")
@@ -150,7 +152,7 @@ def predict(
     fitting = {"set": set, "refit_on_dev": refit_on_dev, "seed": seed, "encoder": encoder}
     fitting = {name: value for name, value in fitting.items() if value is not None}
     if is_saved:
-        fitted, asking = _opened(model, algorithm, fitting), dict[str, Any](reading)
+        fitted, asking = _opened(model, algorithm, fitting | dict(reading)), dict[str, Any](reading)
     else:
         asking = _checked_before_fitting(model, algorithm, pairs, reading)
         others = {"algorithm": algorithm, "features": features, "data_dir": data_dir}
@@ -172,9 +174,11 @@ def predict(
     _say_unseen(table, fitted.algorithm, has_features=bool(features))
 
 
-def _opened(model: str, algorithm: str | None, fitting: Mapping[str, Any]) -> "Model":
-    if fitting:
-        flags = ", ".join(f"--{name.replace('_', '-')}" for name in fitting)
+def _opened(model: str, algorithm: str | None, options: Mapping[str, Any]) -> "Model":
+    from perspectivist.readers.queries import QUERY_OPTIONS
+
+    if for_fitting := [name for name in options if name not in QUERY_OPTIONS]:
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in for_fitting)
         raise InputError(f"{locate(model)} is fitted already. Drop {flags}, or fit it again.")
     return perspectivist.load_model(model, algorithm=algorithm)
 

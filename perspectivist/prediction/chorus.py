@@ -10,7 +10,6 @@ import pandas as pd
 from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig, Inputs
 from perspectivist.algorithms.chorus.ordered import Ordered
 from perspectivist.algorithms.chorus.unordered import Unordered
-from perspectivist.algorithms.chorus.wording.meaning import layers_of
 from perspectivist.algorithms.protocol import Context
 from perspectivist.algorithms.state import Arrays
 from perspectivist.arrays import FloatArray
@@ -18,7 +17,6 @@ from perspectivist.data.ratings import Pairs
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError
 from perspectivist.evaluation.fitting import limit_blas_threads
-from perspectivist.io.paths import folder_digest
 from perspectivist.prediction.parameters import flattened, rebuilt
 from perspectivist.prediction.predictor import Answers
 from perspectivist.stats.seeds import generator
@@ -52,10 +50,10 @@ class ChorusPredictor:
         chorus.inputs = Inputs.model_validate(header.get("inputs", {}))
         chorus.parameters = rebuilt(Ordered if scale.has_order else Unordered, arrays)
         chorus.texts, chorus.annotators = names
-        if header.get("weights") != _weights(chorus) or _has_other_layers(chorus):
+        if header.get("weights") != chorus.encoder_digest() or chorus.has_other_layers():
             raise InputError(
-                f"The model was fitted with the encoder in {chorus.config.encoder}, which has "
-                "changed or is gone. Put it back, or fit the model again."
+                f"The model was fitted with {', '.join(chorus.config.encoders)}, and an encoder "
+                "has changed or is gone. Put it back, or fit the model again."
             )
         return cls(chorus, scale)
 
@@ -93,7 +91,7 @@ class ChorusPredictor:
         header = {
             "options": self.chorus.config.model_dump(mode="json"),
             "inputs": self.chorus.inputs.model_dump(mode="json"),
-            "weights": _weights(self.chorus),
+            "weights": self.chorus.encoder_digest(),
         }
         return header, dict(flattened(self.chorus.parameters))
 
@@ -101,13 +99,3 @@ class ChorusPredictor:
 def local(seed: int) -> Context:
     """The context of a fit or a prediction outside a run: an encoder may use every core."""
     return Context(generator(seed, "algorithm", Chorus.slug), threads=os.cpu_count() or 1)
-
-
-def _has_other_layers(chorus: Chorus) -> bool:
-    name, encoding = chorus.config.encoder, chorus.inputs.encoding
-    return bool(name and encoding and encoding.layers != layers_of(name))
-
-
-def _weights(chorus: Chorus) -> str | None:
-    """A hash of the encoder, if it is a folder."""
-    return folder_digest(chorus.config.encoder) if chorus.config.encoder else None

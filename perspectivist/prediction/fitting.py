@@ -1,8 +1,6 @@
 """From a user's ratings to everything that a saved model holds."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -21,7 +19,7 @@ from perspectivist.evaluation.trial import Workplace
 from perspectivist.prediction.algorithms import is_chorus, own_errors, with_encoders_found
 from perspectivist.prediction.chorus import ChorusPredictor, local
 from perspectivist.prediction.descriptions import Descriptions
-from perspectivist.prediction.general import Coding, GeneralPredictor
+from perspectivist.prediction.general import Coding, GeneralPredictor, Scratch
 from perspectivist.prediction.predictor import Predictor
 from perspectivist.prediction.storage import About, Fitted
 
@@ -95,9 +93,8 @@ def _fit_general(known: Ratings, choice: Choice, seed: int, place: Workplace) ->
     if isinstance(train.scale, Categories):
         scale, codes = train.scale.by_first_use(train.values)
         train, dev = renumbered(train, scale, codes), dev and renumbered(dev, scale, codes)
-    scratch = TemporaryDirectory(prefix="perspectivist-")
-    folders = Path(scratch.name, "checkpoints"), Path(scratch.name, "cache")
-    place = replace(place, checkpoints=folders[0], cache=folders[1])
+    scratch = Scratch()
+    place = replace(place, checkpoints=scratch.path / "checkpoints", cache=scratch.path / "cache")
     context = replace(place.context(seed, choice.slug, 0, 1), dev=dev)
     with limit_blas_threads(place.threads), own_errors(choice.slug):
         model = choice.build()
@@ -120,9 +117,9 @@ def _fit_general(known: Ratings, choice: Choice, seed: int, place: Workplace) ->
 
 def _parts(known: Ratings) -> Fold:
     nothing = np.zeros(0, np.intp)
-    if not has_dev(known):
+    if known.parts is None or not has_dev(known):
         return Fold(known, nothing)
-    train, dev = (known.take(np.equal(known.parts, part)) for part in (TRAIN, DEV))
+    train, dev = (known.take(known.parts == part) for part in (TRAIN, DEV))
     return Fold(train, nothing, dev)
 
 

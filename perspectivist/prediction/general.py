@@ -1,10 +1,13 @@
 """Any algorithm as a model's predictor. It is asked as a run's trial would ask it."""
 
+import shutil
 import warnings
+import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from tempfile import TemporaryDirectory
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, Self
 
 import numpy as np
@@ -38,6 +41,14 @@ _SHARES_AT_ONCE = 10_000_000
 _MOST_CHECKED = 200
 # As in `evaluation.scores.best_labels`.
 _NUDGE = 1e-6
+
+
+class Scratch:
+    """A temporary folder that lasts as long as this object."""
+
+    def __init__(self) -> None:
+        self.path = Path(mkdtemp(prefix="perspectivist-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 class Coding(Record):
@@ -77,7 +88,7 @@ class GeneralPredictor:
 
     Attributes:
         threads: How many the algorithm may use.
-        scratch: The folder that it was given to write in, which is removed along with it.
+        scratch: The folder that it was given to write in, which it may still need.
     """
 
     choice: Choice
@@ -88,7 +99,7 @@ class GeneralPredictor:
     annotators: "pd.Index[str]"
     descriptions: Descriptions
     threads: int = 1
-    scratch: "TemporaryDirectory[str] | None" = None
+    scratch: Scratch | None = None
 
     @classmethod
     def load(
@@ -237,7 +248,9 @@ class GeneralPredictor:
             warnings.simplefilter("ignore")
             both = self._answers(pairs), replace(self, model=restored)._answers(pairs)
         for before, after in zip(*both, strict=True):
-            if before is not None and not np.allclose(before, after, atol=1e-5, equal_nan=True):
+            if before is None or after is None:
+                continue
+            if not np.allclose(before, after, atol=1e-5, equal_nan=True):
                 raise PerspectivistError(
                     f"Nothing was saved: {self.slug} predicts otherwise after load_arrays(). Put "
                     "all that it learns in to_arrays()."

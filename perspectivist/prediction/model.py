@@ -12,8 +12,14 @@ from perspectivist.io.paths import Location, locate
 from perspectivist.prediction import storage
 from perspectivist.prediction.question import QuestionModel
 from perspectivist.prediction.submission import SubmissionFiles, listed_rows, name_of
-from perspectivist.readers.options import Keywords, ReadOptions
-from perspectivist.readers.queries import QUERY_OPTIONS, Queries, read_queries
+from perspectivist.readers.options import ReadOptions
+from perspectivist.readers.queries import (
+    QUERY_OPTIONS,
+    PairKeywords,
+    Queries,
+    QueryKeywords,
+    read_queries,
+)
 
 
 class Model:
@@ -48,7 +54,7 @@ class Model:
         *,
         features: Any = None,
         match_wording: bool = True,
-        **reading: Unpack[Keywords],
+        **reading: Unpack[PairKeywords],
     ) -> pd.DataFrame:
         """Predict how each annotator would rate each text.
 
@@ -91,7 +97,7 @@ class Model:
         name: str | None = None,
         features: Any = None,
         overwrite: bool = False,
-        **reading: Unpack[Keywords],
+        **reading: Unpack[PairKeywords],
     ) -> tuple[Location, ...]:
         """Predict a test file, and write LeWiDi's `NAME_pe.tsv` and `NAME_soft.tsv`.
 
@@ -130,7 +136,7 @@ class Model:
         by: str | None = None,
         annotators: Iterable[Any] | None = None,
         features: Any = None,
-        **reading: Unpack[Keywords],
+        **reading: Unpack[QueryKeywords],
     ) -> pd.DataFrame:
         """Predict the share of the annotators who would give each rating.
 
@@ -141,7 +147,7 @@ class Model:
             by: An attribute of the annotators. Each of its levels is a group.
             annotators: Only these, in place of all whom the model knows.
             features: As in `predict`.
-            **reading: As in `predict`.
+            **reading: As in `predict`, but for `texts`.
 
         Returns:
             A row for each text, `group` and `rating`, with its `probability`, the number of

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,26 @@ from perspectivist.readers.sheet import FIELD, WORDING, Sheet, filtered, merge
 from perspectivist.readers.table import KEY, Table
 from perspectivist.readers.values.numbers import plain_numbers, unsettled
 
-# The reading options that apply to what a model is asked.
-QUERY_OPTIONS = ("text", "annotator", "item", "texts", "format", "sheet", "where", "encoding")
+
+class QueryKeywords(TypedDict, total=False):
+    """The reading options that apply to what a model is asked."""
+
+    text: str | Sequence[str] | None
+    annotator: str | Sequence[str] | None
+    item: str | None
+    format: str
+    sheet: str | int
+    where: str | Sequence[str] | Mapping[str, Any]
+    encoding: str
+
+
+class PairKeywords(QueryKeywords, total=False):
+    """Pairs may have their wording in another file."""
+
+    texts: str | os.PathLike[str]
+
+
+QUERY_OPTIONS = tuple(PairKeywords.__annotations__)
 
 
 @dataclass(frozen=True, eq=False)

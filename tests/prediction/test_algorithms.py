@@ -12,6 +12,7 @@ from perspectivist import InputError, PerspectivistError
 from perspectivist.algorithms.means import GlobalMean
 from perspectivist.algorithms.state import decoded, encoded
 from perspectivist.testing import AlgorithmTests
+from tests.algorithms.conftest import save_tiny
 from tests.panels import panel_file, small_panel
 from tests.stand_ins import Constant
 
@@ -155,7 +156,7 @@ def test_what_predict_cannot_use_is_refused_before_fitting(cli, tmp_path, monkey
         (["a.csv", "a.csv", "--algorithm", "bias", "--refit-on-dev"], "needs dev ratings"),
         (["a.csv", "a.csv", "--algorithm", "kmf", "--scale", "categories"], "needs ordered"),
         (["model", "a.csv", "--seed", "1"], "Drop --seed"),
-        (["model", "a.csv", "--dev", "a.csv"], "'dev' is for the ratings"),
+        (["model", "a.csv", "--dev", "a.csv"], "Drop --dev"),
         (["model", "a.csv", "--algorithm", "bias"], "not with 'bias'"),
     ]:
         assert message in " ".join(cli("predict", *arguments, "--out", "p.csv").err.split())
@@ -288,3 +289,18 @@ def test_score_takes_back_the_rows_that_tasks_asked(column, tmp_path, monkeypatc
     scored = perspectivist.score(run, tmp_path / "tasks", name="llm").predictions
     scored = scored[scored["algorithm"] == "llm"].set_index(["seed", "text_id", "annotator"])
     assert scored["predicted_rating"].to_dict() == said
+
+
+@pytest.mark.thorough
+@pytest.mark.usefixtures("_no_page")
+def test_a_network_that_cannot_be_saved_predicts_as_in_a_run(tmp_path):
+    given_split(tmp_path)
+    options = {"multitask": {"encoder": save_tiny(tmp_path / "tiny", "bert"), "epochs": 2}}
+    train, how = tmp_path / "train.csv", {"dev": tmp_path / "dev.csv", "options": options}
+    run = perspectivist.run(
+        train, test=tmp_path / "test.csv", algorithms="multitask-bert", out=tmp_path / "run", **how
+    )
+    model = perspectivist.fit(train, algorithm="multitask-bert", **how)
+    found = model.predict(tmp_path / "blind.csv", match_wording=False)
+    found = found.astype({"id": str}).sort_values(["id", "annotator"])
+    np.testing.assert_allclose(found["prediction"], run.predictions["prediction"], atol=1e-4)

@@ -15,6 +15,7 @@ from perspectivist.study.result import manifest_of
 from tests.algorithms.conftest import save_tiny
 from tests.prediction import shared_task as task
 from tests.prediction.shared_task import LABELS, blinded, lines_of, targets, write_lines
+from tests.test_docs import commands
 
 POINTS = {"Six": range(1, 7), "Signed": range(-2, 3), "Multi": None}
 
@@ -286,3 +287,16 @@ def test_the_catalogues_run_takes_a_submission_for_real_files(data_dir, cli, tmp
     for algorithm in ("entry", "chorus"):
         rates = scores(run, algorithm).xs("error_rate", level=1)
         assert rates[[f"varierrnli-{label}" for label in LABELS]].mean() == pytest.approx(error)
+
+
+@pytest.mark.thorough
+def test_the_guides_commands(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    task.write_task(tmp_path, "CSC", range(1, 7))
+    task.write_task(tmp_path, "VariErrNLI", seed=1)
+    for command in commands("shared-task.md"):
+        outcome = cli(*command, *(["--serial"] if command[0] == "run" else []))
+        assert outcome.status == 0, outcome.err
+    trials = manifest_of(perspectivist.open_run("run")).trials
+    (entry,) = [trial for trial in trials if trial.is_scored]
+    assert "no dataset for 'VariErrNLI_test_pe.tsv'" in entry.warnings[0]
