@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import ClassVar, Literal, cast
 
 import numpy as np
 import pandas as pd
+from pydantic import field_validator
 
 from perspectivist.algorithms.chorus.circles import groups_of, members
 from perspectivist.algorithms.chorus.fallback import Fallback
@@ -16,17 +18,19 @@ from perspectivist.algorithms.chorus.ordered import Ordered
 from perspectivist.algorithms.chorus.outside.design import Feature, features_in
 from perspectivist.algorithms.chorus.outside.use import FeatureUse
 from perspectivist.algorithms.chorus.ridge import Single
+from perspectivist.algorithms.chorus.screening import MOST_UNSCREENED, screened_encoding
 from perspectivist.algorithms.chorus.unordered import Unordered
 from perspectivist.algorithms.chorus.wording.description import Wording
-from perspectivist.algorithms.chorus.wording.features import Texts
-from perspectivist.algorithms.chorus.wording.meaning import Encode, Encoding, encoder_of
+from perspectivist.algorithms.chorus.wording.encoders import Encoders, Texts
+from perspectivist.algorithms.chorus.wording.meaning import MOST_CHARACTERS, Encoding, layers_of
 from perspectivist.algorithms.protocol import Context, Cost, Size
 from perspectivist.algorithms.text.finding import folders_of
-from perspectivist.algorithms.text.hub import MINILM
+from perspectivist.algorithms.text.shapes import shape_of
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.collection import Collection, collection_of
 from perspectivist.data.keys import UNSEEN
 from perspectivist.data.ratings import Pairs, Ratings, joined
+from perspectivist.io.paths import folder_digest
 from perspectivist.models.thresholds import Thresholds
 from perspectivist.records import Record
 
@@ -51,6 +55,8 @@ USELESS_FEATURES = "The features predict no held-out rating better, so chorus do
 _PAIRS_AT_ONCE = 4000
 _MOST_SHARES_KEPT = 2_000_000
 _THREADS_OF_ENCODER = 2
+# An encoder reads about so much of two fields, at four characters a token.
+_MOST_TOKENS = 2 * MOST_CHARACTERS // 4
 _MOST_CHECKED, _TOLERANCE = 1000, 1.5
 # The case of a pair that the fallback answers, after those of `EncodedPairs.cases`.
 _FALLEN_BACK = CASES
@@ -60,12 +66,31 @@ class ChorusConfig(Record):
     """Nothing needs tuning.
 
     Attributes:
-        encoder: A pretrained sentence encoder: its name on the Hugging Face Hub, or a folder.
+        encoder: A pretrained sentence encoder or sequence classifier: its name on the Hugging Face
+            Hub, or a folder. Several are a list, or have commas between them.
         without: Parts to leave out, to show what each is worth.
     """
 
-    encoder: str | None = None
+    encoder: str | tuple[str, ...] | None = None
     without: tuple[Part, ...] = ()
+
+    @property
+    def encoders(self) -> tuple[str, ...]:
+        """The name of each encoder."""
+        if not self.encoder:
+            return ()
+        return (self.encoder,) if isinstance(self.encoder, str) else self.encoder
+
+    @field_validator("encoder")
+    @classmethod
+    def _split_names(cls, names: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
+        """One name stays a string, so that it makes the same trial however it is written."""
+        if isinstance(names, str):
+            if "," not in names or Path(names).is_dir():
+                return names
+            names = tuple(name.strip() for name in names.split(","))
+        distinct = tuple(dict.fromkeys(filter(None, names or ())))
+        return distinct[0] if len(distinct) == 1 else distinct or None
 
 
 class Inputs(Record):
@@ -76,7 +101,8 @@ class Inputs(Record):
         groups: The attributes' values that it tells annotators apart by.
         mirrored: Whether two points were swapped. They are if the first rating is the higher, so
             that it is no matter which is which.
-        encoding: How its encoder is used, if it has one.
+        encoding: How its first encoder is used, if it has one.
+        further_encodings: How the others are.
         features: The outside features that it reads of a new text.
         had_features: Whether it was given any, even if none varied.
     """
@@ -85,6 +111,7 @@ class Inputs(Record):
     groups: tuple[str, ...] = ()
     mirrored: bool = False
     encoding: Encoding | None = None
+    further_encodings: tuple[Encoding, ...] = ()
     features: tuple[Feature, ...] = ()
     had_features: bool = False
 
@@ -113,13 +140,27 @@ class Chorus:
         self._asked: tuple[Pairs, list[Answer]] | None = None
 
     def weight_folders(self) -> list[str]:
-        return folders_of(self.config.encoder) if self.config.encoder else []
+        return [folder for name in self.config.encoders for folder in folders_of(name)]
+
+    def encoder_digest(self) -> str | None:
+        """A hash of the encoders that are folders, for a saved model. None without encoders."""
+        names = self.config.encoders
+        return ",".join(map(folder_digest, names)) if names else None
+
+    def has_other_layers(self) -> bool:
+        """Whether the later layers of an encoder in a folder have changed since the fit."""
+        encodings = zip(self.config.encoders, self._encodings, strict=True)
+        return any(then and then.layers != layers_of(name) for name, then in encodings)
 
     def cost(self, size: Size) -> Cost:
         seconds = 0.1 + 6e-5 * min(size.ratings, 40_000) + 2e-5 * size.ratings
         if not self.config.encoder:
             return Cost(seconds)
-        return Cost(seconds + MINILM.cost(size, 0, 1, 0).seconds, _THREADS_OF_ENCODER)
+        read = replace(size, mean_tokens=min(size.mean_tokens, _MOST_TOKENS))
+        for shape, is_classifier in map(shape_of, self.config.encoders):
+            # The most that it can take: nothing is cached, and a classifier reads all texts twice.
+            seconds += shape.cost(read, 0, 1).seconds * (2 if is_classifier else 1)
+        return Cost(seconds, _THREADS_OF_ENCODER)
 
     def fit(self, train: Ratings, context: Context) -> None:
         for_new_texts, without, self._context = False, self.config.without, context
@@ -136,7 +177,6 @@ class Chorus:
             fields=() if train.fields is None else tuple(train.fields.columns),
             groups=groups_of(attributes, self.annotators),
             mirrored=bool(is_binary and train.values[0] == scale.high),
-            encoding=Encoding.of(self.config.encoder, context) if self.config.encoder else None,
             features=features_in(train.pairs.text_features()) if takes_features else (),
             had_features=takes_features,
         )
@@ -144,8 +184,7 @@ class Chorus:
             swapped = np.where(train.values == scale.low, scale.high, scale.low)
             train = replace(train, values=swapped)
 
-        texts, guess = self._fields(train.pairs), "wording" not in without
-        wording, described = Wording.fit(train, texts, self._encode, context.rng, guess=guess)
+        wording, described = self._fit_wording(train, context)
         text, annotator = train.texts.codes, train.annotators.codes
         groups = members(attributes, self.annotators, self.inputs.groups)
         use, (personal, is_covered) = None, _no_features(len(train))
@@ -199,7 +238,7 @@ class Chorus:
         new = np.flatnonzero(known == UNSEEN)
         if len(new):
             described[new] = self.parameters.wording.describe(
-                self._fields(pairs)[new], self._encode
+                self._fields(pairs)[new], self._encoders
             )
         use = self.parameters.feature_use
         if use is not None:
@@ -260,11 +299,39 @@ class Chorus:
             fitted.thresholds, shares, prediction, np.r_[fitted.masses, COVERAGE][cases]
         )
 
+    def _fit_wording(self, train: Ratings, context: Context) -> tuple[Wording, Single]:
+        """`Wording.fit`. On many texts, a classifier must first prove itself on a sample."""
+        texts, names = self._fields(train.pairs), self.config.encoders
+        encodings = [Encoding.of(name, context) for name in names]
+        if any(encoding.revision for encoding in encodings):
+            context.details["encoder_revision"] = ",".join(e.revision or "" for e in encodings)
+
+        def fit_with(chosen: list[Encoding]) -> tuple[Wording, Single]:
+            if chosen:
+                update = {"encoding": chosen[0], "further_encodings": tuple(chosen[1:])}
+                self.inputs = self.inputs.model_copy(update=update)
+            self._encoders = Encoders.of(names, chosen, context)
+            guess = "wording" not in self.config.without
+            return Wording.fit(train, texts, self._encoders, context.rng, guess=guess)
+
+        if len(texts) <= MOST_UNSCREENED:
+            return fit_with(encodings)
+        untried = [e.model_copy(update={"is_used": not e.classes}) for e in encodings]
+        wording, described = fit_with(untried)
+        screened = [
+            screened_encoding(name, encoding, train, texts, described, context)
+            for name, encoding in zip(names, encodings, strict=True)
+        ]
+        return (wording, described) if screened == untried else fit_with(screened)
+
+    @property
+    def _encodings(self) -> tuple[Encoding | None, ...]:
+        """One for each encoder. A model that was saved without its encoder's has None."""
+        return (self.inputs.encoding, *self.inputs.further_encodings) if self.config.encoder else ()
+
     @cached_property
-    def _encode(self) -> Encode | None:
-        if not self.config.encoder:
-            return None
-        return encoder_of(self.config.encoder, self.inputs.encoding, cast(Context, self._context))
+    def _encoders(self) -> Encoders:
+        return Encoders.of(self.config.encoders, self._encodings, cast(Context, self._context))
 
     def _fields(self, pairs: Pairs) -> Texts:
         """Each text's fields, as in training. A text that comes whole has a field on each line."""

@@ -36,6 +36,11 @@ class OwnRecipe:
     prefix: str = ""
 
 
+@dataclass(frozen=True)
+class ClassifierHead:
+    """In place of a pooling: a sequence classifier's logits, and the state behind them."""
+
+
 class Embeddings:
     """Gives texts' vectors, loading the encoder only for new ones. Texts are cached by hash.
 
@@ -53,7 +58,7 @@ class Embeddings:
         self,
         name: str,
         revision: str | None,
-        pooling: Pooling | OwnRecipe,
+        pooling: Pooling | OwnRecipe | ClassifierHead,
         device: Device,
         cache: Path | None,
         batch: int = 1,
@@ -91,6 +96,10 @@ class Embeddings:
             from perspectivist.algorithms.text.sentences import SentenceEncoder
 
             return SentenceEncoder(source, self._pooling.prefix, self._device)
+        if isinstance(self._pooling, ClassifierHead):
+            from perspectivist.algorithms.text.classifier import Classifier
+
+            return Classifier(source, self._device)
         return partial(_pooled, load_encoder(source, self._pooling, self._device), self._device)
 
     def _encode(self, texts: Sequence[str]) -> Vectors:

@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.optimize import nnls
 
 from perspectivist.algorithms.chorus.ridge import Matrix, Single, cross_fitted, main_axes
-from perspectivist.algorithms.chorus.wording.features import Features, Texts
-from perspectivist.algorithms.chorus.wording.meaning import Encode, Meaning
+from perspectivist.algorithms.chorus.wording.encoders import Encoders, Texts
+from perspectivist.algorithms.chorus.wording.features import Features
+from perspectivist.algorithms.chorus.wording.meaning import Meaning
 from perspectivist.algorithms.chorus.wording.ngrams import MOST_CHARACTERS, Vocabulary
 from perspectivist.arrays import FloatArray, IntArray
 from perspectivist.data.ratings import Ratings
@@ -33,7 +34,9 @@ class Wording:
         weights: What each n-gram of each field adds to the description.
         dense: What the measures, then the encoder's vectors, add to it. None in format 1.
         emphasis: The weight of each field. None in format 1, which has one field.
-        meaning: What similar training texts add to the guess, if there is an encoder.
+        meaning: What similar training texts add to the guess, if there is a sentence encoder.
+        forward: The same by the classifiers' states, as they read the fields in their order.
+        backward: The same as they read the last field first.
     """
 
     vocabulary: Vocabulary
@@ -42,13 +45,15 @@ class Wording:
     dense: Single | None = None
     emphasis: Single | None = None
     meaning: Meaning | None = None
+    forward: Meaning | None = None
+    backward: Meaning | None = None
 
     @classmethod
     def fit(
         cls,
         train: Ratings,
         texts: Texts,
-        encode: Encode | None,
+        encoders: Encoders,
         rng: np.random.Generator,
         *,
         guess: bool,
@@ -61,9 +66,10 @@ class Wording:
         order = rng.permutation(len(texts))
         lengths = np.vectorize(len)(texts[order]).clip(1, MOST_CHARACTERS).sum(axis=1)
         room = np.searchsorted(lengths.cumsum(), _CHARACTERS_LEARNT_FROM * min(texts.shape[1], 2))
-        most = _MOST_ENCODED_LEARNT_FROM if encode else len(texts)
+        encodes = bool(encoders.of_sentences)
+        most = _MOST_ENCODED_LEARNT_FROM if encodes or encoders.classifiers else len(texts)
         learnt, others = np.split(order, [min(int(room), most)])
-        features, vocabulary = Features.of(texts[learnt], None, encode)
+        features, vocabulary = Features.of(texts[learnt], None, encoders)
         means, roots = text_means(train)[learnt], _roots(train, learnt)
         level = np.average(means, axis=0, weights=roots.max(axis=1) ** 2)
         targets = means - level
@@ -73,18 +79,23 @@ class Wording:
 
         by_ngrams = cross_fitted(ngrams, targets, roots)
         by_measures = cross_fitted((features.measures - middle) / spread / 3, targets, roots)
-        by_meaning = Meaning.fit(vectors, targets, roots) if encode else (None, 0 * targets)
-        held_out = np.stack([by_ngrams[1], by_measures[1], by_meaning[1]], -1, dtype=np.float32)
+        by_meaning = Meaning.fit(vectors, targets, roots) if encodes else (None, 0 * targets)
+        by_kernels = [by_meaning, *(Meaning.fit(s, targets, roots) for s in features.states)]
+        fits = by_ngrams, by_measures, *by_kernels
+        held_out = np.stack([fitted for _, fitted in fits], -1, dtype=np.float32)
         trust = trust_in(held_out, targets, roots).astype(np.float32) * guess
-        meaning = by_meaning[0] and replace(by_meaning[0], weights=trust[2] * by_meaning[0].weights)
+        kernels = [
+            kernel and replace(kernel, weights=weight * kernel.weights)
+            for (kernel, _), weight in zip(by_kernels, trust[2:], strict=True)
+        ]
 
         weights = np.zeros((ngrams.shape[1], guesses + TOPICS), np.float32)
         dense = np.zeros((len(middle) + vectors.shape[1], guesses + TOPICS), np.float32)
         weights[:, :guesses] = trust[0] * by_ngrams[0]
         dense[: len(middle), :guesses] = trust[1] * by_measures[0] / spread[:, None] / 3
-        of_ngrams = TOPICS - (_OF_MEANING if encode else 0)
+        of_ngrams = TOPICS - (_OF_MEANING if encodes else 0)
         weights[:, guesses:][:, :of_ngrams] = _topics(ngrams, of_ngrams, rng)
-        if encode:
+        if encodes:
             dense[len(middle) :, -_OF_MEANING:] = _topics(vectors, _OF_MEANING, rng)
 
         described = np.empty((len(texts), guesses + TOPICS), np.float32)
@@ -93,15 +104,15 @@ class Wording:
             middle @ dense[: len(middle), :guesses] - level, raw[:, guesses:].mean(axis=0)
         ]
         described[learnt] = np.hstack([held_out @ trust + level, (raw - centre)[:, guesses:]])
-        wording = cls(vocabulary, weights, centre.astype(np.float32), dense, emphasis, meaning)
-        described[others] = wording.describe(texts[others], encode)
+        wording = cls(vocabulary, weights, centre.astype(np.float32), dense, emphasis, *kernels)
+        described[others] = wording.describe(texts[others], encoders)
         return wording, described
 
-    def describe(self, texts: Texts, encode: Encode | None) -> Single:
+    def describe(self, texts: Texts, encoders: Encoders) -> Single:
         """The guesses and the topics of each text."""
         described = np.empty((len(texts), len(self.centre)), np.float32)
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            features, _ = Features.of(texts[start:][:_TEXTS_AT_ONCE], self.vocabulary, encode)
+            features, _ = Features.of(texts[start:][:_TEXTS_AT_ONCE], self.vocabulary, encoders)
             ngrams, vectors = features.joined(_ONE if self.emphasis is None else self.emphasis)
             some = described[start:][:_TEXTS_AT_ONCE]
             some[:] = ngrams @ self.weights - self.centre
@@ -109,6 +120,9 @@ class Wording:
                 some += np.hstack([features.measures, vectors]) @ self.dense
             if self.meaning:
                 some[:, :-TOPICS] += self.meaning(vectors)
+            for kernel, states in zip((self.forward, self.backward), features.states, strict=False):
+                if kernel:
+                    some[:, :-TOPICS] += kernel(states)
         return described
 
 

@@ -14,6 +14,7 @@ from perspectivist.algorithms.chorus.wording.ngrams import ends
 from perspectivist.algorithms.protocol import Context
 from perspectivist.algorithms.text.finding import folders_of, noted_revision, revision_of
 from perspectivist.algorithms.text.hub import Pooling
+from perspectivist.algorithms.text.shapes import class_count
 from perspectivist.arrays import FloatArray
 from perspectivist.io.paths import cache_root, folder_digest
 from perspectivist.records import Record
@@ -22,10 +23,10 @@ Encode = Callable[[Sequence[str]], Single]
 
 # Of a longer field, the start and the end are encoded.
 MOST_CHARACTERS = 500
+BATCH = 16
 
 # These were trained with a prefix on every text. Their makers say so, but none of their files does.
 _E5 = re.compile(r"(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?", re.IGNORECASE)
-_BATCH = 16
 _LANDMARKS = 4000
 _SHARPNESS = 2.0
 _STRENGTH = 0.4
@@ -39,17 +40,23 @@ class Encoding(Record):
         revision: Its commit on the Hugging Face Hub.
         prefix: What is put before each text.
         layers: A hash of each folder that holds a later layer, if the encoder is a folder.
+        classes: The number of its outputs, if it is a classifier.
+        is_used: False for a classifier that told nothing on a sample of the texts.
     """
 
     revision: str | None
     prefix: str
     layers: tuple[str, ...]
+    classes: int = 0
+    is_used: bool = True
 
     @classmethod
     def of(cls, name: str, context: Context) -> Self:
         """The encoder as it is now."""
         prefix = "query: " if _E5.fullmatch(PurePath(name).name) else ""
-        return cls(revision=noted_revision(name, context), prefix=prefix, layers=layers_of(name))
+        revision, layers = noted_revision(name, context), layers_of(name)
+        classes = class_count(name, revision)
+        return cls(revision=revision, prefix=prefix, layers=layers, classes=classes)
 
 
 def layers_of(name: str) -> tuple[str, ...]:
@@ -67,14 +74,19 @@ def encoder_of(name: str, encoding: Encoding | None, context: Context) -> Encode
 
     revision = encoding.revision if encoding else revision_of(name)
     pooling: Pooling | OwnRecipe = OwnRecipe(encoding.prefix) if encoding else "mean"
-    embeddings = Embeddings(name, revision, pooling, Device(context), cache_root(), _BATCH)
+    embeddings = Embeddings(name, revision, pooling, Device(context), cache_root(), BATCH)
+    return lambda texts: unit_length(embeddings([shortened(text) for text in texts]))
 
-    def encode(texts: Sequence[str]) -> Single:
-        vectors = embeddings([ends(" ".join(text.split()), MOST_CHARACTERS) for text in texts])
-        unit: Single = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        return unit
 
-    return encode
+def shortened(text: str) -> str:
+    """The text on one line, without the middle of a long one."""
+    return ends(" ".join(text.split()), MOST_CHARACTERS)
+
+
+def unit_length(vectors: Single) -> Single:
+    """The vectors, which lie along the last axis, with a length of 1. One of zeros stays so."""
+    unit: Single = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return unit
 
 
 @dataclass(frozen=True, eq=False)
