@@ -49,7 +49,7 @@ def as_floats(table: ScoreTable) -> str:
     for number, start in enumerate(range(1, count, step), 1):
         caption, label = _escaped(table.caption), f"tab:{table.name}"
         if number > 1:
-            caption, label = rf"Table~\ref{{{label}}}, continued.", f"{label}-{number}"
+            caption, label = rf"As Table~\ref{{{label}}}, for more datasets.", f"{label}-{number}"
         lines += [r"\begin{table*}[tp]", r"\centering", r"\small"]
         lines += _scores(table, [0, *range(start, min(start + step, count))])
         lines += [rf"\caption{{{caption}}}", rf"\label{{{label}}}", r"\end{table*}"]

@@ -22,7 +22,7 @@ class Numbering:
     """Numbers names as they come, so that each has one number under all seeds and labels."""
 
     def __init__(self) -> None:
-        self.names = pd.Index([], dtype="str")
+        self.names: pd.Index[str] = pd.Index([], dtype="str")
 
     def codes(self, keys: Keys) -> IntArray:
         """The number of each row's name."""

@@ -1,6 +1,7 @@
 """The tables for a paper: models by datasets, with the best marked."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -70,7 +71,7 @@ def task_titles(manifest: Manifest) -> dict[str, str]:
     return names
 
 
-def shown(cell: Mapping[object, object]) -> str:
+def _shown(cell: Mapping[Any, Any]) -> str:
     """A cell's mean, with its SD if it has one."""
     spec = ERROR if cell["metric"] == "nmse" else ".3f"
     words = number(cell["value"], spec)
@@ -90,7 +91,7 @@ def _table(
         rows = rows.set_index("algorithm").reindex([*models]).reset_index(drop=True)
         title, name = names[str(dataset)], METRIC_NAMES[str(metric)]
         heading, mark = f"{title} ({name})", rows["mark"].fillna("")
-        words = pd.Series([*map(shown, rows.to_dict("records"))])
+        words = pd.Series([*map(_shown, rows.to_dict("records"))])
         frame[heading], marks[heading] = words.mask(mark == UNTESTED, words + " ?"), [*mark]
         headings.append((title, name))
         numbers = {f"{title} ({part} {name})": rows["value"]}
@@ -144,15 +145,16 @@ def _direction(cells: pd.DataFrame) -> str:
 
 def _reservations(manifest: Manifest, cells: pd.DataFrame, table: str) -> Iterator[str]:
     names, chosen = task_titles(manifest), manifest.config.get("metric")
-    labels = {dataset.name: dataset.question for dataset in manifest.datasets}
+    labels = {dataset.name: dataset.question for dataset in manifest.datasets if dataset.label_set}
 
     def where(rows: "pd.Series[bool]") -> str:
         return ", ".join(names[dataset] for dataset in cells["dataset"][rows].unique())
 
     for task in tasks_of(manifest):
-        if len(task.datasets) > 1 and task.name in {*cells["dataset"]}:
+        if task.datasets[0] in labels and task.name in {*cells["dataset"]}:
+            what = "the mean over its labels" if len(task.datasets) > 1 else "only one label"
             own = ", ".join(labels[dataset] for dataset in task.datasets)
-            yield f"{names[task.name]} is the mean over its labels: {own}."
+            yield f"{names[task.name]} is {what}: {own}."
     if table == OWN and chosen and (cells["metric"] != chosen).any():
         yield f"There is no {METRIC_NAMES[chosen]} on {where(cells['metric'] != chosen)}."
     is_few = cells["annotators"] < _FEWEST_IN_A_FIFTH
@@ -172,7 +174,7 @@ def _winners(manifest: Manifest, cells: pd.DataFrame) -> Table:
         level = own[own["mark"].isin([BEST, TIED])].sort_values("mark", kind="stable")
         for best in level.head(1).to_dict("records"):
             what = names[str(dataset)], METRIC_NAMES[best["metric"]], models[best["algorithm"]]
-            rows.append((*what, shown(best), len(level) - 1))
+            rows.append((*what, _shown(best), len(level) - 1))
     caption = (
         f"The best {scored_part(manifest)} score on each dataset, and how many others are not "
         f"significantly worse ({_TEST})."
