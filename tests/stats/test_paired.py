@@ -64,6 +64,6 @@ def test_a_groups_test_is_mcnemars_with_one_more_discordant_text():
 @pytest.mark.parametrize("design", [Design(seeds=5), Design(500, seeds=5, tested=0.2)])
 def test_equal_models_are_seldom_told_apart_whatever_the_seeds(design):
     rng = np.random.default_rng(0)
-    studies = [rejections(design, rng) for _ in range(200)]
+    studies = [rejections(design, rng) for _ in range(600)]
     rates = {name: np.mean([study[name] for study in studies]) for name in studies[0]}
     assert rates.pop("t-test, seeds pooled") > 0.09 > max(rates.values())
