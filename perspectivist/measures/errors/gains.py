@@ -23,7 +23,7 @@ def annotator_gains(errors: pd.DataFrame) -> pd.DataFrame:
     people = cells.groupby("annotator")
     sums = (cells["error"] - cells["error_against"]).to_numpy()
     difference, margin, p = group_differences(
-        people.ngroup().to_numpy(np.intp), sums, cells["rows"].to_numpy()
+        np.asarray(people.ngroup(), np.intp), sums, cells["rows"].to_numpy()
     )
     totals = people.sum()
     table = totals[["error", "error_against"]].div(totals["rows"], axis=0)
