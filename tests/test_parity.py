@@ -57,6 +57,8 @@ def test_a_command_and_its_function_have_the_same_options(name):
     if name in ("judge", "rank"):
         # Here `--cluster` is a column, and not Ray's. `--require` only sets the exit status.
         flags = flags - {"require"} | {each.name for each in COMMANDS[name].params} & {"cluster"}
+    # A command takes `variants` from a study file.
+    arguments -= {"variants"}
     if "reading" in arguments:
         arguments = arguments - {"reading"} | set(Keywords.__annotations__)
     assert flags == arguments

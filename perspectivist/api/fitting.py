@@ -18,7 +18,7 @@ from perspectivist.prediction.model import Model
 from perspectivist.prediction.storage import Fitted
 from perspectivist.study.config import Settings
 from perspectivist.study.executor import best_device
-from perspectivist.study.survey import _size as size_of
+from perspectivist.study.survey import size_of
 
 
 def chosen(

@@ -59,7 +59,7 @@ def settings_of(
     if as_one and tables:
         tables = [tables]
     for table in tables:
-        how = reading.with_split() if settings.split == GIVEN else reading
+        how = settings.with_split(reading) if settings.spelt_out().split == GIVEN else reading
         given += read_rated(table, how).datasets
     return settings.model_copy(update={"other_inputs": (*reading.files.values(),)}), given
 

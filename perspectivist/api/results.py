@@ -9,6 +9,7 @@ import pandas as pd
 from dashboards.report import write_report
 from dashboards.sharing import require_shareable, share_person, share_report
 from perspectivist.analyses.analyze import reanalyse
+from perspectivist.analyses.learning import Learning
 from perspectivist.analyses.run import Errors
 from perspectivist.analyses.scoring import trials as scoring
 from perspectivist.analyses.scoring.inputs import OutsideAnswers
@@ -58,8 +59,10 @@ def score(
     answers = OutsideAnswers(predictions, listed(test), refit_on_dev)
     guard = Guard.of(paths_in(predictions, test), overwrite=overwrite)
     folder = RunFolder(open_run(run).path, guard)
-    with translate_storage_errors(folder.path), folder.claimed():
-        folder.require_replaceable(Errors().trial_outputs)
+    stored = folder.read_manifest()
+    analysis = Learning() if stored and stored.known_counts else Errors()
+    with translate_storage_errors(folder.path), folder.claimed(analysis.name):
+        folder.require_replaceable(analysis.trial_outputs)
         _require_earlier_scores_unread(folder, model)
         if adds:
             result = scoring.score(folder, answers, model, focus)

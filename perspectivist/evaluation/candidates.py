@@ -7,8 +7,7 @@ import numpy as np
 
 from perspectivist.data.splits import FOR_TUNING, Fold, Split
 from perspectivist.data.splitters import GivenDev
-
-_HIGHER_IS_BETTER = ("accuracy", "macro_f1")
+from perspectivist.evaluation.scores import HIGHER_IS_BETTER
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,6 @@ class OnDev:
 
 def best_of(scores: Sequence[Mapping[str, float]], metric: str) -> int:
     """The position of the best. Labels often tie, and then the lower NMSE wins; then the first."""
-    sign = -1 if metric in _HIGHER_IS_BETTER else 1
+    sign = -1 if metric in HIGHER_IS_BETTER else 1
     keys = [(round(sign * score[metric], 12), score["nmse"]) for score in scores]
     return keys.index(min(keys))

@@ -143,7 +143,7 @@ def evaluate(
         split.is_test.sum() * shares.shape[1] > MOST_PROBABILITIES
     )
     for number, fold in enumerate(folds):
-        context = (place or Workplace()).context(seed, choice.slug, number, fits)
+        context = (place or Workplace()).context(seed, choice.algorithm, number, fits)
         fitted = ahead(number) or fit_fold(ratings, fold, choice, context)
         details.append(fitted.details)
         warnings |= dict.fromkeys(str(_storable(each)) for each in fitted.warnings)
@@ -171,7 +171,7 @@ def evaluate(
         metrics |= interval_metrics(ratings, rows, answered["lower"], answered["upper"])
     intervals = {name: (score.low, score.high) for name, score in found.items()}
     # For our own algorithms, clipping is a step of the method.
-    if (clipped := answered["clipped"].sum()) and choice.slug not in BUILT_IN:
+    if (clipped := answered["clipped"].sum()) and choice.algorithm not in BUILT_IN:
         off = f"{clipped:,} of {len(test):,} predictions were off the scale {test.scale}"
         warnings[f"{off}, and count as its nearest end."] = None
     predictions = _rows(answered.reset_index(drop=True), test, split.is_cross_fitted)

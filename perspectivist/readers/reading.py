@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from perspectivist.data.origin import Origin
-from perspectivist.data.ratings import PARTS, Ratings
+from perspectivist.data.ratings import DEV, PARTS, Ratings
 from perspectivist.errors import InputError, listing, quote
 from perspectivist.readers.columns.names import RATING, is_called, tail
 from perspectivist.readers.columns.parts import note_on_shown, require_parts
@@ -112,13 +112,17 @@ def reading_of(parts: Mapping[str, Loaded], given: ReadOptions, ledger: Ledger) 
         ledger.note(note)
     named = [_with_origin(each, loaded, stored, ledger, attributes) for each in questions]
     wanted = set(parts) if given.gives_split else set()
-    if given.split_column:
+    if given.split_column and not any(_has_dev(question.every) for question in named):
         wanted.add("test")
     for question in named:
         require_parts(question.every, [part for part in PARTS if part in wanted])
     return Reading(
         loaded.name, ", ".join(dict.fromkeys(formats)), named, ledger, rows, loaded.digest
     )
+
+
+def _has_dev(ratings: Ratings) -> bool:
+    return ratings.parts is not None and DEV in ratings.parts
 
 
 def _note_ignored(options: ReadOptions, formats: Sequence[str], ledger: Ledger) -> None:

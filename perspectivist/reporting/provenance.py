@@ -91,7 +91,7 @@ def setup(manifest: Manifest) -> str:
         named = f"{len(first)} datasets"
     else:
         named = ", ".join(each.label for each in first)
-    splitter = Splitter.named(config["split"], config.get("known") or 0)
+    splitter = Splitter.named(first[0].split, first[0].known)
     if scored_part(manifest) == "dev":
         splitter = GivenDev()
     fitted, scored = (

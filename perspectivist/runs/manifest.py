@@ -171,6 +171,11 @@ class Manifest(Record):
         """Whether all its datasets are of the catalogue."""
         return all(dataset.in_catalogue for dataset in self.datasets)
 
+    @property
+    def known_counts(self) -> list[int]:
+        """The numbers of known ratings, if the run is a learning curve."""
+        return list(self.config["known"]) if self.experiment == LEARNING_JOB else []
+
     def labels(self) -> dict[str, str]:
         """Each dataset's name as people should see it: marked if partial or simulated."""
         return {dataset.name: dataset.label for dataset in self.datasets}

@@ -120,11 +120,17 @@ class Settings(Record):
         if not self.split and (self.study == LEWIDI or self.score_on == "dev"):
             settings = settings.model_copy(update={"split": GIVEN})
         if settings.split == GIVEN:
-            sources = [Source(paths=s.paths, reading=s.reading.with_split()) for s in self.sources]
+            sources = [
+                Source(paths=s.paths, reading=self.with_split(s.reading)) for s in self.sources
+            ]
             return settings.model_copy(update={"sources": tuple(sources)})
         if not self.split and any(each.reading.gives_split for each in self.sources):
             return settings.model_copy(update={"split": GIVEN})
         return settings
+
+    def with_split(self, reading: ReadOptions) -> ReadOptions:
+        """A source's options under a given split. To score dev, its file needs no test part."""
+        return reading if self.score_on == "dev" and reading.dev else reading.with_split()
 
     @field_validator("split")
     @classmethod

@@ -30,6 +30,7 @@ from perspectivist.runs.migrations import (
     migrated_table,
 )
 from perspectivist.runs.schema import Schema
+from perspectivist.runs.tables.learning import LEARNING_CURVE
 from perspectivist.runs.tables.models import (
     COMPARISONS,
     ERRORS,
@@ -40,6 +41,7 @@ from perspectivist.runs.tables.models import (
     POINTS,
 )
 from perspectivist.runs.tables.panel import PROFILES, TEXTS
+from perspectivist.runs.tables.tuning import TUNING
 
 T = TypeVar("T")
 
@@ -136,6 +138,16 @@ class Run:
     def scale_points(self) -> pd.DataFrame:
         """A row for each dataset, seed and entry of the `probabilities` in `predictions`."""
         return table_of(self, POINTS)
+
+    @cached_property
+    def tuning(self) -> pd.DataFrame:
+        """A row for each dataset and candidate of a tuned variant, with its score on dev."""
+        return table_of(self, TUNING)
+
+    @cached_property
+    def learning_curve(self) -> pd.DataFrame:
+        """After a run with several `known` counts, a row for each point of each curve."""
+        return table_of(self, LEARNING_CURVE)
 
     @cached_property
     def annotator_profiles(self) -> pd.DataFrame:

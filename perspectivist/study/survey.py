@@ -54,7 +54,7 @@ def survey(analysis: Analysis, settings: Settings, splitter: Splitter, dataset: 
         splitter.check(ratings, seed)
     conditions = analysis.conditions(ratings, settings)
     profile = Profile(
-        _size(ratings), conditions, tuple(descriptions_of(ratings)), _metrics(ratings)
+        size_of(ratings), conditions, tuple(descriptions_of(ratings)), _metrics(ratings)
     )
     if ratings.attributes is None or ATTRIBUTES not in analysis.tables:
         return Survey(profile)
@@ -71,7 +71,7 @@ def _metrics(ratings: Ratings) -> tuple[str, ...]:
     return tuple(name for name in METRICS if name not in ("absolute_distance", "wasserstein"))
 
 
-def _size(ratings: Ratings) -> Size:
+def size_of(ratings: Ratings) -> Size:
     """The size expected after sampling."""
     whole = kept = ratings.texts.count, ratings.annotators.count
     if sample := ratings.origin.sample:

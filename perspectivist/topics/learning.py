@@ -15,6 +15,7 @@ from perspectivist.reporting.blocks import COUNT, ERROR, Block, Plot, Points, Se
 from perspectivist.reporting.blocks import section as section_of
 from perspectivist.reporting.charts import Curves
 from perspectivist.reporting.numbers import with_interval
+from perspectivist.reporting.own_metrics import METRIC_NAMES
 from perspectivist.reporting.provenance import setup
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord
@@ -28,8 +29,7 @@ from perspectivist.study.topic import Method, Need, Topic
 from perspectivist.study.trials import Trials
 
 _AS_CSV = f"{LEARNING_CURVE.name}.csv"
-_NAMES = {"nmse": "NMSE", "error_rate": "error rate", "absolute_distance": "absolute distance"}
-METRICS_OF_A_CURVE = tuple(_NAMES)
+METRICS_OF_A_CURVE = ("nmse", "error_rate", "absolute_distance")
 _QUESTIONS = {
     "seen": "How soon is a new annotator understood, on texts that others have rated?",
     "new": "And on texts that nobody has rated?",
@@ -78,9 +78,7 @@ class LearningCurve(Topic):
             dataset, metric = curves.iloc[0][["dataset", "metric"]]
             wide = curves.pivot(index=["texts", "algorithm"], columns="known", values="value")
             columns = {"Texts": "", "Algorithm": ""} | {str(known): ERROR for known in wide}
-            caption = (
-                f"{dataset}: {_NAMES[metric]} by the number of known ratings. Lower is better."
-            )
+            caption = f"{dataset}: {METRIC_NAMES[metric]} by the number of known ratings. Lower is better."
             rows = wide.reset_index().itertuples(index=False)
             yield Table.of(f"learning-curve-{number}", caption, columns, rows)
 
@@ -95,10 +93,12 @@ def _complete_curves(manifest: Manifest) -> list[list[TrialRecord]]:
     """The trials of each dataset and algorithm, under the seeds that have every point."""
     by_seed: dict[tuple[str, str, int], list[TrialRecord]] = {}
     for trial in manifest.with_status("done"):
-        by_seed.setdefault((trial.dataset, trial.algorithm, trial.seed), []).append(trial)
+        # A scored model keeps its points when a resumed run has other counts.
+        if trial.condition["known"] in manifest.known_counts:
+            by_seed.setdefault((trial.dataset, trial.algorithm, trial.seed), []).append(trial)
     curves: dict[tuple[str, str], list[TrialRecord]] = {}
     for (dataset, algorithm, _), trials in by_seed.items():
-        if len(trials) == len(manifest.config["known"]):
+        if len(trials) == len(manifest.known_counts):
             curves.setdefault((dataset, algorithm), []).extend(trials)
     return list(curves.values())
 
@@ -125,7 +125,7 @@ def _points(
             "ratings": len(pairs.drop_duplicates(["text_id", "annotator"])),
             "clustered_by": "annotator and text" if speaks_of_others(pairs) else "text",
         }
-        for metric in (name for name in _NAMES if name in first.metrics):
+        for metric in (name for name in METRICS_OF_A_CURVE if name in first.metrics):
             losses = pd.DataFrame(wide[metric])
             for point in learning_curve(pairs, losses, by_text=metric != "nmse"):
                 row = about | {"metric": metric, "known": point.known, "is_gain": point.is_gain}
@@ -180,7 +180,7 @@ def _finding(curve: pd.DataFrame) -> str:
     first, last = curve.iloc[0], curve.iloc[-1]
     change = Estimate.in_row(dict(last), "change")
     said = (
-        f"{first['dataset']}, {first['algorithm']}: the {_NAMES[first['metric']]} is "
+        f"{first['dataset']}, {first['algorithm']}: the {METRIC_NAMES[first['metric']]} is "
         f"{first['value']:.3f} with {counted(first['known'], 'rating')} known and "
         f"{last['value']:.3f} with {last['known']}, a change of {with_interval(change, '+.3f')}."
     )
@@ -196,7 +196,7 @@ def _plots(run: Run) -> Iterator[Plot]:
     axes = {"algorithm": "series", "known": "x", "value": "y", "ci_low": "low", "ci_high": "high"}
     for number, (dataset, points) in enumerate(_shown(run).groupby("dataset", sort=False), 1):
         points = points.assign(panel=points["texts"].str.capitalize() + " texts")
-        metric = _NAMES[points["metric"].iloc[0]]
+        metric = METRIC_NAMES[points["metric"].iloc[0]]
         titles = "Ratings known of each new annotator", metric[0].upper() + metric[1:]
         caption = (
             f"{dataset}: the error on new annotators, with 95% intervals. A curve's points share "

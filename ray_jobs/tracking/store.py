@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
 
+import pandas as pd
 import pyarrow.parquet as pq
 from mlflow.entities import Metric, Param
 from mlflow.entities import Run as MlflowRun
@@ -67,7 +68,7 @@ class Store:
             if run.data.tags.get(MLFLOW_PARENT_RUN_ID) != self._parent:
                 self._client.set_tag(run.info.run_id, MLFLOW_PARENT_RUN_ID, self._parent)
         if self._conclusion and not manifest.complete:
-            self._match(manifest, None)
+            self._match(manifest, None, manifest.scores())
 
     def record(self, trial: TrialRecord) -> None:
         """Log a trial, in place of a failed or half-logged attempt at it."""
@@ -100,7 +101,7 @@ class Store:
             PerspectivistError: If all else is logged, but the artifacts could not be stored.
         """
         manifest = manifest_of(run)
-        self._match(manifest, summary_if_any(run))
+        self._match(manifest, summary_if_any(run), run.metrics)
         if self._uri and is_web(self._uri):
             self.notes.append(f"MLflow: {self.links(without_login(self._uri), manifest).short}")
         if self._refusal:
@@ -131,7 +132,7 @@ class Store:
         self._children[trial.trial_id] = run_id, status
         return run_id
 
-    def _match(self, manifest: Manifest, summary: Summary | None) -> None:
+    def _match(self, manifest: Manifest, summary: Summary | None, scores: pd.DataFrame) -> None:
         ended = (*manifest.candidates, *manifest.trials)
         current = {each.trial_id: each for each in ended if each.status != "skipped"}
         for trial_id, trial in current.items():
@@ -143,7 +144,7 @@ class Store:
         files = {FORMAT.file: manifest.model_dump_json(indent=1)}
         if manifest.experiment == MAIN_JOB:
             files[SUMMARY] = summary.model_dump_json(indent=2) if summary else "null"
-            files["metrics.csv"] = manifest.scores().to_csv(index=False).rstrip()
+            files["metrics.csv"] = scores.to_csv(index=False).rstrip()
         if self._conclusion != key_of(files):
             self._conclude(manifest, summary)
             stored = self._upload(self._parent, {k: f"{v}\n".encode() for k, v in files.items()})

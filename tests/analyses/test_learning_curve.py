@@ -1,5 +1,7 @@
 """The learning curve for new annotators."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,6 +162,31 @@ def test_the_command_says_who_gains_and_who_does_not(command, tmp_path):
         assert verdict in said
     assert "fewer than 20 new annotators" not in said
     assert "set aside 10 ratings of each" in (tmp_path / "run/report.html").read_text()
+
+
+def test_an_outside_model_gets_a_curve_of_its_own(tmp_path, _no_page):
+    out, table = tmp_path / "run", panel(10, 60, 40)
+    perspectivist.run(table, out=out, known=[0, 5, 10], algorithms="user-mean")
+    answers = []
+    for folder in map(Path, perspectivist.tasks(out, out=tmp_path / "tasks")["folder"]):
+        known, asked = (pd.read_json(folder / f"{n}.jsonl", lines=True) for n in ("known", "asked"))
+        means = known.groupby("annotator")["rating"].mean()
+        answers.append(
+            asked.assign(prediction=asked["annotator"].map(means).fillna(known["rating"].mean()))
+        )
+    with pytest.raises(InputError, match="'known' that has each of 0, 5, 10"):
+        perspectivist.score(out, pd.concat(answers[1:]), name="mine")
+    curves = perspectivist.score(out, pd.concat(answers), name="mine").learning_curve
+    mine, ours = (
+        rows["value"].tolist() for _, rows in curves.query("metric == 'nmse'").groupby("algorithm")
+    )
+    assert len(mine) == 6
+    assert mine == pytest.approx(ours)
+    for known, algorithms in (([0, 10], {"mine", "user-mean"}), ([0, 7, 10], {"user-mean"})):
+        again = perspectivist.run(
+            table, out=out, known=known, algorithms="user-mean"
+        ).learning_curve
+        assert ({*again["algorithm"]}, {*again["known"]}) == (algorithms, {*known})
 
 
 def test_few_people_and_no_shared_text(command):

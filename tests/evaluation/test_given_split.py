@@ -86,7 +86,7 @@ def test_tuning_sees_dev():
 
 @pytest.mark.parametrize(
     ("parts", "cause"),
-    [(None, "--split-column"), (PARTS.clip(max=DEV), "test part"), (PARTS.clip(DEV), "train part")],
+    [(None, "--split-column"), (PARTS * 0, "test part"), (PARTS.clip(DEV), "train part")],
 )
 def test_a_split_that_is_absent_or_lacks_a_part_is_refused(parts, cause, tmp_path):
     with pytest.raises(InputError, match=cause):

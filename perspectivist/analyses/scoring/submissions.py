@@ -115,7 +115,9 @@ def _tables(
             _require_ids(file, rows, task)
         columns = rows[["text_id", "annotator"]]
         if LABELS in files:
-            columns = columns.assign(predicted_label=_labels(files[LABELS], rows, task, number))
+            # Shares are of a text, so only the labels can give each person's error.
+            labels = _labels(files[LABELS], rows, task, number)
+            columns = columns.assign(prediction=labels, predicted_label=labels)
         if SHARES in files:
             shares = _shares(files[SHARES], task, number, listed, ratings.scale.low)
             columns = columns.join(shares.reindex(rows["item"]).set_axis(rows.index))

@@ -4,19 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from perspectivist.algorithms.protocol import Cost
 from perspectivist.algorithms.registry import BUILT_IN
-from perspectivist.analyses.run import Errors
 from perspectivist.analyses.scoring.given import choice_of
 from perspectivist.analyses.scoring.inputs import OutsideAnswers
 from perspectivist.analyses.scoring.matching import matched
 from perspectivist.analyses.scoring.values import values_of
 from perspectivist.errors import InputError, listing, quote
+from perspectivist.evaluation.known import Known
+from perspectivist.readers.table import Table
+from perspectivist.readers.values.numbers import plain_numbers
 from perspectivist.runs.folder import PREDICTIONS, TRIALS, RunFolder
 from perspectivist.runs.manifest import SCORED, Manifest, TrialRecord
 from perspectivist.runs.parts import read_record
 from perspectivist.runs.shards import read_split
 from perspectivist.runs.trials import Trial, TrialJob
+from perspectivist.study.analysis import analysis_of
 from perspectivist.study.plan import require_focus
 from perspectivist.study.refresh import conclude_again, is_behind, upgrade
 from perspectivist.study.result import Run, manifest_of, open_run
@@ -65,7 +70,7 @@ def _replace(
         manifest = upgrade(folder, manifest)
     folder.write_manifest(manifest.model_copy(update={"complete": False}))
     folder.discard_report()
-    folder.discard(Errors().trial_outputs)
+    folder.discard(analysis_of(manifest).trial_outputs)
     for trial in replaced:
         for kind in (TRIALS, PREDICTIONS):
             folder.part(kind, trial.trial_id).unlink(missing_ok=True)
@@ -97,16 +102,30 @@ def _require_free(name: str, manifest: Manifest) -> None:
 def _jobs(
     name: str, answers: OutsideAnswers, manifest: Manifest, folder: RunFolder
 ) -> Iterator[TrialJob]:
-    """A trial for each seed of each dataset in the file."""
+    """A trial for each seed of each dataset in the file, and each point of a learning curve."""
     tables, notes = answers.by_dataset(manifest, folder)
     for dataset, table in tables.items():
         shards = {each.seed: each for each in manifest.datasets if each.name == dataset}
         splits = {seed: read_split(folder, shard) for seed, shard in shards.items()}
-        found = matched(table, splits)
-        for seed, shard in shards.items():
-            test = splits[seed].test()
-            choice = choice_of(
-                name, test, values_of(found.rows[seed], test), [*notes, *found.notes]
-            )
-            trial = Trial.of(shard.key, dataset, choice, seed, Cost())
-            yield TrialJob(replace(trial, trial_id=SCORED + trial.trial_id), folder)
+        for condition, rows in _by_point(table, manifest.known_counts):
+            found = matched(rows, splits)
+            for seed, shard in shards.items():
+                test = splits[seed].test()
+                values = values_of(found.rows[seed], test)
+                choice = choice_of(name, test, values, [*notes, *found.notes])
+                trial = Trial.of(shard.key, dataset, choice, seed, Cost(), condition)
+                yield TrialJob(replace(trial, trial_id=SCORED + trial.trial_id), folder)
+
+
+def _by_point(table: Table, counts: Sequence[int]) -> list[tuple[Known | None, Table]]:
+    """The rows for each number of known ratings, if the run is a learning curve."""
+    if not counts:
+        return [(None, table)]
+    known = plain_numbers(table.get("known"))
+    if {*known} != {*counts}:
+        raise InputError(
+            f"Nothing was scored. The run is a learning curve, so {table.title} needs a column "
+            f"'known' that has each of {', '.join(map(str, counts))} and nothing else, as the rows "
+            "that `tasks` writes do."
+        )
+    return [(Known(count), table.take(np.flatnonzero(known == count))) for count in counts]
