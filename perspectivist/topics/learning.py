@@ -78,7 +78,7 @@ class LearningCurve(Topic):
             dataset, metric = curves.iloc[0][["dataset", "metric"]]
             wide = curves.pivot(index=["texts", "algorithm"], columns="known", values="value")
             columns = {"Texts": "", "Algorithm": ""} | {str(known): ERROR for known in wide}
-            caption = f"{dataset}: {METRIC_NAMES[metric]} by the number of known ratings. Lower is better."
+            caption = f"{dataset}: {METRIC_NAMES[metric]} by known ratings. Lower is better."
             rows = wide.reset_index().itertuples(index=False)
             yield Table.of(f"learning-curve-{number}", caption, columns, rows)
 

@@ -164,7 +164,8 @@ def test_the_command_says_who_gains_and_who_does_not(command, tmp_path):
     assert "set aside 10 ratings of each" in (tmp_path / "run/report.html").read_text()
 
 
-def test_an_outside_model_gets_a_curve_of_its_own(tmp_path, _no_page):
+@pytest.mark.usefixtures("_no_page")
+def test_an_outside_model_gets_a_curve_of_its_own(tmp_path):
     out, table = tmp_path / "run", panel(10, 60, 40)
     perspectivist.run(table, out=out, known=[0, 5, 10], algorithms="user-mean")
     answers = []
