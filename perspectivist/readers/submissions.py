@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,13 @@ from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, quote
 from perspectivist.io.paths import local_copy
 from perspectivist.readers.cells import column, tidy_ids
-from perspectivist.readers.formats.archives import File
+from perspectivist.readers.formats.archives import File, Unpacker
 from perspectivist.readers.formats.delimited import as_utf8
 from perspectivist.readers.ledger import Ledger
 
 LABELS, SHARES = "pe", "soft"
 
+_PART = re.compile(r"(?:^|[_-])(train|dev|test)(?:[_-]clear)?$", re.IGNORECASE)
 _NAME = re.compile(rf"(.+)_({LABELS}|{SHARES})\.tsv", re.IGNORECASE)
 # A spreadsheet may save it with quotation marks, or with another separator.
 _LINE = re.compile(r"""\s*"?([^\t"\[]+?)"?\s*[\t,; ]\s*"?(\[[-+\d\s.,eE'"\[\]]*\])"?[\s,;]*""")
@@ -54,6 +55,12 @@ def file_names(name: str) -> tuple[str, str]:
     return f"{name}_{LABELS}.tsv", f"{name}_{SHARES}.tsv"
 
 
+def dataset_and_part(name: str) -> tuple[str, str]:
+    """`CSC` and `test` for the NAME `CSC_test`. The part is empty if the name tells none."""
+    match = _PART.search(name)
+    return (name[: match.start()], match[1].lower()) if match else (name, "")
+
+
 def listed_ratings(scale: Scale, levels: FloatArray | None) -> FloatArray:
     """The ratings that a list of shares is over. A scale from 1 is listed from an unused 0.
 
@@ -69,7 +76,7 @@ def listed_ratings(scale: Scale, levels: FloatArray | None) -> FloatArray:
 
 
 def read_submission(source: Any) -> list[SubmissionFile]:
-    """The submission in a file, a folder or a list of those. Empty if they hold something else.
+    """The submission in a file, a folder, a ZIP or a list of those. Empty if they hold none.
 
     Raises:
         InputError: If a line is not an id and a list of numbers, or an id has two.
@@ -77,13 +84,17 @@ def read_submission(source: Any) -> list[SubmissionFile]:
     places = source if isinstance(source, list | tuple) else [source]
     if not all(isinstance(place, str | os.PathLike) for place in places):
         return []
-    paths = [*dict.fromkeys(path for place in places for path in _files(local_copy(place)))]
-    if not any(map(_has_lists, paths)):
+    paths = [*dict.fromkeys(path for place in places for path in _paths(local_copy(place)))]
+    unpacker = Unpacker(Ledger())
+    files = {
+        path: [*unpacker.files(path)] for path in paths if path.suffix.lower() in (".tsv", ".zip")
+    }
+    if not any(_has_lists(file) for unpacked in files.values() for file in unpacked):
         return []
-    return [*map(_read, paths)]
+    return [_read(file) for path in paths for file in files.get(path) or unpacker.files(path)]
 
 
-def _files(place: Path) -> Iterator[Path]:
+def _paths(place: Path) -> Iterator[Path]:
     if not place.is_dir():
         yield place.absolute()
         return
@@ -92,28 +103,25 @@ def _files(place: Path) -> Iterator[Path]:
             yield path
 
 
-def _has_lists(path: Path) -> bool:
+def _has_lists(file: File) -> bool:
     """Whether it starts as a submission does. A table of predictions may have such a name too."""
-    if path.suffix.lower() != ".tsv" or not path.is_file():
+    if not file.path.lower().endswith(".tsv"):
         return False
-    with path.open("rb") as file:
-        start = file.read(_SNIFFED_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
+    start = file.data[:_SNIFFED_BYTES].replace(b"\0", b"").decode("ascii", "ignore")
     lines = [line for line in start.splitlines() if line.strip()][:_SNIFFED_LINES]
-    if _NAME.fullmatch(path.name) and lines and re.match(r"[^\t]+\t\"?\[", lines[0]):
+    if _NAME.fullmatch(file.path) and lines and re.match(r"[^\t]+\t\"?\[", lines[0]):
         return True
     return any(map(_LINE.fullmatch, lines))
 
 
-def _read(path: Path) -> SubmissionFile:
-    title, named = quote(path.name), _NAME.fullmatch(path.name)
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check its name.")
+def _read(file: File) -> SubmissionFile:
+    title, named = quote(file.path), _NAME.fullmatch(PurePosixPath(file.path).name)
     if named is None:
         raise InputError(
             f"The name of {title} does not say what it holds. Call LeWiDi's labels NAME_pe.tsv "
             "and its shares NAME_soft.tsv, and score other tables apart from those."
         )
-    text = as_utf8(File(path.name, path.read_bytes()), None, Ledger()).decode()
+    text = as_utf8(file, None, Ledger()).decode()
     lines = [
         _parsed(line, f"Line {number} of {title}")
         for number, line in enumerate(text.splitlines(), 1)

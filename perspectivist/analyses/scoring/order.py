@@ -15,6 +15,8 @@ from perspectivist.errors import InputError
 from perspectivist.prediction.submission import listed_rows
 from perspectivist.readers.options import ReadOptions
 from perspectivist.readers.queries import QUERY_OPTIONS, read_queries
+from perspectivist.readers.submissions import dataset_and_part
+from perspectivist.readers.table import stem
 from perspectivist.runs.manifest import DatasetRecord
 
 
@@ -37,7 +39,7 @@ def candidates(
     dataset: DatasetRecord, config: Mapping[str, Any], named: Sequence[Any]
 ) -> Iterator[Candidate]:
     """The files that the user has `named`, and then those that the run read."""
-    part = "dev" if dataset.split == GivenDev.name else "test"
+    part = _scored_part(dataset)
     sources = [(source["paths"], source["reading"]) for source in config.get("sources", ())]
     ways = [_options(reading) for _, reading in sources]
     for path in named:
@@ -50,6 +52,16 @@ def candidates(
             yield Candidate(reading[part], options)
         else:
             yield Candidate(paths, options, has_other_parts=True)
+
+
+def part_names(dataset: DatasetRecord, config: Mapping[str, Any]) -> set[str]:
+    """What the scored part is called: `dev` after `--test CSC_dev.json`. Empty if unknown."""
+    part = _scored_part(dataset)
+    names = {part} if dataset.in_catalogue else set()
+    for source in config.get("sources", ()):
+        path = source["reading"].get(part)
+        names.add(dataset_and_part(stem(path))[1] if path else part)
+    return set() if "" in names else names
 
 
 def listed_pairs(file: Candidate, test: Ratings) -> pd.DataFrame | None:
@@ -86,6 +98,10 @@ def pairs_of(test: Ratings) -> pd.DataFrame:
     # Where ids start again in each file, the run has put the part before them.
     rows["item"] = rows["text_id"].str.replace(r"^(test|dev)/", "", regex=True)
     return rows
+
+
+def _scored_part(dataset: DatasetRecord) -> str:
+    return "dev" if dataset.split == GivenDev.name else "test"
 
 
 def _options(reading: Mapping[str, Any]) -> ReadOptions:

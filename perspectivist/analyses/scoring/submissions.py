@@ -1,6 +1,5 @@
 """LeWiDi's submission files as the tables that `score` takes: a row for each test pair."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,23 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perspectivist.analyses.scoring.order import candidates, listed_pairs, pairs_of
+from perspectivist.analyses.scoring.order import candidates, listed_pairs, pairs_of, part_names
+from perspectivist.analyses.scoring.values import ROUNDING
 from perspectivist.arrays import FloatArray
 from perspectivist.data.ratings import Ratings
 from perspectivist.data.splitters import Given, GivenDev
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.readers.columns.names import key
 from perspectivist.readers.formats.load import load_table
-from perspectivist.readers.submissions import LABELS, SHARES, SubmissionFile, listed_ratings
+from perspectivist.readers.submissions import (
+    LABELS,
+    SHARES,
+    SubmissionFile,
+    dataset_and_part,
+    listed_ratings,
+)
 from perspectivist.readers.table import Table
 from perspectivist.runs.folder import RunFolder
 from perspectivist.runs.manifest import DatasetRecord, Manifest
 from perspectivist.runs.shards import read_split
 
-# As for a table's probabilities, shares that were rounded may miss a total of 1 by this much.
-_ROUNDING = 0.03
 _NEGLIGIBLE_SHARE = 1e-4
-_PART = re.compile(r"([_-](test|dev|clear))+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,7 @@ def tables_of(
         InputError: If an id is missing or unknown, or a list has another length than it should.
     """
     tasks = _tasks(manifest, folder)
+    files, notes = _of_scored_part(files, tasks, manifest)
     is_only = len(tasks) == len({file.name for file in files}) == 1
     task_of = {file: tasks[0] if is_only else _task_of(file, tasks) for file in files}
     strays = ", ".join(file.title for file in files if task_of[file] is None)
@@ -63,7 +67,30 @@ def tables_of(
     for task in tasks:
         if own := [file for file in files if task_of[file] is task]:
             tables |= _tables(task, _by_kind(own, task), manifest, test)
-    return tables, [f"The run has no dataset for {strays}, left unscored."] if strays else []
+    if strays:
+        notes.append(f"The run has no dataset for {strays}, left unscored.")
+    return tables, notes
+
+
+def _of_scored_part(
+    files: Sequence[SubmissionFile], tasks: Sequence[_Task], manifest: Manifest
+) -> tuple[list[SubmissionFile], list[str]]:
+    """Leave out, with a note, the files that are named after another part than the run scores.
+
+    Where ids start again in each part, only its name tells the dev part's file from the test's.
+    """
+    parts = part_names(tasks[0].datasets[0], manifest.config)
+    others = [f for f in files if parts and dataset_and_part(f.name)[1] not in {"", *parts}]
+    if not others:
+        return [*files], []
+    scored, titles = " or ".join(sorted(parts)), ", ".join(file.title for file in others)
+    if len(others) == len(files):
+        raise InputError(
+            f"Nothing was scored. The run scores the {scored} part, and another part is in the "
+            f"name of {titles}. Give the {scored} part's files or, if these are those, rename them."
+        )
+    note = f"The run scores the {scored} part. Left unscored, as named after another: {titles}."
+    return [file for file in files if file not in others], [note]
 
 
 def _tasks(manifest: Manifest, folder: RunFolder) -> list[_Task]:
@@ -83,7 +110,7 @@ def _tasks(manifest: Manifest, folder: RunFolder) -> list[_Task]:
 
 def _task_of(file: SubmissionFile, tasks: Sequence[_Task]) -> _Task | None:
     """The task of the file's name, or else the only one that has mostly the same ids."""
-    names = {key(file.name), key(_PART.sub("", file.name))}
+    names = {key(file.name), key(dataset_and_part(file.name)[0])}
     fitting = [task for task in tasks if key(task.name) in names]
     if not fitting:
         ids = {task: {*pairs_of(task.tests[0])["item"]} for task in tasks}
@@ -117,6 +144,7 @@ def _tables(
         if LABELS in files:
             # Shares are of a text, so only the labels can give each person's error.
             labels = _labels(files[LABELS], rows, task, number)
+            _require_points(files[LABELS], task, number, listed[listed >= ratings.scale.low])
             columns = columns.assign(prediction=labels, predicted_label=labels)
         if SHARES in files:
             shares = _shares(files[SHARES], task, number, listed, ratings.scale.low)
@@ -198,33 +226,48 @@ def _labels(file: SubmissionFile, rows: pd.DataFrame, task: _Task, number: int) 
     return [lists[item][place] if item in lists else np.nan for item, place in places]
 
 
+def _require_points(file: SubmissionFile, task: _Task, number: int, points: FloatArray) -> None:
+    """The organisers take a label as it is, so to round or clip it would give another score."""
+    lists = _lists(file, task, number)
+    _refuse(
+        file,
+        [item for item, labels in lists.items() if not np.isin(labels, points).all()],
+        "labels that are no ratings",
+        f"Give whole numbers from {points[0]:g} to {points[-1]:g}.",
+    )
+
+
 def _shares(
     file: SubmissionFile, task: _Task, number: int, listed: FloatArray, low: float
 ) -> pd.DataFrame:
     """A row for each id, and a column `p_VALUE` for each rating. An unused 0 may be left out."""
     lists, points = _lists(file, task, number), listed[listed >= low]
-
-    def require(problem: str, remedy: str, wrong: list[str]) -> None:
-        if wrong:
-            raise InputError(
-                f"Nothing was scored. {file.title} has {problem} for {counted(len(wrong), 'id')}: "
-                f"{listing(wrong)}. {remedy}"
-            )
-
-    require(
+    _refuse(
+        file,
+        [item for item, shares in lists.items() if len(shares) not in (len(listed), len(points))],
         "a list of the wrong length",
         f"Give {len(listed)} shares, for the ratings {listed[0]:g} to {listed[-1]:g}.",
-        [item for item, shares in lists.items() if len(shares) not in (len(listed), len(points))],
     )
-    require(
+    _refuse(
+        file,
+        [item for item, s in lists.items() if s.min() < 0 or abs(s.sum() - 1) > ROUNDING],
         "shares that are negative or do not add up to 1",
         "Give probabilities.",
-        [item for item, s in lists.items() if s.min() < 0 or abs(s.sum() - 1) > _ROUNDING],
     )
-    require(
+    _refuse(
+        file,
+        [item for item, s in lists.items() if s[: -len(points)].sum() > _NEGLIGIBLE_SHARE],
         "a share of the unused rating 0",
         f"Start each list with 0, and go on with the ratings from {low:g}.",
-        [item for item, s in lists.items() if s[: -len(points)].sum() > _NEGLIGIBLE_SHARE],
     )
     shares = [shares[-len(points) :] for shares in lists.values()]
     return pd.DataFrame(shares, [*lists], [f"p_{point:g}" for point in points])
+
+
+def _refuse(file: SubmissionFile, ids: Sequence[str], problem: str, remedy: str) -> None:
+    """Name the ids that have a problem, if any have."""
+    if ids:
+        raise InputError(
+            f"Nothing was scored. {file.title} has {problem} for {counted(len(ids), 'id')}: "
+            f"{listing(ids)}. {remedy}"
+        )

@@ -19,7 +19,7 @@ from perspectivist.readers.table import Table
 from perspectivist.readers.values.numbers import plain_numbers
 
 # Probabilities that were rounded may miss a total of 1 by this much.
-_ROUNDING = 0.03
+ROUNDING = 0.03
 _YES_OR_NO = {"yes": "yes", "true": "yes", "1": "yes", "no": "no", "false": "no", "0": "no"}
 _CARRIED = (
     "The file's column {} holds the run's own ratings, and was not scored. If the model was shown "
@@ -188,7 +188,7 @@ def _shares(table: Table, columns: Sequence[str], scale: Scale) -> pd.DataFrame:
     if len(levels) == 1 and scale.width == 1 and levels[0] in (scale.low, scale.high):
         shares[scale.low + scale.high - levels[0]] = 1 - shares[levels[0]]
     totals = shares.sum(axis=1, skipna=False)
-    bad = ~((shares >= 0).all(axis=1) & ((totals - 1).abs() <= _ROUNDING))
+    bad = ~((shares >= 0).all(axis=1) & ((totals - 1).abs() <= ROUNDING))
     if bad.any():
         raise InputError(
             f"The probabilities in {table.place(int(bad.argmax()))} are not numbers from 0 to 1 "
