@@ -9,6 +9,7 @@ from perspectivist.algorithms.choice import Choice
 from perspectivist.algorithms.chorus.algorithm import Chorus
 from perspectivist.api.caller import Caller
 from perspectivist.api.inputs import PathLike, listed
+from perspectivist.catalog.registry import DATASETS
 from perspectivist.data.ratings import DEV, TEST, Ratings
 from perspectivist.errors import InputError, counted, listing, quote
 from perspectivist.evaluation.trial import Workplace
@@ -60,6 +61,12 @@ def fit_model(questions: Sequence[Ratings], choice: Choice, seed: int, caller: C
     places = [_workplace(ratings, choice) for ratings in known]
     for sentence in choice.ignored:
         caller.warn(sentence)
+    if _ignores_official_split(questions[0]):
+        caller.warn(
+            "The model learns from the catalogue's whole dataset, with any ratings of its official "
+            "test part. To predict that part, fit on the training file, or in Python on "
+            "load(…, split='given')."
+        )
     if choice.notice:
         caller.note(choice.notice)
     fits = [
@@ -70,6 +77,11 @@ def fit_model(questions: Sequence[Ratings], choice: Choice, seed: int, caller: C
         caller.warn(warning)
     _note_parts(questions[0], fits[0][0], caller)
     return Model([fitted for fitted, _ in fits])
+
+
+def _ignores_official_split(ratings: Ratings) -> bool:
+    dataset = DATASETS.get(ratings.origin.name) if ratings.origin.in_catalogue else None
+    return ratings.parts is None and dataset is not None and dataset.corpus.official is not None
 
 
 def _workplace(ratings: Ratings, choice: Choice) -> Workplace:

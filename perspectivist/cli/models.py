@@ -128,18 +128,17 @@ def predict(
     from perspectivist.io.overwriting import Guard, ResultFile
     from perspectivist.prediction.storage import is_model
     from perspectivist.prediction.submission import SubmissionFiles, name_of
+    from perspectivist.readers.queries import QUERY_OPTIONS
 
-    if panel == bool(pairs) or (panel and (distribution or by)):
-        raise InputError("Name a table of pairs or of texts, or else pass --panel alone.")
-    if (distribution or by) and "texts" in reading:
-        raise InputError("A distribution is of the texts in PAIRS itself. Drop --texts.")
+    wants_shares = bool(distribution or by)
+    _require_one_request(pairs, reading, panel=panel, wants_shares=wants_shares)
     is_saved = is_model(locate(model))
     if panel and features and is_saved:
         raise InputError("--panel is about known texts, whose features the model has. Drop these.")
     inputs = [model, pairs, features, *ReadOptions.checked(**reading).files.values()]
     guard, result = Guard.of(inputs, overwrite=overwrite), None
     if reading.get("format", "").lower() == "lewidi" and out.suffix.lower() not in _TABLES:
-        if panel or distribution or by:
+        if panel or wants_shares:
             raise InputError(
                 "A submission answers a test file. Drop --panel, --distribution, --by."
             )
@@ -151,10 +150,21 @@ def predict(
 
     fitting = {"set": set, "refit_on_dev": refit_on_dev, "seed": seed, "encoder": encoder}
     fitting = {name: value for name, value in fitting.items() if value is not None}
+    asking: dict[str, Any] = {
+        name: value for name, value in reading.items() if name in QUERY_OPTIONS
+    }
     if is_saved:
-        fitted, asking = _opened(model, algorithm, fitting | dict(reading)), dict[str, Any](reading)
+        fitted = _opened(model, algorithm, fitting | dict(reading))
+    elif algorithm is None:
+        raise InputError(
+            f"{locate(model)} is not a saved model. Give the folder that `fit` wrote or, to fit "
+            "on these ratings now, add --algorithm chorus or another."
+        )
     else:
-        asking = _checked_before_fitting(model, algorithm, pairs, reading)
+        if pairs is not None:
+            _require_answerable(
+                pairs, asking, wants_shares=wants_shares, is_submission=result is None
+            )
         others = {"algorithm": algorithm, "features": features, "data_dir": data_dir}
         fitted = _fitted_now(model, fitting | others | dict(reading))
     with _showing_warnings():
@@ -166,12 +176,21 @@ def predict(
             return
         if panel:
             table = fitted.complete()
-        elif distribution or by:
+        elif wants_shares:
             table = fitted.distribution(pairs, by=by, features=features, **asking)
         else:
             table = fitted.predict(pairs, features=features, match_wording=is_saved, **asking)
     _write(table, result)
     _say_unseen(table, fitted.algorithm, has_features=bool(features))
+
+
+def _require_one_request(
+    pairs: Path | None, reading: Keywords, *, panel: bool, wants_shares: bool
+) -> None:
+    if panel == bool(pairs) or (panel and wants_shares):
+        raise InputError("Name a table of pairs or of texts, or else pass --panel alone.")
+    if wants_shares and "texts" in reading:
+        raise InputError("A distribution is of the texts in PAIRS itself. Drop --texts.")
 
 
 def _opened(model: str, algorithm: str | None, options: Mapping[str, Any]) -> "Model":
@@ -183,23 +202,18 @@ def _opened(model: str, algorithm: str | None, options: Mapping[str, Any]) -> "M
     return perspectivist.load_model(model, algorithm=algorithm)
 
 
-def _checked_before_fitting(
-    ratings: str, algorithm: str | None, pairs: Path | None, reading: Keywords
-) -> dict[str, Any]:
-    """The reading options that apply to the pairs too, whose file must be readable."""
-    from perspectivist.readers.formats.load import load
-    from perspectivist.readers.ledger import Ledger
-    from perspectivist.readers.queries import QUERY_OPTIONS
+def _require_answerable(
+    pairs: Path, asking: Mapping[str, Any], *, wants_shares: bool, is_submission: bool
+) -> None:
+    """Refuse a faulty file before a fit that may be long, and that nothing keeps."""
+    from perspectivist.prediction.submission import listed_rows
+    from perspectivist.readers.queries import read_queries
 
-    if algorithm is None:
-        raise InputError(
-            f"{locate(ratings)} is not a saved model. Give the folder that `fit` wrote or, to fit "
-            "on these ratings now, add --algorithm chorus or another."
-        )
-    asking = {name: value for name, value in reading.items() if name in QUERY_OPTIONS}
-    if pairs is not None:
-        load(pairs, ReadOptions.checked(**asking), Ledger())
-    return asking
+    asked = read_queries(
+        pairs, ReadOptions.checked(**asking), pairs=not wants_shares, has_items=True
+    )
+    if is_submission:
+        listed_rows(asked)
 
 
 def _fitted_now(ratings: str, arguments: dict[str, Any]) -> "Model":

@@ -1,7 +1,7 @@
 """The model of one question, and the tables in which it answers."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any
@@ -15,7 +15,7 @@ from perspectivist.data.keys import UNSEEN, Keys
 from perspectivist.data.levels import on_levels
 from perspectivist.data.ratings import Pairs
 from perspectivist.data.scale import most_probable
-from perspectivist.errors import InputError, counted
+from perspectivist.errors import InputError, counted, listing
 from perspectivist.prediction.features import with_features_of_new
 from perspectivist.prediction.predictor import Answers
 from perspectivist.prediction.queries import Matches, attributes_of, crossed, groups, texts_of
@@ -46,14 +46,10 @@ class QuestionModel:
         """Each row's label, and its probability of each rating that a submission lists."""
         listed = listed_ratings(self._scale, self._predictor.levels)
         matches = self._matches(asked, features, match_wording=False)
-        is_known = matches.pairs.texts.positions_in(self._predictor.texts) != UNSEEN
-        if is_known.any():
-            known = counted(matches.pairs.texts.take(is_known).count, "text")
-            warnings.warn(
-                f"The model was fitted on ratings of {known} that it predicts.", stacklevel=4
-            )
-        distributions = self._predictor.distribution(self._pairs(asked, matches))
-        distributions = distributions.groupby(matches.rows).mean()
+        pairs = self._pairs(asked, matches)
+        for caution in self._cautions(asked, pairs):
+            warnings.warn(caution, stacklevel=3)
+        distributions = self._predictor.distribution(pairs).groupby(matches.rows).mean()
         labels = self._best_guess(distributions.to_numpy())
         shares = on_levels(distributions, listed)
         turned = matches.mirrored
@@ -99,6 +95,23 @@ class QuestionModel:
             for group, people in groups(self.fitted, by, annotators).items()
         ]
         return pd.concat(parts)
+
+    def _cautions(self, asked: Queries, pairs: Pairs) -> Iterator[str]:
+        """Signs of a leak or of the wrong model, which a submission has no columns to show."""
+        predictor = self._predictor
+        if known := int(pairs.texts.names.isin(predictor.texts).sum()):
+            yield f"The model was fitted on ratings of {counted(known, 'text')} that it predicts."
+        people = pairs.annotators.names
+        if len(strangers := people.difference(predictor.annotators)):
+            yield (
+                f"The model has no rating by {len(strangers):,} of the "
+                f"{counted(len(people), 'annotator')}: {listing(strangers)}."
+            )
+        if asked.fields is not None and not {*predictor.fields} <= {*asked.fields}:
+            yield (
+                f"The model was fitted on {listing(predictor.fields)}, and reads "
+                f"{listing(asked.fields)} in their place. Check that it is this dataset's model."
+            )
 
     def _matches(self, asked: Queries, features: Any, *, match_wording: bool) -> Matches:
         matches = texts_of(self.fitted, asked, match_wording=match_wording)

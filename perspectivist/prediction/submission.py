@@ -20,6 +20,7 @@ from perspectivist.readers.table import stem
 
 # The organisers add this to the name of a test file without ratings, but not to a submission's.
 _BLIND = "_clear"
+_FILE_SUFFIXES = (".tsv", ".zip", ".csv", ".parquet", ".json", ".jsonl", ".txt", ".xlsx")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class SubmissionFiles:
         """
         folder = locate(out)
         require_reachable(folder)
-        if folder.is_file() or folder.suffix.lower() == ".tsv":
+        if folder.is_file() or folder.suffix.lower() in _FILE_SUFFIXES:
             raise InputError(f"A submission is two files. Name their folder, and not {folder}.")
         if not name or {*name} & {*"/\\"}:
             raise InputError(f"{quote(name)} cannot start a file's name. Give one like CSC_test.")

@@ -149,10 +149,14 @@ def test_what_predict_cannot_use_is_refused_before_fitting(cli, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     panel_file(tmp_path / "a.csv")
     perspectivist.fit("a.csv", algorithm="global-mean", out="model")
+    (tmp_path / "texts.csv").write_text("text\nsome words\n")
     monkeypatch.delattr("perspectivist.api.fitting.fit_question")
+    flags = "--algorithm", "bias", "--format", "lewidi", "--out", "submission"
+    assert "Add the ids" in " ".join(cli("predict", "a.csv", "a.csv", *flags).err.split())
     for arguments, message in [
         (["a.csv", "a.csv"], "add --algorithm"),
         (["a.csv", "absent.csv", "--algorithm", "bias"], "absent.csv"),
+        (["a.csv", "texts.csv", "--algorithm", "bias"], "no column of annotators"),
         (["a.csv", "a.csv", "--algorithm", "bias", "--refit-on-dev"], "needs dev ratings"),
         (["a.csv", "a.csv", "--algorithm", "kmf", "--scale", "categories"], "needs ordered"),
         (["model", "a.csv", "--seed", "1"], "Drop --seed"),

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -187,6 +188,42 @@ def test_a_submission_needs_ids_and_warns_of_texts_that_were_fitted_on(multi, fi
         multi[0].write_submission(files["Multi"]["dev"], tmp_path)
 
 
+@pytest.mark.parametrize("respell", [list, lambda people: ", ".join(people) + ","])
+def test_annotators_may_be_a_list_or_have_spaces(respell, multi, files, tmp_path):
+    test, (model, _) = files["Multi"]["test"], multi
+    items = json.loads(test.read_text())
+    for item in items.values():
+        item["annotators"] = respell(item["annotators"].split(","))
+    (other := tmp_path / "other.json").write_text(json.dumps(items))
+    pd.testing.assert_frame_equal(model.predict(other), model.predict(test))
+
+
+def test_another_datasets_model_is_warned_of(multi, files, tmp_path):
+    words = files["Six"]["test"].read_text().replace("Ann31", "Zed").replace("response", "reply")
+    (other := tmp_path / "other.json").write_text(words)
+    with pytest.warns(UserWarning, match="The model") as warned:
+        multi[0].write_submission(other, tmp_path)
+    strangers, fields = dict.fromkeys(str(warning.message) for warning in warned)
+    assert strangers == "The model has no rating by 1 of the 5 annotators: 'Zed'."
+    assert "this dataset's model" in fields
+
+
+def test_a_files_name_is_not_taken_for_the_folder(multi, files, tmp_path):
+    with pytest.raises(InputError, match="Name their folder"):
+        multi[0].write_submission(files["Multi"]["test"], tmp_path / "entry.zip")
+
+
+def test_a_catalogue_dataset_is_fitted_whole_only_with_a_warning(data_dir, tmp_path):
+    with pytest.warns(UserWarning, match="official test part"):
+        perspectivist.fit("paraphrase", algorithm="user-mean", data_dir=data_dir)
+    official = perspectivist.load("paraphrase", split="given", data_dir=data_dir)
+    with warnings.catch_warnings(action="error"):
+        model = perspectivist.fit(official, algorithm="user-mean")
+        _, shares = model.write_submission(data_dir / "lewidi-2025/Paraphrase_test.json", tmp_path)
+    assert "1,600 ratings" in repr(model)
+    assert np.shape([*lines_of(shares).values()]) == (50, 11)
+
+
 def first_changed(lists, change):
     key = next(iter(lists))
     return lists | {key: change(lists[key])}
@@ -201,6 +238,8 @@ def first_changed(lists, change):
         ("Six_pe", lambda lists: first_changed(lists, lambda a: a[1:]), "wrong length for 1 id"),
         ("Six_pe", lambda lists: first_changed(lists, lambda a: [a]), "one plain list"),
         ("Six_pe", lambda lists: first_changed(lists, lambda a: "[1, x]"), "Line 1 of"),
+        ("Six_pe", lambda lists: first_changed(lists, lambda a: [2.5, *a[1:]]), "from 1 to 6"),
+        ("Six_pe", lambda lists: first_changed(lists, lambda a: [0, *a[1:]]), "no ratings for 1"),
         ("Six_soft", lambda lists: first_changed(lists, lambda a: [1, 0]), "Give 7 shares"),
         ("Six_soft", lambda lists: first_changed(lists, lambda a: [0] * 7), "add up to 1"),
         ("Six_soft", lambda lists: first_changed(lists, lambda a: [1] + [0] * 6), "unused rating"),
@@ -228,6 +267,7 @@ def test_a_faulty_submission_is_refused_and_changes_nothing(
     [
         lambda text: ("\ufeff" + text.replace("\n", "\r\n\r\n")).encode(),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace(",", ".0,").encode(),
         lambda text: text.replace("\t", ';"').replace("]", ']"').encode(),
         lambda text: "".join(reversed(text.replace(" ", "").splitlines(True))).encode(),
     ],
@@ -254,6 +294,34 @@ def test_files_are_told_apart_and_strays_are_named(files, finished, tmp_path):
     write_lines(tmp_path / "again_pe.tsv", labels)
     with pytest.raises(InputError, match="only one model's files"):
         tables(finished, tmp_path)
+
+
+def test_a_zip_reads_as_its_files(files, finished, tmp_path):
+    for kind, lists in zip(("pe", "soft"), targets(files["Signed"]["test"]), strict=True):
+        write_lines(tmp_path / "entry" / f"Signed_test_{kind}.tsv", lists)
+    packed = shutil.make_archive(tmp_path / "entry", "zip", tmp_path, "entry")
+    unpacked = tables(finished, tmp_path / "entry")[0]["Signed"]
+    assert tables(finished, packed)[0]["Signed"].equals(unpacked)
+
+
+def test_the_dev_parts_file_is_not_scored_as_the_tests(files, finished, tmp_path):
+    labels, _ = targets(files["Six"]["test"])
+    same_ids = {key: [1] * len(some) for key, some in labels.items()}
+    with pytest.raises(InputError, match="scores the test part"):
+        tables(finished, write_lines(tmp_path / "Six_dev_pe.tsv", same_ids))
+    alone, _ = tables(finished, write_lines(tmp_path / "Six_test_pe.tsv", labels))
+    both, (note,) = tables(finished, tmp_path)
+    assert both["Six"].equals(alone["Six"])
+    assert "named after another: 'Six_dev_pe.tsv'" in note
+
+
+@pytest.mark.usefixtures("_no_page")
+def test_a_run_that_tests_on_the_dev_file_takes_its_submission(files, tmp_path):
+    train, dev = files["Six"]["train"], files["Six"]["dev"]
+    run = perspectivist.run(train, test=dev, algorithms="global-mean", out=tmp_path / "run")
+    labels, _ = targets(dev)
+    scored, notes = tables(run, write_lines(tmp_path / "Six_dev_pe.tsv", labels))
+    assert (len(scored["Six"]), notes) == (sum(map(len, labels.values())), [])
 
 
 @pytest.mark.usefixtures("_no_page")

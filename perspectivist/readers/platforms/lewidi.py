@@ -24,8 +24,7 @@ def prepare(sheet: Sheet) -> Sheet:
     """Name the text, its fields, the item and the scale. The lists are left to their layout."""
     sheet, table = _with_texts(sheet), sheet.table
     if not table.get("annotations").str.strip(" ,{}").any():
-        people = (cell.split(",") for cell in table["annotators"])
-        blanks = column({who.strip(): "" for who in some} for some in people)
+        blanks = column(dict.fromkeys(_people(cell), "") for cell in table["annotators"])
         return sheet.with_columns({"annotations": blanks})
     shares = [name.removeprefix("soft_label.") for name in table.starting("soft_label.")]
     if labels := sorted({name[:-2] for name in shares if name.endswith(".1")} & {*shares}):
@@ -42,6 +41,13 @@ def prepare(sheet: Sheet) -> Sheet:
         sheet.ledger.note("The scale is that of the soft labels. --scale states another.")
         return sheet.with_options(scale=(points.min(), points.max()))
     return sheet
+
+
+def _people(cell: str) -> list[str]:
+    """An item's annotators, from a JSON list or from ids between commas."""
+    people = nested(cell)
+    names = (str(who).strip() for who in (people if isinstance(people, list) else cell.split(",")))
+    return [name for name in names if name] or [""]
 
 
 def _with_texts(sheet: Sheet) -> Sheet:
