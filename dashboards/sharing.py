@@ -11,6 +11,7 @@ from perspectivist.io.files import write_bytes
 from perspectivist.io.paths import Location
 from perspectivist.reporting.blocks import Answers, Block, Cases, Section, Text, mentioned, renamed
 from perspectivist.runs.folder import REPORT, RunFolder
+from perspectivist.runs.manifest import TrialRecord
 from perspectivist.runs.pseudonyms import annotators_named, pseudonyms
 from perspectivist.runs.tables.panel import PROFILES
 from perspectivist.study.analysis import analysis_of
@@ -60,11 +61,15 @@ def _without_cases(block: Block) -> Block:
 def _without_reasons(run: Run) -> Run:
     """Why a trial failed or was skipped may be said with a path or an id."""
     manifest = manifest_of(run)
-    trials = [
-        each.model_copy(update={"reason": _WITHHELD}) if each.reason else each
-        for each in manifest.trials
-    ]
-    return Run(RunFolder(run.path), manifest.model_copy(update={"trials": tuple(trials)}))
+    changes = {
+        "trials": tuple(map(_without_reason, manifest.trials)),
+        "candidates": tuple(map(_without_reason, manifest.candidates)),
+    }
+    return Run(RunFolder(run.path), manifest.model_copy(update=changes))
+
+
+def _without_reason(trial: TrialRecord) -> TrialRecord:
+    return trial.model_copy(update={"reason": _WITHHELD}) if trial.reason else trial
 
 
 def _unnamed(sections: Sequence[Section], people: People) -> list[Section]:

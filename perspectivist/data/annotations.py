@@ -9,7 +9,7 @@ import pandas as pd
 
 from perspectivist.arrays import BoolArray, FloatArray, IntArray
 from perspectivist.data.details import Details
-from perspectivist.data.ratings import Ratings, fingerprint
+from perspectivist.data.ratings import TEST, Ratings, fingerprint
 from perspectivist.stats.seeds import generator
 
 REPEATED = "repeated rating"
@@ -53,6 +53,16 @@ class Annotations:
         # it on would rename everyone in the reports that were made from such files.
         return replace(self.every.take(is_kept), origin=origin, annotations=self)
 
+    def take(self, rows: BoolArray) -> "Annotations":
+        """Select ratings. The abstentions stay."""
+        return replace(
+            self,
+            every=self.every.take(rows),
+            times=None if self.times is None else self.times[rows],
+            carried={name: c[rows].reset_index(drop=True) for name, c in self.carried.items()},
+            details=self.details.take(rows),
+        )
+
     def digest(self) -> str:
         """A hash of all the rows, with all that is known of each."""
         hashed = blake2b(f"{fingerprint(self.every)} {self.are_dates}".encode(), digest_size=16)
@@ -73,6 +83,23 @@ def annotations_of(ratings: Ratings) -> Annotations:
     if given is not None and np.array_equal(given.every.values[given.is_latest()], ratings.values):
         return given
     return Annotations(ratings)
+
+
+def without_test_part(ratings: Ratings) -> Ratings:
+    """The ratings of a given split's train and dev parts, with their times and details."""
+    if ratings.parts is None or TEST not in ratings.parts:
+        return ratings
+    annotations = annotations_of(ratings)
+    if annotations.every.parts is None:
+        return ratings.take(ratings.parts != TEST)
+    kept = annotations.take(annotations.every.parts != TEST)
+    if kept.abstentions:
+        # An abstention has no part of its own, so it goes with its text.
+        tested = annotations.every.texts.names.difference(kept.every.texts.names)
+        texts = kept.abstentions.every.texts
+        stays = ~texts.names.isin(tested)[texts.codes]
+        kept = replace(kept, abstentions=kept.abstentions.take(stays) if stays.any() else None)
+    return replace(kept.latest(), origin=ratings.origin)
 
 
 def details_of(given: Ratings, chosen: Ratings) -> Details:

@@ -110,6 +110,8 @@ class Settings(Record):
         }
         changes = {name: getattr(new, name) for name in new.model_fields_set}
         changes |= {"sources": self.sources + new.sources, "variants": self.variants | new.variants}
+        if new.variants and values.get("algorithms") is None:
+            changes["algorithms"] = tuple(dict.fromkeys([*(self.algorithms or ()), *new.variants]))
         return self.model_copy(update=changes | {"set": merged})
 
     def spelt_out(self) -> Self:

@@ -18,7 +18,7 @@ from perspectivist.runs.manifest import DatasetRecord
 from perspectivist.runs.parts import read_table
 from perspectivist.runs.schema import Schema
 from perspectivist.runs.tables import groups, habits, judges
-from perspectivist.runs.tables.models import ERRORS, GROUP_ERRORS, SERVED
+from perspectivist.runs.tables.models import ERRORS, GAINS, GROUP_ERRORS, SERVED
 from perspectivist.runs.tables.panel import ATTRIBUTES, FACTION_TRAITS, PROFILES
 from perspectivist.stats.significance import LEVEL
 from perspectivist.study.config import Settings
@@ -148,6 +148,7 @@ class People:
             measures += [values for values in known if values.notna().any()]
             faction = rows["faction"].dropna()
             measures += [(faction == number).astype(float) for number in faction.unique()]
+        measures += self._gains(datasets)
         return Population(
             datasets,
             _side_by_side(measures),
@@ -156,6 +157,14 @@ class People:
             levels,
             traits,
         )
+
+    def _gains(self, datasets: list[str]) -> "list[pd.Series[float]]":
+        """The change in each annotator's error between two models, where a report may show it."""
+        records = (each for each in self._manifest.first_datasets() if each.name in datasets)
+        tasks = {name for dataset in records for name in (dataset.name, dataset.label_set)}
+        gains = rows_if_any(self._run, GAINS).dropna(subset="p").set_index("annotator")
+        by_task = gains[gains["dataset"].isin(tasks)].groupby("dataset")
+        return [rows["difference"] for _, rows in by_task]
 
     def _shown_rows(self, table: pd.DataFrame, datasets: list[str]) -> Iterator[pd.DataFrame]:
         """A table's numbers by annotator, for each dataset and each model that the report shows."""

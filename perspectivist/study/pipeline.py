@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from uuid import uuid4
 
+from perspectivist.data.annotations import without_test_part
 from perspectivist.errors import PerspectivistError
 from perspectivist.runs.folder import (
     CANDIDATES,
@@ -238,10 +239,8 @@ class _Pipeline:
 
     def _measure(self) -> None:
         plan, datasets = self._plan, self._plan.datasets.held.values()
-        fetches = [
-            partial(_subject, each, plan.config.seed, plan.config.min_group, len(datasets))
-            for each in datasets
-        ]
+        options = plan.config.seed, plan.config.min_group, len(datasets), plan.config.score_on
+        fetches = [partial(_subject, each, *options) for each in datasets]
         manifest, gather = self._save(complete=False), self._executor.gather
         self._store(measured(plan.analysis.topics, fetches, self._folder, manifest, gather))
         self._is_measured = True
@@ -303,5 +302,9 @@ def _outcome(job: TrialJob) -> TrialRecord:
     )
 
 
-def _subject(dataset: Dataset, seed: int, min_group: int, datasets: int) -> Subject:
-    return Subject(dataset.ratings(), seed, min_group, datasets)
+def _subject(dataset: Dataset, seed: int, min_group: int, datasets: int, score_on: str) -> Subject:
+    ratings = dataset.ratings()
+    if score_on == "dev":
+        # A report that quoted the test part's votes would steer its reader's choices.
+        ratings = without_test_part(ratings)
+    return Subject(ratings, seed, min_group, datasets)

@@ -70,7 +70,8 @@ class Plan:
         words = [dataset.outline.scale.words for dataset in self.datasets.held.values()]
         analysis, config = self.analysis, self.config
         topics = [topic.name for topic in analysis.topics]
-        options = analysis.options, analysis.other_inputs, config.seed, config.min_group
+        chosen = config.seed, config.min_group, config.score_on
+        options = analysis.options, analysis.other_inputs, *chosen
         names = None if self.key is None else self.key.to_dict()
         return key_of(_ANALYSIS_VERSION, topics, options, datasets, descriptions, words, names)
 
@@ -176,6 +177,11 @@ def _expand(
         Trial.of(key_of(name, seed), name, choice, seed, Cost()).record("skipped", reason=reason)
         for (name, reason), seed, choice in product(datasets.skipped.items(), seeds, choices)
     ]
+    if settings.refit_on_dev and isinstance(splitter, GivenDev):
+        raise InputError(
+            "This run is scored on dev, so no model may learn from it. Drop --refit-on-dev, or "
+            "score a test part."
+        )
     if settings.refit_on_dev and not any(map(_has_dev, shards)):
         raise InputError(
             "--refit-on-dev needs a given split with a dev part. Add --dev FILE, or drop it."

@@ -70,6 +70,9 @@ class LearningCurve(Topic):
             own = curves[curves["texts"] == texts].groupby(["dataset", "algorithm"], sort=False)
             if own.ngroups:
                 yield from (Text(question, "heading"), Points([_finding(c) for _, c in own]))
+        left_out = _left_out(run)
+        if left_out:
+            yield Text(f"No curve, for lack of a point or a seed: {', '.join(left_out)}.", "notice")
         if (curves["clustered_by"] == "text").any():
             yield Text(_FEW_PEOPLE, "notice")
 
@@ -90,17 +93,34 @@ class LearningCurve(Topic):
 
 
 def _complete_curves(manifest: Manifest) -> list[list[TrialRecord]]:
-    """The trials of each dataset and algorithm, under the seeds that have every point."""
+    """The trials of each dataset and algorithm, under the seeds that have every point.
+
+    An algorithm that lacks a seed which another has gets no curve: it would be of other people.
+    """
     by_seed: dict[tuple[str, str, int], list[TrialRecord]] = {}
     for trial in manifest.with_status("done"):
         # A scored model keeps its points when a resumed run has other counts.
         if trial.condition["known"] in manifest.known_counts:
             by_seed.setdefault((trial.dataset, trial.algorithm, trial.seed), []).append(trial)
     curves: dict[tuple[str, str], list[TrialRecord]] = {}
-    for (dataset, algorithm, _), trials in by_seed.items():
+    seeds: dict[str, set[int]] = {}
+    for (dataset, algorithm, seed), trials in by_seed.items():
         if len(trials) == len(manifest.known_counts):
             curves.setdefault((dataset, algorithm), []).extend(trials)
-    return list(curves.values())
+            seeds.setdefault(dataset, set()).add(seed)
+    return [
+        trials
+        for (dataset, _), trials in curves.items()
+        if {trial.seed for trial in trials} == seeds[dataset]
+    ]
+
+
+def _left_out(run: Run) -> list[str]:
+    """Each model that has some points on a dataset, and no curve."""
+    manifest, points = manifest_of(run), table_of(run, LEARNING_CURVE)
+    drawn, datasets = {*zip(points["dataset"], points["algorithm"], strict=True)}, manifest.labels()
+    lacking = (t for t in manifest.with_status("done") if (t.dataset, t.algorithm) not in drawn)
+    return [*dict.fromkeys(f"“{trial.label}” on {datasets[trial.dataset]}" for trial in lacking)]
 
 
 def _points(

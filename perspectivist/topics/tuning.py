@@ -9,6 +9,7 @@ import pandas as pd
 
 from perspectivist.errors import counted
 from perspectivist.reporting.blocks import COUNT, ERROR, Block, Section, Table, section
+from perspectivist.reporting.own_metrics import METRIC_NAMES
 from perspectivist.runs.manifest import CHOSEN_CANDIDATE, TUNED_ON, VARIANT_OF, Manifest
 from perspectivist.runs.tables.tuning import TUNING
 from perspectivist.study.outputs import Output, Rows
@@ -40,7 +41,7 @@ class Tuning(Topic):
         yield Rows(TUNING, pd.DataFrame(_rows(trials.manifest)))
 
     def terminal_tables(self, run: Run) -> Iterator[Block]:
-        candidates = rows_if_any(run, TUNING)
+        candidates = _shown(run)
         tried = candidates.groupby(["dataset", "algorithm"])["candidate"].transform("size")
         chosen = candidates.assign(tried=tried)[candidates["is_chosen"]]
         if len(chosen):
@@ -52,7 +53,7 @@ class Tuning(Topic):
         every = Table.picked(
             "candidates",
             "Every candidate, with the 95% interval of its score on dev.",
-            rows_if_any(run, TUNING),
+            _shown(run),
             columns | {"reason": ("Why it did not finish", "")},
             "Every candidate",
         )
@@ -67,6 +68,15 @@ class Tuning(Topic):
             searches = [f"“{name}” ({counted(n, 'candidate')})" for name, n in tried.items()]
             sentences.append(f"For each dataset we tuned {', '.join(searches)}. {_METHOD}")
         return Method(" ".join(sentences)) if sentences else None
+
+
+def _shown(run: Run) -> pd.DataFrame:
+    """The candidates, taken from the manifest, where a shared report withholds their reasons."""
+    manifest = manifest_of(run)
+    rows = TUNING.checked(pd.DataFrame(_rows(manifest), columns=[*TUNING.columns]))
+    return rows.assign(
+        dataset=rows["dataset"].map(manifest.labels()), metric=rows["metric"].map(METRIC_NAMES)
+    )
 
 
 def _rows(manifest: Manifest) -> Iterator[dict[str, Any]]:

@@ -208,6 +208,17 @@ def test_a_continuous_scale_has_a_curve_of_nmse(command):
     )
 
 
+def test_a_model_that_lacks_a_seed_gets_no_curve_beside_those_of_other_people(command, tmp_path):
+    table, out, flags = panel(6, 50, 50), tmp_path / "run", ("--known", "0,5")
+    command(table, *flags, "--algorithms", "user-mean")
+    pairs = perspectivist.open_run(out).predictions[["text_id", "annotator"]].drop_duplicates()
+    asked = pd.concat(pairs.assign(known=known) for known in (0, 5))
+    perspectivist.score(out, asked.assign(prediction=3), name="mine")
+    _, said = command(table, *flags, "--algorithms", "user-mean", "--seeds", 2)
+    assert {*perspectivist.open_run(out).learning_curve["algorithm"]} == {"user-mean"}
+    assert "No curve, for lack of a point or a seed: “mine” on panel." in said
+
+
 def test_a_curve_with_a_failed_point_is_left_out(command):
     flags = "--algorithms", f"{__name__}:Contrary", "--set", "contrary.fails_with=5"
     status, said = command(panel(6, 50, 50), "--known", "0,5", *flags)

@@ -13,9 +13,11 @@ import yaml
 
 import perspectivist
 from perspectivist.algorithms.variants import Variant
+from perspectivist.data.annotations import without_test_part
 from perspectivist.errors import InputError
 from perspectivist.evaluation.candidates import best_of
 from perspectivist.study.result import manifest_of
+from perspectivist.topics.models.paper import paper_tables
 
 CONSTANT = f"{Path(__file__).with_name('tuned_models.py')}:Constant"
 LEVELS = [1, 2, 3, 4, 5]
@@ -183,6 +185,8 @@ def test_a_choice_that_is_scored_on_its_own_dev_is_called_flattered(run):
     done = run(tuned(), score_on="dev")
     assert done.trials["options"][0]["level"] == 2
     assert any("its score is too good" in warning for warning in manifest_of(done).warnings())
+    table = next(paper_tables(manifest_of(done), done.paper_table))
+    assert "Tuned on these dev ratings, and so flattered: “mine”." in table.caption
 
 
 def test_train_and_dev_without_a_test_file_score_dev(cli, tmp_path):
@@ -322,6 +326,7 @@ def test_a_faulty_variant_is_refused_before_any_work(run, tmp_path, variant, mes
             {"table": split_table().drop(columns="split"), "split": "paper", "score_on": "dev"},
             "no dev part",
         ),
+        (None, {"score_on": "dev", "refit_on_dev": True}, "scored on dev, so no model may"),
         (None, {"metric": "f1"}, "choose one of nmse"),
         (None, {"scale": "categories", "metric": "wasserstein"}, "has no wasserstein"),
     ],
@@ -362,3 +367,56 @@ def test_the_options_own_type_says_whether_a_range_has_fractions(run):
     options = pd.DataFrame(map(json.loads, done.tuning["options"]))
     assert (options["level"] % 1 != 0).any()
     assert {*options["steps"]} <= {1, 2, 3}
+
+
+@pytest.mark.usefixtures("_no_page")
+def test_variants_from_python_join_a_study_files_algorithms(tmp_path):
+    study = study_file(tmp_path, {"a": {"algorithm": "global-mean"}}, algorithms=["user-mean"])
+    done = perspectivist.run(study=study, variants={"b": {"algorithm": "user-mean"}})
+    assert done.trials["algorithm"].tolist() == ["user-mean", "a", "b"]
+
+
+def test_a_shared_report_does_not_say_why_a_candidate_failed(run, tmp_path):
+    done = run(tuned([1, 2], fails_at=2))
+    perspectivist.report(done.path, share=tmp_path / "share")
+    assert "the reason is in the full" in (tmp_path / "share/tables/candidates.csv").read_text()
+    assert "ValueError" not in (tmp_path / "share/report.html").read_text()
+    perspectivist.report(done.path)
+    assert "unlucky" in (done.path / "tables/candidates.csv").read_text()
+
+
+def with_times(test):
+    """Some ratings are given again later, and some answers are abstentions."""
+    rows = split_table(test=test)
+    rows = pd.concat([rows, rows[::7]], ignore_index=True).astype({"rating": "str"})
+    rows.loc[5::11, "rating"] = "unsure"
+    return rows.assign(day=pd.date_range("2024-01-01", periods=len(rows), freq="h"))
+
+
+def test_without_the_test_part_the_other_answers_keep_their_times():
+    table, options = with_times(4), {"time": "day", "labels": "unsure=skip", "scale": "1:5"}
+    kept = without_test_part(perspectivist.read(table, split_column="split", **options))
+    alone = perspectivist.read(table.query("split != 'test'"), split_column="split", **options)
+    assert kept.annotations.digest() == alone.annotations.digest()
+    assert (
+        len(kept.annotations.abstentions.every)
+        == (table.query("split != 'test' and rating == 'unsure'").shape[0])
+    )
+
+
+def test_no_table_of_a_run_on_dev_depends_on_the_test_ratings(run):
+    plain = {"m": {"algorithm": "user-mean"}}
+    options = {"time": "day", "labels": "unsure=skip"}
+    # The folder was scored on test before, and must keep none of those tables.
+    assert run(plain, with_times(4), **options).annotator_profiles["ratings"].sum() > 160
+    first = run(plain, with_times(4), score_on="dev", **options)
+    second = run(plain, with_times(1), out="second", score_on="dev", **options)
+    assert first.annotator_profiles["ratings"].sum() == len(first.ratings)
+    for file in first.path.glob("*.parquet"):
+        tables = (
+            pd.read_parquet(folder / file.name).drop(
+                columns=["pseudonym", "trial_id"], errors="ignore"
+            )
+            for folder in (first.path, second.path)
+        )
+        pd.testing.assert_frame_equal(*tables, obj=file.name)

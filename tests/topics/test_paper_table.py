@@ -227,6 +227,32 @@ def test_a_scored_model_is_compared_and_its_gainers_and_losers_are_named(copy, c
     assert FIRST not in sheet + (copy / "report.html").read_text()
 
 
+@pytest.mark.usefixtures("_no_page")
+def test_one_file_that_stands_for_every_seed_has_no_sd(copy):
+    rows = perspectivist.open_run(copy).predictions.query("algorithm == 'bias' and seed == 0")
+    run = perspectivist.score(copy, rows[["text_id", "annotator", "prediction"]], name="llm")
+    assert cells(run)["sd"].isna().to_dict() == {name: name == "llm" for name in cells(run).index}
+    assert "No SD for “llm”" in caption(run)
+
+
+@pytest.mark.usefixtures("_no_page")
+def test_gains_that_set_a_group_apart_are_withheld(tmp_path):
+    """The rival fails one group. No figure of the better model tells its members from the rest."""
+    panel = simulate_panel(texts=120, annotators=40, per_text=20)
+    groups = pd.DataFrame({"gender": ["f", "m"] * 20}, panel.annotators.names)
+    parts = np.array([TRAIN, TEST])[panel.texts.codes % 2]
+    run = run_of(tmp_path, replace(panel, parts=parts, attributes=groups), "user-mean")
+    assert not Disclosure.of(run).revealed
+    rows = run.predictions
+    is_failed = rows["annotator"].astype(str).map(groups["gender"]) == "f"
+    worse = rows["prediction"].mask(is_failed, np.where(rows["rating"] < 3, 5, 1))
+    answers = rows[["text_id", "annotator"]].assign(prediction=worse)
+    perspectivist.score(tmp_path, answers, name="rival")
+    perspectivist.report(tmp_path, focus="user-mean")
+    assert Disclosure.of(perspectivist.open_run(tmp_path)).revealed == ["gender"]
+    assert not (tmp_path / "tables/gains.csv").exists()
+
+
 def test_peoples_own_gains_are_withheld_with_their_other_figures(run, monkeypatch):
     monkeypatch.setattr(Disclosure, "revealed", ["gender"])
     (paper,) = (

@@ -78,7 +78,9 @@ PAPER_TABLE = Schema(
         "metric": text("Its name."),
         "algorithm": text("Its slug, the name of a scored model, or `most frequent`."),
         "value": number("The mean over seeds. Null unless it has every seed that the others have."),
-        "sd": number("The sample standard deviation over seeds. Null with one."),
+        "sd": number(
+            "The sample standard deviation over seeds. Null with one, or one scored file."
+        ),
         "seeds": count("The seeds that it finished."),
         "p": number("The two-sided p-value of its difference from the best."),
         "p_holm": number("That, adjusted for all of its column's comparisons with the best."),

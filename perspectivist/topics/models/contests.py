@@ -1,6 +1,6 @@
 """Reading a study's trials, to compare its models task by task."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -29,6 +29,7 @@ from perspectivist.runs.manifest import DatasetRecord, Manifest, TrialRecord
 from perspectivist.runs.parts import read_table
 from perspectivist.runs.shards import read_split
 from perspectivist.runs.trials import read_predictions
+from perspectivist.stats.paired import ROUNDING
 from perspectivist.study.trials import Trials
 from perspectivist.topics.statistics import error_statistics
 
@@ -67,7 +68,9 @@ def contests(trials: Trials) -> list[Contest]:
         own = [trial for trial in done if trial.dataset in task.datasets]
         ahead = {*head_starts(errors[errors["dataset"].isin(task.datasets)])}
         jobs.append(partial(_hold, task, trials.folder, shards, own, rivals, ahead, refit_on_dev))
-    results = zip(tasks, trials.gather(jobs), strict=True)
+    scored = {trial.algorithm for trial in done if trial.is_scored}
+    held = [_without_copied_seeds(result, scored) for result in trials.gather(jobs)]
+    results = zip(tasks, held, strict=True)
     return [
         _without_people(result) if all(map(trials.silences.get, task.datasets)) else result
         for task, result in results
@@ -98,6 +101,15 @@ def _rivals(manifest: Manifest, tasks: Sequence[Task], subject: str | None) -> l
     standing = pd.DataFrame({"rank": pd.concat(ranks, axis=1).mean(axis=1), "nmse": nmse})
     ranked = standing.sort_values(["rank", "nmse"]).index.tolist()
     return [*dict.fromkeys([subject or ranked[0], *ranked])][:2]
+
+
+def _without_copied_seeds(result: Contest, scored: Collection[str]) -> Contest:
+    """One file that is scored under every seed is one run of its model, and so has no SD."""
+    cells = result.cells
+    if cells.empty:
+        return result
+    is_copied = cells["algorithm"].isin(scored) & (cells["sd"] <= ROUNDING)
+    return replace(result, cells=cells.assign(sd=cells["sd"].mask(is_copied)))
 
 
 def _without_people(result: Contest) -> Contest:

@@ -1,6 +1,6 @@
 """The tables for a paper: models by datasets, with the best marked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -99,6 +99,10 @@ def _table(
             numbers[f"{title} SD"] = rows["sd"]
         parts.append(pd.DataFrame(numbers | {f"{title} mark": mark}))
     sentences = [*_legend(cells, table, part, legend), *_reservations(manifest, cells, table)]
+    is_one_run = cells["value"].notna() & cells["sd"].isna() & (cells["seeds"] > 1)
+    if is_one_run.any():
+        who = _quoted(models[name] for name in cells["algorithm"][is_one_run])
+        sentences.append(f"No SD for {who}: the predictions score the same under every seed.")
     if (frame == NOTHING).any(axis=None):
         sentences.append("A dash: no score, or none under some seed or label that the others have.")
     return ScoreTable(
@@ -166,6 +170,13 @@ def _reservations(manifest: Manifest, cells: pd.DataFrame, table: str) -> Iterat
     if not cells["is_fair"].all():
         on = where(~cells["is_fair"])
         yield f"On {on} the best may have learnt from more ratings, so its lead is no fair test."
+    tuned = [trial.label for trial in manifest.with_status("done") if trial.tuned]
+    if tuned and scored_part(manifest) == "dev":
+        yield f"Tuned on these dev ratings, and so flattered: {_quoted(tuned)}."
+
+
+def _quoted(labels: Iterable[str]) -> str:
+    return ", ".join(f"“{label}”" for label in dict.fromkeys(labels))
 
 
 def _winners(manifest: Manifest, cells: pd.DataFrame) -> Table:
