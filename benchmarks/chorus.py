@@ -10,10 +10,21 @@ from benchmarks.held import held_datasets
 from perspectivist.measures.errors.comparison import dataset_nmse
 
 
-def main(data: Path, out: Path = Path("runs/benchmarks/chorus")) -> None:
-    """Print each algorithm's error, its β_D and its time. Repeat the command to resume."""
-    study = {"algorithms": "mean,bias,kmf,ncf,chorus", "seed": 101, "seeds": 5}
-    run = perspectivist.run(held_datasets(data), out=out, **study)
+def main(
+    data: Path,
+    out: Path = Path("runs/benchmarks/chorus"),
+    algorithms: str = "mean,bias,kmf,ncf,chorus",
+    encoder: list[str] | None = None,
+    skip: str = "",
+) -> None:
+    """Print each algorithm's error, its β_D and its time. Repeat the command to resume.
+
+    `--skip` names datasets to leave out, with commas between them.
+    """
+    skipped = skip.split(",")
+    datasets = [ratings for ratings in held_datasets(data) if ratings.origin.name not in skipped]
+    study = {"algorithms": algorithms, "encoder": encoder or None, "seed": 101, "seeds": 5}
+    run = perspectivist.run(datasets, out=out, **study)
     errors = dataset_nmse(run.annotator_errors).unstack("algorithm")
     seconds = run.trials.groupby("algorithm")["seconds"].sum()
     for name, found in run.summary["algorithms"].items():
