@@ -16,7 +16,7 @@ from perspectivist.io.paths import Location
 KNOWN, ASKED, DESCRIPTION = FILES = ("known.jsonl", "asked.jsonl", "task.json")
 
 _LONGEST_NAME = 60
-_OURS = re.compile(rf"\w[\w-]*/seed-\d+/fold-\d+/({'|'.join(map(re.escape, FILES))})")
+_OURS = re.compile(rf"\w[\w-]*/seed-\d+/(fold|known)-\d+/({'|'.join(map(re.escape, FILES))})")
 
 
 def folder_names(datasets: Iterable[str]) -> dict[str, str]:
@@ -32,9 +32,10 @@ def folder_names(datasets: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def task_folder(dataset_folder: str, seed: int, fold: int) -> str:
+def task_folder(dataset_folder: str, seed: int, fold: int, known_count: int | None) -> str:
     """A task's place within the folder."""
-    return f"{dataset_folder}/seed-{seed}/fold-{fold}"
+    own = f"fold-{fold}" if known_count is None else f"known-{known_count}"
+    return f"{dataset_folder}/seed-{seed}/{own}"
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from perspectivist.data.categories import Categories
 from perspectivist.data.ratings import Pairs, Ratings, joined
 from perspectivist.data.splits import Split
 from perspectivist.evaluation.dev import REFIT_ON_DEV
+from perspectivist.evaluation.known import Known
 from perspectivist.evaluation.scores import scored_levels
-from perspectivist.runs.manifest import DatasetRecord
+from perspectivist.runs.manifest import DatasetRecord, Manifest
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Task:
         known: The ratings to learn from.
         asked: The pairs to predict.
         has_dev: Whether `known` includes a dev part.
+        known_count: On a learning curve, how many ratings of each new annotator `known` has.
     """
 
     dataset: DatasetRecord
@@ -31,16 +33,18 @@ class Task:
     known: Ratings
     asked: Pairs
     has_dev: bool
+    known_count: int | None = None
 
     @property
     def identity(self) -> dict[str, Any]:
         """What `score` needs to know of an answer, besides its text and annotator."""
-        return {
+        identity = {
             "dataset": self.dataset.name,
             "seed": self.dataset.seed,
             "fold": self.fold,
             REFIT_ON_DEV: "yes" if self.has_dev else "no",
         }
+        return identity if self.known_count is None else identity | {"known": self.known_count}
 
     def known_words(self) -> dict[float, str]:
         """The word of each value that a known rating has. Any other would tell of an asked one."""
@@ -75,11 +79,17 @@ class Task:
         }
 
 
-def tasks_of(dataset: DatasetRecord, split: Split, *, refit_on_dev: bool) -> Iterator[Task]:
-    """A task for each fold. Nothing after this function meets a tested rating."""
+def tasks_of(dataset: DatasetRecord, split: Split, manifest: Manifest) -> Iterator[Task]:
+    """A task for each fold or point of a curve. Nothing after this meets a tested rating."""
+    if manifest.known_counts:
+        asked = split.ratings.pairs.take(split.is_test)
+        for count in manifest.known_counts:
+            (fold,) = Known(count).folds(split, dataset.seed)
+            yield Task(dataset, 0, fold.train, asked, has_dev=False, known_count=count)
+        return
     for number, fold in enumerate(split.folds()):
         asked = split.ratings.pairs.take(fold.tested)
-        if refit_on_dev and fold.dev is not None:
+        if manifest.config.get("refit_on_dev") and fold.dev is not None:
             yield Task(dataset, number, joined(fold.train, fold.dev), asked, has_dev=True)
         else:
             yield Task(dataset, number, fold.train, asked, has_dev=False)

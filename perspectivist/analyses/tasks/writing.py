@@ -23,7 +23,7 @@ from perspectivist.arrays import IntArray
 from perspectivist.data.splits import Splitter
 from perspectivist.errors import InputError, quote
 from perspectivist.runs.folder import RATINGS, RunFolder
-from perspectivist.runs.manifest import MAIN_JOB, DatasetRecord, Manifest
+from perspectivist.runs.manifest import LEARNING_JOB, MAIN_JOB, DatasetRecord, Manifest
 from perspectivist.runs.shards import read_split
 
 COLUMNS = ("dataset", "seed", "fold", "known", "asked", "folder")
@@ -49,21 +49,21 @@ def write_tasks(
     datasets, left_out = _askable(run, manifest)
     names = folder_names(dataset.name for dataset in datasets)
     out.require_replaceable(
-        task_folder(names[dataset.name], dataset.seed, fold)
+        task_folder(names[dataset.name], dataset.seed, fold, known_count)
         for dataset in datasets
         for fold in range(Splitter.named(dataset.split).folds)
+        for known_count in manifest.known_counts or [None]
     )
     vectorise = by_encoder(encoder) if encoder else by_ngrams
     out.clear()
     cautions, rows = Cautions(), []
-    refit_on_dev = bool(manifest.config.get("refit_on_dev"))
     for dataset in datasets:
         split = read_split(run, dataset)
         index = ExampleIndex.of(split.ratings.pairs, vectorise) if count else None
         groups = index.groups if index else wording_groups(split.ratings.pairs)
-        for task in tasks_of(dataset, split, refit_on_dev=refit_on_dev):
+        for task in tasks_of(dataset, split, manifest):
             examples = index.nearest(task.asked, task.known.pairs, count) if index else None
-            folder = task_folder(names[dataset.name], dataset.seed, task.fold)
+            folder = task_folder(names[dataset.name], dataset.seed, task.fold, task.known_count)
             _write(task, examples, out, folder)
             cautions.add(task, groups, examples)
             sizes = len(task.known), len(task.asked)
@@ -74,7 +74,7 @@ def write_tasks(
 
 def _askable(run: RunFolder, manifest: Manifest) -> tuple[list[DatasetRecord], list[str]]:
     """The datasets that get tasks, and a sentence on each of the others."""
-    if manifest.experiment != MAIN_JOB:
+    if manifest.experiment not in (MAIN_JOB, LEARNING_JOB):
         raise InputError(
             f"{run.path} was made by `{manifest.experiment}`, and only a folder of `run` has test "
             "ratings that `score` takes. Make one with `perspectivist run`."
