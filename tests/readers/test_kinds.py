@@ -122,7 +122,7 @@ def test_a_split_in_files_has_one_set_of_categories_and_ids_of_its_own(write):
     ("table", "cause"),
     [
         (answering(1, 2, 3, part=["train", "test", "extra"]), "'extra', first in row 3.*part!=extra"),
-        (answering(1, 2, part=["train", "dev"]), "test part .* is empty"),
+        (answering(1, 2, part="train"), "test part .* is empty"),
         (answering(1, 2, "", part=["train", "train", "test"]), "test part .* is empty"),
         (answering(1, 2, part="test"), "train part .* is empty"),
         (answering(1, 1, 2, part=["train", "test", "test"]).replace("Text 001.", "Text 000."), "row 1.*row 2"),
