@@ -22,7 +22,7 @@ import perspectivist
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MOST_CHARACTERS = 500  # Of each field, so that a prompt fits the model.
-KEYS = ("dataset", "seed", "fold", "refit_on_dev", "text_id", "annotator")
+KEYS = ("dataset", "seed", "fold", "known", "refit_on_dev", "text_id", "annotator")
 
 Row = dict[str, Any]
 
@@ -45,8 +45,8 @@ class LanguageModel:
 
         # The prompt is read once, and each answer goes on from its state.
         read = self.model(prompt_tokens, use_cache=True, logits_to_keep=1)
-        read.past_key_values.batch_repeat_interleave(len(answers))
-        later = self.model(padded, past_key_values=read.past_key_values).logits
+        read.cache.batch_repeat_interleave(len(answers))
+        later = self.model(padded, cache=read.cache).logits
         logits = torch.cat([read.logits.expand(len(answers), -1, -1), later[:, :-1]], dim=1)
         of_tokens = logits.log_softmax(-1).gather(-1, padded[..., None])[..., 0]
         totals = [row[: len(own)].sum() for row, own in zip(of_tokens, tokens, strict=True)]
@@ -82,7 +82,7 @@ def answer_task(folder: Path, model: LanguageModel, question: str) -> Iterator[R
         for row in map(json.loads, lines):
             shares = model.probabilities(prompt_for(row, answers, question), answers)
             columns = {f"p_{answer}": p for answer, p in zip(answers, shares, strict=True)}
-            yield {key: row[key] for key in KEYS} | columns
+            yield {key: row[key] for key in KEYS if key in row} | columns
 
 
 def main(
@@ -105,7 +105,8 @@ def main(
     rows = [row for folder in folders for row in answer_task(folder, language_model, question)]
     pd.DataFrame(rows).to_json(answers, orient="records", lines=True, double_precision=15)
     scores = perspectivist.score(run, answers, name=name).metrics
-    table = scores.pivot_table("value", ["dataset", "metric"], "algorithm")
+    keys = [key for key in ("dataset", "metric", "known") if key in scores]
+    table = scores.pivot_table("value", keys, "algorithm")
     print(table.to_string(float_format="{:.3f}".format))
 
 

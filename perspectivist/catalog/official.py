@@ -131,4 +131,4 @@ def _read_by_layout(dataset: Dataset, copy: Copy, origin: Origin) -> Ratings:
     origin = origin.dropping(IN_A_LATER_PART, int((~is_kept).sum()))
     ratings = to_ratings(dataset, rows[is_kept], origin)
     pairs = pd.MultiIndex.from_frame(ratings.pairs.to_pandas())
-    return replace(ratings, parts=by_pair.max().reindex(pairs).to_numpy(np.intp))
+    return replace(ratings, parts=np.asarray(by_pair.max().reindex(pairs), np.intp))

@@ -91,6 +91,7 @@ def test_each_label_of_an_answer_is_a_dataset(label, split, task, root):
     assert ratings.attributes["Gender"].tolist() == ["f", "m", "f"]
 
 
+@pytest.mark.thorough
 def test_the_study_is_the_whole_task_and_resumes(task, root, tmp_path):
     options = {"out": tmp_path / "run", "data_dir": root, "algorithms": "user-mean"}
     run = perspectivist.run(study="lewidi-2025", **options)
@@ -99,6 +100,25 @@ def test_the_study_is_the_whole_task_and_resumes(task, root, tmp_path):
     again = perspectivist.run(["csc", "varierrnli"], **options)
     assert again.trials["dataset"].tolist() == [SLUGS[0], *SLUGS[3:]]
     assert set(again.trials["trial_id"]) < set(run.trials["trial_id"])
+
+
+def test_a_submission_is_scored_against_the_study(task, root, tmp_path):
+    run = perspectivist.run(
+        ["mp", "paraphrase"], split="given", out=tmp_path / "run", data_dir=root, algorithms="bias"
+    )
+    (entry := tmp_path / "entry").mkdir()
+    for name in ("MP", "Paraphrase"):
+        items = json.loads(made_up(name, "test"))
+        # Each first annotator is given a 0, and the others their own answers.
+        labels = {
+            key: [0, *map(int, [*it["annotations"].values()][1:])] for key, it in items.items()
+        }
+        (entry / f"{name}_pe.tsv").write_text("".join(f"{k}\t{v}\n" for k, v in labels.items()))
+    scores = perspectivist.score(run, entry, name="entry").metrics
+    errors = scores.query("algorithm == 'entry' and metric == 'error_rate'")
+    firsts = run.ratings.query("split == 'test' and annotator == 'Ann0'")
+    expected = (firsts["rating"] != 0).groupby(firsts["dataset"]).mean() / 3
+    assert errors["value"].tolist() == pytest.approx(expected.tolist())
 
 
 def test_a_set_without_its_test_file_is_skipped_and_dev_needs_none(task, root, cli):

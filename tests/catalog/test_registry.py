@@ -24,7 +24,11 @@ def test_the_papers_46_come_first_in_its_16_families():
 
 
 def test_every_download_is_secure_and_every_github_file_pinned():
-    sources = [it for d in DATASETS.values() for it in (*d.corpus.files, d.corpus.archive)]
+    sources = [
+        it
+        for d in DATASETS.values()
+        for it in (*d.corpus.with_every_file().files, d.corpus.archive)
+    ]
     urls = {source.url for source in sources if source and source.url}
     assert all(url.startswith("https://") for url in urls)
     assert {len(url.split("/")[5]) for url in urls if "githubusercontent" in url} == {40}

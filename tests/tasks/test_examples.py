@@ -1,5 +1,7 @@
 """Which known ratings are chosen as examples."""
 
+import json
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -13,6 +15,7 @@ from perspectivist.analyses.tasks.similarity import by_ngrams
 from perspectivist.data.origin import Origin
 from perspectivist.data.ratings import from_columns
 from perspectivist.data.scale import Scale
+from perspectivist.errors import InputError
 from tests.panels import ratings_of
 from tests.tasks.test_tasks import FIXTURES, lines
 
@@ -73,3 +76,10 @@ def test_an_encoder_decides_what_is_near(tmp_path, monkeypatch):
         own = [it["text"] for it in known if it["annotator"] == row["annotator"]]
         asked, chosen = by_number([row["text"], row["examples"][0]["text"]])
         assert chosen @ asked == pytest.approx((by_number(own) @ asked).max(), abs=2e-5)
+
+
+def test_a_classifier_is_no_encoder(tmp_path):
+    config = {"model_type": "bert", "architectures": ["BertForSequenceClassification"]}
+    (tmp_path / "config.json").write_text(json.dumps(config | {"id2label": {0: "no", 1: "yes"}}))
+    with pytest.raises(InputError, match="is a classifier"):
+        similarity.by_encoder(str(tmp_path))

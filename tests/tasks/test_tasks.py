@@ -12,6 +12,7 @@ import perspectivist
 from perspectivist.analyses.tasks.cautions import REAL_IDS, SHARED_ANSWERS
 from perspectivist.analyses.tasks.folder import folder_names
 from perspectivist.errors import InputError
+from tests.test_docs import blocks, commands
 
 pytestmark = [
     pytest.mark.usefixtures("_no_page"),
@@ -220,6 +221,7 @@ def test_examples_are_the_annotators_own_known_ratings(given_run, tmp_path):
             assert example == {key: own[key] for key in ("text_id", "text", "fields", "rating")}
 
 
+@pytest.mark.filterwarnings("ignore:--features has no effect")
 def test_a_new_annotator_has_no_examples_and_features_stay_out(tmp_path):
     features = pd.DataFrame(
         {"item": [f"t{t:02d}" for t in range(40)], "judged": np.arange(40) + 0.125}
@@ -246,13 +248,8 @@ def test_a_folder_of_any_format_gives_the_pairs_that_it_predicted(name, tmp_path
 def test_sorted_places_in_a_row_are_not_asked(tmp_path):
     rows = np.sort(np.random.default_rng(0).integers(1, 6, (40, 3)))
     sheet = pd.DataFrame(rows, columns=["rater1", "rater2", "rater3"])
-    ratings = perspectivist.read(sheet.assign(text=[f"Text {n}" for n in range(40)]))
-    assert ratings.origin.positional
-    run = shutil.copytree(FIXTURES / "run-format-4", tmp_path / "run")
-    manifest = json.loads((run / "manifest.json").read_text())
-    for dataset in manifest["datasets"]:
-        dataset["positional"] = True
-    (run / "manifest.json").write_text(json.dumps(manifest))
+    sheet["text"] = [f"Text {number}" for number in range(40)]
+    run = perspectivist.run(sheet, out=tmp_path / "run", algorithms="user-mean")
     with pytest.raises(InputError, match="places in a row"):
         perspectivist.tasks(run, out=tmp_path / "tasks")
 
@@ -312,3 +309,14 @@ def test_earlier_tasks_go_but_edited_files_only_when_asked(given_run, tmp_path):
 def test_any_name_of_a_dataset_gives_a_folder_of_its_own():
     names = folder_names(["a/b", "A b", "../..", "a/b", "é" * 300])
     assert [*names.values()] == ["a-b", "A-b-2", "dataset", "é" * 60]
+
+
+@pytest.mark.thorough
+def test_the_guide(cli, given_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(given_run, "run")
+    write, score = commands("outside-models.md")
+    assert cli(*write).status == 0
+    exec(*blocks("outside-models.md", "python"), {})
+    assert cli(*score).status == 0
+    assert perspectivist.open_run("run").summary["focus"] == "neighbours"

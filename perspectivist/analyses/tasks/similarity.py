@@ -12,6 +12,7 @@ from perspectivist.algorithms.chorus.wording.meaning import Encoding, encoder_of
 from perspectivist.algorithms.chorus.wording.ngrams import Vocabulary, count_ngrams
 from perspectivist.algorithms.protocol import Context
 from perspectivist.arrays import IntArray
+from perspectivist.errors import InputError, quote
 from perspectivist.stats.seeds import generator
 
 _TEXTS_AT_ONCE = 2000
@@ -54,10 +55,16 @@ def by_ngrams(texts: Sequence[str]) -> Vectors:
 def by_encoder(name: str) -> Vectorise:
     """A pretrained sentence encoder's vectors. A name that cannot be used is refused at once."""
     context = Context(generator(0, "tasks"))
-    encode = encoder_of(name, Encoding.of(name, context), context)
+    encoding = Encoding.of(name, context)
+    if encoding.classes:
+        raise InputError(
+            f"{quote(name)} is a classifier, and cannot say which texts are similar. Give "
+            "--encoder a sentence encoder, or drop it."
+        )
+    encode = encoder_of(name, encoding, context)
     encode(["A text."])
 
     def vectorise(texts: Sequence[str]) -> Vectors:
-        return Vectors(encode(texts), sparse.csr_array((len(texts), 0), dtype=np.float32))
+        return Vectors(encode(texts), sparse.csr_array(np.zeros((len(texts), 0), np.float32)))
 
     return vectorise
