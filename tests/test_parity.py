@@ -47,6 +47,7 @@ IN_PYTHON = {
         "labels",
         "fit",
         "score",
+        "tasks",
         "report",
         "analyze",
     ],
