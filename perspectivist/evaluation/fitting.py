@@ -33,7 +33,7 @@ OPTIONAL = ("blind", "lower", "upper")
 # The probabilities that a trial keeps on an ordered scale: 160 MB.
 MOST_PROBABILITIES = 20_000_000
 
-_SHARES_AT_ONCE = 10_000_000
+SHARES_AT_ONCE = 10_000_000
 
 
 @runtime_checkable
@@ -141,7 +141,7 @@ def _labelled(
     labels, by_text = np.empty(len(pairs)), np.zeros((pairs.texts.count, len(levels)))
     stated = model.stated_labels(pairs) if isinstance(model, StatesLabels) else None
     for rows in np.array_split(
-        np.arange(len(pairs)), 1 + len(pairs) * len(levels) // _SHARES_AT_ONCE
+        np.arange(len(pairs)), 1 + len(pairs) * len(levels) // SHARES_AT_ONCE
     ):
         if not train.scale.has_order:
             shares = predicted[rows]

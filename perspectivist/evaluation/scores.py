@@ -79,10 +79,21 @@ def label_scores(test: Ratings, labelling: Labelling) -> dict[str, float]:
 
 def best_labels(known: Ratings, shares: FloatArray, levels: FloatArray) -> FloatArray:
     """The label of each row. Ties go toward the commoner known rating, then the first."""
+    return known.scale.best_guess(nudged(shares, usual_shares(known, levels)), levels)
+
+
+def usual_shares(known: Ratings, levels: FloatArray) -> FloatArray:
+    """Each point's share of the known ratings. The first rating counts a little more."""
     level_index = levels.searchsorted(known.values)
-    usual = np.bincount(level_index, minlength=len(levels)).astype(np.float64)
-    usual[level_index[0]] += 0.5
-    return known.scale.best_guess(shares + _NUDGE * (usual / usual.sum() - shares), levels)
+    counts = np.bincount(level_index, minlength=len(levels)).astype(np.float64)
+    counts[level_index[0]] += 0.5
+    shares: FloatArray = counts / counts.sum()
+    return shares
+
+
+def nudged(shares: FloatArray, usual: FloatArray) -> FloatArray:
+    """Rows of probabilities, moved toward the usual ones just far enough to settle a tie."""
+    return shares + _NUDGE * (usual - shares)
 
 
 def _of_labelling(

@@ -32,7 +32,8 @@ def learning_curve(pairs: pd.DataFrame, losses: pd.DataFrame, *, by_text: bool) 
     """Estimate each point, in rising order of the known ratings.
 
     Args:
-        pairs: The `seed`, `text_id` and `annotator` of each test rating.
+        pairs: The `seed`, `text_id` and `annotator` of each test rating, and its `document`: what
+            its text shares with others, or else the text's id.
         losses: Their losses, with a column for each number of known ratings.
         by_text: Whether losses are averaged within a text first, as the shared tasks' are.
     """
@@ -68,6 +69,6 @@ def _mean(pairs: pd.DataFrame, values: FloatArray, weights: FloatArray) -> Estim
 
 
 def _clusterings(pairs: pd.DataFrame, parts: pd.DataFrame) -> Iterator[tuple[pd.Series, pd.Series]]:
-    for unit in ("text_id", "annotator") if speaks_of_others(pairs) else ("text_id",):
+    for unit in ("document", "annotator") if speaks_of_others(pairs) else ("document",):
         sums = parts.groupby(pairs[unit].to_numpy()).sum()
         yield sums["influence"], sums["size"]

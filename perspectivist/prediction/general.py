@@ -28,19 +28,16 @@ from perspectivist.data.levels import between_neighbours, on_levels
 from perspectivist.data.ratings import Pairs, Ratings
 from perspectivist.data.scale import Scale
 from perspectivist.errors import InputError, PerspectivistError
-from perspectivist.evaluation.fitting import limit_blas_threads, predictions_of
+from perspectivist.evaluation.fitting import SHARES_AT_ONCE, limit_blas_threads, predictions_of
 from perspectivist.evaluation.metrics import checked
-from perspectivist.evaluation.scores import scored_levels
+from perspectivist.evaluation.scores import nudged, scored_levels, usual_shares
 from perspectivist.prediction.algorithms import cannot_be_saved, own_errors
 from perspectivist.prediction.descriptions import Descriptions
 from perspectivist.prediction.predictor import Answers
 from perspectivist.records import Record
 
 _OWN = "algorithm."
-_SHARES_AT_ONCE = 10_000_000
 _MOST_CHECKED = 200
-# As in `evaluation.scores.best_labels`.
-_NUDGE = 1e-6
 
 
 class Scratch:
@@ -69,15 +66,11 @@ class Coding(Record):
     @classmethod
     def of(cls, ratings: Ratings, train: Ratings, codes: IntArray | None) -> Self:
         """Describe all the `ratings`, of which the algorithm is shown `train` under these codes."""
-        levels, usual = scored_levels(ratings), np.zeros(0)
-        if levels is not None:
-            level_index = levels.searchsorted(train.values)
-            usual = np.bincount(level_index, minlength=len(levels)).astype(np.float64)
-            usual[level_index[0]] += 0.5
+        levels = scored_levels(ratings)
         return cls(
             fields=() if ratings.fields is None else tuple(ratings.fields.columns),
             levels=None if levels is None else tuple(levels.tolist()),
-            usual=tuple((usual / usual.sum()).tolist()),
+            usual=() if levels is None else tuple(usual_shares(train, levels).tolist()),
             codes=() if codes is None else tuple(codes.tolist()),
         )
 
@@ -152,7 +145,7 @@ class GeneralPredictor:
             shares = None if self.levels is None else np.zeros((0, points))
             yield Answers(np.zeros(0), shares, None)
             return
-        batches = 1 + len(pairs) * points // _SHARES_AT_ONCE
+        batches = 1 + len(pairs) * points // SHARES_AT_ONCE
         for rows in np.array_split(np.arange(len(pairs)), batches):
             with limit_blas_threads(self.threads), own_errors(self.slug):
                 answers = self._answers(self._as_in_a_run(pairs.take(rows)))
@@ -170,9 +163,8 @@ class GeneralPredictor:
     def labels(self, shares: FloatArray) -> FloatArray:
         levels, codes = np.array(self.coding.levels), self.coding.codes
         order = np.argsort(codes) if codes else np.arange(len(levels))
-        shares = shares[:, order]
-        nudged = shares + _NUDGE * (np.array(self.coding.usual) - shares)
-        return self.scale.best_guess(nudged, levels[order])
+        usual = np.array(self.coding.usual)
+        return self.scale.best_guess(nudged(shares[:, order], usual), levels[order])
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         if not isinstance(self.model, CanBeSaved):

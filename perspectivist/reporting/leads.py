@@ -16,6 +16,8 @@ _HEAD_STARTS = {
     fairness.PERHAPS_DEV: "{better} may have learnt from the dev ratings: it was scored without "
     "saying. Score {better} again, with yes or no in a column refit_on_dev.",
     fairness.PERHAPS_TEST: "{better} repeats every test rating, as if it had seen them.",
+    fairness.CHOSEN_ON_SCORED: "{better} was tuned on the dev ratings that it is scored on. A fair "
+    "test needs a test part.",
 }
 
 

@@ -26,6 +26,8 @@ SCORED_COLUMNS = "scored_columns"
 REPEATS_RATINGS = "repeats_test_ratings"
 # The details of a tuned trial: the id of the candidate whose options it has, and what chose it.
 CHOSEN_CANDIDATE, TUNED_ON = "chosen_candidate", "tuned_on"
+# The detail of a tuned trial that is scored on the dev ratings which chose it.
+TUNED_ON_SCORED = "tuned_on_scored_ratings"
 # The detail of a study's variant: its algorithm, with the options that it fixes.
 VARIANT_OF = "variant_of"
 CANDIDATE = "candidate-"

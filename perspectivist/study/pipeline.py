@@ -29,7 +29,12 @@ from perspectivist.study.plan import Plan
 from perspectivist.study.result import Run
 from perspectivist.study.subject import Subject
 from perspectivist.study.trials import Trials
-from perspectivist.study.tuning import candidates_of, ended_candidates, with_winner
+from perspectivist.study.tuning import (
+    candidates_of,
+    ended_candidates,
+    unscored_candidates,
+    with_winner,
+)
 
 # Besides the fits: scoring and storing a trial, and measuring and concluding a small dataset.
 _SECONDS_PER_TRIAL, _SECONDS_PER_DATASET = 0.06, 0.4
@@ -114,7 +119,8 @@ class _Pipeline:
             dataset.release()
         if not is_concluded:
             self._tell_of_measures()
-            self._run(self._unscored_candidates(), self._candidate_ended)
+            candidates = unscored_candidates(self._plan.trials, self._ended, self._candidates)
+            self._run(candidates, self._candidate_ended)
             self._run(self._with_chosen_options(), self._trial_ended)
             self._conclude()
         run = Run(self._folder, self._save(complete=True))
@@ -187,15 +193,6 @@ class _Pipeline:
             so_far = self._save(complete=False).model_copy(update={"complete": True, "trials": ()})
             for observer in self._observers:
                 observer.measured(Run(self._folder, so_far))
-
-    def _unscored_candidates(self) -> list[Trial]:
-        """Once a search has had its turn on test, it is over: its failures are not tried again."""
-        closed = candidates_of(
-            trial for trial in self._plan.trials if trial.trial_id in self._ended
-        )
-        over = {candidate.trial_id for candidate in closed} & self._candidates.keys()
-        over |= {key for key, record in self._candidates.items() if record.status == "done"}
-        return [each for each in candidates_of(self._pending()) if each.trial_id not in over]
 
     def _with_chosen_options(self) -> list[Trial]:
         """The pending trials. A tuned one gets its best candidate's options, or ends without."""

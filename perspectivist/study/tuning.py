@@ -1,13 +1,13 @@
 """From a search's candidates to the one trial that is scored on test."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from perspectivist.data.scale import Scale
 from perspectivist.evaluation.candidates import best_of
 from perspectivist.evaluation.scores import own_metric
 from perspectivist.runs.folder import CANDIDATES, RunFolder
-from perspectivist.runs.manifest import CHOSEN_CANDIDATE, TUNED_ON, TrialRecord
+from perspectivist.runs.manifest import CHOSEN_CANDIDATE, TUNED_ON, TUNED_ON_SCORED, TrialRecord
 from perspectivist.runs.trials import Trial, TrialJob
 from perspectivist.study.config import Settings
 
@@ -40,6 +40,17 @@ def ended_candidates(trials: Iterable[Trial], folder: RunFolder) -> dict[str, Tr
     return ended
 
 
+def unscored_candidates(
+    trials: Sequence[Trial], ended_trials: Collection[str], ended: Mapping[str, TrialRecord]
+) -> list[Trial]:
+    """The candidates to run. Once a search has had its turn on test, no failure is tried again."""
+    closed = candidates_of(trial for trial in trials if trial.trial_id in ended_trials)
+    over = {candidate.trial_id for candidate in closed} & ended.keys()
+    over |= {key for key, record in ended.items() if record.status == "done"}
+    wanted = candidates_of(trial for trial in trials if trial.trial_id not in ended_trials)
+    return [candidate for candidate in wanted if candidate.trial_id not in over]
+
+
 def with_winner(
     trial: Trial, ended: Mapping[str, TrialRecord], scale: Scale, config: Settings
 ) -> Trial | None:
@@ -50,7 +61,11 @@ def with_winner(
     scores = [ended[candidate.trial_id].metrics for candidate in done]
     metric = config.metric or own_metric(scale, scores[0])
     winner = done[best_of(scores, metric)]
-    warnings = [_FLATTERED] if config.score_on == "dev" else []
+    details = {**trial.details, CHOSEN_CANDIDATE: winner.trial_id, TUNED_ON: metric}
+    warnings = []
+    if config.score_on == "dev":
+        details[TUNED_ON_SCORED] = "yes"
+        warnings.append(_FLATTERED)
     if len(done) < len(trial.candidates):
         lost = f"{len(trial.candidates) - len(done)} of its {len(trial.candidates)} candidates"
         warnings.append(f"{lost} did not finish, so the best of the others was scored.")
@@ -59,6 +74,6 @@ def with_winner(
         choice=replace(winner.choice, refit_on_dev=trial.choice.refit_on_dev),
         cost=winner.cost,
         candidates=(),
-        details={**trial.details, CHOSEN_CANDIDATE: winner.trial_id, TUNED_ON: metric},
+        details=details,
         warnings=tuple(warnings),
     )

@@ -10,6 +10,7 @@ import pandas as pd
 from perspectivist.data.newcomers import are_of_new_texts
 from perspectivist.errors import counted
 from perspectivist.evaluation.scores import own_metric, scored_levels
+from perspectivist.measures.designs import documents
 from perspectivist.measures.learning import learning_curve, speaks_of_others
 from perspectivist.reporting.blocks import COUNT, ERROR, Block, Plot, Points, Section, Table, Text
 from perspectivist.reporting.blocks import section as section_of
@@ -135,7 +136,7 @@ def _points(
     )
     points = []
     for texts, own in rows.groupby("texts"):
-        wide = own.pivot(index=["seed", "text_id", "annotator"], columns="known")
+        wide = own.pivot(index=["seed", "document", "text_id", "annotator"], columns="known")
         pairs = wide.index.to_frame(index=False)
         about = {
             "dataset": first.dataset,
@@ -159,6 +160,8 @@ def _losses(folder: RunFolder, shard: DatasetRecord, trials: Sequence[TrialRecor
     """A row for each of one seed's trials and test ratings, with its loss under each metric."""
     split = read_split(folder, shard)
     texts = np.where(are_of_new_texts(split)[split.is_test], "new", "seen")
+    units = documents(split.ratings) or split.ratings.pairs.text_ids()
+    about = {"texts": texts, "document": units.names[units.codes[split.is_test]]}
     levels, parts = scored_levels(split.ratings), []
     for trial in trials:
         columns = ["seed", "text_id", "annotator", "rating", "predicted_rating"]
@@ -175,7 +178,7 @@ def _losses(folder: RunFolder, shard: DatasetRecord, trials: Sequence[TrialRecor
         pairs = rows[["seed", "text_id", "annotator"]].astype(
             {"text_id": "str", "annotator": "str"}
         )
-        parts.append(pairs.assign(texts=texts, known=trial.condition["known"], **losses))
+        parts.append(pairs.assign(**about, known=trial.condition["known"], **losses))
     return pd.concat(parts)
 
 

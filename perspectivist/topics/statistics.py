@@ -23,6 +23,7 @@ from perspectivist.runs.folder import TRIALS, RunFolder
 from perspectivist.runs.manifest import (
     REPEATS_RATINGS,
     SCORED_COLUMNS,
+    TUNED_ON_SCORED,
     DatasetRecord,
     Manifest,
     TrialRecord,
@@ -134,6 +135,8 @@ def _sources(trials: Sequence[TrialRecord]) -> pd.DataFrame:
 def _learnt_from(trial: TrialRecord) -> str:
     if trial.is_scored and REPEATS_RATINGS in trial.details:
         return fairness.PERHAPS_TEST
+    if TUNED_ON_SCORED in trial.details:
+        return fairness.CHOSEN_ON_SCORED
     if REFIT_ON_DEV not in trial.details:
         return fairness.TRAIN
     # An earlier release stored `no` for every scored model, without having asked.

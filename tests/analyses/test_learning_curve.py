@@ -103,7 +103,7 @@ def test_the_points_are_the_metrics_of_the_stored_predictions(curve_run):
 def test_with_one_newcomer_a_change_has_the_paired_t_interval():
     rng = np.random.default_rng(0)
     losses = pd.DataFrame({0: rng.random(30), 5: rng.random(30) - 0.3})
-    pairs = pd.DataFrame({"seed": 0, "text_id": range(30), "annotator": "a"})
+    pairs = pd.DataFrame({"seed": 0, "text_id": range(30), "document": range(30), "annotator": "a"})
     expected = stats.ttest_rel(losses[5], losses[0]).confidence_interval()
     assert learning_curve(pairs, losses, by_text=True)[1].change[1:] == pytest.approx(expected)
     # The same ratings under a second seed are no more evidence.
@@ -111,12 +111,22 @@ def test_with_one_newcomer_a_change_has_the_paired_t_interval():
     assert learning_curve(*twice, by_text=True)[1].change[1:] == pytest.approx(expected)
 
 
+def test_texts_about_one_document_count_as_one():
+    of_documents = np.random.default_rng(0).random(10)
+    losses = pd.DataFrame({0: np.zeros(30), 5: of_documents.repeat(3)})
+    pairs = pd.DataFrame(
+        {"seed": 0, "text_id": range(30), "document": np.arange(30) // 3, "annotator": "a"}
+    )
+    expected = stats.ttest_1samp(of_documents, 0).confidence_interval()
+    assert learning_curve(pairs, losses, by_text=True)[1].change[1:] == pytest.approx(expected)
+
+
 def test_a_gain_that_does_not_last_is_not_claimed():
     noise = np.random.default_rng(0).normal(0, 0.01, 30)
     losses = pd.DataFrame(
         {0: np.ones(30), 5: 0.5 + noise, 10: 1 + noise - noise.mean(), 20: 0.5 + noise}
     )
-    pairs = pd.DataFrame({"seed": 0, "text_id": range(30), "annotator": "a"})
+    pairs = pd.DataFrame({"seed": 0, "text_id": range(30), "document": range(30), "annotator": "a"})
     assert [point.is_gain for point in learning_curve(pairs, losses, by_text=False)] == [
         False,
         False,

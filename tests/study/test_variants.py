@@ -189,6 +189,13 @@ def test_a_choice_that_is_scored_on_its_own_dev_is_called_flattered(run):
     assert "Tuned on these dev ratings, and so flattered: “mine”." in table.caption
 
 
+def test_a_lead_that_was_tuned_on_the_scored_ratings_is_no_fair_test(run):
+    tests = run(tuned(), score_on="dev", algorithms="global-mean").metric_comparisons
+    lead = tests.query("algorithm == 'mine' and metric == 'absolute_distance'").iloc[0]
+    assert lead["difference"] < 0
+    assert not lead["is_fair"]
+
+
 def test_train_and_dev_without_a_test_file_score_dev(cli, tmp_path):
     for part, rows in split_table().groupby("split"):
         rows.drop(columns="split").to_csv(tmp_path / f"{part}.csv", index=False)

@@ -8,9 +8,16 @@ TRAIN = "train"
 TRAIN_AND_DEV = "train and dev"
 PERHAPS_DEV = "train, perhaps dev"
 PERHAPS_TEST = "perhaps test"
+CHOSEN_ON_SCORED = "train, tuned on the scored ratings"
 
 # The least and the most that a model learnt from: 0 is train, 1 adds dev, and 2 adds test.
-_EXTENT = {TRAIN: (0, 0), TRAIN_AND_DEV: (1, 1), PERHAPS_DEV: (0, 1), PERHAPS_TEST: (0, 2)}
+_EXTENT = {
+    TRAIN: (0, 0),
+    TRAIN_AND_DEV: (1, 1),
+    PERHAPS_DEV: (0, 1),
+    PERHAPS_TEST: (0, 2),
+    CHOSEN_ON_SCORED: (0, 1),
+}
 SOURCES = tuple(_EXTENT)
 
 
