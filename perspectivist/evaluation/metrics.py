@@ -70,5 +70,6 @@ def checked(distributions: object, pairs: int) -> pd.DataFrame:
             return distributions
     raise PerspectivistError(
         "distribution() must return a DataFrame with a row of probabilities that add up to 1 for "
-        "each pair, and a column for each rating, headed by its value."
+        "each pair, and a column for each rating, headed by its value. A category's is its "
+        "position in train.scale.names."
     )

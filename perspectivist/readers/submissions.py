@@ -67,11 +67,11 @@ def listed_ratings(scale: Scale, levels: FloatArray | None) -> FloatArray:
     Raises:
         InputError: If the ratings, whose `levels` these are, are not whole numbers.
     """
-    if isinstance(scale, Categories) or levels is None or (levels % 1).any():
-        raise InputError(
-            "LeWiDi's files hold ratings that are whole numbers, and these are not. Use a table "
-            "of predictions, or number the answers with --labels."
-        )
+    remedy = "Use a table of predictions, such as predictions.csv."
+    if isinstance(scale, Categories):
+        raise InputError(f"LeWiDi's files hold points of a scale, and not categories. {remedy}")
+    if levels is None or (levels % 1).any():
+        raise InputError(f"LeWiDi's files hold whole numbers, and these ratings are not. {remedy}")
     return np.arange(0 if scale.low == 1 else scale.low, scale.high + 1, dtype=np.float64)
 
 

@@ -56,6 +56,8 @@ def choice_of_model(summary: Summary, part: str = "test") -> Action | None:
     title = f"Of these models, choose {best}"
     if doubtful:
         title = f"Do not choose {best} on this ranking alone"
+    elif not _leads_every_other(summary, leads[0].better):
+        title = f"Prefer {best} to {called(summary, leads[0].worse)}"
     words = _on_lead((doubtful or leads)[0], summary)
     if summary.subject != leads[0].better:
         subject = leads[0].worse
@@ -102,6 +104,11 @@ def _contests(summary: Summary) -> list[Comparison]:
         for each in summary.comparisons
         if each.better == best and summary.subject in (best, each.worse) and each.p is not None
     ]
+
+
+def _leads_every_other(summary: Summary, best: str) -> bool:
+    leads = (each for each in summary.comparisons if each.better == best and each.p is not None)
+    return not any(_could_be_chance(lead) or lead.head_start for lead in leads)
 
 
 def _leads(summary: Summary) -> list[str]:

@@ -1,5 +1,6 @@
 """How soon is a new annotator understood?"""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -205,7 +206,7 @@ def _finding(curve: pd.DataFrame) -> str:
     said = (
         f"{first['dataset']}, {first['algorithm']}: the {METRIC_NAMES[first['metric']]} is "
         f"{first['value']:.3f} with {counted(first['known'], 'rating')} known and "
-        f"{last['value']:.3f} with {last['known']}, a change of {with_interval(change, '+.3f')}."
+        f"{last['value']:.3f} with {last['known']}, a change of {with_interval(change, _spec(change))}."
     )
     gains = curve["known"][curve["is_gain"]]
     if len(gains):
@@ -213,6 +214,12 @@ def _finding(curve: pd.DataFrame) -> str:
     if change.low > 0:
         return f"{said} Knowing them makes this model worse."
     return f"{said} No gain is clear."
+
+
+def _spec(change: Estimate) -> str:
+    """With enough decimals that an interval which excludes zero is seen to."""
+    nearest = min(abs(change.low), abs(change.high)) if change.excludes_zero else 1
+    return f"+.{max(3, -math.floor(math.log10(nearest)))}f"
 
 
 def _plots(run: Run) -> Iterator[Plot]:

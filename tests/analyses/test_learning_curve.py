@@ -12,6 +12,9 @@ from perspectivist.data.newcomers import Newcomers, are_of_new_texts
 from perspectivist.errors import InputError
 from perspectivist.evaluation.known import Known
 from perspectivist.measures.learning import learning_curve
+from perspectivist.reporting.numbers import with_interval
+from perspectivist.stats.estimate import Estimate
+from perspectivist.topics.learning import _spec
 from tests.panels import ratings_of
 
 KNOWN = [0, 5, 10, 20]
@@ -254,3 +257,8 @@ def test_a_curve_that_cannot_be_drawn_is_refused(tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         perspectivist.run(table, out=tmp_path / "run", **options)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_bound_that_is_just_below_zero_is_shown_so():
+    change = Estimate(-0.01, -0.02, -0.000494)
+    assert with_interval(change, _spec(change)).endswith("-0.0200 to -0.0005)")

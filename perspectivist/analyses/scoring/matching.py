@@ -21,7 +21,7 @@ from perspectivist.runs.manifest import Manifest
 _MOST_SHOWN = 5
 _HOW = (
     "Give one prediction for each text, or each row, of the run's ratings/ whose split is neither "
-    "`train` nor `dev`."
+    "`train` nor `dev`: the rows that `tasks` asks."
 )
 
 
@@ -170,6 +170,7 @@ def _shown(rows: pd.DataFrame, dataset: str) -> str:
         f"text {quote(row['text'])}"
         + (f" by {quote(row['annotator'])}" if "annotator" in row else "")
         + f" in {quote(dataset)}"
+        + (f" under seed {row['seed']:g}" if "seed" in row else "")
         for row in rows.head(_MOST_SHOWN).to_dict("records")
     )
     return "; ".join(listed) + ("; …" if len(rows) > _MOST_SHOWN else "")

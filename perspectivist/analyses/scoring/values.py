@@ -21,6 +21,10 @@ from perspectivist.readers.values.numbers import plain_numbers
 # Probabilities that were rounded may miss a total of 1 by this much.
 ROUNDING = 0.03
 _YES_OR_NO = {"yes": "yes", "true": "yes", "1": "yes", "no": "no", "false": "no", "0": "no"}
+_ONLY_LABELS = (
+    "It gives only labels, which count as certain, so its NMSE and cross-entropy are high beside "
+    "those of models with probabilities. Compare error rates, or add a column p_VALUE for each."
+)
 _CARRIED = (
     "The file's column {} holds the run's own ratings, and was not scored. If the model was shown "
     "it, the results mean nothing."
@@ -70,6 +74,7 @@ def values_of(table: Table, test: Ratings) -> Values:
     else:
         numbers = np.asarray(pd.DataFrame(shares).idxmax(axis=1), np.float64)
     if shares is None and isinstance(scale, Categories) and not scale.has_order:
+        notes.append(_ONLY_LABELS)
         certain = scale.one_hot(numbers).astype(np.float64)
         shares = pd.DataFrame(certain, columns=scale.levels(numbers))
     return Values(numbers, labels, shares, columns.names, _refit_on_dev(table), notes)
@@ -131,8 +136,9 @@ def _numbers(table: Table, name: str, test: Ratings) -> FloatArray:
         )
         raise InputError(
             f"The {name} {quote(table[name][row])} in {table.place(row)} is no "
-            f"{' or '.join(kinds)}: text {quote(text)} by {quote(who)}. Correct it. `judge` takes "
-            "answers that are missing or unreadable."
+            f"{' or '.join(kinds)}: text {quote(text)} by {quote(who)}. That is so for "
+            f"{np.isnan(numbers).sum():,} of {len(numbers):,} answers. Correct them, or put in a "
+            "fallback such as the commonest label: leaving them out would flatter the model."
         )
     if scale.has_order and _on_another_scale(numbers, test):
         raise InputError(
@@ -166,7 +172,13 @@ def _on_scale(cells: Cells, scale: Scale) -> FloatArray:
         numbers = pd.Series(numbers).map(by_number).to_numpy(np.float64)
     elif not scale.has_order:
         numbers = np.where(np.isin(numbers, values), numbers, np.nan)
-    for given, known in ((folded(cells), folded(words)), (cells.str.strip(), words)):
+    # A language model may end its answer with a full stop. A later spelling overrides an earlier.
+    spellings = (
+        (folded(cells).str.rstrip(".!"), folded(words)),
+        (folded(cells), folded(words)),
+        (cells.str.strip(), words),
+    )
+    for given, known in spellings:
         worded = given.map(dict(zip(known, values, strict=True))).to_numpy(np.float64)
         numbers = np.where(np.isnan(worded), numbers, worded)
     return numbers

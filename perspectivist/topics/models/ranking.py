@@ -37,6 +37,8 @@ def ranking_table(summary: Summary, part: str = "test") -> Table:
     if datasets > 1:
         what = f"Mean {part} error over {datasets:,} datasets"
     caption = f"{what}, and the best one's lead with its paired 95% interval."
+    if datasets > 1:
+        caption += " A lead is the geometric mean of the datasets' ratios, and may rank otherwise."
     caption += _on_head_starts(summary, behind.values())
     return Table.of("algorithms", caption, columns | {"From": _LEAD, "To": _LEAD}, rows)
 
