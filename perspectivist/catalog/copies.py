@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -116,24 +117,30 @@ class Copy:
         return ", ".join(file.name for file in self.missing)
 
 
+def own_copy(corpus: Corpus, root: Location) -> Copy:
+    """The files that lie in a corpus's own folder, under their own names."""
+    return _copy(corpus, root, _find)
+
+
 def find_copy(corpus: Corpus, root: Location) -> Copy:
     """Look for a corpus's files under a data folder or the cache. Nothing is downloaded.
 
     A shared task whose own folder holds none of its ratings is looked for as by `gather_copy`.
     """
-    folder = root / corpus.folder
-    places = {file: _find(folder, file.name) for file in (*corpus.files, corpus.people) if file}
-    copy = Copy(corpus, folder, {file: path for file, path in places.items() if path})
+    copy = own_copy(corpus, root)
     return copy if copy.usable else gather_copy(corpus, root)
 
 
 def gather_copy(corpus: Corpus, root: Location) -> Copy:
-    """As `find_copy`, but a shared task's files may also be gzipped, or lie in `FOLDER-*`.
+    """As `own_copy`, but a shared task's files may also be gzipped, or lie in `FOLDER-*`.
 
     A task is released in phases, so its files often come in several folders.
     """
+    return _copy(corpus, root, _find_in_any_release if corpus.is_shared_task else _find)
+
+
+def _copy(corpus: Corpus, root: Location, find: Callable[[Location, str], Location | None]) -> Copy:
     folder = root / corpus.folder
-    find = _find_in_any_release if corpus.is_shared_task else _find
     places = {file: find(folder, file.name) for file in (*corpus.files, corpus.people) if file}
     return Copy(corpus, folder, {file: path for file, path in places.items() if path})
 

@@ -11,7 +11,7 @@ import pooch
 import requests
 from filelock import FileLock
 
-from perspectivist.catalog.copies import Copy, UnavailableError, gather_copy
+from perspectivist.catalog.copies import Copy, UnavailableError, own_copy
 from perspectivist.catalog.declarations import Corpus
 from perspectivist.catalog.raw_files import read_members
 from perspectivist.errors import InputError
@@ -27,27 +27,27 @@ pooch.get_logger().setLevel("WARNING")
 
 
 def fetch(corpus: Corpus, root: Location) -> Copy:
-    """Download the files that are missing under `root`. No file that is there is touched.
+    """Download the files that a corpus's own folder lacks. No file that is there is touched.
 
     Raises:
         UnavailableError: If a file must be obtained by hand, or its download fails.
     """
-    copy = gather_copy(corpus, root)
+    copy = own_copy(corpus, root)
     if not copy.missing:
         return copy
     if corpus.by_hand:
         raise copy.unavailable()
     with nullcontext() if is_remote(root) else FileLock(f"{copy.folder}/.lock"):
         # Another process may have fetched them while this one waited.
-        if (copy := gather_copy(corpus, root)).missing:
+        if (copy := own_copy(corpus, root)).missing:
             _fetch_missing(copy)
-    return gather_copy(corpus, root)
+    return own_copy(corpus, root)
 
 
 def fetch_unless_just_failed(corpus: Corpus, root: Path) -> None:
     """Fetch, or repeat a recent failure, so that ten datasets do not wait for one dead server."""
     rest_until, reason = _failures.get((corpus, root), (0.0, ""))
-    if monotonic() < rest_until and gather_copy(corpus, root).missing:
+    if monotonic() < rest_until and own_copy(corpus, root).missing:
         raise UnavailableError(reason)
     try:
         fetch(corpus, root)

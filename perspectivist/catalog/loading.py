@@ -136,9 +136,10 @@ def _usable_copy(
         require_split(dataset, scored)
     copy = copy_of(dataset, data_dir, scored)
     corpus = copy.corpus
-    if may_fetch and data_dir is None and not corpus.by_hand:
-        if scored and corpus.people and corpus.people.url:
-            corpus = corpus.with_parts(*corpus.parts, corpus.people)
+    if scored and corpus.people and corpus.people.url:
+        corpus = corpus.with_parts(*corpus.parts, corpus.people)
+    is_whole = all(file in copy.paths for file in corpus.files)
+    if may_fetch and data_dir is None and not corpus.by_hand and not is_whole:
         fetch_unless_just_failed(corpus, cache_dir())
         copy = copy_of(dataset, data_dir, scored)
     if scored:

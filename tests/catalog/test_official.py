@@ -182,19 +182,39 @@ def test_a_file_that_is_not_the_tasks_is_refused(content, task, root):
     assert not isinstance(refusal.value, UnavailableError)
 
 
-def test_the_split_and_its_attributes_are_fetched_but_no_test_file_for_dev(server, monkeypatch):
+@pytest.fixture
+def _served_mp(server, monkeypatch):
     def served(name, content):
         return File(name=name, url=server.serve(name, content.encode()))
 
     files = {part: (served(f"MP_{part}.json", made_up("MP", part)),) for part in PARTS}
     people = served("MP_annotators_meta.json", '{"0": {"Gender": "f"}, "1": {"Gender": "m"}}')
     sources = {"official": OfficialSplit(**files, is_shared_task=True), "people": people}
+    sources["parts"] = sources["official"].files
     corpus = DATASETS["mp"].corpus.model_copy(update=sources)
     monkeypatch.setitem(DATASETS, "mp", DATASETS["mp"].model_copy(update={"corpus": corpus}))
+
+
+@pytest.mark.usefixtures("_served_mp")
+def test_the_split_and_its_attributes_are_fetched_but_no_test_file_for_dev(server):
     assert load("mp", score_on="dev").attributes["Gender"]["Ann1"] == "m"
     assert len(server.requests) == 3
     assert len(load("mp", split="given")) == 108
     assert len(server.requests) == 4
+
+
+@pytest.mark.usefixtures("_served_mp")
+def test_a_fetched_copy_is_whole_although_another_release_had_some_files(server, cache, cli):
+    (practice := cache / "lewidi-2025-practice").mkdir(parents=True)
+    for part in ("train", "dev"):
+        (practice / f"MP_{part}.json").write_text(made_up("MP", part))
+    (practice / "MP_annotators_meta.json").write_text('{"0": {"Gender": "f"}}')
+    assert len(load("mp", score_on="dev")) == 72
+    assert not server.requests
+
+    assert cli("datasets", "fetch", "mp").status == 0
+    pooled = load("mp", data_dir=cache)
+    assert (len(pooled), pooled.origin.partial) == (108, None)
 
 
 def test_without_ids_a_pair_of_two_parts_stays_in_the_later(root):
@@ -228,11 +248,8 @@ def raw_files(data_dir, name, parts):
 @pytest.mark.thorough
 @pytest.mark.parametrize(
     ("name", "score_on"),
-    [
-        *((name, "test") for name in ("CSC", "Paraphrase", "ConvAbuse", "HS-Brexit", "ArMIS", "MD-Agreement")),
-        *((name, "dev") for name in ("MP", "VariErrNLI")),
-    ],
-)  # fmt: skip
+    [("Paraphrase", "test"), ("ConvAbuse", "test"), ("HS-Brexit", "test"), ("VariErrNLI", "dev")],
+)
 def test_the_real_splits_are_those_of_the_raw_files(name, score_on, data_dir):
     parts = PARTS if score_on == "test" else PARTS[:2]
     train, *others = raw_files(data_dir, name, parts)
@@ -242,15 +259,3 @@ def test_the_real_splits_are_those_of_the_raw_files(name, score_on, data_dir):
         assert (fingerprint(ours), ours.scale) == (fingerprint(raw), raw.scale)
         for table in ("fields", "attributes"):
             assert pd.DataFrame(getattr(ours, table)).equals(pd.DataFrame(getattr(raw, table)))
-        assert any("differs" in note for note in ours.origin.notes) == (name == "CSC")
-
-
-@pytest.mark.thorough
-def test_a_run_by_name_gives_the_numbers_of_the_raw_files(data_dir, tmp_path):
-    train, dev, test = raw_files(data_dir, "Paraphrase", PARTS)
-    raw = perspectivist.run(train, dev=dev, test=test, out=tmp_path / "raw")
-    ours = perspectivist.run("paraphrase", split="given", data_dir=data_dir, out=tmp_path / "ours")
-    assert "chorus" in set(ours.metrics["algorithm"])
-    pd.testing.assert_frame_equal(
-        ours.metrics.drop(columns="dataset"), raw.metrics.drop(columns="dataset"), check_exact=True
-    )

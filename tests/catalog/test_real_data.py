@@ -107,7 +107,7 @@ def test_platform_ids_become_pseudonyms(slug, data_dir):
 
 def test_the_known_checksums_are_those_of_the_real_files(data_dir):
     for corpus in {DATASETS[slug].corpus for slug in COUNTS}:
-        checksums = find_copy(corpus, data_dir).checksums
+        checksums = find_copy(corpus.with_every_file(), data_dir).checksums
         # This copy of MultiPICo's train file is of another release, and gives no checksum.
         checksums = {f: found for f, found in checksums.items() if f.name != "MP_train.json"}
         assert checksums == {file: file.sha256 for file in checksums}

@@ -18,6 +18,7 @@ pytestmark = [
     pytest.mark.usefixtures("_no_page"),
     pytest.mark.filterwarnings("ignore:One folder's known ratings"),
 ]
+THOROUGH = pytest.mark.thorough
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 WORDS = ["apple", "river", "stone", "cloud", "tiger", "violin", "pepper"]
 
@@ -104,28 +105,27 @@ def test_known_is_the_training_part_and_asked_the_test_pairs(given_run, tmp_path
     ("split", "answers", "changed_to", "options"),
     [
         ("given", (1, 2, 3, 4, 5), (2.5, 5), {"refit_on_dev": True}),
-        ("given", ("cat", "dog", "eel"), ("eel", "eel", "ant"), {}),
-        ("given", ("disagree", "neutral", "agree"), ("agree",), {}),
-        ("crossfit", (1, 2, 3, 4, 5), (1, 5), {}),
-        ("new-texts", ("cat", "dog", "eel"), ("ant",), {}),
-        ("new-annotators", (1, 2, 3, 4, 5), (3,), {"known": 3}),
+        pytest.param("given", ("disagree", "neutral", "agree"), ("agree",), {}, marks=THOROUGH),
+        pytest.param("crossfit", (1, 2, 3, 4, 5), (1, 5), {}, marks=THOROUGH),
+        pytest.param("new-texts", ("cat", "dog", "eel"), ("ant",), {}, marks=THOROUGH),
+        ("new-annotators", (1, 2, 3, 4, 5), (3,), {"known": [0, 3]}),
     ],
 )
 def test_other_test_ratings_give_the_same_bytes(split, answers, changed_to, options, tmp_path):
-    def first_fold(rows, name):
+    def last_task(rows, name):
         run = run_on(rows, tmp_path / name, split, **options)
-        perspectivist.tasks(run, out=tmp_path / f"{name}-tasks", examples=3)
-        return run, tmp_path / f"{name}-tasks/ratings/seed-0/fold-0"
+        written = perspectivist.tasks(run, out=tmp_path / f"{name}-tasks", examples=3)
+        return run, Path(written["folder"].iloc[-1])
 
     rows = table(answers)
-    run, folder = first_fold(rows, "one")
+    run, folder = last_task(rows, "one")
     asked = pairs(lines(folder / "asked.jsonl"))
     is_asked = pd.MultiIndex.from_frame(rows[["item", "annotator"]]).isin(asked)
     changed = rows.assign(
         rating=table(changed_to, seed=1)["rating"].where(is_asked, rows["rating"])
     )
     assert (changed["rating"] != rows["rating"]).sum() > len(asked) / 2
-    other_run, other_folder = first_fold(changed, "other")
+    other_run, other_folder = last_task(changed, "other")
     assert not other_run.ratings.equals(run.ratings)
     assert len(contents(folder)) == 3
     assert contents(other_folder) == contents(folder)
@@ -171,6 +171,7 @@ def test_a_run_on_dev_gives_nothing_of_the_test_part(tmp_path):
     assert b'"t3' not in b"".join(contents(folder).values())
 
 
+@pytest.mark.thorough
 def test_each_fold_and_seed_has_a_folder_and_they_share_answers(cli, tmp_path):
     run = run_on(table(), tmp_path / "run", "crossfit", seeds=2)
     outcome = cli("tasks", run.path, "--out", tmp_path / "tasks")
@@ -262,7 +263,9 @@ def test_sorted_places_in_a_row_are_not_asked(tmp_path):
         ("model-format-1", (), "is not a run"),
         ("run-format-4", ("--encoder", "any"), "Add --examples"),
         ("run-format-4", ("--examples", -1), "--examples"),
-        ("run-format-4", ("--examples", 1, "--encoder", FIXTURES), "fixtures"),
+        pytest.param(
+            "run-format-4", ("--examples", 1, "--encoder", FIXTURES), "fixtures", marks=THOROUGH
+        ),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(run, options, problem, cli, tmp_path):

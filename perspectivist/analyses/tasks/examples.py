@@ -79,12 +79,10 @@ class ExampleIndex:
         return examples
 
     def _nearest_among(self, texts: IntArray, candidates: IntArray, count: int) -> list[IntArray]:
-        groups, theirs, size = (
-            self.groups.to_numpy(),
-            self.vectors.take(candidates),
-            len(candidates),
-        )
-        count, chosen = min(count, size), []
+        groups, theirs = self.groups.to_numpy(), self.vectors.take(candidates)
+        size = len(candidates)
+        count = min(count, size)
+        chosen = []
         for block in np.array_split(texts, 1 + len(texts) * size // _COSINES_AT_ONCE):
             cosines = self.vectors.take(block).cosines(theirs)
             is_same = groups[block][:, None] == groups[candidates]
