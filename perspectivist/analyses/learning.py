@@ -32,7 +32,7 @@ class Learning(Analysis):
         if tested:
             raise InputError(
                 f"{listing(tested)} came with a split, and a learning curve would train on its "
-                "test ratings. Read the training ratings alone."
+                "test ratings. Give the path of the training file alone."
             )
         if settings.split not in (None, NewAnnotators.name):
             raise InputError(

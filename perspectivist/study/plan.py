@@ -19,7 +19,7 @@ from perspectivist.evaluation.scores import SOFT_LABEL_METRICS
 from perspectivist.gathering import Gather
 from perspectivist.readers.receipt import Receipt
 from perspectivist.runs.folder import RunFolder
-from perspectivist.runs.manifest import MAIN_JOB, TrialRecord
+from perspectivist.runs.manifest import MAIN_JOB, Manifest, TrialRecord
 from perspectivist.runs.parts import key_of
 from perspectivist.runs.shards import Dataset, Shard
 from perspectivist.runs.trials import Trial
@@ -105,10 +105,7 @@ def plan_study(
         folder.require_ours(analysis.name)
         earlier = folder.read_manifest()
         if earlier and earlier.experiment == MAIN_JOB and not settings.split:
-            known = earlier.config.get("known") if settings.known is None else settings.known
-            settings = settings.model_copy(
-                update={"split": earlier.config["split"], "known": known}
-            )
+            settings = _with_split_of(earlier, settings)
         kept = earlier.config.get("focus") if earlier else None
         if not settings.focus and kept in _names(choices, folder):
             settings = settings.model_copy(update={"focus": kept})
@@ -118,6 +115,13 @@ def plan_study(
     executor = executor or Executor()
     datasets = gather_datasets(settings, given, on_read, executor.read)
     return replace(_expand(analysis, settings, choices, datasets, executor.gather), key=key)
+
+
+def _with_split_of(earlier: Manifest, settings: Settings) -> Settings:
+    """A resumed run keeps its split and the part that it scores, unless it is told otherwise."""
+    kept = {name: earlier.config[name] for name in ("known", "score_on") if name in earlier.config}
+    told = {name: getattr(settings, name) for name in settings.model_fields_set & kept.keys()}
+    return settings.model_copy(update={"split": earlier.config["split"], **kept, **told})
 
 
 def require_focus(name: str, algorithms: Sequence[str]) -> None:

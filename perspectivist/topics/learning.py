@@ -203,10 +203,11 @@ def _shown(run: Run) -> pd.DataFrame:
 def _finding(curve: pd.DataFrame) -> str:
     first, last = curve.iloc[0], curve.iloc[-1]
     change = Estimate.in_row(dict(last), "change")
+    changed = with_interval(change, _spec(change))
     said = (
         f"{first['dataset']}, {first['algorithm']}: the {METRIC_NAMES[first['metric']]} is "
         f"{first['value']:.3f} with {counted(first['known'], 'rating')} known and "
-        f"{last['value']:.3f} with {last['known']}, a change of {with_interval(change, _spec(change))}."
+        f"{last['value']:.3f} with {last['known']}, a change of {changed}."
     )
     gains = curve["known"][curve["is_gain"]]
     if len(gains):

@@ -138,6 +138,16 @@ def test_a_set_without_its_test_file_is_skipped_and_dev_needs_none(task, root, c
     assert set(load("csc", score_on="dev", data_dir=root).to_pandas()["split"]) == {"train", "dev"}
 
 
+@pytest.mark.usefixtures("_no_page")
+def test_a_resumed_run_on_dev_scores_test_only_when_asked(task, root, tmp_path):
+    study = {"out": tmp_path / "run", "data_dir": root, "algorithms": "user-mean"}
+    parts = []
+    for score_on in ("dev", None, "test"):
+        run = perspectivist.run("csc", score_on=score_on, **study)
+        parts.append({*run.ratings["split"]})
+    assert parts == [{"train", "test"}, {"train", "test"}, {"train", "dev", "test"}]
+
+
 def test_a_study_without_any_file_is_refused(root, cli):
     outcome = cli("run", "--study", "lewidi-2025", "--data-dir", root, "--dry-run")
     assert outcome.status == 2
