@@ -67,8 +67,7 @@ def main(
         part = "test" if "test" in files and not (on_dev or folds) else "dev"
         dev = {"dev": files["dev"]} if part == "test" else {}
         labels = {} if task.threshold is None else {"labels": _yes_or_no(task.threshold)}
-        questions = perspectivist.read_all(files["train"], test=files[part], **dev, **labels)
-        splits = [*questions.values()]
+        splits = perspectivist.read_all(files["train"], test=files[part], **dev, **labels)
         if folds:
             part = f"{folds} folds"
             splits = [split for ratings in splits for split in _folds(ratings, folds)]

@@ -7,9 +7,9 @@ from typing import Any
 
 from perspectivist.algorithms.text.finding import MODULES, find_encoder, hub_file
 from perspectivist.algorithms.text.hub import BERT, Pretrained, Source, cached
-from perspectivist.errors import PerspectivistError
 
 _CONFIG = "config.json"
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
 _LAYERS = ("num_hidden_layers", "n_layers", "n_layer", "num_layers")
 _WIDTHS = ("hidden_size", "d_model", "dim", "n_embd")
 
@@ -49,11 +49,12 @@ def _has_classifier_head(config: dict[str, Any]) -> bool:
 
 
 def _modules(source: Source) -> Any:
-    """Its list of layers. A classifier has none, and offline the Hub cannot confirm that."""
-    try:
-        return _contents(source, MODULES)
-    except PerspectivistError:
-        return None
+    """Its list of layers, if any. The Hub is not asked about a model that is already downloaded."""
+    if source.revision and not cached(source.place, MODULES, source.revision):
+        is_downloaded = any(cached(source.place, file, source.revision) for file in _WEIGHTS)
+        if is_downloaded:
+            return None
+    return _contents(source, MODULES)
 
 
 def _contents(source: Source, file: str) -> Any:
