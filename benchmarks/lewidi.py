@@ -16,6 +16,7 @@ import typer
 
 import perspectivist
 from perspectivist.data.ratings import DEV, TEST, TRAIN, Ratings
+from perspectivist.study.result import manifest_of
 
 ENCODERS = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -94,8 +95,8 @@ def _scores(ratings: Ratings, encoders: list[str], *, refit: bool) -> pd.DataFra
             algorithms="chorus",
             encoder=encoders or None,
         )
-        for warning in run.summary["warnings"]:
-            if "the classifier" in warning:
+        for trial in manifest_of(run).trials:
+            for warning in trial.warnings:
                 print(f"{ratings.origin.name}: {warning}", flush=True)
         metrics = run.metrics[run.metrics["algorithm"] == "chorus"]
         return metrics.assign(seconds=run.trials["seconds"].sum())
