@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from perspectivist.algorithms.choice import Choice
-from perspectivist.algorithms.chorus.algorithm import USELESS_FEATURES, Chorus, ChorusConfig
+from perspectivist.algorithms.chorus.algorithm import Chorus, ChorusConfig
 from perspectivist.data.categories import Categories
 from perspectivist.data.cleaning import clean
 from perspectivist.data.preferences import Preferences
@@ -78,11 +78,10 @@ def _fit_chorus(known: Ratings, choice: Choice, seed: int) -> _Outcome:
         known = by_first_use(known)
     chorus = Chorus(ChorusConfig.model_validate(with_encoders_found(choice).options))
     parts = _parts(known)
+    context = replace(local(seed), dev=parts.dev)
     with limit_blas_threads():
-        chorus.fit(parts.train, replace(local(seed), dev=parts.dev))
-    is_unused = known.features is not None and chorus.parameters.feature_use is None
-    warnings = [USELESS_FEATURES] if is_unused else []
-    return _Outcome(ChorusPredictor(chorus, known.scale), known, warnings)
+        chorus.fit(parts.train, context)
+    return _Outcome(ChorusPredictor(chorus, known.scale), known, [*context.warnings])
 
 
 def _fit_general(known: Ratings, choice: Choice, seed: int, place: Workplace) -> _Outcome:

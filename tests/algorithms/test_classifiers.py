@@ -195,6 +195,8 @@ def test_a_useless_classifier_reads_only_a_sample(classifier, monkeypatch):
     assert f"the classifier {classifier} told nothing clear" in warning
     assert len(read) == 2 * 40
     assert error == error_on_new_texts(ratings, None)[0]
+    with pytest.warns(UserWarning, match="told nothing clear"):
+        perspectivist.fit(ratings, encoder=classifier)
 
 
 def test_the_cost_grows_with_each_encoders_size(tmp_path):

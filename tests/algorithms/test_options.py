@@ -91,7 +91,7 @@ def test_every_suggested_default_is_the_default(slug):
     ("study", "said"),
     [
         ("seeds: many", "seeds must be a whole number, not 'many'"),
-        ("study: mine", "study must be 'paper', not 'mine'"),
+        ("study: mine", "study must be 'paper' or 'lewidi-2025', not 'mine'"),
         ("algorithms: [bias, 3]", "algorithms must be text or a Python class, not '3'"),
         ("algorithms: {bias: 1}", "algorithms must be a list, not "),
         ("set: [bias]", "set: write 'bias' as algorithm.option=value"),

@@ -121,6 +121,6 @@ def test_on_categories_only_a_model_with_probabilities_is_doubted(
     run = perspectivist.run(ratings, out=tmp_path / "run", algorithms="global-mean")
     run.ratings[["text_id", "annotator"]].assign(**answers).to_csv(tmp_path / "llm.csv")
     manifest = manifest_of(perspectivist.score(run.path, tmp_path / "llm.csv", name="llm"))
-    as_released = manifest.trials[-1].model_copy(update={"details": {}})
+    as_released = manifest.trials[-1].model_copy(update={"details": {}, "warnings": ()})
     manifest = manifest.model_copy(update={"trials": (as_released,)})
     assert len(migrated_manifest(manifest, RunFolder(run.path)).trials[0].warnings) == doubts
