@@ -119,7 +119,7 @@ def plan_study(
 
 def _with_split_of(earlier: Manifest, settings: Settings) -> Settings:
     """A resumed run keeps its split and the part that it scores, unless it is told otherwise."""
-    kept = {name: earlier.config[name] for name in ("known", "score_on") if name in earlier.config}
+    kept = {name: value for name, value in earlier.config.items() if name in ("known", "score_on")}
     told = {name: getattr(settings, name) for name in settings.model_fields_set & kept.keys()}
     return settings.model_copy(update={"split": earlier.config["split"], **kept, **told})
 

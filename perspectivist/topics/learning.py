@@ -162,7 +162,7 @@ def _losses(folder: RunFolder, shard: DatasetRecord, trials: Sequence[TrialRecor
     split = read_split(folder, shard)
     texts = np.where(are_of_new_texts(split)[split.is_test], "new", "seen")
     units = documents(split.ratings) or split.ratings.pairs.text_ids()
-    about = {"texts": texts, "document": units.names[units.codes[split.is_test]]}
+    document = units.names[units.codes[split.is_test]]
     levels, parts = scored_levels(split.ratings), []
     for trial in trials:
         columns = ["seed", "text_id", "annotator", "rating", "predicted_rating"]
@@ -179,7 +179,9 @@ def _losses(folder: RunFolder, shard: DatasetRecord, trials: Sequence[TrialRecor
         pairs = rows[["seed", "text_id", "annotator"]].astype(
             {"text_id": "str", "annotator": "str"}
         )
-        parts.append(pairs.assign(**about, known=trial.condition["known"], **losses))
+        parts.append(
+            pairs.assign(texts=texts, document=document, known=trial.condition["known"], **losses)
+        )
     return pd.concat(parts)
 
 

@@ -125,7 +125,7 @@ def test_the_runs_own_ratings_are_noticed_and_not_scored(gold, beside, case):
     }[gold]
     found = case.scored(**own, **carried)
     assert found.metrics == case.scored(**own).metrics
-    (warning,) = found.warnings
+    (warning,) = set(found.warnings) - set(case.scored(**own).warnings)
     assert f"column '{next(iter(carried))}' holds the run's own ratings" in warning
 
 
@@ -145,7 +145,8 @@ def test_labels_that_cannot_be_the_models_are_named_and_left(tmp_path):
         found = case.scored(pairs, prediction="cat", label=label)
         assert found.metrics == plain
         assert note in found.warnings[0]
-    assert not case.scored(prediction="cat", label="cat", p_value=0.5).warnings
+    (warning,) = case.scored(prediction="cat", label="cat", p_value=0.5).warnings
+    assert warning.startswith("It gives only labels")
 
 
 @pytest.mark.parametrize(

@@ -209,7 +209,7 @@ def test_time_spent_that_gives_a_group_away_withholds_figures_picture_and_answer
 def test_the_models_add_their_own(tmp_path, monkeypatch):
     run = perspectivist.run(small_panel(), out=tmp_path, algorithms="mean,bias", focus="user-mean")
     found = actions(run)
-    assert found["Of these models, choose “bias”"].words.startswith("“user-mean” ranks")
+    assert found["Prefer “bias” to “user-mean”"].words.startswith("“user-mean” ranks")
     assert screen(run)[Plot].chart.values.index[0] == "bias"
     summary = summary_of(run)
     groups = SimpleNamespace(worse=[SimpleNamespace(attribute="team", level="b")] * 2)

@@ -48,11 +48,12 @@ def write_tasks(
     """
     datasets, left_out = _askable(run, manifest)
     names = folder_names(dataset.name for dataset in datasets)
+    counts: list[int | None] = [*manifest.known_counts] or [None]
     out.require_replaceable(
         task_folder(names[dataset.name], dataset.seed, fold, known_count)
         for dataset in datasets
         for fold in range(Splitter.named(dataset.split).folds)
-        for known_count in manifest.known_counts or [None]
+        for known_count in counts
     )
     vectorise = by_encoder(encoder) if encoder else by_ngrams
     out.clear()
