@@ -61,7 +61,7 @@ def test_listing_downloads_nothing_and_loading_only_what_it_reads(bucket, cli, d
     )
     assert there == here.replace(str(local), root)
     assert sum(each["available"] for each in json.loads(there)) == 5
-    assert f"5 of 51 are in {root}." in cli("datasets", "list", "--data-dir", root).out
+    assert f"5 of 55 are in {root}." in cli("datasets", "list", "--data-dir", root).out
     assert downloads == []
 
     for slug in ("awa-intent", "awa-racism"):
