@@ -47,7 +47,7 @@ def test_the_driver_reads_nothing_and_prints_the_same_receipts(cli, tmp_path, mo
     study = *(each.relative_to(tmp_path) for each in files), "--algorithms", "bias", "--out", "run"
     serial = cli("run", *study, "--serial")
     (tmp_path / "run").rename(tmp_path / "serial")
-    for reader in ("study.sources.read_rated", "runs.shards.clean", "study.survey._size"):
+    for reader in ("study.sources.read_rated", "runs.shards.clean", "study.survey.size_of"):
         monkeypatch.setattr(f"perspectivist.{reader}", None)
     outcome = cli("run", *study)
     assert outcome.status == 0, outcome.err
