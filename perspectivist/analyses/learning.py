@@ -10,10 +10,11 @@ from perspectivist.data.splits import Splitter
 from perspectivist.data.splitters import NewAnnotators
 from perspectivist.errors import InputError, listing
 from perspectivist.evaluation.known import Known
+from perspectivist.evaluation.scores import RATING_METRICS
 from perspectivist.runs.manifest import LEARNING_JOB
 from perspectivist.study.analysis import Analysis
 from perspectivist.study.config import Settings
-from perspectivist.topics.learning import METRICS_OF_A_CURVE, LearningCurve
+from perspectivist.topics.learning import LearningCurve
 from perspectivist.topics.screening import Screening
 
 
@@ -39,10 +40,10 @@ class Learning(Analysis):
                 f"A learning curve holds out annotators and texts itself, and cannot use the "
                 f"{settings.split} split. Drop --split, --dev and --score-on."
             )
-        if settings.metric not in (None, *METRICS_OF_A_CURVE):
+        if settings.metric not in (None, *RATING_METRICS):
             raise InputError(
                 f"A learning curve has no {settings.metric}. Drop --metric, or choose among "
-                f"{', '.join(METRICS_OF_A_CURVE)}."
+                f"{', '.join(RATING_METRICS)}."
             )
         return Newcomers(settings.curve[-1])
 

@@ -74,9 +74,9 @@ def analyse(
 def _require_encoders(trials: Iterable[Trial]) -> None:
     """A mistyped name would otherwise show only when its trial starts."""
     choices = (trial.choice for trial in trials if trial.choice.algorithm == "chorus")
-    for names in filter(None, (choice.options.get("encoder") for choice in choices)):
-        for name in listed(names):
-            revision_of(name)
+    options = filter(None, (choice.options.get("encoder") for choice in choices))
+    for name in dict.fromkeys(name for names in options for name in listed(names)):
+        revision_of(name)
 
 
 def carry_out(

@@ -8,7 +8,6 @@ from perspectivist.catalog.registry import DATASETS
 from perspectivist.data.origin import Origin
 from perspectivist.data.scale import Scale
 from perspectivist.data.splits import Splitter
-from perspectivist.data.splitters import GivenDev
 from perspectivist.errors import by_reason, counted
 from perspectivist.reporting.blocks import COUNT, Block, Points, Table, Text
 from perspectivist.runs.manifest import Manifest
@@ -92,8 +91,6 @@ def setup(manifest: Manifest) -> str:
     else:
         named = ", ".join(each.label for each in first)
     splitter = Splitter.named(first[0].split, first[0].known)
-    if scored_part(manifest) == "dev":
-        splitter = GivenDev()
     fitted, scored = (
         ", ".join(dict.fromkeys(each.label for each in done if each.is_scored == wanted))
         for wanted in (False, True)

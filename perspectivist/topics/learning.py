@@ -10,7 +10,7 @@ import pandas as pd
 
 from perspectivist.data.newcomers import are_of_new_texts
 from perspectivist.errors import counted
-from perspectivist.evaluation.scores import own_metric, scored_levels
+from perspectivist.evaluation.scores import RATING_METRICS, own_metric, scored_levels
 from perspectivist.measures.designs import documents
 from perspectivist.measures.learning import learning_curve, speaks_of_others
 from perspectivist.reporting.blocks import COUNT, ERROR, Block, Plot, Points, Section, Table, Text
@@ -31,7 +31,6 @@ from perspectivist.study.topic import Method, Need, Topic
 from perspectivist.study.trials import Trials
 
 _AS_CSV = f"{LEARNING_CURVE.name}.csv"
-METRICS_OF_A_CURVE = ("nmse", "error_rate", "absolute_distance")
 _QUESTIONS = {
     "seen": "How soon is a new annotator understood, on texts that others have rated?",
     "new": "And on texts that nobody has rated?",
@@ -147,7 +146,7 @@ def _points(
             "ratings": len(pairs.drop_duplicates(["text_id", "annotator"])),
             "clustered_by": "annotator and text" if speaks_of_others(pairs) else "text",
         }
-        for metric in (name for name in METRICS_OF_A_CURVE if name in first.metrics):
+        for metric in (name for name in RATING_METRICS if name in first.metrics):
             losses = pd.DataFrame(wide[metric])
             for point in learning_curve(pairs, losses, by_text=metric != "nmse"):
                 row = about | {"metric": metric, "known": point.known, "is_gain": point.is_gain}
